@@ -1,0 +1,1 @@
+"""What the code means: names, call arguments, constants and tensor flow. Changes nothing."""

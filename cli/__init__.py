@@ -1,0 +1,1 @@
+"""Commands, configuration and reports. The only package that prints."""
