@@ -1,0 +1,28 @@
+"""What a user can choose about a verification."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class VerifyOptions:
+    #: The Paddle that the fluid code runs on; by default the project's pin, else 1.8.5.
+    paddle: str | None = None
+    #: The Paddle that code without fluid runs on: "2.6" or "3".
+    target: str = "2.6"
+    #: An environment of the user's own. In a comparison it runs the side that its Paddle fits.
+    python: Path | None = None
+    #: What to run for a rewrite: a script, a notebook or `module.py:callable`. By default the one file rewritten.
+    entry: str | None = None
+    #: The script's command-line arguments.
+    arguments: tuple[str, ...] = ()
+    #: The callable's inputs, or the shapes of synthetic data, each as `x=float32[2,3,8,8]`.
+    inputs: tuple[str, ...] = ()
+    #: The number of updates after which the program is stopped.
+    steps: int = 3
+    #: Seconds allowed to each run.
+    timeout: float = 600.0
+    with_packages: tuple[str, ...] = ()
+    requirements: tuple[Path, ...] = ()
+    #: Names of known reasons for a difference that should not fail the verification.
+    accept: tuple[str, ...] = ()

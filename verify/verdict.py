@@ -1,0 +1,176 @@
+"""What a verification found: plain data, the same for the terminal, JSON and the HTML report."""
+
+import math
+from dataclasses import asdict, dataclass
+from enum import Enum
+from pathlib import Path
+from typing import Any, Literal
+
+
+class Outcome(Enum):
+    PASSED = "passed"
+    FAILED = "failed"
+    COULD_NOT_VERIFY = "could not verify"
+    KNOWN_DIFFERENCE = "differs for a known reason"
+
+
+@dataclass(frozen=True)
+class Place:
+    """A line of the user's code. In a notebook, `line` counts in the Python text of all its cells."""
+
+    path: Path
+    line: int
+    text: str = ""
+    #: For a notebook, the place as a person finds it, such as "cell 3:2".
+    in_notebook: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.in_notebook or self.line}"
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """An argument of a call in the real graph that makes its backward pass fail."""
+
+    rule: str
+    #: The consuming operator, such as "gather", and its input slot, such as "Index".
+    op: str
+    slot: str
+    #: The fluid argument that fills the slot, such as "index", and the item meant if that is a list.
+    argument: str
+    item: int | None
+    #: "stop" the argument, "free" it, or "stop-output" of the consuming call.
+    action: Literal["stop", "free", "stop-output"]
+    #: The consuming call. On Python 3.7 this can be any line of a call that spans several.
+    place: Place | None
+    #: The call that made the argument.
+    origin: Place | None = None
+    dtype: str = ""
+    mode: Literal["static", "dygraph"] = "static"
+    stopped_on_purpose: bool = False
+    parameter_fed: bool = False
+    #: Whether the tensor has other uses that its flag would affect, so that only a copy may be changed.
+    used_differentiably: bool = False
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A crash, in the user's terms."""
+
+    error: str
+    op: str | None = None
+    place: Place | None = None
+    rule: str | None = None
+    advice: str = ""
+    suspects: tuple[Suspect, ...] = ()
+
+
+@dataclass(frozen=True)
+class Run:
+    """One program on one runtime."""
+
+    #: "before" and "after" a repair, "original" and "new" in a comparison, else "script".
+    label: str
+    script: Path
+    paddle: str
+    outcome: Outcome
+    summary: str
+    mode: Literal["static", "dygraph"] | None = None
+    losses: tuple[float, ...] = ()
+    with_gradient: tuple[str, ...] = ()
+    without_gradient: tuple[str, ...] = ()
+    synthetic_data: bool = False
+    failure: Failure | None = None
+
+
+Quantity = Literal["loss", "gradient", "update", "evaluation", "output"]
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """One value compared between two runs. Gradients and updates are named after their parameter."""
+
+    quantity: Quantity
+    step: int
+    name: str
+    new_name: str
+    #: The largest difference, relative to the value's scale; infinite where one side lacks the value.
+    error: float
+    tolerance: float
+    remark: str = ""
+
+    @property
+    def agrees(self) -> bool:
+        return self.error <= self.tolerance
+
+
+@dataclass(frozen=True)
+class Divergence:
+    """The first value on which two runs disagree."""
+
+    description: str
+    original: Place | None = None
+    new: Place | None = None
+
+
+@dataclass(frozen=True)
+class KnownReason:
+    """A gradient that fluid itself computes oddly. `name` is what `--accept` takes."""
+
+    name: str
+    op: str
+    explanation: str
+    place: Place | None = None
+    accepted: bool = False
+
+
+@dataclass(frozen=True)
+class Verdict:
+    kind: Literal["backward", "repair", "comparison"]
+    outcome: Outcome
+    #: One sentence: what was proved, what failed, or why nothing could be run.
+    summary: str
+    runs: tuple[Run, ...] = ()
+    measurements: tuple[Measurement, ...] = ()
+    divergence: Divergence | None = None
+    known_reasons: tuple[KnownReason, ...] = ()
+    warnings: tuple[str, ...] = ()
+    #: What qualifies the proof, such as synthetic data.
+    notes: tuple[str, ...] = ()
+    #: Rewritten lines that the run never reached.
+    unreached: tuple[Place, ...] = ()
+
+    @property
+    def exit_code(self) -> int:
+        return {Outcome.PASSED: 0, Outcome.COULD_NOT_VERIFY: 2}.get(self.outcome, 1)
+
+    @property
+    def largest_error(self) -> float | None:
+        return max((measurement.error for measurement in self.measurements), default=None)
+
+    @property
+    def suspects(self) -> tuple[Suspect, ...]:
+        """The faults still in the graph of the script, or of the rewritten code."""
+        failures = [run.failure for run in self.runs if run.label not in ("before", "original") and run.failure]
+        return failures[0].suspects if failures else ()
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain JSON values; a number that is not finite becomes null."""
+        fields = asdict(self) | {"exit_code": self.exit_code, "largest_error": self.largest_error}
+        for row, measurement in zip(fields["measurements"], self.measurements, strict=True):
+            row["agrees"] = measurement.agrees
+        return {name: _plain(value) for name, value in fields.items()}
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, dict):
+        return {name: _plain(item) for name, item in value.items()}
+    if isinstance(value, (tuple, list)):
+        return [_plain(item) for item in value]
+    if isinstance(value, Enum):
+        return value.value
+    if isinstance(value, Path):
+        return value.as_posix()
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value
