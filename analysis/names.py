@@ -1,0 +1,209 @@
+"""What a name means, through aliases, star imports and the project's own modules."""
+
+import ast
+import builtins
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import fluid_api
+from .module import Module
+from .project import module_at
+from .scopes import Function, Scope, position
+
+_LIBRARIES = frozenset({"paddle", "numpy"})
+"""Never taken for a project's folder of the same name."""
+_BUILTINS = frozenset(dir(builtins))
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A function or class of the project."""
+
+    module: Module
+    node: Function | ast.ClassDef
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A variable of the project that is no mere alias."""
+
+    module: Module
+    scope: Scope
+    name: str
+
+    @property
+    def bindings(self) -> list[ast.AST]:
+        return self.scope.bindings[self.name]
+
+
+Symbol = str | Path | Definition | Variable
+"""A `str` is the canonical dotted name of something outside the project; a `Path` is a module of it."""
+
+_Trail = frozenset[tuple[Scope, str]]
+
+
+def qualified_name(module: Module, node: ast.AST) -> str | None:
+    """The canonical name of something outside the project: `fluid.layers.fc`, `numpy.ones`, `builtins.len`."""
+    symbol = resolve(module, node)
+    return symbol if isinstance(symbol, str) else None
+
+
+def resolve(module: Module, node: ast.AST, trail: _Trail = frozenset()) -> Symbol | None:
+    """What a name or a dotted name refers to."""
+    attributes = []
+    while isinstance(node, ast.Attribute):
+        attributes.append(node.attr)
+        node = node.value
+    if not isinstance(node, ast.Name) or node not in module.index.scope_of:
+        return None
+    symbol = lookup(module, module.scope(node), node.id, trail)
+    if symbol is None and node.id in _BUILTINS:
+        symbol = f"builtins.{node.id}"
+    for attribute in reversed(attributes):
+        symbol = member(module, symbol, attribute, trail)
+    return symbol
+
+
+def lookup(module: Module, scope: Scope, name: str, trail: _Trail = frozenset()) -> Symbol | None:
+    """What a name means in a scope; None for a builtin or an unbound name."""
+    owner = scope.owner(name) or module.index.globals
+    if (owner, name) in trail:
+        return None
+    if trail:  # An answer found inside an import cycle may be partial, so it is not kept.
+        return _meaning(module, owner, name, trail | {(owner, name)})
+    return module.fact((owner, name), lambda: _meaning(module, owner, name, frozenset({(owner, name)})))
+
+
+def member(module: Module, owner: Symbol | None, attribute: str, trail: _Trail = frozenset()) -> Symbol | None:
+    if isinstance(owner, str):
+        return fluid_api.member(owner, attribute)
+    if not isinstance(owner, Path):
+        return None
+    imported = module.project.imported(owner)
+    found = imported and lookup(imported, imported.index.globals, attribute, trail)
+    if found or (owner.suffix == ".py" and owner.name != "__init__.py"):
+        return found
+    return module_at((owner.parent if owner.name == "__init__.py" else owner) / attribute)
+
+
+def imported_symbol(module: Module, alias: ast.alias, trail: _Trail = frozenset()) -> Symbol | None:
+    """What one name of an import statement binds; for `*`, the module that it reads."""
+    statement = module.parent(alias)
+    if not isinstance(statement, ast.ImportFrom):
+        return import_target(module, alias.name if alias.asname else alias.name.partition(".")[0])
+    owner = import_target(module, statement.module or "", statement.level)
+    return owner if alias.name == "*" else member(module, owner, alias.name, trail)
+
+
+def import_target(module: Module, dotted: str, level: int = 0) -> str | Path | None:
+    if level:
+        return module.project.locate(module.path, dotted, level)
+    if dotted.partition(".")[0] not in _LIBRARIES:
+        path = module.project.locate(module.path, dotted)
+        if path and path != module.path:
+            return path
+    # A top-level package that happens to be called `fluid` is not Paddle's.
+    return None if fluid_api.is_fluid(dotted) else fluid_api.canonical(dotted)
+
+
+def assigned_value(module: Module, target: ast.AST) -> ast.expr | None:
+    """The expression that a plain or pairwise assignment gives to this target."""
+    parent = module.parent(target)
+    if isinstance(parent, ast.Assign | ast.AnnAssign | ast.NamedExpr):
+        return parent.value
+    if isinstance(parent, ast.Tuple | ast.List) and isinstance(target, ast.expr):
+        values = assigned_value(module, parent)
+        if isinstance(values, ast.Tuple | ast.List) and len(values.elts) == len(parent.elts):
+            has_star = any(isinstance(item, ast.Starred) for item in values.elts + parent.elts)
+            return None if has_star else values.elts[parent.elts.index(target)]
+    return None
+
+
+def exported_names(module: Module) -> frozenset[str] | None:
+    """The strings in `__all__`; None when the module has none, or computes it."""
+
+    def read() -> frozenset[str] | None:
+        names: set[str] = set()
+        for binding in module.index.globals.bindings.get("__all__", ()):
+            value = getattr(module.parent(binding), "value", None)
+            if not isinstance(value, ast.List | ast.Tuple):
+                return None
+            names.update(str(item.value) for item in value.elts if isinstance(item, ast.Constant))
+        return frozenset(names) or None
+
+    return module.fact("__all__", read)
+
+
+def lineage(definition: Definition) -> Iterator[Definition | str]:
+    """A class and its ancestors, depth first. A class from outside the project ends its branch."""
+    seen: list[Definition | str] = []
+    pending: list[Symbol | None] = [definition]
+    while pending:
+        current = pending.pop()
+        if isinstance(current, Definition | str) and current not in seen:
+            seen.append(current)
+            yield current
+            if isinstance(current, Definition) and isinstance(current.node, ast.ClassDef):
+                pending += [resolve(current.module, base) for base in reversed(current.node.bases)]
+
+
+def find_method(definition: Definition, name: str) -> Definition | None:
+    for ancestor in lineage(definition):
+        if isinstance(ancestor, Definition):
+            for node in ancestor.module.index.opened_by[ancestor.node].bindings.get(name, ()):
+                if isinstance(node, Function):
+                    return Definition(ancestor.module, node)
+    return None
+
+
+def _meaning(module: Module, scope: Scope, name: str, trail: _Trail) -> Symbol | None:
+    bindings = [node for node in scope.bindings.get(name, ()) if not _is_import_fallback(module, node)]
+    for statement in reversed(scope.star_imports):
+        if bindings and position(statement) < position(bindings[-1]):
+            break
+        if symbol := _star_member(module, statement, name, trail):
+            return symbol
+    symbols = {_bound_symbol(module, binding, trail) for binding in bindings}
+    if len(symbols) == 1 and (symbol := symbols.pop()):
+        return symbol
+    return Variable(module, scope, name) if name in scope.bindings else None
+
+
+def _is_import_fallback(module: Module, binding: ast.AST) -> bool:
+    """Whether this is the `fluid = None` of an `except ImportError` block."""
+    value = assigned_value(module, binding)
+    if not (isinstance(value, ast.Constant) and value.value is None):
+        return False
+    handler = module.parent(module.statement(binding))
+    attempt = module.parent(handler) if isinstance(handler, ast.ExceptHandler) else None
+    return isinstance(attempt, ast.Try) and any(isinstance(line, ast.Import | ast.ImportFrom) for line in attempt.body)
+
+
+def _star_member(module: Module, statement: ast.ImportFrom, name: str, trail: _Trail) -> Symbol | None:
+    owner = import_target(module, statement.module or "", statement.level)
+    if isinstance(owner, str):
+        return fluid_api.member(owner, name) if name in fluid_api.star_exports(owner) else None
+    imported = owner and module.project.imported(owner)
+    if not imported:
+        return None
+    exported = exported_names(imported)
+    if name in exported if exported else not name.startswith("_"):
+        return lookup(imported, imported.index.globals, name, trail)
+    return None
+
+
+def _bound_symbol(module: Module, binding: ast.AST, trail: _Trail) -> Symbol | None:
+    if isinstance(binding, ast.alias):
+        return imported_symbol(module, binding, trail)
+    if isinstance(binding, Function | ast.ClassDef):
+        return Definition(module, binding)
+    statement = module.parent(binding)
+    if not isinstance(statement, ast.Assign) or len(statement.targets) > 1 or len(trail) > 50:
+        return None
+    if isinstance(module.scope(binding).node, ast.ClassDef):
+        return None
+    symbol = resolve(module, statement.value, trail)
+    if isinstance(symbol, str) and fluid_api.is_fluid(symbol):
+        return symbol if fluid_api.is_module(symbol) or fluid_api.signature(symbol) else None
+    return None if isinstance(symbol, Variable) else symbol

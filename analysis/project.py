@@ -1,0 +1,85 @@
+"""The user's files, parsed on demand, and the imports between them."""
+
+import os
+from collections import OrderedDict
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..sources.errors import SourceError
+from ..sources.source import Source, read_source
+from .module import Module
+
+# A syntax tree and its index take about a hundred times the size of their text.
+_CACHED_CHARACTERS = 1_000_000
+
+
+def absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))
+
+
+class Project:
+    def __init__(self, roots: Sequence[Path] = ()) -> None:
+        self.roots = [absolute(root if root.is_dir() else root.parent) for root in roots]
+        self._modules: OrderedDict[Path, Module] = OrderedDict()
+        self._added: dict[Path, Module] = {}
+        self._search_paths: dict[Path, list[Path]] = {}
+        self._found: dict[tuple[Path, str, int], Path | None] = {}
+
+    def module(self, path: Path) -> Module:
+        """The file to work on next. Modules that were loaded for earlier files may be dropped."""
+        size = sum(len(module.text) for module in self._modules.values())
+        while size > _CACHED_CHARACTERS:
+            size -= len(self._modules.popitem(last=False)[1].text)
+        return self._load(path)
+
+    def add(self, source: Source) -> Module:
+        """Use this text for its path, whatever is on disk."""
+        module = self._added[absolute(source.path)] = Module(source, self)
+        return module
+
+    def imported(self, path: Path) -> Module | None:
+        """The module at a path that `locate` gave; None for a plain folder or an unreadable file."""
+        try:
+            return self._load(path) if path.suffix == ".py" else None
+        except SourceError:
+            return None
+
+    def locate(self, importer: Path, dotted: str, level: int = 0) -> Path | None:
+        """The file, or folder without `__init__.py`, that an import in `importer` means."""
+        folder = absolute(importer).parent
+        key = folder, dotted, level
+        if key not in self._found:
+            bases = [folder, *folder.parents][level - 1 : level] if level else self._search_path(folder)
+            found = [path for base in bases if (path := module_at(base.joinpath(*dotted.split("."))))]
+            self._found[key] = min(found, key=lambda path: path.suffix != ".py", default=None)
+        return self._found[key]
+
+    def _search_path(self, folder: Path) -> list[Path]:
+        """The folders that may be on `sys.path` when a file in this one runs, nearest first."""
+        if folder not in self._search_paths:
+            folders = [folder]
+            # Scripts commonly add their parent to sys.path, so it is searched even outside the roots.
+            while folders[-1].parent != folders[-1] and (len(folders) == 1 or self._continues_above(folders[-1])):
+                folders.append(folders[-1].parent)
+            self._search_paths[folder] = folders
+        return self._search_paths[folder]
+
+    def _continues_above(self, folder: Path) -> bool:
+        return (folder / "__init__.py").is_file() or any(root in folder.parents for root in self.roots)
+
+    def _load(self, path: Path) -> Module:
+        key = absolute(path)
+        if key in self._added:
+            return self._added[key]
+        if key not in self._modules:
+            self._modules[key] = Module(read_source(key), self)
+        self._modules.move_to_end(key)
+        return self._modules[key]
+
+
+def module_at(stem: Path) -> Path | None:
+    """The package, module or plain folder that this path without a suffix imports."""
+    for candidate in (stem / "__init__.py", stem.parent / f"{stem.name}.py"):
+        if os.path.isfile(candidate):
+            return candidate
+    return stem if os.path.isdir(stem) else None
