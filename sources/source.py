@@ -1,10 +1,25 @@
-"""A file as the Python text that analysis and codemods work on."""
+"""A file as the Python text that analysis and codemods work on, and new text as that file's bytes."""
 
-import tokenize
-from dataclasses import dataclass
+import re
+import stat
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
-from .errors import SourceError
+from .encoding import declared_encoding, decode
+from .errors import SourceError, os_failure
+from .limits import MAX_CODE_SIZE, MAX_NOTEBOOK_SIZE, MEBIBYTE
+from .lines import normalize, restore_line_ends
+from .notebook import Notebook, read_notebook
+from .syntax import check_compiles
+
+
+class Place(NamedTuple):
+    """A line as its author sees it. In a notebook, `line` counts from the top of the cell."""
+
+    cell: int | None
+    line: int
 
 
 @dataclass(frozen=True)
@@ -13,16 +28,96 @@ class Source:
 
     path: Path
     text: str
+    data: bytes = field(default=b"", repr=False)
+    encoding: str = "utf-8"
+    notebook: Notebook | None = field(default=None, repr=False)
 
     @property
     def is_notebook(self) -> bool:
-        return self.path.suffix == ".ipynb"
+        return is_notebook(self.path)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")[:-1]
+
+    def locate(self, line: int) -> Place:
+        """Where a line of `text` is in the file."""
+        if not self.notebook or not self.notebook.cells:
+            return Place(None, line)
+        cell, own_line = self.notebook.locate(line)
+        return Place(cell.number, own_line)
+
+    def encode(self, new_text: str) -> bytes:
+        """The file with `new_text` in place of `text`, and all else as it was. Raises unless the result compiles."""
+        if new_text == self.text and self.data:
+            return self.data
+        original = self.data.decode(self.encoding) if self.data else self.text
+        if self.notebook:
+            new = self.notebook.rewrite(original, new_text)
+        else:
+            self._check_rewrite(new_text)
+            new = restore_line_ends(original, new_text)
+        try:
+            return new.encode(self.encoding)
+        except UnicodeEncodeError as error:
+            cause = f"the rewrite needs {new[error.start]!r}, which {self.encoding} lacks; save the file as UTF-8"
+            raise SourceError(self.path, cause) from error
+
+    def as_script(self) -> bytes:
+        """Bytes that Python runs as this code, with the line numbers of `text`.
+
+        A notebook's magics and shell commands do nothing there, but a statement under `%time` runs.
+        """
+        if not self.notebook:
+            if self.data and declared_encoding(self.data, self.path) == self.encoding:
+                return self.data
+            text = self.text
+        else:
+            # The compiler accepts a future import only at the top, and Python 3 needs none of those that fluid met.
+            text = re.sub(r"(?m)^from __future__ import (?!annotations)[\w, ]+$", "pass", self.text)
+            for magic in (magic for cell in self.notebook.cells for magic in cell.magics):
+                if timed := re.fullmatch(r"(.*?)%time[ \t]+(\S.*)", magic.text, re.DOTALL):
+                    text = text.replace(magic.mask, timed[1] + timed[2])
+        first, second, *rest = (text + "\n").split("\n", 2)
+        head = [re.sub(r"^(\s*#.*?coding[:=]\s*)[-\w.]+", r"\1utf-8", line) for line in (first, second)]
+        return "\n".join(head + rest)[:-1].encode()
+
+    def _check_rewrite(self, new_text: str) -> None:
+        try:
+            check_compiles(new_text, self.path)
+        except SourceError as error:
+            check_compiles(self.text, self.path)  # a fault that the file already had is reported at its own line
+            cause = f"the rewrite would not compile ({error.cause}, at its line {error.line}); this is a bug in unfluid"
+            raise SourceError(self.path, cause) from error
+
+
+def is_notebook(path: Path) -> bool:
+    return path.suffix.lower() == ".ipynb"
+
+
+def size_limit(path: Path) -> int:
+    return MAX_NOTEBOOK_SIZE if is_notebook(path) else MAX_CODE_SIZE
 
 
 def read_source(path: Path) -> Source:
     try:
-        with tokenize.open(path) as file:
-            text = file.read()
-    except (OSError, SyntaxError, UnicodeDecodeError) as error:
-        raise SourceError(path, str(error)) from error
-    return Source(path, text if text.endswith("\n") else text + "\n")
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise SourceError(path, "is not a regular file")
+        with path.open("rb") as file:
+            data = file.read(min(path.stat().st_size, size_limit(path)) + 1)
+    except OSError as error:
+        raise os_failure(path, "read", error) from error
+    return source_from_bytes(path, data)
+
+
+def source_from_bytes(path: Path, data: bytes) -> Source:
+    """The source that a file at `path` would be if it held `data`."""
+    if len(data) > size_limit(path):
+        limit = size_limit(path) // MEBIBYTE
+        advice = "clear its outputs" if is_notebook(path) else "split it"
+        raise SourceError(path, f"is larger than {limit} MiB, which is unfluid's limit; {advice} or exclude it")
+    text, encoding = decode(data, path)
+    if is_notebook(path):
+        notebook = read_notebook(text, path)
+        return Source(path, notebook.text, data, encoding, notebook)
+    return Source(path, normalize(text), data, encoding)

@@ -1,0 +1,62 @@
+"""Which encoding a file's bytes are in."""
+
+import codecs
+import re
+from pathlib import Path
+
+from .errors import SourceError
+
+_CODING_LINE = re.compile(rb"(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n?|\n))??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)")
+_GBK_PAIR = re.compile(rb"[\x81-\xfe](.)", re.DOTALL)
+_ASCII = bytes(range(32, 127)) + b"\\u0041\t\r\n"
+
+
+def decode(data: bytes, path: Path) -> tuple[str, str]:
+    """The text of a Python file or notebook, with its line ends as they are, and the codec that gives `data` back."""
+    if is_utf16(data):
+        raise SourceError(path, "is saved as UTF-16 or UTF-32, which Python cannot read; save it as UTF-8")
+    # Editors save GBK under a UTF-8 coding line or none, so what a file declares is only the first guess.
+    for codec in (declared_encoding(data, path), "utf-8", *(["gb18030"] if _looks_chinese(data) else [])):
+        try:
+            text = data.decode(codec)
+            if text.encode(codec) == data:
+                return text, codec
+        except UnicodeError:
+            continue
+    if data.startswith(codecs.BOM_UTF8):
+        raise SourceError(path, "starts with a UTF-8 byte-order mark, but is not valid UTF-8; save it again as UTF-8")
+    return data.decode("latin-1"), "latin-1"
+
+
+def decode_loosely(data: bytes) -> str:
+    """The text of a file that is only searched, such as a requirements file from `pip freeze` in PowerShell."""
+    return data.decode("utf-16" if is_utf16(data) else "utf-8-sig", errors="replace")
+
+
+def is_utf16(data: bytes) -> bool:
+    return data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))
+
+
+def declared_encoding(data: bytes, path: Path) -> str:
+    """The codec that Python would read `data` with."""
+    if data.startswith(codecs.BOM_UTF8):
+        return "utf-8-sig"
+    found = _CODING_LINE.match(data)
+    if not found:
+        return "utf-8"
+    name = found[1].decode("ascii")
+    # Like Python, accept Emacs's suffixes, as in utf-8-unix.
+    codec = re.sub(r"(?i)^(utf[-_]8|latin[-_]1|iso[-_]8859[-_]1)[-_].*", r"\1", name)
+    try:
+        if _ASCII.decode(codec) == _ASCII.decode("ascii"):
+            return codecs.lookup(codec).name
+    except (LookupError, ValueError):
+        pass
+    line = len(found[0].splitlines())
+    raise SourceError(path, f"its coding line names {name!r}, which is not an encoding of Python source", line)
+
+
+def _looks_chinese(data: bytes) -> bool:
+    """Chinese text has its high bytes in pairs; in Latin-1 an accented letter stands among ASCII ones."""
+    second_bytes = b"".join(_GBK_PAIR.findall(data))
+    return not data.startswith(codecs.BOM_UTF8) and 2 * sum(byte > 127 for byte in second_bytes) >= len(second_bytes)

@@ -1,0 +1,112 @@
+"""The version of Paddle that a project's requirements ask for."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.version import Version
+
+from .discovery import enclosing_folders
+from .encoding import decode_loosely
+from .limits import MAX_CODE_SIZE
+
+_FILE_NAME = re.compile(
+    r"(.*requirement|constraints).*\.(txt|in)|pyproject\.toml|setup\.(py|cfg)|Pipfile|environment.*\.ya?ml",
+    re.IGNORECASE,
+)
+_CLAUSE = r"(?:===?|~=|[<>]=?|!=|[=^~])?\s*\d[\w.*+]*"
+# Also the forms of conda (`name=1.8.5`), Pipfile (`name = "==1.8.5"`) and Poetry (`name = "^1.8"`).
+_REQUIREMENT = re.compile(
+    r"(?<![\w./-])paddlepaddle(?:[-_](?:gpu|tiny))?(?:\[[\w, -]*\])?"
+    rf"""(?:["']?\s*=\s*(?:{{\s*version\s*=\s*)?["']|\s*\(?(?=[=<>~!]))(?P<clauses>{_CLAUSE}(?:\s*,\s*{_CLAUSE})*)""",
+    re.IGNORECASE,
+)
+_MODERN_RELEASES = ("2.0.0", "2.0.2", "2.1.3", "2.2.2", "2.3.2", "2.4.2", "2.5.2", "2.6.2", "3.3.1", "99")
+
+
+@dataclass(frozen=True)
+class Pin:
+    path: Path
+    line: int
+    column: int
+    line_text: str
+    requirement: str
+    specifiers: SpecifierSet
+
+    @property
+    def version(self) -> str | None:
+        """The one release or series that is allowed, as `1.8.5` or `1.7`; None for a wider range."""
+        for specifier in self.specifiers:
+            version = Version(specifier.version.removesuffix(".*"))
+            if specifier.operator == "==" and len(version.release) > 1:
+                # GPU builds carry their CUDA version as a post-release: 1.8.5.post107.
+                return version.base_version + "".join(map(str, version.pre or ()))
+            if specifier.operator == "~=" and len(version.release) > 2:
+                return f"{version.major}.{version.minor}"
+        return None
+
+    @property
+    def is_fluid_era(self) -> bool:
+        """Whether it keeps the project on 1.x or a pre-release of 2.0."""
+        bounds = [Version(specifier.version.removesuffix(".*")) for specifier in self.specifiers]
+        names_old = any(bound <= Version("2.0.0") for bound in bounds)
+        return names_old and not any(self.specifiers.contains(release) for release in _MODERN_RELEASES)
+
+
+class PinFinder:
+    """Reads each folder's requirements once."""
+
+    def __init__(self) -> None:
+        self._by_folder: dict[Path, list[Pin]] = {}
+        self._nearest: dict[Path, list[Pin]] = {}
+
+    def nearest(self, folder: Path) -> list[Pin]:
+        """The pins of `folder`, or else of the closest folder above it in the same project."""
+        if folder not in self._nearest:
+            self._nearest[folder] = []
+            for candidate in enclosing_folders(folder):
+                if candidate not in self._by_folder:
+                    self._by_folder[candidate] = [pin for file in _pin_files(candidate) for pin in _read_pins(file)]
+                self._nearest[folder] = self._by_folder[candidate]
+                if self._nearest[folder] or os.path.exists(candidate / "setup.py"):
+                    break
+        return self._nearest[folder]
+
+    def deciding_pin(self, folder: Path) -> Pin | None:
+        """The pin that says which Paddle the code in `folder` runs on; None if there is none or they disagree."""
+        pins = [pin for pin in self.nearest(folder) if pin.version]
+        return pins[0] if len({pin.version for pin in pins}) == 1 else None
+
+
+def _pin_files(folder: Path) -> list[Path]:
+    files: list[Path] = []
+    with suppress(OSError):
+        files += (folder / name for name in os.listdir(folder) if _FILE_NAME.fullmatch(name))
+        files += (folder / "requirements").glob("*.txt")
+    return sorted(files)
+
+
+def _read_pins(path: Path) -> Iterator[Pin]:
+    try:
+        if not path.is_file() or path.stat().st_size > MAX_CODE_SIZE:
+            return
+        lines = decode_loosely(path.read_bytes()).splitlines()
+    except OSError:
+        return
+    for number, line in enumerate(lines, 1):
+        for found in _REQUIREMENT.finditer(line.partition("#")[0]):
+            with suppress(InvalidSpecifier):
+                specifiers = SpecifierSet(",".join(map(_as_specifier, found["clauses"].split(","))))
+                yield Pin(path, number, found.start() + 1, line, found[0], specifiers)
+
+
+def _as_specifier(clause: str) -> str:
+    version = clause.lstrip("=<>!~^ \t")
+    operator = clause.removesuffix(version).strip()
+    if operator == "^":
+        return f">={version},=={version.split('.')[0]}.*"
+    return {"": "==", "=": "==", "===": "==", "~": "~="}.get(operator, operator) + version
