@@ -20,9 +20,15 @@ def check_destination(destination: Path) -> None:
         raise os_failure(destination, "listed", error) from error
 
 
-def write_copy(paths: Sequence[Path], changes: Sequence[Change], destination: Path) -> list[SourceError]:
-    """Copy all that is under `paths`, but for environments and caches. Returns what could not be copied."""
+def write_copy(
+    paths: Sequence[Path], changes: Sequence[Change], destination: Path
+) -> tuple[list[Path], list[SourceError]]:
+    """Copy all that is under `paths`, but for environments and caches.
+
+    Returns the paths of the changes that reached the copy, and what could not be copied.
+    """
     check_destination(destination)
+    written: list[Path] = []
     top = common_folder([*paths, *(change.path for change in changes)])
     errors: list[SourceError] = []
     rewritten = {absolute(change.path): change for change in changes}
@@ -35,6 +41,7 @@ def write_copy(paths: Sequence[Path], changes: Sequence[Change], destination: Pa
             copy.parent.mkdir(parents=True, exist_ok=True)
             if entry in rewritten:
                 write_file(copy, rewritten[entry].after)
+                written.append(rewritten[entry].path)
                 if entry.exists():
                     shutil.copymode(entry, copy)
             elif entry.is_symlink() and entry not in map(absolute, paths):
@@ -48,7 +55,7 @@ def write_copy(paths: Sequence[Path], changes: Sequence[Change], destination: Pa
             errors.append(os_failure(copy, "written", error))
         except SourceError as error:
             errors.append(error)
-    return errors
+    return written, errors
 
 
 def _entries(path: Path, destination: Path, errors: list[SourceError]) -> Iterator[Path]:

@@ -37,7 +37,9 @@ def notebook_diff(path: Path, before: bytes, after: bytes) -> str:
     for number in old:
         label = os.fsencode(f"{_patch_name(path)}:cell {number}")
         sides = (normalize(cells[number]).encode(errors="replace") for cells in (old, new))
-        diffs.append(_unified(b"a/" + label, b"b/" + label, *sides))
+        diff = _unified(b"a/" + label, b"b/" + label, *sides)
+        # With this mark on its hunks, `git apply` passes over a cell instead of rejecting the whole diff.
+        diffs.append(diff.replace(b"\n@@ -", b"\n@@ cell %d -" % number))
     return b"".join(diffs).decode(errors="replace")
 
 

@@ -1,6 +1,7 @@
 """Which files a run covers."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -40,6 +41,22 @@ class Patterns:
         return self._spec.check_file(path.relative_to(self._base).as_posix() + "/" * is_folder).include
 
 
+@dataclass(frozen=True)
+class Exclusion:
+    """Patterns that the user gave, and the folder that they were written for."""
+
+    base: Path
+    patterns: Sequence[str]
+
+    def for_folder(self, folder: Path) -> Patterns:
+        base = absolute(self.base)
+        if not folder.is_relative_to(base):
+            base = folder
+        # Shell completion gives ./vendor or an absolute path, where .gitignore would have /vendor.
+        prefix = re.compile(rf"^(\.|{re.escape(base.as_posix())})/")
+        return Patterns(base, [prefix.sub("/", pattern) for pattern in self.patterns])
+
+
 @dataclass
 class Discovery:
     files: list[Path] = field(default_factory=list)
@@ -47,9 +64,7 @@ class Discovery:
     errors: list[SourceError] = field(default_factory=list)
 
 
-def discover(
-    paths: Sequence[Path], exclude: Sequence[str] = (), *, exclude_from: Path = Path(), force_exclude: bool = False
-) -> Discovery:
+def discover(paths: Sequence[Path], exclusions: Sequence[Exclusion] = (), *, force_exclude: bool = False) -> Discovery:
     """The Python files and notebooks under `paths`, in path order, each once.
 
     What is named in `paths` is taken even if it is ignored or, unless `force_exclude`, excluded.
@@ -57,12 +72,12 @@ def discover(
     found = Discovery()
     for path in paths:
         is_folder = os.path.isdir(path)
-        inside = absolute(path).is_relative_to(absolute(exclude_from))
-        excluded = Patterns(exclude_from if inside else path if is_folder else path.parent, exclude)
-        if excluded.verdict(absolute(path), is_folder):
+        folder = absolute(path if is_folder else path.parent)
+        excluded = [exclusion.for_folder(folder) for exclusion in exclusions]
+        if _is_matched(absolute(path), is_folder, excluded):
             if force_exclude:
                 continue
-            excluded = Patterns(path, exclude)
+            excluded = [Patterns(folder, exclusion.patterns) for exclusion in exclusions]
         if is_folder:
             _walk(path, excluded, _inherited_ignores(absolute(path)), found)
         else:
@@ -77,6 +92,12 @@ def discover(
 def absolute(path: Path) -> Path:
     """Without `..`, but with symbolic links as they are."""
     return Path(os.path.abspath(path))
+
+
+def shortest(path: Path) -> Path:
+    """`path` as it is shown: relative if it is below the current folder."""
+    path, here = absolute(path), Path.cwd()
+    return path.relative_to(here) if path.is_relative_to(here) else path
 
 
 def common_folder(paths: Sequence[Path]) -> Path:
@@ -100,7 +121,7 @@ def belongs_to_a_tool(folder: Path) -> bool:
     return folder.name in _TOOL_FOLDERS or any(os.path.exists(folder / sign) for sign in ("pyvenv.cfg", "conda-meta"))
 
 
-def _walk(top: Path, excluded: Patterns, inherited: list[Patterns], found: Discovery) -> None:
+def _walk(top: Path, excluded: list[Patterns], inherited: list[Patterns], found: Discovery) -> None:
     pending = [(top, inherited)]
     while pending:
         folder, ignores = pending.pop()
@@ -117,7 +138,7 @@ def _walk(top: Path, excluded: Patterns, inherited: list[Patterns], found: Disco
             if not is_folder and (not name.lower().endswith(SUFFIXES) or name.startswith(("._", ".#"))):
                 continue
             path = folder / name
-            if excluded.verdict(absolute(path), is_folder) or _is_ignored(absolute(path), is_folder, ignores):
+            if any(_is_matched(absolute(path), is_folder, patterns) for patterns in (excluded, ignores)):
                 continue
             if not is_folder:
                 found.files.append(path)
@@ -133,13 +154,13 @@ def _inherited_ignores(folder: Path) -> list[Patterns]:
     ignores = _ignore_file(top, ".git/info/exclude")
     for step in reversed(below):
         ignores += _ignore_file(step.parent, ".gitignore")
-        if _is_ignored(step, True, ignores):
+        if _is_matched(step, True, ignores):
             return []
     return ignores
 
 
-def _is_ignored(path: Path, is_folder: bool, ignores: list[Patterns]) -> bool:
-    verdicts = (patterns.verdict(path, is_folder) for patterns in reversed(ignores))
+def _is_matched(path: Path, is_folder: bool, layers: list[Patterns]) -> bool:
+    verdicts = (patterns.verdict(path, is_folder) for patterns in reversed(layers))
     return next((verdict for verdict in verdicts if verdict is not None), False)
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import json_spans
 from .errors import SourceError
@@ -35,6 +35,13 @@ class Cell:
         return line_in_code + self.header.count("\n")
 
 
+class HiddenLine(NamedTuple):
+    cell: int
+    line: int
+    text: str
+    cell_magic: str | None
+
+
 @dataclass(frozen=True)
 class Notebook:
     path: Path
@@ -50,6 +57,15 @@ class Notebook:
         """The cell that holds a line of `text`, and the line's number in that cell."""
         cell = next((c for c in reversed(self.cells) if c.first_line - _MARKER_LINES <= line), self.cells[0])
         return cell, cell.own_line(max(1, line - cell.first_line + 1))
+
+    def hidden_lines(self) -> Iterator[HiddenLine]:
+        """What is in a code cell but not in `text`."""
+        for cell in self.cells:
+            for magic in cell.magics:
+                yield HiddenLine(cell.number, cell.own_line(magic.line), magic.text.split("\n")[0], None)
+        for number, source in self.foreign_cells:
+            lines = enumerate(source.split("\n"), 1)
+            yield from (HiddenLine(number, line, text, source.split()[0]) for line, text in lines)
 
     def rewrite(self, document: str, new_text: str) -> str:
         """The notebook's JSON with the cells of `new_text`. Only the `source` of changed cells differs."""
@@ -128,7 +144,7 @@ def code_cells(document: str, path: Path) -> dict[int, str]:
             raise SourceError(path, 'is not a notebook cell: it has no "cell_type"', cell=number)
         if cell["cell_type"] == "code":
             source = cell.get("source")
-            lines = source if isinstance(source, list) else [source]
+            lines: list[Any] = source if isinstance(source, list) else [source]
             if not all(isinstance(line, str) for line in lines):
                 raise SourceError(path, 'is not a code cell: its "source" is not text', cell=number)
             sources[number] = "".join(lines)

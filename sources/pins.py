@@ -98,10 +98,14 @@ def _read_pins(path: Path) -> Iterator[Pin]:
     except OSError:
         return
     for number, line in enumerate(lines, 1):
-        for found in _REQUIREMENT.finditer(line.partition("#")[0]):
-            with suppress(InvalidSpecifier):
-                specifiers = SpecifierSet(",".join(map(_as_specifier, found["clauses"].split(","))))
-                yield Pin(path, number, found.start() + 1, line, found[0], specifiers)
+        yield from pins_in_line(path, number, line)
+
+
+def pins_in_line(path: Path, number: int, line: str) -> Iterator[Pin]:
+    for found in _REQUIREMENT.finditer(line.partition("#")[0]):
+        with suppress(InvalidSpecifier):
+            specifiers = SpecifierSet(",".join(map(_as_specifier, found["clauses"].split(","))))
+            yield Pin(path, number, found.start() + 1, line, found[0], specifiers)
 
 
 def _as_specifier(clause: str) -> str:

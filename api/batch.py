@@ -1,0 +1,73 @@
+"""The files of one run, and how they are worked through."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from ..analysis.project import Project
+from ..sources.discovery import Discovery, Exclusion, absolute, discover, is_pattern
+from ..sources.errors import SourceError
+from ..sources.source import source_from_bytes
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+
+class UsageError(ValueError):
+    """An argument that makes no sense. Nothing was read or written."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Batch:
+    paths: tuple[Path, ...]
+    exclusions: tuple[Exclusion, ...] = ()
+    force_exclude: bool = False
+    #: What to take as the content of the only path, which need not exist.
+    content: bytes | None = field(default=None, repr=False)
+    jobs: int = 1
+    #: Called with the number of files done, and the number in all.
+    count: Callable[[int, int], None] | None = None
+    #: Called with what a verification is doing.
+    say: Callable[[str], None] | None = None
+
+    def __post_init__(self) -> None:
+        if self.jobs < 1:
+            raise UsageError(f"the number of jobs must be at least 1, not {self.jobs}")
+        for pattern in (pattern for exclusion in self.exclusions for pattern in exclusion.patterns):
+            if not is_pattern(pattern):
+                raise UsageError(f"cannot exclude {pattern!r}: it is not a pattern in the syntax of .gitignore")
+
+    @classmethod
+    def of(cls, paths: Paths, exclude: Iterable[str], jobs: int) -> "Batch":
+        several = [paths] if isinstance(paths, str | os.PathLike) else paths
+        return cls(paths=tuple(map(Path, several)), exclusions=(Exclusion(Path(), as_names(exclude)),), jobs=jobs)
+
+    @cached_property
+    def found(self) -> Discovery:
+        return discover(self.paths, self.exclusions, force_exclude=self.force_exclude)
+
+    def errors(self, outcomes: Iterable[object]) -> tuple[SourceError, ...]:
+        """Those of discovery and those among `outcomes`, in path order."""
+        errors = self.found.errors + [outcome for outcome in outcomes if isinstance(outcome, SourceError)]
+        return tuple(sorted(errors, key=lambda error: error.path))
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """One process's view of a batch."""
+
+    paths: tuple[Path, ...]
+    content: bytes | None
+
+    @cached_property
+    def project(self) -> Project:
+        project = Project(self.paths)
+        if self.content is not None:
+            project.add(source_from_bytes(absolute(self.paths[0]), self.content))
+        return project
+
+
+def as_names(names: Iterable[str]) -> tuple[str, ...]:
+    """A single string is one name, not its letters."""
+    return (names,) if isinstance(names, str) else tuple(names)

@@ -1,0 +1,145 @@
+"""Migrating a batch of files to Paddle 2.6 or 3."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from ..analysis.project import Project
+from ..codemods.migrations import migrate_module, render_support_module, support_module_path
+from ..sources.changes import Change
+from ..sources.copying import check_destination, write_copy
+from ..sources.discovery import absolute, shortest
+from ..sources.errors import SourceError
+from ..sources.source import Source, read_source
+from ..sources.suppressions import Suppressions
+from ..verify.options import VerifyOptions
+from .batch import Batch, Paths, UsageError
+from .delivering import change_of, may_write, new_contents, verification_asked, with_default_entry, write_in_place
+from .leftovers import fluid_in_magics, notebook_pin_notes, pin_notes
+from .placing import in_reading_order, place_finding
+from .results import Finding, MigrateResult, Use
+from .verifying import verify_migration
+from .workers import map_files
+
+Target = Literal["2.6", "3"]
+
+
+def migrate(
+    paths: Paths,
+    *,
+    target: Target = "2.6",
+    write: bool = False,
+    output: str | os.PathLike[str] | None = None,
+    verify: bool | VerifyOptions = False,
+    exclude: Iterable[str] = (),
+    jobs: int = 1,
+) -> MigrateResult:
+    """Rewrite fluid code for modern Paddle. Files change only with `write`; `output` is a new folder for a copy.
+
+    `verify` compares the original with the rewrite on real Paddle; then nothing is written unless they agree.
+    """
+    destination = None if output is None else Path(output)
+    batch = Batch.of(paths, exclude, jobs)
+    return migrate_batch(batch, target, verification_asked(verify), write=write, output=destination)
+
+
+@dataclass(frozen=True)
+class _FileMigration:
+    change: Change | None
+    findings: list[Finding]
+    notes: list[Finding]
+    uses: list[Use]
+    support: frozenset[str]
+
+
+def migrate_batch(
+    batch: Batch, target: Target, verification: VerifyOptions | None, *, write: bool, output: Path | None
+) -> MigrateResult:
+    _check_arguments(target, write, output)
+    support_path = absolute(support_module_path(batch.paths))
+    files = [path for path in batch.found.files if absolute(path) != support_path]
+    outcomes = map_files(_migrate_file, dict.fromkeys(files, (target, support_path)), batch)
+    dependents = {path: done for path, done in outcomes.items() if isinstance(done, _FileMigration) and done.support}
+    try:
+        support = _support_change(support_path, frozenset().union(*(done.support for done in dependents.values())))
+    except SourceError as error:
+        support = None
+        outcomes |= {path: SourceError(path, f"was left as it is, because it needs {error}") for path in dependents}
+
+    migrations = [outcome for outcome in outcomes.values() if isinstance(outcome, _FileMigration)]
+    result = MigrateResult(
+        target=target,
+        files=tuple(files),
+        findings=in_reading_order([finding for done in migrations for finding in done.findings]),
+        notes=in_reading_order([*pin_notes(batch.found, target), *(n for done in migrations for n in done.notes)]),
+        uses=tuple(use for done in migrations for use in done.uses),
+        errors=batch.errors(outcomes.values()),
+        changes=tuple(filter(None, [support, *(done.change for done in migrations)])),
+    )
+    if verification:
+        options = replace(with_default_entry(verification, batch), target=target)
+        result = replace(result, verdict=verify_migration(new_contents(result.changes), options, batch.say))
+    if output and may_write(result):
+        return _write_to(output, result, batch)
+    if write and may_write(result):
+        # Without its support module a rewritten file would not even import.
+        result = write_in_place(result, [support] if support else [])
+        held_back = dependents if support and not result.written else {}
+        return write_in_place(result, [c for c in result.changes if c is not support and c.path not in held_back])
+    return result
+
+
+def _check_arguments(target: str, write: bool, output: Path | None) -> None:
+    if target not in ("2.6", "3"):
+        raise UsageError(f'the target must be "2.6" or "3", not {target!r}')
+    if write and output:
+        raise UsageError("either write in place or name an output folder, not both")
+    try:
+        if output:
+            check_destination(output)
+    except SourceError as error:
+        raise UsageError(str(error)) from error
+
+
+def _migrate_file(project: Project, path: Path, goal: tuple[Target, Path]) -> _FileMigration:
+    target, support_path = goal
+    module = project.module(path)
+    source = module.source
+    migration = migrate_module(module, target, support_path, Suppressions(module.text).covers)
+    uses = [
+        Use(
+            path=path,
+            cell=source.locate(use.line).cell,
+            line=source.locate(use.line).line,
+            column=use.column,
+            api=use.api,
+            rewritten=use.rewritten,
+            through_helper=use.through_helper,
+            message=use.message,
+        )
+        for use in migration.uses
+    ]
+    return _FileMigration(
+        change_of(source, migration.text, path),
+        [*(place_finding(finding, source, path) for finding in migration.findings), *fluid_in_magics(module, path)],
+        [*(place_finding(note, source, path) for note in migration.notes), *notebook_pin_notes(module, path, target)],
+        uses,
+        migration.support,
+    )
+
+
+def _support_change(path: Path, names: frozenset[str]) -> Change | None:
+    if not names:
+        return None
+    if os.path.lexists(path):
+        existing = read_source(path)
+        return change_of(existing, render_support_module(names, existing.text), shortest(path))
+    text = render_support_module(names, None)
+    return Change(shortest(path), None, Source(path, text).encode(text))
+
+
+def _write_to(output: Path, result: MigrateResult, batch: Batch) -> MigrateResult:
+    written, errors = write_copy(batch.paths, result.changes, output)
+    return replace(result, written=tuple(written), errors=(*result.errors, *errors))

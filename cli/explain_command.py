@@ -1,0 +1,54 @@
+"""`explain`: a rule, a fluid API, or an error that Paddle printed."""
+
+import difflib
+import sys
+
+import click
+
+from .options import complete_rule
+from .terminal import out
+
+_LONGEST_ERROR = 1_000_000
+
+
+@click.command("explain", short_help="Explain a rule, a fluid API, or a Paddle error.")
+@click.argument("what", nargs=-1, shell_complete=complete_rule)
+def explain_command(what: tuple[str, ...]) -> None:
+    """Explain a rule, a fluid API, or an error that Paddle printed. Without WHAT, list the rules.
+
+    \b
+    unfluid explain fluid.layers.fc
+    unfluid explain 'IndexError: _Map_base::at'
+    python train.py 2>&1 | unfluid explain -
+    """
+    from ..api.leftovers import EXPLANATIONS
+    from ..codemods.repairs import RULES
+
+    rules = {name: rule.explain() for name, rule in RULES.items()}
+    rules |= {name: f"{name}\n\n{text}" for name, text in EXPLANATIONS.items()}
+    if not what:
+        out("\n".join(rules))
+        return
+    subject = sys.stdin.buffer.read()[-_LONGEST_ERROR:].decode(errors="replace") if what == ("-",) else " ".join(what)
+    subject = subject.strip()
+    explanation = rules.get(subject) or _explain_api(subject) or _explain_error(subject)
+    if not explanation:
+        close = difflib.get_close_matches(subject[:100], rules, n=1)
+        hint = f"did you mean {close[0]!r}?" if close else "`unfluid verify SCRIPT` finds the line behind an error"
+        raise click.UsageError(f"{subject[:80]!r} is not a rule, a fluid API or a Paddle error that is known; {hint}")
+    out(explanation.rstrip())
+
+
+def _explain_api(subject: str) -> str | None:
+    if not all(part.isidentifier() for part in subject.split(".")):
+        return None
+    from ..codemods.migrations import explain_api
+
+    return explain_api(subject)
+
+
+def _explain_error(subject: str) -> str | None:
+    from ..verify.diagnosis import diagnose
+
+    diagnosis = diagnose(subject)
+    return str(diagnosis) if diagnosis else None

@@ -1,0 +1,79 @@
+"""The `unfluid` command."""
+
+import os
+import signal
+import sys
+from typing import Any, NoReturn
+
+import click
+
+from ..sources.errors import SourceError
+from .commands import check_command, fix_command, migrate_command
+from .explain_command import explain_command
+from .terminal import err, printable
+from .verify_commands import runtimes_command, verify_command
+
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+class _Unfluid(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Whatever stops a command ends in a message, and in an exit code that cannot be taken for findings."""
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.Abort, click.exceptions.Exit):
+            raise
+        except KeyboardInterrupt:
+            err("\nInterrupted. Each file is either as it was or wholly rewritten.")
+            raise SystemExit(_INTERRUPTED) from None
+        except BrokenPipeError:
+            _discard_output()
+            raise SystemExit(_PIPE_CLOSED) from None
+        except OSError as error:
+            _discard_output()
+            _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror or error))
+        except SourceError as error:
+            _fail(str(error))
+        except Exception as error:
+            from ..api.workers import describe_bug
+
+            _fail(f"stopped by {describe_bug(error)}")
+
+
+def _fail(message: str) -> NoReturn:
+    err(f"{click.style('error:', fg='red', bold=True)} {printable(message)}")
+    raise SystemExit(2)
+
+
+def _discard_output() -> None:
+    """Python flushes standard output at exit, which would fail once more."""
+    if sys.stdout is sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@click.group(
+    "unfluid",
+    cls=_Unfluid,
+    commands=[check_command, fix_command, migrate_command, verify_command, explain_command, runtimes_command],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(None, "--version", "-V", package_name="unfluid", message="unfluid %(version)s")
+def unfluid() -> None:
+    """Repair and migrate paddle.fluid code, and prove each rewrite on real Paddle.
+
+    \b
+    Exit codes:
+      0  nothing was found, the rewrite covers all of it, or verification passed
+      1  something was found or is left for a person, or verification failed
+      2  wrong usage, a file that could not be processed, or a verification that could not run
+    """
+
+
+def main() -> None:
+    # A polite kill cleans up as Ctrl-C does: child processes end and temporary files go.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    unfluid(prog_name="unfluid")

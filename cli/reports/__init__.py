@@ -1,0 +1,80 @@
+"""Showing the result of `check`, `fix` or `migrate`."""
+
+import sys
+from dataclasses import replace
+
+import click
+
+from ...api.results import MigrateResult, Result, RewriteResult
+from ...sources.errors import SourceError
+from ..terminal import err, out, out_bytes, printable
+from ..verdicts import render_verdict
+from .delivery import Delivery
+from .machine import as_github, as_json, as_sarif
+from .summary import summarize, usage_tables
+from .text import render_diff, render_findings
+
+__all__ = ["Delivery", "present"]
+
+_MACHINE_FORMATS = {"json": as_json, "sarif": as_sarif, "github": as_github}
+
+
+def present(result: Result, output_format: str, delivery: Delivery | None = None) -> int:
+    """Print the result, its errors and a summary. Returns the exit code."""
+    delivery = delivery or Delivery()
+    if delivery.report and isinstance(result, RewriteResult):
+        result = _with_report(result, delivery)
+    if output_format in _MACHINE_FORMATS:
+        if text := _MACHINE_FORMATS[output_format](result):
+            out(text)
+    else:
+        _print_text(result, delivery)
+    for error in result.errors:
+        err(f"{click.style('error:', fg='red', bold=True)} {printable(str(error))}")
+    err(summarize(result, delivery))
+    return result.exit_code
+
+
+def _with_report(result: RewriteResult, delivery: Delivery) -> RewriteResult:
+    from ..html_report import write_rewrite_report
+
+    assert delivery.report
+    try:
+        write_rewrite_report(delivery.report, result)
+    except SourceError as error:
+        return replace(result, errors=(*result.errors, error))
+    return result
+
+
+def _print_text(result: Result, delivery: Delivery) -> None:
+    if isinstance(result, RewriteResult) and delivery.write and delivery.stdin is not None:
+        _print_code(result, delivery.stdin)
+        return
+    blocks = []
+    if isinstance(result, MigrateResult) and delivery.statistics:
+        blocks.append(usage_tables(result))
+    else:
+        if isinstance(result, RewriteResult) and not result.written:
+            _print_diffs(result)
+            blocks += [" "] if result.changes else []
+        blocks.append(render_findings(result))
+    if isinstance(result, RewriteResult) and result.verdict:
+        blocks.append("\n" * any(blocks) + render_verdict(result.verdict))
+    if any(block.strip() for block in blocks):
+        out("\n".join(block.strip(" ") for block in blocks if block))
+
+
+def _print_diffs(result: RewriteResult) -> None:
+    for change in result.changes:
+        if sys.stdout.isatty():
+            out(render_diff(change.diff()))
+        else:
+            out_bytes(change.patch())
+
+
+def _print_code(result: RewriteResult, stdin: bytes) -> None:
+    """Standard output holds the code alone. An editor replaces its buffer with it, so it is never left empty."""
+    rewritten = [change.after for change in result.changes if change.path in result.files]
+    out_bytes(rewritten[0] if rewritten else stdin)
+    if findings := render_findings(result):
+        err(findings)

@@ -1,0 +1,138 @@
+"""Results for other programs: JSON, SARIF 2.1.0, and GitHub Actions annotations."""
+
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from ...api.results import CheckResult, Finding, FixResult, MigrateResult, Result, RewriteResult, Step
+from ...sources.discovery import shortest
+from ...sources.errors import SourceError
+
+Json = dict[str, Any]
+
+
+def as_json(result: Result) -> str:
+    document: Json = {
+        "version": version("unfluid"),
+        "exit_code": result.exit_code,
+        "files": len(result.files),
+        "findings": [asdict(finding) for finding in result.findings],
+        "errors": [{"path": e.path, "cell": e.cell, "line": e.line, "message": e.cause} for e in result.errors],
+    }
+    if isinstance(result, CheckResult):
+        document["pinned"] = [{"paddle": paddle, "path": path} for paddle, path in result.pinned]
+        document["faults_elsewhere"] = result.faults_elsewhere
+    if isinstance(result, MigrateResult):
+        document |= {
+            "target": result.target,
+            "notes": [asdict(note) for note in result.notes],
+            "total": asdict(result.total),
+            "by_api": {api: asdict(tally) for api, tally in result.by_api.items()},
+            "by_file": {path.as_posix(): asdict(tally) for path, tally in result.by_file.items()},
+            "uses": [vars(use) for use in result.uses],
+        }
+    if isinstance(result, RewriteResult):
+        written = set(result.written)
+        document["changes"] = [
+            {"path": c.path, "created": c.before is None, "written": c.path in written, "diff": c.diff()}
+            for c in result.changes
+        ]
+        document["verification"] = result.verdict.to_json() if result.verdict else None
+    return json.dumps(document, indent=2, default=Path.as_posix)
+
+
+def as_sarif(result: Result) -> str:
+    levelled = list(_with_levels(result))
+    rules = sorted({finding.rule for finding, _ in levelled})
+    notifications = [
+        {"level": "error", "message": {"text": error.cause}, "locations": [_location(error)]} for error in result.errors
+    ]
+    if isinstance(result, RewriteResult) and result.verdict:
+        level = "error" if result.verdict.exit_code else "note"
+        notifications.append({"level": level, "message": {"text": _verdict_line(result)}})
+    run = {
+        "tool": {"driver": {"name": "unfluid", "version": version("unfluid"), "rules": list(map(_sarif_rule, rules))}},
+        "columnKind": "unicodeCodePoints",
+        "invocations": [{"executionSuccessful": result.exit_code != 2, "toolExecutionNotifications": notifications}],
+        "results": [_sarif_result(finding, level, rules.index(finding.rule)) for finding, level in levelled],
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
+
+
+def as_github(result: Result) -> str:
+    lines = []
+    for finding, level in _with_levels(result):
+        properties: Json = {"title": f"unfluid ({finding.rule})", "file": shortest(finding.path).as_posix()}
+        if finding.cell is None:
+            properties |= {"line": finding.line, "endLine": finding.end_line}
+            if finding.line == finding.end_line:  # GitHub takes columns only within one line
+                properties |= {"col": finding.column, "endColumn": finding.end_column}
+        lines.append(_annotation("notice" if level == "note" else level, properties, _message(finding)))
+    for error in result.errors:
+        place = {"line": error.line} if error.line and error.cell is None else {}
+        properties = {"title": "unfluid", "file": shortest(error.path).as_posix(), **place}
+        lines.append(_annotation("error", properties, str(error)))
+    if isinstance(result, RewriteResult) and result.verdict:
+        level = "error" if result.verdict.exit_code else "notice"
+        lines.append(_annotation(level, {"title": "unfluid"}, _verdict_line(result)))
+    return "\n".join(lines)
+
+
+def _with_levels(result: Result) -> Iterator[tuple[Finding, str]]:
+    """Errors are what the exit code counts."""
+    for finding in result.findings:
+        yield finding, "note" if finding.fixable and isinstance(result, FixResult) else "error"
+    if isinstance(result, MigrateResult):
+        yield from ((note, "note") for note in result.notes)
+
+
+def _verdict_line(result: RewriteResult) -> str:
+    assert result.verdict
+    return f"Verification: {result.verdict.outcome.value}. {result.verdict.summary}"
+
+
+def _message(found: Finding | Step) -> str:
+    """Both formats count lines in the file, which for a notebook is JSON, so the cell goes into the text."""
+    return f"cell {found.cell}, line {found.line}: {found.message}" if found.cell else found.message
+
+
+def _sarif_rule(name: str) -> Json:
+    return {"id": name, "shortDescription": {"text": name}, "help": {"text": f"Run `unfluid explain {name}`."}}
+
+
+def _sarif_result(finding: Finding, level: str, rule_index: int) -> Json:
+    return {
+        "ruleId": finding.rule,
+        "ruleIndex": rule_index,
+        "level": level,
+        "message": {"text": _message(finding)},
+        "locations": [_location(finding)],
+        "relatedLocations": [
+            {"id": number, "message": {"text": _message(step)}, **_location(step)}
+            for number, step in enumerate(finding.chain)
+        ],
+        "properties": {"fixable": finding.fixable},
+    }
+
+
+def _location(found: Finding | Step | SourceError) -> Json:
+    path = shortest(found.path)
+    uri = path.as_uri() if path.is_absolute() else quote(os.fsencode(path.as_posix()))
+    region: Json = {"startLine": 1 if found.cell else found.line or 1}
+    if isinstance(found, Finding) and not found.cell:
+        region |= {"startColumn": found.column, "endLine": found.end_line, "endColumn": found.end_column}
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
+
+
+def _annotation(level: str, properties: Json, message: str) -> str:
+    def escaped(value: object, special: str) -> str:
+        return "".join(f"%{ord(c):02X}" if c in special else c for c in str(value))
+
+    listed = ",".join(name + "=" + escaped(value, "%\r\n:,") for name, value in properties.items())
+    return f"::{level} {listed}::" + escaped(message, "%\r\n")

@@ -1,0 +1,77 @@
+"""Writing to standard output and error, whatever they are and whatever the locale."""
+
+import os
+import re
+import sys
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import TextIO
+
+import click
+
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_SECONDS_BEFORE_BAR = 0.5
+
+
+def out(text: str = "") -> None:
+    _write_line(sys.stdout, text)
+
+
+def err(text: str = "") -> None:
+    _write_line(sys.stderr, text)
+
+
+def out_bytes(data: bytes) -> None:
+    _write(sys.stdout, data)
+
+
+def uses_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def printable(text: str) -> str:
+    """Users' text without what a terminal would take as a command. Columns stay as they were."""
+    return _CONTROL_CHARACTER.sub(" ", text)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+class ProgressBar(ExitStack):
+    """Shown on a terminal, once a run has taken long enough to need it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._started = time.monotonic()
+        self._advance: Callable[[int], None] | None = None
+
+    def count(self, done: int, total: int) -> None:
+        if self._advance:
+            self._advance(1)
+        elif done < total and sys.stderr.isatty() and time.monotonic() - self._started > _SECONDS_BEFORE_BAR:
+            bar = self.enter_context(click.progressbar(length=total, label="Files", show_pos=True, file=sys.stderr))
+            bar.update(done)
+            self._advance = bar.update
+        if done == total:
+            self.close()
+            self._started, self._advance = time.monotonic(), None
+
+
+def _write_line(stream: TextIO, text: str) -> None:
+    text = (text if uses_colour(stream) else click.unstyle(text)) + "\n"
+    if stream.isatty() and sys.platform == "win32":
+        click.echo(text, stream, nl=False)  # click speaks to the Windows console
+        return
+    try:
+        data = text.encode(stream.encoding, "surrogateescape")
+    except UnicodeEncodeError:
+        data = text.encode(stream.encoding, "backslashreplace")
+    _write(stream, data)
+
+
+def _write(stream: TextIO, data: bytes) -> None:
+    stream.flush()
+    stream.buffer.write(data)
+    stream.buffer.flush()
