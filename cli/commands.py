@@ -93,7 +93,7 @@ def migrate_command(
     options: VerifyOptions,
     **shared: Any,
 ) -> None:
-    """Rewrite fluid code so that it trains the same on modern Paddle. Prints a diff unless --write or --output is given.
+    """Rewrite fluid code to train the same on modern Paddle. Prints a diff unless --write or --output is given.
 
     PATH is a .py file, a notebook, a folder (by default the current one), or - for standard input.
     """

@@ -1,0 +1,77 @@
+"""The parts of the page that show a verdict."""
+
+from collections.abc import Iterator
+
+from ...sources.discovery import shortest
+from ...verify.verdict import Failure, Measurement, Place, Run, Verdict
+from .markup import Markup, bullets, joined, section, table, tag
+from .plot import error_plot, format_error, severity
+
+_QUANTITIES = {
+    "loss": "Loss",
+    "gradient": "Gradients",
+    "update": "Parameters after the update",
+    "evaluation": "Evaluation mode",
+    "output": "Outputs",
+}
+
+
+def causes(verdict: Verdict) -> Iterator[Markup | None]:
+    """Why the verdict is what it is."""
+    if found := verdict.divergence:
+        places = _code_at(found.original, "Original: "), _code_at(found.new, "New: ")
+        yield section("First difference", tag("p", found.description), *places)
+    for run in verdict.runs:
+        if run.failure:
+            yield section(f"Failure: {run.label}, on Paddle {run.paddle}", _failure(run.failure))
+    reasons = (
+        joined([tag("b", r.name), " (accepted)" * r.accepted, f", in {r.op}: {r.explanation}", _code_at(r.place)])
+        for r in verdict.known_reasons
+    )
+    yield section("Known reasons for a difference", bullets(reasons))
+
+
+def evidence(verdict: Verdict) -> Iterator[Markup | None]:
+    heads = "Run", "Script", "Paddle", "Parameters with a gradient", "Result"
+    yield section("What was run", table(heads, map(_run_row, verdict.runs)), _compared(verdict))
+    yield section("Error per parameter", error_plot(verdict.measurements))
+    yield section("Warnings", bullets(verdict.warnings))
+    without = (
+        f"No gradient ({run.label}): {', '.join(run.without_gradient)}" for run in verdict.runs if run.without_gradient
+    )
+    yield section("Limits of this proof", bullets([*verdict.notes, *without]))
+    yield section("Rewritten lines that never ran", *map(_code_at, verdict.unreached))
+
+
+def _run_row(run: Run) -> list[str]:
+    parameters = len(run.with_gradient) + len(run.without_gradient)
+    runtime = ", ".join(filter(None, [run.paddle, run.mode, "synthetic data" * run.synthetic_data]))
+    gradients = f"{len(run.with_gradient)} of {parameters}" if parameters else ""
+    return [run.label, tag("code", str(shortest(run.script))), runtime, gradients, run.summary]
+
+
+def _compared(verdict: Verdict) -> Markup | None:
+    groups: dict[str, list[Measurement]] = {}
+    for measurement in verdict.measurements:
+        groups.setdefault(measurement.quantity, []).append(measurement)
+    rows = []
+    for quantity, measurements in groups.items():
+        worst = max(measurements, key=severity)
+        agreeing = f"{sum(measurement.agrees for measurement in measurements)} of {len(measurements)}"
+        error = tag("span", format_error(worst.error), class_="good" if worst.agrees else "bad")
+        where = joined([tag("code", worst.name), f", step {worst.step}", worst.remark and f": {worst.remark}"])
+        rows.append([_QUANTITIES.get(quantity, quantity), agreeing, error, where])
+    compared = table(("Compared", "Agree", "Largest error", "Where"), rows)
+    return tag("div", compared, style="margin-top: 1rem") if compared else None
+
+
+def _failure(failure: Failure) -> Markup:
+    facts = [failure.op and f"Operator: {failure.op}.", failure.rule and f"Rule: {failure.rule}.", failure.advice]
+    return joined([tag("pre", failure.error), _code_at(failure.place), tag("p", " ".join(filter(None, facts)))])
+
+
+def _code_at(place: Place | None, label: str = "") -> Markup | None:
+    if not place:
+        return None
+    where = tag("code", f"{shortest(place.path)}:{place.in_notebook or place.line}")
+    return tag("div", label, where, place.text and tag("pre", place.text))
