@@ -81,7 +81,7 @@ def member(module: Module, owner: Symbol | None, attribute: str, trail: _Trail =
     if not isinstance(owner, Path):
         return None
     imported = module.project.imported(owner)
-    found = imported and lookup(imported, imported.index.globals, attribute, trail)
+    found = lookup(imported, imported.index.globals, attribute, trail) if imported else None
     if found or (owner.suffix == ".py" and owner.name != "__init__.py"):
         return found
     return module_at((owner.parent if owner.name == "__init__.py" else owner) / attribute)

@@ -1,9 +1,9 @@
 """The user's files, parsed on demand, and the imports between them."""
 
 import os
-from collections import OrderedDict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from ..sources.errors import SourceError
 from ..sources.source import Source, read_source
@@ -20,16 +20,18 @@ def absolute(path: Path) -> Path:
 class Project:
     def __init__(self, roots: Sequence[Path] = ()) -> None:
         self.roots = [absolute(root if root.is_dir() else root.parent) for root in roots]
-        self._modules: OrderedDict[Path, Module] = OrderedDict()
+        self._modules: dict[Path, Module] = {}
+        self.outlines: dict[Path, Any] = {}
+        """Small summaries of files, which outlive their modules."""
         self._added: dict[Path, Module] = {}
         self._search_paths: dict[Path, list[Path]] = {}
         self._found: dict[tuple[Path, str, int], Path | None] = {}
 
     def module(self, path: Path) -> Module:
         """The file to work on next. Modules that were loaded for earlier files may be dropped."""
-        size = sum(len(module.text) for module in self._modules.values())
-        while size > _CACHED_CHARACTERS:
-            size -= len(self._modules.popitem(last=False)[1].text)
+        # All at once, because modules hold on to what they resolved in each other.
+        if sum(len(module.text) for module in self._modules.values()) > _CACHED_CHARACTERS:
+            self._modules.clear()
         return self._load(path)
 
     def add(self, source: Source) -> Module:
@@ -73,7 +75,6 @@ class Project:
             return self._added[key]
         if key not in self._modules:
             self._modules[key] = Module(read_source(key), self)
-        self._modules.move_to_end(key)
         return self._modules[key]
 
 

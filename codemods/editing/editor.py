@@ -45,6 +45,7 @@ class Editor:
         self._after: dict[ast.stmt, list[str]] = defaultdict(list)
         self._comments: dict[ast.stmt, list[str]] = defaultdict(list)
         self._definitions: dict[ast.stmt, list[str]] = defaultdict(list)
+        self._opening: list[str] = []
         self._removed: set[ast.stmt] = set()
         self._new_names: set[tuple[ast.AST, str]] = set()
 
@@ -86,16 +87,21 @@ class Editor:
         """Add a simple statement just before another, which must not be an `elif`."""
         self._before[statement].append(text)
 
-    def insert_after(self, statement: ast.stmt, text: str) -> None:
-        self._after[statement].append(text)
+    def insert_after(self, statement: ast.stmt, text: str, *, first: bool = False) -> None:
+        """Add a simple statement after another, and after those added so far unless it comes `first`."""
+        self._after[statement].insert(0 if first else len(self._after[statement]), text)
 
     def define_after(self, statement: ast.stmt, text: str) -> None:
         """Add a function or class, written with four-space indents, after a top-level statement."""
         self._definitions[self._line_mates(statement)[-1]].append(text)
 
+    def open_with(self, lines: list[str]) -> None:
+        """Add lines before the file's first statement."""
+        self._opening += lines
+
     def define_first(self, text: str) -> None:
         """Add a function or class before the file's first statement."""
-        self._comments[self.module.tree.body[0]].insert(0, self.style.reindent(text) + "\n\n")
+        self.open_with(["", ""] * bool(self._opening and self._opening[-1]) + [self.style.reindent(text), "", ""])
 
     def comment(self, node: ast.AST, text: str) -> None:
         """Put a comment line above the logical line that holds the node."""
@@ -144,12 +150,16 @@ class Editor:
         for statement, is_ragged in self._changed.items():
             self._lay_out(statement, is_ragged)
         edits = [(start, end, text) for (start, end), text in self._splices if not self._is_removed(start)]
+        if self._opening:
+            top = self.module.line_offsets[self._first_line(self.module.tree.body[0]) - 1]
+            edits.append((top, top - 1, "".join(f"{line}\n" for line in self._opening)))
         for statement in sorted(touched, key=lambda node: (-node.lineno, -node.col_offset)):
             edits += self._statement_edits(statement)
-        pieces, done = [], 0
+        pieces: list[str] = []
+        done = 0
         for start, end, text in sorted(edits, key=lambda edit: edit[:2]):
             pieces += self.module.text[done:start], text
-            done = max(done, end)
+            done = max(done, start, end)
         text = "".join(pieces) + self.module.text[done:]
         try:
             parse(text, self.module.path)

@@ -19,8 +19,7 @@ def remove_names(editor: Editor, statement: Import, aliases: Collection[ast.alia
         return
     import libcst as cst  # Slow to import, and most files never need it.
 
-    line = cst.ensure_type(cst.parse_statement(editor.module.code(statement)), cst.SimpleStatementLine)
-    node = line.body[0]
+    node = cst.ensure_type(cst.parse_statement(editor.module.code(statement)), cst.SimpleStatementLine).body[0]
     assert isinstance(node, cst.Import | cst.ImportFrom) and not isinstance(node.names, cst.ImportStar)
     kept = [new for old, new in zip(statement.names, node.names, strict=True) if old not in aliases]
     kept[-1] = kept[-1].with_changes(comma=node.names[-1].comma)

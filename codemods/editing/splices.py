@@ -20,7 +20,7 @@ class Splices:
 
     def render(self, start: int, end: int) -> str:
         """The text between two offsets, with the replacements made so far."""
-        pieces = []
+        pieces: list[str] = []
         inside = self._inside(start, end)
         for (first, last), text in zip(self._spans[inside], self._texts[inside], strict=True):
             pieces += self._text[start:first], text

@@ -1,0 +1,116 @@
+"""What a file imports and which side of fluid it uses, and so the mode in which its code runs."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from . import fluid_api
+from .module import Module
+from .names import Definition, import_target, lineage, qualified_name
+
+Mode = Literal["static", "dygraph"]
+
+_STATIC_ONLY = frozenset(
+    [f"fluid.{name}" for name in "data Executor Program program_guard default_main_program embedding".split()]
+    + [f"fluid.{name}" for name in "default_startup_program CompiledProgram ParallelExecutor DataFeeder".split()]
+    + [f"fluid.layers.{name}" for name in "data fc conv2d conv3d conv2d_transpose batch_norm layer_norm".split()]
+    + [f"fluid.layers.{name}" for name in "embedding py_reader While Switch dynamic_lstm dynamic_gru".split()]
+)
+_DYGRAPH_SWITCHES = frozenset({"fluid.dygraph.guard", "fluid.dygraph.enable_dygraph", "paddle.disable_static"})
+_EITHER_MODE = frozenset({"fluid.dygraph.ParallelEnv"})
+
+
+@dataclass(frozen=True)
+class Outline:
+    imports: frozenset[Path]
+    """The project's modules that it imports."""
+    fluid_names: frozenset[str]
+    modes: frozenset[Mode]
+
+
+def external_names(module: Module) -> dict[ast.expr, str]:
+    """Each longest dotted name that is read and means something of Paddle's, with its canonical name."""
+
+    def find() -> dict[ast.expr, str]:
+        found: dict[ast.expr, str] = {}
+        parents = module.index.parents
+        for name in module.nodes(ast.Name):
+            node: ast.expr = name
+            while isinstance(parent := parents[node], ast.Attribute) and isinstance(parent.ctx, ast.Load):
+                node = parent
+            if isinstance(name.ctx, ast.Load):
+                meaning = qualified_name(module, node)
+                if meaning and meaning.partition(".")[0] in ("fluid", "paddle"):
+                    found[node] = meaning
+        return found
+
+    return module.fact("external names", find)
+
+
+def outline_of(module: Module) -> Outline:
+    outlines: dict[Path, Outline] = module.project.outlines
+    if module.path not in outlines:
+        used = set(external_names(module).values())
+        modes: set[Mode] = set()
+        if used & _STATIC_ONLY:
+            modes.add("static")
+        if any(name.startswith("fluid.dygraph.") or name in _DYGRAPH_SWITCHES for name in used - _EITHER_MODE):
+            modes.add("dygraph")
+        targets = set(_import_targets(module))
+        used.update(target for target in targets if isinstance(target, str))
+        imports = frozenset(target for target in targets if isinstance(target, Path) and target.suffix == ".py")
+        outlines[module.path] = Outline(imports, frozenset(filter(fluid_api.is_fluid, used)), frozenset(modes))
+    return outlines[module.path]
+
+
+def reachable_outlines(module: Module) -> Iterator[Outline]:
+    """The outlines of this file and of all that it imports, directly or not."""
+    seen, pending = {module.path}, [outline_of(module)]
+    while pending:
+        outline = pending.pop()
+        yield outline
+        for path in sorted(outline.imports - seen):
+            seen.add(path)
+            if path in module.project.outlines:
+                pending.append(module.project.outlines[path])
+            elif imported := module.project.imported(path):
+                pending.append(outline_of(imported))
+
+
+def reaches_fluid(module: Module) -> bool:
+    return any(outline.fluid_names for outline in reachable_outlines(module))
+
+
+def reachable_modes(module: Module) -> frozenset[Mode]:
+    return module.fact("modes", lambda: frozenset().union(*(outline.modes for outline in reachable_outlines(module))))
+
+
+def mode_at(module: Module, node: ast.AST) -> Mode | None:
+    """The mode that this code is written for; None when it shows no sign of one, or signs of both."""
+    in_layer = False
+    for ancestor in module.ancestors(node):
+        if isinstance(ancestor, ast.With):
+            calls = (item.context_expr for item in ancestor.items)
+            entered = {qualified_name(module, call.func) for call in calls if isinstance(call, ast.Call)}
+            if entered & {"fluid.dygraph.guard", "fluid.program_guard"}:
+                return "dygraph" if "fluid.dygraph.guard" in entered else "static"
+        elif isinstance(ancestor, ast.ClassDef):
+            in_layer = in_layer or "fluid.dygraph.Layer" in lineage(Definition(module, ancestor))
+    modes = outline_of(module).modes or reachable_modes(module)
+    if in_layer:
+        modes |= {"dygraph"}
+    return next(iter(modes)) if len(modes) == 1 else None
+
+
+def _import_targets(module: Module) -> Iterator[str | Path | None]:
+    for plain in module.nodes(ast.Import):
+        for alias in plain.names:
+            parts = alias.name.split(".")
+            yield from (import_target(module, ".".join(parts[: count + 1])) for count in range(len(parts)))
+    for statement in module.nodes(ast.ImportFrom):
+        package = statement.module or ""
+        yield import_target(module, package, statement.level)
+        for alias in statement.names:
+            yield import_target(module, f"{package}.{alias.name}".lstrip("."), statement.level)

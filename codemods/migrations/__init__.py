@@ -1,0 +1,69 @@
+"""Migrations from fluid to Paddle 2.6 and 3: a module for each API family, and the engine that applies them."""
+
+import pkgutil
+import textwrap
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+from ...analysis.module import Module
+from ...analysis.project import Project
+from ...sources.source import Source
+from .engine.declarations import REGISTRY, Registry
+from .engine.describing import describe, find_declaration
+from .engine.examples import TARGETS, Target
+from .engine.results import MANUAL_RULE, NOTE_RULE, Migration, Use
+from .engine.rewriter import Skip, rewrite
+from .engine.support_module import render_support_module, support_module_path
+
+__all__ = [
+    "MANUAL_RULE",
+    "NOTE_RULE",
+    "Migration",
+    "Target",
+    "Use",
+    "explain_api",
+    "migrate_module",
+    "render_support_module",
+    "support_module_path",
+]
+
+EXAMPLE_IMPORTS = "import numpy as np\nimport paddle\nimport paddle.fluid as fluid\nfrom paddle.fluid import layers\n"
+
+
+@cache
+def registry() -> Registry:
+    for family in pkgutil.iter_modules(__path__):
+        REGISTRY.loading = family.name
+        import_module(f"{__name__}.{family.name}")
+    return REGISTRY
+
+
+def migrate_module(
+    module: Module, target: Target, support_path: Path, skip: Skip = lambda line, rule: False
+) -> Migration:
+    registry()
+    return rewrite(module, target, support_path, skip)
+
+
+def migrate_text(text: str, target: Target, path: Path = Path("example.py")) -> Migration:
+    """Migrate code that stands alone."""
+    module = Project().add(Source(path.absolute(), text))
+    return migrate_module(module, target, path.absolute().with_name("static_support.py"))
+
+
+def explain_api(name: str) -> str | None:
+    """The replacement of a fluid API, what differs, and an example; None for a name that has no declaration."""
+    registry()
+    declaration = find_declaration(name)
+    if not declaration:
+        return None
+    examples = {}
+    for case in declaration.examples[:1]:
+        code = examples["Example"] = textwrap.dedent(case if isinstance(case, str) else case.code).strip()
+        for target in TARGETS:
+            lines = migrate_text(f"{EXAMPLE_IMPORTS}{code}\n", target).text.split("\n")
+            after = "\n".join(line for line in lines if not line.startswith("import ")).strip()
+            if after not in examples.values():
+                examples[f"becomes, for --target {target}"] = after
+    return describe(declaration, examples)

@@ -1,0 +1,27 @@
+"""What every mapping shares: declarations, argument binding, templates, imports and helpers."""
+
+from ....analysis.origins import UNKNOWN
+from .applying import code_for
+from .declarations import DYGRAPH, STATIC, Manual, api, manual, mapping, method, syntax
+from .examples import TARGETS, Example, Script
+from .site import REMOVE, Call, Decline, Site
+
+__all__ = [
+    "DYGRAPH",
+    "REMOVE",
+    "STATIC",
+    "TARGETS",
+    "UNKNOWN",
+    "Call",
+    "Decline",
+    "Example",
+    "Manual",
+    "Script",
+    "Site",
+    "api",
+    "code_for",
+    "manual",
+    "mapping",
+    "method",
+    "syntax",
+]

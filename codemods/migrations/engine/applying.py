@@ -1,0 +1,100 @@
+"""Applying one declaration at one place."""
+
+import ast
+from dataclasses import dataclass
+
+from ....analysis.origins import UNKNOWN, constant, literal
+from ...editing.editor import Code
+from ...editing.hoisting import can_hoist
+from .declarations import Declaration, Manual
+from .filling import Filled, fill
+from .site import REMOVE, Call, Decline, Site
+from .templates import Builder
+
+_ALWAYS_DROPPED = frozenset({"self"})
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    filled: Filled
+    is_removal: bool
+    uses_helper: bool
+
+
+def choose_template(declaration: Declaration, site: Site) -> str | None:
+    form = declaration.form_for(site.target)
+    if isinstance(form, Manual):
+        raise Decline(form.advice)
+    return form if isinstance(form, str) else form(site)
+
+
+def prepare(declaration: Declaration, site: Site, template: str) -> Rewrite:
+    """Fill the template, changing nothing yet."""
+    builder = Builder(site)
+    tree = builder.build("None" if template == REMOVE else template)
+    for statement in site.statements_before + site.statements_after:
+        builder.build(statement)
+    if isinstance(site, Call):
+        _check_nothing_is_lost(site, builder.named | site.handled | set(declaration.options.get("drop", "").split()))
+    return Rewrite(fill(site, tree), template == REMOVE, builder.uses_helper)
+
+
+def commit(site: Site, rewrite: Rewrite | None) -> None:
+    """Make the edits; a Decline comes before the first of them."""
+    editor, node = site.editor, site.node
+    before = [code_for(site, template).text for template in site.statements_before]
+    after = [code_for(site, template).text for template in site.statements_after]
+    if before and isinstance(node, ast.expr) and not can_hoist(site.module, node):
+        raise Decline("it needs a statement before it, and none can go here. Move it to a statement of its own.")
+    if rewrite and isinstance(node, ast.expr):
+        check_fits_in_string(site, rewrite.filled.code)
+    statement = site.module.statement(node) if rewrite or before or after else None
+    if not statement:
+        return
+    for text in (rewrite.filled.statements if rewrite else []) + before:
+        editor.insert_before(statement, text)
+    for text in after:
+        editor.insert_after(statement, text)
+    if not rewrite:
+        return
+    for comment in rewrite.filled.comments:
+        editor.comment(statement, comment)
+    if rewrite.is_removal and (node is statement or site.is_statement) and rewrite.filled.code.text == "None":
+        editor.remove(statement)
+    elif isinstance(node, ast.expr):
+        editor.replace(node, rewrite.filled.code)
+    else:
+        editor.replace_statement(statement, rewrite.filled.code.text)
+
+
+def code_for(site: Site, template: str) -> Code:
+    """A template filled for use anywhere; the operands that it names must be safe to repeat."""
+    return fill(site, Builder(site).build(template), may_hoist=False).code
+
+
+def check_fits_in_string(site: Site, code: Code) -> None:
+    """Before Python 3.12, an f-string's field cannot hold its quote or a line break, and `ast` may misplace it."""
+    module, node = site.module, site.node
+    string = module.enclosing(node, ast.JoinedStr)
+    if not string:
+        return
+    closing = module.code(string)[-3:]
+    quote = closing if closing in ('"""', "'''") else closing[-1]
+    try:
+        is_placed = ast.unparse(ast.parse(module.code(node), mode="eval")) == ast.unparse(node)
+    except SyntaxError:
+        is_placed = False
+    if not is_placed or any(mark in code.text for mark in (quote, "\n", "\\")):
+        raise Decline("it cannot be rewritten inside this f-string. Compute it on a line of its own.")
+
+
+def _check_nothing_is_lost(call: Call, accounted: set[str]) -> None:
+    for name in call.supplied:
+        if name not in accounted | _ALWAYS_DROPPED and not call.is_default(name):
+            node, default = call[name], literal(call.defaults[name]) if name in call.defaults else UNKNOWN
+            if not node or default is UNKNOWN or constant(call.module, node) != default:
+                raise Decline(
+                    f"Paddle {call.target} has nothing equal to this call's `{name}`. "
+                    "If the default will do, remove the argument and migrate again; "
+                    f"`unfluid explain {call.name}` shows the form."
+                )

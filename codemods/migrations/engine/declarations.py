@@ -1,0 +1,156 @@
+"""How a mapping is declared. `docs/architecture.md` describes the templates."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar
+
+from ....analysis import fluid_api
+from ....analysis.outline import Mode
+from ....analysis.signatures import Signature, parse_signature
+from .examples import Case, Target
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from .site import Call, Site
+
+STATIC: tuple[Mode, ...] = ("static",)
+DYGRAPH: tuple[Mode, ...] = ("dygraph",)
+
+
+@dataclass(frozen=True)
+class Manual:
+    """Nothing equal exists; `advice` says why, and what a person must do."""
+
+    advice: str
+
+
+Form = str | Manual | Callable[[Any], str | None]
+CallRule = TypeVar("CallRule", bound=Callable[["Call"], str | None])
+SiteRule = TypeVar("SiteRule", bound=Callable[["Site"], str | None])
+
+
+class Options(TypedDict, total=False):
+    on3: Form
+    """The form for Paddle 3, where it differs."""
+    drop: str
+    """Arguments that change nothing, such as `use_cudnn`. Any other that a form leaves out must be at its default."""
+    modes: tuple[Mode, ...]
+    """Where the examples run, if not in both modes."""
+    note: str
+    """A corner in which the versions differ; shown in the report and by `explain`."""
+    as_class: str
+    """What stands for it in `isinstance`, `except` and annotations."""
+    as_base: str
+    """What stands for it as a base class. That must take fluid's constructor arguments."""
+
+
+@dataclass(frozen=True)
+class Declaration:
+    name: str
+    kind: Literal["api", "method", "syntax"]
+    signature: Signature | None
+    form: Form
+    examples: tuple[Case, ...]
+    options: Options
+    applies: Callable[[Any], bool] = field(default=lambda node: True)
+    family: str = field(default_factory=lambda: REGISTRY.loading)
+    """The module that declares it."""
+
+    def form_for(self, target: Target) -> Form:
+        return self.options.get("on3", self.form) if target == "3" else self.form
+
+
+@dataclass
+class Registry:
+    apis: dict[str, Declaration] = field(default_factory=dict)
+    methods: dict[str, list[Declaration]] = field(default_factory=lambda: defaultdict(list))
+    syntax: dict[type, list[Declaration]] = field(default_factory=lambda: defaultdict(list))
+    every: list[Declaration] = field(default_factory=list)
+    loading: str = ""
+
+    def covering(self, name: str) -> Declaration | None:
+        """The declaration of this name, or of the nearest class or module that holds it."""
+        while name and name not in self.apis:
+            name = name.rpartition(".")[0]
+        return self.apis.get(name)
+
+
+REGISTRY = Registry()
+
+
+def api(name: str, form: Form, *examples: Case, **options: "Unpack[Options]") -> None:
+    """Declare what a fluid API becomes: a dotted name (its arguments stay as they are), a template or a function.
+
+    `name` is relative to `fluid` unless it starts with `paddle.`. Its signature is that of real 1.8.5; where that has
+    none, write it out, as in `CUDAPlace(device_id)`.
+    """
+    declaration = _declare(name, "api", form, examples, options)
+    if REGISTRY.apis.setdefault(declaration.name, declaration) is not declaration:
+        raise ValueError(f"{declaration.name} is declared twice")
+
+
+def mapping(name: str, *examples: Case, **options: "Unpack[Options]") -> Callable[[CallRule], CallRule]:
+    """`api` for a function that chooses the template. Its docstring says what it writes."""
+
+    def register(rule: CallRule) -> CallRule:
+        api(name, rule, *examples, **options)
+        return rule
+
+    return register
+
+
+def manual(names: str, advice: str) -> None:
+    """Leave these APIs, or everything undeclared in these modules, with a TODO."""
+    for name in names.split():
+        api(name, Manual(advice))
+
+
+def method(name: str, *examples: Case, **options: "Unpack[Options]") -> Callable[[CallRule], CallRule]:
+    """Declare a rule for every call `self.name(...)` that fits the signature, whatever `self` is.
+
+    The rule returns None when the call is not its own or needs no change; it must leave its own output alone.
+    """
+
+    def register(rule: CallRule) -> CallRule:
+        declaration = _declare(name, "method", rule, examples, options)
+        REGISTRY.methods[declaration.name.rpartition(".")[2]].append(declaration)
+        return rule
+
+    return register
+
+
+def syntax(
+    name: str,
+    kinds: Sequence[type[ast.AST]],
+    applies: Callable[[Any], bool],
+    *examples: Case,
+    **options: "Unpack[Options]",
+) -> Callable[[SiteRule], SiteRule]:
+    """Declare a rule, like `method`, for nodes that are not spelled `fluid`. `applies` is a quick test of the node."""
+
+    def register(rule: SiteRule) -> SiteRule:
+        declaration = Declaration(name, "syntax", None, rule, examples, options, applies)
+        REGISTRY.every.append(declaration)
+        for kind in kinds:
+            REGISTRY.syntax[kind].append(declaration)
+        return rule
+
+    return register
+
+
+def full_name(name: str) -> str:
+    return fluid_api.canonical(name if name.startswith(("paddle.", "fluid.")) else f"fluid.{name}")
+
+
+def _declare(
+    text: str, kind: Literal["api", "method"], form: Form, examples: tuple[Case, ...], options: Options
+) -> Declaration:
+    name, has_signature, parameters = text.partition("(")
+    name = full_name(name)
+    signature = parse_signature(parameters.removesuffix(")")) if has_signature else fluid_api.signature(name)
+    declaration = Declaration(name, kind, signature, form, examples, options)
+    REGISTRY.every.append(declaration)
+    return declaration

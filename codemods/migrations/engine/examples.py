@@ -1,0 +1,42 @@
+"""The examples of a declaration, from which its differential tests are made."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ....analysis.outline import Mode
+
+Target = Literal["2.6", "3"]
+TARGETS: tuple[Target, ...] = ("2.6", "3")
+
+
+@dataclass(frozen=True)
+class Example:
+    """Fluid code whose last line is an expression: a tensor, a plain value, or a nest of them.
+
+    It sees `np`, `paddle`, `fluid`, `layers`, and as tensors the standard inputs of `tests/kit/differential/inputs.py`
+    or its own `inputs`. Values, shapes, dtypes, parameters and gradients must agree with 1.8.5's.
+    """
+
+    code: str
+    inputs: Mapping[str, str] = field(default_factory=dict)
+    modes: tuple[Mode, ...] | None = None
+    """None for the declaration's modes."""
+    gradients: bool = True
+    is_random: bool = False
+    """Compare the mean and deviation instead of each value."""
+    left_on: tuple[Target, ...] = ()
+    """The targets for which the code must be left with a TODO."""
+
+
+@dataclass(frozen=True)
+class Script:
+    """A whole program, run in an empty folder, that sets `result`. It sees `np`, `paddle`, `fluid` and `layers`."""
+
+    code: str
+    prepare: str = ""
+    """A program that real 1.8.5 runs in the folder first, to write a checkpoint, say."""
+    left_on: tuple[Target, ...] = ()
+
+
+Case = str | Example | Script

@@ -1,0 +1,68 @@
+"""Removing the imports and aliases of fluid that nothing needs any more."""
+
+import ast
+from collections.abc import Callable, Collection
+
+from ....analysis import fluid_api, names
+from ....analysis.module import Module
+from ....analysis.scopes import bound_name
+from ...editing.editor import Editor
+from ...editing.imports import Import, remove_names
+
+
+def alias_statements(module: Module) -> dict[ast.expr, ast.Assign]:
+    """Statements like `L = fluid.layers`, by their value. Uses of the alias are rewritten, so they can go."""
+    exported = names.exported_names(module) or ()
+    found: dict[ast.expr, ast.Assign] = {}
+    for statement in module.nodes(ast.Assign):
+        target = statement.targets[0]
+        if not isinstance(target, ast.Name) or not isinstance(statement.value, ast.Name | ast.Attribute):
+            continue
+        if _is_fluid(names.lookup(module, module.scope(target), target.id)) and target.id not in exported:
+            found[statement.value] = statement
+    return found
+
+
+def remove_fluid_imports(
+    editor: Editor, left: Collection[ast.expr], aliases: dict[ast.expr, ast.Assign], keep: Callable[[ast.alias], bool]
+) -> None:
+    """`left` holds the fluid names that stay in the code; `keep` is asked about each name that could go."""
+    module = editor.module
+    needed = {_root(node) for node in left}
+    for value, statement in reversed(aliases.items()):
+        if _root(statement.targets[0]) in needed:
+            needed.add(_root(value))
+        else:
+            editor.remove(statement)
+    statements: list[Import] = [*module.nodes(ast.Import), *module.nodes(ast.ImportFrom)]
+    for node in statements:
+        imported = [alias for alias in node.names if imports_fluid(module, alias)]
+        if imported and imported[0].name == "*":
+            _narrow_star_import(editor, node, needed)
+        elif unused := [alias for alias in imported if bound_name(alias) not in needed and not keep(alias)]:
+            remove_names(editor, node, unused)
+
+
+def imports_fluid(module: Module, alias: ast.alias) -> bool:
+    if isinstance(module.parent(alias), ast.Import):
+        return alias.name.startswith("paddle.") and _is_fluid(fluid_api.canonical(alias.name))
+    return _is_fluid(names.imported_symbol(module, alias))
+
+
+def _narrow_star_import(editor: Editor, statement: Import, needed: set[str]) -> None:
+    """Name what is still used, so that the import no longer hides builtins that new code calls."""
+    exports = fluid_api.star_exports(str(names.imported_symbol(editor.module, statement.names[0])))
+    if used := sorted(needed & exports):
+        editor.replace_statement(statement, f"from {getattr(statement, 'module', '')} import {', '.join(used)}")
+    else:
+        editor.remove(statement)
+
+
+def _is_fluid(symbol: object) -> bool:
+    return isinstance(symbol, str) and fluid_api.is_fluid(symbol)
+
+
+def _root(node: ast.expr) -> str:
+    while isinstance(node, ast.Attribute):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else ""

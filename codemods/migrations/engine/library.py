@@ -1,0 +1,92 @@
+"""The source of the helpers and of the support module, cut into top-level parts."""
+
+import ast
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from ....analysis.scopes import TreeIndex, bound_name
+from ....analysis.signatures import Signature, signature_of
+
+_CODEMODS = Path(__file__).parents[2]
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    package: str
+    text: str
+    references: frozenset[str]
+    """The global names that it reads."""
+    imports: Mapping[str, str]
+    """The import statement that binds each of those that is imported."""
+    signature: Signature | None
+
+
+@cache
+def parts() -> dict[str, Part]:
+    found: dict[str, Part] = {}
+    for package in ("helpers", "support"):
+        for path in sorted((_CODEMODS / package).glob("*.py")):
+            for part in _parts_of(path, package):
+                if found.setdefault(part.name, part) is not part:
+                    raise ValueError(f"{path}: `{part.name}` is already defined in another helper module")
+    return found
+
+
+def with_dependencies(names: Iterable[str]) -> list[Part]:
+    """These parts and all that they refer to, each after what it needs."""
+    ordered: list[Part] = []
+    seen: set[str] = set()
+
+    def visit(name: str) -> None:
+        if name in parts() and name not in seen:
+            seen.add(name)
+            for reference in sorted(parts()[name].references):
+                visit(reference)
+            ordered.append(parts()[name])
+
+    for name in sorted(names):
+        visit(name)
+    return ordered
+
+
+def _parts_of(path: Path, package: str) -> Iterable[Part]:
+    text = path.read_text(encoding="utf-8")
+    tree, lines = ast.parse(text), text.split("\n")
+    index = TreeIndex(tree)
+    imports = dict(_imports_of(tree))
+    for node in tree.body:
+        name = _defined_name(node)
+        if name:
+            first = min(item.lineno for item in [node, *getattr(node, "decorator_list", ())]) - 1
+            while lines[first - 1].startswith("#"):
+                first -= 1
+            reads = [item for item in ast.walk(node) if isinstance(item, ast.Name) and item.id != name]
+            references = frozenset(item.id for item in reads if index.scope_of[item].owner(item.id) is index.globals)
+            used = {key: imports[key] for key in references if key in imports}
+            yield Part(name, package, "\n".join(lines[first : node.end_lineno]), references, used, _signature(node))
+
+
+def _imports_of(tree: ast.Module) -> Iterable[tuple[str, str]]:
+    for node in tree.body:
+        if isinstance(node, ast.Import):
+            yield from ((bound_name(alias), ast.unparse(ast.Import([alias]))) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            yield from (
+                (bound_name(alias), ast.unparse(ast.ImportFrom(node.module, [alias], 0))) for alias in node.names
+            )
+
+
+def _defined_name(node: ast.stmt) -> str | None:
+    if isinstance(node, ast.FunctionDef | ast.ClassDef):
+        return node.name
+    target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", None)
+    return target.id if isinstance(target, ast.Name) else None
+
+
+def _signature(node: ast.stmt) -> Signature | None:
+    if isinstance(node, ast.ClassDef):
+        node = next((item for item in node.body if getattr(item, "name", "") == "__init__"), node)
+    return signature_of(node.args) if isinstance(node, ast.FunctionDef) else None

@@ -1,0 +1,204 @@
+"""The names that new code uses in one file, and the imports and helpers that must back them."""
+
+import ast
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ....analysis import fluid_api, names
+from ....analysis.outline import external_names
+from ....analysis.scopes import bound_name
+from ...editing.editor import Editor
+from ...editing.imports import Import, add_definition, last_header_statement
+from . import library
+from .examples import Target
+from .support_module import support_import
+
+MODULES = {
+    "paddle": "paddle",
+    "F": "paddle.nn.functional",
+    "np": "numpy",
+    **{name: name for name in "builtins collections contextlib copy functools itertools math numbers os".split()},
+    **{name: name for name in "pickle sys warnings weakref".split()},
+}
+"""What templates and helpers may name without declaring it."""
+
+_WORD = re.compile(r"(?<![\w.])\w+")
+_DOTTED_PAIR = re.compile(r"(?<![\w.])(\w+)\.(\w+)")
+
+
+class Namespace:
+    def __init__(self, editor: Editor, target: Target, support_path: Path) -> None:
+        self.editor, self.module, self.target = editor, editor.module, target
+        self.memory: dict[object, Any] = {}
+        """Where the rules of one family keep what they have seen in this file."""
+        self._support_path = support_path
+        self._spellings: dict[str, str] = {}
+        self._imports: dict[str, list[str]] = {}
+        self._helpers: dict[str, str] = {}
+        self._wrappers: dict[str, str] = {}
+
+    def module_name(self, alias: str) -> str:
+        """How this file spells one of `MODULES`."""
+        if alias not in self._spellings:
+            self._spellings[alias] = self._choose_spelling(alias, MODULES[alias])
+        return self._spellings[alias]
+
+    def helper_name(self, name: str) -> str:
+        if library.parts()[name].package != "helpers":
+            raise KeyError(f"`{name}` belongs to the support module")
+        if name not in self._helpers:
+            private = "_" + name.lstrip("_")
+            self._helpers[name] = private if self._holds_copy(name, private) else self.editor.fresh_name(private)
+        return self._helpers[name]
+
+    def support_name(self, name: str) -> str:
+        if "support" not in self._spellings:
+            stem = self._support_path.stem
+            standing = self.module.index.globals.bindings.get(stem, ())
+            is_imported = any(isinstance(node, ast.alias) for node in standing)
+            spelling = self._spellings["support"] = stem if is_imported else self.editor.fresh_name(stem)
+            if not is_imported:
+                self._imports[spelling] = support_import(self.module, self._support_path, spelling)
+        return f"{self._spellings['support']}.{library.parts()[name].name}"
+
+    def add_wrapper(self, name: str, text: str) -> None:
+        self._wrappers[name] = text
+
+    def finish(self) -> frozenset[str]:
+        """Add what the new code turned out to use. Returns the support module's names among it."""
+        pieces = self.editor.new_code()
+        definitions = self._definitions({word for _, text in pieces for word in _WORD.findall(text)})
+        code = "\n".join([*(text for _, text in pieces), *definitions])
+        words = set(_WORD.findall(code))
+        lines = [
+            line
+            for name in sorted(self._imports, key=self._import_order)
+            if name in words
+            for line in self._imports[name]
+        ]
+        lines = list(dict.fromkeys(lines))
+        first_use = min((offset for offset, text in pieces if not text.startswith(("import ", "from "))), default=0)
+        anchor = self._place_imports(lines, first_use, bool(definitions)) if lines or definitions else None
+        for text in definitions:
+            add_definition(self.editor, text, anchor)
+        support = self._spellings.get("support")
+        return frozenset(
+            name for owner, name in _DOTTED_PAIR.findall(code) if owner == support and name in library.parts()
+        )
+
+    def _import_order(self, name: str) -> tuple[bool, bool, str]:
+        return name == self._spellings.get("support"), "paddle" in self._imports[name][-1], self._imports[name][-1]
+
+    def _choose_spelling(self, alias: str, dotted: str) -> str:
+        for statement in self._opening_imports:
+            for node in statement.names:
+                name = bound_name(node)
+                is_fluid_import = fluid_api.is_fluid(fluid_api.canonical(node.name))
+                if (
+                    not is_fluid_import
+                    and names.imported_symbol(self.module, node) == dotted
+                    and self._means_only(name, dotted)
+                ):
+                    return name
+        if not self._means_only(alias, dotted):
+            if "." in dotted:
+                root, _, rest = dotted.partition(".")
+                return f"{self.module_name(root)}.{rest}"
+            alias = self.editor.fresh_name(dotted if alias != dotted else f"{alias}_module")
+        self._imports[alias] = [f"import {dotted}" if alias == dotted else f"import {dotted} as {alias}"]
+        return alias
+
+    def _means_only(self, name: str, dotted: str) -> bool:
+        """Whether the name is free in every scope, or bound to this module alone."""
+        scopes = [scope for scope in self.module.index.opened_by.values() if name in scope.bindings]
+        return all(
+            names.lookup(self.module, scope, name) in (dotted, None) for scope in [self.module.index.globals, *scopes]
+        )
+
+    @cached_property
+    def _opening_imports(self) -> list[Import]:
+        """The top-level imports that run before anything could use Paddle."""
+        body = self.module.tree.body
+        uses = [node.lineno for node in external_names(self.module)]
+        uses += [node.lineno for node in body if isinstance(node, ast.FunctionDef | ast.ClassDef)]
+        first_use = min(uses, default=len(self.module.lines))
+        return [statement for statement in body if isinstance(statement, Import) and statement.lineno < first_use]
+
+    def _holds_copy(self, name: str, private: str) -> bool:
+        """Whether an earlier run has put this helper here: a definition of that name, with the same docstring."""
+        standing = self.module.index.globals.bindings.get(private, ())
+        docstring = next(
+            (ast.get_docstring(n) for n in standing if isinstance(n, ast.FunctionDef | ast.ClassDef)), None
+        )
+        return bool(docstring) and str(docstring).split("\n")[0] in library.parts()[name].text
+
+    def _definitions(self, words: set[str]) -> list[str]:
+        wrappers = [text for name, text in self._wrappers.items() if name in words]
+        words = words | {word for text in wrappers for word in _WORD.findall(text)}
+        needed = library.with_dependencies(name for name, spelling in self._helpers.items() if spelling in words)
+        missing = [part for part in needed if self.helper_name(part.name) not in self.module.index.globals.bindings]
+        return [*map(self._copy, missing), *wrappers]
+
+    def _copy(self, part: library.Part) -> str:
+        from .copying import adapt  # It imports libcst, which most files never need.
+
+        renames = {name: self.module_name(name) for name in sorted(part.imports) if name in MODULES}
+        helpers = sorted(name for name in {part.name, *part.references} if name in library.parts())
+        renames.update((name, self.helper_name(name)) for name in helpers)
+        return adapt(part.text, tuple(item for item in renames.items() if item[0] != item[1]), self.editor.style.quote)
+
+    def _place_imports(self, lines: list[str], first_use: int, needs_top_level: bool) -> ast.stmt | None:
+        """Put the imports where the file imported Paddle. Returns the top-level statement that they stand by."""
+        module = self.module
+        paddle_imports = list(self._paddle_imports())
+        early = [
+            node for node in paddle_imports if module.parent(node) is module.tree and module.span(node)[0] <= first_use
+        ]
+        if early:
+            in_run = last_header_statement(module, early[0])
+            last = [node for node in early if in_run and node.lineno <= in_run.lineno][-1]
+            self._insert(last, lines)
+            return last
+        if not needs_top_level and self._place_lazily(lines, paddle_imports):
+            return None
+        if last_header := last_header_statement(module):
+            self._insert(last_header, lines)
+        else:
+            self.editor.open_with(lines)
+        return last_header
+
+    def _place_lazily(self, lines: list[str], paddle_imports: list[Import]) -> bool:
+        """Keep imports inside functions and `try` blocks there, if they cover all new code."""
+        module, covered = self.module, {}
+        for statement in paddle_imports:
+            parent = module.parent(statement)
+            is_optional = (
+                isinstance(parent, ast.Try) and module.parent(parent) is module.tree and statement in parent.body
+            )
+            end = len(module.text) if is_optional else module.span(module.block(statement)[-1])[1]
+            covered[statement] = range(module.span(statement)[0], end)
+        needs: dict[Import, set[str]] = {statement: set() for statement in covered}
+        for offset, text in self.editor.new_code():
+            used = set(_WORD.findall(text)) & set(self._imports)
+            home = next((statement for statement, span in covered.items() if offset in span), None)
+            if used and not home:
+                return False
+            if home:
+                needs[home] |= {line for name in used for line in self._imports[name]}
+        for statement, needed in needs.items():
+            self._insert(statement, [line for line in lines if line in needed])
+        return True
+
+    def _insert(self, statement: ast.stmt, lines: list[str]) -> None:
+        for line in reversed(lines):
+            self.editor.insert_after(statement, line, first=True)
+
+    def _paddle_imports(self) -> Iterable[Import]:
+        statements: list[Import] = [*self.module.nodes(ast.Import), *self.module.nodes(ast.ImportFrom)]
+        for statement in sorted(statements, key=lambda node: node.lineno):
+            symbols = (names.imported_symbol(self.module, alias) for alias in statement.names)
+            if any(isinstance(symbol, str) and symbol.partition(".")[0] in ("paddle", "fluid") for symbol in symbols):
+                yield statement

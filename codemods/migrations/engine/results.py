@@ -1,0 +1,30 @@
+"""What migrating one file gives."""
+
+from dataclasses import dataclass, field
+
+from ...findings import Finding
+
+MANUAL_RULE = "manual-migration"
+NOTE_RULE = "migration-note"
+
+
+@dataclass(frozen=True)
+class Use:
+    api: str
+    line: int
+    column: int
+    rewritten: bool
+    through_helper: bool = False
+    message: str = ""
+    """For a use that is left, what a person must do."""
+
+
+@dataclass
+class Migration:
+    text: str
+    uses: list[Use] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    """What is left for a person."""
+    notes: list[Finding] = field(default_factory=list)
+    support: frozenset[str] = frozenset()
+    """The names that the file needs from the support module."""

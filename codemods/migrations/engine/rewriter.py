@@ -1,0 +1,225 @@
+"""Migrating one file: every use, inner ones first, and then its imports."""
+
+import ast
+from collections.abc import Callable
+from pathlib import Path
+
+from ....analysis import fluid_api, names
+from ....analysis.module import Module
+from ....analysis.outline import external_names, reaches_fluid
+from ....analysis.scopes import bound_name, end_position, position
+from ....analysis.signatures import BindingError
+from ...editing.editor import Code, Editor
+from ...findings import finding_at
+from . import applying, values
+from .arguments import Argument, UncertainUnpacking, bind_arguments
+from .declarations import REGISTRY, Declaration, Manual
+from .examples import Target
+from .fluid_imports import alias_statements, remove_fluid_imports
+from .namespace import Namespace
+from .results import MANUAL_RULE, NOTE_RULE, Migration, Use
+from .site import Call, Decline, Site
+from .support_module import is_support_module
+from .templates import dotted_name, parse_template
+
+Skip = Callable[[int, str], bool]
+
+
+def rewrite(module: Module, target: Target, support_path: Path, skip: Skip) -> Migration:
+    if "import" not in module.text or is_support_module(module.path):
+        return Migration(module.text)
+    is_fluid_code = reaches_fluid(module)
+    if not is_fluid_code and not any(name in REGISTRY.apis for name in external_names(module).values()):
+        return Migration(module.text)
+    return _Rewriter(module, target, support_path, skip).run(is_fluid_code)
+
+
+class _Rewriter:
+    def __init__(self, module: Module, target: Target, support_path: Path, skip: Skip) -> None:
+        self.module, self.target, self.skip = module, target, skip
+        self.editor = Editor(module)
+        self.namespace = Namespace(self.editor, target, support_path)
+        self.result = Migration(module.text)
+        self.left: list[ast.expr] = []
+
+    def run(self, is_fluid_code: bool) -> Migration:
+        module = self.module
+        aliases = alias_statements(module)
+        named = {
+            self._call_of(node) or node: (node, name)
+            for node, name in external_names(module).items()
+            if node not in aliases and (fluid_api.is_fluid(name) or name in REGISTRY.apis)
+        }
+        others = self._unspelled_candidates() if is_fluid_code else {}
+        for node in sorted({*named, *others}, key=self._inner_first):
+            if node in named:
+                self._rewrite_use(*named[node])
+            else:
+                any(self._try_rule(declaration, node) for declaration in others[node])
+        remove_fluid_imports(self.editor, self.left, aliases, self._keeps_import)
+        self.result.support = self.namespace.finish()
+        self.result.text = self.editor.render()
+        self.result.uses.sort(key=lambda use: (use.line, use.column))
+        self.result.findings.sort(key=lambda finding: (finding.line, finding.column))
+        return self.result
+
+    def _inner_first(self, node: ast.AST) -> tuple[float, ...]:
+        if node is self.module.tree:
+            return (float("inf"),)
+        line, column = position(node)
+        return (*end_position(node), -line, -column, isinstance(node, ast.stmt))
+
+    def _call_of(self, node: ast.expr) -> ast.Call | None:
+        parent = self.module.parent(node)
+        return parent if isinstance(parent, ast.Call) and parent.func is node else None
+
+    def _unspelled_candidates(self) -> dict[ast.AST, list[Declaration]]:
+        found: dict[ast.AST, list[Declaration]] = {}
+        for call in self.module.nodes(ast.Call):
+            if not isinstance(call.func, ast.Attribute) or call.func.attr not in REGISTRY.methods:
+                continue
+            if isinstance(names.resolve(self.module, call.func.value), names.Variable | None):
+                found[call] = list(REGISTRY.methods[call.func.attr])
+        for kind, declarations in REGISTRY.syntax.items():
+            for declaration in declarations:
+                for node in filter(declaration.applies, self.module.nodes(kind)):
+                    found.setdefault(node, []).append(declaration)
+        return found
+
+    def _rewrite_use(self, node: ast.expr, name: str) -> None:
+        if self.skip(node.lineno, MANUAL_RULE):
+            self.left.append(node)
+            return
+        declaration = REGISTRY.covering(name)
+        try:
+            if not declaration:
+                raise Decline(_advice_for_undeclared(name))
+            self._apply(declaration, node, name)
+        except Decline as error:
+            self.left.append(node)
+            self._leave(node, name, str(error))
+
+    def _apply(self, declaration: Declaration, node: ast.expr, name: str) -> None:
+        form = declaration.form_for(self.target)
+        if isinstance(form, Manual):
+            raise Decline(form.advice)
+        call = self._call_of(node)
+        site = Site(self.namespace, node, name)
+        member = name.removeprefix(declaration.name)
+        if (
+            isinstance(form, str)
+            and dotted_name(parse_template(form))
+            and form.partition(".")[0] not in _parameters(declaration)
+        ):
+            self._rename(declaration, site, form + member)
+        elif member:
+            if "as_class" not in declaration.options or member.count(".") > 1 or not member.startswith(".__"):
+                raise Decline(_advice_for_undeclared(name))
+            self._rename(
+                declaration, site, declaration.options.get("as_base", declaration.options["as_class"]) + member
+            )
+        elif call:
+            self._rewrite_call(declaration, call)
+        elif template := values.class_template(self.module, node, declaration):
+            self._rename(declaration, site, template)
+        else:
+            self._wrap(declaration, site)
+
+    def _rename(self, declaration: Declaration, site: Site, template: str) -> None:
+        rewrite = applying.prepare(declaration, site, template)
+        applying.commit(site, rewrite)
+        self._record(declaration, site, rewrite.uses_helper)
+
+    def _wrap(self, declaration: Declaration, site: Site) -> None:
+        assert isinstance(site.node, ast.expr)
+        code: Code = values.wrapper(self.namespace, site.node, declaration)
+        applying.check_fits_in_string(site, code)
+        self.editor.replace(site.node, code)
+        self._record(declaration, site, through_helper=True)
+
+    def _rewrite_call(self, declaration: Declaration, node: ast.Call) -> None:
+        try:
+            call = self._bind(declaration, node)
+        except UncertainUnpacking:
+            self._wrap(declaration, Site(self.namespace, node.func, declaration.name))
+            return
+        except BindingError as error:
+            raise Decline(
+                f"{error}. Make the call fit `{declaration.signature and declaration.signature.text}`."
+            ) from error
+        template = applying.choose_template(declaration, call)
+        assert template, f"the mapping of {declaration.name} gave no template"
+        self._rename(declaration, call, template)
+
+    def _bind(self, declaration: Declaration, node: ast.Call) -> Call:
+        signature = declaration.signature
+        assert signature, f"{declaration.name} needs a signature"
+        supplied = bind_arguments(self.module, node, signature)
+        if declaration.kind == "method" and isinstance(node.func, ast.Attribute):
+            supplied = {"self": Argument(node.func.value), **supplied}
+        return Call(self.namespace, node, declaration.name, supplied, signature.defaults)
+
+    def _try_rule(self, declaration: Declaration, node: ast.AST) -> bool:
+        """Offer a node to a method or syntax rule. Returns whether the rule replaced or left it."""
+        if node is not self.module.tree and self.skip(position(node)[0], MANUAL_RULE):
+            return True
+        try:
+            is_method = declaration.kind == "method" and isinstance(node, ast.Call)
+            site = self._bind(declaration, node) if is_method else Site(self.namespace, node, declaration.name)  # type: ignore[arg-type]
+        except BindingError:
+            return False
+        try:
+            template = applying.choose_template(declaration, site)
+            rewrite = applying.prepare(declaration, site, template) if template else None
+            applying.commit(site, rewrite)
+        except Decline as error:
+            self._leave(self._anchor(node), declaration.name, str(error))
+            return True
+        if rewrite or site.statements_before or site.statements_after:
+            self._record(declaration, site, bool(rewrite and rewrite.uses_helper))
+        else:
+            self._add_notes(site, site.notes)
+        return bool(rewrite)
+
+    def _keeps_import(self, alias: ast.alias) -> bool:
+        """Whether a fluid name stays imported although this file no longer uses it."""
+        if self.skip(alias.lineno, MANUAL_RULE):
+            return True
+        if bound_name(alias) not in (names.exported_names(self.module) or ()):
+            return False
+        name = str(names.imported_symbol(self.module, alias))
+        self._leave(
+            alias, name, "`__all__` exports it. Migrate its users, then take it out of `__all__` and migrate again."
+        )
+        return True
+
+    def _anchor(self, node: ast.AST) -> ast.AST:
+        return self.module.tree.body[0] if node is self.module.tree else node
+
+    def _record(self, declaration: Declaration, site: Site, through_helper: bool) -> None:
+        place = finding_at(self.module, self._anchor(site.node), NOTE_RULE, "")
+        self.result.uses.append(Use(site.name, place.line, place.column, True, through_helper))
+        self._add_notes(site, [*filter(None, [declaration.options.get("note")]), *site.notes])
+
+    def _add_notes(self, site: Site, notes: list[str]) -> None:
+        node = self._anchor(site.node)
+        self.result.notes += [finding_at(self.module, node, NOTE_RULE, f"{site.name}: {note}") for note in notes]
+
+    def _leave(self, node: ast.AST, name: str, advice: str) -> None:
+        finding = finding_at(self.module, node, MANUAL_RULE, f"{name}: {advice}")
+        self.result.findings.append(finding)
+        self.result.uses.append(Use(name, finding.line, finding.column, False, message=advice))
+        self.editor.todo(node, name, advice)
+
+
+def _parameters(declaration: Declaration) -> tuple[str, ...]:
+    return declaration.signature.parameters if declaration.signature else ()
+
+
+def _advice_for_undeclared(name: str) -> str:
+    owner = name.rpartition(".")[0]
+    if fluid_api.is_module(name):
+        return "the module is used as a value, so what is taken from it cannot be seen. Name each API that is needed."
+    if fluid_api.signature(name) is None and fluid_api.star_exports(owner) and owner != "fluid.core":
+        return "fluid 1.8.5 does not export this name, so its meaning is not known. Replace it by hand."
+    return "this is an internal of fluid with no public successor. Replace it with public `paddle` calls."

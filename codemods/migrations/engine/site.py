@@ -1,0 +1,131 @@
+"""What a mapping sees of the place that it rewrites."""
+
+import ast
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from ....analysis import origins
+from ....analysis.module import Module
+from ....analysis.origins import UNKNOWN
+from ....analysis.outline import Mode, mode_at
+from ....analysis.tensor_facts import TensorFacts, tensor_facts
+from ...editing.editor import Editor
+from .arguments import Argument
+from .examples import Target
+
+if TYPE_CHECKING:
+    from .namespace import Namespace
+
+REMOVE = "pass"
+"""The template of a call that does nothing on the target. Its statement goes; as a value it becomes None."""
+
+
+class Decline(Exception):
+    """The code is left with a TODO. The message says why, and what a person must do."""
+
+
+class Site:
+    """A node, and the operands that its template may name."""
+
+    def __init__(self, namespace: "Namespace", node: ast.AST, name: str) -> None:
+        self.namespace, self.node, self.name = namespace, node, name
+        self.editor: Editor = namespace.editor
+        self.module: Module = namespace.editor.module
+        self.target: Target = namespace.target
+        self.operands: dict[str, Argument] = {}
+        self.handled: set[str] = set()
+        self.notes: list[str] = []
+        self.statements_before: list[str] = []
+        self.statements_after: list[str] = []
+
+    @property
+    def mode(self) -> Mode | None:
+        return mode_at(self.module, self.node)
+
+    @property
+    def is_statement(self) -> bool:
+        """Whether its value is thrown away."""
+        return isinstance(self.module.parent(self.node), ast.Expr)
+
+    def __getitem__(self, name: str) -> ast.expr | None:
+        """The operand as it is written in the file; None for a default or an unpacked item."""
+        operand = self.operands[name]
+        return None if operand.is_synthetic or operand.key is not None else operand.node
+
+    def bind(self, **nodes: ast.expr) -> None:
+        """Let the template name these nodes of the file."""
+        self.operands.update((name, Argument(node)) for name, node in nodes.items())
+        self.handled.update(nodes)
+
+    def literal(self, name: str) -> Any:
+        """The value written in the call, or else fluid's default; UNKNOWN for any other expression.
+
+        A template may leave out an operand whose value it has asked for and got.
+        """
+        operand = self.operands[name]
+        return self._seen(name, origins.literal(operand.node) if operand.key is None else UNKNOWN)
+
+    def constant(self, name: str) -> Any:
+        """As `literal`, but following names. Use it only where no form suits every value: the name drops out."""
+        node = self[name]
+        return self._seen(name, origins.constant(self.module, node)) if node else self.literal(name)
+
+    def require(self, name: str, advice: str = "") -> Any:
+        """The constant value of an operand; the code is left if it has none."""
+        value = self.constant(name)
+        if value is UNKNOWN:
+            raise Decline(f"the form depends on `{name}`, which is not a constant. {advice or 'Write its value here.'}")
+        return value
+
+    def ignore(self, *names: str) -> None:
+        """Let the template leave these operands out."""
+        self.handled.update(names)
+
+    def tensor(self, name: str) -> TensorFacts:
+        node = self[name]
+        return tensor_facts(self.module, node) if node else TensorFacts()
+
+    def makers(self, name: str) -> set[str]:
+        """Evidence, not proof, of what an operand is: see `analysis.origins.makers`."""
+        node = self[name]
+        return origins.makers(self.module, node) if node else set()
+
+    def note(self, text: str) -> None:
+        self.notes.append(text)
+
+    def before(self, template: str) -> None:
+        """Add a simple statement before this one. The operands that it names must be safe to repeat."""
+        self.statements_before.append(template)
+
+    def after(self, template: str) -> None:
+        self.statements_after.append(template)
+
+    def _seen(self, name: str, value: Any) -> Any:
+        if value is not UNKNOWN:
+            self.handled.add(name)
+        return value
+
+
+class Call(Site):
+    """A call whose operands are fluid's parameters, and `self` for a method."""
+
+    def __init__(
+        self,
+        namespace: "Namespace",
+        node: ast.AST,
+        name: str,
+        supplied: Mapping[str, Argument],
+        defaults: Mapping[str, ast.expr],
+    ) -> None:
+        super().__init__(namespace, node, name)
+        self.supplied, self.defaults = supplied, defaults
+        self.operands.update((name, Argument(value, is_synthetic=True)) for name, value in defaults.items())
+        self.operands.update(supplied)
+
+    def is_default(self, name: str) -> bool:
+        """Whether the argument is left out, or written with the value that it would then have."""
+        if name not in self.supplied:
+            return True
+        argument = self.supplied[name]
+        value = origins.literal(argument.node) if argument.key is None else UNKNOWN
+        return value is not UNKNOWN and name in self.defaults and value == origins.literal(self.defaults[name])

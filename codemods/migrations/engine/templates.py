@@ -1,0 +1,173 @@
+"""Turning a template into a tree with slots for the operands, simplified where their values are known."""
+
+import ast
+import builtins
+import json
+from collections.abc import Mapping
+from copy import copy
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ....analysis import fluid_api, names
+from ....analysis.origins import UNKNOWN, literal
+from ...editing.hoisting import has_effects
+from . import library
+from .arguments import Argument
+from .namespace import MODULES
+from .site import Call, Site
+
+
+class Slot(ast.Name):
+    """The place of an operand. Its `id` is set to the operand's code before the tree is printed."""
+
+    operand: str
+    argument: Argument
+
+
+@cache
+def parse_template(template: str) -> ast.AST:
+    statement = ast.parse(template.strip()).body[0]
+    return statement.value if isinstance(statement, ast.Expr) else statement
+
+
+def dotted_name(node: ast.AST) -> str | None:
+    if isinstance(node, ast.Attribute):
+        owner = dotted_name(node.value)
+        return owner and f"{owner}.{node.attr}"
+    return node.id if isinstance(node, ast.Name) else None
+
+
+@cache
+def _paddle_defaults() -> dict[str, dict[str, Any]]:
+    defaults: dict[str, dict[str, Any]] = json.loads(Path(__file__).with_name("paddle_defaults.json").read_bytes())
+    return defaults
+
+
+@cache
+def _defaults_of(callee: str) -> Mapping[str, Any] | None:
+    root, _, rest = callee.partition(".")
+    if root in ("helpers", "support") and rest in library.parts():
+        signature = library.parts()[rest].signature
+        return {name: literal(value) for name, value in signature.defaults.items()} if signature else None
+    return _paddle_defaults().get(f"{MODULES.get(root)}.{rest}")
+
+
+class Builder:
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.named: set[str] = set()
+        """The operands that the template names, even where they are then simplified away."""
+        self.uses_helper = False
+        self._locals: dict[str, str] = {}
+
+    def build(self, template: str) -> ast.AST:
+        tree = parse_template(template)
+        if "lambda" in template or " for " in template:
+            for node in ast.walk(tree):
+                if isinstance(node, ast.arg) or (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)):
+                    name = node.arg if isinstance(node, ast.arg) else node.id
+                    self._locals[name] = self.site.editor.fresh_name(name) if self.site.editor.is_taken(name) else name
+        built: ast.AST = self._build(tree)
+        return built
+
+    def _build(self, node: Any) -> Any:
+        if isinstance(node, list):
+            return [self._build(item) for item in node]
+        if isinstance(node, ast.Name):
+            return self._name(node.id)
+        if isinstance(node, ast.arg):
+            return ast.arg(self._locals[node.arg])
+        if isinstance(node, ast.Attribute) and (owner := dotted_name(node.value)) in ("helpers", "support"):
+            self.uses_helper = True
+            namespace = self.site.namespace
+            return ast.Name(
+                namespace.helper_name(node.attr) if owner == "helpers" else namespace.support_name(node.attr)
+            )
+        if not isinstance(node, ast.AST) or isinstance(node, ast.Constant):
+            return copy(node)
+        built = copy(node)
+        for field in node._fields:
+            setattr(built, field, self._build(getattr(node, field, None)))
+        if isinstance(built, ast.Call):
+            defaults = _defaults_of(dotted_name(getattr(node, "func", node)) or "")
+            built.args = self._spliced(built.args)
+            built.keywords = [keyword for keyword in built.keywords if not self._is_needless(keyword, defaults)]
+        return self._simplified(built)
+
+    def _name(self, name: str) -> ast.expr:
+        site = self.site
+        if name in self._locals:
+            return ast.Name(self._locals[name])
+        if name in site.operands:
+            self.named.add(name)
+            return _slot(name, site.operands[name])
+        if name in MODULES:
+            return ast.Name(site.namespace.module_name(name))
+        if not hasattr(builtins, name):
+            raise NameError(f"the template of {site.name} names `{name}`, which is no operand")
+        meaning = names.lookup(site.module, site.module.scope(site.node), name)
+        is_shadowed = meaning is not None and not (isinstance(meaning, str) and fluid_api.is_fluid(meaning))
+        return ast.Name(f"{site.namespace.module_name('builtins')}.{name}" if is_shadowed else name)
+
+    def _is_needless(self, keyword: ast.keyword, defaults: Mapping[str, Any] | None) -> bool:
+        """Whether the user left it out or wrote fluid's default, and the target's default is the same."""
+        value, site = value_of(keyword.value), self.site
+        if value is UNKNOWN or not keyword.arg:
+            return False
+        if isinstance(keyword.value, Slot) and isinstance(site, Call) and not site.is_default(keyword.value.operand):
+            return False
+        if defaults is None:
+            return value is None and isinstance(keyword.value, Slot)
+        default = defaults.get(keyword.arg, UNKNOWN)
+        return bool(default == value) and isinstance(default, bool) == isinstance(value, bool)
+
+    def _simplified(self, node: ast.AST) -> ast.AST:
+        if isinstance(node, ast.List | ast.Tuple):
+            node.elts = self._spliced(node.elts)
+        elif isinstance(node, ast.Subscript) and isinstance(index := literal(node.slice), int):
+            items = self._items(node.value)
+            return items[index] if items and -len(items) <= index < len(items) else node
+        elif isinstance(node, ast.IfExp) and (test := value_of(node.test)) is not UNKNOWN:
+            return node.body if test else node.orelse
+        elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+            return node if (value := value_of(node.operand)) is UNKNOWN else ast.Constant(not value)
+        elif isinstance(node, ast.BoolOp):
+            while len(node.values) > 1 and (first := value_of(node.values[0])) is not UNKNOWN:
+                node.values = node.values[:1] if bool(first) == isinstance(node.op, ast.Or) else node.values[1:]
+            return node if len(node.values) > 1 else node.values[0]
+        elif isinstance(node, ast.Compare) and len(node.ops) == 1:
+            left, right = value_of(node.left), value_of(node.comparators[0])
+            if UNKNOWN not in (left, right) and isinstance(node.ops[0], ast.Is | ast.Eq | ast.IsNot | ast.NotEq):
+                return ast.Constant((left == right) == isinstance(node.ops[0], ast.Is | ast.Eq))
+        return node
+
+    def _spliced(self, values: list[ast.expr]) -> list[ast.expr]:
+        spliced = []
+        for value in values:
+            items = self._items(value.value) if isinstance(value, ast.Starred) else None
+            spliced += [value] if items is None else items
+        return spliced
+
+    def _items(self, node: ast.expr) -> list[ast.expr] | None:
+        """A slot for each item of an operand that is written as a list."""
+        if not isinstance(node, Slot) or node.argument.key is not None:
+            return None
+        listed = node.argument.node
+        if not isinstance(listed, ast.List | ast.Tuple) or any(isinstance(item, ast.Starred) for item in listed.elts):
+            return None
+        if has_effects(self.site.module, listed):
+            return None
+        return [_slot(node.operand, Argument(item, is_synthetic=node.argument.is_synthetic)) for item in listed.elts]
+
+
+def value_of(node: ast.AST) -> Any:
+    if isinstance(node, Slot):
+        return literal(node.argument.node) if node.argument.key is None else UNKNOWN
+    return literal(node)
+
+
+def _slot(operand: str, argument: Argument) -> Slot:
+    slot = Slot("")
+    slot.operand, slot.argument = operand, argument
+    return slot

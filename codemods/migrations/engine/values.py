@@ -1,0 +1,70 @@
+"""APIs that are not called where they are named: classes, base classes, and functions passed as values."""
+
+import ast
+
+from ....analysis.module import Module
+from ....analysis.names import qualified_name
+from ...editing.editor import Code
+from .applying import choose_template, prepare
+from .arguments import Argument
+from .declarations import Declaration
+from .namespace import Namespace
+from .site import Call, Decline
+
+
+def class_template(module: Module, node: ast.expr, declaration: Declaration) -> str | None:
+    """The declared form for a class in this place, if the place only names the class."""
+    parent = module.parent(node)
+    if isinstance(parent, ast.ClassDef) and node in parent.bases:
+        if "as_base" not in declaration.options:
+            raise Decline(
+                "its successor takes other arguments, so a subclass must be adapted by hand; "
+                f"`unfluid explain {declaration.name}` shows them."
+            )
+        return declaration.options["as_base"]
+    if isinstance(parent, ast.Tuple | ast.List):
+        node, parent = parent, module.parent(parent)
+    is_tested = isinstance(parent, ast.Call) and node in parent.args[1:]
+    is_tested = is_tested and qualified_name(module, getattr(parent, "func", node)) in (
+        "builtins.isinstance",
+        "builtins.issubclass",
+    )
+    is_annotation = node in (getattr(parent, "annotation", None), getattr(parent, "returns", None))
+    if is_tested or is_annotation or isinstance(parent, ast.ExceptHandler | ast.Compare):
+        if "as_class" not in declaration.options:
+            raise Decline(
+                f"Paddle has no one class that stands for it; `unfluid explain {declaration.name}` shows its form."
+            )
+        return declaration.options["as_class"]
+    return None
+
+
+def wrapper(namespace: Namespace, node: ast.expr, declaration: Declaration) -> Code:
+    """The name of a function in the file that takes fluid's arguments and does what the API did."""
+    key = ("wrapper", declaration.name)
+    if key not in namespace.memory:
+        namespace.memory[key] = _define_wrapper(namespace, node, declaration)
+    return Code(namespace.memory[key])
+
+
+def _define_wrapper(namespace: Namespace, node: ast.expr, declaration: Declaration) -> str:
+    signature = declaration.signature
+    if not signature or signature.is_open or "..." in signature.text:
+        raise Decline("its arguments cannot be seen here. Call it directly, in a lambda if need be, and migrate again.")
+    parameters = {name: Argument(ast.Name(name), is_synthetic=True) for name in signature.parameters}
+    call = Call(namespace, node, declaration.name, parameters, signature.defaults)
+    try:
+        template = choose_template(declaration, call)
+        if template is None or call.statements_before or call.statements_after:
+            raise Decline("its form is more than one expression.")
+        body = prepare(declaration, call, template).filled.code.text
+    except Decline as error:
+        raise Decline(
+            f"its arguments cannot be seen here, and not every call has a form ({str(error).partition('. ')[0].rstrip('.')}). "
+            "Call it with explicit arguments, in a lambda if need be, and migrate again."
+        ) from error
+    name = namespace.editor.fresh_name("_" + declaration.name.rpartition(".")[2].lstrip("_"))
+    style = namespace.editor.style
+    header, result = style.format(f"def {name}({signature.text}):", ""), style.format(f"return {body}", "    ")
+    namespace.add_wrapper(name, f"{header}\n    {result}")
+    return name

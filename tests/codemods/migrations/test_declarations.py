@@ -1,0 +1,21 @@
+import pytest
+
+from unfluid.analysis import fluid_api
+from unfluid.codemods.migrations import registry
+from unfluid.codemods.migrations.engine import Manual
+
+MAPPED = [declaration for declaration in registry().every if not isinstance(declaration.form, Manual)]
+
+
+def test_every_mapping_has_an_example():
+    assert [declaration.name for declaration in MAPPED if not declaration.examples] == []
+
+
+def test_every_rule_says_what_it_writes():
+    forms = [(declaration.name, declaration.form_for(target)) for declaration in MAPPED for target in ("2.6", "3")]
+    assert [name for name, form in forms if callable(form) and not form.__doc__] == []
+
+
+@pytest.mark.parametrize("name", fluid_api.public_names())
+def test_every_public_name_has_an_answer(name):
+    assert registry().covering(name)

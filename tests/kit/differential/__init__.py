@@ -1,0 +1,1 @@
+"""Runs each example of a mapping on real 1.8.5, and its rewrite on each real target."""
