@@ -204,15 +204,25 @@ def _returned(module: Module, call: ast.Call) -> list[Origin]:
     exits = _exits(called.module).get(called.node, [])
     if any(not isinstance(node, ast.Return) for node in exits):
         return []
-    return [Origin(called.module, getattr(node, "value", None) or node) for node in exits]
+    returned = [Origin(called.module, getattr(node, "value", None) or node) for node in exits]
+    return returned + [Origin(called.module, called.node)] * (bool(exits) and _may_fall_through(called.node.body))
+
+
+def _may_fall_through(block: list[ast.stmt]) -> bool:
+    last = block[-1] if block else None
+    while isinstance(last, ast.If) and not _may_fall_through(last.body):
+        last = last.orelse[-1] if last.orelse else None
+    if isinstance(last, ast.With):
+        return _may_fall_through(last.body)
+    return not isinstance(last, ast.Return | ast.Raise)
 
 
 def _exits(module: Module) -> dict[ast.AST, list[ast.AST]]:
     def group() -> dict[ast.AST, list[ast.AST]]:
-        exits = defaultdict(list)
+        exits: dict[ast.AST, list[ast.AST]] = defaultdict(list)
         for node in (*module.nodes(ast.Return), *module.nodes(ast.Yield), *module.nodes(ast.YieldFrom)):
             exits[module.scope(node).node].append(node)
-        return exits  # type: ignore[return-value]
+        return exits
 
     return module.fact("exits", group)
 

@@ -1,6 +1,7 @@
 """APIs that are not called where they are named: classes, base classes, and functions passed as values."""
 
 import ast
+from dataclasses import replace
 
 from ....analysis.module import Module
 from ....analysis.names import qualified_name
@@ -59,12 +60,13 @@ def _define_wrapper(namespace: Namespace, node: ast.expr, declaration: Declarati
             raise Decline("its form is more than one expression.")
         body = prepare(declaration, call, template).filled.code.text
     except Decline as error:
+        reason = str(error).partition(". ")[0].rstrip(".")
         raise Decline(
-            f"its arguments cannot be seen here, and not every call has a form ({str(error).partition('. ')[0].rstrip('.')}). "
+            f"its arguments cannot be seen here, and not every call has a form ({reason}). "
             "Call it with explicit arguments, in a lambda if need be, and migrate again."
         ) from error
     name = namespace.editor.fresh_name("_" + declaration.name.rpartition(".")[2].lstrip("_"))
-    style = namespace.editor.style
+    style = replace(namespace.editor.style, indent="    ")
     header, result = style.format(f"def {name}({signature.text}):", ""), style.format(f"return {body}", "    ")
     namespace.add_wrapper(name, f"{header}\n    {result}")
     return name
