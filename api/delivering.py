@@ -19,7 +19,7 @@ R = TypeVar("R", bound=RewriteResult)
 
 
 def change_of(source: Source, new_text: str, shown_as: Path) -> Change | None:
-    after = source.data if new_text == source.text else source.encode(new_text)
+    after = source.encode(new_text)
     return None if after == source.data else Change(shown_as, source.data, after)
 
 

@@ -12,8 +12,9 @@ from ..sources.changes import Change
 from ..sources.copying import check_destination, write_copy
 from ..sources.discovery import absolute, shortest
 from ..sources.errors import SourceError
-from ..sources.source import Source, read_source
+from ..sources.source import read_source
 from ..sources.suppressions import Suppressions
+from ..sources.syntax import check_compiles
 from ..verify.options import VerifyOptions
 from .batch import Batch, Paths, UsageError
 from .delivering import change_of, may_write, new_contents, verification_asked, with_default_entry, write_in_place
@@ -137,7 +138,8 @@ def _support_change(path: Path, names: frozenset[str]) -> Change | None:
         existing = read_source(path)
         return change_of(existing, render_support_module(names, existing.text), shortest(path))
     text = render_support_module(names, None)
-    return Change(shortest(path), None, Source(path, text).encode(text))
+    check_compiles(text, path)
+    return Change(shortest(path), None, text.encode())
 
 
 def _write_to(output: Path, result: MigrateResult, batch: Batch) -> MigrateResult:

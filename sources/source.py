@@ -49,7 +49,7 @@ class Source:
 
     def encode(self, new_text: str) -> bytes:
         """The file with `new_text` in place of `text`, and all else as it was. Raises unless the result compiles."""
-        if new_text == self.text and self.data:
+        if new_text == self.text:
             return self.data
         original = self.data.decode(self.encoding) if self.data else self.text
         if self.notebook:

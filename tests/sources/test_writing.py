@@ -80,13 +80,13 @@ def test_ctrl_c_during_a_write(file, monkeypatch):
 
 def test_a_copy_has_the_whole_tree_and_never_writes_to_the_original(tmp_path):
     project, outside = tmp_path / "project", tmp_path / "outside.py"
-    for name in ("train.py", "data/words.txt", ".git/HEAD", "env/pyvenv.cfg", "../outside.py"):
+    for name in ("train.py", "data/words.txt", ".git/HEAD", "env/pyvenv.cfg", "../outside.py", "../data.txt"):
         (project / name).parent.mkdir(parents=True, exist_ok=True)
         (project / name).write_bytes(b"old")
     (project / "train.py").chmod(0o755)
     (project / "inner.py").symlink_to(project / "train.py")
     (project / "outer.py").symlink_to("../outside.py")
-    (project / "far.txt").symlink_to("../outside.py")
+    (project / "far.txt").symlink_to("../data.txt")
     changes = [Change(project / name, b"old", b"new") for name in ("outer.py", "train.py")]
     copy = project / "migrated"
 
