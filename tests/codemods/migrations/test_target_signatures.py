@@ -1,0 +1,64 @@
+"""What the engine assumes of Paddle's signatures, against the real ones."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from kit.differential.trials import VERSIONS
+from kit.runtimes import python_of
+from unfluid.analysis.origins import UNKNOWN, literal
+from unfluid.codemods.migrations import registry
+from unfluid.codemods.migrations.engine.namespace import MODULES
+from unfluid.codemods.migrations.engine.templates import dotted_name, parse_template
+
+pytestmark = pytest.mark.paddle
+CHECKOUT = Path(__file__).parents[3]
+PRINT_SIGNATURES = """
+import inspect, json, operator, sys, paddle
+def parameters(name):
+    found = inspect.signature(operator.attrgetter(name.partition('.')[2])(paddle)).parameters.values()
+    return [[p.name, repr(p.default)] for p in found if p.kind is not p.VAR_KEYWORD]
+print(json.dumps({name: parameters(name) for name in sys.argv[1:]}))
+"""
+
+
+def output_of(*command):
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def renames(target):
+    for declaration in registry().apis.values():
+        form = declaration.form_for(target)
+        name = dotted_name(parse_template(form)) if isinstance(form, str) else None
+        root, _, rest = (name or "").partition(".")
+        if root in ("paddle", "F") and declaration.signature and not declaration.signature.is_open:
+            yield declaration, f"{MODULES[root]}.{rest}"
+
+
+@pytest.mark.parametrize("target", VERSIONS)
+def test_a_plain_rename_takes_every_call_that_fluid_took(target):
+    pairs = [(declaration, name) for declaration, name in renames(target) if declaration.signature.parameters]
+    real = json.loads(output_of(python_of(VERSIONS[target]), "-c", PRINT_SIGNATURES, *(name for _, name in pairs)))
+    wrong = []
+    for declaration, name in pairs:
+        old, new = declaration.signature, dict(real[name])
+        defaults = {key: literal(value) for key, value in old.defaults.items() if literal(value) is not UNKNOWN}
+        same_defaults = all(repr(value) == new.get(key) for key, value in defaults.items())
+        if list(new) != ["args"] and (tuple(new)[: len(old.parameters)] != old.parameters or not same_defaults):
+            wrong.append(f"{declaration.name}({old.text}) is not {name}({new})")
+    assert not wrong, "\n".join(wrong)
+
+
+def test_fluid_catalogue_is_what_real_fluid_gives():
+    made = output_of(python_of("1.8.5"), CHECKOUT / "tools/catalogue_fluid.py")
+    stored = json.loads((CHECKOUT / "analysis/fluid_api.json").read_text())
+    assert json.loads(made)["public"] == stored["public"]
+    assert json.loads(made)["signatures"] == stored["signatures"]
+
+
+def test_paddle_defaults_are_what_the_real_targets_give():
+    made = output_of(sys.executable, CHECKOUT / "tools/catalogue_paddle.py", *map(python_of, VERSIONS.values()))
+    assert json.loads(made) == json.loads((CHECKOUT / "codemods/migrations/engine/paddle_defaults.json").read_text())
