@@ -7,24 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..analysis.module import Module
+from ..codemods.migrations import MANUAL_RULE
 from ..sources.discovery import Discovery, absolute, shortest
 from ..sources.pins import Pin, PinFinder, pins_in_line
 from .results import Finding
 
-MANUAL_RULE = "manual-migration"
 PIN_RULE = "paddle-pin"
-EXPLANATIONS = {
-    MANUAL_RULE: (
-        "A use of fluid that `migrate` could not rewrite with certainty.\n\n"
-        "The code is left as it is, with a `# TODO(unfluid):` comment that says what to do. "
-        "`unfluid explain API` says more about the API."
-    ),
-    PIN_RULE: (
-        "A requirement that keeps the project on Paddle 1.x.\n\n"
-        "Migrated code does not run there. unfluid does not edit requirements, because the right package "
-        "depends on your CUDA version."
-    ),
-}
 
 _REQUIREMENTS = {"2.6": "paddlepaddle>=2.6,<3", "3": "paddlepaddle>=3"}
 _FLUID_IMPORT = re.compile(r"\bpaddle\.fluid\b|\bfrom paddle import .*\bfluid\b")

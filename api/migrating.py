@@ -4,10 +4,9 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
 from ..analysis.project import Project
-from ..codemods.migrations import migrate_module, render_support_module, support_module_path
+from ..codemods.migrations import Target, migrate_module, render_support_module, support_module_path
 from ..sources.changes import Change
 from ..sources.copying import check_destination, write_copy
 from ..sources.discovery import absolute, shortest
@@ -23,8 +22,6 @@ from .placing import in_reading_order, place_finding
 from .results import Finding, MigrateResult, Use
 from .verifying import verify_migration
 from .workers import map_files
-
-Target = Literal["2.6", "3"]
 
 
 def migrate(
@@ -59,7 +56,7 @@ def migrate_batch(
     batch: Batch, target: Target, verification: VerifyOptions | None, *, write: bool, output: Path | None
 ) -> MigrateResult:
     _check_arguments(target, write, output)
-    support_path = absolute(support_module_path(batch.paths))
+    support_path = absolute(support_module_path(batch.paths or [Path()]))
     files = [path for path in batch.found.files if absolute(path) != support_path]
     outcomes = map_files(_migrate_file, dict.fromkeys(files, (target, support_path)), batch)
     dependents = {path: done for path, done in outcomes.items() if isinstance(done, _FileMigration) and done.support}

@@ -5,8 +5,8 @@ import os
 import signal
 import traceback
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Generator, Mapping
+from contextlib import closing, suppress
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -36,10 +36,11 @@ def map_files(
     else:
         finished = ((path, _attempt(task, workspace, path, given)) for path, given in inputs.items())
     outcomes: dict[Path, Output | SourceError] = {}
-    for path, outcome in finished:
-        outcomes[path] = outcome
-        if batch.count:
-            batch.count(len(outcomes), len(inputs))
+    with closing(finished):
+        for path, outcome in finished:
+            outcomes[path] = outcome
+            if batch.count:
+                batch.count(len(outcomes), len(inputs))
     return {path: outcomes[path] for path in inputs}
 
 
@@ -91,7 +92,7 @@ class _Worker(Generic[Input, Output]):
 
 def _in_processes(
     task: Task[Input, Output], inputs: Mapping[Path, Input], workspace: Workspace, processes: int
-) -> Iterator[tuple[Path, Output | SourceError]]:
+) -> Generator[tuple[Path, Output | SourceError], None, None]:
     queue = deque(inputs.items())
     workers: list[_Worker[Input, Output]] = []
     try:

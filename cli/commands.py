@@ -8,7 +8,11 @@ import click
 
 from ..verify.options import VerifyOptions
 from .options import file_options, paddle_option, rewrite_options, rule_options
-from .verify_commands import verification_options
+
+try:
+    from .verify_commands import verification_options
+except ModuleNotFoundError:
+    verification_options = click.option("--entry", "options", callback=lambda *given: VerifyOptions(entry=given[2]))
 
 if TYPE_CHECKING:
     from .invocation import Invocation

@@ -1,11 +1,14 @@
 """`[tool.unfluid]` in pyproject.toml."""
 
 import difflib
+import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
+
+from packaging.version import VERSION_PATTERN
 
 from ..sources.discovery import common_folder, enclosing_folders, shortest
 from ..sources.encoding import decode_loosely
@@ -29,12 +32,16 @@ class Configuration:
     force_exclude: bool = False
 
 
+def _is_version(value: object) -> bool:
+    return isinstance(value, str) and bool(re.fullmatch(VERSION_PATTERN, value, re.VERBOSE | re.IGNORECASE))
+
+
 def _is_strings(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(item, str) for item in value)
 
 
 _KEYS: dict[str, tuple[Callable[[object], bool], str]] = {
-    "paddle": (lambda value: isinstance(value, str), 'a version in quotes, such as "1.8.5"'),
+    "paddle": (_is_version, 'a version in quotes, such as "1.8.5"'),
     "target": (lambda value: str(value) in ("2.6", "3"), '"2.6" or "3"'),
     "select": (_is_strings, "a list of rule names"),
     "ignore": (_is_strings, "a list of rule names"),

@@ -9,6 +9,20 @@ from .options import complete_rule
 from .terminal import out
 
 _LONGEST_ERROR = 1_000_000
+_MIGRATION_RULES = {
+    "manual-migration": (
+        "A use of fluid that `migrate` could not rewrite with certainty. The code is left as it is, with a\n"
+        "`# TODO(unfluid):` comment that says what to do. `unfluid explain API` says more about the API."
+    ),
+    "migration-note": (
+        "A corner in which the rewritten code and fluid differ. A note does not change the exit code;\n"
+        "`migrate --verify` shows whether it matters to your model."
+    ),
+    "paddle-pin": (
+        "A requirement that keeps the project on Paddle 1.x, where migrated code does not run. unfluid does not\n"
+        "edit it, because the right package depends on your CUDA version."
+    ),
+}
 
 
 @click.command("explain", short_help="Explain a rule, a fluid API, or a Paddle error.")
@@ -21,11 +35,10 @@ def explain_command(what: tuple[str, ...]) -> None:
     unfluid explain 'IndexError: _Map_base::at'
     python train.py 2>&1 | unfluid explain -
     """
-    from ..api.leftovers import EXPLANATIONS
     from ..codemods.repairs import RULES
 
     rules = {name: rule.explain() for name, rule in RULES.items()}
-    rules |= {name: f"{name}\n\n{text}" for name, text in EXPLANATIONS.items()}
+    rules |= {name: f"{name}\n\n{text}" for name, text in _MIGRATION_RULES.items()}
     if not what:
         out("\n".join(rules))
         return

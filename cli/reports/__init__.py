@@ -8,7 +8,6 @@ import click
 from ...api.results import MigrateResult, Result, RewriteResult
 from ...sources.errors import SourceError
 from ..terminal import err, out, out_bytes, printable
-from ..verdicts import render_verdict
 from .delivery import Delivery
 from .machine import as_github, as_json, as_sarif
 from .summary import summarize, usage_tables
@@ -59,6 +58,8 @@ def _print_text(result: Result, delivery: Delivery) -> None:
             blocks += [" "] if result.changes else []
         blocks.append(render_findings(result))
     if isinstance(result, RewriteResult) and result.verdict:
+        from ..verdicts import render_verdict
+
         blocks.append("\n" * any(blocks) + render_verdict(result.verdict))
     if any(block.strip() for block in blocks):
         out("\n".join(block.strip(" ") for block in blocks if block))
