@@ -1,0 +1,63 @@
+"""LoD operators that Paddle 2.6 still has, but no longer wraps in a function."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import paddle
+
+
+def run_operator(kind: str, inputs: dict[str, Any], outputs: dict[str, Any], **attrs: Any) -> list[paddle.Tensor]:
+    """Run an operator that has no Python function. `outputs` gives the dtype of each result."""
+    helper = paddle.base.layer_helper.LayerHelper(kind, name=f"{kind}_op")
+    results = {slot: helper.create_variable_for_type_inference(dtype) for slot, dtype in outputs.items()}
+    helper.append_op(
+        type=kind,
+        inputs={slot: value for slot, value in inputs.items() if value is not None},
+        outputs=results,
+        attrs={key: value for key, value in attrs.items() if value is not None},
+    )
+    return list(results.values())
+
+
+def lod_reset(x: paddle.Tensor, y: paddle.Tensor | None = None, target_lod: Any = None) -> paddle.Tensor:
+    """`x` cut into the sequences of `y`, or at the offsets that `y` or `target_lod` holds."""
+    offsets = target_lod if y is None else None
+    return run_operator("lod_reset", {"X": x, "Y": y}, {"Out": x.dtype}, target_lod=offsets)[0]
+
+
+def lod_append(x: paddle.Tensor, level: Any) -> paddle.Tensor:
+    """`x` with one more LoD level, given as a tensor or a list of offsets."""
+    y, offsets = (level, None) if isinstance(level, paddle.static.Variable) else (None, list(level))
+    return run_operator("lod_reset", {"X": x, "Y": y}, {"Out": x.dtype}, target_lod=offsets, append=True)[0]
+
+
+def im2sequence(
+    input: paddle.Tensor,
+    filter_size: Any = 1,
+    stride: Any = 1,
+    padding: Any = 0,
+    input_image_size: paddle.Tensor | None = None,
+    out_stride: Any = 1,
+    name: str | None = None,
+) -> paddle.Tensor:
+    """One sequence for each image, whose steps are its flattened patches."""
+    kernels, strides, paddings, out_stride = (
+        [size, size] if isinstance(size, int) else list(size) for size in (filter_size, stride, padding, out_stride)
+    )
+    return run_operator(
+        "im2sequence",
+        {"X": input, "Y": input_image_size},
+        {"Out": input.dtype},
+        kernels=kernels,
+        strides=strides,
+        paddings=paddings * 2 if len(paddings) == 2 else paddings,
+        out_stride=out_stride,
+    )[0]
+
+
+def hash_ids(input: paddle.Tensor, hash_size: int, num_hash: int = 1, name: str | None = None) -> paddle.Tensor:
+    """`num_hash` xxHash values below `hash_size` for each row."""
+    (hashes,) = run_operator("hash", {"X": input}, {"Out": input.dtype}, num_hash=num_hash, mod_by=hash_size)
+    hashes.stop_gradient = True
+    return hashes
