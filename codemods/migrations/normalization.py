@@ -1,0 +1,60 @@
+"""Normalization layers."""
+
+from .engine import STATIC, Example, Script, api
+
+api(
+    "layers.batch_norm",
+    "paddle.static.nn.batch_norm",
+    "layers.batch_norm(img)",
+    "layers.batch_norm(x, 'relu', False, 0.5, 0.01, 'scale', 'shift', moving_mean_name='mean', name='norm')",
+    "layers.batch_norm(img, data_layout='NHWC', moving_variance_name='variance')",
+    "layers.batch_norm(seq, use_global_stats=True)",
+    Example("layers.batch_norm(img, is_test=True)", gradients=False),
+    Script("""
+        x = fluid.data("x", [None, 3])
+        out = layers.batch_norm(x, momentum=0.5)
+        test = fluid.default_main_program().clone(for_test=True)
+        exe = fluid.Executor(fluid.CPUPlace())
+        exe.run(fluid.default_startup_program())
+        feed = {"x": np.arange(12, dtype="float32").reshape(4, 3)}
+        result = [exe.run(program, feed, [out]) for program in (fluid.default_main_program(), test, test)]
+    """),
+    on3="support.batch_norm",
+    modes=STATIC,
+)
+api(
+    "layers.layer_norm",
+    "paddle.static.nn.layer_norm",
+    "layers.layer_norm(seq)",
+    "layers.layer_norm(seq, False, True, 2, 0.01, bias_attr='shift', act='tanh')",
+    "layers.layer_norm(x, shift=False, name='norm')",
+    on3="support.layer_norm",
+    modes=STATIC,
+)
+api(
+    "layers.group_norm",
+    "paddle.static.nn.group_norm",
+    Example("layers.group_norm(img, 2)", gradients=False),
+    Example("layers.group_norm(img, 3, 0.01, 'scale', 'shift', 'tanh', 'NHWC')", gradients=False),
+    "img.stop_gradient = True\nlayers.group_norm(img, groups=2, param_attr='scale', bias_attr='shift')",
+    on3="support.group_norm",
+    modes=STATIC,
+    note="1.8.5's gradient for the input was wrong on the CPU; the new one is right.",
+)
+api(
+    "layers.instance_norm",
+    "paddle.static.nn.instance_norm(input, epsilon=epsilon, param_attr=param_attr or paddle.ParamAttr(),"
+    " bias_attr=bias_attr or paddle.ParamAttr(), name=name)",
+    "layers.instance_norm(img)",
+    "layers.instance_norm(seq, 0.01, 'scale', name='norm')",
+    on3="support.instance_norm",
+    modes=STATIC,
+)
+api(
+    "layers.spectral_norm",
+    "paddle.static.nn.spectral_norm",
+    "layers.spectral_norm(w)",
+    "layers.spectral_norm(layers.create_parameter([3, 4, 2, 2], 'float32'), 1, 3, name='norm')",
+    on3="support.spectral_norm",
+    modes=STATIC,
+)

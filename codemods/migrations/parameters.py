@@ -1,0 +1,50 @@
+"""Parameters and variables that are created directly."""
+
+from .engine import STATIC, Call, Example, Script, api, mapping
+
+
+def _create_parameter_on_3(call: Call) -> str:
+    """The support module's `create_parameter`, which shares a parameter by name; in dygraph code, Paddle's own."""
+    function = "paddle.create_parameter" if call.mode == "dygraph" else "support.create_parameter"
+    return f"{function}(shape, dtype, name=name, attr=attr, is_bias=is_bias, default_initializer=default_initializer)"
+
+
+api(
+    "layers.create_parameter",
+    "paddle.create_parameter",
+    "layers.create_parameter([6, 9], 'float32') * 2",
+    "layers.create_parameter([6], 'float64', 'shift', is_bias=True) * 2",
+    Example("layers.create_parameter([3], 'float32', 'layer', fluid.ParamAttr()) * 2", modes=STATIC),
+    Example(
+        "[layers.create_parameter([6], 'float32', 'tied', None, False, fluid.initializer.Constant(n)) * v"
+        " for n in (2.0, 3.0)]",
+        modes=STATIC,
+    ),
+    on3=_create_parameter_on_3,
+)
+
+
+@mapping(
+    "layers.create_global_var",
+    "layers.create_global_var([2, 3], 1.5, 'float32', persistable=True) * 2",
+    "layers.create_global_var([1], 3, 'int64', True, True, 'count') + 1",
+    Script("""
+        total = layers.create_global_var([1], 1.0, "float32", persistable=True, name="total")
+        scratch = layers.create_global_var([1], 0.0, "float32")
+        layers.assign(total * 2, scratch)
+        layers.assign(scratch + 1, total)
+        exe = fluid.Executor(fluid.CPUPlace())
+        exe.run(fluid.default_startup_program())
+        result = [exe.run(fetch_list=[total, scratch]) for _ in range(3)]
+        result.append(np.array(fluid.global_scope().find_var("total").get_tensor()))
+    """),
+    drop="force_cpu",
+)
+def create_global_var(call: Call) -> str:
+    """`paddle.static.create_global_var`; on Paddle 3, the support module's. In dygraph code, `paddle.full`."""
+    if call.mode == "dygraph":
+        call.ignore("persistable", "name")
+        return "paddle.full(shape, value, dtype)"
+    if call.target == "3":
+        return "support.create_global_var(shape, value, dtype, persistable=persistable, name=name)"
+    return "paddle.static.create_global_var(shape, value, dtype, persistable=persistable, force_cpu=force_cpu, name=name)"

@@ -1,0 +1,83 @@
+"""Parameters and global variables that are known by name, as they were in Paddle 1.x."""
+
+from __future__ import annotations
+
+import copy
+from typing import Any
+
+import paddle
+
+
+def find_var(program: paddle.static.Program, name: str) -> Any:
+    """The program's input, parameter or global variable of this name, or None."""
+    return next((value for value in program.list_vars() if value.has_name and value.name == name), None)
+
+
+def all_parameters(program: paddle.static.Program) -> list[Any]:
+    """The program's parameters, in the order of their creation."""
+    return list(program.global_block().all_parameters())[::-1]
+
+
+def stored_value(program: paddle.static.Program, name: str) -> Any:
+    """The parameter of this name that the program reads or initializes, or None. Quicker than `find_var`."""
+    for op in program.global_block().ops:
+        kind = op.name()
+        if kind in ("builtin.parameter", "builtin.set_parameter") and op.attrs()["parameter_name"] == name:
+            return op.result(0) if kind == "builtin.parameter" else op.operand_source(0)
+    return None
+
+
+def parameter(layer: str, attr: Any, shape: Any, init: Any = None, bias: bool = False, dtype: Any = "float32") -> Any:
+    """A layer's weight or bias; None if `attr` is False. A name that is used again means the same parameter."""
+    attr = copy.copy(paddle.ParamAttr._to_attr(attr))
+    if attr is False:
+        return None
+    attr.name = attr.name or paddle.utils.unique_name.generate(layer + (".b" if bias else ".w"))
+    shape = [int(size) for size in shape]
+    if any(size < 0 for size in shape):
+        raise ValueError(f"{attr.name} would have the shape {shape}: reshape the layer's input to known sizes")
+    main, startup = paddle.static.default_main_program(), paddle.static.default_startup_program()
+    shared = stored_value(main, attr.name)
+    if shared is not None:
+        if shared.shape != shape:
+            raise ValueError(f"{attr.name} has the shape {shared.shape}, and is used again with {shape}")
+        # The first use chooses the initializer, and the last one how it is trained.
+        shared.trainable, shared.stop_gradient = attr.trainable, not attr.trainable
+        shared.optimize_attr, shared.regularizer = {"learning_rate": attr.learning_rate}, attr.regularizer
+        return shared
+    if stored_value(startup, attr.name) is not None:
+        startup = paddle.static.Program()
+    with paddle.static.program_guard(main, startup):
+        return paddle.create_parameter(shape, dtype, None, attr, bias, init)
+
+
+def create_parameter(
+    shape: Any,
+    dtype: Any,
+    name: str | None = None,
+    attr: Any = None,
+    is_bias: bool = False,
+    default_initializer: Any = None,
+) -> Any:
+    """A parameter that is shared by every use of its name."""
+    if paddle.in_dynamic_mode():
+        return paddle.create_parameter(shape, dtype, name, attr, is_bias, default_initializer)
+    layer = name or paddle.utils.unique_name.generate("create_parameter")
+    return parameter(layer, name if attr is None else attr, shape, default_initializer, is_bias, dtype)
+
+
+def global_var(shape: Any, value: float, dtype: Any, name: str) -> Any:
+    """A variable that keeps its value from run to run, and is shared by every use of its name."""
+    variable = find_var(paddle.static.default_main_program(), name)
+    if variable is None:
+        initializer = paddle.nn.initializer.Constant(float(value))
+        variable = paddle.pir.core.create_persistable_value(dtype, list(shape), name, initializer=initializer)
+        variable.stop_gradient = True
+    return variable
+
+
+def create_global_var(shape: Any, value: float, dtype: Any, persistable: bool = False, name: str | None = None) -> Any:
+    """A filled variable for `paddle.assign` to write to. If persistable, it keeps its value from run to run."""
+    if paddle.in_dynamic_mode() or not persistable:
+        return paddle.full(shape, value, dtype)
+    return global_var(shape, value, dtype, name or paddle.utils.unique_name.generate("_generated_var"))
