@@ -1,12 +1,13 @@
 """Running a task on each file, on several cores, so that no file's failure or crash stops the others."""
 
+import gc
 import multiprocessing
 import os
 import signal
 import traceback
 from collections import deque
-from collections.abc import Callable, Generator, Mapping
-from contextlib import closing, suppress
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -36,7 +37,7 @@ def map_files(
     else:
         finished = ((path, _attempt(task, workspace, path, given)) for path, given in inputs.items())
     outcomes: dict[Path, Output | SourceError] = {}
-    with closing(finished):
+    with closing(finished), _fewer_collections():
         for path, outcome in finished:
             outcomes[path] = outcome
             if batch.count:
@@ -50,6 +51,17 @@ def describe_bug(error: Exception) -> str:
     frame = traceback.extract_tb(error.__traceback__)[-1]
     detail = f"{type(error).__name__}: {error}"[:300]
     return f"a bug in unfluid ({detail}, at {Path(frame.filename).name}:{frame.lineno}); UNFLUID_TRACEBACK=1 shows more"
+
+
+@contextmanager
+def _fewer_collections() -> Iterator[None]:
+    """By default the cycle collector spends a third of a run rescanning live syntax trees."""
+    previous = gc.get_threshold()
+    gc.set_threshold(100_000, 2, 2)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*previous)
 
 
 def _attempt(task: Task[Input, Output], workspace: Workspace, path: Path, given: Input) -> Output | SourceError:
@@ -124,7 +136,7 @@ def _serve(task: Task[Input, Output], workspace: Workspace, connection: Connecti
     parents_end.close()  # or this process would outlive a parent that was killed
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent stops its workers
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    with suppress(EOFError, OSError):
+    with suppress(EOFError, OSError), _fewer_collections():
         while True:
             for path, given in connection.recv():
                 connection.send(_attempt(task, workspace, path, given))

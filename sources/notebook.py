@@ -140,8 +140,8 @@ def code_cells(document: str, path: Path) -> dict[int, str]:
         return {}
     sources = {}
     for number, cell in enumerate(notebook["cells"], 1):
-        if not isinstance(cell, dict) or "cell_type" not in cell:
-            raise SourceError(path, 'is not a notebook cell: it has no "cell_type"', cell=number)
+        if not isinstance(cell, dict) or cell.get("cell_type") not in ("code", "markdown", "raw"):
+            raise SourceError(path, 'is not a notebook cell: its "cell_type" is not code, markdown or raw', cell=number)
         if cell["cell_type"] == "code":
             source = cell.get("source")
             lines: list[Any] = source if isinstance(source, list) else [source]

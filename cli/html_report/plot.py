@@ -9,7 +9,7 @@ from .markup import Markup, joined, tag
 _PLOTTED = ("gradient", "update")
 _LOWEST, _HIGHEST = -9, 1  # powers of ten
 _LEFT, _AXIS, _RIGHT, _ROW, _TOP = 250, 560, 90, 22, 34
-_LONGEST_NAME = 32
+_LONGEST_NAME = 30
 
 
 def error_plot(measurements: Sequence[Measurement]) -> Markup | None:

@@ -99,7 +99,7 @@ def _delivered(result: RewriteResult, delivery: Delivery) -> Iterator[str]:
             yield "`git apply` passes over the diffs of notebooks."
     if result.verdict:
         yield f"Verification: {result.verdict.outcome.value}."
-    elif result.files:
+    elif set(result.files) - {error.path for error in result.errors}:
         yield "Nothing was run" + ("; --verify proves the rewrite on real Paddle." if result.changes else ".")
     if delivery.report and all(error.path != delivery.report for error in result.errors):
         yield printable(f"The report is in {delivery.report}.")
