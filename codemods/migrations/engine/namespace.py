@@ -46,6 +46,18 @@ class Namespace:
             self._spellings[alias] = self._choose_spelling(alias, MODULES[alias])
         return self._spellings[alias]
 
+    def import_before(self, alias: str, statement: ast.stmt) -> str:
+        """As `module_name`, for code that goes among the file's imports: the import moves up to this statement."""
+        spelling, dotted = self.module_name(alias), MODULES[alias]
+        line = f"import {dotted}" if spelling == dotted else f"import {dotted} as {spelling}"
+        standing = [node for node in self._opening_imports if ast.unparse(node) == line]
+        if not standing or standing[0].lineno > statement.lineno:
+            self._imports.pop(spelling, None)
+            self.editor.insert_before(statement, line)
+            for node in standing:
+                self.editor.remove(node)
+        return spelling
+
     def helper_name(self, name: str) -> str:
         if library.parts()[name].package != "helpers":
             raise KeyError(f"`{name}` belongs to the support module")

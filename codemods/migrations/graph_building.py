@@ -1,0 +1,148 @@
+"""What running a statement does with fluid, through the project's functions and imports."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from ...analysis import fluid_api
+from ...analysis.module import Module
+from ...analysis.names import Definition, find_method, import_target, qualified_name, resolve
+from ...analysis.origins import called_definition, origins
+from ...analysis.outline import reachable_modes, reaches_fluid
+from ...analysis.project import Project, absolute
+from ...analysis.scopes import Function
+
+_GRAPH_APIS = frozenset(
+    fluid_api.canonical(f"fluid.{name}")
+    for name in """data layers.data embedding program_guard Executor ParallelExecutor layers.py_reader layers.fc
+    layers.conv2d layers.batch_norm layers.embedding layers.While layers.Switch io.load_inference_model""".split()
+)
+_EITHER_MODE_PREFIXES = ("fluid.layers.", "fluid.nets.")
+_IMPORT_LINE = re.compile(rb"\b(?:from|import) [\w., ]+")
+_builds_on_import: "WeakKeyDictionary[Project, dict[Path, bool]]" = WeakKeyDictionary()
+
+
+def is_main_block(statement: ast.AST) -> bool:
+    """Whether this is `if __name__ == "__main__":`, written either way round."""
+    if not isinstance(statement, ast.If) or not isinstance(statement.test, ast.Compare):
+        return False
+    sides = {ast.unparse(side) for side in (statement.test.left, *statement.test.comparators)}
+    return sides == {"__name__", "'__main__'"} and not isinstance(statement.test.ops[0], ast.NotEq)
+
+
+def fluid_calls(module: Module, statements: Iterable[ast.stmt]) -> Iterator[str]:
+    """The fluid APIs that these statements may call outside any `dygraph.guard`."""
+    seen: set[ast.AST] = set()
+    pending: list[tuple[Module, ast.AST]] = [(module, statement) for statement in statements]
+    while pending:
+        home, node = pending.pop()
+        if isinstance(node, Function | ast.Lambda):
+            continue
+        if isinstance(node, ast.With) and any(_is_dygraph_guard(home, item.context_expr) for item in node.items):
+            yield "fluid.dygraph.guard"
+            continue
+        pending += [(home, child) for child in ast.iter_child_nodes(node)]
+        if not isinstance(node, ast.Call):
+            continue
+        if fluid_api.is_fluid(name := qualified_name(home, node.func) or ""):
+            yield name
+        for called in _called_functions(home, node):
+            if called.node not in seen:
+                seen.add(called.node)
+                pending += [(called.module, statement) for statement in called.node.body]
+
+
+def builds_graph(module: Module, statement: ast.stmt) -> bool:
+    """Whether running a top-level statement needs static mode."""
+    if is_main_block(statement):
+        return False
+    if any(_import_builds_graph(module, path) for path in _imported_paths(module, statement)):
+        return True
+    return needs_static_mode(module, fluid_calls(module, [statement]))
+
+
+def needs_static_mode(module: Module, calls: Iterable[str]) -> bool:
+    """An operation that works in either mode built a graph, unless the code may have switched to dygraph."""
+    return any(
+        name in _GRAPH_APIS or (name.startswith(_EITHER_MODE_PREFIXES) and "dygraph" not in reachable_modes(module))
+        for name in calls
+    )
+
+
+def may_be_imported(module: Module) -> bool:
+    """Whether the file is in a package, or is named in an import of a file beside or above it."""
+    if not module.project.roots:
+        return False
+    path = absolute(module.path)
+    if (path.parent / "__init__.py").is_file():
+        return True
+    folders = [path.parent] + [path.parent.parent] * (path.parent not in module.project.roots)
+    others = (file for folder in folders for kind in ("*.py", "*.ipynb") for file in folder.glob(kind) if file != path)
+    name = re.compile(rb"\b%s\b" % re.escape(path.stem.encode()))
+    return any(name.search(line) for file in others for line in _import_lines(module.project, file))
+
+
+_import_lines_by_file: "WeakKeyDictionary[Project, dict[Path, list[bytes]]]" = WeakKeyDictionary()
+
+
+def _import_lines(project: Project, file: Path) -> list[bytes]:
+    known = _import_lines_by_file.setdefault(project, {})
+    if file not in known:
+        try:
+            known[file] = _IMPORT_LINE.findall(file.read_bytes()) if file.is_file() else []
+        except OSError:
+            known[file] = []
+    return known[file]
+
+
+def _is_dygraph_guard(module: Module, entered: ast.expr) -> bool:
+    return isinstance(entered, ast.Call) and qualified_name(module, entered.func) == "fluid.dygraph.guard"
+
+
+def _called_functions(module: Module, call: ast.Call) -> Iterator[Definition]:
+    called = called_definition(module, call)
+    if called and isinstance(called.node, ast.ClassDef):
+        called = find_method(called, "__init__")
+    if called:
+        yield called
+    elif isinstance(call.func, ast.Attribute) and not isinstance(resolve(module, call.func.value), str):
+        for origin in origins(module, call.func.value, guess=True):
+            owner = resolve(origin.module, origin.node.func) if isinstance(origin.node, ast.Call) else None
+            is_class = isinstance(owner, Definition) and isinstance(owner.node, ast.ClassDef)
+            if is_class and isinstance(owner, Definition) and (method := find_method(owner, call.func.attr)):
+                yield method
+
+
+def _imported_paths(module: Module, statement: ast.stmt) -> Iterator[Path]:
+    """The project's files that a top-level statement imports, also inside `try` and `if`."""
+    for node in () if isinstance(statement, Function | ast.ClassDef) else ast.walk(statement):
+        if not isinstance(node, ast.Import | ast.ImportFrom):
+            continue
+        package, level = getattr(node, "module", None), getattr(node, "level", 0)
+        for alias in node.names:
+            parts = [*filter(None, [package]), alias.name]
+            parts = ".".join(parts).split(".")
+            for count in range(len(parts)):
+                target = import_target(module, ".".join(parts[: count + 1]), level)
+                if isinstance(target, Path) and target.suffix == ".py":
+                    yield target
+
+
+def _import_builds_graph(importer: Module, path: Path) -> bool:
+    known = _builds_on_import.setdefault(importer.project, {})
+    seen, pending = {path}, [path]
+    while pending:  # Not recursive, so that the answer does not depend on where an import cycle was entered.
+        module = importer.project.imported(current := pending.pop())
+        if not module or not reaches_fluid(module):
+            continue
+        statements = [statement for statement in module.tree.body if not is_main_block(statement)]
+        if current not in known:
+            known[current] = needs_static_mode(module, fluid_calls(module, statements))
+        if known[current]:
+            return True
+        imported = {found for statement in statements for found in _imported_paths(module, statement)}
+        pending += sorted(imported - seen)
+        seen |= imported
+    return False

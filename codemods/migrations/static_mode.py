@@ -1,0 +1,122 @@
+"""Switching static mode on: fluid started in it, and modern Paddle starts in dygraph."""
+
+import ast
+
+from ...analysis.module import Module
+from ...analysis.names import Definition, lineage
+from ...analysis.outline import external_names, outline_of, reachable_modes
+from ..editing.imports import Import
+from .engine import Script, Site, syntax
+from .graph_building import builds_graph, fluid_calls, is_main_block, may_be_imported, needs_static_mode
+
+_ASK_CALLERS = "must call `paddle.enable_static()` first; unfluid adds that to the scripts that it migrates."
+
+_TRAIN_ONCE = """
+x = fluid.data("x", [None, 2])
+doubled = x * 2
+result = fluid.Executor(fluid.CPUPlace()).run(feed={"x": np.ones((3, 2), "float32")}, fetch_list=[doubled])
+"""
+_FROM_MAIN = """
+def main():
+    x = fluid.data("x", [None, 2])
+    return fluid.Executor(fluid.CPUPlace()).run(feed={"x": np.ones((3, 2), "float32")}, fetch_list=[x + 1])
+
+if __name__ == "__main__":
+    result = main()
+"""
+_MIXED = """
+with fluid.dygraph.guard(fluid.CPUPlace()):
+    eager = (fluid.dygraph.to_variable(np.ones((3, 2), "float32")) * 3).numpy()
+x = fluid.data("x", [None, 2])
+result = fluid.Executor(fluid.CPUPlace()).run(feed={"x": eager}, fetch_list=[x + 1])
+with fluid.dygraph.guard(fluid.CPUPlace()):
+    result.append((fluid.dygraph.to_variable(result[0]) * 3).numpy())
+"""
+
+
+@syntax("static-mode", [ast.Module], lambda node: True, Script(_TRAIN_ONCE), Script(_FROM_MAIN), Script(_MIXED))
+def enable_static(site: Site) -> None:
+    """Adds `paddle.enable_static()` to each script, notebook and test file, before anything builds a graph.
+
+    In a file that may also be imported it runs only under `__name__ == "__main__"`, so no import switches the mode.
+    """
+    module = site.module
+    if "paddle.enable_static" in external_names(module).values():
+        return
+    body = module.tree.body
+    main = next((statement for statement in body if is_main_block(statement)), None)
+    first = next((statement for statement in body if builds_graph(module, statement)), None)
+    if module.source.is_notebook or _is_test_file(module):
+        if first or _is_static_program(module, body):
+            _switch_at_top(site, first, only_as_script=False)
+    elif first and not (main and main.lineno < first.lineno):
+        _switch_for_top_level_graph(site, first, has_main_block=bool(main))
+    elif isinstance(main, ast.If):
+        if first or _is_static_program(module, main.body):
+            site.editor.insert_before(main.body[0], f"{site.namespace.module_name('paddle')}.enable_static()")
+    elif _ends_in_call(module) and not may_be_imported(module) and _is_static_program(module, body):
+        _switch_at_top(site, None, only_as_script=True)
+    elif "fluid.Executor" in outline_of(module).fluid_names:
+        site.note(f"this module runs static graphs, and importing it does not switch the mode. Callers {_ASK_CALLERS}")
+
+
+def _switch_for_top_level_graph(site: Site, first: ast.stmt, has_main_block: bool) -> None:
+    module = site.module
+    is_imported = may_be_imported(module)
+    if is_imported:
+        site.note(f"importing this module builds a static graph, so whatever imports it {_ASK_CALLERS}")
+    if has_main_block or "fluid.Executor" in fluid_calls(module, module.tree.body):
+        _switch_at_top(site, first, only_as_script=has_main_block or is_imported)
+    elif not is_imported:
+        _switch_at_top(site, first, only_as_script=isinstance(first, Import))
+
+
+def _is_static_program(module: Module, entry: list[ast.stmt]) -> bool:
+    """Calls cannot always be followed, so static code within reach counts unless the entry turns to dygraph."""
+    own, reachable = outline_of(module).modes, reachable_modes(module)
+    if "static" in own or reachable == {"static"}:
+        return True
+    calls = set(fluid_calls(module, entry))
+    if needs_static_mode(module, calls):
+        return True
+    return "static" in reachable and not own and not any(name.startswith("fluid.dygraph.") for name in calls)
+
+
+def _is_test_file(module: Module) -> bool:
+    """A test runner imports it, so a main block would not run."""
+    if not (module.path.stem.startswith("test") or module.path.stem.endswith("_test")):
+        return False
+    if any("unittest.TestCase" in lineage(Definition(module, node)) for node in module.nodes(ast.ClassDef)):
+        return True
+    tests = [node for node in module.nodes(ast.FunctionDef) if node.name.startswith("test_")]
+    return any(isinstance(node, ast.Assert) for test in tests for node in ast.walk(test)) and not any(
+        map(is_main_block, module.tree.body)
+    )
+
+
+def _ends_in_call(module: Module) -> bool:
+    """Whether the file does something last, as in `app.run(main)`, rather than only define things."""
+    last = module.tree.body[-1]
+    return isinstance(last, ast.For | ast.With) or (isinstance(last, ast.Expr) and isinstance(last.value, ast.Call))
+
+
+def _switch_at_top(site: Site, first: ast.stmt | None, only_as_script: bool) -> None:
+    """Below the imports; or among them, when one of them builds the graph."""
+    module, editor = site.module, site.editor
+    body = module.tree.body
+    earlier = body[: body.index(first)] if first else body
+    if not first:
+        ends = (index for index, node in enumerate(body) if isinstance(node, ast.FunctionDef | ast.ClassDef))
+        earlier = body[: next(ends, len(body))]
+    imports = [statement for statement in earlier if isinstance(statement, Import)]
+    before = first if isinstance(first, Import) or not imports else None
+    before = before or (None if imports else body[-1])
+    paddle = site.namespace.import_before("paddle", before) if before else site.namespace.module_name("paddle")
+    switch = f"{paddle}.enable_static()"
+    if only_as_script:
+        switch = f"if __name__ == {editor.style.quote}__main__{editor.style.quote}:\n    {switch}"
+    if before:
+        editor.insert_before(before, switch)
+    else:
+        editor.insert_after(imports[-1], "")
+        editor.insert_after(imports[-1], switch)
