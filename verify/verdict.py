@@ -111,6 +111,9 @@ class Divergence:
     description: str
     original: Place | None = None
     new: Place | None = None
+    #: In dygraph, where the layer that computed the value was constructed.
+    original_layer: Place | None = None
+    new_layer: Place | None = None
 
 
 @dataclass(frozen=True)
