@@ -1,14 +1,21 @@
 """Proving a script, a repair or a migration on real Paddle. Nothing here writes to the user's tree."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
+from ..sources.errors import SourceError
+from ..verify.errors import CannotVerify
 from ..verify.options import VerifyOptions
-from ..verify.runtimes import Progress
 from ..verify.verdict import Outcome, Verdict
 
+if TYPE_CHECKING:
+    from ..verify.trials import Laboratory
+
 __all__ = ["Outcome", "Repaired", "Verdict", "VerifyOptions", "verify", "verify_migration", "verify_repair"]
+
+Progress = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -27,8 +34,18 @@ def verify(
     options: VerifyOptions | None = None,
     progress: Progress | None = None,
 ) -> Verdict:
-    """Runs the backward pass of a script, a notebook or `module.py:callable`, or compares it with `against`."""
-    return Verdict("backward", Outcome.COULD_NOT_VERIFY, "running a program is not available")
+    """Run the backward pass of a script, a notebook or `module.py:callable` on real Paddle.
+
+    With `against`, the fluid program that it was migrated from, compare what the two learn. Whatever keeps a program
+    from running is a verdict of "could not verify", not an exception. `progress` receives messages for a person.
+    """
+    from ..verify import verifications
+
+    if against is None:
+        return _run("backward", options or VerifyOptions(), progress, lambda lab: verifications.of_script(lab, script))
+    return _run(
+        "comparison", options or VerifyOptions(), progress, lambda lab: verifications.of_pair(lab, against, script)
+    )
 
 
 def verify_repair(
@@ -39,16 +56,41 @@ def verify_repair(
     *,
     findings: Sequence[Repaired] = (),
 ) -> Verdict:
-    """Runs the entry before and after `changes`, the new content of each file.
+    """Run the entry before and after `changes`, the new content of each file.
 
-    `paddle` is the version that the user or the project's pin names, if any. `changes` may be empty when
-    `options.entry` is given: the verdict's `suspects` are then the faults that analysis missed.
+    `changes` may be empty when `options.entry` is given: the verdict's `suspects` are then what analysis missed.
     """
-    return Verdict("repair", Outcome.COULD_NOT_VERIFY, "running a program is not available")
+    from ..verify import verifications
+
+    options = replace(options, paddle=paddle or options.paddle)
+    rules = {finding.rule for finding in findings}
+    return _run("repair", options, progress, lambda lab: verifications.of_repair(lab, changes, rules))
 
 
 def verify_migration(
     changes: Mapping[Path, bytes], options: VerifyOptions, progress: Progress | None = None
 ) -> Verdict:
-    """Compares the entry as it is, on fluid, with the entry after `changes`, on `options.target`."""
-    return Verdict("comparison", Outcome.COULD_NOT_VERIFY, "running a program is not available")
+    """Compare the entry as it is, on fluid, with the entry after `changes`, on `options.target`."""
+    from ..verify import verifications
+
+    return _run("comparison", options, progress, lambda lab: verifications.of_migration(lab, changes))
+
+
+def _run(
+    kind: Literal["backward", "repair", "comparison"],
+    options: VerifyOptions,
+    progress: Progress | None,
+    verification: Callable[["Laboratory"], Verdict],
+) -> Verdict:
+    # Imported late, like the verifications: commands that verify nothing should not load numpy.
+    from ..verify.runtimes import quiet
+    from ..verify.trials import Laboratory
+
+    try:
+        with Laboratory(options, progress or quiet) as lab:
+            return verification(lab)
+    except (CannotVerify, SourceError) as error:
+        return Verdict(kind, Outcome.COULD_NOT_VERIFY, str(error))
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        return Verdict(kind, Outcome.COULD_NOT_VERIFY, cause)

@@ -186,4 +186,5 @@ def headline(text: str) -> str:
     lines = [line.strip() for line in text.splitlines() if line.strip(" -")]
     start = next((index for index, line in enumerate(lines) if re.match(r"\w+Error: \(", line)), 0)
     message = re.sub(r"\s*\(?at [\[(]?\S*/(\w+\.(?:cc|h):\d+)[\])]", r" (\1)", " ".join(lines[start : start + 3]))
+    message = re.sub(r" \[Hint: .*\.\](?= \(|$)", "", message)
     return message if len(message) <= 400 else message[:397] + "..."

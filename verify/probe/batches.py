@@ -1,0 +1,43 @@
+"""Records the data that a program feeds, and lends the leader's where seeding does not make them agree."""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from typing import TYPE_CHECKING, Any
+
+from .frames import user_stack
+from .session import Session
+
+if TYPE_CHECKING:
+    from .journal import Array, Event
+
+_MAX_BYTES = 512 << 20
+
+
+class Batches:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._bytes = 0
+        self._on_loan: dict[tuple[int, str], deque[Event]] | None = None
+
+    def exchange(self, key: str, array: Array, lod: Any = None) -> tuple[Array, Any] | None:
+        """Records one input. Returns the leader's input with this key, and its LoD, if that is to be used instead."""
+        session = self._session
+        if not session.plan.compare or session.finishing or array.dtype.kind not in "biuf":
+            return None
+        self._bytes += max(array.nbytes, 1 << 16)
+        if self._bytes < _MAX_BYTES:
+            saved = session.journal.save(array, "batch " + key)
+            session.journal.write("batch", key=key, after_steps=session.steps, array=saved, lod=lod, stack=user_stack())
+        if not session.plan.borrow_batches or session.leader is None:
+            return None
+        if self._on_loan is None:
+            self._on_loan = defaultdict(deque)
+            for batch in session.leader.all("batch"):
+                self._on_loan[batch["after_steps"], batch["key"]].append(batch)
+        waiting = self._on_loan[session.steps, key]
+        if not waiting:
+            return None
+        batch = waiting.popleft()
+        lent = session.leader.array(batch["array"]).astype(array.dtype)
+        return (lent.reshape(array.shape) if lent.size == array.size else lent), batch["lod"]

@@ -1,0 +1,139 @@
+"""Trains a function or a layer that has no script of its own, on made-up inputs."""
+
+from __future__ import annotations
+
+import inspect
+from typing import Any
+
+import numpy as np
+
+from .parameters import Parameters
+from .session import Session
+from .synthetic import made_up
+from .versions import IS_FLUID, Layer, base, core, dtype_name, in_dygraph, ops, paddle, to_tensor
+
+_RATE = 0.01
+
+
+class Unusable(Exception):
+    """The callable cannot be found, or cannot be called as asked."""
+
+
+def train_callable(session: Session, parameters: Parameters, namespace: dict[str, Any], source: str) -> None:
+    expression = session.plan.callable or ""
+    root = expression.partition("(")[0].partition(".")[0]
+    if root not in namespace:
+        raise Unusable(f"the file defines no {root!r}")
+    session.note("The callable ran on made-up inputs, under a loss and an SGD optimizer that unfluid supplied.")
+    is_layer = isinstance(namespace[root], Layer) or (
+        inspect.isclass(namespace[root]) and issubclass(namespace[root], Layer)
+    )
+    if IS_FLUID:
+        eager = in_dygraph() or is_layer or ("dygraph" in source and ".data(" not in source)
+    else:
+        eager = is_layer or (in_dygraph() and ".static" not in source and "unfluid_support" not in source)
+    if eager:
+        with base.dygraph.guard(core.CPUPlace()):
+            _train_dygraph(session, parameters, _resolve(expression, namespace))
+    else:
+        _train_static(session, parameters, expression, namespace)
+
+
+def _resolve(expression: str, namespace: dict[str, Any]) -> Any:
+    """`Net` and `Net.method` mean an instance made without arguments; `Net(3).method` spells them out."""
+    owner, _, method = expression.rpartition(".")
+    try:
+        if method.isidentifier() and owner and inspect.isclass(eval(owner, namespace)):
+            static = isinstance(inspect.getattr_static(eval(owner, namespace), method), (staticmethod, classmethod))
+            expression = expression if static else f"{owner}().{method}"
+        found = eval(expression, namespace)
+        found = found() if inspect.isclass(found) else found
+    except (TypeError, AttributeError, NameError, SyntaxError) as error:
+        raise Unusable(f"{error}; a constructor's arguments can be given, as in 'file.py:Net(3, 10)'") from error
+    if not callable(found):
+        found = getattr(found, "forward", None)
+    if found is None:
+        raise Unusable(f"{expression} is not callable; name its method, as in 'file.py:Net.build'")
+    return found
+
+
+def _loss(function: Any, inputs: dict[str, Any]) -> Any:
+    signature = inspect.signature(function.forward if isinstance(function, Layer) else function)
+    by_name = all(name in signature.parameters for name in inputs)
+    args, kwargs = ((), inputs) if by_name else (tuple(inputs.values()), {})
+    try:
+        signature.bind(*args, **kwargs)
+    except TypeError as error:
+        raise Unusable(f"{error}; give each with --input, as in 'x=float32[2,3,8,8]'") from error
+    outputs = [each for each in _flatten(function(*args, **kwargs)) if dtype_name(each.dtype).startswith("float")]
+    if not outputs:
+        raise Unusable("the callable returns no floating-point tensor")
+    # Squared too, since the mean of a normalised output has no gradient.
+    losses = [ops.mean(output * (output + 1.0)) for output in outputs]
+    return sum(losses[1:], losses[0])
+
+
+def _flatten(value: Any) -> list[Any]:
+    if isinstance(value, (list, tuple, dict)):
+        return [each for item in (value.values() if isinstance(value, dict) else value) for each in _flatten(item)]
+    return [value] if hasattr(value, "stop_gradient") else []
+
+
+def _through_parameter(session: Session, inputs: dict[str, Any], scale: Any) -> dict[str, Any]:
+    session.note("The callable has no parameters, so its floating-point inputs were made to depend on one.")
+    return {
+        name: value * ops.cast(scale, dtype_name(value.dtype)) if dtype_name(value.dtype).startswith("float") else value
+        for name, value in inputs.items()
+    }
+
+
+def _unit_scale() -> Any:
+    one = base.initializer.Constant(1.0) if IS_FLUID else paddle.nn.initializer.Constant(1.0)
+    return ops.create_parameter([1], "float32", attr=base.ParamAttr("input_scale"), default_initializer=one)
+
+
+def _batch(session: Session, step: int) -> dict[str, Any]:
+    inputs = enumerate(session.plan.inputs)
+    return {name: made_up(dtype, shape, 100 * step + index) for index, (name, dtype, shape) in inputs}
+
+
+def _train_dygraph(session: Session, parameters: Parameters, function: Any) -> None:
+    scale = optimizer = None
+    for step in range(session.plan.steps):
+        inputs = {name: to_tensor(np.array(array)) for name, array in _batch(session, step).items()}
+        loss = _loss(function, inputs if scale is None else _through_parameter(session, inputs, scale))
+        if not parameters.by_label:
+            scale = _unit_scale()
+            loss = _loss(function, _through_parameter(session, inputs, scale))
+        trained = [each.tensor for each in parameters.by_label.values() if each.tensor is not None]
+        optimizer = optimizer or _dygraph_optimizer(trained)
+        loss.backward()
+        optimizer.minimize(loss)
+        for tensor in trained:
+            tensor.clear_gradient()
+
+
+def _dygraph_optimizer(trained: list[Any]) -> Any:
+    if not IS_FLUID:
+        return paddle.optimizer.SGD(_RATE, parameters=trained)
+    takes_parameters = "parameter_list" in inspect.signature(base.optimizer.SGD).parameters
+    return base.optimizer.SGD(_RATE, **({"parameter_list": trained} if takes_parameters else {}))
+
+
+def _train_static(session: Session, parameters: Parameters, expression: str, namespace: dict[str, Any]) -> None:
+    static = base if IS_FLUID else paddle.static
+    if not IS_FLUID:
+        paddle.enable_static()
+    for with_scale in (False, True):
+        main, startup = static.Program(), static.Program()
+        with static.program_guard(main, startup):
+            inputs = {name: static.data(name, shape, dtype) for name, dtype, shape in session.plan.inputs}
+            inputs = _through_parameter(session, inputs, _unit_scale()) if with_scale else inputs
+            loss = _loss(_resolve(expression, namespace), inputs)
+            if parameters.by_label:
+                (base if IS_FLUID else paddle).optimizer.SGD(_RATE).minimize(loss)
+                break
+    executor = base.Executor(core.CPUPlace())
+    executor.run(startup)
+    for step in range(session.plan.steps):
+        executor.run(main, feed=_batch(session, step))

@@ -1,0 +1,52 @@
+"""Telling the user's code from Paddle's, Python's and the probe's."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from functools import lru_cache
+from types import FrameType
+from typing import TYPE_CHECKING, Iterable
+
+from .mirror import is_below
+
+if TYPE_CHECKING:
+    from .journal import Stack
+
+_FRAME = re.compile(r'File "(.+?)", line (\d+)')
+_FOREIGN = [os.path.dirname(__file__), os.path.dirname(os.__file__)]
+_PADDLE = re.compile(r"[/\\](site|dist)-packages[/\\]")
+#: Installed packages count as the user's when they were rewritten.
+OWN_FOLDERS: list[str] = []
+
+
+@lru_cache(maxsize=None)
+def is_users(file: str) -> bool:
+    if any(is_below(file, folder) for folder in OWN_FOLDERS):
+        return True
+    return not (file.startswith("<") or _PADDLE.search(file) or any(is_below(file, folder) for folder in _FOREIGN))
+
+
+def user_stack() -> Stack:
+    stack = []
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None:
+        if is_users(frame.f_code.co_filename):
+            stack.append((os.path.abspath(frame.f_code.co_filename), frame.f_lineno))
+        frame = frame.f_back
+    return stack
+
+
+def called_by_user() -> bool:
+    """Whether the nearest caller outside the probe is the user's code. Paddle's decorators are looked through."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None and is_below(frame.f_code.co_filename, _FOREIGN[0]):
+        frame = frame.f_back
+    return frame is not None and is_users(frame.f_code.co_filename)
+
+
+def parse_stack(lines: Iterable[str]) -> Stack:
+    """The user's frames in a formatted traceback, such as the one that Paddle keeps with each operator."""
+    frames = _FRAME.findall("\n".join(lines))
+    return [(os.path.abspath(file), int(line)) for file, line in reversed(frames) if is_users(file)]

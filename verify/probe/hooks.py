@@ -1,0 +1,53 @@
+"""Installs every hook, once the program has imported Paddle."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .batches import Batches
+from .chance import Chance
+from .dygraph import DygraphObserver
+from .guard import WriteGuard
+from .parameters import Parameters
+from .patching import Nesting, find, wrap, wrap_everywhere
+from .session import Session
+from .static import StaticObserver
+from .surroundings import guard_native_files, keep_on_cpu, refuse_needless_downloads, run_declarative_code_eagerly
+from .versions import IS_FLUID, framework, in_dygraph, paddle, storage
+
+
+def install_hooks(session: Session, guard: WriteGuard) -> Parameters:
+    parameters, batches, initialising = Parameters(session), Batches(session), Nesting()
+    keep_on_cpu(session)
+    run_declarative_code_eagerly()
+    guard_native_files(guard)
+    refuse_needless_downloads(session)
+    _watch_parameters(parameters, initialising)
+    StaticObserver(session, parameters, batches, guard).install()
+    DygraphObserver(session, parameters, batches).install()
+    # Last, so that the tracer sees the operators that stand in for a random one, and not the discarded draw.
+    Chance(session, initialising).install()
+    return parameters
+
+
+def _watch_parameters(parameters: Parameters, initialising: Nesting) -> None:
+    def create_parameter(original: Any, *args: Any, **kwargs: Any) -> Any:
+        with initialising:
+            created = original(*args, **kwargs)
+        if in_dygraph():
+            parameters.initialised(parameters.declare_dygraph(created), storage(created))
+        else:
+            parameters.declare_static(created.name)
+        return created
+
+    def construct_embedding(original: Any, layer: Any, *args: Any, **kwargs: Any) -> None:
+        """Zeroing the padding row, which fluid did not do, is a part of initialisation."""
+        original(layer, *args, **kwargs)
+        parameter = parameters.of_tensor(layer.weight)
+        if parameter is not None and parameter.partner is not None:
+            parameters.initialised(parameter, storage(layer.weight))
+
+    wrap(framework.Block, "create_parameter", create_parameter)
+    if not IS_FLUID:
+        wrap_everywhere((find(paddle, "pir.core.create_parameter"), create_parameter))
+        wrap(paddle.nn.Embedding, "__init__", construct_embedding)

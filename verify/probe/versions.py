@@ -1,0 +1,69 @@
+"""The few names that every Paddle has, wherever this one keeps them. Import it only once Paddle is loaded."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import paddle as paddle
+
+from .patching import find
+
+if TYPE_CHECKING:
+    from .journal import Array
+
+IS_FLUID = not hasattr(paddle, "base")
+base: Any = importlib.import_module("paddle.fluid" if IS_FLUID else "paddle.base")
+core: Any = base.core
+framework: Any = base.framework
+#: Tensor functions whose names fluid and modern Paddle share.
+ops: Any = base.layers if IS_FLUID else paddle
+Layer: Any = base.dygraph.Layer if IS_FLUID else paddle.nn.Layer
+#: Where the class has `backward`: 1.6 wraps its dygraph tensors in `Variable`.
+Tensor: Any = (
+    paddle.Tensor if not IS_FLUID else core.VarBase if hasattr(core.VarBase, "backward") else framework.Variable
+)
+OPTIMIZER_BASES: list[Any] = [
+    found for found in {find(base, "optimizer.Optimizer"), find(paddle, "optimizer.Optimizer")} if found is not None
+]
+
+_DTYPES = {"FP16": "float16", "FP32": "float32", "FP64": "float64"}
+
+
+def in_dygraph() -> bool:
+    return bool(framework.in_dygraph_mode())
+
+
+def is_pir(thing: Any) -> bool:
+    return not IS_FLUID and isinstance(thing, (paddle.pir.Program, paddle.pir.Value))
+
+
+def dtype_name(dtype: Any) -> str:
+    name = str(getattr(dtype, "name", dtype)).rpartition(".")[2]
+    return _DTYPES.get(name, name.lower())
+
+
+def to_tensor(array: Array) -> Any:
+    tensor = base.dygraph.to_variable(np.array(array)) if IS_FLUID else paddle.to_tensor(array)
+    tensor.stop_gradient = True
+    return tensor
+
+
+def storage(tensor: Any) -> Any:
+    """The C++ tensor behind a dygraph tensor."""
+    return getattr(tensor, "_ivar", tensor).value().get_tensor()
+
+
+def read(stored: Any) -> Array | None:
+    """A copy of a C++ tensor, or None if it holds nothing."""
+    return (
+        np.array(stored)
+        if stored is not None and hasattr(stored, "_is_initialized") and stored._is_initialized()
+        else None
+    )
+
+
+def overwrite(stored: Any, array: Array) -> None:
+    current = np.array(stored)
+    stored.set(np.array(array.reshape(current.shape), current.dtype, order="C"), core.CPUPlace())

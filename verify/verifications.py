@@ -1,0 +1,66 @@
+"""The four things that can be verified, each with its choice of code and runtimes."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from .backward import verify_backward
+from .choosing import (
+    fluid_version,
+    managed_runtime,
+    sole_runtime,
+    stated_version,
+    substitution_note,
+    target_version,
+    uses_fluid,
+)
+from .code import Code
+from .comparison import compare_programs
+from .entries import entry_of, parse_entry
+from .known import check_accepted
+from .releases import has_fluid
+from .repair import verify_repaired
+from .runtimes import own_runtime
+from .trials import Laboratory, Side
+from .verdict import Verdict
+
+
+def of_script(lab: Laboratory, script: str | Path) -> Verdict:
+    return _alone(lab, Code(parse_entry(script)))
+
+
+def of_pair(lab: Laboratory, original: str | Path, new: str | Path) -> Verdict:
+    before = Code(parse_entry(original))
+    after = Code(parse_entry(new), base=before)
+    return _compare(lab, before, after)
+
+
+def of_repair(lab: Laboratory, changes: Mapping[Path, bytes], rules: Collection[str]) -> Verdict:
+    before = Code(entry_of(changes, lab.options))
+    return verify_repaired(lab, before, Code(before.entry, changes, before), rules) if changes else _alone(lab, before)
+
+
+def of_migration(lab: Laboratory, changes: Mapping[Path, bytes]) -> Verdict:
+    before = Code(entry_of(changes, lab.options))
+    return _compare(lab, before, Code(before.entry, changes, before)) if changes else _alone(lab, before)
+
+
+def _alone(lab: Laboratory, code: Code) -> Verdict:
+    code.runnable_files()  # a file that cannot run is reported before any runtime is installed for it
+    fluid = uses_fluid(code)
+    version = fluid_version(code, lab.options) if fluid else target_version(lab.options)
+    side = Side("script", code, sole_runtime(version, lab.options, lab.progress))
+    return verify_backward(lab, side, stated_version(code, lab.options) if fluid else None)
+
+
+def _compare(lab: Laboratory, before: Code, after: Code) -> Verdict:
+    options = lab.options
+    check_accepted(options.accept)
+    before.runnable_files()
+    after.runnable_files()
+    own = own_runtime(options.python) if options.python else None
+    old, new = (own, None) if own and has_fluid(own.version) else (None, own)
+    old = old or managed_runtime(fluid_version(before, options), options, lab.progress)
+    new = new or managed_runtime(target_version(options), options, lab.progress)
+    verdict = compare_programs(lab, Side("original", before, old), Side("new", after, new))
+    return replace(verdict, notes=(*substitution_note(stated_version(before, options), old), *verdict.notes))
