@@ -1,6 +1,6 @@
 """Static convolution layers."""
 
-from .engine import STATIC, api
+from .engine import STATIC, Call, Example, api, mapping
 
 api(
     "layers.conv2d",
@@ -40,3 +40,22 @@ api(
     on3="support.conv3d_transpose",
     modes=STATIC,
 )
+
+_DEFORMED = {"offset": "float32[N,8,6,8]", "mask": "float32[N,4,6,8] in 0..1"}
+
+
+@mapping(
+    "layers.deformable_conv",
+    Example("layers.deformable_conv(img, offset, mask, 3, 2, groups=1, deformable_groups=1, im2col_step=1)", _DEFORMED),
+    Example("layers.deformable_conv(img, offset, None, 4, 2, 1, 0, 1, 2, 1, 2, 'w', False, False)", _DEFORMED),
+    drop="im2col_step",
+    modes=STATIC,
+)
+def deformable_conv(call: Call) -> str:
+    """`paddle.static.nn.deform_conv2d`, which is modulated when it has a mask; on Paddle 3, the support module's."""
+    return (
+        f"{'support' if call.target == '3' else 'paddle.static.nn'}.deform_conv2d(input, offset,"
+        " mask if modulated else None, num_filters, filter_size, stride=stride, padding=padding, dilation=dilation,"
+        " groups=groups or 1, deformable_groups=deformable_groups or 1, weight_attr=param_attr, bias_attr=bias_attr,"
+        " name=name)"
+    )

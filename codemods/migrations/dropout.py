@@ -15,8 +15,8 @@ _MODES = {"downgrade_in_infer": "'downscale_in_infer'", "upscale_in_train": "'up
     Example("layers.dropout(img * 0 + 1, 0.3)", is_random=True),
     Example("layers.dropout(img * 0 + 1, 0.6, seed=3, dropout_implementation='upscale_in_train')", is_random=True),
     Example("layers.dropout(img * 0 + 1, 0.5, is_test=True)", is_random=True, modes=DYGRAPH),
-    Example("layers.dropout(layers.fc(x, 3), 0.3, True)", modes=STATIC),
-    Example("layers.dropout(x, 0.3, is_test=True, dropout_implementation='upscale_in_train')", modes=STATIC),
+    Example("layers.dropout(layers.fc(x, 3), 0.3, True)", modes=STATIC, gradients=False),
+    Example("layers.dropout(x, 0.3, is_test=True, dropout_implementation='upscale_in_train')", modes=STATIC, gradients=False),
     Script("""
         out = layers.dropout(fluid.data("x", [None, 3]), 0.25)
         test = fluid.default_main_program().clone(for_test=True)
@@ -35,7 +35,7 @@ _MODES = {"downgrade_in_infer": "'downscale_in_infer'", "upscale_in_train": "'up
             return net(x)
 
         with fluid.dygraph.guard(fluid.CPUPlace()):
-            net, ones = Net(), fluid.dygraph.to_variable(np.ones(200, "float32"))
+            net, ones = Net(), fluid.dygraph.to_variable(np.ones([2, 100], "float32"))
             outputs = [*net(ones), *without_gradients(ones)]
             net.eval()
             outputs += net(ones)

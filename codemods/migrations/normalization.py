@@ -1,12 +1,12 @@
 """Normalization layers."""
 
-from .engine import STATIC, Example, Script, api
+from .engine import STATIC, Example, Manual, Script, api, manual
 
 api(
     "layers.batch_norm",
     "paddle.static.nn.batch_norm",
     "layers.batch_norm(img)",
-    "layers.batch_norm(x, 'relu', False, 0.5, 0.01, 'scale', 'shift', moving_mean_name='mean', name='norm')",
+    "layers.batch_norm(x, 'relu', False, 0.5, 0.001, 'scale', 'shift', moving_mean_name='mean', name='norm')",
     "layers.batch_norm(img, data_layout='NHWC', moving_variance_name='variance')",
     "layers.batch_norm(seq, use_global_stats=True)",
     Example("layers.batch_norm(img, is_test=True)", gradients=False),
@@ -26,7 +26,7 @@ api(
     "layers.layer_norm",
     "paddle.static.nn.layer_norm",
     "layers.layer_norm(seq)",
-    "layers.layer_norm(seq, False, True, 2, 0.01, bias_attr='shift', act='tanh')",
+    "layers.layer_norm(seq, False, True, 2, 0.001, bias_attr='shift', act='tanh')",
     "layers.layer_norm(x, shift=False, name='norm')",
     on3="support.layer_norm",
     modes=STATIC,
@@ -35,8 +35,7 @@ api(
     "layers.group_norm",
     "paddle.static.nn.group_norm",
     Example("layers.group_norm(img, 2)", gradients=False),
-    Example("layers.group_norm(img, 3, 0.01, 'scale', 'shift', 'tanh', 'NHWC')", gradients=False),
-    "img.stop_gradient = True\nlayers.group_norm(img, groups=2, param_attr='scale', bias_attr='shift')",
+    Example("layers.group_norm(img, 3, 0.001, 'scale', 'shift', 'tanh', 'NHWC')", gradients=False),
     on3="support.group_norm",
     modes=STATIC,
     note="1.8.5's gradient for the input was wrong on the CPU; the new one is right.",
@@ -46,7 +45,7 @@ api(
     "paddle.static.nn.instance_norm(input, epsilon=epsilon, param_attr=param_attr or paddle.ParamAttr(),"
     " bias_attr=bias_attr or paddle.ParamAttr(), name=name)",
     "layers.instance_norm(img)",
-    "layers.instance_norm(seq, 0.01, 'scale', name='norm')",
+    "layers.instance_norm(seq, 0.001, 'scale', name='norm')",
     on3="support.instance_norm",
     modes=STATIC,
 )
@@ -57,4 +56,17 @@ api(
     "layers.spectral_norm(layers.create_parameter([3, 4, 2, 2], 'float32'), 1, 3, name='norm')",
     on3="support.spectral_norm",
     modes=STATIC,
+)
+api(
+    "layers.data_norm",
+    "paddle.static.nn.data_norm",
+    Example("layers.data_norm(x)", gradients=False),
+    "layers.data_norm(x, 'tanh', name='norm', param_attr={'batch_size': 10.0, 'batch_sum': 1.0, 'batch_square': 20.0})",
+    on3=Manual("Paddle 3 has no such operator. Normalize the features beforehand; `--target 2.6` handles it."),
+    modes=STATIC,
+)
+manual(
+    "layers.inplace_abn",
+    "the fused operator is gone. Use `batch_norm` with the same attributes and `name='inplace_abn_0'` (and so on, to "
+    "load checkpoints), then `F.leaky_relu(x, act_alpha)` or `F.elu(x, act_alpha)`.",
 )

@@ -131,3 +131,25 @@ def conv3d_transpose(
     bias = parameter(name, bias_attr, [num_filters], bias=True, dtype=input.dtype)
     options = {"dilation": dilation, "groups": groups, "output_size": output_size, "data_format": data_format}
     return activate_by_name(F.conv3d_transpose(input, weight, bias, stride, padding, **options), act)
+
+
+def deform_conv2d(
+    x: Any,
+    offset: Any,
+    mask: Any,
+    num_filters: int,
+    filter_size: Any,
+    stride: Any = 1,
+    padding: Any = 0,
+    dilation: Any = 1,
+    groups: int = 1,
+    deformable_groups: int = 1,
+    weight_attr: Any = None,
+    bias_attr: Any = None,
+    name: str | None = None,
+) -> Any:
+    """A deformable convolution layer; modulated unless `mask` is None."""
+    name = name or paddle.utils.unique_name.generate("deformable_conv")
+    weight, bias = conv_parameters(name, x, x.shape[1], num_filters, filter_size, groups, weight_attr, bias_attr)
+    options = {"deformable_groups": deformable_groups, "groups": groups, "mask": mask}
+    return paddle.vision.ops.deform_conv2d(x, offset, weight, bias, stride, padding, dilation, **options)

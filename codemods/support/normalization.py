@@ -95,14 +95,7 @@ def instance_norm(
 def spectral_norm(weight: Any, dim: int = 0, power_iters: int = 1, eps: float = 1e-12, name: str | None = None) -> Any:
     """`weight` over its largest singular value, estimated from two fixed random vectors."""
     name = name or paddle.utils.unique_name.generate("spectral_norm")
-    order = [dim, *(axis for axis in range(len(weight.shape)) if axis != dim)]
-    matrix = paddle.transpose(weight, order).reshape([weight.shape[dim], -1])
+    sizes = weight.shape[dim], np.prod(weight.shape) // weight.shape[dim]
     init = paddle.nn.initializer.Normal(0.0, 1.0)
-    u, v = (parameter(name, paddle.ParamAttr(trainable=False), [n], init, dtype=weight.dtype) for n in matrix.shape)
-    for _ in range(power_iters):
-        v = paddle.matmul(u, matrix)
-        v = v / (paddle.linalg.norm(v) + eps)
-        u = paddle.matmul(matrix, v)
-        u = u / (paddle.linalg.norm(u) + eps)
-    u.stop_gradient = v.stop_gradient = True
-    return weight / paddle.sum(u * paddle.matmul(matrix, v))
+    u, v = (parameter(name, paddle.ParamAttr(trainable=False), [size], init, dtype=weight.dtype) for size in sizes)
+    return paddle._C_ops.spectral_norm(weight, u, v, dim, power_iters, eps)

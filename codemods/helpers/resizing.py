@@ -1,0 +1,58 @@
+"""Resizing where `F.interpolate` alone picks other sizes or pixels than Paddle 1.x did."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import paddle
+import paddle.nn.functional as F
+
+
+def scaled_size(x: paddle.Tensor, scale: Any, data_format: str = "NCHW") -> list[Any]:
+    """The spatial sizes of `x` times `scale`, rounded down."""
+    first, sizes = 2 if data_format[1] == "C" else 1, []
+    for axis in range(first, first + len(x.shape) - 2):
+        if x.shape[axis] >= 0 and isinstance(scale, (int, float)):
+            sizes.append(int(np.float32(x.shape[axis]) * np.float32(scale)))
+        else:
+            sizes.append((paddle.shape(x)[axis : axis + 1].astype("float32") * scale).astype("int32"))
+    return sizes
+
+
+def resize_nearest_aligned(x: paddle.Tensor, size: Any, data_format: str = "NCHW") -> paddle.Tensor:
+    """Nearest-neighbour resizing that aligns the corners, which `F.interpolate` refuses to do."""
+    for index, axis in enumerate((2, 3) if data_format == "NCHW" else (1, 2)):
+        length = size[index]
+        steps = paddle.arange(int(length) if np.isscalar(length) else length.astype("float32"), dtype="float32")
+        ratio = (paddle.shape(x)[axis].astype("float32") - 1) / paddle.clip(steps.max(), min=1.0)
+        sources = ((steps * ratio).astype("float64") + 0.5).astype("int64")
+        sources.stop_gradient = True
+        x = paddle.index_select(x, sources, axis)
+    return x
+
+
+def resize_image(
+    x: paddle.Tensor,
+    mode: str,
+    size: Any = None,
+    scale: Any = None,
+    actual_shape: Any = None,
+    align_corners: bool = True,
+    align_mode: int = 1,
+    data_format: str = "NCHW",
+) -> paddle.Tensor:
+    """Resize to `actual_shape`, or else to `size`, or else by `scale`."""
+    if actual_shape is not None:
+        size = actual_shape
+    elif size is None:
+        size = scaled_size(x, scale, data_format)
+    mode = mode.lower()
+    if mode == "nearest" and align_corners:
+        return resize_nearest_aligned(x, size, data_format)
+    return F.interpolate(x, size, None, mode, align_corners, align_mode, data_format)
+
+
+def short_side_size(x: paddle.Tensor, length: int) -> list[int]:
+    """The height and width of `x` when its shorter side is scaled to `length`."""
+    return [int(side * (length / min(x.shape[2:])) + 0.5) for side in x.shape[2:]]

@@ -1,0 +1,124 @@
+"""Branches, loops and counters in a graph, and the calls that look into a running graph."""
+
+from .engine import STATIC, Call, Example, Manual, Script, api, mapping
+
+_FLAGS = {"yes": "bool[1] = [True]", "no": "bool[1] = [False]", "which": "int32[1] = [1]"}
+
+api(
+    "layers.cond",
+    "paddle.static.nn.cond",
+    Example("layers.cond(yes, lambda: x * 2, lambda: x + y)", _FLAGS),
+    Example("layers.cond(pred=no, true_fn=lambda: (x, y * 2), false_fn=lambda: (y * 3, x * x))", _FLAGS),
+    Example("layers.cond(no, lambda: layers.fc(x, 3), lambda: layers.fc(y, 3, act='tanh'))", _FLAGS, STATIC),
+)
+api(
+    "layers.case",
+    "paddle.static.nn.case",
+    Example("layers.case([(no, lambda: x * 2), (yes, lambda: x * y)], default=lambda: y * 3)", _FLAGS),
+)
+api(
+    "layers.switch_case",
+    "paddle.static.nn.switch_case",
+    Example("layers.switch_case(which, {0: lambda: x * 2, 1: lambda: x * y}, lambda: y * 3)", _FLAGS, STATIC),
+)
+api(
+    "layers.while_loop",
+    "paddle.static.nn.while_loop",
+    Example(
+        "i, end = layers.fill_constant([1], 'int64', 0), layers.fill_constant([1], 'int64', 3)\n"
+        "layers.while_loop(lambda i, h: i < end, lambda i, h: [i + 1, layers.tanh(h + y)], [i, x * 1])",
+        gradients=False,
+    ),
+    note="1.8.5 gave the loop's initial values no gradient in a static graph; they now get one.",
+)
+api(
+    "layers.While",
+    "paddle.static.nn.control_flow.While",
+    Example(
+        """
+        i, end = layers.fill_constant([1], "int64", 0), layers.fill_constant([1], "int64", 3)
+        total, goes_on = layers.fill_constant([6], "float32", 1.0), layers.less_than(i, end)
+        with layers.While(goes_on).block():
+            layers.assign(total * v + 1, total)
+            layers.increment(i)
+            layers.assign(layers.less_than(i, end), goes_on)
+        total, i
+        """,
+        gradients=False,
+    ),
+    modes=STATIC,
+)
+api(
+    "layers.Switch",
+    "paddle.static.nn.control_flow.Switch",
+    Script("""
+        step = layers.cast(layers.autoincreased_step_counter(begin=0), "float32")
+        rate = layers.create_global_var([1], 0.0, "float32", persistable=True, name="rate")
+        late = layers.create_global_var([1], 0.0, "float32", persistable=True, name="late")
+        with layers.Switch() as switch:
+            with switch.case(step < 2):
+                layers.assign(step * 0.1, rate)
+            with switch.case(step < 4):
+                layers.assign(np.array([0.5], "float32"), rate)
+            with switch.default():
+                layers.increment(late)
+                with layers.Switch() as inner, inner.case(late > 1):
+                    layers.assign(rate / 2, rate)
+        doubled = rate * 2
+        exe = fluid.Executor(fluid.CPUPlace())
+        exe.run(fluid.default_startup_program())
+        result = [exe.run(fetch_list=[rate, late, doubled]) for _ in range(7)]
+    """),
+    on3="support.Switch",
+    modes=STATIC,
+)
+
+
+@mapping(
+    "layers.increment",
+    "count = layers.fill_constant([1], 'int64', 2)\nlayers.increment(count)\ncount",
+    "count = layers.fill_constant([1], 'float32', 2)\nlayers.increment(count, 0.5, False), count",
+)
+def increment(call: Call) -> str:
+    """`paddle.increment`, which works in place; on a copy where `in_place` is false."""
+    return "paddle.increment(x if in_place else paddle.assign(x), value=value)"
+
+
+api(
+    "layers.autoincreased_step_counter",
+    "paddle.optimizer.lr.autoincreased_step_counter",
+    Script("""
+        counters = [layers.autoincreased_step_counter(), layers.autoincreased_step_counter("by two", 5, 2)]
+        counters.append(layers.autoincreased_step_counter() * 2)
+        test = fluid.default_main_program().clone(for_test=True)
+        exe = fluid.Executor(fluid.CPUPlace())
+        exe.run(fluid.default_startup_program())
+        result = [exe.run(program, fetch_list=counters) for program in (None, None, test, None)]
+    """),
+    on3="support.autoincreased_step_counter",
+    modes=STATIC,
+)
+api(
+    "layers.Print",
+    "paddle.static.Print(input, first_n=first_n, message=message, summarize=summarize,"
+    " print_tensor_name=print_tensor_name, print_tensor_type=print_tensor_type, print_tensor_shape=print_tensor_shape,"
+    " print_tensor_lod=print_tensor_lod, print_phase=print_phase)",
+    "layers.Print(x * 2)",
+    "layers.Print(x * 2, 1, 'doubled', 3, False, True, False, False, 'forward')",
+    modes=STATIC,
+)
+api(
+    "layers.py_func",
+    "paddle.static.py_func",
+    Example(
+        """
+        out = fluid.default_main_program().current_block().create_var(name="out", dtype="float32", shape=[-1, 6])
+        layers.py_func(lambda x: np.tanh(x), x, out, lambda out, grad: np.array(grad) * (1 - np.square(out)), x)
+        """
+    ),
+    on3=Manual(
+        "Paddle 3 cannot call Python from a static graph. Write the function with `paddle` operations, or compute it "
+        "between two runs; `--target 2.6` handles it."
+    ),
+    modes=STATIC,
+)
