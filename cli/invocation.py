@@ -2,6 +2,7 @@
 
 import os
 import sys
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ import click
 
 from ..api.batch import Batch, UsageError
 from ..sources.discovery import Exclusion
-from ..sources.source import size_limit
+from ..sources.limits import MAX_NOTEBOOK_SIZE
 from .configuration import Configuration, load_configuration
 from .terminal import ProgressBar, err
 
@@ -44,7 +45,11 @@ class Invocation:
 
     @property
     def roots(self) -> tuple[Path, ...]:
-        return (self.stdin_filename or _STDIN,) if self.reads_stdin else self.paths or (Path(),)
+        if self.stdin is None:
+            return self.paths or (Path(),)
+        # A notebook is also a valid Python expression, in which nothing would ever be found.
+        is_notebook = self.stdin.lstrip(BOM_UTF8 + b" \t\r\n").startswith(b"{") and b'"cell_type"' in self.stdin
+        return (self.stdin_filename or (_STDIN.with_suffix(".ipynb") if is_notebook else _STDIN),)
 
     @cached_property
     def configuration(self) -> Configuration:
@@ -52,7 +57,7 @@ class Invocation:
 
     @cached_property
     def stdin(self) -> bytes | None:
-        return sys.stdin.buffer.read(size_limit(self.roots[0]) + 1) if self.reads_stdin else None
+        return sys.stdin.buffer.read(MAX_NOTEBOOK_SIZE + 1) if self.reads_stdin else None
 
     def rules(self, select: tuple[str, ...], ignore: tuple[str, ...]) -> tuple[list[str], list[str]]:
         """As in ruff, --select replaces the file's choice of rules, and --ignore adds to it."""

@@ -95,7 +95,7 @@ def is_notebook(path: Path) -> bool:
     return path.suffix.lower() == ".ipynb"
 
 
-def size_limit(path: Path) -> int:
+def _size_limit(path: Path) -> int:
     return MAX_NOTEBOOK_SIZE if is_notebook(path) else MAX_CODE_SIZE
 
 
@@ -104,7 +104,7 @@ def read_source(path: Path) -> Source:
         if not stat.S_ISREG(path.stat().st_mode):
             raise SourceError(path, "is not a regular file")
         with path.open("rb") as file:
-            data = file.read(min(path.stat().st_size, size_limit(path)) + 1)
+            data = file.read(min(path.stat().st_size, _size_limit(path)) + 1)
     except OSError as error:
         raise os_failure(path, "read", error) from error
     return source_from_bytes(path, data)
@@ -112,8 +112,8 @@ def read_source(path: Path) -> Source:
 
 def source_from_bytes(path: Path, data: bytes) -> Source:
     """The source that a file at `path` would be if it held `data`."""
-    if len(data) > size_limit(path):
-        limit = size_limit(path) // MEBIBYTE
+    if len(data) > _size_limit(path):
+        limit = _size_limit(path) // MEBIBYTE
         advice = "clear its outputs" if is_notebook(path) else "split it"
         raise SourceError(path, f"is larger than {limit} MiB, which is unfluid's limit; {advice} or exclude it")
     text, encoding = decode(data, path)
