@@ -54,10 +54,3 @@ def im2sequence(
         paddings=paddings * 2 if len(paddings) == 2 else paddings,
         out_stride=out_stride,
     )[0]
-
-
-def hash_ids(input: paddle.Tensor, hash_size: int, num_hash: int = 1, name: str | None = None) -> paddle.Tensor:
-    """`num_hash` xxHash values below `hash_size` for each row."""
-    (hashes,) = run_operator("hash", {"X": input}, {"Out": input.dtype}, num_hash=num_hash, mod_by=hash_size)
-    hashes.stop_gradient = True
-    return hashes

@@ -1,16 +1,11 @@
 """LoD tensors and the `sequence_*` layers. Paddle 2.6 still runs them; Paddle 3 does not."""
 
-from .engine import STATIC, Example, Manual, api, manual
-
-
-def needs_lod(instead: str) -> Manual:
-    """The form on Paddle 3 of an API that reads or writes LoD."""
-    return Manual(f"Paddle 3 cannot run LoD sequences; `--target 2.6` handles this call. For Paddle 3, {instead}")
-
+from .engine import STATIC, Example, api, manual
+from .lod_advice import needs_lod
 
 NESTED = {"nested": "float32[9,6] lod [[2, 2], [2, 1, 4, 2]]"}
 ROWS = {"rows": "float32[3,6]"}
-LENGTHS = {"lengths": "int64[4] = [5, 2, 3, 1]"}
+LENGTHS = {"lengths": "int64[N] = [5, 2, 3, 1]"}
 
 _SEQUENCE_LAYERS: dict[str, tuple[str, list[str | Example]]] = {
     "sequence_pool": (
@@ -164,13 +159,7 @@ api(
     modes=STATIC,
     on3=needs_lod("pad the end of the time axis and use a depthwise `paddle.nn.Conv1D`."),
 )
-api(
-    "layers.hash",
-    "helpers.hash_ids",
-    Example("layers.hash(keys, 1000, num_hash=3)", {"keys": "int32[9,2] in 0..50 lod [[2, 4, 3]]"}),
-    modes=STATIC,
-    on3=needs_lod("hash the ids in the reader."),
-)
+manual("layers.hash", "it has no successor, and raises on 1.8.5 too. Hash the ids in the reader, with `xxhash`, say.")
 manual(
     "layers.reorder_lod_tensor_by_rank",
     "rank tables went with `DynamicRNN`. Pad the batch, and reorder it with `paddle.argsort` of the lengths and "

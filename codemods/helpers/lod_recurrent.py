@@ -1,0 +1,122 @@
+"""Recurrent layers over LoD sequences."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import paddle
+import paddle.nn.functional as F
+
+from .rnn_loop import run_rnn
+from .lod import run_operator
+
+
+def dynamic_lstm(
+    input: paddle.Tensor,
+    size: int,
+    h_0: paddle.Tensor | None = None,
+    c_0: paddle.Tensor | None = None,
+    param_attr: Any = None,
+    bias_attr: Any = None,
+    use_peepholes: bool = True,
+    is_reverse: bool = False,
+    gate_activation: str = "sigmoid",
+    cell_activation: str = "tanh",
+    candidate_activation: str = "tanh",
+    dtype: Any = "float32",
+    name: str | None = None,
+) -> tuple[paddle.Tensor, paddle.Tensor]:
+    """The hidden and cell states of an LSTM over LoD sequences, already projected to `size` = 4 * width."""
+    layer, width = paddle.base.layer_helper.LayerHelper("lstm", name=name), size // 4
+    weight = layer.create_parameter(param_attr, [width, 4 * width], dtype)
+    bias = layer.create_parameter(bias_attr, [1, (7 if use_peepholes else 4) * width], dtype, is_bias=True)
+    hidden, cell, _, _ = run_operator(
+        "lstm",
+        {"Input": input, "Weight": weight, "Bias": bias, "H0": h_0, "C0": c_0},
+        dict.fromkeys(["Hidden", "Cell", "BatchGate", "BatchCellPreAct"], dtype),
+        use_peepholes=use_peepholes,
+        is_reverse=is_reverse,
+        gate_activation=gate_activation,
+        cell_activation=cell_activation,
+        candidate_activation=candidate_activation,
+    )
+    return hidden, cell
+
+
+def dynamic_gru(
+    input: paddle.Tensor,
+    size: int,
+    param_attr: Any = None,
+    bias_attr: Any = None,
+    is_reverse: bool = False,
+    gate_activation: str = "sigmoid",
+    candidate_activation: str = "tanh",
+    h_0: paddle.Tensor | None = None,
+    origin_mode: bool = False,
+) -> paddle.Tensor:
+    """The hidden states of a GRU over LoD sequences, already projected to 3 * `size`."""
+    layer = paddle.base.layer_helper.LayerHelper("gru")
+    weight = layer.create_parameter(param_attr, [size, 3 * size], input.dtype)
+    bias = layer.create_parameter(bias_attr, [1, 3 * size], input.dtype, is_bias=True)
+    return run_operator(
+        "gru",
+        {"Input": input, "Weight": weight, "Bias": bias, "H0": h_0},
+        dict.fromkeys(["Hidden", "BatchGate", "BatchResetHiddenPrev", "BatchHidden"], input.dtype),
+        is_reverse=is_reverse,
+        gate_activation=gate_activation,
+        activation=candidate_activation,
+        origin_mode=origin_mode,
+    )[0]
+
+
+def dynamic_lstmp(
+    input: paddle.Tensor,
+    size: int,
+    proj_size: int,
+    param_attr: Any = None,
+    bias_attr: Any = None,
+    use_peepholes: bool = True,
+    is_reverse: bool = False,
+    gate_activation: str = "sigmoid",
+    cell_activation: str = "tanh",
+    candidate_activation: str = "tanh",
+    proj_activation: str = "tanh",
+    dtype: Any = "float32",
+    name: str | None = None,
+    h_0: paddle.Tensor | None = None,
+    c_0: paddle.Tensor | None = None,
+    cell_clip: float | None = None,
+    proj_clip: float | None = None,
+) -> tuple[paddle.Tensor, paddle.Tensor]:
+    """The projections and cell states of a projected LSTM over LoD sequences, run on the padded batch."""
+    layer, width = paddle.base.layer_helper.LayerHelper("lstmp", name=name), size // 4
+    weight = layer.create_parameter(param_attr, [proj_size, 4 * width], dtype)
+    projector = layer.create_parameter(param_attr, [width, proj_size], dtype)
+    bias = layer.create_parameter(bias_attr, [1, (7 if use_peepholes else 4) * width], dtype, is_bias=True)
+    peepholes = paddle.split(bias[:, 4 * width :], 3, axis=1) if use_peepholes else [0.0] * 3
+    # The operator applied the cell's activation to the projection, whichever one was named for it.
+    proj_activation = "identity" if proj_activation == "identity" else cell_activation
+
+    def activate(x: paddle.Tensor, function: str) -> paddle.Tensor:
+        return x if function == "identity" else getattr(F, function)(x)
+
+    def limit(x: paddle.Tensor, bound: float | None) -> paddle.Tensor:
+        return paddle.clip(x, -bound, bound) if bound else x
+
+    def step(gates: paddle.Tensor, state: list[paddle.Tensor]) -> tuple[Any, Any]:
+        projection, cell = state
+        candidate, keep, forget, show = paddle.split(gates + paddle.matmul(projection, weight), 4, axis=1)
+        keep = activate(keep + cell * peepholes[0], gate_activation)
+        forget = activate(forget + cell * peepholes[1], gate_activation)
+        cell = limit(keep * activate(candidate, candidate_activation) + forget * cell, cell_clip)
+        hidden = activate(show + cell * peepholes[2], gate_activation) * activate(cell, cell_activation)
+        projection = limit(activate(paddle.matmul(hidden, projector), proj_activation), proj_clip)
+        return [projection, cell], [projection, cell]
+
+    padded, lengths = paddle.static.nn.sequence_pad(input + bias[:, : 4 * width], paddle.zeros([1], dtype))
+    batch = paddle.shape(padded)[0]
+    start = [paddle.zeros([batch, n], dtype) if s is None else s for s, n in ((h_0, proj_size), (c_0, width))]
+    (projections, cells), _ = run_rnn(step, padded, start, lengths, is_reverse=is_reverse)
+    cells = paddle.static.nn.sequence_unpad(cells, lengths)
+    cells.stop_gradient = True
+    return paddle.static.nn.sequence_unpad(projections, lengths), cells

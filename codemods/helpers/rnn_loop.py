@@ -1,0 +1,79 @@
+"""Running recurrent cells over a padded batch in a static graph."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import paddle
+import paddle.nn.functional as F
+
+
+def arrays_outside_loop(outputs: Any) -> Any:
+    """A tensor array for each output of the `While` body that is being built; they outlive the loop."""
+    program = paddle.static.default_main_program()
+    has_blocks = isinstance(program, paddle.base.framework.Program)  # Paddle 2
+    if has_blocks:
+        body = program.current_block()
+        program.current_block_idx = body.parent_idx
+    arrays = paddle.utils.map_structure(lambda output: paddle.tensor.create_array(output.dtype), outputs)
+    if has_blocks:
+        program.current_block_idx = body.idx
+        return arrays
+    creations = [array.get_defining_op() for array in paddle.utils.flatten(arrays)]
+    body = creations[0].get_parent_block()
+    # Parameters that the cell has just made belong outside too, or they would not be trained.
+    for op in [op for op in body.ops if op.name() == "builtin.parameter"] + creations:
+        op.move_before(body.parent_op)
+    return arrays
+
+
+def run_rnn(
+    cell: Any,
+    inputs: Any,
+    initial_states: Any = None,
+    sequence_length: paddle.Tensor | None = None,
+    time_major: bool = False,
+    is_reverse: bool = False,
+    **kwargs: Any,
+) -> tuple[Any, Any]:
+    """Run a cell along the time axis of a static graph. Returns the outputs of all steps and the last states."""
+    each, read, write = paddle.utils.map_structure, paddle.tensor.array_read, paddle.tensor.array_write
+    if initial_states is None:
+        initial_states = cell.get_initial_states(batch_ref=inputs, batch_dim_idx=1 if time_major else 0)
+    for state in paddle.utils.flatten(initial_states):
+        state.stop_gradient = False  # Or no gradient would pass from one step to the one before.
+
+    def swap_axes(x: paddle.Tensor) -> paddle.Tensor:
+        return x if time_major else x.transpose([1, 0, *range(2, x.ndim)])
+
+    def in_order(x: paddle.Tensor) -> paddle.Tensor:
+        return paddle.flip(x, [0]) if is_reverse else x
+
+    def unless_ended(new: paddle.Tensor, old: paddle.Tensor) -> paddle.Tensor:
+        is_running = paddle.gather(mask, now).reshape([-1] + [1] * (new.ndim - 1)).astype(new.dtype)
+        return new * is_running + old * (1 - is_running)
+
+    def stacked(record: Any) -> paddle.Tensor:
+        whole = paddle.tensor.manipulation.tensor_array_to_tensor(record, axis=0, use_stack=True)[0]
+        return swap_axes(in_order(whole))
+
+    inputs = each(lambda x: in_order(swap_axes(x)), inputs)
+    steps = paddle.shape(paddle.utils.flatten(inputs)[0])[:1].astype("int64")
+    if sequence_length is not None:
+        mask = in_order(F.sequence_mask(sequence_length, steps.astype("int32"), "float32").transpose([1, 0]))
+    histories = each(lambda state: write(state, paddle.zeros([1], "int64")), initial_states)
+    step = paddle.zeros([1], "int64")
+    goes_on = step < steps
+    with paddle.static.nn.control_flow.While(goes_on).block():
+        now, following = paddle.assign(step), step + 1  # The backward pass needs each step's own index.
+        states = each(lambda history: read(history, now), histories)
+        step_inputs = each(lambda x: paddle.gather(x, now).squeeze(0), inputs)
+        outputs, new_states = cell(step_inputs, each(lambda state: state, states), **kwargs)
+        if sequence_length is not None:
+            new_states = each(unless_ended, new_states, states)
+        each(lambda state, history: write(state, following, history), new_states, histories)
+        records = arrays_outside_loop(outputs)
+        each(lambda output, record: write(output, now, record), outputs, records)
+        paddle.assign(following, step)
+        paddle.assign(following < steps, goes_on)
+    return each(stacked, records), each(lambda history: read(history, steps), histories)
