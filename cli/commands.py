@@ -8,11 +8,7 @@ import click
 
 from ..verify.options import VerifyOptions
 from .options import file_options, paddle_option, rewrite_options, rule_options
-
-try:
-    from .verify_commands import verification_options
-except ModuleNotFoundError:
-    verification_options = click.option("--entry", "options", callback=lambda *given: VerifyOptions(entry=given[2]))
+from .verify_commands import verification_options
 
 if TYPE_CHECKING:
     from .invocation import Invocation

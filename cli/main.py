@@ -11,11 +11,7 @@ from ..sources.errors import SourceError
 from .commands import check_command, fix_command, migrate_command
 from .explain_command import explain_command
 from .terminal import err, printable
-
-try:
-    from .verify_commands import runtimes_command, verify_command
-except ModuleNotFoundError:
-    runtimes_command, verify_command = click.Command("runtimes"), click.Command("verify")
+from .verify_commands import runtimes_command, verify_command
 
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141

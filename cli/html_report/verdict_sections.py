@@ -19,7 +19,12 @@ _QUANTITIES = {
 def causes(verdict: Verdict) -> Iterator[Markup | None]:
     """Why the verdict is what it is."""
     if found := verdict.divergence:
-        places = _code_at(found.original, "Original: "), _code_at(found.new, "New: ")
+        places = (
+            _code_at(found.original, "Original: "),
+            _code_at(found.original_layer, "In the layer built at "),
+            _code_at(found.new, "New: "),
+            _code_at(found.new_layer, "In the layer built at "),
+        )
         yield section("First difference", tag("p", found.description), *places)
     for run in verdict.runs:
         if run.failure:

@@ -8,6 +8,7 @@ import click
 from ...api.results import MigrateResult, Result, RewriteResult
 from ...sources.errors import SourceError
 from ..terminal import err, out, out_bytes, printable
+from ..verdicts import render_verdict
 from .delivery import Delivery
 from .machine import as_github, as_json, as_sarif
 from .summary import summarize, usage_tables
@@ -49,20 +50,18 @@ def _print_text(result: Result, delivery: Delivery) -> None:
     if isinstance(result, RewriteResult) and delivery.write and delivery.stdin is not None:
         _print_code(result, delivery.stdin)
         return
-    blocks = []
-    if isinstance(result, MigrateResult) and delivery.statistics:
-        blocks.append(usage_tables(result))
-    else:
-        if isinstance(result, RewriteResult) and not result.written:
+    blocks = [
+        usage_tables(result) if isinstance(result, MigrateResult) and delivery.statistics else render_findings(result)
+    ]
+    gap = ""
+    if isinstance(result, RewriteResult):
+        if result.changes and not (result.written or delivery.statistics):
             _print_diffs(result)
-            blocks += [" "] if result.changes else []
-        blocks.append(render_findings(result))
-    if isinstance(result, RewriteResult) and result.verdict:
-        from ..verdicts import render_verdict
-
-        blocks.append("\n" * any(blocks) + render_verdict(result.verdict))
-    if any(block.strip() for block in blocks):
-        out("\n".join(block.strip(" ") for block in blocks if block))
+            gap = "\n"
+        if result.verdict:
+            blocks.append(render_verdict(result.verdict))
+    if any(blocks):
+        out(gap + "\n\n".join(filter(None, blocks)))
 
 
 def _print_diffs(result: RewriteResult) -> None:

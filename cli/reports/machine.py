@@ -42,7 +42,7 @@ def as_json(result: Result) -> str:
             {"path": c.path, "created": c.before is None, "written": c.path in written, "diff": c.diff()}
             for c in result.changes
         ]
-        document["verification"] = result.verdict.to_json() if result.verdict else None
+        document["verdict"] = result.verdict.to_json() if result.verdict else None
     return json.dumps(document, indent=2, default=Path.as_posix)
 
 
