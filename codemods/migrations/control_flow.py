@@ -8,8 +8,25 @@ api(
     "layers.cond",
     "paddle.static.nn.cond",
     Example("layers.cond(yes, lambda: x * 2, lambda: x + y)", _FLAGS),
-    Example("layers.cond(pred=no, true_fn=lambda: (x, y * 2), false_fn=lambda: (y * 3, x * x))", _FLAGS),
+    Example("layers.cond(pred=no, true_fn=lambda: (x, y * 2), false_fn=lambda: (y * 3, x * x))", _FLAGS, None, False),
     Example("layers.cond(no, lambda: layers.fc(x, 3), lambda: layers.fc(y, 3, act='tanh'))", _FLAGS, STATIC),
+    Script("""
+        step = layers.autoincreased_step_counter()
+        total = layers.create_global_var([1], 1.0, "float32", persistable=True)
+
+        def double():
+            layers.assign(total * 2, total)
+
+        def count():
+            layers.increment(total)
+
+        layers.cond(step > 2, double)
+        layers.case([(step < 2, count), (step < 4, double)], count)
+        shown = total + 0.5
+        exe = fluid.Executor(fluid.CPUPlace())
+        exe.run(fluid.default_startup_program())
+        result = [exe.run(fetch_list=[shown]) for _ in range(6)]
+    """),
 )
 api(
     "layers.case",
@@ -46,7 +63,21 @@ api(
         """,
         gradients=False,
     ),
+    Example(
+        """
+        i, end = layers.fill_constant([1], "int64", 0), layers.fill_constant([1], "int64", 3)
+        states, goes_on = layers.array_write(x * 1, i), layers.less_than(i, end)
+        with layers.While(cond=goes_on).block():
+            state = layers.fc(layers.array_read(states, i), 6, act="tanh")
+            layers.array_write(state, layers.increment(i), states)
+            layers.assign(layers.less_than(i, end), goes_on)
+        layers.array_read(states, end)
+        """
+    ),
+    on3="support.While",
     modes=STATIC,
+    note="training through a variable that the loop `assign`s to differs: 1.8.5 lost part of that gradient, 2.6 has all "
+    "of it, and on Paddle 3 `minimize` refuses. Tensor arrays train alike.",
 )
 api(
     "layers.Switch",

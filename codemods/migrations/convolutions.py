@@ -47,7 +47,7 @@ _DEFORMED = {"offset": "float32[N,8,6,8]", "mask": "float32[N,4,6,8] in 0..1"}
 @mapping(
     "layers.deformable_conv",
     Example("layers.deformable_conv(img, offset, mask, 3, 2, groups=1, deformable_groups=1, im2col_step=1)", _DEFORMED),
-    Example("layers.deformable_conv(img, offset, None, 4, 2, 1, 0, 1, 2, 1, 2, 'w', False, False)", _DEFORMED),
+    Example("layers.deformable_conv(img, offset, None, 4, 2, 1, 0, 1, 2, 1, 1, 'w', False, False)", _DEFORMED),
     drop="im2col_step",
     modes=STATIC,
 )

@@ -61,7 +61,15 @@ api(
     "layers.data_norm",
     "paddle.static.nn.data_norm",
     Example("layers.data_norm(x)", gradients=False),
-    "layers.data_norm(x, 'tanh', name='norm', param_attr={'batch_size': 10.0, 'batch_sum': 1.0, 'batch_square': 20.0})",
+    Script("""
+        start = {"batch_size": 10.0, "batch_sum": 1.0, "batch_square": 20.0}
+        x = fluid.data("x", [None, 3]) * layers.create_parameter([3], "float32", is_bias=True) + 2
+        out = layers.data_norm(x, "tanh", param_attr=start, name="norm")
+        fluid.optimizer.SGD(0.1).minimize(layers.reduce_mean(out))
+        exe = fluid.Executor(fluid.CPUPlace())
+        exe.run(fluid.default_startup_program())
+        result = [exe.run(feed={"x": np.eye(3, dtype="float32")}, fetch_list=[out]) for _ in range(3)]
+    """),
     on3=Manual("Paddle 3 has no such operator. Normalize the features beforehand; `--target 2.6` handles it."),
     modes=STATIC,
 )

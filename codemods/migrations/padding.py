@@ -4,12 +4,15 @@ import ast
 
 from .engine import STATIC, Call, Example, api, mapping
 
+_WRONG_GRADIENT = "1.8.5's gradient was wrong for some uneven paddings; the new one is right."
+
 api(
     "layers.pad",
     "F.pad(x, paddings, value=pad_value, name=name)",
     "layers.pad(x, [0, 1, 2, 1])",
     "layers.pad(img, [0, 0, 1, 1, 2, 2, 0, 0], 0.5)",
     Example("layers.pad(x, [1, 0, 0, 2], pad_value=3)", gradients=False),
+    note=_WRONG_GRADIENT,
 )
 
 
@@ -40,9 +43,10 @@ def pad2d(call: Call) -> str:
 api(
     "layers.pad_constant_like",
     "helpers.pad_to_shape(y, x.shape, value=pad_value)",
-    Example("layers.pad_constant_like(large, w, 1.5)", inputs={"large": "float32[7,8]"}),
-    Example("layers.pad_constant_like(large, seq)", inputs={"large": "float32[N,5,8]"}),
+    Example("layers.pad_constant_like(large, w, 1.5)", inputs={"large": "float32[7,8]"}, gradients=False),
+    Example("layers.pad_constant_like(large, seq)", inputs={"large": "float32[N,5,8]"}, gradients=False),
     drop="name",
+    note=_WRONG_GRADIENT,
 )
 
 

@@ -1,6 +1,8 @@
 """Parameters and variables that are created directly."""
 
-from .engine import STATIC, Call, Example, Script, api, mapping
+import ast
+
+from .engine import STATIC, Call, Decline, Example, Script, api, mapping
 
 
 def _create_parameter_on_3(call: Call) -> str:
@@ -48,3 +50,27 @@ def create_global_var(call: Call) -> str:
     if call.target == "3":
         return "support.create_global_var(shape, value, dtype, persistable=persistable, name=name)"
     return "paddle.static.create_global_var(shape, value, dtype, persistable=persistable, force_cpu=force_cpu, name=name)"
+
+
+def _create_tensor_on_3(call: Call) -> str:
+    """`paddle.zeros([1])` for a count that `accuracy` fills in. Paddle 3 has no variable without a shape."""
+    module, statement = call.module, call.module.parent(call.node)
+    names = [ast.unparse(target) for target in statement.targets] if isinstance(statement, ast.Assign) else []
+    keywords = (node for node in ast.walk(module.scope(call.node).node) if isinstance(node, ast.keyword))
+    if not any(word.arg in ("total", "correct") and ast.unparse(word.value) in names for word in keywords):
+        raise Decline(
+            "Paddle 3 has no variable without a shape. Use the value that is assigned to it, or `paddle.zeros` of "
+            "that shape; `--target 2.6` handles it."
+        )
+    call.ignore("dtype", "name")
+    return "paddle.zeros([1], 'int32')"
+
+
+api(
+    "layers.create_tensor",
+    "paddle.tensor.create_tensor",
+    Example("out = layers.create_tensor('float32')\nlayers.assign(x * 2, out)\nout", left_on=("3",)),
+    "count = layers.create_tensor(dtype='int64')\nlayers.accuracy(x, label, total=count), count",
+    on3=_create_tensor_on_3,
+    modes=STATIC,
+)

@@ -45,7 +45,9 @@ api("layers.pixel_shuffle", "F.pixel_shuffle", "layers.pixel_shuffle(img, upscal
 api(
     "layers.shuffle_channel",
     "F.channel_shuffle(x, group, name=name)",
-    Example("layers.shuffle_channel(wide, 2)", inputs={"wide": "float32[N,6,2,2]"}),
+    Example("layers.shuffle_channel(wide, 2)", inputs={"wide": "float32[N,6,2,2]"}, gradients=False),
+    "layers.shuffle_channel(img, group=2)",
+    note="1.8.5's gradient was wrong unless there were `group` squared channels; the new one is right.",
 )
 api(
     "layers.space_to_depth",

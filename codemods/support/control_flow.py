@@ -1,4 +1,4 @@
-"""Branches that are written as `with` blocks and hand out their results through `paddle.assign`."""
+"""Branches and loops that hand out their results by writing to variables, and tensor arrays."""
 
 from __future__ import annotations
 
@@ -8,6 +8,54 @@ from typing import Any
 import paddle
 
 from .parameters import find_var, global_var
+
+
+def inner_ops(op: Any) -> list[Any]:
+    """The operations inside a branch or loop, at any depth."""
+    return [inner for block in op.blocks() for child in block.ops for inner in (child, *inner_ops(child))]
+
+
+def order_writes(op: Any) -> None:
+    """Rewrite in place what a branch or loop has written. Paddle overlooks nested writes when it orders operations."""
+    ops = inner_ops(op)
+    seen = {result.id for inner in ops for result in inner.results()}
+    for inner in ops:
+        position = {"pd_op.assign_out_": 1, "pd_op.increment_": 0}.get(inner.name())
+        if position is not None and (target := inner.operand_source(position)).id not in seen:
+            seen.add(target.id)
+            paddle.assign(target, target)
+
+
+def check_gradient_path(loss: Any) -> None:
+    """Refuse a loss whose gradient would pass through `paddle.assign` in a branch or loop: Paddle gets it wrong."""
+    writes = [inner for op in loss.block.ops for inner in inner_ops(op) if inner.name() == "pd_op.assign_out_"]
+    written = {op.operand_source(1).id for op in writes if not op.operand_source(0).stop_gradient}
+    pending, seen = [loss] if written else [], set()
+    while pending:
+        value = pending.pop()
+        if value.initialized() and not value.stop_gradient and value.id not in seen:
+            if value.id in written:
+                raise NotImplementedError(
+                    "the loss depends on a variable that a branch or loop assigns to, and Paddle 3 gives that a wrong "
+                    "gradient. Return the value from paddle.static.nn.cond or while_loop instead."
+                )
+            seen.add(value.id)
+            if (op := value.get_defining_op()) is not None:
+                pending += [source for each in (op, *inner_ops(op)) for source in each.operands_source()]
+
+
+class While:
+    """Runs its `block` for as long as the variable `cond` is true."""
+
+    def __init__(self, cond: Any, is_test: bool = False, name: str | None = None) -> None:
+        self.loop = paddle.static.nn.control_flow.While(cond, is_test, name)
+
+    @contextlib.contextmanager
+    def block(self) -> Any:
+        guard = self.loop.block()
+        with guard:
+            yield
+        order_writes(guard.block.parent_op)
 
 
 class Switch:
@@ -44,6 +92,7 @@ class Switch:
             paddle.base.libpaddle.pir.cf_yield([])
         with branch.false_block():
             paddle.base.libpaddle.pir.cf_yield([])
+        order_writes(branch.as_operation())
 
 
 def autoincreased_step_counter(counter_name: str | None = None, begin: int = 1, step: int = 1) -> Any:
@@ -57,3 +106,14 @@ def autoincreased_step_counter(counter_name: str | None = None, begin: int = 1, 
         paddle.increment(counter, step)
         paddle.pir.set_insertion_point(place)
     return counter
+
+
+def array_read(array: Any, i: Any) -> Any:
+    """An item of a tensor array, with the sizes that all items written so far share; layers need to know them."""
+    item = paddle.tensor.array_read(array, i)
+    if not paddle.in_dynamic_mode():
+        shapes = [op.operand_source(1).shape for op in array.all_used_ops() if op.name() == "pd_op.array_write_"]
+        if len({len(shape) for shape in shapes}) == 1:
+            shared = [sizes[0] if len(set(sizes)) == 1 else -1 for sizes in zip(*shapes)]
+            item.set_type(paddle.pir.create_shaped_type(item.type(), shared))
+    return item

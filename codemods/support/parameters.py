@@ -27,6 +27,14 @@ def stored_value(program: paddle.static.Program, name: str) -> Any:
     return None
 
 
+def at_top_level(value: Any) -> Any:
+    """Move a variable that was made in a branch or loop to the program's start, where optimizers and savers look."""
+    op, first = value.get_defining_op(), paddle.static.default_main_program().global_block().ops[0]
+    if op.id() != first.id():
+        op.move_before(first)
+    return value
+
+
 def parameter(layer: str, attr: Any, shape: Any, init: Any = None, bias: bool = False, dtype: Any = "float32") -> Any:
     """A layer's weight or bias; None if `attr` is False. A name that is used again means the same parameter."""
     attr = copy.copy(paddle.ParamAttr._to_attr(attr))
@@ -48,7 +56,7 @@ def parameter(layer: str, attr: Any, shape: Any, init: Any = None, bias: bool = 
     if stored_value(startup, attr.name) is not None:
         startup = paddle.static.Program()
     with paddle.static.program_guard(main, startup):
-        return paddle.create_parameter(shape, dtype, None, attr, bias, init)
+        return at_top_level(paddle.create_parameter(shape, dtype, None, attr, bias, init))
 
 
 def create_parameter(
@@ -72,7 +80,7 @@ def global_var(shape: Any, value: float, dtype: Any, name: str) -> Any:
     if variable is None:
         initializer = paddle.nn.initializer.Constant(float(value))
         variable = paddle.pir.core.create_persistable_value(dtype, list(shape), name, initializer=initializer)
-        variable.stop_gradient = True
+        at_top_level(variable).stop_gradient = True
     return variable
 
 
