@@ -80,7 +80,7 @@ def _padded_edit_distance(call: Call) -> str:
     """`F.edit_distance` where both lengths are given."""
     if not _has_lengths(call) or call.literal("ignored_tokens") not in (None, []):
         raise Decline(needs_lod("pad the batch, drop the ignored tokens, and use `F.edit_distance`.").advice)
-    return "F.edit_distance(input, label, normalized, input_length=input_length, label_length=label_length)"
+    return "F.loss.edit_distance(input, label, normalized, input_length=input_length, label_length=label_length)"
 
 
 api(

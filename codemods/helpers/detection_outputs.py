@@ -1,0 +1,147 @@
+"""Proposals, pooling over regions, and non-maximum suppression."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import paddle
+import paddle.nn.functional as F
+
+from .anchors import run_without_gradient
+from .lod import lod_reset
+
+
+def multiclass_nms(
+    bboxes: paddle.Tensor,
+    scores: paddle.Tensor,
+    score_threshold: float,
+    nms_top_k: int,
+    keep_top_k: int,
+    nms_threshold: float = 0.3,
+    normalized: bool = True,
+    nms_eta: float = 1.0,
+    background_label: int = 0,
+    name: str | None = None,
+    operator: str = "multiclass_nms",
+) -> paddle.Tensor:
+    """Rows of class, score and box that survive suppression: one LoD sequence for each image."""
+    return run_without_gradient(
+        operator,
+        {"BBoxes": bboxes, "Scores": scores},
+        {"Out": bboxes.dtype},
+        score_threshold=score_threshold,
+        nms_top_k=nms_top_k,
+        keep_top_k=keep_top_k,
+        nms_threshold=nms_threshold,
+        normalized=normalized,
+        nms_eta=nms_eta,
+        background_label=background_label,
+    )[0]
+
+
+def detection_output(
+    loc: paddle.Tensor,
+    scores: paddle.Tensor,
+    prior_box: paddle.Tensor,
+    prior_box_var: Any,
+    background_label: int = 0,
+    nms_threshold: float = 0.3,
+    nms_top_k: int = 400,
+    keep_top_k: int = 200,
+    score_threshold: float = 0.01,
+    nms_eta: float = 1.0,
+    return_index: bool = False,
+) -> Any:
+    """SSD's detections, one LoD sequence for each image. `background_label` and `nms_eta` never had an effect."""
+    boxes = paddle.vision.ops.box_coder(prior_box, prior_box_var, loc, "decode_center_size")
+    found = run_without_gradient(
+        "multiclass_nms2" if return_index else "multiclass_nms",
+        {"BBoxes": boxes, "Scores": F.softmax(scores).transpose([0, 2, 1])},
+        {"Out": boxes.dtype, "Index": "int32"} if return_index else {"Out": boxes.dtype},
+        nms_threshold=nms_threshold,
+        nms_top_k=nms_top_k,
+        keep_top_k=keep_top_k,
+        score_threshold=score_threshold,
+    )
+    return found if return_index else found[0]
+
+
+def matrix_nms(*args: Any, return_index: bool = False, **kwargs: Any) -> Any:
+    """Matrix NMS whose rows form one LoD sequence for each image."""
+    rows, counts, index = paddle.vision.ops.matrix_nms(*args, return_index=True, return_rois_num=True, **kwargs)
+    offsets = paddle.concat([paddle.zeros([1], "int32"), paddle.cumsum(counts).astype("int32")])
+    rows = lod_reset(rows, offsets)
+    rows.stop_gradient = True
+    return (rows, lod_reset(index, offsets)) if return_index else rows
+
+
+def generate_proposals(
+    scores: paddle.Tensor,
+    bbox_deltas: paddle.Tensor,
+    im_info: paddle.Tensor,
+    anchors: paddle.Tensor,
+    variances: paddle.Tensor,
+    pre_nms_top_n: int = 6000,
+    post_nms_top_n: int = 1000,
+    nms_thresh: float = 0.5,
+    min_size: float = 0.1,
+    eta: float = 1.0,
+    name: str | None = None,
+    return_rois_num: bool = False,
+) -> tuple[paddle.Tensor, ...]:
+    """A region proposal network's boxes and scores as LoD sequences; on request, where each image's end."""
+    rois, chances, counts = run_without_gradient(
+        "generate_proposals",
+        {"Scores": scores, "BboxDeltas": bbox_deltas, "ImInfo": im_info, "Anchors": anchors, "Variances": variances},
+        {"RpnRois": bbox_deltas.dtype, "RpnRoiProbs": scores.dtype, "RpnRoisNum": "int32"},
+        pre_nms_topN=pre_nms_top_n,
+        post_nms_topN=post_nms_top_n,
+        nms_thresh=nms_thresh,
+        min_size=min_size,
+        eta=eta,
+    )
+    return (rois, chances, paddle.cumsum(counts.astype("int64"))) if return_rois_num else (rois, chances)
+
+
+def collect_fpn_proposals(
+    multi_rois: list[paddle.Tensor],
+    multi_scores: list[paddle.Tensor],
+    min_level: int,
+    max_level: int,
+    post_nms_top_n: int,
+    name: str | None = None,
+) -> paddle.Tensor:
+    """The best proposals of all pyramid levels, one LoD sequence for each image."""
+    levels = max_level - min_level + 1
+    inputs = {"MultiLevelRois": multi_rois[:levels], "MultiLevelScores": multi_scores[:levels]}
+    outputs = {"FpnRois": multi_rois[0].dtype}
+    return run_without_gradient("collect_fpn_proposals", inputs, outputs, post_nms_topN=post_nms_top_n)[0]
+
+
+def precise_roi_pool(
+    input: paddle.Tensor,
+    rois: paddle.Tensor,
+    spatial_scale: float = 1.0,
+    pooled_height: int = 1,
+    pooled_width: int = 1,
+    batch_roi_nums: paddle.Tensor | None = None,
+    name: str | None = None,
+) -> paddle.Tensor:
+    """The exact mean of the bilinearly interpolated features over each bin of each box."""
+    if batch_roi_nums is None:
+        batch_roi_nums = paddle.static.nn.sequence_pad(rois, paddle.zeros([1], rois.dtype))[1]
+
+    def pixel_weights(axis: int, bins: int) -> paddle.Tensor:
+        start, end = (rois[:, side : side + 1] * spatial_scale for side in (3 - axis, 5 - axis))
+        width = F.relu(end - start) / bins
+        edges = start + width * paddle.arange(bins + 1).astype(rois.dtype)
+        pixels = paddle.arange(paddle.shape(input)[axis]).astype(rois.dtype)
+        reach = paddle.clip(edges.unsqueeze(2) - pixels, -1.0, 1.0)
+        area = reach - reach * paddle.abs(reach) / 2  # The integral of a pixel's triangular kernel.
+        return (area[:, 1:] - area[:, :-1]) / paddle.clip(width, min=1e-12).unsqueeze(2)
+
+    numbers = paddle.arange(paddle.shape(rois)[0]).astype("int64").unsqueeze(1)
+    image_of_box = (numbers >= paddle.cumsum(batch_roi_nums.astype("int64").flatten())).astype("int64").sum(axis=1)
+    image_of_box.stop_gradient = True
+    rows, columns = pixel_weights(2, pooled_height).unsqueeze(1), pixel_weights(3, pooled_width).unsqueeze(1)
+    return paddle.matmul(rows @ paddle.gather(input, image_of_box), columns, transpose_y=True)
