@@ -1,0 +1,9 @@
+"""What is certain about a value from the code that made it: whether it is a tensor, its rank, shape and dtype.
+
+The facts are those of fluid 1.8.5, where a full reduction has shape `[1]` and `/` keeps integers.
+"""
+
+from .facts import BATCH, TensorFacts
+from .inference import tensor_facts
+
+__all__ = ["BATCH", "TensorFacts", "tensor_facts"]

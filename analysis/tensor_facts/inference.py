@@ -1,0 +1,195 @@
+"""Following an expression back through names, operators and calls."""
+
+import ast
+from dataclasses import replace
+from functools import partial, reduce
+
+from .. import fluid_api
+from ..module import Module
+from ..names import Definition, assigned_value, find_method, qualified_name, resolve
+from ..origins import Origin, class_of_self, literal, origins, reaching_bindings
+from ..signatures import BindingError, Signature, parse_signature
+from .arguments import Arguments
+from .facts import NOTHING, TensorFacts, broadcast, either
+from .results import FUNCTIONS, LAYERS
+
+# Each level takes about ten Python frames. Earlier lines are usually answered already, so few chains get this deep.
+_DEEPEST = 40
+_MOST_ORIGINS = 12
+_ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.Pow)
+_ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
+_CONTAINERS = (ast.List, ast.Tuple, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.JoinedStr, ast.Constant)
+_NUMBERS = {
+    "builtins.len": TensorFacts(False, (), kind="int", is_natural=True),
+    "builtins.int": TensorFacts(False, (), kind="int"),
+    "builtins.float": TensorFacts(False, (), kind="float"),
+}
+_ASTYPE = parse_signature("dtype")
+_NUMPY_ARRAY = parse_signature("object, dtype=None")
+_NUMPY_FILLED = parse_signature("shape, dtype='float64'")
+
+
+def tensor_facts(module: Module, node: ast.AST, *, guess: bool = False) -> TensorFacts:
+    """What is certain about an expression's value.
+
+    With `guess`, also trust what the file shows of parameters and `self.` attributes, which unseen code may set
+    otherwise. That is evidence, fit only for choosing between forms that are each safe.
+    """
+    return module.fact(("tensor facts", guess), lambda: _Inference(guess)).facts(module, node)
+
+
+class _Inference:
+    """One for each asking file, so that its answers do not depend on which files came before."""
+
+    def __init__(self, guess: bool) -> None:
+        self.guess = guess
+        self.known: dict[ast.AST, TensorFacts] = {}
+        self.depth = 0
+
+    def facts(self, module: Module, node: ast.AST) -> TensorFacts:
+        if node not in self.known and self.depth < _DEEPEST and node in module.index.parents:
+            self.known[node] = NOTHING  # What a cycle sees.
+            self.depth += 1
+            found = origins(module, node, guess=self.guess)
+            if found == [Origin(module, node)]:
+                self.known[node] = self._of_origin(module, node)
+            else:
+                self.known[node] = self._of_any(found)
+            self.depth -= 1
+        return self.known.get(node, NOTHING)
+
+    def _of_any(self, found: list[Origin]) -> TensorFacts:
+        if not 0 < len(found) <= _MOST_ORIGINS:
+            return NOTHING
+        return reduce(either, [self.facts(origin.module, origin.node) for origin in found])
+
+    def _of_origin(self, module: Module, node: ast.AST) -> TensorFacts:
+        if isinstance(node, ast.Call):
+            return self._called(module, node)
+        if isinstance(node, ast.BinOp):
+            return _operated(self.facts(module, node.left), node.op, self.facts(module, node.right))
+        if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
+            return self.facts(module, node.operand).natural(False)
+        if isinstance(node, ast.Compare) and len(node.ops) == 1 and isinstance(node.ops[0], _ORDERINGS):
+            left, right = self.facts(module, node.left), self.facts(module, node.comparators[0])
+            return broadcast(left, right).typed("bool").natural() if left.is_tensor else NOTHING
+        if isinstance(node, ast.Subscript):
+            return self._indexed(module, node)
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            return self._bound(module, node)
+        if isinstance(node, ast.Constant) and isinstance(node.value, int | float):
+            return TensorFacts(False, (), kind="int" if isinstance(node.value, int) else "float", is_natural=True)
+        return TensorFacts(is_tensor=False) if isinstance(node, _CONTAINERS) else NOTHING
+
+    def _bound(self, module: Module, target: ast.Name) -> TensorFacts:
+        parent = module.parent(target)
+        if isinstance(parent, ast.AugAssign):
+            before = self._of_any([Origin(module, binding) for binding in reaching_bindings(module, target)])
+            return _operated(before, parent.op, self.facts(module, parent.value))
+        if isinstance(parent, ast.Tuple | ast.List) and not any(isinstance(n, ast.Starred) for n in parent.elts):
+            packed = assigned_value(module, parent)
+            return self.facts(module, packed).item(parent.elts.index(target)) if packed else NOTHING
+        return NOTHING
+
+    def _indexed(self, module: Module, node: ast.Subscript) -> TensorFacts:
+        source = self.facts(module, node.value)
+        if source.items:
+            return NOTHING if isinstance(node.slice, ast.Slice) else source.item(literal(node.slice))
+        if not source.is_tensor:
+            return NOTHING
+        parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+        picks = [part for part in parts if not isinstance(part, ast.Slice)]
+        result = source.like().natural(source.is_natural)
+        if any(self.facts(module, part).kind != "int" for part in picks):  # It may hold a slice or a tuple.
+            return result.shaped(None, 1)
+        if source.shape is None or len(parts) > len(source.shape):
+            return result.shaped(None, max(max(source.least_rank, len(parts)) - len(picks), 1))
+        sliced = [
+            None if part.lower or part.upper or part.step else size
+            for part, size in zip(parts, source.shape, strict=False)
+            if isinstance(part, ast.Slice)
+        ]
+        return result.shaped([*sliced, *source.shape[len(parts) :]] or [1])
+
+    def _called(self, module: Module, call: ast.Call) -> TensorFacts:
+        name = qualified_name(module, call.func)
+        if name is None:
+            return self._called_method(module, call) or self._called_layer(module, call)
+        if name in FUNCTIONS:
+            arguments = self._arguments(module, call, fluid_api.signature(name))
+            return FUNCTIONS[name](arguments) if arguments else NOTHING
+        if name in ("numpy.array", "numpy.asarray") and (arguments := self._arguments(module, call, _NUMPY_ARRAY)):
+            return arguments.with_dtype(TensorFacts(is_tensor=False).shaped(_nested_shape(arguments.supplied["object"])))
+        if name in ("numpy.zeros", "numpy.ones") and (arguments := self._arguments(module, call, _NUMPY_FILLED)):
+            return arguments.with_dtype(TensorFacts(is_tensor=False).shaped(arguments.integers("shape") or None))
+        return _NUMBERS.get(name, NOTHING)
+
+    def _called_method(self, module: Module, call: ast.Call) -> TensorFacts | None:
+        if not isinstance(call.func, ast.Attribute) or call.func.attr not in ("astype", "detach", "numpy"):
+            return None
+        source = self.facts(module, call.func.value)
+        if call.func.attr == "astype":
+            arguments = self._arguments(module, call, _ASTYPE)
+            return arguments.with_dtype(source) if arguments else NOTHING
+        if not source.is_tensor:
+            return NOTHING
+        return source if call.func.attr == "detach" else replace(source, is_tensor=False)
+
+    def _called_layer(self, module: Module, call: ast.Call) -> TensorFacts:
+        """A sublayer counts as what its class makes it, since other code does not swap it for another kind."""
+        is_sublayer = isinstance(call.func, ast.Attribute) and class_of_self(module, call.func.value) is not None
+        results = []
+        for made in origins(module, call.func, guess=self.guess or is_sublayer)[: _MOST_ORIGINS + 1]:
+            maker = resolve(made.module, made.node.func) if isinstance(made.node, ast.Call) else None
+            if isinstance(maker, str) and maker in LAYERS:
+                results.append(LAYERS[maker](self.facts(module, call.args[0]) if call.args else NOTHING))
+            elif isinstance(maker, Definition) and isinstance(maker.node, ast.ClassDef):
+                results.append(self._returned(find_method(maker, "__call__") or find_method(maker, "forward")))
+            else:
+                return NOTHING
+        return reduce(either, results) if len(results) <= _MOST_ORIGINS else NOTHING
+
+    def _returned(self, method: Definition | None) -> TensorFacts:
+        if not method or method.node.decorator_list:
+            return NOTHING
+        module, results = method.module, []
+        for node in module.nodes(ast.Return):
+            if module.scope(node).node is method.node:
+                if isinstance(node.value, ast.Tuple) and len(node.value.elts) > 1:
+                    items = tuple(self.facts(module, item) for item in node.value.elts)
+                    results.append(TensorFacts(is_tensor=False, items=items))
+                else:
+                    results.append(self.facts(module, node.value) if node.value else NOTHING)
+        return reduce(either, results) if results else NOTHING
+
+    def _arguments(self, module: Module, call: ast.Call, signature: Signature | None) -> Arguments | None:
+        if not signature or any(not keyword.arg for keyword in call.keywords):
+            return None
+        try:
+            supplied = signature.bind_call(call)
+        except BindingError:
+            return None
+        return Arguments(module, supplied, signature.defaults, signature.parameters[0], partial(self.facts, module))
+
+
+def _operated(left: TensorFacts, operator: ast.operator, right: TensorFacts) -> TensorFacts:
+    if not isinstance(operator, _ARITHMETIC):
+        return NOTHING
+    is_natural = left.is_natural and right.is_natural and not isinstance(operator, ast.Sub)
+    if left.is_number and right.is_number:
+        is_float = "float" in (left.kind, right.kind) or isinstance(operator, ast.Div)
+        is_int = left.kind == right.kind == "int" and not isinstance(operator, ast.Pow)
+        return TensorFacts(False, (), kind="float" if is_float else "int" if is_int else None, is_natural=is_natural)
+    # A string's `%` and a list's `*` take tensors too.
+    may_be_other = left.is_tensor is False or isinstance(operator, ast.Mod)
+    if left.is_tensor or (right.is_tensor and (left.is_number or not may_be_other)):
+        return broadcast(left, right).natural(is_natural)
+    return NOTHING
+
+
+def _nested_shape(node: ast.expr) -> list[int] | None:
+    value, shape = literal(node), []
+    while isinstance(value, list | tuple) and value:
+        shape.append(len(value))
+        value = value[0]
+    return shape if shape and isinstance(value, int | float) else None

@@ -1,0 +1,268 @@
+"""What each fluid function, and each dygraph layer, gives for its arguments."""
+
+from collections.abc import Callable
+from functools import reduce
+
+from ..origins import UNKNOWN
+from .arguments import Arguments
+from .facts import BATCH, TENSOR, TensorFacts, broadcast
+
+Rule = Callable[[Arguments], TensorFacts]
+
+_FLOATS = TENSOR.typed(None, "float")
+_INDICES = TENSOR.typed("int64").natural()
+
+
+def _several(*items: TensorFacts) -> TensorFacts:
+    return TensorFacts(is_tensor=False, items=items)
+
+
+def _data(call: Arguments) -> TensorFacts:
+    return call.with_dtype(TENSOR.shaped(call.integers("shape", none_as=BATCH), 1))
+
+
+def _batched_data(call: Arguments) -> TensorFacts:
+    facts, appends = _data(call), call.value("append_batch_size")
+    if facts.shape is None or BATCH in facts.shape or not appends:
+        return facts
+    if appends is UNKNOWN or None in facts.shape:  # A size that is not known here may be -1.
+        return facts.shaped(None, len(facts.shape))
+    return facts.shaped([BATCH, *facts.shape])
+
+
+def _created(call: Arguments) -> TensorFacts:
+    return call.with_dtype(TENSOR.shaped(call.integers("shape"), 1))
+
+
+def _filled(call: Arguments) -> TensorFacts:
+    return _created(call).natural(call.tensor("value").is_natural)
+
+
+def _batch_size_like(call: Arguments) -> TensorFacts:
+    facts = _created(call)
+    return facts.ranked(facts.rank, 1)
+
+
+def _cast(call: Arguments) -> TensorFacts:
+    return call.with_dtype(call.first.like()).natural(call.first.is_natural)
+
+
+def _assigned(call: Arguments) -> TensorFacts:
+    return call.first.like()
+
+
+def _elementwise(call: Arguments) -> TensorFacts:
+    return broadcast(call.tensor("x"), call.tensor("y"))
+
+
+def _reshaped(call: Arguments) -> TensorFacts:
+    source, sizes = call.first, call.integers("shape")
+    facts = source.like().natural(source.is_natural)
+    if sizes is None or "actual_shape" in call.supplied:
+        return facts.shaped(None, 1)
+    old = [*(source.shape or ()), *[None] * len(sizes)]
+    inferred = BATCH if BATCH in old and 0 not in sizes else None
+    return facts.shaped([old[axis] if size == 0 else inferred if size == -1 else size for axis, size in enumerate(sizes)])
+
+
+def _transposed(call: Arguments) -> TensorFacts:
+    source, order = call.first, call.integers("perm")
+    if order is None:
+        return _resized(call)
+    sizes = dict(enumerate(source.shape or ()))
+    return source.like().shaped([None if axis is None else sizes.get(axis) for axis in order])
+
+
+def _resized(call: Arguments) -> TensorFacts:
+    """The same rank and elements, other sizes."""
+    source = call.first
+    return source.like().ranked(source.rank, source.least_rank).natural(source.is_natural)
+
+
+def _without_axes(source: TensorFacts, axes: tuple[int | None, ...] | None, floor: int) -> TensorFacts:
+    if not axes:
+        return source.like().shaped(None, floor)
+    if source.shape is None or None in axes:
+        least = max(source.least_rank, *(axis + 1 if axis >= 0 else -axis for axis in axes if axis is not None), 0)
+        return source.like().shaped(None, max(least - len(axes), floor))
+    gone = {axis % max(len(source.shape), 1) for axis in axes if axis is not None}
+    return source.like().shaped([size for axis, size in enumerate(source.shape) if axis not in gone] or [1] * floor)
+
+
+def _reduced(call: Arguments) -> TensorFacts:
+    source, keeps = call.first, call.value("keep_dim")
+    if keeps is UNKNOWN:
+        return source.like().shaped(None, 1)
+    if keeps:
+        return _resized(call)
+    facts = source.like().shaped([1]) if call.value("dim") is None else _without_axes(source, call.integers("dim"), 1)
+    return facts.natural(source.is_natural)
+
+
+def _unsqueezed(call: Arguments) -> TensorFacts:
+    source, axes = call.first, call.integers("axes")
+    if source.shape is None or axes is None or None in axes:
+        return source.like().shaped(None, source.least_rank + len(axes or [0]))
+    shape = list(source.shape)
+    for axis in filter(lambda axis: axis is not None, axes):
+        shape.insert((axis or 0) % (len(shape) + 1), 1)
+    return source.like().shaped(shape)
+
+
+def _joined(call: Arguments, added_axes: int = 0) -> TensorFacts:
+    """All parts have one rank and dtype, so what is known of any holds for the result."""
+    parts = call.listed(call.first_name)
+    rank = next((part.rank + added_axes for part in parts if part.rank), None)
+    facts = TENSOR.ranked(rank, max([1, *(part.least_rank for part in parts)]) + added_axes if parts else 1)
+    typed = max(parts, key=lambda part: (part.dtype is not None, part.kind is not None), default=TENSOR)
+    return facts.typed(typed.dtype, typed.kind)
+
+
+def _concatenated(call: Arguments) -> TensorFacts:
+    facts, axis, parts = _joined(call), call.integer("axis"), call.listed("input")
+    if facts.shape is None:
+        return facts.shaped(None, max(facts.least_rank, (axis or 0) + 1))
+    is_batched = all(part.shape and part.shape[0] == BATCH for part in parts)
+    return facts.shaped([BATCH, *facts.shape[1:]]) if is_batched else facts
+
+
+def _summed(call: Arguments) -> TensorFacts:
+    parts = call.listed(call.first_name)
+    return reduce(broadcast, parts).like() if parts else TENSOR
+
+
+def _matrix_product(call: Arguments) -> TensorFacts:
+    left, right = call.tensor("x"), call.tensor("y")
+    if min(left.least_rank, right.least_rank) < 2:
+        return left.floating().shaped(None, max(left.least_rank - 1, right.least_rank - 1, 1))
+    rank = max(left.rank, right.rank) if left.rank and right.rank else None
+    return left.floating().ranked(rank, max(left.least_rank, right.least_rank))
+
+
+def _fully_connected(call: Arguments) -> TensorFacts:
+    source, kept = call.first, call.integer("num_flatten_dims")
+    if kept is None or kept < 1:
+        return source.floating().shaped(None, 2)
+    return source.floating().shaped([*[*(source.shape or ()), *[None] * kept][:kept], call.integer("size")])
+
+
+def _with_last_size(facts: TensorFacts, size: int | None, replaced: int) -> TensorFacts:
+    if facts.shape is None:
+        return facts.shaped(None, max(facts.least_rank - replaced, 1) + 1)
+    return facts.shaped([*facts.shape[: len(facts.shape) - replaced], size])
+
+
+def _embedded(call: Arguments, replaced: int) -> TensorFacts:
+    width = (call.integers("size") or [None])[-1]
+    return call.with_dtype(_with_last_size(call.first.like(), width, replaced))
+
+
+def _one_hot(call: Arguments, replaced: int) -> TensorFacts:
+    return _with_last_size(call.first.like(), call.integer("depth"), replaced).typed("float32")
+
+
+def _per_sample(call: Arguments) -> TensorFacts:
+    """A loss with one value for each row."""
+    source = call.first
+    return source.floating().shaped([source.shape[0] if source.shape else None, 1])
+
+
+def _softmax_loss(call: Arguments) -> TensorFacts:
+    loss, with_softmax = _resized(call).floating(), call.value("return_softmax")
+    if loss.shape and call.value("axis") == -1:
+        loss = _with_last_size(call.first.floating(), 1, 1)
+    return TensorFacts() if with_softmax is UNKNOWN else _several(loss, call.first.floating()) if with_softmax else loss
+
+
+def _with_indices(call: Arguments) -> TensorFacts:
+    values = _resized(call)
+    return _several(values, values.typed("int64").natural())
+
+
+def _image(rank: int) -> Rule:
+    return lambda call: _batched(call.first, rank)
+
+
+def _batched(source: TensorFacts, rank: int) -> TensorFacts:
+    return source.floating().shaped([source.shape[0] if source.shape else None, *[None] * (rank - 1)])
+
+
+def _extreme_index(call: Arguments) -> TensorFacts:
+    return _without_axes(call.first, call.integers("axis"), 0).typed("int64").natural()
+
+
+_RULES: dict[str, Rule] = {
+    "data": _batched_data,
+    "zeros ones uniform_random gaussian_random create_parameter create_global_var": _created,
+    "fill_constant": _filled,
+    "fill_constant_batch_size_like uniform_random_batch_size_like gaussian_random_batch_size_like": _batch_size_like,
+    "range linspace": lambda call: call.with_dtype(TENSOR.ranked(1)),
+    "create_tensor": lambda call: call.with_dtype(TENSOR),
+    "sequence_mask": lambda call: call.with_dtype(_with_last_size(call.first.like(), None, 0)).natural(),
+    "shape": lambda call: TENSOR.shaped([call.first.rank]).typed("int32").natural(),
+    "size array_length": lambda call: _INDICES.shaped([1]),
+    "cast": _cast,
+    "assign scale pow abs square relu sign cumsum reverse increment zeros_like ones_like scatter scatter_nd_add "
+    "logical_not lod_reset": _assigned,
+    "sigmoid tanh exp log sqrt rsqrt sin cos acos asin atan floor ceil round reciprocal erf softplus softsign "
+    "logsigmoid softmax log_softmax leaky_relu relu6 elu selu gelu swish hard_swish hard_sigmoid brelu prelu clip "
+    "dropout batch_norm layer_norm group_norm instance_norm l2_normalize label_smooth lrn affine_channel log_loss "
+    "sigmoid_cross_entropy_with_logits huber_loss sequence_softmax": lambda call: call.first.floating(),
+    "elementwise_add elementwise_sub elementwise_mul elementwise_div elementwise_max elementwise_min elementwise_pow "
+    "elementwise_mod elementwise_floordiv logical_and logical_or logical_xor": _elementwise,
+    "less_than less_equal greater_than greater_equal equal not_equal": lambda call: (
+        _elementwise(call).typed("bool").natural()
+    ),
+    "square_error_cost": lambda call: broadcast(call.first, call.tensor("label")).floating(),
+    "reduce_sum reduce_mean reduce_max reduce_min reduce_prod reduce_all reduce_any": _reduced,
+    "mean mse_loss dice_loss": lambda call: call.first.floating().shaped([1]),
+    "accuracy": lambda call: TENSOR.shaped([1]).typed("float32"),
+    "reshape": _reshaped,
+    "transpose": _transposed,
+    "flatten": lambda call: call.first.like().ranked(2),
+    "squeeze": lambda call: _without_axes(call.first, call.integers("axes"), 0),
+    "unsqueeze": _unsqueezed,
+    "slice strided_slice expand expand_as gather crop crop_tensor sequence_pool sequence_last_step "
+    "sequence_first_step sequence_expand sequence_expand_as": _resized,
+    "pad gather_nd": lambda call: call.first.like().shaped(None, 1),
+    "concat": _concatenated,
+    "stack": lambda call: _joined(call, added_axes=1),
+    "sum sums": _summed,
+    "split": lambda call: _several(_resized(call)),
+    "unstack": lambda call: _several(_without_axes(call.first, call.integers("axis"), 0)),
+    "topk argsort": _with_indices,
+    "argmax argmin": _extreme_index,
+    "where": lambda call: _INDICES.shaped([None, call.first.rank]),
+    "matmul": _matrix_product,
+    "mul": lambda call: call.first.floating().shaped(None, 2),
+    "fc": _fully_connected,
+    "embedding": lambda call: _embedded(call, replaced=1),
+    "one_hot": lambda call: _one_hot(call, replaced=1),
+    "conv2d conv2d_transpose pool2d pad2d resize_bilinear resize_nearest": _image(4),
+    "conv3d conv3d_transpose pool3d resize_trilinear": _image(5),
+    "dynamic_gru sequence_conv": _image(2),
+    "dynamic_lstm": lambda call: _several(_batched(call.first, 2)),
+    "cos_sim smooth_l1": _per_sample,
+    "cross_entropy": lambda call: call.tensor("label").like().typed(call.first.dtype, "float").ranked(
+        call.tensor("label").rank, 1
+    ),
+    "softmax_with_cross_entropy": _softmax_loss,
+}
+
+FUNCTIONS: dict[str, Rule] = {
+    **{f"fluid.layers.{name}": rule for names, rule in _RULES.items() for name in names.split()},
+    "fluid.data": _data,
+    "fluid.embedding": lambda call: _embedded(call, replaced=0),
+    "fluid.one_hot": lambda call: _one_hot(call, replaced=0),
+    "fluid.dygraph.to_variable": _assigned,
+}
+
+_LAYERS: dict[str, Callable[[TensorFacts], TensorFacts]] = {
+    "Linear": lambda source: source.floating().ranked(source.rank, max(source.least_rank, 1)),
+    "Conv2D Conv2DTranspose Pool2D": lambda source: _batched(source, 4),
+    "Conv3D Conv3DTranspose": lambda source: _batched(source, 5),
+    "BatchNorm LayerNorm GroupNorm InstanceNorm Dropout PRelu": TensorFacts.floating,
+    "Embedding": lambda source: _with_last_size(_FLOATS.shaped(source.shape, source.least_rank), None, 0),
+}
+
+LAYERS = {f"fluid.dygraph.{name}": rule for names, rule in _LAYERS.items() for name in names.split()}

@@ -1,0 +1,44 @@
+"""Reshaping, sorting and picking, with the results that Paddle 1.x gave."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import paddle
+
+from .arithmetic import is_paddle_tensor
+
+
+def flatten_to_matrix(x: paddle.Tensor, axis: int) -> paddle.Tensor:
+    """A matrix whose rows are the axes before `axis`, and whose columns are the rest."""
+    if axis in (0, len(x.shape)):
+        return x.reshape([-1, 1] if axis else [1, -1])
+    return paddle.flatten(paddle.flatten(x, axis), 0, axis - 1)
+
+
+def keep_one_axis(value: Any) -> Any:
+    """A 0-d tensor with shape [1]; any other value as it is."""
+    return value.reshape([1]) if is_paddle_tensor(value) and len(value.shape) == 0 else value
+
+
+def topk_without_gradient(x: paddle.Tensor, k: Any, name: str | None = None) -> tuple[paddle.Tensor, paddle.Tensor]:
+    """The `k` largest values of each row, through which no gradient flows, and their indices."""
+    values, indices = paddle.topk(x, k, name=name)
+    values.stop_gradient = indices.stop_gradient = True
+    return values, indices
+
+
+def sort_with_indices(x: paddle.Tensor, axis: int = -1, descending: bool = False) -> tuple[Any, Any]:
+    """The sorted values, which pass a gradient in dygraph only, and their indices."""
+    values = paddle.sort(x, axis, descending)
+    if not paddle.in_dynamic_mode():
+        values.stop_gradient = True
+    return values, paddle.argsort(x, axis, descending)
+
+
+def unique_in_order(x: paddle.Tensor, dtype: Any = "int32") -> tuple[paddle.Tensor, paddle.Tensor, paddle.Tensor]:
+    """The distinct values in the order in which they appear, the place of each element among them, and their counts."""
+    values, firsts, places, counts = paddle.unique(x, return_index=True, return_inverse=True, return_counts=True)
+    order = paddle.argsort(firsts)
+    places = paddle.gather(paddle.argsort(order), places)
+    return paddle.gather(values, order), places.astype(dtype), paddle.gather(counts, order).astype(dtype)

@@ -1,0 +1,40 @@
+"""Pieces of template that several families of tensor operations share."""
+
+import ast
+
+from ...analysis.tensor_facts import TensorFacts, tensor_facts
+from .engine import UNKNOWN, Call, Site
+
+_PLAIN_ACTIVATIONS = {"relu": "F.relu", "sigmoid": "F.sigmoid", "tanh": "paddle.tanh", "softmax": "F.softmax"}
+
+
+def likely(site: Site, name: str) -> TensorFacts:
+    """Evidence about an operand, including what this file passes to its own functions."""
+    node = site[name]
+    return tensor_facts(site.module, node, guess=True) if node else TensorFacts()
+
+
+def with_activation(call: Call, template: str) -> str:
+    """The template, followed by the call's `act`."""
+    act = call.literal("act")
+    if act is None:
+        return template
+    if act is not UNKNOWN and act in _PLAIN_ACTIVATIONS:
+        return f"{_PLAIN_ACTIVATIONS[act]}({template})"
+    return f"helpers.activate_by_name({template}, act)"
+
+
+def stored_in(call: Call, name: str, template: str) -> str:
+    """The template, with its value written into the tensor that an argument such as `out` gives."""
+    return template if call.literal(name) is None else f"paddle.assign({template}, {name})"
+
+
+def is_result_unused(call: Call, index: int) -> bool:
+    """Whether one of the call's two results is thrown away, by `_` or by a subscript."""
+    parent = call.module.parent(call.node)
+    if isinstance(parent, ast.Subscript):
+        return isinstance(parent.slice, ast.Constant) and parent.slice.value == 1 - index
+    if not isinstance(parent, ast.Assign) or len(parent.targets) > 1:
+        return False
+    targets = getattr(parent.targets[0], "elts", ())
+    return len(targets) == 2 and getattr(targets[index], "id", "") == "_"
