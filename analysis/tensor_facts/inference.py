@@ -119,7 +119,9 @@ class _Inference:
             arguments = self._arguments(module, call, fluid_api.signature(name))
             return FUNCTIONS[name](arguments) if arguments else NOTHING
         if name in ("numpy.array", "numpy.asarray") and (arguments := self._arguments(module, call, _NUMPY_ARRAY)):
-            return arguments.with_dtype(TensorFacts(is_tensor=False).shaped(_nested_shape(arguments.supplied["object"])))
+            return arguments.with_dtype(
+                TensorFacts(is_tensor=False).shaped(_nested_shape(arguments.supplied["object"]))
+            )
         if name in ("numpy.zeros", "numpy.ones") and (arguments := self._arguments(module, call, _NUMPY_FILLED)):
             return arguments.with_dtype(TensorFacts(is_tensor=False).shaped(arguments.integers("shape") or None))
         return _NUMBERS.get(name, NOTHING)

@@ -62,7 +62,9 @@ def _reshaped(call: Arguments) -> TensorFacts:
         return facts.shaped(None, 1)
     old = [*(source.shape or ()), *[None] * len(sizes)]
     inferred = BATCH if BATCH in old and 0 not in sizes else None
-    return facts.shaped([old[axis] if size == 0 else inferred if size == -1 else size for axis, size in enumerate(sizes)])
+    return facts.shaped(
+        [old[axis] if size == 0 else inferred if size == -1 else size for axis, size in enumerate(sizes)]
+    )
 
 
 def _transposed(call: Arguments) -> TensorFacts:
@@ -243,8 +245,8 @@ _RULES: dict[str, Rule] = {
     "dynamic_gru sequence_conv": _image(2),
     "dynamic_lstm": lambda call: _several(_batched(call.first, 2)),
     "cos_sim smooth_l1": _per_sample,
-    "cross_entropy": lambda call: call.tensor("label").like().typed(call.first.dtype, "float").ranked(
-        call.tensor("label").rank, 1
+    "cross_entropy": lambda call: (
+        call.tensor("label").like().typed(call.first.dtype, "float").ranked(call.tensor("label").rank, 1)
     ),
     "softmax_with_cross_entropy": _softmax_loss,
 }

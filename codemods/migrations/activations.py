@@ -18,7 +18,6 @@ api("layers.elu", "F.elu", "layers.elu(x), layers.elu(x, 0.3), layers.elu(x, alp
 api("layers.gelu", "F.gelu", "layers.gelu(x), layers.gelu(x, approximate=True)")
 api("layers.stanh", "paddle.stanh", "layers.stanh(x), layers.stanh(x, 0.5, scale_b=2.0)")
 api("layers.softplus", "F.softplus(x, name=name)", "layers.softplus(x), layers.softplus(x * 20, 'named')")
-api("layers.maxout", "F.maxout(x, groups, axis=axis, name=name)", "layers.maxout(img, 2), layers.maxout(img, 3, axis=-1)")
 api(
     "layers.leaky_relu",
     "F.leaky_relu(x, negative_slope=alpha, name=name)",

@@ -5,8 +5,18 @@ import ast
 from .engine import DYGRAPH, STATIC, Call, Example, api, mapping
 from .tensor_forms import stored_in
 
-api("layers.zeros", "paddle.zeros(shape, dtype)", "layers.zeros([2, 3], 'int64'), layers.zeros(shape=[1], dtype='float32', force_cpu=True)", drop="force_cpu")
-api("layers.ones", "paddle.ones(shape, dtype)", "layers.ones([2, 3], 'int32'), layers.ones(layers.shape(x), 'float32')", drop="force_cpu")
+api(
+    "layers.zeros",
+    "paddle.zeros(shape, dtype)",
+    "layers.zeros([2, 3], 'int64'), layers.zeros(shape=[1], dtype='float32', force_cpu=True)",
+    drop="force_cpu",
+)
+api(
+    "layers.ones",
+    "paddle.ones(shape, dtype)",
+    "layers.ones([2, 3], 'int32'), layers.ones(layers.shape(x), 'float32')",
+    drop="force_cpu",
+)
 api(
     "layers.range",
     "paddle.arange(start, end, step, dtype=dtype)",
@@ -22,7 +32,11 @@ api(
     "paddle.linspace(start, stop, num, dtype=dtype)",
     "layers.linspace(0, 1, 5, 'float32'), layers.linspace(-2.0, 3.0, num=3, dtype='float64')",
 )
-api("layers.diag_embed", "paddle.diag_embed", Example("layers.diag_embed(x), layers.diag_embed(x, 1, 0, 2)", gradients=False))
+api(
+    "layers.diag_embed",
+    "paddle.diag_embed",
+    Example("layers.diag_embed(x), layers.diag_embed(x, 1, 0, 2)", gradients=False),
+)
 api(
     "layers.assign",
     "paddle.assign(input, output=output)",
@@ -106,7 +120,9 @@ def eye(call: Call) -> str:
     return template if call.literal("batch_shape") is None else f"paddle.tile({template}, [*(batch_shape or []), 1, 1])"
 
 
-@mapping("layers.diag", "layers.diag(v) * w[:, :1], layers.diag(np.array([1, 2], 'int32')), layers.diag(layers.relu(v))")
+@mapping(
+    "layers.diag", "layers.diag(v) * w[:, :1], layers.diag(np.array([1, 2], 'int32')), layers.diag(layers.relu(v))"
+)
 def diag(call: Call) -> str:
     """`paddle.diag`, which passes no gradient, as in fluid."""
     return f"paddle.diag({'diagonal' if call.tensor('diagonal').is_tensor else 'paddle.assign(diagonal)'}).detach()"

@@ -121,6 +121,8 @@ _declare(
     "mod",
     partial(_remainder),
     "`paddle.remainder` for floats, sizes and indices; else a helper, since fluid kept the dividend's sign.",
-    Example("layers.elementwise_mod(a, b), layers.elementwise_mod(a, -b), layers.elementwise_mod(x, pos)", gradients=False),
+    Example(
+        "layers.elementwise_mod(a, b), layers.elementwise_mod(a, -b), layers.elementwise_mod(x, pos)", gradients=False
+    ),
     "layers.elementwise_mod(layers.shape(img), layers.fill_constant([1], 'int32', 4))",
 )

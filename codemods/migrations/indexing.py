@@ -21,7 +21,11 @@ api(
 api(
     "layers.scatter",
     "paddle.scatter(input, index, updates, overwrite=overwrite, name=name)",
-    Example("layers.scatter(x, index, updates), layers.scatter(x, index * 0, updates, overwrite=False)", _PLACES, gradients=False),
+    Example(
+        "layers.scatter(x, index, updates), layers.scatter(x, index * 0, updates, overwrite=False)",
+        _PLACES,
+        gradients=False,
+    ),
     Example("layers.scatter(layers.zeros([4, 6], 'float32'), index, updates)", _PLACES),
     note="1.8.5 also sent a gradient to the rows of `input` that are overwritten; now they get none.",
 )
@@ -30,7 +34,11 @@ api(
     "paddle.scatter_nd_add(ref, index, updates, name=name)",
     Example("layers.scatter_nd_add(x, places, three)", _PLACES, gradients=False),
 )
-api("layers.scatter_nd", "paddle.scatter_nd", Example("layers.scatter_nd(places, three, [4, 5])", _PLACES, gradients=False))
+api(
+    "layers.scatter_nd",
+    "paddle.scatter_nd",
+    Example("layers.scatter_nd(places, three, [4, 5])", _PLACES, gradients=False),
+)
 api("layers.where", "paddle.nonzero(condition)", "layers.where(x > 0), layers.where(condition=v > 0)")
 api("layers.nonzero", "paddle.nonzero(input)", "layers.nonzero(layers.relu(x))")
 api("layers.index_sample", "paddle.index_sample", "layers.index_sample(x, label)")
@@ -44,27 +52,11 @@ api(
     "paddle.multiplex",
     Example("layers.multiplex([x, y], choice)", {"choice": "int32[N,1] = [1, 0, 0, 1]"}),
 )
-api("layers.shard_index", "paddle.shard_index", "layers.shard_index(label, 6, 2, 1), layers.shard_index(label, 6, 3, 0, -5)")
 api(
-    "layers.crop_tensor",
-    "paddle.crop",
-    "layers.crop_tensor(w, [2, 3]), layers.crop_tensor(w, shape=[-1, 2], offsets=[0, 1])",
+    "layers.shard_index",
+    "paddle.shard_index",
+    "layers.shard_index(label, 6, 2, 1), layers.shard_index(label, 6, 3, 0, -5)",
 )
-
-
-@mapping(
-    "layers.crop",
-    "layers.crop(w, [2, 3], [1, 2]), layers.crop(x, shape=[-1, 2])",
-    "layers.crop(img, shape=layers.relu(img[:, :2, :3, :4]), offsets=[0, 1, 2, 3])",
-)
-def crop(call: Call) -> str:
-    """`paddle.crop`. In fluid a tensor given as `shape` was a model to match, so its shape is taken."""
-    shape = {
-        True: "paddle.shape(shape)",
-        False: "shape",
-        None: "shape if isinstance(shape, (list, tuple)) else paddle.shape(shape)",
-    }[call.tensor("shape").is_tensor]
-    return f"paddle.crop(x, {shape}, offsets=offsets, name=name)"
 
 
 @mapping(

@@ -17,7 +17,10 @@ api("layers.mse_loss", "F.mse_loss(input, label).reshape([1])", "layers.mse_loss
 api(
     "layers.log_loss",
     "F.log_loss",
-    Example("layers.log_loss(p, t), layers.log_loss(input=p, label=t, epsilon=0.1)", {"p": "float32[N,1] in 0.1..0.9", "t": "float32[N,1] = [1, 0, 0, 1]"}),
+    Example(
+        "layers.log_loss(p, t), layers.log_loss(input=p, label=t, epsilon=0.1)",
+        {"p": "float32[N,1] in 0.1..0.9", "t": "float32[N,1] = [1, 0, 0, 1]"},
+    ),
 )
 api(
     "layers.huber_loss",

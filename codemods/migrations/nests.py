@@ -3,7 +3,11 @@
 from .engine import api
 
 api("layers.utils.flatten", "paddle.utils.flatten", "layers.utils.flatten([x, {'b': 1, 'a': (y, 2)}])")
-api("layers.utils.is_sequence", "paddle.utils.is_sequence", "[layers.utils.is_sequence(item) for item in ([1], 'ab', x)]")
+api(
+    "layers.utils.is_sequence",
+    "paddle.utils.is_sequence",
+    "[layers.utils.is_sequence(item) for item in ([1], 'ab', x)]",
+)
 api("layers.utils.map_structure", "paddle.utils.map_structure", "layers.utils.map_structure(layers.relu, [x, (y, v)])")
 api("layers.utils.pack_sequence_as", "paddle.utils.pack_sequence_as", "layers.utils.pack_sequence_as([0, [0]], [x, y])")
 api(

@@ -1,7 +1,7 @@
 """Random tensors. The distributions stay; the values drawn from a seed do not."""
 
 from .creation import batch_shape
-from .engine import Call, Example, manual, mapping
+from .engine import Call, Example, mapping
 from .tensor_forms import stored_in
 
 
@@ -83,7 +83,9 @@ def randint(call: Call) -> str:
     return stored_in(call, "out", template)
 
 
-@mapping("layers.randperm", _drawn("layers.randperm(50), layers.randperm(30, dtype='int32')"), drop="device stop_gradient")
+@mapping(
+    "layers.randperm", _drawn("layers.randperm(50), layers.randperm(30, dtype='int32')"), drop="device stop_gradient"
+)
 def randperm(call: Call) -> str:
     """`paddle.randperm`."""
     return stored_in(call, "out", "paddle.randperm(n, dtype=dtype)")
@@ -93,10 +95,3 @@ def randperm(call: Call) -> str:
 def sampling_id(call: Call) -> str:
     """`paddle.multinomial`, one draw for each row."""
     return "paddle.multinomial(x).squeeze(-1)"
-
-
-manual(
-    "layers.random_crop",
-    "Paddle has no operator that crops each sample at its own random place. "
-    "Crop in the data pipeline, with `paddle.vision.transforms.RandomCrop`.",
-)

@@ -83,7 +83,9 @@ def topk(call: Call) -> str:
     """`paddle.topk`. Its values pass no gradient, as in fluid."""
     if is_result_unused(call, 0):
         return "paddle.topk(input, k, name=name)"
-    call.note("1.8.5 passed no gradient through the values, and nor does this. To train through them, use `paddle.topk`.")
+    call.note(
+        "1.8.5 passed no gradient through the values, and nor does this. To train through them, use `paddle.topk`."
+    )
     return "helpers.topk_without_gradient(input, k, name=name)"
 
 
