@@ -56,11 +56,30 @@ class Trace:
                     found += [value] if sketch else []
         return sorted(found)
 
-    def first_wrong_result(self, other: "Trace") -> int | None:
-        results = [value for value in self.unmatched(other) if self.flow.maker[value].stack and self.is_result(value)]
-        # A constant may just be laid out differently; it is the culprit only if nothing computed from data is.
-        computed = [value for value in results if not self._is_constant(value)]
-        return next(iter(computed or results), None)
+    def wrong_results(self, other: "Trace") -> list[int]:
+        return [value for value in self.unmatched(other) if self.flow.maker[value].stack and self.is_result(value)]
+
+    def first_of(self, results: list[int], other: "Trace", others: list[int]) -> int | None:
+        """A constant may just be laid out differently, so it counts only if the other side has a wrong one too."""
+        sizes = {other.size(value) for value in others if other._is_constant(value)}
+        counted = (value for value in results if self.size(value) in sizes or not self._is_constant(value))
+        return next(counted, results[0] if results else None)
+
+    def size(self, value: int) -> float:
+        return (self.graph.values[value].sketch or [0])[0]
+
+    def line_of(self, result: int) -> tuple[list[int], set[int]]:
+        """The values that one line computes on the way to its result, last first, and those that it is given."""
+        line = self.trial.frames(self.flow.maker[result].stack)
+        inside, inputs = [result], set()
+        for value in inside:
+            for each in self.flow.maker[value].read:
+                maker = self.flow.maker.get(each)
+                if maker is None or self.trial.frames(maker.stack) != line:
+                    inputs.add(each)
+                elif each not in inside:
+                    inside.append(each)
+        return inside, inputs
 
     def _is_constant(self, value: int) -> bool:
         return all(each in self.flow.maker for each in self.flow.upstream([value]))
@@ -73,7 +92,8 @@ class Trace:
 
 
 def forward_divergence(original: Trace, new: Trace, when: str) -> Divergence | None:
-    first, second = original.first_wrong_result(new), new.first_wrong_result(original)
+    results = original.wrong_results(new), new.wrong_results(original)
+    first, second = original.first_of(results[0], new, results[1]), new.first_of(results[1], original, results[0])
     if first is None and second is None:
         return None
     culprit = None if first is None else original.flow.maker[first]
@@ -87,40 +107,23 @@ def forward_divergence(original: Trace, new: Trace, when: str) -> Divergence | N
 
 
 def _line_that_stops_short(original: Trace, first: int, new: Trace, second: int | None) -> Node | None:
-    """The new line that computes only a part of the original's, as when an `act` is lost. Its own result matches."""
-    line = original.trial.frames(original.flow.maker[first].stack)
-    made_here = [
-        value
-        for value in sorted(original.flow.upstream([first]), reverse=True)
-        if value in original.flow.maker and original.trial.frames(original.flow.maker[value].stack) == line
-    ]
-    feeding = set(new.graph.roots) if second is None else _inputs_of_line(new, second)
-    for value in made_here:
-        if value == first or original.is_result(value):
-            continue
-        for equal in feeding.intersection(new.equals_of(original.graph.values[value].sketch)):
-            if equal in new.flow.maker and not _goes_on_with_another_activation(original, first, new, equal):
-                sources = original.flow.maker[value].read
-                # An equal that the original had before this line is merely the line's input, reshaped.
-                if (
-                    not any(each not in made_here for each in original.equals_of(original.graph.values[value].sketch))
-                    and sources
-                ):
-                    return new.flow.maker[equal]
+    """The new line that does only a part of the original's work, as when an `act` is lost. Its own result matches."""
+    inside, inputs = original.line_of(first)
+    ops = {_readable(original.flow.maker[value].op) for value in inside}
+    feeding = set(new.graph.roots) if second is None else new.line_of(second)[1]
+    for value in sorted(feeding.intersection(new.flow.maker), reverse=True):
+        equals = original.equals_of(new.graph.values[value].sketch)
+        if not set(equals) <= set(inside):
+            # Equal to what the original's line was given: the same operator, left with nothing to do.
+            given = [each for each in new.line_of(value)[1] if each in new.equals_of(new.graph.values[value].sketch)]
+            repeated = any(
+                _readable(original.flow.maker[each].op) in ops for each in inputs if each in original.flow.maker
+            )
+            if given and not repeated and not inputs.isdisjoint(equals) and _readable(new.flow.maker[value].op) in ops:
+                return new.flow.maker[value]
+        elif equals and not _goes_on_with_another_activation(original, first, new, value):
+            return new.flow.maker[value]
     return None
-
-
-def _inputs_of_line(trace: Trace, result: int) -> set[int]:
-    line = trace.trial.frames(trace.flow.maker[result].stack)
-    inside, inputs = [result], set()
-    for value in inside:
-        for each in trace.flow.maker[value].read:
-            maker = trace.flow.maker.get(each)
-            if maker is None or trace.trial.frames(maker.stack) != line:
-                inputs.add(each)
-            elif each not in inside:
-                inside.append(each)
-    return inputs
 
 
 def _goes_on_with_another_activation(original: Trace, first: int, new: Trace, value: int) -> bool:

@@ -80,7 +80,7 @@ def obstacle(trial: Trial) -> str | None:
 def missing_module(trial: Trial) -> str | None:
     """A dependency that the runtime lacks. A part of Paddle that is gone is the code's fault instead."""
     error = trial.recording.last("error")
-    module: str | None = error and error["missing_module"]
+    module: str | None = error["missing_module"] if error else None
     return module if module and not module.startswith("paddle.") else None
 
 

@@ -61,7 +61,7 @@ _BORN_STOPPED = NO_GRADIENT - {"detach"}
 def find_suspects(trial: Trial, paddle: str) -> list[Suspect]:
     """The faults, on that Paddle, in the graph of the trial's last backward pass. Static programs: in every pass."""
     events = trial.recording.all("graph")
-    found = []
+    found: list[Suspect] = []
     for event in [event for event in events if event["mode"] == "static"] or events[-1:]:
         found += _Inspection(trial, Graph.from_json(event["graph"]), event["mode"], parse_version(paddle)).suspects()
     return list(dict.fromkeys(found))

@@ -159,7 +159,7 @@ class Verdict:
 
     def to_json(self) -> dict[str, Any]:
         """Plain JSON values; a number that is not finite becomes null."""
-        fields = asdict(self) | {"exit_code": self.exit_code, "largest_error": self.largest_error}
+        fields: dict[str, Any] = asdict(self) | {"exit_code": self.exit_code, "largest_error": self.largest_error}
         for row, measurement in zip(fields["measurements"], self.measurements, strict=True):
             row["agrees"] = measurement.agrees
         return {name: _plain(value) for name, value in fields.items()}

@@ -34,11 +34,11 @@ class LayerCall:
 
 
 class DygraphObserver:
-    def __init__(self, session: Session, parameters: Parameters, batches: Batches) -> None:
+    def __init__(self, session: Session, parameters: Parameters, batches: Batches, initialising: Nesting) -> None:
         self._session = session
         self._parameters = parameters
         self._batches = batches
-        self._tracer = Tracer(parameters, session.tracing)
+        self._tracer = Tracer(parameters, session.tracing, initialising)
         self._traces = session.tracing or (session.plan.inspect and IS_FLUID)
         self._in_layer = Nesting()
         self._updating = Nesting()
@@ -266,7 +266,8 @@ class DygraphObserver:
 def _family(root: type) -> list[type]:
     found = [root]
     for member in found:
-        found += [child for child in type.__subclasses__(member) if child not in found]
+        children: list[type] = member.__subclasses__()
+        found += [child for child in children if child not in found]
     return found
 
 

@@ -73,9 +73,9 @@ def describe(value: Value, array: Array) -> None:
 
 def sketch(array: Array) -> list[float]:
     flat = np.nan_to_num(np.asarray(array, "float64").ravel(), nan=1e30, posinf=2e30, neginf=-2e30)
-    draws = np.random.RandomState(0).randint(0, 2 * _BUCKETS, flat.size, "uint8")
-    sums = np.bincount(draws, flat * (1 + np.arange(flat.size) % 7 / 64), 2 * _BUCKETS)
-    return [flat.size, float(np.linalg.norm(flat)), *(sums[:_BUCKETS] - sums[_BUCKETS:]).tolist()]
+    weighted = flat * np.random.RandomState(0).uniform(-1.7, 1.7, flat.size)
+    sums = [float(weighted[bucket::_BUCKETS].sum()) for bucket in range(_BUCKETS)]
+    return [flat.size, float(np.linalg.norm(flat)), *sums]
 
 
 def sketches_agree(first: list[float], second: list[float], tolerance: float) -> bool:

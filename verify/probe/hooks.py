@@ -24,7 +24,7 @@ def install_hooks(session: Session, guard: WriteGuard) -> Parameters:
     refuse_needless_downloads(session)
     _watch_parameters(parameters, initialising)
     StaticObserver(session, parameters, batches, guard).install()
-    DygraphObserver(session, parameters, batches).install()
+    DygraphObserver(session, parameters, batches, initialising).install()
     # Last, so that the tracer sees the operators that stand in for a random one, and not the discarded draw.
     Chance(session, initialising).install()
     return parameters

@@ -80,6 +80,9 @@ class PirProgram:
             if op.name() not in ("builtin.parameter", "pd_op.data"):
                 stack = parse_stack(op.callstack) if op.has_attr("op_callstack") else []
                 graph.nodes.append(Node(op.name().partition(".")[2], stack, {"": inputs}, {"": outputs}))
+        # An attribute that became an operator of its own belongs to the line that follows it.
+        for node, following in reversed(list(zip(graph.nodes, graph.nodes[1:]))):
+            node.stack = node.stack or following.stack
         graph.roots = [indices[root.id] for root in roots if root.id in indices]
         used = {value for node in graph.nodes for value in node.read}.union(graph.roots)
         return graph, {index: result for index, result in results.items() if index in used}

@@ -163,7 +163,7 @@ class StaticObserver:
             array = read(tensor)
             if graph is not None and array is not None:
                 describe(graph.values[index], array)
-        fields = {"mode": "static", "stack": user_stack(), "graph": graph and graph.to_json()}
+        fields: Event = {"mode": "static", "stack": user_stack(), "graph": graph and graph.to_json()}
         if observed and session.plan.compare:
             fields["outputs"] = [None if program.is_state(f) else self._save(read(t)) for f, t in zip(fetches, own)]
         if passes:

@@ -34,7 +34,7 @@ def keep_on_cpu(session: Session) -> None:
     places = [
         (getattr(core, name), type(name, (), {"__new__": cpu_place})) for name in ("CUDAPlace", "CUDAPinnedPlace")
     ]
-    hooks = [
+    hooks: list[tuple[Any, Any]] = [
         (base.cuda_places, one_place),
         (base.cpu_places, one_place),
         (core.is_compiled_with_cuda, has_cuda),

@@ -40,13 +40,14 @@ def train_on_synthetic_data(session: Session) -> None:
             inputs = sorted(program.inputs())
             batch = next((shape[0] for _, shape in given.values() if shape), _BATCH)
             feed = {
-                name: _feed(*given.get(name, (dtype, shape)), lod_level, batch, 100 * step + index)
+                name: _feed(given.get(name, (dtype, shape)), lod_level, batch, 100 * step + index)
                 for index, (name, dtype, shape, lod_level) in enumerate(inputs)
             }
             executor.run(program.program, feed=feed)
 
 
-def _feed(dtype: str, shape: list[int], lod_level: int, batch: int, seed: int) -> Any:
+def _feed(declared: tuple[str, list[int]], lod_level: int, batch: int, seed: int) -> Any:
+    dtype, shape = declared
     rows = batch * _SEQUENCE_LENGTH**lod_level
     sizes = [size if size > 0 else _UNKNOWN_SIZE if axis else rows for axis, size in enumerate(shape)]
     counts = [batch * _SEQUENCE_LENGTH**level for level in range(lod_level)] if sizes and sizes[0] == rows else []

@@ -22,9 +22,10 @@ _AUXILIARY = ("XShape", "Mask", "SavedMean", "SavedVariance", "MeanOut", "Varian
 
 
 class Tracer:
-    def __init__(self, parameters: Parameters, with_values: bool) -> None:
+    def __init__(self, parameters: Parameters, with_values: bool, initialising: Nesting) -> None:
         self._parameters = parameters
         self._with_values = with_values
+        self._initialising = initialising
         self.paused = Nesting()
         #: Where each layer now running was constructed, innermost last.
         self.layers: list[Stack] = []
@@ -57,7 +58,7 @@ class Tracer:
     def _trace_op(
         self, original: Any, tracer: Any, type: str, inputs: Any, outputs: Any, attrs: Any, *rest: Any
     ) -> Any:
-        if self.paused:
+        if self.paused or self._initialising:
             return original(tracer, type, inputs, outputs, attrs, *rest)
         read_values = self._read(inputs or {})
         with self.paused:
@@ -67,7 +68,7 @@ class Tracer:
 
     def _hook(self, name: str) -> Any:
         def hook(original: Any, *args: Any, **kwargs: Any) -> Any:
-            if self.paused or not in_dygraph():
+            if self.paused or self._initialising or not in_dygraph():
                 return original(*args, **kwargs)
             inputs, attrs = _slots(name, (*args, *kwargs.values()))
             read_values = self._read(inputs)

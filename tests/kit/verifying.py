@@ -1,0 +1,21 @@
+"""Programs to verify, written into a test's folder."""
+
+import textwrap
+from pathlib import Path
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+
+
+def write(path, *parts):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(textwrap.dedent(part).lstrip("\n") for part in parts), encoding="utf-8")
+    return path
+
+
+def edited(fixture, folder, *replacements):
+    """A copy of a fixture in which each old text, which must occur once, is replaced by the new one that follows it."""
+    text = (FIXTURES / fixture).read_text(encoding="utf-8")
+    for old, new in zip(replacements[::2], replacements[1::2], strict=True):
+        assert text.count(old) == 1, old
+        text = text.replace(old, new)
+    return write(folder / Path(fixture).name, text)
