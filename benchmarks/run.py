@@ -56,9 +56,7 @@ def compare_tools(tree: Path, work: Path, peer: Path) -> None:
 
 
 def check_outputs(original: Path, work: Path) -> None:
-    print(
-        "\n| target | newly invalid files | new undefined names | new names that Paddle lacks | files a second run changes |"
-    )
+    print("\n| target | newly invalid | new undefined names | new names Paddle lacks | changed by a second run |")
     print("|---|---|---|---|---|")
     for target, version in TARGETS.items():
         output = work / target

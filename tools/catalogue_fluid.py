@@ -8,8 +8,10 @@ import contextlib
 import importlib
 import inspect
 import json
+import os
 import pkgutil
 import sys
+import tempfile
 import types
 
 import paddle.fluid as fluid
@@ -77,7 +79,9 @@ def signatures(name, value):
 
 
 def main():
-    modules = fluid_modules()
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)  # Some of fluid's modules open a log file when they are imported.
+        modules = fluid_modules()
     module_names = {id(module): name for name, module in modules.items()}
     module_names[id(fluid.core_avx)] = "fluid.core"
     spellings = {}
