@@ -1,8 +1,25 @@
 """Branches, loops and counters in a graph, and the calls that look into a running graph."""
 
+from ...analysis.outline import outline_of
 from .engine import STATIC, Call, Example, Manual, Script, api, mapping
 
 _FLAGS = {"yes": "bool[1] = [True]", "no": "bool[1] = [False]", "which": "int32[1] = [1]"}
+
+
+def _branching_on_3(call: Call) -> str:
+    """Paddle's function of that name. If its branches may write to variables, the support module orders the writes."""
+    name = call.name.rpartition(".")[2]
+    arguments = {
+        "cond": "pred, true_fn, false_fn",
+        "case": "pred_fn_pairs, default=default",
+        "switch_case": "branch_index, branch_fns, default=default",
+    }[name]
+    call.ignore("name")
+    writes = {"fluid.layers.assign", "fluid.layers.increment"} & outline_of(call.module).fluid_names
+    if call.mode != "dygraph" and (call.is_statement or (writes and name != "cond")):
+        return f"support.with_ordered_writes(paddle.static.nn.{name}, {arguments})"
+    return f"paddle.static.nn.{name}({arguments})"
+
 
 api(
     "layers.cond",
@@ -27,16 +44,19 @@ api(
         exe.run(fluid.default_startup_program())
         result = [exe.run(fetch_list=[shown]) for _ in range(6)]
     """),
+    on3=_branching_on_3,
 )
 api(
     "layers.case",
     "paddle.static.nn.case",
     Example("layers.case([(no, lambda: x * 2), (yes, lambda: x * y)], default=lambda: y * 3)", _FLAGS),
+    on3=_branching_on_3,
 )
 api(
     "layers.switch_case",
     "paddle.static.nn.switch_case",
     Example("layers.switch_case(which, {0: lambda: x * 2, 1: lambda: x * y}, lambda: y * 3)", _FLAGS, STATIC),
+    on3=_branching_on_3,
 )
 api(
     "layers.while_loop",
@@ -98,7 +118,7 @@ api(
         doubled = rate * 2
         exe = fluid.Executor(fluid.CPUPlace())
         exe.run(fluid.default_startup_program())
-        result = [exe.run(fetch_list=[rate, late, doubled]) for _ in range(7)]
+        result = [exe.run(fetch_list=[rate, late, doubled]) for _ in range(12)]
     """),
     on3="support.Switch",
     modes=STATIC,

@@ -107,7 +107,7 @@ def activation_by_layer_helper(site: Site) -> str | None:
         kernel = helper.create_parameter("kernel", [3, 4, 2, 2], "float32")
         helper.append_op(type="gather", inputs={"X": x, "Index": index}, outputs={"Out": rows})
         helper.append_op(type="mul", inputs={"X": rows, "Y": w}, outputs={"Out": product})
-        helper.append_op("conv2d", {"Input": img, "Filter": kernel}, {"Output": image}, {"strides": [2, 1]})
+        helper.append_op(type="conv2d", inputs={"Input": img, "Filter": kernel}, outputs={"Output": image})
         product, image
         """,
         left_on=("3",),
@@ -121,7 +121,7 @@ def operator_by_layer_helper(site: Site) -> None:
     site.bind(helper=call.func.value)
     if _HELPER not in site.makers("helper"):
         return
-    written = [word.value for word in call.keywords if word.arg == "type"] + call.args
+    written = [word.value for word in call.keywords if word.arg == "type"]
     kinds = [literal(origin.node) for origin in origins(module, written[0])] if written else [UNKNOWN]
     is_unchanged = all(isinstance(kind, str) and kind in _UNCHANGED_OPERATORS for kind in kinds)
     if site.target == "3":

@@ -16,14 +16,31 @@ def inner_ops(op: Any) -> list[Any]:
 
 
 def order_writes(op: Any) -> None:
-    """Rewrite in place what a branch or loop has written. Paddle overlooks nested writes when it orders operations."""
+    """Copy onto itself each variable that a branch or loop writes: Paddle overlooks nested writes, and would race."""
+    for child in [child for block in op.blocks() for child in block.ops]:
+        order_writes(child)
     ops = inner_ops(op)
     seen = {result.id for inner in ops for result in inner.results()}
     for inner in ops:
         position = {"pd_op.assign_out_": 1, "pd_op.increment_": 0}.get(inner.name())
         if position is not None and (target := inner.operand_source(position)).id not in seen:
             seen.add(target.id)
-            paddle.assign(target, target)
+            place = paddle.pir.get_current_insertion_point()
+            paddle.pir.set_insertion_point_after(op)
+            paddle.assign(paddle.assign(target), target)
+            paddle.pir.set_insertion_point(place)
+
+
+def with_ordered_writes(branching: Any, *args: Any, **kwargs: Any) -> Any:
+    """Call `cond`, `case` or `switch_case` with branches that write to outer variables."""
+    if paddle.in_dynamic_mode():
+        return branching(*args, **kwargs)
+    block = paddle.pir.get_current_insertion_point().block()
+    earlier = {op.id() for op in block.ops}
+    result = branching(*args, **kwargs)
+    for op in [op for op in block.ops if op.id() not in earlier]:
+        order_writes(op)
+    return result
 
 
 def check_gradient_path(loss: Any) -> None:

@@ -13,6 +13,11 @@ from .parameters import parameter
 class LayerHelper(paddle.base.layer_helper.LayerHelper):  # type: ignore[misc]
     """Shares parameters by name, and adds biases and activations without `append_op`, which Paddle 3 lacks."""
 
+    def __init__(self, layer_type: str, **kwargs: Any) -> None:
+        # Paddle's own automatic names ignore `unique_name.guard`.
+        kwargs["name"] = kwargs.get("name") or paddle.utils.unique_name.generate(layer_type)
+        super().__init__(layer_type, **kwargs)
+
     def create_parameter(
         self, attr: Any, shape: Any, dtype: Any = None, is_bias: bool = False, default_initializer: Any = None
     ) -> Any:

@@ -18,18 +18,15 @@ def all_parameters(program: paddle.static.Program) -> list[Any]:
     return list(program.global_block().all_parameters())[::-1]
 
 
-def stored_value(program: paddle.static.Program, name: str) -> Any:
-    """The parameter of this name that the program reads or initializes, or None. Quicker than `find_var`."""
-    for op in program.global_block().ops:
-        kind = op.name()
-        if kind in ("builtin.parameter", "builtin.set_parameter") and op.attrs()["parameter_name"] == name:
-            return op.result(0) if kind == "builtin.parameter" else op.operand_source(0)
-    return None
+def is_initialized_by(startup: paddle.static.Program, name: str) -> bool:
+    """Whether a startup program gives this parameter its first value."""
+    setters = (op for op in startup.global_block().ops if op.name() == "builtin.set_parameter")
+    return any(op.str_attr("parameter_name") == name for op in setters)
 
 
 def at_top_level(value: Any) -> Any:
     """Move a variable that was made in a branch or loop to the program's start, where optimizers and savers look."""
-    op, first = value.get_defining_op(), paddle.static.default_main_program().global_block().ops[0]
+    op, first = value.get_defining_op(), paddle.static.default_main_program().global_block().front()
     if op.id() != first.id():
         op.move_before(first)
     return value
@@ -45,15 +42,15 @@ def parameter(layer: str, attr: Any, shape: Any, init: Any = None, bias: bool = 
     if any(size < 0 for size in shape):
         raise ValueError(f"{attr.name} would have the shape {shape}: reshape the layer's input to known sizes")
     main, startup = paddle.static.default_main_program(), paddle.static.default_startup_program()
-    shared = stored_value(main, attr.name)
-    if shared is not None:
+    shared = main.get_parameter_value_by_name(attr.name)
+    if shared.initialized():
         if shared.shape != shape:
             raise ValueError(f"{attr.name} has the shape {shared.shape}, and is used again with {shape}")
         # The first use chooses the initializer, and the last one how it is trained.
         shared.trainable, shared.stop_gradient = attr.trainable, not attr.trainable
         shared.optimize_attr, shared.regularizer = {"learning_rate": attr.learning_rate}, attr.regularizer
         return shared
-    if stored_value(startup, attr.name) is not None:
+    if is_initialized_by(startup, attr.name):
         startup = paddle.static.Program()
     with paddle.static.program_guard(main, startup):
         return at_top_level(paddle.create_parameter(shape, dtype, None, attr, bias, init))
