@@ -1,0 +1,56 @@
+"""Making optimizers, and reading their learning rate."""
+
+from __future__ import annotations
+
+import weakref
+from typing import Any
+
+import paddle
+
+
+def make_optimizer(kind: Any, learning_rate: Any, *, parameters: Any = None, **options: Any) -> Any:
+    """Make an optimizer. In a static graph the rate may be a variable, and parameters may be given by name."""
+    if paddle.in_dynamic_mode():
+        return kind(learning_rate, parameters=parameters, **options)
+    is_variable = hasattr(learning_rate, "block")
+    optimizer = kind(1.0 if is_variable else learning_rate, **options)
+    optimizer._parameter_list = parameters
+    if is_variable:
+        optimizer._learning_rate = learning_rate
+        optimizer._learning_rate_map[paddle.static.default_main_program()] = learning_rate
+    return optimizer
+
+
+def overwrite_gradients(parameters: Any) -> Any:
+    """Make each `backward()` replace the gradients of these parameters, as Paddle 1.x did, instead of adding up."""
+    if not paddle.in_dynamic_mode() or parameters is None:
+        return parameters
+    parameters = list(parameters)
+    for parameter in parameters:
+        if not getattr(parameter, "overwrites_gradient", False):
+            is_frozen, parameter.stop_gradient = parameter.stop_gradient, False
+            owner: Any = weakref.ref(parameter)
+            parameter.register_hook(lambda _, owner=owner: None if owner() is None else owner().clear_gradient(False))
+            parameter.stop_gradient, parameter.overwrites_gradient = is_frozen, True
+    return parameters
+
+
+def fresh_gradient(tensor: paddle.Tensor) -> None:
+    """Let the next `backward()` leave its gradient, and no earlier one, in this tensor."""
+    if paddle.is_tensor(tensor) and not tensor.stop_gradient:
+        tensor.clear_gradient()
+        tensor.retain_grads()
+
+
+def last_learning_rate(optimizer: Any) -> float:
+    """The rate of the optimizer's latest step; before any step, that of its first."""
+    used, rate = optimizer._global_learning_rate(), optimizer._learning_rate
+    if used is None:
+        used = rate.step() if hasattr(rate, "step_num") else optimizer.get_lr()
+    return float(used)
+
+
+def learning_rate_tensor(optimizer: Any) -> Any:
+    """The optimizer's learning rate as a tensor of shape [1]; None until it has one."""
+    rate = optimizer._global_learning_rate()
+    return rate if rate is None or len(rate.shape) else rate.reshape([1])

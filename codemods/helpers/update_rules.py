@@ -1,0 +1,129 @@
+"""Update rules of Paddle 1.x that modern Paddle lacks, or computes differently."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import paddle
+
+
+class PlainEpsilonAdam(paddle.optimizer.Adam):  # type: ignore[misc]
+    """Adam that adds epsilon before the bias correction, as Paddle 1.x did. With a large epsilon this matters."""
+
+    _epsilon: Any
+
+    def _append_optimize_op(self, block: Any, param_and_grad: Any) -> Any:
+        epsilon = self._epsilon
+        power = self._get_accumulator_master(self._beta2_pow_acc_str, param_and_grad[0])
+        self._epsilon = epsilon / paddle.sqrt(1 - power)
+        update = super()._append_optimize_op(block, param_and_grad)
+        self._epsilon = epsilon
+        return update
+
+
+class RuleOptimizer(paddle.optimizer.Optimizer):  # type: ignore[misc]
+    """An optimizer whose `rule` gives the new parameter, and the new value of each of its `states`."""
+
+    states: tuple[str, ...] = ()
+
+    def __init__(
+        self,
+        learning_rate: Any,
+        parameters: Any = None,
+        weight_decay: Any = None,
+        grad_clip: Any = None,
+        name: str | None = None,
+        **settings: Any,
+    ) -> None:
+        super().__init__(learning_rate, parameters, weight_decay, grad_clip, name)
+        self.settings = settings
+
+    def _create_accumulators(self, block: Any, parameters: Any) -> None:
+        for parameter in parameters:
+            for state in self.states:
+                self._add_accumulator(state, parameter)
+
+    def _append_optimize_op(self, block: Any, param_and_grad: Any) -> None:
+        parameter, gradient = param_and_grad
+        states = [self._get_accumulator(state, parameter) for state in self.states]
+        results = self.rule(parameter, gradient, self._create_param_lr(param_and_grad), *states, **self.settings)
+        for result, stored in zip(results, [parameter, *states]):
+            paddle.assign(result, stored)
+
+
+class DecayedAdagrad(RuleOptimizer):
+    """Adagrad over a moving average of the squared gradients."""
+
+    states = ("moment",)
+
+    def rule(self, weight: Any, gradient: Any, rate: Any, moment: Any, decay: float, epsilon: float) -> Any:
+        moment = decay * moment + (1 - decay) * gradient * gradient
+        return weight - rate * gradient / (paddle.sqrt(moment) + epsilon), moment
+
+
+class RatelessAdadelta(RuleOptimizer):
+    """Adadelta as published, which has no learning rate."""
+
+    states = ("_avg_squared_grad", "_avg_squared_update")
+
+    def rule(self, weight: Any, gradient: Any, _: Any, squares: Any, moves: Any, rho: float, epsilon: float) -> Any:
+        squares = rho * squares + (1 - rho) * gradient * gradient
+        move = paddle.sqrt((moves + epsilon) / (squares + epsilon)) * gradient
+        return weight - move, squares, rho * moves + (1 - rho) * move * move
+
+
+def trust_ratio(weight: Any, size: Any, coefficient: float = 1.0) -> Any:
+    """A step's scale for one layer: its weight's norm over `size`, times a coefficient; 1 where either is zero."""
+    norm = paddle.linalg.norm(weight.flatten())
+    return paddle.where(norm * size > 0, coefficient * norm / size, paddle.ones_like(norm))
+
+
+class LarsMomentum(RuleOptimizer):
+    """Momentum with a rate that is scaled for each layer (LARS)."""
+
+    states = ("velocity",)
+
+    def rule(
+        self, weight: Any, gradient: Any, rate: Any, velocity: Any, momentum: float, coefficient: float, decay: float
+    ) -> Any:
+        norm = paddle.linalg.norm(gradient.flatten())
+        size = paddle.where(norm > 0, norm + decay * paddle.linalg.norm(weight.flatten()), norm)
+        velocity = momentum * velocity + rate * trust_ratio(weight, size, coefficient) * (gradient + decay * weight)
+        return weight - velocity, velocity
+
+
+class UncorrectedLamb(RuleOptimizer):
+    """LAMB without bias correction, as Paddle 1.x had it."""
+
+    states = ("moment1", "moment2")
+
+    def rule(
+        self,
+        weight: Any,
+        gradient: Any,
+        rate: Any,
+        mean: Any,
+        square: Any,
+        betas: Any,
+        epsilon: float,
+        decay: float,
+        is_exempt: Any = None,
+    ) -> Any:
+        mean = betas[0] * mean + (1 - betas[0]) * gradient
+        square = betas[1] * square + (1 - betas[1]) * gradient * gradient
+        move = mean / (paddle.sqrt(square) + epsilon) + (0.0 if is_exempt and is_exempt(weight) else decay) * weight
+        return weight - rate * trust_ratio(weight, paddle.linalg.norm(move.flatten())) * move, mean, square
+
+
+class Ftrl(RuleOptimizer):
+    """Follow the regularized leader (FTRL-Proximal)."""
+
+    states = ("squared", "linear")
+
+    def rule(
+        self, weight: Any, gradient: Any, rate: Any, squared: Any, linear: Any, l1: float, l2: float, power: float
+    ) -> Any:
+        total = squared + gradient * gradient
+        linear = linear + gradient - (total**-power - squared**-power) / rate * weight
+        shrunk = (l1 * paddle.sign(linear) - linear) / (total**-power / rate + 2 * l2)
+        return paddle.where(paddle.abs(linear) > l1, shrunk, paddle.zeros_like(shrunk)), total, linear

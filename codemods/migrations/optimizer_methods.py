@@ -1,0 +1,236 @@
+"""Calls on optimizers, gradient clipping, and backward passes of static graphs."""
+
+from .engine import STATIC, Call, Decline, Example, api, manual, mapping, method
+from .engine.declarations import Manual
+from .training_evidence import calls_own_method, is_optimizer, receiver_of, training_mode
+from .training_examples import dygraph_run, optimizer_runs, static_run
+
+_SGD = "optimizer = fluid.optimizer.SGD(0.1)\n"
+_SELECTION = ("startup_program", "parameter_list", "no_grad_set")
+_RENAMED = {"parameter_list": "parameters"}
+
+
+def _keywords(call: Call, names: tuple[str, ...], renamed: dict[str, str] = _RENAMED) -> str:
+    return "".join(f", {renamed.get(name, name)}={name}" for name in names if name in call.supplied)
+
+
+def _minimize_on_3(call: Call) -> str | None:
+    """A static graph goes through the support module, which takes names, applies `set_gradient_clip`, and marks the
+    updates so that evaluation clones leave them out."""
+    if training_mode(call) == "dygraph" or calls_own_method(call.module, call.node, "minimize"):
+        return minimize(call)
+    if "static_support" in call.module.code(receiver_of(call.node)).partition(".")[0]:
+        return None
+    if call.module.code(receiver_of(call.node)).startswith("super("):
+        return minimize(call)
+    return f"support.minimize(self, loss{_keywords(call, _SELECTION, {})})"
+
+
+@method(
+    "optimizer.Optimizer.minimize(loss, startup_program=None, parameter_list=None, no_grad_set=None)",
+    static_run(f"{_SGD}optimizer.minimize(loss, parameter_list=['q'])"),
+    static_run(f"{_SGD}optimizer.minimize(loss, startup, [p])"),
+    static_run(f"{_SGD}optimizer.minimize(loss=loss, no_grad_set={{'p'}})"),
+    static_run(f"{_SGD}p.trainable = False\noptimizer.minimize(loss)"),
+    static_run(f"{_SGD}_, pairs = optimizer.minimize(loss)", fetch="'q@GRAD', pairs[0][1]"),
+    static_run(
+        f"{_SGD}optimizer.minimize(loss)\ntest = main.clone(for_test=True)",
+        then="[exe.run(test, fetch_list=[loss]) for _ in range(2)]",
+    ),
+    dygraph_run(
+        "optimizer = fluid.optimizer.SGD(0.1, weights)",
+        "layers.reduce_sum(net(x)).backward(); optimizer.minimize(loss, parameter_list=[net.bias])",
+    ),
+    on3=_minimize_on_3,
+)
+def minimize(call: Call) -> str | None:
+    """`parameter_list` becomes `parameters`. In dygraph mode it is dropped, as 1.8.5 ignored it there."""
+    is_own = calls_own_method(call.module, call.node, "minimize")
+    if call.is_default("parameter_list") and "parameter_list" not in call.supplied or is_own:
+        return None
+    mode = training_mode(call)
+    if mode == "dygraph" and is_own is False:
+        call.ignore(*_SELECTION)
+        call.note("1.8.5 ignored `parameter_list` here and updated all the optimizer's parameters, so it is dropped.")
+        return "self.minimize(loss)"
+    is_keyword = any(keyword.arg == "parameter_list" for keyword in getattr(call.node, "keywords", ()))
+    if not is_keyword:
+        return None
+    if is_own is None or "RecomputeOptimizer" in call.module.text:
+        return f"self.minimize(loss, startup_program, parameter_list{_keywords(call, ('no_grad_set',))})"
+    chosen = "parameter_list" if mode == "static" else "None if paddle.in_dynamic_mode() else parameter_list"
+    return f"self.minimize(loss{_keywords(call, ('startup_program', 'no_grad_set'))}, parameters={chosen})"
+
+
+def _is_optimizer_backward(call: Call) -> bool:
+    if calls_own_method(call.module, call.node, "backward"):
+        return False
+    return not call.is_statement or is_optimizer(call.module, receiver_of(call.node))
+
+
+def _backward_on_3(call: Call) -> str | None:
+    """A static graph goes through the support module, as `minimize` does."""
+    if training_mode(call) == "dygraph" or not _is_optimizer_backward(call):
+        return optimizer_backward(call)
+    return f"support.optimizer_backward(self, loss{_keywords(call, _SELECTION, {})})"
+
+
+@method(
+    "optimizer.Optimizer.backward(loss, startup_program=None, parameter_list=None, no_grad_set=None, callbacks=None)",
+    static_run(f"{_SGD}pairs = optimizer.backward(loss, parameter_list=['p'])\noptimizer.apply_gradients(pairs)"),
+    on3=_backward_on_3,
+)
+def optimizer_backward(call: Call) -> str | None:
+    """`parameter_list` becomes `parameters`."""
+    is_keyword = any(keyword.arg == "parameter_list" for keyword in getattr(call.node, "keywords", ()))
+    if not is_keyword or not _is_optimizer_backward(call):
+        return None
+    return f"self.backward(loss{_keywords(call, (*_SELECTION, 'callbacks'))})"
+
+
+def _apply_gradients_on_3(call: Call) -> str | None:
+    """A static graph goes through the support module, as `minimize` does."""
+    if training_mode(call) == "dygraph" or calls_own_method(call.module, call.node, "apply_gradients") is not False:
+        return None
+    return "support.apply_gradients(self, params_grads)"
+
+
+@method(
+    "optimizer.Optimizer.apply_gradients(params_grads)",
+    static_run(
+        f"{_SGD}optimizer.apply_gradients([(w, g * 0.5) for w, g in optimizer.backward(loss)])\n"
+        "test = main.clone(for_test=True)",
+        then="[exe.run(test, fetch_list=[loss]) for _ in range(2)]",
+    ),
+    on3=_apply_gradients_on_3,
+)
+def apply_gradients(call: Call) -> None:
+    """Stays as it is."""
+
+
+@method(
+    "optimizer.Optimizer.apply_optimize(loss, startup_program, params_grads)",
+    static_run(f"{_SGD}optimizer.apply_optimize(loss, startup, optimizer.backward(loss))"),
+)
+def apply_optimize(call: Call) -> str | None:
+    """`_apply_optimize`; on Paddle 3, the support module's `apply_gradients`."""
+    if calls_own_method(call.module, call.node, "apply_optimize") is not False:
+        return None
+    if call.target == "3" and training_mode(call) != "dygraph":
+        call.ignore("loss")
+        return "support.apply_gradients(self, params_grads, startup_program)"
+    return "self._apply_optimize(loss, startup_program, params_grads)"
+
+
+@method(
+    "optimizer.Optimizer.current_step_lr()",
+    dygraph_run(
+        "optimizer = fluid.optimizer.SGD(fluid.dygraph.NoamDecay(4, 2), weights)\n"
+        "seen.append(float(optimizer.current_step_lr()))",
+        watch="float(optimizer.current_step_lr())",
+    ),
+)
+def current_step_lr(call: Call) -> str | None:
+    """A helper that gives the rate of the latest step; `get_lr()` would give that of the next."""
+    return None if calls_own_method(call.module, call.node, "current_step_lr") else "helpers.last_learning_rate(self)"
+
+
+@method(
+    "optimizer.Optimizer._global_learning_rate()",
+    static_run(f"{_SGD}optimizer.minimize(loss)\nrate = optimizer._global_learning_rate()", fetch="rate"),
+    dygraph_run("optimizer = fluid.optimizer.SGD(0.1, weights)", watch="optimizer._global_learning_rate().numpy()"),
+)
+def global_learning_rate(call: Call) -> str | None:
+    """A helper that keeps the shape [1]; Paddle's rate now has no axis."""
+    function = getattr(call.module.scope(call.node).node, "name", "")
+    is_in_helper = function.lstrip("_").startswith(("learning_rate_tensor", "last_learning_rate"))
+    return None if is_in_helper else "helpers.learning_rate_tensor(self)"
+
+
+def _clipping(name: str, arguments: str, *examples: str) -> None:
+    kind = f"paddle.nn.ClipGradBy{name}"
+
+    def rule(call: Call) -> str:
+        if call.constant("need_clip") is not None and "need_clip" in call.supplied and call["need_clip"]:
+            raise Decline(
+                "a clip no longer takes a filter. Remove `need_clip`, give each parameter that it rejects "
+                "`ParamAttr(need_clip=False)`, and migrate again."
+            )
+        return f"{kind}({arguments})"
+
+    rule.__doc__ = f"`{kind}`."
+    runs = (run for each in examples for run in optimizer_runs(f"SGD(0.1, grad_clip=fluid.clip.GradientClipBy{each})"))
+    api(f"clip.GradientClipBy{name}", rule, *runs, as_class=kind)
+
+
+_clipping("GlobalNorm", "clip_norm, group_name=group_name", "GlobalNorm(clip_norm=0.3)", "GlobalNorm(90, 'all')")
+_clipping("Norm", "clip_norm", "Norm(0.3)")
+_clipping("Value", "max, min=min", "Value(0.2)", "Value(0.3, min=-0.1)")
+
+_CLIP = "fluid.clip.set_gradient_clip(fluid.clip.GradientClipBy"
+api(
+    "clip.set_gradient_clip",
+    "paddle.nn.clip.set_gradient_clip",
+    static_run(f"{_CLIP}GlobalNorm(0.5))\n{_SGD}optimizer.minimize(loss)"),
+    static_run(f"{_SGD}{_CLIP}Norm(0.5), ['p', 'q'], main)\noptimizer.minimize(loss)"),
+    static_run(f"{_SGD}{_CLIP}Value(0.5), param_list=[p])\noptimizer.minimize(loss)"),
+    static_run(f"{_SGD}{_CLIP}Value(0.5), param_list=[p])\noptimizer.minimize(loss, parameter_list=[p])"),
+    static_run(f"{_SGD}optimizer.minimize(loss)\n{_CLIP}Value(0.5))"),
+    on3="support.set_gradient_clip",
+)
+api(
+    "clip.append_gradient_clip_ops",
+    "paddle.nn.clip.append_gradient_clip_ops",
+    static_run(
+        f"{_CLIP}GlobalNorm(0.5))\npairs = fluid.clip.append_gradient_clip_ops(fluid.backward.append_backward(loss))",
+        fetch="pairs[0][1]",
+        steps=1,
+    ),
+    on3="support.clip_as_set",
+)
+manual(
+    "clip.ErrorClipByValue",
+    "clipping the gradient of an intermediate value is no longer public. Clip the parameters' gradients with "
+    "`grad_clip=paddle.nn.ClipGradByValue(...)`, or in dygraph mode use `tensor.register_hook`.",
+)
+
+api(
+    "backward.append_backward",
+    "paddle.static.append_backward",
+    static_run("pairs = fluid.backward.append_backward(loss)", fetch="pairs[0][1], 'q@GRAD'", steps=1),
+    static_run("[(_, gradient)] = fluid.backward.append_backward(loss, ['q'])", fetch="gradient", steps=1),
+    on3="support.append_backward",
+)
+
+
+def _gradients_on_3(call: Call) -> str:
+    """`paddle.static.gradients`, with the names in `no_grad_set` looked up."""
+    if call.is_default("no_grad_set"):
+        return gradients(call)
+    return "paddle.static.gradients(targets, inputs, target_gradients, support.values_named(no_grad_set))"
+
+
+@mapping(
+    "backward.gradients",
+    Example("fluid.gradients(layers.tanh(x) * y, [x, y])", gradients=False),
+    Example("fluid.gradients([x * x], x, [y * 2.0])", gradients=False),
+    Example("fluid.gradients(x * y + x, x, no_grad_set={'y'})", gradients=False),
+    static_run(f"[slope] = fluid.gradients(loss, p)\n{_SGD}optimizer.minimize(loss + layers.reduce_sum(slope * slope))"),
+    on3=_gradients_on_3,
+    modes=STATIC,
+)
+def gradients(call: Call) -> str:
+    """`paddle.static.gradients`."""
+    return "paddle.static.gradients(targets, inputs, target_gradients=target_gradients, no_grad_set=no_grad_set)"
+
+
+api(
+    "WeightNormParamAttr",
+    "paddle.static.WeightNormParamAttr",
+    Example("layers.fc(x, 3, param_attr=fluid.WeightNormParamAttr(1, 'w', fluid.initializer.Constant(0.2)))"),
+    on3=Manual(
+        "Paddle 3's static mode ignores it. Create the direction and the length as two parameters and multiply them, "
+        "or use --target 2.6, which handles it."
+    ),
+    modes=STATIC,
+)

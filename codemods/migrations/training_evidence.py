@@ -1,0 +1,140 @@
+"""What the code around a training call shows: its mode, and what its receiver is."""
+
+import ast
+from collections.abc import Iterator
+
+from ...analysis.module import Module
+from ...analysis.names import Definition, find_method, lineage, qualified_name, resolve
+from ...analysis.origins import class_of_self, origins
+from ...analysis.outline import Mode, external_names, reachable_outlines
+from .engine import Site
+
+LAYER_CLASSES = frozenset(
+    f"fluid.dygraph.{name}"
+    for name in (
+        "Layer Sequential LayerList DataParallel Linear Conv2D Conv3D Conv2DTranspose Conv3DTranspose Embedding "
+        "BatchNorm LayerNorm GroupNorm InstanceNorm SpectralNorm GRUUnit PRelu BilinearTensorProduct Pool2D Dropout"
+    ).split()
+) | {"paddle.nn.Layer"}
+
+
+def method_calls(module: Module, *names: str) -> list[ast.Call]:
+    """The file's calls of methods with these names."""
+
+    def group() -> dict[str, list[ast.Call]]:
+        calls: dict[str, list[ast.Call]] = {}
+        for call in module.nodes(ast.Call):
+            if isinstance(call.func, ast.Attribute):
+                calls.setdefault(call.func.attr, []).append(call)
+        return calls
+
+    return [call for name in names for call in module.fact("method calls", group).get(name, ())]
+
+
+def receiver_of(call: ast.AST) -> ast.expr:
+    assert isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute)
+    return call.func.value
+
+
+def tensor_backward_calls(module: Module) -> list[ast.Call]:
+    """`loss.backward()`, as opposed to `optimizer.backward(loss)`, whose result is used."""
+    return [
+        call
+        for call in method_calls(module, "backward")
+        if isinstance(module.parent(call), ast.Expr | ast.Lambda) and not class_of_self(module, receiver_of(call))
+    ]
+
+
+def training_mode(site: Site) -> Mode | None:
+    """The mode of a training call. A file that only makes optimizers shows it by how it makes them."""
+    module = site.module
+    if site.mode:
+        return site.mode
+    scope = module.scope(site.node)
+    if any(not call.args and module.scope(call) is scope for call in tensor_backward_calls(module)):
+        return "dygraph"
+    return "static" if _builds_static_optimizer(module, scope.node) else None
+
+
+def _builds_static_optimizer(module: Module, function: ast.AST) -> bool:
+    """Dygraph optimizers needed `parameter_list`, so code whose optimizers all lack it is static."""
+    names = external_names(module)
+    uses = [node for node, name in names.items() if name.startswith("fluid.optimizer.")]
+    if any(name.startswith("fluid.dygraph.") for name in names.values()):
+        uses = [node for node in uses if module.scope(node).node is function]
+    calls = [module.parent(node) for node in uses]
+    return bool(calls) and all(
+        isinstance(call, ast.Call)
+        and call.func in uses
+        and len(call.args) < 2
+        and all(keyword.arg not in (None, "parameter_list") for keyword in call.keywords)
+        for call in calls
+    )
+
+
+def reachable_modules(module: Module, mentioning: str) -> Iterator[Module]:
+    """This file and the project's files that it imports, directly or not, if their text has this in it."""
+    paths = module.fact(
+        "reachable paths", lambda: sorted({path for outline in reachable_outlines(module) for path in outline.imports})
+    )
+    for other in (module, *map(module.project.imported, paths)):
+        if other and mentioning in other.text:
+            yield other
+
+
+def project_defines_method(module: Module, name: str) -> bool:
+    """Whether a class within reach has a method of this name, so that an unknown receiver may be of that class."""
+    return module.fact(
+        ("defines method", name),
+        lambda: any(
+            function.name == name and isinstance(other.parent(function), ast.ClassDef)
+            for other in reachable_modules(module, f"def {name}(")
+            for function in other.nodes(ast.FunctionDef)
+        ),
+    )
+
+
+def classes_of(module: Module, node: ast.expr) -> list[Definition | str | None]:
+    """The classes that a value may have; None stands for one that is not known."""
+    classes: list[Definition | str | None] = []
+    for origin in origins(module, node, guess=True):
+        if isinstance(origin.node, ast.Call):
+            made_by = resolve(origin.module, origin.node.func)
+            is_class = isinstance(made_by, Definition) and isinstance(made_by.node, ast.ClassDef)
+            is_known = isinstance(made_by, Definition | str) and (is_class or isinstance(made_by, str))
+            classes.append(made_by if is_known and made_by != "builtins.super" else None)  # type: ignore[arg-type]
+        elif not (isinstance(origin.node, ast.Constant) and origin.node.value is None):
+            classes.append(class_of_self(origin.module, origin.node))
+    return classes or [None]
+
+
+def bases_of(made_by: Definition | str | None) -> set[str]:
+    """The outside classes that a class is, or derives from."""
+    if isinstance(made_by, Definition):
+        return {base for base in lineage(made_by) if isinstance(base, str)}
+    return {made_by} if made_by else set()
+
+
+def is_layer(module: Module, node: ast.expr) -> bool:
+    return all(bases_of(made_by) & LAYER_CLASSES for made_by in classes_of(module, node))
+
+
+def is_optimizer(module: Module, node: ast.expr) -> bool:
+    return all(
+        any(base.startswith(("fluid.optimizer.", "paddle.optimizer.")) for base in bases_of(made_by))
+        for made_by in classes_of(module, node)
+    )
+
+
+def calls_own_method(module: Module, call: ast.AST, name: str) -> bool | None:
+    """Whether the method that is called is the project's; None when it may be."""
+    receiver = receiver_of(call)
+    if isinstance(receiver, ast.Call) and qualified_name(module, receiver.func) == "builtins.super":
+        owner = module.enclosing(call, ast.ClassDef)
+        bases = [resolve(module, base) for base in owner.bases] if owner else []
+        return any(isinstance(base, Definition) and find_method(base, name) for base in bases)
+    classes = classes_of(module, receiver)
+    if None in classes:
+        return None if project_defines_method(module, name) else False
+    answers = {isinstance(made_by, Definition) and bool(find_method(made_by, name)) for made_by in classes}
+    return answers.pop() if len(answers) == 1 else None

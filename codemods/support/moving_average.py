@@ -1,0 +1,57 @@
+"""Moving averages of a static graph's parameters."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Any, Iterator
+
+import numpy as np
+import paddle
+
+from .parameters import all_parameters, global_var
+from .training import training_only
+
+
+class ExponentialMovingAverage:
+    """Averages the parameters at each run after `update()`; inside `apply()` the averages take their place."""
+
+    def __init__(self, decay: float = 0.999, thres_steps: Any = None, name: str | None = None) -> None:
+        self.decay = global_var([1], decay, "float32", "scheduled_ema_decay_rate")
+        if thres_steps is not None:
+            with training_only():
+                steps = thres_steps.astype("float32")
+                paddle.assign(paddle.clip((steps + 1.0) / (steps + 10.0), max=decay), self.decay)
+        self.averages, self.originals = [], {}
+        for weight in all_parameters(paddle.static.default_main_program()):
+            if getattr(weight, "do_model_average", True) is not False:
+                stored_as = paddle.utils.unique_name.generate(f"{name or ''}{weight.name}_ema")
+                self.averages.append((weight, global_var(weight.shape, 0.0, weight.dtype, stored_as), stored_as))
+
+    def update(self) -> None:
+        with training_only():
+            paddle.increment(global_var([1], 0, "int64", "@EMA_STEP_COUNTER@"))
+            for weight, average, _ in self.averages:
+                paddle.assign(average * self.decay + weight * (1 - self.decay), average)
+
+    @contextlib.contextmanager
+    def apply(self, executor: Any, need_restore: bool = True) -> Iterator[None]:
+        steps, decay = self._read("@EMA_STEP_COUNTER@").item(), self._read("scheduled_ema_decay_rate").item()
+        for weight, _, stored_as in self.averages:
+            self.originals[weight.name] = self._read(weight.name)
+            corrected = self._read(stored_as) / (1 - decay**steps if steps else 1)
+            self._stored(weight.name).set(corrected, executor.place)
+        try:
+            yield
+        finally:
+            if need_restore:
+                self.restore(executor)
+
+    def restore(self, executor: Any) -> None:
+        for name, values in self.originals.items():
+            self._stored(name).set(values, executor.place)
+
+    def _stored(self, name: str) -> Any:
+        return paddle.static.global_scope().find_var(name).get_tensor()
+
+    def _read(self, name: str) -> Any:
+        return np.array(self._stored(name))

@@ -1,0 +1,94 @@
+"""Backward passes and updates, marked so that evaluation clones can leave them out."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Any, Iterator
+
+import paddle
+
+from .parameters import all_parameters
+from .programs import TRAINING_ROLE, clone_history, lookup
+
+
+@contextlib.contextmanager
+def training_only() -> Iterator[None]:
+    """What is built inside belongs to training: `clone(for_test=True)` drops it."""
+    role = paddle.pir.get_op_role()
+    paddle.pir.set_op_role(TRAINING_ROLE)
+    try:
+        yield
+    finally:
+        paddle.pir.set_op_role(role)
+
+
+def values_named(keys: Any, program: Any = None) -> list[Any]:
+    """The values that these names, or values, stand for in the program."""
+    program = paddle.static.default_main_program() if program is None else program
+    return [lookup(program, key) for key in keys or ()]
+
+
+def append_backward(loss: Any, parameter_list: Any = None, no_grad_set: Any = None) -> list[tuple[Any, Any]]:
+    """Each trained parameter with its gradient, which can also be fetched as `name@GRAD`."""
+    program = loss.block.program
+    stopped = values_named(no_grad_set, program)
+    trained = [
+        weight
+        for weight in values_named(parameter_list, program) or all_parameters(program)
+        if getattr(weight, "trainable", True) and not weight.stop_gradient and not any(map(weight.is_same, stopped))
+    ]
+    with paddle.static.program_guard(program), training_only():
+        gradients = paddle.static.gradients([loss], trained, no_grad_set=stopped) if trained else []
+    pairs = [(weight, gradient) for weight, gradient in zip(trained, gradients) if gradient is not None]
+    vars(program).setdefault("named_values", {}).update((f"{weight.name}@GRAD", gradient) for weight, gradient in pairs)
+    return pairs
+
+
+def set_gradient_clip(clip: Any, param_list: Any = None, program: Any = None) -> None:
+    """Have later updates clip the gradients of these parameters; by default, of all that the program has so far."""
+    program = paddle.static.default_main_program() if program is None else program
+    parameters = all_parameters(program) if param_list is None else values_named(param_list, program)
+    vars(program).setdefault("gradient_clips", {}).update((parameter.name, clip) for parameter in parameters)
+
+
+def clip_as_set(param_grads: list[tuple[Any, Any]]) -> Any:
+    """Apply `set_gradient_clip`. As in Paddle 1.x, it must cover every parameter, and the last one's clip is used."""
+    clips = {}
+    for program in clone_history(param_grads[0][0].block.program) if param_grads else ():
+        clips.update(vars(program).get("gradient_clips", {}))
+    names = [parameter.name for parameter, gradient in param_grads if gradient is not None]
+    if not names or not all(name in clips for name in names):
+        return param_grads
+    with training_only():
+        return clips[names[-1]](param_grads)
+
+
+def optimizer_backward(
+    optimizer: Any, loss: Any, startup_program: Any = None, parameter_list: Any = None, no_grad_set: Any = None
+) -> Any:
+    """The first half of `minimize`: the parameters with their gradients."""
+    if paddle.in_dynamic_mode():
+        return optimizer.backward(loss)
+    optimizer._dtype = loss.dtype
+    return append_backward(loss, parameter_list or optimizer._parameter_list, no_grad_set)
+
+
+def apply_gradients(optimizer: Any, params_grads: Any, startup_program: Any = None) -> Any:
+    """The second half of `minimize`: clipping, weight decay and the updates."""
+    pairs = sorted(((weight, gradient) for weight, gradient in params_grads), key=lambda pair: pair[0].name)
+    if paddle.in_dynamic_mode():
+        return optimizer._apply_optimize(None, None, pairs)
+    if not pairs:
+        return []
+    with paddle.static.program_guard(pairs[0][0].block.program, startup_program), training_only():
+        return optimizer._apply_optimize(None, None, pairs if optimizer._grad_clip else clip_as_set(pairs))
+
+
+def minimize(optimizer: Any, loss: Any, **options: Any) -> Any:
+    """`optimizer.minimize`, which also takes parameters by name and obeys `set_gradient_clip`."""
+    if not type(optimizer).minimize.__module__.startswith("paddle."):
+        return optimizer.minimize(loss, **options)
+    if paddle.in_dynamic_mode():
+        return optimizer.minimize(loss)
+    pairs = optimizer_backward(optimizer, loss, **options)
+    return apply_gradients(optimizer, pairs, options.get("startup_program")), pairs
