@@ -215,7 +215,9 @@ def _gradients_on_3(call: Call) -> str:
     Example("fluid.gradients(layers.tanh(x) * y, [x, y])", gradients=False),
     Example("fluid.gradients([x * x], x, [y * 2.0])", gradients=False),
     Example("fluid.gradients(x * y + x, x, no_grad_set={'y'})", gradients=False),
-    static_run(f"[slope] = fluid.gradients(loss, p)\n{_SGD}optimizer.minimize(loss + layers.reduce_sum(slope * slope))"),
+    static_run(
+        f"[slope] = fluid.gradients(loss, p)\n{_SGD}optimizer.minimize(loss + layers.reduce_sum(slope * slope))"
+    ),
     on3=_gradients_on_3,
     modes=STATIC,
 )

@@ -73,13 +73,6 @@ api(
     ),
     on3="support.decay_step",
 )
-api(
-    "layers.autoincreased_step_counter",
-    "paddle.optimizer.lr.autoincreased_step_counter",
-    static_run("count = layers.autoincreased_step_counter()", "count"),
-    static_run("count = layers.autoincreased_step_counter('runs', begin=3, step=2)", "count"),
-    on3="support.step_counter",
-)
 
 _OWN_SCHEDULE = """
 class Halving(fluid.dygraph.learning_rate_scheduler.LearningRateDecay):

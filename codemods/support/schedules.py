@@ -8,24 +8,15 @@ from typing import Any
 import numpy as np
 import paddle
 
-from .parameters import find_var, global_var
+from .control_flow import autoincreased_step_counter
+from .parameters import global_var
 from .training import training_only
-
-
-def step_counter(counter_name: str | None = None, begin: int = 1, step: int = 1) -> Any:
-    """An int64 that is `begin - 1 + step` in the first run, and grows by `step` in each later one."""
-    name = counter_name or "@STEP_COUNTER@"
-    is_new = find_var(paddle.static.default_main_program(), name) is None
-    counter = global_var([1], begin - 1, "int64", name)
-    if is_new:
-        paddle.increment(counter, step)
-    return counter
 
 
 def decay_step(begin: int = 0) -> Any:
     """The number of the training step, as a float. All schedules of a program share it."""
     with training_only():
-        counter = step_counter("@LR_DECAY_COUNTER@", begin)
+        counter = autoincreased_step_counter("@LR_DECAY_COUNTER@", begin)
     return counter.astype("float32")
 
 

@@ -45,6 +45,8 @@ class Options(TypedDict, total=False):
     """What stands for it in `isinstance`, `except` and annotations."""
     as_base: str
     """What stands for it as a base class. That must take fluid's constructor arguments."""
+    as_decorator: str
+    """What stands for it as a decorator without parentheses."""
 
 
 @dataclass(frozen=True)

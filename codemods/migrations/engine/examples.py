@@ -27,6 +27,8 @@ class Example:
     """Compare the mean and deviation instead of each value."""
     left_on: tuple[Target, ...] = ()
     """The targets for which the code must be left with a TODO."""
+    reference: str = "1.8.5"
+    """The Paddle that runs the original, for a name that 1.8.5 lacks."""
 
 
 @dataclass(frozen=True)

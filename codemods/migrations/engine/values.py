@@ -16,6 +16,8 @@ from .site import Call, Decline
 def class_template(module: Module, node: ast.expr, declaration: Declaration) -> str | None:
     """The declared form for a class in this place, if the place only names the class."""
     parent = module.parent(node)
+    if node in getattr(parent, "decorator_list", ()):
+        return declaration.options.get("as_decorator")
     if isinstance(parent, ast.ClassDef) and node in parent.bases:
         if "as_base" not in declaration.options:
             raise Decline(

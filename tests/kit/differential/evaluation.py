@@ -4,7 +4,7 @@ import numpy as np
 import paddle
 from inputs import make_input, make_parameter
 
-IS_FLUID = paddle.__version__.startswith("1.")
+IS_FLUID = paddle.__version__.startswith(("1.", "2.0."))
 base = paddle.fluid if IS_FLUID else paddle.base
 static = base if IS_FLUID else paddle.static
 ops = base.layers if IS_FLUID else paddle

@@ -110,7 +110,8 @@ def run_trials(trials, folder):
         except Exception:  # The trial's own test meets this error again.
             continue
         for mode in trial.modes:
-            jobs["1.8.5"].append(_job(trial, home, ("reference", "", mode), trial.source(trial.code)))
+            reference = jobs.setdefault(getattr(trial.case, "reference", "1.8.5"), [])
+            reference.append(_job(trial, home, ("reference", "", mode), trial.source(trial.code)))
             for (target, kind), migration in runnable.items():
                 jobs[VERSIONS[target]].append(_job(trial, home, (target, kind, mode), migration.text))
                 support |= migration.support
