@@ -1,6 +1,182 @@
-from .engine import api
+"""Entering dygraph mode, and its tensors, gradients and devices."""
 
-api("dygraph.guard", "paddle.base.dygraph.guard")
-api("dygraph.Layer", "paddle.nn.Layer")
-api("dygraph.to_variable", "paddle.to_tensor(value)")
-api("dygraph.Linear", "paddle.nn.Linear(input_dim, output_dim, weight_attr=param_attr, bias_attr=bias_attr)")
+import ast
+
+from ...analysis.module import Module
+from ...analysis.origins import Origin, origins
+from .engine import Call, Example, Script, api, manual, mapping
+from .training_examples import eager
+
+_ARRAY_METHODS = frozenset({"numpy", "copy", "ravel"})
+_ARRAY_KEEPING_METHODS = frozenset("astype reshape transpose squeeze flatten repeat sum mean clip swapaxes".split())
+_DRAWS = frozenset("rand randn randint uniform normal random random_sample permutation".split())
+_RETURN_THEIR_ARGUMENT = ("numpy.load", "numpy.random.choice")
+
+api(
+    "dygraph.guard",
+    "paddle.base.dygraph.guard",
+    Script("""
+        result = []
+        for _ in range(2):
+            with fluid.dygraph.guard(fluid.CPUPlace()):
+                result += [fluid.in_dygraph_mode(), fluid.dygraph.Linear(2, 3).weight.name]
+    """),
+)
+_SWITCHING = """
+fluid.dygraph.enable_{0}({1})
+result = [fluid.dygraph.enabled(), fluid.dygraph.to_variable(np.ones(2)).numpy()]
+fluid.dygraph.disable_{0}()
+result.append(fluid.in_dygraph_mode())
+"""
+
+
+def enable(call: Call) -> str:
+    """`paddle.disable_static()`; with a place, a helper that also sets the device."""
+    return "paddle.disable_static()" if call.literal("place") is None else "helpers.use_dygraph(place)"
+
+
+for _name, _place in (("dygraph", "fluid.CPUPlace()"), ("imperative", "")):
+    api(f"dygraph.enable_{_name}", enable, Script(_SWITCHING.format(_name, _place)))
+    api(f"dygraph.disable_{_name}", "paddle.enable_static", Script(_SWITCHING.format(_name, "")))
+api("in_dygraph_mode", "paddle.in_dynamic_mode", "fluid.in_dygraph_mode()")
+api("dygraph.enabled", "paddle.in_dynamic_mode", "fluid.dygraph.enabled()")
+api("core.VarBase", "paddle.Tensor", eager("isinstance(x, fluid.core.VarBase)"))
+api(
+    "framework.ParamBase",
+    "paddle.base.framework.EagerParamBase",
+    eager("isinstance(fluid.dygraph.Linear(2, 3).weight, fluid.framework.ParamBase)"),
+)
+api("framework.dygraph_only", "paddle.base.framework.dygraph_only", eager("fluid.framework.dygraph_only(lambda: x)()"))
+manual(
+    "framework._dygraph_tracer",
+    "the tracer's mode no longer stops gradients or dropout. Use `layer.train()`, `layer.eval()` and `paddle.no_grad()`.",
+)
+
+
+@mapping(
+    "dygraph.to_variable",
+    eager("fluid.dygraph.to_variable(np.arange(6).reshape(2, 3), 'numbers', zero_copy=False)"),
+    eager("fluid.dygraph.to_variable(np.ones(3) * 0.5)"),
+    eager("[fluid.dygraph.to_variable(value) * 2 for value in (x, x.astype('float64'), x.numpy())]"),
+    drop="name zero_copy",
+)
+def to_variable(call: Call) -> str:
+    """`paddle.to_tensor`, which copies where 1.8.5 shared the array's memory on the CPU. What may already be a tensor
+    goes through a helper, because `to_tensor` would cut its gradient."""
+    value = call["value"]
+    return "paddle.to_tensor(value)" if value and _is_array(call.module, value) else "helpers.ensure_tensor(value)"
+
+
+def _is_array(module: Module, node: ast.expr, depth: int = 0) -> bool:
+    """Whether it is certainly no tensor."""
+    return depth < 8 and all(_makes_array(origin, depth + 1) for origin in origins(module, node))
+
+
+def _makes_array(origin: Origin, depth: int) -> bool:
+    module, node = origin.module, origin.node
+    if isinstance(node, ast.BinOp):
+        # 1.8.5 could not mix arrays and tensors.
+        return _is_array(module, node.left, depth) or _is_array(module, node.right, depth)
+    if isinstance(node, ast.Subscript) or (isinstance(node, ast.Attribute) and node.attr == "T"):
+        return _is_array(module, node.value, depth)
+    if callee := origin.callee:
+        return callee.startswith("numpy.") and callee not in _RETURN_THEIR_ARGUMENT
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+        name = node.func.attr
+        if name in _ARRAY_KEEPING_METHODS or name in _DRAWS:
+            return _is_array(module, node.func.value, depth)
+        return name in _ARRAY_METHODS
+    return False
+
+
+_WITHOUT_GRADIENTS = """
+@fluid.dygraph.no_grad
+def doubled(value):
+    return value * 2
+
+with fluid.dygraph.no_grad():
+    tripled = x * 3
+doubled(x) * x + tripled + fluid.dygraph.no_grad(lambda: x * x)()
+"""
+
+
+@mapping("dygraph.no_grad", eager(_WITHOUT_GRADIENTS), as_decorator="paddle.no_grad()")
+def no_grad(call: Call) -> str:
+    """`paddle.no_grad()`, with its parentheses also as a decorator."""
+    if isinstance(call["func"], ast.Lambda):
+        return "paddle.no_grad()(func)"
+    return "paddle.no_grad() if func is None else paddle.no_grad()(func)"
+
+
+api(
+    "dygraph.grad",
+    "paddle.grad(outputs, inputs, grad_outputs=grad_outputs, retain_graph=retain_graph, create_graph=create_graph,"
+    " only_inputs=only_inputs, allow_unused=allow_unused, no_grad_vars=no_grad_vars)",
+    eager("fluid.dygraph.grad(x * x * y, [x, y], create_graph=True)"),
+    eager("fluid.dygraph.grad([x * x], [x, y], [y], allow_unused=True, backward_strategy=None)", gradients=False),
+    drop="backward_strategy",
+)
+api(
+    "dygraph.BackwardStrategy()",
+    "types.SimpleNamespace()",
+    eager("strategy = fluid.dygraph.BackwardStrategy()\nstrategy.sort_sum_gradient = True\nstrategy.sort_sum_gradient"),
+    note="it only chose the order in which gradients were summed, and nothing reads it now. It can go.",
+)
+
+_IN_PARALLEL = """
+strategy = fluid.dygraph.parallel.prepare_context()
+net = fluid.dygraph.parallel.DataParallel(fluid.dygraph.Linear(6, 2), strategy)
+loss = net.scale_loss(layers.reduce_mean(net(x)))
+net.apply_collective_grads()
+[loss, list(net.state_dict())]
+"""
+api(
+    "dygraph.ParallelEnv",
+    "paddle.distributed.ParallelEnv",
+    Example("env = fluid.dygraph.parallel.Env()\n[env.nranks, env.local_rank, env.dev_id]"),
+)
+api("dygraph.prepare_context", "paddle.distributed.init_parallel_env()", eager(_IN_PARALLEL))
+api(
+    "dygraph.DataParallel",
+    "paddle.DataParallel(layers)",
+    eager(_IN_PARALLEL),
+    drop="strategy",
+    as_class="paddle.DataParallel",
+    note="`backward()` now averages the gradients, so `scale_loss` and `apply_collective_grads` do nothing and can go.",
+)
+manual(
+    "dygraph.parallel.ParallelStrategy",
+    "the launcher now describes the processes. Call `paddle.distributed.init_parallel_env()`, and start the script "
+    "with `python -m paddle.distributed.launch`.",
+)
+
+api(
+    "dygraph.dygraph_utils._append_activation_in_dygraph",
+    "helpers.activate_by_name(input, act)",
+    eager("fluid.dygraph.dygraph_utils._append_activation_in_dygraph(x, 'leaky_relu')"),
+    drop="use_cudnn use_mkldnn",
+)
+api(
+    "dygraph.dygraph_utils._append_bias_in_dygraph",
+    "input if bias is None else input + bias.reshape(bias.shape + [1] * (input.ndim - axis - bias.ndim))",
+    eager("fluid.dygraph.dygraph_utils._append_bias_in_dygraph(seq, v[:5], 1)"),
+)
+manual(
+    "dygraph.declarative dygraph.dygraph_to_static_func",
+    "its successor converts code differently, and takes tensors only. Use `@paddle.jit.to_static`, or remove the "
+    "decorator: the function computes the same in dygraph mode.",
+)
+manual(
+    "dygraph.ProgramTranslator dygraph.dygraph_to_static",
+    "the converter was rewritten. Use `paddle.jit.to_static`, `paddle.jit.enable_to_static` and `paddle.jit.save`.",
+)
+manual(
+    "dygraph.TracedLayer",
+    "tracing is gone. Export with `paddle.jit.save(layer, path, input_spec=[...])`, and load with `paddle.jit.load`.",
+)
+manual("dygraph.StaticModelRunner", "use `paddle.jit.load`, which gives a Layer that runs a saved inference model.")
+manual("dygraph.profiler", "use `paddle.profiler.Profiler`.")
+manual(
+    "dygraph.layer_object_helper",
+    "it is an internal of `Layer`. Use `self.create_parameter`, and the functions of `paddle.nn.functional`.",
+)
