@@ -54,3 +54,33 @@ def im2sequence(
         paddings=paddings * 2 if len(paddings) == 2 else paddings,
         out_stride=out_stride,
     )[0]
+
+
+def with_lod_of(source: paddle.Tensor, result: Any) -> Any:
+    """`result`, which has a row for each row of `source`, with the LoD that its operator has dropped."""
+    if isinstance(result, (list, tuple)):
+        return type(result)(with_lod_of(source, item) for item in result)
+    if not getattr(source, "lod_level", 0) or result.lod_level or result.shape[:1] != source.shape[:1]:
+        return result
+    # A sum takes the LoD of its left operand. Unlike `lod_reset`, it also works when none is fed.
+    zeros = paddle.zeros_like(source, result.dtype).reshape([0, -1])[:, :1]
+    return zeros.reshape([-1] + [1] * (result.ndim - 1)) + result
+
+
+def full_for_each_sequence(
+    input: paddle.Tensor, shape: Any, dtype: Any, value: float, input_dim_idx: int = 0, output_dim_idx: int = 0
+) -> paddle.Tensor:
+    """A constant with the batch size of `input`: its number of sequences if it has LoD, or else of rows."""
+    kind = dtype if isinstance(dtype, paddle.dtype) else paddle.base.framework.convert_np_dtype_to_dtype_(dtype)
+    (filled,) = run_operator(
+        "fill_constant_batch_size_like",
+        {"Input": input},
+        {"Out": kind},
+        shape=list(shape),
+        dtype=kind,
+        value=float(value),
+        input_dim_idx=input_dim_idx,
+        output_dim_idx=output_dim_idx,
+    )
+    filled.stop_gradient = True
+    return filled

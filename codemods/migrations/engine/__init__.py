@@ -2,7 +2,7 @@
 
 from ....analysis.origins import UNKNOWN
 from .applying import code_for
-from .declarations import DYGRAPH, STATIC, Manual, api, manual, mapping, method, syntax
+from .declarations import DYGRAPH, STATIC, Manual, amendment, api, manual, mapping, method, syntax
 from .examples import TARGETS, Example, Script
 from .site import REMOVE, Call, Decline, Site
 
@@ -18,6 +18,7 @@ __all__ = [
     "Manual",
     "Script",
     "Site",
+    "amendment",
     "api",
     "code_for",
     "manual",

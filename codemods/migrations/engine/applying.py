@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from ....analysis.origins import UNKNOWN, constant, literal
 from ...editing.editor import Code
 from ...editing.hoisting import can_hoist
-from .declarations import Declaration, Manual
+from .declarations import REGISTRY, Declaration, Manual
 from .filling import Filled, fill
 from .site import REMOVE, Call, Decline, Site
-from .templates import Builder
+from .templates import Builder, dotted_name, parse_template
 
 _ALWAYS_DROPPED = frozenset({"self"})
 
@@ -25,7 +25,19 @@ def choose_template(declaration: Declaration, site: Site) -> str | None:
     form = declaration.form_for(site.target)
     if isinstance(form, Manual):
         raise Decline(form.advice)
-    return form if isinstance(form, str) else form(site)
+    template = form if isinstance(form, str) else form(site)
+    amendment = amendment_for(declaration, site)
+    if template and amendment and isinstance(site, Call):
+        is_rename = dotted_name(parse_template(template)) and template not in site.operands
+        arguments = ", ".join(f"{name}={name}" for name in site.supplied).replace("x=x", "x", 1)
+        site.usual_template = template = f"{template}({arguments})" if is_rename else template
+        return choose_template(amendment, site) or template
+    return template
+
+
+def amendment_for(declaration: Declaration, site: Site) -> Declaration | None:
+    amendment = REGISTRY.amendments.get(declaration.name)
+    return amendment if amendment and amendment.applies(site) else None
 
 
 def prepare(declaration: Declaration, site: Site, template: str) -> Rewrite:

@@ -2,7 +2,7 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar
 
@@ -70,6 +70,7 @@ class Registry:
     apis: dict[str, Declaration] = field(default_factory=dict)
     methods: dict[str, list[Declaration]] = field(default_factory=lambda: defaultdict(list))
     syntax: dict[type, list[Declaration]] = field(default_factory=lambda: defaultdict(list))
+    amendments: dict[str, Declaration] = field(default_factory=dict)
     every: list[Declaration] = field(default_factory=list)
     loading: str = ""
 
@@ -138,6 +139,23 @@ def syntax(
         REGISTRY.every.append(declaration)
         for kind in kinds:
             REGISTRY.syntax[kind].append(declaration)
+        return rule
+
+    return register
+
+
+def amendment(
+    name: str, apis: Iterable[str], applies: Callable[["Site"], bool], *examples: Case, **options: "Unpack[Options]"
+) -> Callable[[CallRule], CallRule]:
+    """Declare a rule that builds on `call.usual_template` of other families' APIs, in the files for which it `applies`.
+
+    The rule returns None to keep the usual template.
+    """
+
+    def register(rule: CallRule) -> CallRule:
+        declaration = Declaration(name, "syntax", None, rule, examples, options, applies)
+        REGISTRY.every.append(declaration)
+        REGISTRY.amendments.update(dict.fromkeys(map(full_name, apis), declaration))
         return rule
 
     return register

@@ -106,7 +106,9 @@ class _Rewriter:
         call = self._call_of(node)
         site = Site(self.namespace, node, name)
         member = name.removeprefix(declaration.name)
-        if (
+        if call and not member and applying.amendment_for(declaration, site):
+            self._rewrite_call(declaration, call)
+        elif (
             isinstance(form, str)
             and dotted_name(parse_template(form))
             and form.partition(".")[0] not in _parameters(declaration)

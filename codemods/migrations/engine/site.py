@@ -119,6 +119,8 @@ class Call(Site):
     ) -> None:
         super().__init__(namespace, node, name)
         self.supplied, self.defaults = supplied, defaults
+        self.usual_template = ""
+        """For an amendment: what the API's own mapping writes."""
         self.operands.update((name, Argument(value, is_synthetic=True)) for name, value in defaults.items())
         self.operands.update(supplied)
 
