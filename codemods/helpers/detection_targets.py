@@ -52,11 +52,9 @@ def target_assign(
         negatives = negative_indices.astype("int64")
         marks = paddle.static.nn.sequence_scatter(weights * 0, negatives, negatives.astype("float32") * 0 + 1)
         is_matched, weights = is_matched * (marks == 0).astype("int64"), paddle.clip(weights + marks, max=1.0)
-    is_kept = is_matched.unsqueeze(2).astype("bool").expand_as(targets)
-    targets, weights = (
-        paddle.where(is_kept, targets, paddle.full_like(targets, mismatch_value or 0)),
-        weights.unsqueeze(2),
-    )
+    is_kept, weights = is_matched.unsqueeze(2).astype("bool").expand_as(targets), weights.unsqueeze(2)
+    targets = paddle.where(is_kept, targets, paddle.full_like(targets, mismatch_value or 0))
+    targets = paddle.zeros_like(weights, targets.dtype) + targets  # The sum has no LoD, like its left operand.
     targets.stop_gradient = weights.stop_gradient = True
     return targets, weights
 
@@ -87,7 +85,9 @@ def ssd_loss(
     is_positive = is_positive.squeeze(2)
 
     may_be_negative = (1 - is_positive) * (overlaps < neg_overlap).astype("float32")
-    hardest_first = paddle.argsort((class_loss.detach() + 1) * may_be_negative, axis=1, descending=True)
+    hardness = (class_loss + 1) * may_be_negative
+    hardness.stop_gradient = True
+    hardest_first = paddle.argsort(hardness, axis=1, descending=True)
     quota = paddle.floor(is_positive.sum(axis=1, keepdim=True) * neg_pos_ratio)
     is_negative = may_be_negative * (paddle.argsort(hardest_first, axis=1).astype("float32") < quota).astype("float32")
     is_negative.stop_gradient = True

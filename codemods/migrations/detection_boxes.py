@@ -186,7 +186,7 @@ api(
 @mapping(
     "layers.prroi_pool",
     Example(
-        "rois.stop_gradient = True\nlayers.prroi_pool(features, rois, 0.5, 2, 3)", BOXES, modes=STATIC, left_on=("3",)
+        "layers.prroi_pool(features, rois, 0.5, 2, 3)", BOXES, modes=STATIC, left_on=("3",)
     ),
     Example(
         "layers.prroi_pool(features, boxes * 7.3, 1.0, 2, 2, batch_roi_nums=counts)",
