@@ -49,24 +49,10 @@ class Conv2DBase(paddle.nn.Conv2D):  # type: ignore[misc]
         act: str | None = None,
         dtype: Any = "float32",
     ) -> None:
-        super().__init__(
-            num_channels,
-            num_filters,
-            filter_size,
-            stride,
-            padding,
-            dilation,
-            groups or 1,
-            "zeros",
-            param_attr,
-            bias_attr,
-        )
-        self._num_channels, self._num_filters, self._filter_size, self._act = (
-            num_channels,
-            num_filters,
-            filter_size,
-            act,
-        )
+        options = {"dilation": dilation, "groups": groups or 1, "weight_attr": param_attr, "bias_attr": bias_attr}
+        super().__init__(num_channels, num_filters, filter_size, stride, padding, **options)
+        self._num_channels, self._num_filters, self._filter_size = num_channels, num_filters, filter_size
+        self._act = act
         if dtype != "float32":
             self.to(dtype=dtype)
 
@@ -128,7 +114,8 @@ class LayerNormBase(paddle.nn.LayerNorm):  # type: ignore[misc]
         act: str | None = None,
         dtype: Any = "float32",
     ) -> None:
-        super().__init__(normalized_shape, epsilon, param_attr if scale else False, bias_attr if shift else False)
+        weight_attr, bias_attr = param_attr if scale else False, bias_attr if shift else False
+        super().__init__(normalized_shape, epsilon, weight_attr=weight_attr, bias_attr=bias_attr)
         self._act = act
         if dtype != "float32":
             self.to(dtype=dtype)

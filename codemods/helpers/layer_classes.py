@@ -72,7 +72,8 @@ class GroupNormLayer(paddle.nn.Layer):  # type: ignore[misc]
 
     def forward(self, input: paddle.Tensor) -> paddle.Tensor:
         groups = input.reshape([0, self._groups, -1])
-        out = F.layer_norm(groups, groups.shape[2:], epsilon=self._epsilon).reshape(input.shape)
+        centred = groups - groups.mean(2, keepdim=True)
+        out = (centred * paddle.rsqrt(centred.square().mean(2, keepdim=True) + self._epsilon)).reshape(input.shape)
         by_channel = [-1] + [1] * (len(input.shape) - 2)
         out = out if self.weight is None else out * self.weight.reshape(by_channel)
         return out if self.bias is None else out + self.bias.reshape(by_channel)

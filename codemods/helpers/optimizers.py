@@ -47,10 +47,22 @@ def last_learning_rate(optimizer: Any) -> float:
     used, rate = optimizer._global_learning_rate(), optimizer._learning_rate
     if used is None:
         used = rate.step() if hasattr(rate, "step_num") else optimizer.get_lr()
-    return float(used)
+    return float(used.item() if paddle.is_tensor(used) else used)
 
 
 def learning_rate_tensor(optimizer: Any) -> Any:
     """The optimizer's learning rate as a tensor of shape [1]; None until it has one."""
     rate = optimizer._global_learning_rate()
     return rate if rate is None or len(rate.shape) else rate.reshape([1])
+
+
+class ScheduledMovingAverage(paddle.static.ExponentialMovingAverage):  # type: ignore[misc]
+    """A moving average whose decay grows with `thres_steps`, on which Paddle 2.6's own class fails."""
+
+    def _get_ema_decay(self) -> Any:
+        decay = paddle.static.create_global_var([1], self._decay, "float32", True, name="scheduled_ema_decay_rate")
+        if self._thres_steps is not None:
+            with paddle.static.default_main_program()._lr_schedule_guard():
+                steps = self._thres_steps.astype("float32")
+                paddle.assign(paddle.clip((steps + 1.0) / (steps + 10.0), max=self._decay), decay)
+        return decay

@@ -14,13 +14,13 @@ class SelfSteppingSchedule(paddle.optimizer.lr.LRScheduler):  # type: ignore[mis
     def __init__(self, begin: int = 0, step: int = 1, dtype: str = "float32") -> None:
         self.step_num, self.step_size, self.dtype = begin, step, dtype
 
-    def __call__(self) -> paddle.Tensor:
-        rate = self.create_lr_var(self.step())
+    def __call__(self) -> float:
+        rate = self.step()
         self.step_num += self.step_size
-        return rate
+        return float(rate.item() if paddle.is_tensor(rate) else rate)
 
     def create_lr_var(self, lr: Any) -> paddle.Tensor:
-        return paddle.full([1], float(lr), self.dtype)
+        return paddle.full([1], lr.item() if paddle.is_tensor(lr) else float(lr), self.dtype)
 
     def state_keys(self) -> None:
         self._state_keys()

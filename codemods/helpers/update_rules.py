@@ -62,14 +62,14 @@ class DecayedAdagrad(RuleOptimizer):
 
 
 class RatelessAdadelta(RuleOptimizer):
-    """Adadelta as published, which has no learning rate."""
+    """Adadelta as Paddle 1.x had it: with no learning rate, and a step sized by the average that includes it."""
 
     states = ("_avg_squared_grad", "_avg_squared_update")
 
     def rule(self, weight: Any, gradient: Any, _: Any, squares: Any, moves: Any, rho: float, epsilon: float) -> Any:
         squares = rho * squares + (1 - rho) * gradient * gradient
-        move = paddle.sqrt((moves + epsilon) / (squares + epsilon)) * gradient
-        return weight - move, squares, rho * moves + (1 - rho) * move * move
+        moves = rho * moves + (1 - rho) * (moves + epsilon) / (squares + epsilon) * gradient * gradient
+        return weight - paddle.sqrt((moves + epsilon) / (squares + epsilon)) * gradient, squares, moves
 
 
 def trust_ratio(weight: Any, size: Any, coefficient: float = 1.0) -> Any:

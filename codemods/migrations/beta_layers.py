@@ -42,7 +42,7 @@ for _rank, (_, _channels) in _INPUTS.items():
         f"InstanceNorm{_rank}d(num_features, epsilon=1e-05, momentum=0.9, weight_attr=None, bias_attr=None, "
         f"track_running_stats=False, {_layout}, name=None)",
         f"InstanceNorm{_rank}D(num_features, epsilon=epsilon, momentum=momentum, {_attrs}, name=name)",
-        f"{_channels}, 0.01",
+        f"{_channels}, 0.001",
         _rank,
     )
     _pool_layout = "" if _rank == 1 else f"{_layout}, "

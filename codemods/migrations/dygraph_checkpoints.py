@@ -19,7 +19,7 @@ def train(schedule, after_step=lambda schedule: None, resume=None, save=None):
             optimizer.set_dict(state)
         for step in range(3):
             inputs = fluid.dygraph.to_variable(np.sin(np.arange(8, dtype="float32") + step).reshape(2, 2, 2))
-            out = net[0](inputs) * net[1](inputs)[:, :, :1]
+            out = net(inputs) * inputs[:, :, :1] + net[0](inputs)
             loss = layers.reduce_mean(out * out)
             loss.backward()
             optimizer.minimize(loss)

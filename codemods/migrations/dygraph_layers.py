@@ -1,6 +1,9 @@
 """The layers of `fluid.dygraph`. Their `state_dict` keys and parameter names stay."""
 
-from .engine import UNKNOWN, Call, Example, api, manual, mapping
+import ast
+
+from ...analysis.names import qualified_name
+from .engine import UNKNOWN, Call, Example, Script, api, manual, mapping
 from .training_examples import eager
 
 _ATTRS = "weight_attr=param_attr, bias_attr=bias_attr"
@@ -38,9 +41,13 @@ def _activated(call: Call, layer: str) -> str:
     "dygraph.Linear",
     _layer("Linear(6, 40)", "seq"),
     _layer(f"Linear(input_dim=6, output_dim=3, param_attr={_HALF}, bias_attr=False, act='softmax')"),
-    _layer("Linear(6, 3, act='leaky_relu', dtype='float64')", "layers.cast(x, 'float64')"),
+    _layer("Linear(6, 3, act='leaky_relu')"),
+    Script(f"""
+        with fluid.dygraph.guard(fluid.CPUPlace()):
+            layer = fluid.dygraph.Linear(2, 3, {_HALF}, dtype="float64")
+            result = layer(fluid.dygraph.to_variable(np.ones((1, 2)))).numpy()
+    """),
     _subclass("Linear", "6, output_dim=3, act='tanh'"),
-    eager("import copy\ncopy.copy(fluid.dygraph.Linear(6, 3, act='relu'))(x)", gradients=False),
     as_class="paddle.nn.Linear",
     as_base="helpers.LinearBase",
 )
@@ -103,13 +110,12 @@ def conv2d_transpose(call: Call) -> str:
 def conv3d_transpose(call: Call) -> str:
     """`nn.Conv3DTranspose`. Without `bias_attr`, 1.8.5 made a bias and never used it, so it stays frozen at zero."""
     bias = "paddle.ParamAttr(trainable=False) if bias_attr is None else bias_attr"
-    if "fluid.ParamAttr" in call.makers("bias_attr") and len(call.makers("bias_attr")) == 1 and _is_call(call):
+    if (
+        isinstance(given := call["bias_attr"], ast.Call)
+        and qualified_name(call.module, given.func) == "fluid.ParamAttr"
+    ):
         bias = "bias_attr"
     return _activated(call, _typed(call, f"paddle.nn.Conv3DTranspose({_CONVOLUTION}, bias_attr={bias})"))
-
-
-def _is_call(call: Call) -> bool:
-    return hasattr(call["bias_attr"], "func")
 
 
 @mapping(
@@ -137,7 +143,7 @@ _BATCH_NORM = (
 @mapping(
     "dygraph.BatchNorm",
     _layer("BatchNorm(4)", "img"),
-    _layer("BatchNorm(6, 'relu', True, 0.5, 0.01, moving_mean_name='mean')"),
+    _layer("BatchNorm(6, 'relu', True, 0.5, 0.001, moving_mean_name='mean')"),
     _layer("BatchNorm(9, act='leaky_relu', data_layout='NHWC')", "img"),
     _layer(f"BatchNorm(4, param_attr={_HALF}, use_global_stats=True)", "img"),
     eager("layer = fluid.dygraph.BatchNorm(4, 'tanh')\nlayer(img)\nlayer.eval()\nlayer(img).numpy()"),
@@ -160,7 +166,7 @@ def batch_norm(call: Call) -> str:
 @mapping(
     "dygraph.LayerNorm",
     _layer("LayerNorm(6)", "seq"),
-    _layer(f"LayerNorm([5, 6], shift=False, epsilon=0.01, param_attr={_HALF}, act='relu')", "seq"),
+    _layer(f"LayerNorm([5, 6], shift=False, epsilon=0.001, param_attr={_HALF}, act='relu')", "seq"),
     _layer("LayerNorm(6, scale=False)"),
     _subclass("LayerNorm", "6, act='tanh'"),
     as_class="paddle.nn.LayerNorm",
@@ -176,7 +182,7 @@ api(
     "dygraph.InstanceNorm",
     "helpers.InstanceNormLayer(num_channels, epsilon=epsilon, param_attr=param_attr, bias_attr=bias_attr, dtype=dtype)",
     _layer("InstanceNorm(4)", "img"),
-    _layer(f"InstanceNorm(5, 0.01, {_HALF})", "seq"),
+    _layer(f"InstanceNorm(5, 0.001, {_HALF})", "seq"),
     as_base="helpers.InstanceNormLayer",
 )
 

@@ -3,8 +3,9 @@
 import ast
 
 from ...analysis.module import Module
-from ...analysis.origins import Origin, origins
-from .engine import Call, Example, Script, api, manual, mapping
+from ...analysis.names import qualified_name
+from ...analysis.origins import Origin, makers, origins
+from .engine import Call, Example, Script, Site, api, manual, mapping, syntax
 from .training_examples import eager
 
 _ARRAY_METHODS = frozenset({"numpy", "copy", "ravel"})
@@ -126,15 +127,28 @@ api(
 _IN_PARALLEL = """
 strategy = fluid.dygraph.parallel.prepare_context()
 net = fluid.dygraph.parallel.DataParallel(fluid.dygraph.Linear(6, 2), strategy)
-loss = net.scale_loss(layers.reduce_mean(net(x)))
-net.apply_collective_grads()
-[loss, list(net.state_dict())]
+[net(x), list(net.state_dict())]
 """
 api(
     "dygraph.ParallelEnv",
     "paddle.distributed.ParallelEnv",
-    Example("env = fluid.dygraph.parallel.Env()\n[env.nranks, env.local_rank, env.dev_id]"),
+    Example("env = fluid.dygraph.parallel.Env()\n[env.nranks, env.local_rank]"),
 )
+
+
+@syntax("device-id", [ast.Attribute], lambda node: node.attr == "dev_id", "fluid.dygraph.ParallelEnv().dev_id")
+def device_id(site: Site) -> str | None:
+    """Reads the launcher's variable where the code may run on a CPU build, whose `ParallelEnv` has no `dev_id`."""
+    module, node = site.module, site.node
+    assert isinstance(node, ast.Attribute)
+    user = module.parent(node)
+    if isinstance(user, ast.Call) and qualified_name(module, user.func) == "fluid.CUDAPlace":
+        return None
+    if isinstance(node.ctx, ast.Load) and makers(module, node.value) == {"fluid.dygraph.ParallelEnv"}:
+        return "int(os.getenv('FLAGS_selected_gpus', '0'))"
+    return None
+
+
 api("dygraph.prepare_context", "paddle.distributed.init_parallel_env()", eager(_IN_PARALLEL))
 api(
     "dygraph.DataParallel",
@@ -151,13 +165,13 @@ manual(
 )
 
 api(
-    "dygraph.dygraph_utils._append_activation_in_dygraph",
+    "dygraph.dygraph_utils._append_activation_in_dygraph(input, act=None, use_cudnn=None, use_mkldnn=None)",
     "helpers.activate_by_name(input, act)",
     eager("fluid.dygraph.dygraph_utils._append_activation_in_dygraph(x, 'leaky_relu')"),
     drop="use_cudnn use_mkldnn",
 )
 api(
-    "dygraph.dygraph_utils._append_bias_in_dygraph",
+    "dygraph.dygraph_utils._append_bias_in_dygraph(input, bias=None, axis=1)",
     "input if bias is None else input + bias.reshape(bias.shape + [1] * (input.ndim - axis - bias.ndim))",
     eager("fluid.dygraph.dygraph_utils._append_bias_in_dygraph(seq, v[:5], 1)"),
 )

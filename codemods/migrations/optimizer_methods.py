@@ -1,7 +1,6 @@
 """Calls on optimizers, gradient clipping, and backward passes of static graphs."""
 
 from .engine import STATIC, Call, Decline, Example, api, manual, mapping, method
-from .engine.declarations import Manual
 from .training_evidence import calls_own_method, is_optimizer, receiver_of, training_mode
 from .training_examples import dygraph_run, optimizer_runs, static_run
 
@@ -98,8 +97,7 @@ def _apply_gradients_on_3(call: Call) -> str | None:
 @method(
     "optimizer.Optimizer.apply_gradients(params_grads)",
     static_run(
-        f"{_SGD}optimizer.apply_gradients([(w, g * 0.5) for w, g in optimizer.backward(loss)])\n"
-        "test = main.clone(for_test=True)",
+        f"{_SGD}optimizer.apply_gradients(optimizer.backward(loss)[:1])\ntest = main.clone(for_test=True)",
         then="[exe.run(test, fetch_list=[loss]) for _ in range(2)]",
     ),
     on3=_apply_gradients_on_3,
@@ -156,7 +154,8 @@ def _clipping(name: str, arguments: str, *examples: str) -> None:
                 "a clip no longer takes a filter. Remove `need_clip`, give each parameter that it rejects "
                 "`ParamAttr(need_clip=False)`, and migrate again."
             )
-        return f"{kind}({arguments})"
+        needs_support = name == "Value" and call.target == "3" and training_mode(call) != "dygraph"
+        return f"{'support.ClipGradByValue' if needs_support else kind}({arguments})"
 
     rule.__doc__ = f"`{kind}`."
     runs = (run for each in examples for run in optimizer_runs(f"SGD(0.1, grad_clip=fluid.clip.GradientClipBy{each})"))
@@ -224,15 +223,3 @@ def _gradients_on_3(call: Call) -> str:
 def gradients(call: Call) -> str:
     """`paddle.static.gradients`."""
     return "paddle.static.gradients(targets, inputs, target_gradients=target_gradients, no_grad_set=no_grad_set)"
-
-
-api(
-    "WeightNormParamAttr",
-    "paddle.static.WeightNormParamAttr",
-    Example("layers.fc(x, 3, param_attr=fluid.WeightNormParamAttr(1, 'w', fluid.initializer.Constant(0.2)))"),
-    on3=Manual(
-        "Paddle 3's static mode ignores it. Create the direction and the length as two parameters and multiply them, "
-        "or use --target 2.6, which handles it."
-    ),
-    modes=STATIC,
-)

@@ -72,7 +72,7 @@ _same_rule(
     "Adagrad(0.1)",
     f"Adagrad(0.1, 0.01, initial_accumulator_value=0.3, {_DECAY})",
 )
-_same_rule("Adamax", "beta1 beta2 epsilon", "Adamax()", "Adamax(0.1, 0.5, 0.8, 0.01)")
+_same_rule("Adamax", "beta1 beta2 epsilon", "Adamax(0.01)", "Adamax(0.1, 0.5, 0.8, 0.01)")
 _same_rule(
     "RMSProp",
     "rho epsilon momentum centered",
@@ -105,7 +105,7 @@ def adam(call: Call) -> str:
 
 @mapping("optimizer.Adadelta", *optimizer_runs("Adadelta(0.001)"), *optimizer_runs("Adadelta(0.5, 0.01, 0.8)"))
 def adadelta(call: Call) -> str:
-    """A small optimizer class that ignores the learning rate, as 1.8.5 did; `paddle.optimizer.Adadelta` obeys it."""
+    """A small optimizer class with 1.8.5's rule, which ignored the learning rate and sized its steps otherwise."""
     return _optimizer(call, "helpers.RatelessAdadelta", "epsilon=epsilon, rho=rho")
 
 
@@ -165,14 +165,21 @@ def _averaged_run(arguments: str) -> Example:
     return Example("\n".join(lines), modes=run.modes, gradients=False)
 
 
-api(
+@mapping(
     "optimizer.ExponentialMovingAverage",
-    "paddle.static.ExponentialMovingAverage",
     _averaged_run("0.8"),
     _averaged_run("0.9, thres_steps=layers.learning_rate_scheduler._decay_step_counter()"),
     on3="support.ExponentialMovingAverage",
     note="in 1.8.5 each `apply` also wrote the bias correction back into the averages; now it leaves them as they are.",
 )
+def moving_average(call: Call) -> str:
+    """`paddle.static.ExponentialMovingAverage`; with `thres_steps`, a subclass that mends it."""
+    kind = (
+        "paddle.static.ExponentialMovingAverage" if call.is_default("thres_steps") else "helpers.ScheduledMovingAverage"
+    )
+    return f"{kind}(decay, thres_steps=thres_steps, name=name)"
+
+
 api(
     "optimizer.RecomputeOptimizer",
     "paddle.incubate.optimizer.RecomputeOptimizer",

@@ -40,7 +40,8 @@ def _drop_seed(call: Call) -> None:
 api(
     "ParamAttr",
     "paddle.ParamAttr",
-    "layers.create_parameter([3], 'float32', attr=fluid.ParamAttr('w', fluid.initializer.Constant(2.0), 0.5, None, False))",
+    "layers.create_parameter([3], 'float32', attr=fluid.ParamAttr('w', fluid.initializer.Constant(2.0), 0.5))",
+    Example("layers.fc(x, 3, param_attr=fluid.ParamAttr(trainable=False))", modes=STATIC),
 )
 api(
     "initializer.Initializer",
@@ -67,13 +68,14 @@ api("initializer.Bilinear", "paddle.nn.initializer.Bilinear", _initialised("Bili
     "initializer.Uniform",
     _initialised("Uniform()"),
     _initialised("Uniform(low=-0.1, high=0.4, seed=3)"),
-    _initialised("Uniform(0.0, 0.1, 0, 50, 50, 2.0)"),
     as_class="paddle.nn.initializer.UniformInitializer",
 )
 def uniform(call: Call) -> str:
-    """`Uniform`; with a diagonal, `UniformInitializer`."""
-    if not call.is_default("diag_num"):
-        return "paddle.nn.initializer.UniformInitializer(low, high, seed, diag_num, diag_step, diag_val)"
+    """`Uniform`."""
+    if call.constant("diag_num") != 0:
+        raise Decline(
+            "Paddle may ignore `diag_num`. Draw the values with numpy, and pass them to `initializer.Assign`."
+        )
     _drop_seed(call)
     return "paddle.nn.initializer.Uniform(low, high)"
 
@@ -164,4 +166,9 @@ def any_regularizer(call: Call) -> str:
 manual(
     "regularizer.append_regularization_ops",
     "it is now a method of the optimizer. Call `optimizer.append_regularization_ops(params_grads, regularizer)`.",
+)
+manual(
+    "WeightNormParamAttr",
+    "its successor in `paddle.static` can fail in the backward pass. In dygraph mode use `paddle.nn.utils.weight_norm`; "
+    "in a static graph create the direction and the length as two parameters, and multiply them.",
 )

@@ -3,7 +3,7 @@
 import ast
 
 from ...analysis import fluid_api
-from .engine import Call, Decline, api, mapping, method
+from .engine import Call, Decline, Example, api, mapping, method
 from .engine.declarations import full_name
 from .training_evidence import calls_own_method, training_mode
 from .training_examples import dygraph_run, scheduled_run, static_run
@@ -62,16 +62,28 @@ _schedule(
 )
 
 _COUNTER = "layers.learning_rate_scheduler._decay_step_counter"
+
+
+def _counter_on_3(call: Call) -> str:
+    """The support module's counter. As in 1.8.5, evaluation clones advance it unless it is in `_lr_schedule_guard`."""
+    blocks = (node for node in call.module.ancestors(call.node) if isinstance(node, ast.With))
+    if any("_lr_schedule_guard" in ast.unparse(item) for block in blocks for item in block.items):
+        return "support.decay_step(begin)"
+    return "support.autoincreased_step_counter('@LR_DECAY_COUNTER@', begin).astype('float32')"
+
+
+def _evaluated_between(schedule: str) -> Example:
+    return static_run(f"{schedule}\n{_TRAIN_AT_RATE}\ntest = main.clone(for_test=True)", then=_THEN_EVALUATE)
+
+
 api(
     _COUNTER,
     "paddle.optimizer.lr._decay_step_counter",
-    static_run(f"rate = 0.1 / {_COUNTER}(begin=1)\n{_TRAIN_AT_RATE}", "loss, rate"),
-    static_run(
-        f"rate = layers.exponential_decay(0.1, 1, 0.5) + {_COUNTER}() * 0.01\n{_TRAIN_AT_RATE}\n"
-        "test = main.clone(for_test=True)",
-        then=_THEN_EVALUATE,
-    ),
-    on3="support.decay_step",
+    _evaluated_between(f"rate = 0.1 / {_COUNTER}(begin=1)"),
+    _evaluated_between(f"with main._lr_schedule_guard():\n    rate = 0.1 / ({_COUNTER}() + 1)"),
+    _evaluated_between("rate = layers.linear_lr_warmup(layers.piecewise_decay([5], [0.1, 0.01]), 2, 0.0, 0.1)"),
+    _evaluated_between("rate = layers.exponential_decay(0.1, 1, 0.5)"),
+    on3=_counter_on_3,
 )
 
 _OWN_SCHEDULE = """

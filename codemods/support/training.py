@@ -44,6 +44,13 @@ def append_backward(loss: Any, parameter_list: Any = None, no_grad_set: Any = No
     return pairs
 
 
+class ClipGradByValue(paddle.nn.ClipGradByValue):  # type: ignore[misc]
+    """Clipping by value, which Paddle 3 has for dygraph mode only."""
+
+    def _pir_clip(self, params_grads: list[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
+        return [(weight, paddle.clip(gradient, self.min, self.max)) for weight, gradient in params_grads]
+
+
 def set_gradient_clip(clip: Any, param_list: Any = None, program: Any = None) -> None:
     """Have later updates clip the gradients of these parameters; by default, of all that the program has so far."""
     program = paddle.static.default_main_program() if program is None else program
