@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import paddle
+import paddle.nn.functional as F
 
 
 def distributed_batch_reader(batch_reader: Any) -> Any:
@@ -31,6 +32,17 @@ def memory_usage(program: Any, batch_size: int) -> tuple[float, float, str]:
             size += float(count) * paddle.base.core.size_of_dtype(variable.dtype)
     power = (size > 1024) + (size > 1024**2)
     return size / 1024**power * 1.05, size / 1024**power * 1.1, ("B", "KB", "MB")[power]
+
+
+def ctr_metric_bundle(input: paddle.Tensor, label: paddle.Tensor) -> tuple[paddle.Tensor, ...]:
+    """Running totals of squared error, absolute error, prediction, its sigmoid, positive labels and instances."""
+    error, totals = input - label, []
+    for amount in (error * error, paddle.abs(error), input, F.sigmoid(input), label, paddle.ones_like(label)):
+        totals.append(paddle.static.create_global_var([1], 0.0, "float32", persistable=True))
+        updated = totals[-1] + amount.sum()
+        updated.stop_gradient = True
+        paddle.assign(updated, totals[-1])
+    return tuple(totals)
 
 
 def add_position_encoding(input: paddle.Tensor, alpha: float, beta: float, name: str | None = None) -> paddle.Tensor:

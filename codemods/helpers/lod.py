@@ -56,10 +56,8 @@ def im2sequence(
     )[0]
 
 
-def with_lod_of(source: paddle.Tensor, result: Any) -> Any:
+def with_lod_of(source: paddle.Tensor, result: paddle.Tensor) -> paddle.Tensor:
     """`result`, which has a row for each row of `source`, with the LoD that its operator has dropped."""
-    if isinstance(result, (list, tuple)):
-        return type(result)(with_lod_of(source, item) for item in result)
     if not getattr(source, "lod_level", 0) or result.lod_level or result.shape[:1] != source.shape[:1]:
         return result
     # A sum takes the LoD of its left operand. Unlike `lod_reset`, it also works when none is fed.

@@ -4,6 +4,7 @@ from .engine import STATIC, Example, Manual, Script, api, manual
 from .lod_advice import needs_lod
 
 STATES = {"h": "float32[4,4,3]", "c": "float32[4,4,3]", "lengths": "int64[N] = [5, 2, 3, 1]"}
+_COLUMNS = "[part[:, start_index:][:, : None if length == -1 else length] for part in input]"
 _STACK = (
     "helpers.stacked_rnn(input, [{}], hidden_size, num_layers, sequence_length, dropout_prob, bidirectional, "
     "batch_first, param_attr, bias_attr, name, gate_activation=gate_activation, activation=activation, dtype=dtype{})"
@@ -54,12 +55,14 @@ api(
     "paddle.incubate.layers.nn.partial_concat",
     "fluid.contrib.layers.partial_concat([x, y], start_index=1, length=2)",
     modes=STATIC,
+    on3=f"paddle.concat({_COLUMNS}, axis=1)",
 )
 api(
     "contrib.layers.partial_sum",
     "paddle.incubate.layers.nn.partial_sum",
     "fluid.contrib.layers.partial_sum([x, y], start_index=1, length=2)",
     modes=STATIC,
+    on3=f"paddle.add_n({_COLUMNS})",
 )
 api(
     "contrib.layers.shuffle_batch",
@@ -76,7 +79,7 @@ api(
 )
 api(
     "contrib.layers.ctr_metric_bundle",
-    "paddle.static.ctr_metric_bundle",
+    "helpers.ctr_metric_bundle",
     Example(
         "fluid.contrib.layers.ctr_metric_bundle(chance, clicked)",
         {"chance": "float32[N,1] in 0.1..0.9", "clicked": "float32[N,1] = [0, 1, 1, 0]"},
@@ -115,7 +118,8 @@ api(
     "paddle.incubate.layers.nn.tdm_sampler",
     Script(
         _TREE.format(
-            "tdm_sampler(nodes, [1], [2], 2, table('travel', [[1], [2]]), table('layer', [[1], [2]]), output_list=False)"
+            "tdm_sampler(nodes, [1, 0], [2, 2], 2, table('travel', [[1, 3], [2, 4]]),"
+ " table('layer', [[1], [2], [3], [4]]), output_list=False)"
         )
     ),
     on3=_TREE_ON_3,

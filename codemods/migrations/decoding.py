@@ -86,8 +86,10 @@ api(
 api(
     "layers.dynamic_decode",
     "paddle.nn.dynamic_decode",
-    Example(SEARCH.format(end=2, options=", output_time_major=True, is_test=True"), gradients=False),
+    Example(SEARCH.format(end=2, options=", output_time_major=True"), gradients=False),
     modes=STATIC,
+    note="with `is_test=True`, 1.8.5's beam search ended any hypothesis that moved to the place of a finished one; "
+    "now it goes on.",
 )
 api(
     "layers.Decoder",

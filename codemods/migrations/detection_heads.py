@@ -127,9 +127,10 @@ api(
     "layers.target_assign",
     "helpers.target_assign",
     Example(
-        "layers.target_assign(targets, matches), layers.target_assign(targets, matches, negatives, mismatch_value=7)",
+        "layers.target_assign(targets, matches), layers.target_assign(marks, matches, negatives, mismatch_value=7)",
         {
             "targets": "float32[3,4,2] lod [[2, 1]]",
+            "marks": "int32[3,1,1] in 1..5 lod [[2, 1]]",
             "matches": "int32[2,4] = [1, -1, 0, -1, -1, 0, -1, 0]",
             "negatives": "int32[3,1] = [1, 0, 3] lod [[1, 2]]",
         },

@@ -6,9 +6,9 @@ from .engine import STATIC, UNKNOWN, Call, Example, Site, amendment
 _REDUCTIONS = [f"layers.reduce_{kind}" for kind in ("sum", "mean", "max", "min", "prod")]
 _CARRIERS = {
     **dict.fromkeys(_REDUCTIONS, "input"),
-    **dict.fromkeys(["layers.abs", "layers.matmul", "layers.mul"], "x"),
+    **dict.fromkeys(["layers.abs", "layers.matmul", "layers.mul", "layers.smooth_l1"], "x"),
     "layers.cos_sim": "X",
-    "layers.topk": "input",
+    "layers.bpr_loss": "input",
 }
 """The operand whose LoD the result had in 1.8.5."""
 
@@ -35,19 +35,19 @@ def _pooled(code: str) -> Example:
     _pooled("layers.cos_sim(words, words * words), layers.topk(words, 2)[0]"),
     Example(
         "layers.sequence_last_step(words), layers.reduce_mean(words, 1), layers.reduce_sum(words, dim=0),"
-        " layers.matmul(words, words, transpose_x=True), layers.abs(x)",
+        " layers.abs(x), layers.reduce_sum(layers.matmul(words, words, transpose_x=True))",
         left_on=("3",),
     ),
     modes=STATIC,
 )
 def keep_lod(call: Call) -> str | None:
-    """In code that uses LoD, `abs`, `matmul`, `mul`, `cos_sim`, `topk` and reductions get their operand's LoD back."""
+    """In code that uses LoD, `abs`, `matmul`, `mul`, reductions and a few losses get their operand's LoD back."""
     name = call.name.removeprefix("fluid.")
     if name in _REDUCTIONS:
         axes = call.literal("dim")
         if axes is not UNKNOWN and (axes in (None, 0, []) or (isinstance(axes, list | tuple) and 0 in axes)):
             return None
-    if not _may_carry_lod(call, _CARRIERS[name]) or call.usual_template.startswith("paddle.topk("):
+    if not _may_carry_lod(call, _CARRIERS[name]):
         return None
     return f"helpers.with_lod_of({_CARRIERS[name]}, {call.usual_template})"
 

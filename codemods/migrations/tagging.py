@@ -62,25 +62,14 @@ api(
 )
 
 
-def _has_lengths(call: Call) -> bool:
-    return not call.is_default("input_length") and not call.is_default("label_length")
-
-
 def _padded_ctc(call: Call) -> str:
     """`F.ctc_loss` where both lengths are given."""
-    if not _has_lengths(call):
+    if call.is_default("input_length") or call.is_default("label_length"):
         raise Decline(needs_lod("pad the batch and use `F.ctc_loss`.").advice)
     return (
         "F.ctc_loss(input, label, input_length, label_length, blank=blank, reduction='none', "
         "norm_by_times=norm_by_times).unsqueeze(1)"
     )
-
-
-def _padded_edit_distance(call: Call) -> str:
-    """`F.edit_distance` where both lengths are given."""
-    if not _has_lengths(call) or call.literal("ignored_tokens") not in (None, []):
-        raise Decline(needs_lod("pad the batch, drop the ignored tokens, and use `F.edit_distance`.").advice)
-    return "F.loss.edit_distance(input, label, normalized, input_length=input_length, label_length=label_length)"
 
 
 api(
@@ -103,14 +92,14 @@ api(
 api(
     "layers.edit_distance",
     "helpers.edit_distance",
-    Example("layers.edit_distance(guesses, tags, False, ignored_tokens=[0])", TAGS, gradients=False, left_on=("3",)),
+    Example("layers.edit_distance(guesses, tags, False, ignored_tokens=[0])", TAGS, gradients=False),
     Example(
         "layers.edit_distance(padded_guesses, padded_tags, input_length=lengths, label_length=lengths)",
         TAGS,
         gradients=False,
     ),
     modes=STATIC,
-    on3=_padded_edit_distance,
+    on3=needs_lod("fetch both sequences and compare them in Python."),
 )
 api(
     "evaluator.EditDistance",
@@ -135,7 +124,7 @@ api(
             result.append(evaluator.eval(exe))
         """
     ),
-    on3=needs_lod("pad the batch, fetch `F.edit_distance` and add it up in Python."),
+    on3=needs_lod("fetch both sequences and compare them in Python."),
 )
 manual(
     "evaluator.ChunkEvaluator",
