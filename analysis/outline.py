@@ -80,7 +80,7 @@ def reachable_outlines(module: Module) -> Iterator[Outline]:
 
 
 def reaches_fluid(module: Module) -> bool:
-    return any(outline.fluid_names for outline in reachable_outlines(module))
+    return module.fact("reaches fluid", lambda: any(outline.fluid_names for outline in reachable_outlines(module)))
 
 
 def reachable_modes(module: Module) -> frozenset[Mode]:

@@ -14,7 +14,8 @@ _CACHED_CHARACTERS = 1_000_000
 
 
 def absolute(path: Path) -> Path:
-    return Path(os.path.abspath(path))
+    text = os.path.abspath(path)
+    return path if text == str(path) else Path(text)
 
 
 class Project:
@@ -25,7 +26,7 @@ class Project:
         """Small summaries of files, which outlive their modules."""
         self._added: dict[Path, Module] = {}
         self._search_paths: dict[Path, list[Path]] = {}
-        self._found: dict[tuple[Path, str, int], Path | None] = {}
+        self._found: dict[tuple[str, str, int], Path | None] = {}
 
     def module(self, path: Path) -> Module:
         """The file to work on next. Modules that were loaded for earlier files may be dropped."""
@@ -48,9 +49,9 @@ class Project:
 
     def locate(self, importer: Path, dotted: str, level: int = 0) -> Path | None:
         """The file, or folder without `__init__.py`, that an import in `importer` means."""
-        folder = absolute(importer).parent
-        key = folder, dotted, level
+        key = os.path.dirname(importer), dotted, level
         if key not in self._found:
+            folder = absolute(importer).parent
             bases = [folder, *folder.parents][level - 1 : level] if level else self._search_path(folder)
             found = [path for base in bases if (path := module_at(base.joinpath(*dotted.split("."))))]
             self._found[key] = min(found, key=lambda path: path.suffix != ".py", default=None)
