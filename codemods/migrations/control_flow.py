@@ -1,7 +1,7 @@
 """Branches, loops and counters in a graph, and the calls that look into a running graph."""
 
 from ...analysis.outline import outline_of
-from .engine import STATIC, Call, Example, Manual, Script, api, mapping
+from .engine import STATIC, Call, Example, Manual, Script, api, manual, mapping
 
 _FLAGS = {"yes": "bool[1] = [True]", "no": "bool[1] = [False]", "which": "int32[1] = [1]"}
 
@@ -172,4 +172,9 @@ api(
         "between two runs; `--target 2.6` handles it."
     ),
     modes=STATIC,
+)
+manual(
+    "layers.IfElse",
+    "the operators that split a batch by row are gone. Compute both branches on the whole batch, and choose each row "
+    "with `paddle.where`.",
 )

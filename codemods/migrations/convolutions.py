@@ -9,6 +9,8 @@ api(
     "layers.conv2d(img, 6, (3, 2), 2, [1, 0, 2, 1], 2, 2, 'kernel', False, act='relu')",
     "layers.conv2d(img, 8, 3, groups=4, use_cudnn=False, padding='SAME', stride=2)",
     "layers.conv2d(img, 5, 2, data_format='NHWC', name='last', padding=[[0, 0], [1, 0], [0, 1], [0, 0]])",
+    "layers.conv2d(img, 9, 2, groups=9, data_format='NHWC', act='relu6')",
+    Example("layers.conv2d(free, 3, 3, padding='SAME')", inputs={"free": "float32[N,2,N,N]"}),
     on3="support.conv2d",
     modes=STATIC,
 )

@@ -56,6 +56,21 @@ def _embedding(call: Call, ids: str) -> str:
     "fluid.embedding(ids, [10, 8])",
     "fluid.embedding(label, (6, 3), padding_idx=-1, param_attr='table', dtype='float64')",
     Example("fluid.embedding(ids, [10, 4], is_sparse=True, padding_idx=0)", gradients=False),
+    Script("""
+        result, decay = [], fluid.regularizer.L2Decay(0.1)
+        optimizers = fluid.optimizer.SGD, fluid.optimizer.Adam, fluid.optimizer.Adagrad
+        for optimizer, regularizer in zip(optimizers * 2, [None] * 3 + [decay] * 3):
+            with fluid.program_guard(fluid.Program(), fluid.Program()), fluid.scope_guard(fluid.Scope()):
+                attr = fluid.ParamAttr("table", fluid.initializer.Constant(0.5), regularizer=regularizer)
+                ids = fluid.data("ids", [None, 2], "int64")
+                rows = [fluid.embedding(ids, [5, 2], is_sparse=True, padding_idx=0, param_attr=attr) for _ in "ab"]
+                optimizer(0.1).minimize(layers.reduce_sum(rows[0] * rows[1]))
+                exe = fluid.Executor(fluid.CPUPlace())
+                exe.run(fluid.default_startup_program())
+                for batch in ([[1, 1], [0, 2]], [[3, 2]]):
+                    exe.run(feed={"ids": np.array(batch, "int64")})
+                result.append(np.array(fluid.global_scope().find_var("table").get_tensor()))
+    """),
     modes=STATIC,
 )
 def embedding(call: Call) -> str:
@@ -66,6 +81,7 @@ def embedding(call: Call) -> str:
 @mapping(
     "layers.embedding",
     "layers.embedding(label, [6, 8])",
+    Example("layers.fc(layers.embedding(word_ids, [10, 4]), 3, act='tanh')"),
     Example("layers.embedding(tokens, [9, 3], False, False, 2, 'table')", inputs={"tokens": "int64[N,5,1] in 0..9"}),
     modes=STATIC,
 )
@@ -78,6 +94,7 @@ api(
     "layers.prelu",
     "paddle.static.nn.prelu(x, mode, param_attr=param_attr, name=name)",
     "layers.prelu(x, 'all')",
+    "layers.prelu(x, 'channel')",
     "layers.prelu(img, 'channel', 'slope')",
     "layers.prelu(img, mode='element', name='each')",
     on3="support.prelu",

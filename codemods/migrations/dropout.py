@@ -2,8 +2,9 @@
 
 import ast
 
+from ...analysis.module import Module
 from ...analysis.names import Definition, find_method, lineage
-from ...analysis.origins import class_of_self
+from ...analysis.origins import called_definition, class_of_self
 from .engine import DYGRAPH, STATIC, UNKNOWN, Call, Example, Script, mapping
 from .engine.arguments import Argument
 
@@ -93,9 +94,28 @@ def _is_plain_layer(owner: Definition) -> bool:
     """Whether it is a Layer that leaves the switch between training and evaluation to Paddle."""
     if "fluid.dygraph.Layer" not in lineage(owner) or find_method(owner, "train") or find_method(owner, "eval"):
         return False
+    if owner.node in _unregistered_classes(owner.module):
+        return False
     return not any(
         node.attr == "training" and isinstance(node.ctx, ast.Store)
         for ancestor in lineage(owner)
         if isinstance(ancestor, Definition)
         for node in ancestor.module.nodes(ast.Attribute)
     )
+
+
+def _unregistered_classes(module: Module) -> set[ast.AST]:
+    """Classes whose objects this file calls at once or keeps in a container, where no parent's `eval()` finds them."""
+
+    def is_loose(call: ast.Call) -> bool:
+        parent = module.parent(call)
+        if isinstance(parent, ast.Call):
+            return parent.func is call or getattr(parent.func, "attr", "") == "append"
+        is_item = isinstance(parent, ast.List | ast.Tuple | ast.Dict | ast.ListComp | ast.DictComp)
+        return is_item and not isinstance(module.parent(parent), ast.Call | ast.Starred)
+
+    def find() -> set[ast.AST]:
+        called = (called_definition(module, call) for call in module.nodes(ast.Call) if is_loose(call))
+        return {definition.node for definition in called if definition}
+
+    return module.fact("unregistered classes", find)

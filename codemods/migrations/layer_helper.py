@@ -6,7 +6,7 @@ from ...analysis.module import Module
 from ...analysis.names import qualified_name
 from ...analysis.origins import UNKNOWN, literal, origins
 from ..editing.hoisting import has_effects
-from .engine import REMOVE, STATIC, Decline, Example, Site, api, syntax
+from .engine import REMOVE, STATIC, Decline, Example, Site, api, manual, syntax
 
 _HELPER = "fluid.layer_helper.LayerHelper"
 _PLAIN_ACTIVATIONS = frozenset("relu relu6 sigmoid tanh softmax gelu elu swish softplus softsign".split())
@@ -132,3 +132,10 @@ def operator_by_layer_helper(site: Site) -> None:
             "Paddle 2.6 may lack this operator, or define it otherwise. Call the `paddle` function that wraps it; "
             "rebuild a custom operator with `paddle.utils.cpp_extension` and call the function that it generates."
         )
+
+
+manual(
+    "layers.layer_function_generator",
+    "these built fluid's own layer functions and their documentation. Remove a decorator; in place of a generated "
+    "function, call the `paddle` function that wraps the operator.",
+)

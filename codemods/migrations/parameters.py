@@ -40,6 +40,17 @@ api(
         result = [exe.run(fetch_list=[total, scratch]) for _ in range(3)]
         result.append(np.array(fluid.global_scope().find_var("total").get_tensor()))
     """),
+    Script("""
+        programs, startup = [fluid.Program(), fluid.Program()], fluid.Program()
+        fetched = []
+        for program in programs:
+            with fluid.program_guard(program, startup):
+                count = layers.create_global_var([1], 5, "float32", persistable=True, name="count")
+                fetched.append(layers.increment(count) * 2)
+        exe = fluid.Executor(fluid.CPUPlace())
+        exe.run(startup)
+        result = [exe.run(program, fetch_list=[value]) for program, value in zip(programs * 2, fetched * 2)]
+    """),
     drop="force_cpu",
 )
 def create_global_var(call: Call) -> str:

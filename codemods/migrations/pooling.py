@@ -1,6 +1,6 @@
 """Pooling."""
 
-from .engine import UNKNOWN, Call, Example, mapping
+from .engine import STATIC, UNKNOWN, Call, Example, mapping
 
 
 def _pool(call: Call, rank: int) -> str:
@@ -38,6 +38,12 @@ def _pool(call: Call, rank: int) -> str:
     "layers.pool2d(img, 3, 'avg', 1, [1, 0, 0, 2])",
     "layers.pool2d(img, pool_size=7, pool_type='avg', pool_padding=1, global_pooling=True)",
     "layers.pool2d(img, global_pooling=True)",
+    "layers.pool2d(img, 8, 'max', 2), layers.pool2d(img, 8, 'avg', 2)",
+    Example(
+        "layers.fc([layers.pool2d(free, 2, kind, global_pooling=True) for kind in ('max', 'avg')], 2)",
+        inputs={"free": "float32[N,2,N,N]"},
+        modes=STATIC,
+    ),
     "layers.pool2d(img, global_pooling=True, data_format='NHWC')",
     "layers.pool2d(img, pool_type='avg', global_pooling=True, data_format='NHWC')",
     drop="use_cudnn name",
@@ -70,7 +76,7 @@ def _adaptive_pool(call: Call, rank: int) -> str:
     "layers.adaptive_pool2d",
     "layers.adaptive_pool2d(img, 3)",
     "layers.adaptive_pool2d(img, [7, 3], 'avg')",
-    Example("layers.adaptive_pool2d(img, [2, 4], 'avg')", gradients=False),
+    "layers.adaptive_pool2d(img, [2, 4], 'avg')",
     "layers.adaptive_pool2d(img, [2, 4], require_index=True)[0]",
     drop="name",
 )

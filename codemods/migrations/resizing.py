@@ -49,7 +49,9 @@ def _size(call: Call) -> str | None:
     Example("layers.resize_bilinear(img, size)", inputs={"size": "int32[2] = [5, 11]"}),
     Example("layers.resize_bilinear(img, [height, 4])", inputs={"height": "int32[1] = [5]"}),
     Example("layers.resize_bilinear(img, scale=2, actual_shape=size)", inputs={"size": "int32[2] = [5, 11]"}),
+    Example("layers.resize_bilinear(img, scale=factor)", inputs={"factor": "float32[1] = [1.5]"}),
     Example("layers.fc(layers.resize_bilinear(img, scale=2), 2)", modes=STATIC),
+    Example("layers.conv2d(layers.resize_bilinear(free, layers.shape(img)[2:]), 2, 1)", _ANY_SIZE, STATIC),
     drop="name",
 )
 def resize_bilinear(call: Call) -> str:
@@ -68,6 +70,7 @@ def resize_bilinear(call: Call) -> str:
     Example("layers.resize_nearest(img, scale=2, actual_shape=size)", inputs={"size": "int32[2] = [5, 11]"}),
     Example("layers.resize_nearest(img, [height, 4])", inputs={"height": "int32[1] = [5]"}),
     Example("layers.fc(layers.resize_nearest(img, [9, 3]), 2)", modes=STATIC),
+    Example("layers.conv2d(layers.resize_nearest(free, layers.shape(img)[2:]), 2, 1)", _ANY_SIZE, STATIC),
     drop="name",
 )
 def resize_nearest(call: Call) -> str:

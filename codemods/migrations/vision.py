@@ -1,6 +1,7 @@
 """Operations on images and videos that have no parameters."""
 
 from .engine import Call, Example, api, manual, mapping
+from .tensor_forms import with_activation
 
 _CHANNELS = {"gain": "float32[4]", "shift": "float32[4]"}
 
@@ -14,8 +15,7 @@ _CHANNELS = {"gain": "float32[4]", "shift": "float32[4]"}
 )
 def affine_channel(call: Call) -> str:
     """A helper that multiplies and adds along the channel axis."""
-    scaled = "helpers.scale_channels(x, scale, bias, data_layout=data_layout)"
-    return scaled if call.is_default("act") else f"helpers.activate_by_name({scaled}, act)"
+    return with_activation(call, "helpers.scale_channels(x, scale, bias, data_layout=data_layout)")
 
 
 api(
