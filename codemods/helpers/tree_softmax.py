@@ -22,6 +22,7 @@ def hsigmoid_layer(
     """`F.hsigmoid_loss` with a weight and a bias for each inner node of the tree."""
     name = name or paddle.utils.unique_name.generate("hierarchical_sigmoid")
     nodes = num_classes - 1 if path_table is None else num_classes
-    weight = create_parameter([nodes, x.shape[1]], x.dtype, name, param_attr or paddle.ParamAttr())
-    bias = create_parameter([nodes, 1], x.dtype, name, paddle.ParamAttr() if bias_attr is None else bias_attr, True)
+    weight = create_parameter([nodes, x.shape[1]], x.dtype, name, paddle.ParamAttr._to_attr(param_attr))
+    bias_attr = paddle.ParamAttr._to_attr(bias_attr)
+    bias = create_parameter([nodes, 1], x.dtype, name, bias_attr, True) if bias_attr else None
     return F.hsigmoid_loss(x, label, num_classes, weight, bias, path_table, path_code)

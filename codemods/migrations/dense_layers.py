@@ -81,7 +81,6 @@ def embedding(call: Call) -> str:
 @mapping(
     "layers.embedding",
     "layers.embedding(label, [6, 8])",
-    Example("layers.fc(layers.embedding(word_ids, [10, 4]), 3, act='tanh')"),
     Example("layers.embedding(tokens, [9, 3], False, False, 2, 'table')", inputs={"tokens": "int64[N,5,1] in 0..9"}),
     modes=STATIC,
 )

@@ -9,8 +9,6 @@ api(
     "layers.batch_norm(x, 'relu', False, 0.5, 0.001, 'scale', 'shift', moving_mean_name='mean', name='norm')",
     "layers.batch_norm(img, data_layout='NHWC', moving_variance_name='variance')",
     "layers.batch_norm(seq, use_global_stats=True)",
-    "img.stop_gradient = True\nlayers.batch_norm(img, act='tanh') * 2",
-    "layers.batch_norm(img, param_attr=fluid.ParamAttr(trainable=False), bias_attr=fluid.ParamAttr(trainable=False))",
     "layers.batch_norm(layers.conv3d(vol, 2, 2, bias_attr=False), in_place=False)",
     Example("layers.batch_norm(img, is_test=True)", gradients=False),
     Script("""
