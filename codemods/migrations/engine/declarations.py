@@ -41,7 +41,7 @@ class Options(TypedDict, total=False):
     """Where the examples run, if not in both modes."""
     note: str
     """A corner in which the versions differ; shown in the report and by `explain`."""
-    as_class: str
+    as_class: str | Callable[["Site"], str]
     """What stands for it in `isinstance`, `except` and annotations."""
     as_base: str
     """What stands for it as a base class. That must take fluid's constructor arguments."""

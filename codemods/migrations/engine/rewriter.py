@@ -115,14 +115,13 @@ class _Rewriter:
         ):
             self._rename(declaration, site, form + member)
         elif member:
-            if "as_class" not in declaration.options or member.count(".") > 1 or not member.startswith(".__"):
+            owner = declaration.options.get("as_base", declaration.options.get("as_class"))
+            if not isinstance(owner, str) or member.count(".") > 1 or not member.startswith(".__"):
                 raise Decline(_advice_for_undeclared(name))
-            self._rename(
-                declaration, site, declaration.options.get("as_base", declaration.options["as_class"]) + member
-            )
+            self._rename(declaration, site, owner + member)
         elif call:
             self._rewrite_call(declaration, call)
-        elif template := values.class_template(self.module, node, declaration):
+        elif template := values.class_template(site, declaration):
             self._rename(declaration, site, template)
         else:
             self._wrap(declaration, site)

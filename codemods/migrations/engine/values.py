@@ -3,18 +3,18 @@
 import ast
 from dataclasses import replace
 
-from ....analysis.module import Module
 from ....analysis.names import qualified_name
 from ...editing.editor import Code
 from .applying import choose_template, prepare
 from .arguments import Argument
 from .declarations import Declaration
 from .namespace import Namespace
-from .site import Call, Decline
+from .site import Call, Decline, Site
 
 
-def class_template(module: Module, node: ast.expr, declaration: Declaration) -> str | None:
+def class_template(site: Site, declaration: Declaration) -> str | None:
     """The declared form for a class in this place, if the place only names the class."""
+    module, node = site.module, site.node
     parent = module.parent(node)
     if node in getattr(parent, "decorator_list", ()):
         return declaration.options.get("as_decorator")
@@ -38,7 +38,8 @@ def class_template(module: Module, node: ast.expr, declaration: Declaration) -> 
             raise Decline(
                 f"Paddle has no one class that stands for it; `unfluid explain {declaration.name}` shows its form."
             )
-        return declaration.options["as_class"]
+        form = declaration.options["as_class"]
+        return form if isinstance(form, str) else form(site)
     return None
 
 
