@@ -2,12 +2,53 @@
 
 from __future__ import annotations
 
+import enum
 from typing import Any
 
 import numpy as np
 import paddle
 
-from .programs import lookup
+from ..helpers.running import SingleDeviceExecutor
+from .programs import clone_history, lookup
+
+
+def as_declared(value: Any, fed: Any) -> Any:
+    """A feed in its input's dtype. Paddle 1.x computed in whatever it was fed, and Paddle 3 cannot."""
+    dtype = np.dtype(paddle.base.data_feeder.convert_dtype(value.dtype))
+    if isinstance(fed, paddle.base.core.DenseTensor) and paddle.base.data_feeder.convert_dtype(fed._dtype()) == dtype:
+        return fed
+    array = np.asarray(fed)
+    converted = array.astype(dtype, copy=False)
+    if array.dtype != dtype and dtype.kind != "f" and not np.array_equal(array, converted):
+        raise ValueError(f"the input {value.name!r} is declared as {dtype}, which cannot hold its {array.dtype} feed")
+    return converted
+
+
+def complete_feed(program: Any, feed: Any) -> dict[str, Any]:
+    """Exactly the inputs that the program has, from the caller's feed and from its started loaders."""
+    if isinstance(feed, (list, tuple)) and len(feed) != 1:
+        raise ValueError(f"got feeds for {len(feed)} devices, but a program runs on one: give the loader one place")
+    given = dict(feed[0] if isinstance(feed, (list, tuple)) else feed or {})
+    for loader in getattr(program, "started_loaders", ()):
+        if loader.is_started:
+            given.update(loader.next_feed())
+    complete = {}
+    for op in program.global_block().ops:
+        if op.name() == "builtin.parameter" and op.result(0).name in given:
+            raise ValueError(f"the parameter {op.result(0).name!r} cannot be fed: set it through the scope")
+        if op.name() != "pd_op.data":
+            continue
+        value = op.result(0)
+        if value.name in given:
+            complete[value.name] = as_declared(value, given[value.name])
+        elif not value.persistable:
+            if not value.use_empty():
+                raise KeyError(f"the input {value.name!r} is not fed, and no started loader gives it")
+            complete[value.name] = as_declared(value, np.zeros([max(size, 0) for size in value.shape]))
+    for older in clone_history(program):
+        for name in given.keys() & vars(older).get("named_values", {}).keys():
+            raise ValueError(f"{name!r} is computed by the program, so it cannot be fed: make it an input")
+    return complete
 
 
 class Executor(paddle.static.Executor):  # type: ignore[misc]
@@ -18,11 +59,30 @@ class Executor(paddle.static.Executor):  # type: ignore[misc]
         if not isinstance(program, paddle.pir.Program):
             with paddle.pir_utils.OldIrGuard():
                 return super().run(program, feed, fetch_list, *args, **kwargs)
-        feed = dict(feed[0] if isinstance(feed, list) else feed or {})
-        for op in program.global_block().ops:
-            if op.name() == "pd_op.data":
-                value = op.result(0)
-                if value.use_empty() and not value.persistable and value.name not in feed:
-                    feed[value.name] = np.zeros([max(size, 0) for size in value.shape], value.dtype.name.lower())
+        if kwargs.get("use_prune"):
+            raise NotImplementedError("Paddle 3 ignores use_prune: run a clone that was made with for_test=True")
         targets = [lookup(program, key) for key in ([] if fetch_list is None else paddle.utils.flatten(fetch_list))]
-        return super().run(program, feed, targets, *args, **kwargs)
+        return super().run(program, complete_feed(program, feed), targets, *args, **kwargs)
+
+
+class ParallelExecutor(SingleDeviceExecutor):
+    """Runs one program on the first device. To train on several, use `paddle.distributed.launch`."""
+
+    executor_class = Executor
+
+
+class BuildStrategy:
+    """Holds tuning options that Paddle 3 has no use for. They changed speed and memory, and no result."""
+
+    ReduceStrategy = enum.Enum("ReduceStrategy", "AllReduce Reduce")
+    GradientScaleStrategy = enum.Enum("GradientScaleStrategy", "CoeffNumDevice One")
+    num_trainers = 1
+    trainer_id = 0
+
+
+class ExecutionStrategy:
+    """Holds tuning options that Paddle 3 has no use for. They changed speed and memory, and no result."""
+
+    num_threads = 0
+    num_iteration_per_drop_scope = 100
+    num_iteration_per_run = 1

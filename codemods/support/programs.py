@@ -29,6 +29,8 @@ def clone_history(program: Any) -> list[Any]:
 
 def lookup(program: Any, key: Any) -> Any:
     """The value in this program that a name stands for, or a value of the program that it was cloned from."""
+    if not isinstance(program, paddle.pir.Program):  # An inference model that Paddle 1.x saved.
+        return program.global_block().var(key if isinstance(key, str) else key.name)
     history = clone_history(program)
     value = key
     if isinstance(key, str):
@@ -68,7 +70,6 @@ def clone(program: Any, for_test: bool = False) -> Any:
     copied = program.clone(mapping)
     copied.cloned_from, copied.clone_mapping, copied.erased_values = program, mapping, set()
     copied.started_loaders = list(getattr(program, "started_loaders", ()))
-    copied.named_values = {}
     if for_test:
         vars(copied).pop("lr_scheduler", None)
         set_test_mode(copied.global_block())

@@ -1,0 +1,45 @@
+"""Inputs and readers of static graphs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import paddle
+
+
+def input_data(
+    name: str,
+    shape: Any,
+    append_batch_size: bool = True,
+    dtype: Any = "float32",
+    lod_level: int = 0,
+    stop_gradient: bool = True,
+) -> Any:
+    """An input that gains a batch axis unless a size is unknown, and whose feeds may differ in shape and dtype."""
+    sizes = [-1 if size is None or size < 0 else size for size in shape]
+    if append_batch_size and -1 not in sizes:
+        sizes.insert(0, -1)
+    variable = paddle.static.data(name, sizes, dtype, lod_level)
+    variable.stop_gradient = stop_gradient
+    if isinstance(variable, paddle.static.Variable):
+        variable.desc.set_need_check_feed(False)
+    return variable
+
+
+def reader_inputs(shapes: Any, dtypes: Any, lod_levels: Any = None, name: str | None = None) -> list[Any]:
+    """An input for each field that a reader gives."""
+    fields = zip(shapes, dtypes, lod_levels or [0] * len(shapes))
+    prefix = f"{name or 'reader'}_field"
+    return [
+        input_data(paddle.utils.unique_name.generate(prefix), shape, False, dtype, lod_level)
+        for shape, dtype, lod_level in fields
+    ]
+
+
+def started_reader(feed_list: Any, capacity: int, use_double_buffer: bool = True) -> Any:
+    """A loader that feeds `outputs` to each run between `start()` and `reset()`."""
+    reader = paddle.base.io.DataLoader.from_generator(feed_list, capacity, use_double_buffer, iterable=False)
+    reader.decorate_paddle_reader = reader.decorate_sample_list_generator = reader.set_sample_list_generator
+    reader.decorate_tensor_provider = reader.decorate_batch_generator = reader.set_batch_generator
+    reader.outputs = feed_list[0] if len(feed_list) == 1 else list(feed_list)
+    return reader

@@ -1,0 +1,56 @@
+"""Executors and the profiler."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import paddle
+
+
+class SingleDeviceExecutor:
+    """Runs one program on the first device. To train on several, use `paddle.distributed.launch`."""
+
+    executor_class = paddle.static.Executor
+    device_count = 1
+
+    def __init__(self, use_cuda: bool, main_program: Any = None, scope: Any = None) -> None:
+        self.executor = self.executor_class(paddle.CUDAPlace(0) if use_cuda else paddle.CPUPlace())
+        self.program = paddle.static.default_main_program() if main_program is None else main_program
+        self.scope = paddle.static.global_scope() if scope is None else scope
+
+    def run(self, fetch_list: Any, feed: Any = None, feed_dict: Any = None, return_numpy: bool = True) -> Any:
+        feed = feed_dict if feed is None else feed
+        return self.executor.run(self.program, feed, fetch_list, scope=self.scope, return_numpy=return_numpy)
+
+    def drop_local_exe_scopes(self) -> None:
+        """The executor frees its temporaries after each run, so nothing is left to drop."""
+
+
+def start_profiling(state: str) -> None:
+    """Start timing each operation on "CPU", "GPU" or "All"."""
+    core = paddle.base.core
+    if not core.is_profiler_enabled():
+        core.enable_profiler(getattr(core.ProfilerState, {"CPU": "kCPU", "GPU": "kCUDA", "All": "kAll"}[state]))
+
+
+def stop_profiling(sorted_key: str | None = None, profile_path: str = "/tmp/profile") -> None:
+    """Stop timing, and print a table in the order of "calls", "total", "max", "min" or "ave"."""
+    core = paddle.base.core
+    if core.is_profiler_enabled():
+        core.disable_profiler(getattr(core.EventSortingKey, "k" + (sorted_key or "default").title()), profile_path)
+
+
+@contextlib.contextmanager
+def profiling(state: str, sorted_key: str | None = None, profile_path: str = "/tmp/profile") -> Iterator[None]:
+    """Time each operation that runs inside the block."""
+    start_profiling(state)
+    try:
+        yield
+    finally:
+        stop_profiling(sorted_key, profile_path)
+
+
+# What Paddle's operations raise. Paddle 1.x raised one class for all of them.
+PADDLE_ERRORS = (ValueError, IndexError, RuntimeError, OSError, MemoryError, NotImplementedError, TypeError)

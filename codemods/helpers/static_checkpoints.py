@@ -1,0 +1,102 @@
+"""Loading static graphs' checkpoints on Paddle 2.6, whose own loaders can do nothing or the wrong thing silently."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from typing import Any
+
+import numpy as np
+import paddle
+
+
+def load_chosen_vars(
+    executor: Any,
+    dirname: str,
+    main_program: Any = None,
+    vars: Any = None,
+    predicate: Any = None,
+    filename: str | None = None,
+) -> None:
+    """`paddle.static.load_vars`, which fails if there is nothing to load."""
+    program = main_program or paddle.static.default_main_program()
+    chosen = list(filter(predicate, program.list_vars()) if vars is None else vars)
+    if not chosen:
+        raise ValueError(f"no variable of the program would be loaded from {dirname}")
+    paddle.static.load_vars(executor, dirname, program, chosen, filename=filename)
+
+
+def load_training_state(executor: Any, dirname: str, main_program: Any = None, filename: str | None = None) -> None:
+    """Load parameters and optimizer state. Results that were marked persistable may be absent: each run sets them."""
+
+    def is_wanted(var: Any) -> bool:
+        if not filename and ".tmp_" in f".{var.name}" and not paddle.framework.is_parameter(var):
+            return bool(paddle.framework.is_persistable(var)) and os.path.exists(os.path.join(dirname, var.name))
+        return bool(paddle.framework.is_persistable(var))
+
+    paddle.static.load_vars(executor, dirname, main_program, predicate=is_wanted, filename=filename)
+
+
+def load_static_checkpoint(program: Any, model_path: str, executor: Any = None, var_list: Any = None) -> None:
+    """`paddle.static.load`, which fails if it finds no parameter or one of the wrong shape."""
+    parameters = program.all_parameters()
+    if os.path.isdir(model_path) and not os.path.exists(model_path + ".pdparams"):
+        absent = [var.name for var in parameters if not os.path.isfile(os.path.join(model_path, var.name))]
+        if absent and len(absent) == len(parameters):
+            raise ValueError(f"{model_path} holds none of the program's parameters")
+        if absent:
+            warnings.warn(f"{model_path} lacks {absent}, which keep their values", stacklevel=2)
+        paddle.static.load(program, model_path, executor)
+        return
+    paddle.static.load(program, model_path, executor, var_list)
+    for var in var_list if var_list and os.path.isfile(model_path) and ".pd" not in model_path else parameters:
+        shape = paddle.static.global_scope().find_var(var.name).get_tensor().shape()
+        if paddle.framework.is_parameter(var) and shape != list(var.shape):
+            raise ValueError(f"{var.name} has the shape {shape} in {model_path}, but {list(var.shape)} in the program")
+
+
+def read_program_state(model_path: str, var_list: Any = None) -> dict[str, Any]:
+    """`paddle.static.load_program_state`, which fails if it finds nothing."""
+    state: dict[str, Any] = paddle.static.load_program_state(model_path, var_list)
+    if not state:
+        raise ValueError(f"no checkpoint was found at {model_path}")
+    return state
+
+
+def apply_program_state(program: Any, state_dict: dict[str, Any]) -> None:
+    """`paddle.static.set_program_state`, which fails if no name matches, and takes 1.x's learning rate of shape [1]."""
+    stored = {var.name for var in program.list_vars() if var.persistable and var.name in state_dict}
+    if not stored:
+        raise ValueError("the state holds none of the program's variables")
+    state = dict(state_dict)
+    for name in stored:
+        var = paddle.static.global_scope().find_var(name)
+        if var and np.size(state[name]) == 1 and var.get_tensor().shape() in ([], [1]):
+            state[name] = np.reshape(state[name], var.get_tensor().shape())
+    paddle.static.set_program_state(program, state)
+
+
+def export_inference_model(
+    dirname: str,
+    feeded_var_names: Any,
+    target_vars: Any,
+    executor: Any,
+    main_program: Any = None,
+    model_filename: str | None = None,
+    params_filename: str | None = None,
+    program_only: bool = False,
+) -> list[str]:
+    """Save the part of a program that computes the targets, with the file names of Paddle 1.x."""
+    program = main_program or paddle.static.default_main_program()
+    program = getattr(program, "_program", program).clone()
+    names = [feeded_var_names] if isinstance(feeded_var_names, str) else feeded_var_names
+    feeds = [program.global_block().var(name) for name in names]
+    targets = [program.global_block().var(var.name) for var in paddle.utils.flatten(target_vars)]
+    program = paddle.static.normalize_program(program, feeds, targets)
+    os.makedirs(dirname, exist_ok=True)
+    with open(os.path.join(dirname, os.path.basename(model_filename or "__model__")), "wb") as file:
+        file.write(program.desc.serialize_to_string())
+    if not program_only:
+        filename = params_filename and os.path.basename(params_filename)
+        paddle.static.save_vars(executor, dirname, program, None, paddle.framework.is_persistable, filename)
+    return list(program.desc.get_fetch_target_names())

@@ -1,0 +1,102 @@
+"""Inference models: written as Paddle 3 writes them, and read in that form or in Paddle 1.x's."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import paddle
+
+from .programs import clone, lookup, name_of
+
+
+def with_inner_ops(op: Any) -> list[Any]:
+    """An operation and all those inside its branches or its loop."""
+    return [op, *(found for block in op.blocks() for inner in block.ops for found in with_inner_ops(inner))]
+
+
+def prune_to(program: Any, targets: Any) -> None:
+    """Keep only what the targets need. Paddle's own pruning also drops the writes in place that they need."""
+    needed = {value.id for value in targets}
+    for op in program.global_block().ops[::-1]:
+        ops = with_inner_ops(op)
+        writers = [inner for inner in ops if inner.name().endswith("_") and "batch_norm" not in inner.name()]
+        written = [inner.operand_source(int(inner.name() == "pd_op.assign_out_")) for inner in writers]
+        if any(value.initialized() and value.id in needed for value in [*op.results(), *written]):
+            needed.update(value.id for inner in ops for value in inner.operands_source() if value.initialized())
+        else:
+            op.erase()
+
+
+def inference_prefix(dirname: str, model_filename: str | None = None) -> str:
+    """Where `save_inference_model` puts its `.json` and `.pdiparams` files, without the suffix."""
+    return os.path.join(dirname, os.path.basename(model_filename or "model"))
+
+
+def save_inference_model(
+    dirname: str,
+    feeded_var_names: Any,
+    target_vars: Any,
+    executor: Any,
+    main_program: Any = None,
+    model_filename: str | None = None,
+) -> list[str]:
+    """Save the part of a program that computes the targets, in evaluation mode."""
+    program = clone(paddle.static.default_main_program() if main_program is None else main_program, for_test=True)
+    names = [feeded_var_names] if isinstance(feeded_var_names, str) else list(feeded_var_names)
+    originals = [lookup(program, name) for name in names]
+    with paddle.static.program_guard(program):
+        # Copies, as Paddle takes a target such as `x + 1` for a mere alias of `x`.
+        targets = [paddle.assign(lookup(program, var)) for var in paddle.utils.flatten(target_vars)]
+        # New inputs, so that they keep the given order and can stand for intermediate values.
+        feeds = [paddle.static.data(name, var.shape, var.dtype) for name, var in zip(names, originals)]
+    for original, feed in zip(originals, feeds):
+        original.replace_all_uses_with(feed)
+    prune_to(program, [*feeds, *targets])
+    prefix = inference_prefix(dirname, model_filename)
+    paddle.static.save_inference_model(prefix, feeds, targets, executor, program=program, skip_prune_program=True)
+    return [name_of(var) for var in paddle.utils.flatten(target_vars)]
+
+
+def is_saved_by_paddle_3(prefix: str, old_model: str) -> bool:
+    """Whether a folder's model is the one that `save_inference_model` wrote. Of two, the later one counts."""
+    if not os.path.exists(prefix + ".json"):
+        return False
+    return not os.path.exists(old_model) or os.path.getmtime(prefix + ".json") >= os.path.getmtime(old_model)
+
+
+def load_inference_model(
+    dirname: str, executor: Any, model_filename: str | None = None, params_filename: str | None = None
+) -> list[Any]:
+    """The program, the names of its inputs, and its targets. A 1.x model can be run, but not built upon."""
+    prefix, old_name = inference_prefix(dirname, model_filename), os.path.basename(model_filename or "__model__")
+    if not is_saved_by_paddle_3(prefix, os.path.join(dirname, old_name)):
+        files = {"model_filename": old_name, "params_filename": params_filename and os.path.basename(params_filename)}
+        with paddle.pir_utils.OldIrGuard():
+            return list(paddle.static.load_inference_model(dirname, executor, **files))
+    program, names, targets = paddle.static.load_inference_model(prefix, executor)
+    for op in program.global_block().ops:
+        if op.name() == "pd_op.fetch":  # Each would be returned whether or not it is asked for.
+            op.erase()
+    return [program, [name for name in names if not lookup(program, name).persistable], targets]
+
+
+class AnalysisConfig(paddle.inference.Config):  # type: ignore[misc]
+    """Configures a predictor from a folder, or from a model file and a parameter file, of either format."""
+
+    def __init__(self, *paths: Any) -> None:
+        super().__init__()
+        if paths:
+            self.set_model(*paths)
+
+    def set_model(self, model: str, parameters: str | None = None) -> None:
+        folder, name = (model, "__model__") if parameters is None else os.path.split(model)
+        prefixes = [inference_prefix(folder, name), *[inference_prefix(folder)] * (name == "__model__")]
+        saved = [prefix for prefix in prefixes if is_saved_by_paddle_3(prefix, os.path.join(folder, name))]
+        if saved:
+            super().set_model(saved[0] + ".json", saved[0] + ".pdiparams")
+        elif parameters is None:
+            super().set_model(model)
+        else:
+            super().set_model(model, parameters)
+        self.disable_mkldnn()  # Paddle 1.x left it off unless asked.
