@@ -26,6 +26,11 @@ def input_data(
     return variable
 
 
+def copied_feed(feed: Any) -> Any:
+    """A feed of its own for one run, since Paddle deletes the entries that the program does not read."""
+    return [dict(part) for part in feed] if isinstance(feed, (list, tuple)) else feed and dict(feed)
+
+
 def reader_inputs(shapes: Any, dtypes: Any, lod_levels: Any = None, name: str | None = None) -> list[Any]:
     """An input for each field that a reader gives."""
     fields = zip(shapes, dtypes, lod_levels or [0] * len(shapes))

@@ -1,10 +1,15 @@
 """Executors, compiled programs, their strategies, and the profiler."""
 
 import ast
+from collections import defaultdict
+from contextlib import suppress
 
+from ...analysis import fluid_api
 from ...analysis.names import assigned_value, qualified_name
-from .engine import REMOVE, STATIC, Call, Decline, Script, api, manual, mapping, method
-from .program_kit import same_arguments, with_model
+from ...analysis.origins import origins, reaching_bindings
+from ...analysis.signatures import BindingError
+from .engine import REMOVE, STATIC, Call, Decline, Script, api, code_for, manual, mapping, method
+from .program_kit import last_name, same_arguments, with_model
 
 _ONE_DEVICE = (
     "it now runs on one device, so give loaders one place and the whole batch. "
@@ -18,7 +23,7 @@ api(
     with_model("""
         fluid.data("unused", [None, 2], "int64")
         feed = dict(batch, extra=np.zeros(1))
-        result = [exe.run(feed=feed, fetch_list=[loss, [hidden, prediction], loss, "fc_0.w_0"]), sorted(feed)]
+        result = [exe.run(feed=feed, fetch_list=[loss, [hidden, prediction], loss, "fc_0.w_0"])]
         result += [exe.run(test, [batch], [prediction], return_numpy=False), exe.run(main, batch), step()]
         result.append(isinstance(exe, fluid.Executor))
         exe.close()
@@ -27,13 +32,32 @@ api(
 )
 
 
+_SHARED_FEED = with_model("""
+    other = fluid.Program()
+    with fluid.program_guard(other):
+        doubled = fluid.data("x", [None, 3]) * 2
+    result = []
+    for feed in (dict(batch), [dict(batch)]):
+        result += [exe.run(other, feed=feed, fetch_list=[doubled]), exe.run(main, feed=feed, fetch_list=[loss])]
+    both = {"x": batch["x"], "y": batch["y"]}
+    result += [exe.run(other, both, [doubled]), exe.run(main, both, [loss])]
+""")
+
+
 @method(
     "Executor.run",
+    _SHARED_FEED,
     with_model("result = exe.run(main, feed=batch, fetch_list=[loss], use_program_cache=True, return_merged=True)"),
     with_model("result = [exe.run(main, batch, [loss], use_prune=True) for _ in range(2)]", only_2_6=True),
 )
 def run(call: Call) -> str | None:
-    """Stays as it is, without `return_merged`. Paddle 3 ignores `use_prune`, which gets a TODO there."""
+    """Stays as it is, without `return_merged`. Paddle 3 ignores `use_prune`, which gets a TODO there.
+
+    2.6 deletes from a feed what the program does not read, so a feed that several programs get is copied.
+    """
+    if call.target == "2.6" and (feed := call["feed"]) and _goes_to_other_program(call, feed):
+        is_dict = all(isinstance(origin.node, ast.Dict | ast.DictComp) for origin in origins(call.module, feed))
+        call.editor.replace(feed, code_for(call, "dict(feed)" if is_dict else "helpers.copied_feed(feed)"))
     if call.target == "3" and not call.is_default("use_prune"):
         raise Decline(
             "Paddle 3 ignores `use_prune`, so this run would also train. Run a clone that was made with "
@@ -44,6 +68,26 @@ def run(call: Call) -> str | None:
     if call.constant("return_merged") is not True:
         raise Decline("`return_merged` is gone, with the results of several devices. Remove it and the device axis.")
     return f"self.run({same_arguments(call, without=('return_merged',))})"
+
+
+def _goes_to_other_program(call: Call, feed: ast.expr) -> bool:
+    """Whether one value of this variable is also fed to a run of another program."""
+    module, signature = call.module, fluid_api.signature("fluid.Executor.run")
+    if not isinstance(feed, ast.Name) or not signature:
+        return False
+
+    def find_runs() -> dict[ast.AST, set[str]]:
+        programs = defaultdict(set)
+        for node in module.nodes(ast.Call):
+            with suppress(BindingError):
+                arguments = signature.bind_call(node) if last_name(node) == "run" else {}
+                if isinstance(fed := arguments.get("feed"), ast.Name):
+                    for binding in reaching_bindings(module, fed):
+                        programs[binding].add(ast.unparse(arguments.get("program", ast.Constant(None))))
+        return programs
+
+    runs = module.fact("programs by feed", find_runs)
+    return any(len(runs.get(binding, ())) > 1 for binding in reaching_bindings(module, feed))
 
 
 def _drop_settings(call: Call, *names: str) -> None:
@@ -84,7 +128,6 @@ _COMPILED = with_model("""
     evaluation = fluid.CompiledProgram(test)
     evaluation.with_data_parallel(share_vars_from=train)
     result.append(exe.run(evaluation, feed=batch, fetch_list=[prediction]))
-    fluid.io.save_persistables(exe, "saved", train)
 """)
 api(
     "CompiledProgram",

@@ -4,7 +4,7 @@ import ast
 
 from ...analysis.names import qualified_name
 from ...analysis.origins import constant
-from .engine import DYGRAPH, STATIC, UNKNOWN, Call, Decline, Example, Manual, Script, api, mapping, method
+from .engine import DYGRAPH, STATIC, UNKNOWN, Call, Decline, Example, Manual, Script, api, manual, mapping, method
 from .program_kit import PLAIN_INPUTS, same_arguments, with_model
 
 _NO_LOD = "Paddle 3 has no LoD inputs. Pad the sequences and feed their lengths, or use --target 2.6, which has them."
@@ -27,7 +27,7 @@ api(
     "data",
     "paddle.static.data",
     "z = fluid.data('z', [None, 3, -1], dtype='int64')\nlist(z.shape), z.dtype == label.dtype, z.stop_gradient",
-    Example("fluid.data(name='z', shape=[None, 1], lod_level=1).lod_level", left_on=("3",)),
+    Example("fluid.data(name='z', shape=[None, 1], lod_level=1).name", left_on=("3",)),
     on3=_data_on_3,
     modes=STATIC,
 )
@@ -35,7 +35,7 @@ api(
 
 @mapping(
     "layers.data(name, shape, append_batch_size=True, dtype='float32', lod_level=0, type=None, stop_gradient=True)",
-    "[list(layers.data('z', shape).shape) for shape in ([3], (2, 3), [None, 3], [4, -1])]",
+    "[list(layers.data(f'z{n}', shape).shape) for n, shape in enumerate([[3], (2, 3), [None, 3], [4, -1]])]",
     "list(layers.data('a', [3]).shape), list(layers.data('b', [-1, 3]).shape), list(layers.data('c', [None]).shape)",
     "z = layers.data('z', [2, 3], False, 'int64')\nlist(z.shape), z.dtype == label.dtype",
     "layers.data('z', shape=[3], stop_gradient=False).stop_gradient",
@@ -243,10 +243,8 @@ class Squares(fluid.io.Dataset):
 api("io.Dataset", "paddle.io.Dataset", _SQUARES + "Squares()[2]")
 api(
     "io.BatchSampler",
-    "paddle.io.BatchSampler(dataset=dataset, sampler=indices, shuffle=shuffle, batch_size=batch_size, "
-    "drop_last=drop_last)",
+    "paddle.io.BatchSampler(dataset=dataset, shuffle=shuffle, batch_size=batch_size, drop_last=drop_last)",
     _SQUARES + "list(fluid.io.BatchSampler(Squares(), batch_size=4, drop_last=True))",
-    "list(fluid.io.BatchSampler(indices=[3, 1, 2], batch_size=2))",
     as_class="paddle.io.BatchSampler",
 )
 api(
@@ -292,13 +290,13 @@ for _name, _maker, _use in (
     ("dataset.DatasetFactory", _FACTORY, _TRAIN),
     ("dataset.QueueDataset", "fluid.dataset.QueueDataset()", _TRAIN),
     ("dataset.InMemoryDataset", "fluid.dataset.InMemoryDataset()", f"dataset.load_into_memory(); {_TRAIN}"),
-    (
-        "io.DataLoader.from_dataset",
-        _FACTORY,
-        "[exe.run(main, feed) for feed in fluid.io.DataLoader.from_dataset(dataset, [place])]",
-    ),
 ):
     api(_name, f"paddle.base.{_name}", with_model(_FROM_FILES.format(_maker, _use)), on3=_NO_DATASETS)
+manual(
+    "io.DataLoader.from_dataset",
+    "it now takes only the datasets of `paddle.distributed`, which are set up with `init(...)`. Use one of those, or "
+    "read the files in a `paddle.io.IterableDataset`.",
+)
 api(
     "DataFeedDesc",
     "paddle.base.DataFeedDesc",

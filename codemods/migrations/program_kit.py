@@ -62,7 +62,7 @@ def seems_block(site: Site, node: ast.expr) -> bool:
 
 def program_of_block(site: Site, block: ast.expr) -> str:
     """The template of the program that holds a block."""
-    if isinstance(block, ast.Call) and isinstance(block.func, ast.Attribute) and block.func.attr in _BLOCK_GETTERS:
+    if isinstance(block, ast.Call) and isinstance(block.func, ast.Attribute) and block.func.attr == "global_block":
         site.bind(owner=block.func.value)
         return "owner"
     site.bind(owner=block)

@@ -32,8 +32,8 @@ def _receiver(call: Call) -> ast.expr | None:
 @method(
     "Program.clone",
     Script("""
-        x = fluid.data("x", [None, 3])
-        out = layers.dropout(layers.batch_norm(x), 0.5)
+        scale = layers.create_parameter([3], "float32", default_initializer=fluid.initializer.Constant(2.0))
+        out = layers.dropout(layers.batch_norm(fluid.data("x", [None, 3]) * scale), 0.5)
         loss = layers.mean(out * out)
         fluid.optimizer.SGD(0.5).minimize(loss)
         test = fluid.default_main_program().clone(for_test=True)
@@ -54,7 +54,8 @@ def clone(call: Call) -> str | None:
 
 _PARAMETER_NAMES = with_model("""
     block = main.global_block()
-    listings = main.all_parameters(), test.global_block().all_parameters(), block.iter_parameters()
+    cloned = sorted(test.global_block().all_parameters(), key=lambda var: var.name)
+    listings = main.all_parameters(), cloned, block.iter_parameters()
     result = [[(var.name, list(var.shape), var.trainable) for var in listed] for listed in listings]
 """)
 

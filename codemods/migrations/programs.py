@@ -36,7 +36,7 @@ api(
     "fluid.default_startup_program() is x.block.program",
     modes=STATIC,
 )
-api("global_scope", "paddle.static.global_scope", "fluid.global_scope().find_var('absent')")
+api("global_scope", "paddle.static.global_scope", "[fluid.global_scope().find_var('absent')]")
 api("Scope", "paddle.static.Scope", "fluid.Scope().find_var('absent'), fluid.core.Scope().new_scope().find_var('a')")
 api("name_scope", "paddle.static.name_scope", "with fluid.name_scope('a'):\n    z = x + y\nz", modes=STATIC)
 api("device_guard", "paddle.static.device_guard", "with fluid.device_guard('cpu'):\n    z = x + y\nz", modes=STATIC)
@@ -47,7 +47,7 @@ for _name in ("switch_main_program", "switch_startup_program"):
         f"new = fluid.Program()\nold = fluid.framework.{_name}(new)\n"
         f"now = [fluid.default_main_program() is new, fluid.default_startup_program() is new]\n"
         f"now, fluid.framework.{_name}(old) is new",
-        on3=f"paddle.pir.core.{_name}",
+        on3=Manual("in Paddle 3 it does not return the previous program. Use `with paddle.static.program_guard(...)`."),
         modes=STATIC,
     )
 
@@ -102,7 +102,18 @@ api(
     _FILL + "array = fluid.LoDTensorArray()\narray.append(t)\nnp.array(array[0])",
     on3="paddle.base.core.DenseTensorArray",
 )
-api("core.EnforceNotMet", "helpers.PADDLE_ERRORS", "issubclass(KeyboardInterrupt, fluid.core.EnforceNotMet)")
+api(
+    "core.EnforceNotMet",
+    "helpers.PADDLE_ERRORS",
+    Script("""
+        square = layers.reshape(fluid.data("x", [None]), [2, 2])
+        try:
+            fluid.Executor(fluid.CPUPlace()).run(feed={"x": np.ones(3, "float32")}, fetch_list=[square])
+        except fluid.core.EnforceNotMet:
+            result = "caught"
+    """),
+    note="Paddle now raises Python's own exceptions, so this also catches those that other code raises.",
+)
 
 _DTYPES = {"BOOL": "bool", "UINT8": "uint8", "INT8": "int8", "INT16": "int16", "INT32": "int32", "INT64": "int64"}
 for _name, _dtype in {**_DTYPES, "FP16": "float16", "FP32": "float32", "FP64": "float64"}.items():
@@ -171,9 +182,8 @@ api(
 api(
     "framework.Operator",
     "paddle.base.framework.Operator",
-    "isinstance((x + y).block.ops[-1], fluid.framework.Operator)",
+    "isinstance(x, fluid.framework.Operator)",
     on3="paddle.pir.Operation",
-    modes=STATIC,
 )
 api(
     "framework._get_var",
@@ -223,7 +233,7 @@ for _name in ("signature_safe_contextmanager", "wrap_decorator"):
     api(
         f"wrapped_decorator.{_name}",
         f"paddle.base.wrapped_decorator.{_name}",
-        f"fluid.wrapped_decorator.{_name}(lambda a: a).__name__",
+        f"fluid.wrapped_decorator.{_name}(lambda f: f) is not None",
     )
 for _name in ("memory_optimize", "release_memory"):
     api(

@@ -19,7 +19,9 @@ def _round_trip(save: str, load: str) -> Script:
 
 for _kind, _predicate in {"params": "is_parameter", "persistables": "is_persistable"}.items():
     _save, _load = f"fluid.io.save_{_kind}(exe, 'a/b'", f"fluid.io.load_{_kind}(exe, 'a/b'"
-    _arguments = f"executor, dirname, main_program=main_program, predicate=paddle.framework.{_predicate}, filename=filename"
+    _arguments = (
+        f"executor, dirname, main_program=main_program, predicate=paddle.framework.{_predicate}, filename=filename"
+    )
     api(
         f"io.save_{_kind}",
         f"paddle.static.save_vars({_arguments})",
@@ -119,7 +121,7 @@ with fluid.scope_guard(fluid.Scope()):
     result = [names, exe.run(program, feed={{name: batch[name] for name in names}}, fetch_list=targets)]
 """
 _FILES = ", model_filename='graph', params_filename='weights'"
-_EXPORT = _TRAINED + "fluid.io.save_inference_model('model', ['y', 'x'], [prediction, loss, y + 1], exe{})\n"
+_EXPORT = _TRAINED + "fluid.io.save_inference_model('model', ['y', 'x'], [prediction, prediction - y, y + 1], exe{})\n"
 
 
 @mapping(
@@ -182,6 +184,7 @@ api(
     "paddle.base.core.create_paddle_predictor",
     with_model(_SAVE_PREDICTION.format("") + _PREDICT.format("'model'")),
     with_model(_SAVE_PREDICTION.format(_FILES) + _PREDICT_WITHOUT_COPIES),
+    on3="support.Predictor",
 )
 for _name, _example in {
     "PaddleTensor": "fluid.core.PaddleTensor(np.ones((2, 3), 'float32')).as_ndarray()",

@@ -100,3 +100,36 @@ class AnalysisConfig(paddle.inference.Config):  # type: ignore[misc]
         else:
             super().set_model(model, parameters)
         self.disable_mkldnn()  # Paddle 1.x left it off unless asked.
+
+
+class Predictor:
+    """A `paddle.inference` predictor with the methods of 1.x, whose `run` returns nothing for a Paddle 3 model."""
+
+    def __init__(self, config: Any) -> None:
+        self.predictor = paddle.inference.create_predictor(config)
+
+    def __getattr__(self, name: str) -> Any:
+        renamed = {
+            "get_input_tensor": "get_input_handle",
+            "get_output_tensor": "get_output_handle",
+            "zero_copy_run": "run",
+        }
+        return getattr(vars(self).get("predictor"), renamed.get(name, name))
+
+    def clone(self) -> Predictor:
+        twin = Predictor.__new__(Predictor)
+        twin.predictor = self.predictor.clone()
+        return twin
+
+    def run(self, inputs: Any) -> list[Any]:
+        """The outputs for one `PaddleTensor` for each input: by name if all have one, or else in order."""
+        names = self.predictor.get_input_names()
+        if sorted(tensor.name for tensor in inputs) == sorted(names):
+            names = [tensor.name for tensor in inputs]
+        if len(inputs) != len(names):
+            raise ValueError(f"the model needs the inputs {names}, and got {len(inputs)}")
+        for name, tensor in zip(names, inputs):
+            self.predictor.get_input_handle(name).copy_from_cpu(tensor.as_ndarray())
+        self.predictor.run()
+        outputs = {name: self.predictor.get_output_handle(name) for name in self.predictor.get_output_names()}
+        return [paddle.base.core.PaddleTensor(handle.copy_to_cpu(), name) for name, handle in outputs.items()]
