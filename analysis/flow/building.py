@@ -1,0 +1,188 @@
+"""Adding operators and tensors to the trace."""
+
+import ast
+from collections.abc import Iterator, Mapping
+
+from . import operators
+from .graph import Backward, FlagWrite, Guard, Mode, Op, Operand, Role, Site, Tensor
+from .state import Run
+from .values import Argument, Choice, Instance, Items, Library, NameOf, Unknown, Value, options_of, tensors_in
+
+_DTYPES = {
+    **{name: name for name in ("bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64")},
+    "fp16": "float16", "fp32": "float32", "fp64": "float64", "float": "float64", "double": "float64",
+    "int": "int64", "long": "int64", "bool_": "bool",
+}
+_VAR_TYPE = "fluid.core.VarDesc.VarType."
+_LONGEST_DEFERRAL = 4
+
+
+def dtype_named(value: Value) -> str | None:
+    """The dtype that `"int32"`, `np.int32` or `VarType.INT32` means."""
+    if isinstance(value, Library):
+        value = value.name.rpartition(".")[2].lower()
+    return _DTYPES.get(value) if isinstance(value, str) else None
+
+
+def dtype_value(dtype: str | None) -> Value:
+    return Library(_VAR_TYPE + dtype.upper().replace("FLOAT", "FP")) if dtype else Unknown(is_plain=True)
+
+
+def is_var_type(value: Value) -> bool:
+    return isinstance(value, Library) and ".VarType." in value.name
+
+
+def new_op(run: Run, name: str, site: Site) -> Op:
+    is_traced = run.mode is Mode.STATIC or not (run.untraced or run.narrow(run.switches["training"]) is False)
+    return Op(name, site, 0, run.guard, run.mode, run.activation, is_traced)
+
+
+def finish(run: Run, op: Op, dtype: str | None, born_stopped: bool | None) -> Tensor:
+    """Give the operator an output. Its inputs must be in the trace by now."""
+    if not op.outputs:
+        op.time = run.tick()
+        run.trace.ops.append(op)
+    op.outputs.append(Tensor(op, dtype, born_stopped))
+    return op.outputs[-1]
+
+
+def source(run: Run, name: str, site: Site, dtype: str | None, born_stopped: bool | None) -> Tensor:
+    return finish(run, new_op(run, name, site), dtype, born_stopped)
+
+
+def parameter(run: Run, site: Site, attribute: Value, dtype: str | None = "float32") -> Tensor:
+    """A parameter as a `ParamAttr`, a name or an initializer describes it."""
+    settings = attribute.attributes if isinstance(attribute, Instance) else {"name": attribute}
+    is_frozen = settings.get("trainable") is False and run.mode is Mode.STATIC  # Dygraph still differentiates it.
+    tensor = source(run, operators.PARAMETER, site, dtype, is_frozen)
+    run.parameters.append(tensor)
+    give_name(run, tensor, settings.get("name"))
+    return tensor
+
+
+def give_name(run: Run, tensor: Tensor, name: Value) -> None:
+    if isinstance(name, str):
+        tensor.name, run.named[name] = name, tensor
+
+
+def as_tensor(run: Run, value: Value, site: Site) -> Tensor | None:
+    """The tensor that a value must be, given the use that is made of it."""
+    if isinstance(value, Unknown):
+        if not value.tensor:
+            value.tensor = value.make() if value.make else source(run, operators.UNKNOWN, site, None, None)
+        return value.tensor
+    return value if isinstance(value, Tensor) else None
+
+
+def is_tensor(value: Value) -> bool:
+    if isinstance(value, Choice):
+        return any(is_tensor(option) for _, option in value.options)
+    return isinstance(value, Tensor) or (isinstance(value, Unknown) and value.tensor is not None)
+
+
+def may_be_tensor(value: Value) -> bool:
+    if isinstance(value, Choice):
+        return any(may_be_tensor(option) for _, option in value.options)
+    return isinstance(value, Tensor) or (isinstance(value, Unknown) and not value.is_plain)
+
+
+def apply(run: Run, name: str, site: Site, arguments: Mapping[str, Argument], dtype: str | None = None) -> Tensor:
+    """Record an operator, and return its first output."""
+    op = new_op(run, name, site)
+    for key, argument in arguments.items():
+        if isinstance(argument.value, Tensor | Unknown | Items | Choice):
+            op.operands += _operands(run, op, key, argument)
+    for operand in op.operands:
+        operand.tensor.uses.append(operand)
+    if "dtype" in arguments:
+        dtype = dtype_named(arguments["dtype"].value)
+    else:
+        dtype = dtype or operators.RESULT_DTYPES.get(name) or _inherited_dtype(op)
+    return finish(run, op, dtype, None if name == operators.UNKNOWN else name in operators.BORN_STOPPED)
+
+
+def apply_if_tensor(run: Run, name: str, site: Site, arguments: Mapping[str, Argument]) -> Value:
+    """Record an operator such as `*` or `astype`, or put that off until its result is used as a tensor."""
+    values = [argument.value for argument in arguments.values()]
+    if any(map(is_tensor, values)):
+        return apply(run, name, site, arguments)
+    dtype = dtype_named(arguments["dtype"].value) if "dtype" in arguments else None
+    if not any(map(may_be_tensor, values)):
+        return Unknown(is_plain=True, dtype="bool" if name == operators.COMPARISON else dtype)
+    unknowns = [option for value in values for _, option in options_of(value) if isinstance(option, Unknown)]
+    depth = 1 + max(unknown.depth for unknown in unknowns)
+    if depth > _LONGEST_DEFERRAL:  # Forget the start of a long chain, but not its last step.
+        arguments = {
+            key: given._replace(value=Unknown()) if may_be_tensor(given.value) else given
+            for key, given in arguments.items()
+        }
+        depth = 1
+    activation = run.activation
+
+    def make() -> Tensor:
+        tensor = apply(run, name, site, arguments)
+        tensor.op.activation = activation
+        return tensor
+
+    return Unknown(make=make, depth=depth, dtype=dtype)
+
+
+def set_flag(run: Run, owner: Value, value: Value, site: Site) -> None:
+    if tensor := as_tensor(run, owner, site):
+        truth = run.decide(value)
+        tensor.writes.append(FlagWrite(run.tick(), truth if isinstance(truth, bool) else None, run.guard, site))
+
+
+def differentiate(run: Run, api: str, site: Site, loss: Value, sources: Value = None, excluded: Value = None) -> None:
+    backward = Backward(site, 0, _all_as_tensors(run, loss, site), api=api, activation=run.activation)
+    if sources is not None:
+        backward.sources = _all_as_tensors(run, sources, site)
+    members = [option for _, group in options_of(excluded) if isinstance(group, Items) for option in group.values]
+    by_name = [run.named.get(name) for name in members if isinstance(name, str)]
+    by_name += [name.tensor for name in members if isinstance(name, NameOf)]
+    backward.excluded = frozenset(tensors_in([*members, *by_name]))
+    backward.time = run.tick()
+    run.trace.backwards.append(backward)
+
+
+def _all_as_tensors(run: Run, value: Value, site: Site) -> list[Tensor]:
+    return [tensor for _, _, item in _members(value) if (tensor := as_tensor(run, item, site))]
+
+
+def _members(value: Value) -> Iterator[tuple[Guard, int | None, Value]]:
+    for guard, option in options_of(value):
+        if isinstance(option, Items):
+            for position, item in enumerate(option.values):
+                yield from ((guard | inner, position, member) for inner, member in options_of(item))
+        else:
+            yield guard, None, option
+
+
+def _operands(run: Run, op: Op, key: str, argument: Argument) -> Iterator[Operand]:
+    role = operators.role_of(op.name, key)
+    takes_tensor = key in operators.TENSOR_PARAMETERS
+    written = argument.site.node if argument.site else None
+    elements = written.elts if isinstance(written, ast.List | ast.Tuple) else None
+    if elements and any(isinstance(element, ast.Starred) for element in elements):
+        elements = None
+    for guard, item, value in _members(argument.value):
+        if (takes_tensor or is_tensor(value)) and (tensor := as_tensor(run, value, argument.site or op.site)):
+            site, is_in_list = argument.site, item is not None
+            if site and elements and item is not None and item < len(elements):
+                site, is_in_list = Site(site.module, elements[item]), False
+            guard = guard | op.guard if guard else op.guard
+            yield Operand(op, tensor, key, item, role, guard, site, is_in_list, argument.is_relayed)
+
+
+def _inherited_dtype(op: Op) -> str | None:
+    """That of the first argument, if all its possible values agree."""
+    inputs = [operand for operand in op.operands if operand.role is not Role.SETTING]
+    if not inputs or op.name == operators.UNKNOWN:
+        return None
+    if any(operand.tensor.op.name == operators.PARAMETER and operand.site is None for operand in inputs):
+        return "float32"
+    first = next((operand for operand in inputs if operand.role is Role.GRADIENT), inputs[0])
+    dtypes = {operand.tensor.dtype for operand in op.given(first.parameter)}
+    if first.item is not None:
+        dtypes.discard(None)
+    return dtypes.pop() if len(dtypes) == 1 else None

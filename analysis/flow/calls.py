@@ -1,0 +1,214 @@
+"""Calling a value: entering the project's own functions, and handing the rest to what knows them."""
+
+import ast
+
+from ..scopes import parameters_of
+from . import (
+    building,
+    containers,
+    expressions,
+    layers,
+    objects,
+    operators,
+    paddle_calls,
+    python_calls,
+    scalars,
+    statements,
+)
+from .graph import Activation, Site, Tensor
+from .state import Run
+from .values import (
+    MISSING,
+    Argument,
+    Call,
+    Choice,
+    Class,
+    Frame,
+    Function,
+    Instance,
+    Items,
+    Library,
+    Method,
+    Partial,
+    RecordType,
+    Table,
+    Unknown,
+    Value,
+    plain,
+)
+
+DEEPEST = 40
+_MOST_RECURSION = 3
+
+
+def call_value(run: Run, callee: Value, call: Call) -> Value:
+    if isinstance(callee, Library):
+        owner, _, method = callee.name.rpartition(".")
+        if method == "__init__" and isinstance(instance := call.get(0), Instance):
+            return layers.construct(run, instance, owner, Call(call.site, call.positional[1:], call.keywords))
+        if callee.name.startswith(("fluid.", "paddle.")):
+            return paddle_calls.call_paddle(run, callee.name, call)
+        if method == "minimize":
+            return layers.call_any_method(run, callee, method, call)
+        return python_calls.call_library(run, callee.name, call)
+    if isinstance(callee, Function):
+        run.trace.other_calls.add(call.site.node)
+        return enter(run, callee, call)
+    if isinstance(callee, Method):
+        return call_method(run, callee.receiver, callee.name, call)
+    if run.calls_deep >= DEEPEST:
+        return call_unknown(run, call)
+    run.calls_deep += 1
+    result = _call_object(run, callee, call)
+    run.calls_deep -= 1
+    return result
+
+
+def call_method(run: Run, receiver: Value, name: str, call: Call) -> Value:
+    if isinstance(receiver, Items):
+        return containers.call_list_method(run, receiver, name, call)
+    if isinstance(receiver, Table):
+        return containers.call_dict_method(run, receiver, name, call)
+    if isinstance(receiver, Instance):
+        return layers.call_method(run, receiver, name, call)
+    if isinstance(receiver, str):
+        return plain() if call.keywords else scalars.call_string_method(receiver, name, call.values())
+    if isinstance(receiver, Unknown) and receiver.is_plain and name != "astype":
+        return Unknown(is_plain=True, dtype=receiver.dtype)
+    is_tensor_method = name in ("astype", "detach", "numpy") or (name == "backward" and not call.values())
+    if isinstance(receiver, Tensor) or (isinstance(receiver, Unknown) and (receiver.tensor or is_tensor_method)):
+        return paddle_calls.call_tensor_method(run, receiver, name, call)
+    if name == "eval" and not call.values():
+        run.store(run.switches, "training", False)
+    elif name == "train" and not call.values():
+        run.store(run.switches, "training", True)
+    return layers.call_any_method(run, receiver, name, call)
+
+
+def call_unknown(run: Run, call: Call) -> Value:
+    """Code out of sight may keep its arguments, and may compute its result from them."""
+    run.trace.other_calls.add(call.site.node)
+    values = call.values()
+    run.escape(values)
+    if not any(map(building.is_tensor, values)):
+        return Unknown()
+    arguments = {f"argument {index + 1}": Argument(value) for index, value in enumerate(values)}
+    return Unknown(make=lambda: building.apply(run, operators.UNKNOWN, call.site, arguments))
+
+
+def enter(run: Run, function: Function, call: Call, *, is_entry: bool = False) -> Value:
+    node, module = function.node, function.frame.module
+    if _is_too_costly(run, function):
+        run.escape(call.values(), blur=True)
+        return call_unknown(run, call)
+    run.entered.add(node)
+    frame = Frame(module, module.index.opened_by[node], function.frame, run.journal, function)
+    _bind(run, frame, function, call)
+    is_untraced = function.is_untraced or "no_grad" in objects.decorators(node)
+    outer = run.activation, run.guard
+    run.activation = Activation(Site(module, node), None if is_entry else call.site, run.activation)
+    run.calls_deep += 1
+    run.untraced += is_untraced
+    if isinstance(node, ast.Lambda):
+        frame.returns.append((run.guard, expressions.evaluate(run, frame, node.body)))
+    elif statements.execute(run, frame, node.body) is statements.Exit.NEXT:
+        frame.returns.append((run.guard, None))
+    run.untraced -= is_untraced
+    run.calls_deep -= 1
+    run.activation, run.guard = outer
+    if frame.yields is not None:
+        return Items(frame.yields, False)
+    return run.join((guard - run.guard, value) for guard, value in frame.returns)
+
+
+def instantiate(run: Run, cls: Class, call: Call, *, is_entry: bool = False) -> Instance:
+    instance = Instance(cls, objects.library_base(run, cls))
+    initializer = objects.class_member(run, objects.lineage(run, cls), "__init__", instance, call.site)
+    if isinstance(initializer, Function):
+        enter(run, initializer, call, is_entry=is_entry)
+    elif instance.base.startswith(("fluid.", "paddle.")):
+        layers.construct(run, instance, instance.base, call)
+    else:  # A dataclass or a named tuple, if it declares fields.
+        declared = (line.target for line in cls.node.body if isinstance(line, ast.AnnAssign))
+        if not _fill(instance, [target.id for target in declared if isinstance(target, ast.Name)], call):
+            run.escape(call.values())
+    return instance
+
+
+def _call_object(run: Run, callee: Value, call: Call) -> Value:
+    if isinstance(callee, Instance):
+        ancestors = objects.lineage(run, callee.cls) if callee.cls else []
+        for name in ("__call__", "forward") if callee.base else ("__call__",):
+            if (method := objects.class_member(run, ancestors, name, callee, call.site)) is not MISSING:
+                return call_value(run, method, call)
+        return layers.forward(run, callee, call)
+    if isinstance(callee, Class):
+        return instantiate(run, callee, call)
+    if isinstance(callee, Choice):
+        return run.each(callee, lambda option: call_value(run, option, call))
+    if isinstance(callee, Partial):
+        early = callee.call
+        kept = [argument._replace(is_relayed=True) for argument in early.positional]
+        keywords = {key: argument._replace(is_relayed=True) for key, argument in early.keywords.items()}
+        whole = Call(call.site, kept + call.positional, keywords | call.keywords, early.is_exact and call.is_exact)
+        return call_value(run, callee.function, whole)
+    if isinstance(callee, RecordType):
+        record = Instance(None)
+        _fill(record, callee.fields, call)
+        return record
+    if isinstance(callee, Unknown) and callee.is_batch:
+        return callee
+    return call_unknown(run, call)
+
+
+def _fill(record: Instance, fields: list[str], call: Call) -> bool:
+    for position, name in enumerate(fields):
+        record.children.values.append(record.attributes.setdefault(name, call.get(position, name, Unknown())))
+    return bool(fields)
+
+
+def _is_too_costly(run: Run, function: Function) -> bool:
+    if run.calls_deep >= DEEPEST:
+        return True
+    if function.node not in run.entered:
+        return False
+    depth, activation = 0, run.activation
+    while activation:
+        depth += activation.function.node is function.node
+        activation = activation.caller
+    return run.steps_left <= 0 or depth >= _MOST_RECURSION
+
+
+def _bind(run: Run, frame: Frame, function: Function, call: Call) -> None:
+    signature, variables = function.node.args, frame.variables
+    given = call.positional if function.receiver is MISSING else [Argument(function.receiver), *call.positional]
+    positional = signature.posonlyargs + signature.args
+    variables.update((parameter.arg, argument.value) for parameter, argument in zip(positional, given, strict=False))
+    named = {parameter.arg for parameter in positional + signature.kwonlyargs}
+    variables.update((name, argument.value) for name, argument in call.keywords.items() if name in named)
+    if signature.vararg:
+        rest = given[len(positional) :]
+        variables[signature.vararg.arg] = Items(
+            [item.value for item in rest], call.is_exact, [item.site for item in rest]
+        )
+    if signature.kwarg:
+        table = variables[signature.kwarg.arg] = Table(is_exact=call.is_exact)
+        for name, argument in call.keywords.items():
+            if name not in named:
+                table.entries[name], table.sites[name] = argument.value, argument.site
+    defaults = [
+        *zip(reversed(positional), reversed(signature.defaults), strict=False),
+        *zip(signature.kwonlyargs, signature.kw_defaults, strict=True),
+    ]
+    for parameter, default in defaults:
+        # An unseen caller may pass anything, but seldom a dtype of another kind.
+        if default and parameter.arg not in variables and (call.is_exact or "dtype" in parameter.arg):
+            if default not in function.defaults:
+                function.defaults[default] = Unknown()
+                function.defaults[default] = expressions.evaluate(run, function.frame, default)
+            variables[parameter.arg] = function.defaults[default]
+        elif parameter.arg not in variables and isinstance(default, ast.Constant) and default.value is not None:
+            variables[parameter.arg] = plain()
+    for parameter in parameters_of(signature):
+        if parameter.arg not in variables:
+            variables[parameter.arg] = Unknown()

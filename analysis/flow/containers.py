@@ -1,0 +1,188 @@
+"""Lists, tuples and dicts: their items, their methods, and looping over them."""
+
+from . import layers
+from .graph import ALWAYS, Tensor
+from .state import Run
+from .values import CONSTANTS, MISSING, Call, Choice, Instance, Items, Table, Unknown, Value, plain
+
+_LONGEST = 256
+
+
+def elements(run: Run, value: Value) -> Items:
+    """What a loop over the value gives."""
+    if isinstance(value, Instance) and (value.children.values or layers.is_container(value)):
+        value = value.children
+    if isinstance(value, Items):
+        return value if value.values or value.is_exact else Items([Unknown()], False)
+    if isinstance(value, Table):
+        keys: list[Value] = [_key_value(key) for key in value.entries]
+        return Items(keys or [Unknown()] * (not value.is_exact), value.is_exact)
+    if isinstance(value, Choice):
+        lists = [(guard, elements(run, option)) for guard, option in value.options if option is not None]
+        longest = max((len(items.values) for _, items in lists), default=0)
+        columns = [
+            run.join((guard, items.values[index]) for guard, items in lists if index < len(items.values))
+            for index in range(longest)
+        ]
+        return Items(columns, all(items.is_exact and len(items.values) == longest for _, items in lists))
+    if isinstance(value, Unknown):
+        return Items([value.part(0), value.part(1)], False)
+    run.escape([value])
+    return Items([plain() if isinstance(value, str) else Unknown()], False)
+
+
+def unpacked(run: Run, value: Value, count: int) -> list[Value]:
+    """The values for so many assignment targets."""
+    if isinstance(value, Choice):
+        rows = [(guard, unpacked(run, option, count)) for guard, option in value.options if option is not None]
+        return [run.join((guard, row[index]) for guard, row in rows) for index in range(count)]
+    if isinstance(value, Unknown):
+        return [value.part(index) for index in range(count)]
+    if isinstance(value, Tensor) and value.born_stopped:  # An operator with several results.
+        return [value, *(_sibling(value) for _ in range(count - 1))]
+    items = elements(run, value)
+    if len(items.values) == count and not isinstance(value, Tensor):
+        return items.values
+    run.escape([items], blur=not isinstance(value, Tensor))
+    return [Unknown() for _ in range(count)]
+
+
+def item_of(run: Run, container: Items | Table, key: Value) -> Value:
+    if isinstance(container, Table):
+        found = container.entries.get(key_of(key), MISSING)
+        if found is not MISSING:
+            return run.narrow(found)
+        if isinstance(key, CONSTANTS):
+            others = [value for key, value in container.entries.items() if not isinstance(key, CONSTANTS)]
+            return run.any_of(others) if others else container.entries.setdefault(key, Unknown())
+        return run.any_of(container.entries.values())
+    values = container.values
+    if isinstance(key, slice):
+        if all(bound is None or isinstance(bound, int) for bound in (key.start, key.stop, key.step)) and key.step != 0:
+            return Items(values[key] or values[-1:] * (not container.is_exact), container.is_exact)
+        return Items(list(values), False)
+    if isinstance(key, int) and -len(values) <= key < len(values):
+        return run.narrow(values[key])
+    if isinstance(key, int) and values:
+        return values[-1]
+    return run.any_of(values)
+
+
+def set_item(run: Run, container: Items | Table, key: Value, value: Value) -> None:
+    if isinstance(container, Table):
+        container.is_exact &= isinstance(key, CONSTANTS) and not (run.sampling or run.journal is not None)
+        container.sites.pop(key_of(key), None)
+        run.store(container.entries, key_of(key), value)
+        return
+    container.sites = None
+    values = container.values
+    if isinstance(key, int) and -len(values) <= key < len(values):
+        values[key] = run.join([(run.guard, value), (ALWAYS, values[key])]) if run.journal is not None else value
+    else:
+        run.escape(values, blur=True)
+        values[:] = elements(run, value).values if isinstance(key, slice) else [value]
+        container.is_exact = False
+
+
+def key_of(key: Value) -> object:
+    is_tuple = isinstance(key, Items) and all(isinstance(part, CONSTANTS) for part in key.values)
+    return tuple(key.values) if isinstance(key, Items) and is_tuple else repr(key) if isinstance(key, slice) else key
+
+
+def append(run: Run, items: Items, value: Value) -> None:
+    items.sites = None
+    items.is_exact &= not run.sampling and run.journal is None and len(items.values) < _LONGEST
+    if len(items.values) >= _LONGEST:
+        run.escape([items.values.pop()], blur=True)
+    items.values.append(value)
+
+
+def concatenated(run: Run, *parts: Value) -> Items:
+    lists = [elements(run, part) for part in parts]
+    values = [value for items in lists for value in items.values]
+    run.escape(values[_LONGEST:], blur=True)
+    return Items(values[:_LONGEST], len(values) <= _LONGEST and all(items.is_exact for items in lists))
+
+
+def call_list_method(run: Run, items: Items, name: str, call: Call) -> Value:
+    first = call.get(0)
+    if name in ("append", "add"):
+        append(run, items, first)
+    elif name in ("extend", "update"):
+        added = elements(run, first)
+        for value in list(added.values):
+            append(run, items, value)
+        items.is_exact &= added.is_exact
+    elif name == "insert":
+        append(run, items, call.get(1))
+        items.values.insert(first if isinstance(first, int) else 0, items.values.pop())
+        items.is_exact &= isinstance(first, int)
+    elif name == "pop":
+        index = -1 if first is None else first
+        taken = item_of(run, items, index)
+        is_certain = items.is_exact and not run.sampling and run.journal is None
+        if is_certain and isinstance(index, int) and -len(items.values) <= index < len(items.values):
+            del items.values[index]
+        else:
+            items.is_exact = False
+        items.sites = None
+        return taken
+    elif name == "reverse":
+        items.values.reverse()
+        items.sites = None
+    elif name == "copy":
+        return Items(list(items.values), items.is_exact)
+    elif name in ("remove", "sort", "clear", "discard"):
+        items.is_exact, items.sites = False, None
+    return plain()
+
+
+def call_dict_method(run: Run, table: Table, name: str, call: Call) -> Value:
+    key = call.get(0)
+    if name in ("get", "pop", "setdefault"):
+        if key_of(key) in table.entries or not isinstance(key, CONSTANTS) or not table.is_exact:
+            found = item_of(run, table, key)
+            if name == "pop" and run.journal is None and not run.sampling:
+                table.entries.pop(key_of(key), None)
+            return found
+        if name == "setdefault":
+            set_item(run, table, key, call.get(1))
+        return call.get(1)
+    if name == "update":
+        merge(run, table, call)
+        return None
+    if name == "copy":
+        return Table(dict(table.entries), table.is_exact, dict(table.sites))
+    if name == "values":
+        return Items(list(table.entries.values()), table.is_exact)
+    if name == "items":
+        return Items([Items([_key_value(key), value]) for key, value in table.entries.items()], table.is_exact)
+    return elements(run, table) if name == "keys" else plain()
+
+
+def merge(run: Run, table: Table, call: Call) -> Table:
+    """Do what `dict(...)` and `update(...)` do with their arguments."""
+    for given in call.positional:
+        if isinstance(given.value, Table):
+            pairs = [[_key_value(key), value] for key, value in given.value.entries.items()]
+            table.is_exact &= given.value.is_exact
+        else:
+            items = elements(run, given.value)
+            pairs = [unpacked(run, pair, 2) for pair in items.values]
+            table.is_exact &= items.is_exact
+        for key, value in pairs:
+            set_item(run, table, key, value)
+    for key, argument in call.keywords.items():
+        set_item(run, table, key, argument.value)
+        table.sites[key] = argument.site
+    table.is_exact &= call.is_exact
+    return table
+
+
+def _key_value(key: object) -> Value:
+    return Items(list(key)) if isinstance(key, tuple) else key
+
+
+def _sibling(tensor: Tensor) -> Tensor:
+    tensor.op.outputs.append(Tensor(tensor.op, None, tensor.born_stopped))
+    return tensor.op.outputs[-1]

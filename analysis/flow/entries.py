@@ -1,0 +1,114 @@
+"""Running a whole file: its top level, then each function and method whose callers are not in sight."""
+
+import ast
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from ...sources.limits import room_for_deep_trees
+from ..module import Module
+from ..scopes import Function as FunctionNode
+from ..scopes import position
+from . import calls, layers, objects, operators
+from .graph import ALWAYS, Backward, Mode, Site, Trace
+from .state import Run
+from .values import Call, Class, Function, Instance, Value, tensors_in
+
+_DYGRAPH_WORDS = frozenset({"dygraph", "imperative", "disable_static", "enable_dygraph", "enable_imperative"})
+_CALLED_IMPLICITLY = ("forward", "__call__")
+
+
+def trace_of(module: Module) -> Trace:
+    run = Run(module)
+    with room_for_deep_trees():
+        _run_entry(run, Site(module, module.tree), lambda: objects.imported_frame(run, module) and None)
+        _Entries(run, module).run_all()
+    return run.trace
+
+
+def _run_entry(run: Run, site: Site, action: Callable[[], Value]) -> None:
+    """Unless the code trains or runs its graph itself, take it that a caller trains whatever it leaves behind."""
+    trace = run.trace
+    first_op, backwards, executions = len(trace.ops), len(trace.backwards), run.executions
+    results = list(tensors_in([action()]))
+    run.escape(results)
+    made = [tensor for op in trace.ops[first_op:] if op.name != operators.PARAMETER for tensor in op.outputs]
+    is_script = isinstance(site.node, ast.Module)
+    if len(trace.backwards) > backwards or run.executions > executions:
+        return
+    if is_script:
+        made = [tensor for tensor in made if tensor.op.mode is Mode.STATIC]
+    ends = [tensor for tensor in made if tensor.escapes or not (tensor.uses or tensor.is_read or tensor.op.outputs[1:])]
+    if roots := list(dict.fromkeys(results + ends)):
+        trace.backwards.append(Backward(site, run.tick(), roots, is_seen=False))
+
+
+class _Entries:
+    def __init__(self, run: Run, module: Module) -> None:
+        self.run, self.module = run, module
+        self.instances: dict[ast.ClassDef, Instance] = {}
+        attributes = {node.attr for node in module.nodes(ast.Attribute)}
+        self.mentioned = attributes | {node.id for node in module.nodes(ast.Name)}
+        imported = [node.module or "" for node in module.nodes(ast.ImportFrom)]
+        imported += [alias.name for alias in module.nodes(ast.alias)]
+        words = attributes | {word for dotted in imported for word in dotted.split(".")}
+        self.mode = Mode.STATIC if words.isdisjoint(_DYGRAPH_WORDS) else Mode.DYGRAPH
+
+    def run_all(self) -> None:
+        for node in sorted(self._definitions(), key=self._rank):
+            if node not in self.run.entered:
+                self._run(node)
+        for function in self.run.closures:  # It grows as they run.
+            if function.node not in self.run.entered:
+                self._enter(function, self.mode)
+
+    def _definitions(self) -> Iterator[FunctionNode]:
+        for node in self.module.nodes(ast.FunctionDef):
+            scope = self.module.scope(node)
+            while scope.parent and isinstance(scope.node, ast.ClassDef):
+                scope = scope.parent
+            if not scope.parent:
+                yield node
+
+    def _rank(self, node: FunctionNode) -> tuple[int, int]:
+        """Callers come before what they call, so that a helper is seen with its real arguments."""
+        if node.name not in self.mentioned and not node.name.startswith("_") and node.name not in _CALLED_IMPLICITLY:
+            return 0, position(node)[0]
+        return 2 if node.name.startswith("_") and node.name not in _CALLED_IMPLICITLY else 1, -position(node)[0]
+
+    def _run(self, node: FunctionNode) -> None:
+        frame = self.run.frame_of(self.module)
+        holder = self.module.scope(node).node
+        if not isinstance(holder, ast.ClassDef):
+            self._enter(Function(node, frame), self.mode)
+            return
+        cls = objects.class_of(self.run, holder, frame)
+        mode = Mode.DYGRAPH if layers.is_layer(objects.library_base(self.run, cls)) else self.mode
+        if holder not in self.instances:
+            self._start(Site(self.module, holder), mode, partial(self._instantiate, cls))
+        if node not in self.run.entered:
+            marks = objects.decorators(node)
+            method = Function(node, frame, cls)
+            if "staticmethod" not in marks:
+                method.receiver = cls if "classmethod" in marks else self.instances[holder]
+            self._enter(method, mode)
+
+    def _instantiate(self, cls: Class) -> None:
+        call = Call(Site(self.module, cls.node), [], is_exact=False)
+        self.instances[cls.node] = calls.instantiate(self.run, cls, call, is_entry=True)
+
+    def _enter(self, function: Function, mode: Mode) -> None:
+        site = Site(self.module, function.node)
+
+        def action() -> Value:
+            result = calls.enter(self.run, function, Call(site, [], is_exact=False), is_entry=True)
+            if isinstance(function.receiver, Instance):
+                self.run.escape(function.receiver.attributes.values())
+            return result
+
+        self._start(site, mode, action)
+
+    def _start(self, site: Site, mode: Mode, action: Callable[[], Value]) -> None:
+        run = self.run
+        run.mode, run.is_mode_known, run.guard = mode, False, ALWAYS
+        run.switches["training"] = True
+        _run_entry(run, site, action)

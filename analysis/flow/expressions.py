@@ -1,0 +1,286 @@
+"""Evaluating expressions."""
+
+import ast
+from collections.abc import Callable
+from typing import Any
+
+from . import arithmetic, building, calls, containers, objects, statements
+from .graph import Site, Tensor
+from .state import Run
+from .values import (
+    CONSTANTS,
+    MISSING,
+    Argument,
+    Call,
+    Choice,
+    Class,
+    Frame,
+    Function,
+    Instance,
+    Items,
+    Library,
+    Super,
+    Table,
+    Unknown,
+    Value,
+    plain,
+)
+
+_Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
+
+
+def evaluate(run: Run, frame: Frame, node: ast.expr) -> Value:
+    kind = type(node)
+    if isinstance(node, ast.Name):
+        return objects.read(run, frame, node.id)
+    if isinstance(node, ast.Constant):
+        return node.value if isinstance(node.value, CONSTANTS) else plain()
+    if kind not in _EVALUATORS or not run.descend():
+        return Unknown()
+    value = _EVALUATORS[kind](run, frame, node)
+    run.depth -= 1
+    return value
+
+
+def closure(run: Run, frame: Frame, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> Function:
+    function = Function(node, frame)
+    if frame.parent or isinstance(node, ast.Lambda):
+        defaults = filter(None, (*node.args.defaults, *node.args.kw_defaults))
+        function.defaults = {default: evaluate(run, frame, default) for default in defaults}
+        if frame.module is run.trace.module:
+            run.closures.append(function)
+    return function
+
+
+def subscript(run: Run, owner: Value, key: Value, site: Site) -> Value:
+    if isinstance(owner, Items | Table):
+        return containers.item_of(run, owner, key)
+    if isinstance(owner, Choice):
+        return run.each(owner, lambda option: subscript(run, option, key, site))
+    if isinstance(owner, Instance):
+        method = owner.cls and objects.class_member(run, objects.lineage(run, owner.cls), "__getitem__", owner, site)
+        if isinstance(method, Function):
+            return calls.call_value(run, method, Call(site, [Argument(key)]))
+        if isinstance(key, str):
+            return owner.attributes.setdefault(key, Unknown())
+        return containers.item_of(run, owner.children, key)
+    is_slicing = isinstance(key, slice | Items)
+    if isinstance(owner, Tensor) or (
+        isinstance(owner, Unknown) and (owner.tensor or (is_slicing and not owner.is_plain))
+    ):
+        written = getattr(site.node, "value", site.node)
+        return building.apply_if_tensor(run, "slice", site, {"input": Argument(owner, Site(site.module, written))})
+    if isinstance(owner, Unknown):
+        return owner.item() if is_slicing else run.narrow(owner.part(key))
+    return plain() if isinstance(owner, CONSTANTS) else Unknown()
+
+
+def _attribute(run: Run, frame: Frame, node: ast.Attribute) -> Value:
+    return objects.attribute(run, evaluate(run, frame, node.value), node.attr, Site(frame.module, node))
+
+
+def _subscript(run: Run, frame: Frame, node: ast.Subscript) -> Value:
+    owner = evaluate(run, frame, node.value)
+    return subscript(run, owner, evaluate(run, frame, node.slice), Site(frame.module, node))
+
+
+def _slice(run: Run, frame: Frame, node: ast.Slice) -> Value:
+    return slice(*(bound and evaluate(run, frame, bound) for bound in (node.lower, node.upper, node.step)))
+
+
+def _call(run: Run, frame: Frame, node: ast.Call) -> Value:
+    function = node.func
+    if not isinstance(function, ast.Attribute):
+        callee = evaluate(run, frame, function)
+        call = _arguments(run, frame, node)
+        return _super(frame, call) if callee == Library("builtins.super") else calls.call_value(run, callee, call)
+    receiver = evaluate(run, frame, function.value)
+    call = _arguments(run, frame, node)
+
+    def call_on(owner: Value) -> Value:
+        if isinstance(owner, Unknown) and not isinstance(owner.parts.get(function.attr), Function | Instance | Library):
+            return calls.call_method(run, owner, function.attr, call)
+        return calls.call_value(run, objects.attribute(run, owner, function.attr, Site(frame.module, function)), call)
+
+    return run.each(receiver, call_on) if isinstance(receiver, Choice) else call_on(receiver)
+
+
+def _arguments(run: Run, frame: Frame, node: ast.Call) -> Call:
+    module = frame.module
+    call = Call(Site(module, node), [])
+    for written in node.args:
+        if isinstance(written, ast.Starred):
+            spread = evaluate(run, frame, written.value)
+            items = containers.elements(run, spread)
+            sites = items.sites or [None] * len(items.values)
+            if isinstance(spread, Items | Choice | Instance):
+                call.positional += [Argument(*pair, True) for pair in zip(items.values, sites, strict=True)]
+            call.is_exact &= items.is_exact
+        else:
+            call.positional.append(Argument(evaluate(run, frame, written), Site(module, written)))
+    for keyword in node.keywords:
+        value = evaluate(run, frame, keyword.value)
+        if keyword.arg:
+            call.keywords[keyword.arg] = Argument(value, Site(module, keyword.value))
+        elif isinstance(value, Table):
+            named = ((key, item) for key, item in value.entries.items() if isinstance(key, str))
+            call.keywords.update((key, Argument(item, value.sites.get(key), True)) for key, item in named)
+            call.is_exact &= value.is_exact
+        else:
+            run.escape([value])
+            call.is_exact = False
+    return call
+
+
+def _super(frame: Frame, call: Call) -> Value:
+    holder: Frame | None = frame
+    while holder and not (holder.function and holder.function.owner):
+        holder = holder.parent
+    if not (holder and holder.function):
+        return Unknown()
+    after = call.get(0, default=holder.function.owner)
+    receiver = holder.function.receiver
+    if receiver is MISSING:
+        receiver = next(iter(holder.variables.values()), None)
+    return Super(receiver, after) if isinstance(after, Class) else Unknown()
+
+
+def _sequence(run: Run, frame: Frame, node: ast.List | ast.Tuple | ast.Set) -> Value:
+    if not any(isinstance(item, ast.Starred) for item in node.elts):
+        values = [evaluate(run, frame, item) for item in node.elts]
+        return Items(values, sites=[Site(frame.module, item) for item in node.elts])
+    parts = [
+        evaluate(run, frame, item.value) if isinstance(item, ast.Starred) else Items([evaluate(run, frame, item)])
+        for item in node.elts
+    ]
+    return containers.concatenated(run, *parts)
+
+
+def _dict(run: Run, frame: Frame, node: ast.Dict) -> Value:
+    table = Table()
+    for written_key, written in zip(node.keys, node.values, strict=True):
+        if written_key is None:
+            containers.merge(run, table, Call(Site(frame.module, node), [Argument(evaluate(run, frame, written))]))
+            continue
+        key = containers.key_of(evaluate(run, frame, written_key))
+        table.entries[key], table.sites[key] = evaluate(run, frame, written), Site(frame.module, written)
+        table.is_exact &= isinstance(key, (*CONSTANTS, tuple))
+    return table
+
+
+def _comprehension(run: Run, outer: Frame, node: _Comprehension) -> Value:
+    frame = Frame(outer.module, outer.module.index.opened_by[node], outer, run.journal)
+    result = Items([])
+
+    def generate(level: int) -> statements.Exit:
+        if level == len(node.generators):
+            parts = (node.key, node.value) if isinstance(node, ast.DictComp) else (node.elt,)
+            values = [evaluate(run, frame, part) for part in parts]
+            result.values.append(Items(values) if isinstance(node, ast.DictComp) else values[0])
+            return statements.Exit.NEXT
+        clause = node.generators[level]
+
+        def body() -> statements.Exit:
+            truths = [run.decide(evaluate(run, frame, test)) for test in clause.ifs]
+            result.is_exact &= all(isinstance(truth, bool) for truth in truths)
+            return generate(level + 1) if all(truths) else statements.Exit.NEXT
+
+        items = containers.elements(run, evaluate(run, frame if level else outer, clause.iter))
+        result.is_exact &= items.is_exact and run.steps_left > 0
+        if run.descend():
+            statements.repeat(run, frame, clause.target, items, body)
+            run.depth -= 1
+        return statements.Exit.NEXT
+
+    generate(0)
+    if isinstance(node, ast.DictComp):
+        return containers.merge(run, Table(), Call(Site(outer.module, node), [Argument(result)]))
+    return result
+
+
+def _conditional(run: Run, frame: Frame, node: ast.IfExp) -> Value:
+    truth = run.decide(evaluate(run, frame, node.test))
+    if isinstance(truth, bool):
+        return evaluate(run, frame, node.body if truth else node.orelse)
+    sides = run.either(truth, lambda: evaluate(run, frame, node.body), lambda: evaluate(run, frame, node.orelse))
+    return run.choose(truth, *sides)
+
+
+def _boolean(run: Run, frame: Frame, node: ast.BoolOp) -> Value:
+    ends_on = isinstance(node.op, ast.Or)
+    undecided: list[Value] = []
+    for operand in node.values:
+        value = evaluate(run, frame, operand)
+        truth = run.decide(value)
+        if truth is ends_on or operand is node.values[-1]:
+            break
+        if not isinstance(truth, bool):
+            undecided.append(value)
+    if not undecided or (truth is ends_on and isinstance(value, bool)):
+        return value
+    return run.any_of([*undecided, value])
+
+
+def _text(run: Run, frame: Frame, node: ast.JoinedStr) -> Value:
+    pieces = []
+    for part in node.values:
+        value = evaluate(run, frame, part.value if isinstance(part, ast.FormattedValue) else part)
+        pieces.append(value if isinstance(value, str | int) and not getattr(part, "format_spec", None) else MISSING)
+    return plain() if MISSING in pieces else "".join(map(str, pieces))[:200]
+
+
+def _named(run: Run, frame: Frame, node: ast.NamedExpr) -> Value:
+    value = evaluate(run, frame, node.value)
+    objects.write(run, frame, node.target.id, value)
+    return value
+
+
+def _yield(run: Run, frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
+    value = evaluate(run, frame, node.value) if node.value else None
+    frame.yields = frame.yields or []
+    frame.yields += containers.elements(run, value).values if isinstance(node, ast.YieldFrom) else [value]
+    return Unknown()
+
+
+def _binary(run: Run, frame: Frame, node: ast.BinOp) -> Value:
+    chain = [node]  # A long sum nests to the left; a loop takes it whatever its length.
+    while isinstance(chain[-1].left, ast.BinOp):
+        chain.append(chain[-1].left)
+    value = evaluate(run, frame, chain[-1].left)
+    for step in reversed(chain):
+        left = Argument(value, Site(frame.module, step.left))
+        right = Argument(evaluate(run, frame, step.right), Site(frame.module, step.right))
+        value = arithmetic.binary(run, step.op, left, right, Site(frame.module, step))
+    return value
+
+
+def _unary(run: Run, frame: Frame, node: ast.UnaryOp) -> Value:
+    operand = Argument(evaluate(run, frame, node.operand), Site(frame.module, node.operand))
+    return arithmetic.unary(run, node.op, operand, Site(frame.module, node))
+
+
+def _compare(run: Run, frame: Frame, node: ast.Compare) -> Value:
+    sides = [Argument(evaluate(run, frame, side), Site(frame.module, side)) for side in (node.left, *node.comparators)]
+    if len(sides) > 2:
+        return plain()
+    return arithmetic.compare(run, node.ops[0], sides[0], sides[1], Site(frame.module, node))
+
+
+_EVALUATORS: dict[type, Callable[[Run, Frame, Any], Value]] = {
+    ast.Attribute: _attribute,
+    ast.Subscript: _subscript,
+    ast.Slice: _slice,
+    ast.Call: _call,
+    ast.Dict: _dict,
+    ast.IfExp: _conditional,
+    ast.BoolOp: _boolean,
+    ast.BinOp: _binary,
+    ast.UnaryOp: _unary,
+    ast.Compare: _compare,
+    ast.JoinedStr: _text,
+    ast.NamedExpr: _named,
+    ast.Lambda: closure,
+    **dict.fromkeys((ast.Yield, ast.YieldFrom), _yield),
+    **dict.fromkeys((ast.List, ast.Tuple, ast.Set), _sequence),
+    **dict.fromkeys((ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp), _comprehension),
+}

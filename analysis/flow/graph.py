@@ -1,0 +1,146 @@
+"""What the interpreter records: operators, the tensors between them, and backward passes."""
+
+import ast
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
+
+from ..module import Module
+
+Guard = frozenset[int]
+"""Undecided conditions taken to hold. Each has a number, and its negation has the negative."""
+ALWAYS: Guard = frozenset()
+
+
+def are_compatible(first: Guard, second: Guard) -> bool:
+    return not (first and second and any(-condition in second for condition in first))
+
+
+class Site(NamedTuple):
+    module: Module
+    node: ast.AST
+
+
+class Mode(Enum):
+    STATIC = "static"
+    DYGRAPH = "dygraph"
+
+
+class Role(Enum):
+    """What an operator's backward pass does with an argument."""
+
+    GRADIENT = auto()
+    NO_GRADIENT = auto()
+    """An index or a label: it gets none, yet old Paddle builds the backward pass of whatever made it."""
+    SETTING = auto()
+    """A shape or the like, which fluid stops by itself."""
+    UNSURE = auto()
+
+
+@dataclass(eq=False, slots=True)
+class Activation:
+    """One call of a project function. An entry, whose callers are out of sight, has no `site`."""
+
+    function: Site
+    site: Site | None
+    caller: "Activation | None"
+
+
+class FlagWrite(NamedTuple):
+    """An assignment to `stop_gradient`; `value` is None when it is not a known constant."""
+
+    time: int
+    value: bool | None
+    guard: Guard
+    site: Site
+
+
+@dataclass(eq=False, slots=True)
+class Tensor:
+    op: "Op"
+    dtype: str | None
+    born_stopped: bool | None
+    """None when unknown. In dygraph, an output that is born free is still stopped if all inputs are."""
+    name: str | None = None
+    writes: list[FlagWrite] = field(default_factory=list)
+    uses: list["Operand"] = field(default_factory=list)
+    escapes: bool = False
+    """Code out of sight may use it."""
+    is_read: bool = False
+    """Its value was taken out of the graph, as by `numpy()`."""
+    is_blurred: bool = False
+    """Code that was skipped may have set its flag."""
+
+    @property
+    def is_integer(self) -> bool:
+        return self.dtype is not None and "int" in self.dtype
+
+    @property
+    def is_discrete(self) -> bool:
+        return self.dtype == "bool" or self.is_integer
+
+
+@dataclass(eq=False, slots=True)
+class Operand:
+    """A tensor as an argument. Where branches give an argument several values, each is an operand."""
+
+    op: "Op"
+    tensor: Tensor
+    parameter: str
+    item: int | None
+    """Its position, if the argument is a list."""
+    role: Role
+    guard: Guard
+    site: Site | None
+    """The expression that gives the tensor, or the whole list if `is_in_list`."""
+    is_in_list: bool = False
+    is_relayed: bool = False
+    """The expression reaches the operator through `*args`, `**kwargs` or earlier layers of a `Sequential`."""
+
+
+@dataclass(eq=False, slots=True)
+class Op:
+    name: str
+    site: Site
+    time: int
+    guard: Guard
+    mode: Mode
+    activation: Activation | None
+    is_traced: bool = True
+    """False under `no_grad` and in evaluation mode."""
+    is_test: bool = False
+    operands: list[Operand] = field(default_factory=list)
+    outputs: list[Tensor] = field(default_factory=list)
+
+    def given(self, *parameters: str) -> list[Operand]:
+        return [operand for operand in self.operands if operand.parameter in parameters]
+
+
+@dataclass(eq=False)
+class Backward:
+    """A call that differentiates `roots`, or else what unseen callers may do with an entry's results."""
+
+    site: Site
+    time: int
+    roots: list[Tensor]
+    is_seen: bool = True
+    sources: list[Tensor] | None = None
+    """The inputs of `gradients` or `dygraph.grad`."""
+    excluded: frozenset[Tensor] = frozenset()
+    """Its `no_grad_set`."""
+    api: str = ""
+    activation: Activation | None = None
+
+
+@dataclass(eq=False)
+class Trace:
+    module: Module
+    ops: list[Op] = field(default_factory=list)
+    """In the order of their making, so each comes after its inputs."""
+    backwards: list[Backward] = field(default_factory=list)
+    escaped: list[Tensor] = field(default_factory=list)
+    other_calls: set[ast.AST] = field(default_factory=set)
+    """Calls that at least once called something other than a Paddle operator."""
+    uses_fluid: bool = False
+    needs_1_7: bool = False
+    """The code uses a dygraph API that older versions lack."""

@@ -1,0 +1,144 @@
+"""Objects of Paddle's classes: dygraph layers and their containers, optimizers, executors and programs."""
+
+import re
+
+from .. import fluid_api
+from . import building, calls, containers, operators, paddle_calls
+from .graph import Mode, Tensor
+from .state import Run
+from .values import Argument, Call, Instance, Items, Table, Unknown, Value, plain, tensors_in
+
+_LAYER_HOMES = ("fluid.dygraph.", "paddle.nn.", "paddle.imperative.")
+_OPERATORS = {"BatchNorm": "batch_norm", "InstanceNorm": "instance_norm", "Embedding": "embedding", "NCE": "nce"}
+_BETA_NORM = re.compile(r"(BatchNorm|InstanceNorm)[123]d")
+_WITH_PARAMETERS = re.compile(r"Linear|FC|Conv|Norm|Embedding|PRe|Bilinear|GRU|LSTM|RNN|NCE|Attention|Transformer")
+_CONTAINERS = ("Sequential", "LayerList", "ParameterList")
+_SINCE_1_7 = ("Linear", "LayerList", "ParameterList", "Dropout", "InstanceNorm")
+
+
+def is_layer(base: str) -> bool:
+    return base.startswith(_LAYER_HOMES) or base == "paddle.Model"
+
+
+def is_container(instance: Instance) -> bool:
+    return instance.base.endswith(_CONTAINERS)
+
+
+def construct(run: Run, instance: Instance, name: str, call: Call) -> Value:
+    """Run the `__init__` of a class of Paddle."""
+    kind = name.rpartition(".")[2]
+    instance.base = name
+    if kind == "DataParallel":
+        return call.get(0, "layers")
+    settings = {key: argument.value for key, argument in paddle_calls.bound(name, call).items()}
+    run.trace.needs_1_7 |= "parameter_list" in settings or (is_layer(name) and kind in _SINCE_1_7)
+    if kind in _CONTAINERS:
+        listed = (
+            call.values() if kind == "Sequential" else containers.elements(run, call.get(0, default=Items([]))).values
+        )
+        pairs = (item.values[-1] if isinstance(item, Items) and item.values else item for item in listed)
+        is_exact = call.is_exact and all(item.is_exact for item in call.values() if isinstance(item, Items))
+        instance.children = Items(list(pairs), is_exact)
+    elif not is_layer(name):
+        instance.attributes.update(settings.items())
+    elif _WITH_PARAMETERS.search(kind):
+        run.trace.uses_fluid |= bool(_BETA_NORM.fullmatch(kind))
+        _add_parameters(run, instance, settings, call)
+    return instance
+
+
+def forward(run: Run, layer: Instance, call: Call) -> Value:
+    """Call an object of Paddle."""
+    kind = layer.base.rpartition(".")[2]
+    if not is_layer(layer.base) or kind == "Layer" or not call.is_exact:
+        return calls.call_unknown(run, call)
+    if not run.is_mode_known:
+        run.mode = Mode.DYGRAPH
+    if kind == "Sequential":
+        return _run_in_turn(run, layer, call)
+    if norm := _BETA_NORM.fullmatch(kind):
+        kind = norm[1]
+    arguments = paddle_calls.bound("", call, ("input", "label" if kind == "NCE" else "y"))
+    if "x" in arguments:
+        arguments["input"] = arguments.pop("x")
+    arguments.update((key, Argument(layer.attributes[key])) for key in ("weight", "bias") if key in layer.attributes)
+    result = building.apply(run, _OPERATORS.get(kind, kind), call.site, arguments)
+    if re.search("GRU|LSTM|RNN", kind):
+        return Unknown(make=lambda: building.finish(run, result.op, result.dtype, False), is_batch=True)
+    return result
+
+
+def call_method(run: Run, receiver: Instance, name: str, call: Call) -> Value:
+    if name == "__init__":
+        return construct(run, receiver, receiver.base, call) if receiver.base.startswith(("fluid", "paddle")) else None
+    if name in ("forward", "__call__"):
+        return forward(run, receiver, call)
+    if name in ("add_sublayer", "add_parameter"):
+        key, member = call.get(0, "name"), call.get(1, name.removeprefix("add_"))
+        run.store(receiver.attributes, key, member)
+        containers.append(run, receiver.children, member)
+        return member
+    if name == "create_parameter":
+        attribute = next((value for value in call.values() if isinstance(value, Instance)), None)
+        return building.parameter(run, call.site, call.get(-1, "attr", attribute))
+    if name in ("parameters", "named_parameters", "all_parameters"):
+        held = run.parameters if name == "all_parameters" else tensors_in([receiver], through_objects=True)
+        found: list[Value] = [tensor for tensor in held if tensor.op.name == operators.PARAMETER]
+        return Items([Items([plain(), tensor]) for tensor in found] if name.startswith("named") else found, False)
+    if name in ("train", "eval") and is_layer(receiver.base):
+        run.store(run.switches, "training", name == "train")  # On fluid this switches the tracer, not one layer.
+        return None
+    if name == "scale_loss":
+        return call.get(0, "loss")
+    if name in ("append", "extend", "insert") and is_container(receiver):
+        containers.call_list_method(run, receiver.children, name, call)
+        return receiver
+    if name == "var" and isinstance(key := call.get(0, "name"), str):
+        return run.named.get(key) or Unknown()
+    if name in ("global_block", "current_block", "block"):
+        return receiver
+    return call_any_method(run, receiver, name, call)
+
+
+def call_any_method(run: Run, receiver: Value, name: str, call: Call) -> Value:
+    """Optimizers and executors are often wrapped or made out of sight, so their methods are known by name."""
+    loss = call.get(0, "loss")
+    if name in ("minimize", "backward") and building.may_be_tensor(loss):
+        if run.mode is Mode.STATIC:  # In dygraph it only applies the gradients.
+            building.differentiate(run, name, call.site, loss, excluded=call.get(3, "no_grad_set"))
+        return Unknown()
+    is_executor = isinstance(receiver, Instance) and receiver.base.endswith("Executor")
+    if is_executor or (name == "run" and {"feed", "fetch_list"} & call.keywords.keys()):
+        run.executions += 1
+        return plain()
+    return calls.call_unknown(run, call)
+
+
+def sublayers(layer: Instance) -> Table:
+    members = layer.attributes.items()
+    return Table({key: member for key, member in members if isinstance(member, Instance) and is_layer(member.base)})
+
+
+def _add_parameters(run: Run, layer: Instance, settings: dict[str, Value], call: Call) -> None:
+    weight = settings.get("param_attr", settings.get("weight_attr"))
+    for key, attribute in (("weight", weight), ("bias", settings.get("bias_attr"))):
+        if attribute is False or (key == "bias" and layer.base.endswith("Embedding")):
+            continue
+        tensor = layer.attributes[key] = building.parameter(run, call.site, attribute)
+        tensor.born_stopped = False
+        if "BatchNorm" in layer.base:
+            rate = weight.attributes.get("learning_rate") if isinstance(weight, Instance) else None
+            has_fixed_statistics = settings.get("use_global_stats") is True or not fluid_api.is_fluid(layer.base)
+            tensor.born_stopped = rate == 0 and has_fixed_statistics
+
+
+def _run_in_turn(run: Run, sequence: Instance, call: Call) -> Value:
+    if not call.positional:
+        return calls.call_unknown(run, call)
+    argument = call.positional[0]
+    for layer in sequence.children.values:
+        result = calls.call_value(run, layer, Call(call.site, [argument]))
+        # Freeing the first input frees the output of a layer that only transforms it, such as a pool.
+        passes_flag = isinstance(layer, Instance) and not layer.cls and isinstance(result, Tensor)
+        argument = Argument(result, argument.site if passes_flag else None, is_relayed=True)
+    return argument.value

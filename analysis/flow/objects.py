@@ -1,0 +1,218 @@
+"""Variables, and the attributes of modules, classes and objects."""
+
+import ast
+import builtins
+from pathlib import Path
+
+from .. import fluid_api, names
+from ..module import Module
+from ..scopes import Function as FunctionNode
+from . import building, calls, expressions, layers, paddle_calls, statements
+from .graph import Site, Tensor
+from .state import Run
+from .values import (
+    MISSING,
+    Call,
+    Choice,
+    Class,
+    Frame,
+    Function,
+    Instance,
+    Library,
+    Method,
+    Super,
+    Unknown,
+    Value,
+    plain,
+)
+
+_BUILTINS = frozenset({*dir(builtins), "xrange"})
+
+
+def read(run: Run, frame: Frame, name: str) -> Value:
+    holder: Frame | None = frame
+    while holder:
+        if name in holder.variables:
+            return run.narrow(holder.variables[name])
+        holder = holder.parent
+    key = frame.scope, name
+    if key not in run.symbols:
+        symbol = names.lookup(frame.module, frame.scope, name)
+        if name == "__name__":
+            return "__main__" if frame.module is run.trace.module else frame.module.path.stem
+        if isinstance(symbol, names.Variable):
+            return _value_of(run, symbol)
+        run.symbols[key] = _value_of(run, symbol or (f"builtins.{name}" if name in _BUILTINS else None))
+    return run.symbols[key]
+
+
+def write(run: Run, frame: Frame, name: str, value: Value) -> None:
+    if name in frame.scope.declared:
+        is_global = frame.scope.declared[name].parent is None
+        while frame.parent:
+            frame = frame.parent
+            if not is_global and name in frame.scope.bindings:
+                break
+    if frame.journal is run.journal:
+        frame.variables[name] = value
+    else:
+        run.store(frame.variables, name, value)
+
+
+def class_of(run: Run, node: ast.ClassDef, frame: Frame) -> Class:
+    if node not in run.classes or run.classes[node].frame is not frame:
+        run.classes[node] = Class(node, frame)
+    return run.classes[node]
+
+
+def lineage(run: Run, cls: Class) -> list[Class | str]:
+    """The class and its ancestors, in the order in which they are searched."""
+    if cls.lineage is None:
+        cls.lineage = [cls]  # Ends the search if a class inherits from itself.
+        found: list[Class | str] = [cls]
+        for node in cls.node.bases:
+            base = expressions.evaluate(run, cls.frame, node)
+            if isinstance(base, Class) and run.calls_deep < calls.DEEPEST:
+                run.calls_deep += 1
+                found += lineage(run, base)
+                run.calls_deep -= 1
+            elif base != Library("builtins.object"):
+                found.append(base.name if isinstance(base, Library) else "unknown")
+        cls.lineage = list(dict.fromkeys(reversed(found)))[::-1]  # A shared ancestor comes after all its heirs.
+    return cls.lineage
+
+
+def library_base(run: Run, cls: Class) -> str:
+    bases = [base for base in lineage(run, cls) if isinstance(base, str)]
+    return next(filter(layers.is_layer, bases), bases[0] if bases else "")
+
+
+def attribute(run: Run, owner: Value, name: str, site: Site) -> Value:
+    if isinstance(owner, Library):
+        return Library(fluid_api.member(owner.name, name))
+    if isinstance(owner, Instance):
+        return _instance_attribute(run, owner, name, site)
+    if isinstance(owner, Unknown):
+        if name in ("shape", "dtype") and name not in owner.parts:
+            owner.parts[name] = plain()
+        found = paddle_calls.tensor_attribute(owner.tensor, name) if owner.tensor else None
+        return found or run.narrow(owner.part(name))
+    if isinstance(owner, Tensor):
+        return paddle_calls.tensor_attribute(owner, name) or Method(owner, name)
+    if isinstance(owner, Choice):
+        return run.each(owner, lambda option: attribute(run, option, name, site))
+    if isinstance(owner, Path):
+        return _value_of(run, names.member(site.module, owner, name))
+    if isinstance(owner, Class):
+        found = class_member(run, lineage(run, owner), name, owner, site)
+        return Unknown() if found is MISSING else found
+    if isinstance(owner, Super):
+        cls = owner.receiver.cls if isinstance(owner.receiver, Instance) else None
+        ancestors = lineage(run, cls if cls and owner.after in lineage(run, cls) else owner.after)
+        found = class_member(run, ancestors[ancestors.index(owner.after) + 1 :], name, owner.receiver, site)
+        return Method(owner.receiver, name) if found is MISSING else found
+    return Method(owner, name)
+
+
+def set_attribute(run: Run, owner: Value, name: str, value: Value, site: Site) -> None:
+    if isinstance(owner, Choice):
+        run.each(owner, lambda option: set_attribute(run, option, name, value, site))
+    elif name == "stop_gradient" and isinstance(owner, Tensor | Unknown):
+        building.set_flag(run, owner, value, site)
+    elif isinstance(owner, Instance | Class):
+        run.store(owner.attributes, name, value)
+    else:
+        run.escape([value])
+        if isinstance(owner, Unknown):
+            run.store(owner.parts, name, value)
+
+
+def class_member(run: Run, ancestors: list[Class | str], name: str, receiver: Value, site: Site) -> Value:
+    """What the first of these classes that has it defines, bound to the receiver; else `MISSING`."""
+    for cls in ancestors:
+        if isinstance(cls, str):
+            continue
+        if name not in cls.attributes:
+            bindings = cls.frame.module.index.opened_by[cls.node].bindings.get(name)
+            if not bindings:
+                continue
+            cls.attributes[name] = Unknown()
+            cls.attributes[name] = _class_binding(run, cls, bindings)
+        member = cls.attributes[name]
+        return _bound(run, member, receiver, site) if isinstance(member, Function) else run.narrow(member)
+    return MISSING
+
+
+def decorators(node: ast.AST) -> set[str]:
+    """The last word of each: `no_grad` for `@fluid.dygraph.no_grad()`."""
+    written = (getattr(decorator, "func", decorator) for decorator in getattr(node, "decorator_list", ()))
+    return {getattr(decorator, "attr", None) or getattr(decorator, "id", "") for decorator in written}
+
+
+def _instance_attribute(run: Run, instance: Instance, name: str, site: Site) -> Value:
+    if name in instance.attributes:
+        return run.narrow(instance.attributes[name])
+    found = class_member(run, lineage(run, instance.cls), name, instance, site) if instance.cls else MISSING
+    if found is not MISSING:
+        return found
+    if name == "_sub_layers":
+        return layers.sublayers(instance)
+    if name in ("_w", "_scale", "_b", "_bias") and instance.base:  # The names before 1.7.
+        return instance.attributes.get("bias" if name.startswith("_b") else "weight") or Unknown()
+    parent = site.module.parent(site.node)
+    if instance.base and isinstance(parent, ast.Call) and parent.func is site.node:
+        return Method(instance, name)
+    return instance.attributes.setdefault(name, Unknown())
+
+
+def _class_binding(run: Run, cls: Class, bindings: list[ast.AST]) -> Value:
+    module = cls.frame.module
+    node = next((node for node in bindings if "property" in decorators(node)), bindings[-1])
+    if isinstance(node, FunctionNode):
+        return Function(node, cls.frame, cls)
+    if isinstance(node, ast.ClassDef):
+        return class_of(run, node, cls.frame)
+    value = names.assigned_value(module, node)
+    if (
+        isinstance(value, ast.Name)
+        and (found := class_member(run, [cls], value.id, cls, Site(module, value))) is not MISSING
+    ):
+        return found
+    return expressions.evaluate(run, cls.frame, value) if value else Unknown()
+
+
+def _bound(run: Run, function: Function, receiver: Value, site: Site) -> Value:
+    marks = decorators(function.node)
+    if "classmethod" in marks and isinstance(receiver, Instance):
+        receiver = receiver.cls
+    elif "staticmethod" in marks or (isinstance(receiver, Class) and "classmethod" not in marks):
+        return function
+    method = Function(function.node, function.frame, function.owner, receiver, function.defaults)
+    return calls.call_value(run, method, Call(site, [])) if marks & {"property", "cached_property"} else method
+
+
+def _value_of(run: Run, symbol: names.Symbol | None) -> Value:
+    if isinstance(symbol, str):
+        return Library(symbol)
+    if isinstance(symbol, names.Definition):
+        frame = run.frame_of(symbol.module)
+        node = symbol.node
+        return class_of(run, node, frame) if isinstance(node, ast.ClassDef) else Function(node, frame)
+    if isinstance(symbol, names.Variable) and symbol.scope.parent is None:
+        frame = imported_frame(run, symbol.module)
+        return run.narrow(frame.variables.setdefault(symbol.name, Unknown()))
+    return symbol if isinstance(symbol, Path) else Unknown()
+
+
+def imported_frame(run: Run, module: Module) -> Frame:
+    """A module's variables. Its top level runs when one of them is first needed, as if outside every branch."""
+    frame = run.frame_of(module)
+    if module not in run.executed and run.calls_deep < calls.DEEPEST:
+        run.executed.add(module)
+        saved = run.journal, run.guard, run.sampling, run.activation
+        run.journal, run.guard, run.sampling, run.activation = None, frozenset(), 0, None
+        run.calls_deep += 1
+        statements.execute(run, frame, module.tree.body)
+        run.calls_deep -= 1
+        run.journal, run.guard, run.sampling, run.activation = saved
+    return frame

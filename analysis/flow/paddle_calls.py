@@ -1,0 +1,190 @@
+"""Calls of Paddle's functions, and the methods of tensors."""
+
+from functools import partial
+
+from .. import fluid_api
+from . import building, calls, layers, operators
+from .graph import Mode, Site, Tensor
+from .state import Run
+from .values import Argument, Call, Function, Instance, Items, NameOf, Unknown, Value, plain, tensors_in
+
+NO_GRAD = frozenset({"fluid.dygraph.no_grad", "paddle.no_grad", "paddle.imperative.no_grad"})
+GUARDS = frozenset({"fluid.dygraph.guard", "paddle.imperative.guard"})
+_MODE_SWITCHES = {
+    **dict.fromkeys(("enable_dygraph", "enable_imperative", "disable_static"), Mode.DYGRAPH),
+    **dict.fromkeys(("disable_dygraph", "disable_imperative", "enable_static"), Mode.STATIC),
+}
+_OPERATOR_HOMES = ("fluid.layers", "paddle", "paddle.tensor", "paddle.nn.functional", "paddle.static.nn")
+_SAME_IN_2_0 = operators.WITHOUT_GRADIENT - {"where"} | {"cast", "stack", "concat", "assign", "grid_sampler", "split"}
+"""The other `paddle.` functions differ from fluid's of the same name, so only their inputs are followed."""
+_READERS = frozenset({"py_reader", "create_py_reader_by_data", "DataLoader", "PyReader", "from_generator"})
+_MOST_PARTS = 64
+
+
+def call_paddle(run: Run, name: str, call: Call) -> Value:
+    home, _, short = name.rpartition(".")
+    run.trace.uses_fluid |= fluid_api.is_fluid(name)
+    if short in _MODE_SWITCHES:
+        run.mode, run.is_mode_known = _MODE_SWITCHES[short], True
+        return None
+    if name in NO_GRAD and isinstance(function := call.get(0, "func"), Function):
+        return Function(function.node, function.frame, function.owner, function.receiver, function.defaults, True)
+    if short in ("in_dygraph_mode", "in_dynamic_mode"):
+        return run.mode is Mode.DYGRAPH
+    if short in ("to_variable", "to_tensor"):
+        return _to_variable(run, call)
+    if short in ("append_backward", "gradients", "calc_gradient", "grad"):
+        return _differentiate(run, short, bound(name, call, ("outputs", "inputs")), call.site)
+    if short in _READERS:
+        return _reader(run, call.site, bound(name, call))
+    if short == "save_inference_model":
+        run.executions += 1
+    elif short == "Print":
+        return call.get(0, "input")
+    elif short[:1].isupper():
+        return layers.construct(run, Instance(None), name, call)
+    elif name in ("fluid.data", "fluid.layers.data", "paddle.data", "paddle.static.data"):
+        return _data(run, call.site, bound(name, call, ("name", "shape", "dtype")))
+    elif home == "fluid.layers" or name in ("fluid.embedding", "fluid.one_hot") or home == "fluid.nets":
+        return _operator(run, short, name, call)
+    elif home in _OPERATOR_HOMES and (short in _SAME_IN_2_0 or any(map(building.may_be_tensor, call.values()))):
+        if short in _SAME_IN_2_0:
+            return _operator(run, short, name, call)
+        return building.apply(run, name, call.site, bound(name, call, ("x",)))
+    if home.startswith("fluid.contrib") or not fluid_api.is_fluid(name):
+        return calls.call_unknown(run, call)
+    return Instance(None, name)
+
+
+def bound(name: str, call: Call, positional: tuple[str, ...] = ()) -> dict[str, Argument]:
+    """The arguments by parameter name. A call that does not fit 1.8.5 may be right on another version."""
+    signature = fluid_api.signature(name)
+    names = signature.positional if signature else positional
+    arguments = {
+        names[index] if index < len(names) else f"argument {index + 1}": argument
+        for index, argument in enumerate(call.positional)
+    } | call.keywords
+    return {key: arguments[key] for key in names if key in arguments} | arguments
+
+
+def tensor_attribute(tensor: Tensor, name: str) -> Value | None:
+    if name == "dtype":
+        return building.dtype_value(tensor.dtype)
+    if name == "name":
+        return NameOf(tensor)
+    return plain() if name in ("shape", "stop_gradient", "lod_level", "persistable", "trainable", "type") else None
+
+
+def call_tensor_method(run: Run, receiver: Value, name: str, call: Call) -> Value:
+    """The receiver is a tensor, or unknown."""
+    written = getattr(getattr(call.site.node, "func", None), "value", None)
+    this = {"x": Argument(receiver, Site(call.site.module, written) if written else None)}
+    if name == "astype":
+        return building.apply_if_tensor(run, "cast", call.site, this | {"dtype": Argument(call.get(0, "dtype"))})
+    if name == "detach":
+        return building.apply(run, "detach", call.site, this)
+    if name == "backward":
+        building.differentiate(run, "backward", call.site, receiver)
+        return None
+    if name in ("numpy", "gradient", "clear_gradient", "set_value", "item"):
+        for tensor in tensors_in([receiver]):
+            tensor.is_read = True
+        return plain()
+    others = bound("", call)
+    return building.apply(run, f"paddle.{name}", call.site, this | others)
+
+
+def _operator(run: Run, short: str, name: str, call: Call) -> Value:
+    fluid_name = name if fluid_api.is_fluid(name) else f"fluid.layers.{short}"
+    arguments = bound(fluid_name, call)
+    values = {key: argument.value for key, argument in arguments.items()}
+    if short in ("read_file", "double_buffer"):
+        reader = values.get("reader")
+        is_followed = short == "double_buffer" or isinstance(reader, Items | Tensor)
+        return reader if is_followed else _reader(run, call.site, {})
+    if short == "cond":
+        branches = [calls.call_value(run, values.get(key), Call(call.site, [])) for key in ("true_fn", "false_fn")]
+        run.escape(branches)
+        return Unknown()
+    if short == "create_parameter":
+        tensor = building.parameter(run, call.site, values.get("attr"), building.dtype_named(values.get("dtype")))
+        building.give_name(run, tensor, values.get("name"))
+        return tensor
+    targets = [values[key] for key in ("out", "output", "cond") if values.get(key) is not None]
+    if short in operators.NOT_FOLLOWED or targets or not call.is_exact:
+        run.escape(targets, blur=True)
+        return calls.call_unknown(run, call)
+    if short == "assign" and isinstance(given := values.get("input"), Unknown) and given.is_plain:
+        return building.source(run, "assign", call.site, given.dtype, False)
+    signature = fluid_api.signature(fluid_name)
+    dtype = None
+    if signature and "dtype" in signature.defaults and short not in operators.RESULT_DTYPES:
+        dtype = building.dtype_named(getattr(signature.defaults["dtype"], "value", None))
+    if values.get("dtype", "") is None or short == "sampling_id":
+        arguments.pop("dtype", None)
+    if signature and "param_attr" in signature.parameters:
+        if not run.is_mode_known:
+            run.mode = Mode.STATIC
+        for key, part in (("param_attr", "weight"), ("bias_attr", "bias")):
+            if key in signature.parameters and values.get(key) is not False:
+                arguments[part] = Argument(building.parameter(run, call.site, values.get(key)))
+    result = building.apply(run, "sums" if short == "sum" else short, call.site, arguments, dtype)
+    result.op.is_test = values.get("is_test") is True
+    return _results(run, result, values)
+
+
+def _results(run: Run, first: Tensor, values: dict[str, Value]) -> Value:
+    op = first.op
+    if op.name in operators.WITH_INDICES:
+        return Items([first, building.finish(run, op, "int64", True)])
+    another = partial(building.finish, run, op, first.dtype, first.born_stopped)
+    count: Value = operators.RESULT_COUNTS.get(op.name, 0)
+    if op.name in operators.SPLITS:
+        count = values.get("num_or_sections", values.get("num"))
+        count = len(count.values) if isinstance(count, Items) and count.is_exact else count
+        if not (isinstance(count, int) and 0 < count <= _MOST_PARTS):
+            first.is_read = True  # It stands for no part in particular.
+            return Unknown(make=another, is_batch=True)
+    elif op.name == "softmax_with_cross_entropy" and values.get("return_softmax") is True:
+        count = 2
+    return Items([first, *(another() for _ in range(count - 1))]) if isinstance(count, int) and count else first
+
+
+def _data(run: Run, site: Site, arguments: dict[str, Argument]) -> Tensor:
+    run.mode = Mode.STATIC
+    values = {key: argument.value for key, argument in arguments.items()}
+    stopped = values.get("stop_gradient", True)
+    dtype = building.dtype_named(values.get("dtype", "float32"))
+    tensor = building.source(run, "data", site, dtype, stopped if isinstance(stopped, bool) else None)
+    building.give_name(run, tensor, values.get("name"))
+    return tensor
+
+
+def _to_variable(run: Run, call: Call) -> Value:
+    run.mode = Mode.DYGRAPH
+    value = call.get(0, "value", call.get(-1, "data"))
+    if building.is_tensor(value) or (isinstance(value, Unknown) and value.is_batch):
+        return value
+    dtype = building.dtype_named(call.get(-1, "dtype")) or (value.dtype if isinstance(value, Unknown) else None)
+    stopped = call.get(-1, "stop_gradient", True)
+    return building.source(run, "to_variable", call.site, dtype, stopped if isinstance(stopped, bool) else None)
+
+
+def _reader(run: Run, site: Site, arguments: dict[str, Argument]) -> Value:
+    """A reader stands for its batches, since reading, calling and looping over it all give those."""
+    dtypes = arguments["dtypes"].value if "dtypes" in arguments else None
+    if isinstance(dtypes, Items) and dtypes.is_exact:
+        fields: list[Value] = [
+            building.source(run, "read_file", site, building.dtype_named(dtype), True) for dtype in dtypes.values
+        ]
+        return fields[0] if len(fields) == 1 else Items(fields)
+    return Unknown(make=partial(building.source, run, "read_file", site, None, True), is_batch=True)
+
+
+def _differentiate(run: Run, api: str, arguments: dict[str, Argument], site: Site) -> Value:
+    values = {key: argument.value for key, argument in arguments.items()}
+    if api == "grad":
+        run.mode = Mode.DYGRAPH
+    loss = next(iter(values.values()), None)
+    building.differentiate(run, api, site, loss, values.get("inputs"), values.get("no_grad_set"))
+    return Unknown()

@@ -1,0 +1,241 @@
+"""Calls of builtins, the standard library and numpy."""
+
+from collections.abc import Callable
+
+from . import building, calls, containers, objects, scalars
+from .graph import Tensor
+from .state import Run
+from .values import (
+    CONSTANTS,
+    Argument,
+    Call,
+    Class,
+    Instance,
+    Items,
+    Library,
+    Partial,
+    RecordType,
+    Table,
+    Unknown,
+    Value,
+    plain,
+    tensors_in,
+)
+
+_Handler = Callable[[Run, Call], Value]
+_HANDLERS: dict[str, _Handler] = {}
+_WITHOUT_TENSORS = (
+    *("builtins.", "numpy.", "math.", "os.", "sys.", "time.", "random.", "argparse.", "json.", "yaml.", "logging."),
+    *("re.", "cv2.", "PIL.", "pickle.", "scipy."),
+)
+_RETURN_ANYTHING = ("builtins.eval", "builtins.globals", "builtins.locals", "builtins.vars", "builtins.type")
+_RETURN_AN_ARGUMENT = ("builtins.max", "builtins.min", "builtins.abs", "random.choice")
+_LONGEST_EXACT_RANGE = 6
+_CONTAINER_TYPES = {"builtins.list": Items, "builtins.tuple": Items, "builtins.dict": Table}
+
+
+def call_library(run: Run, name: str, call: Call) -> Value:
+    if name in _HANDLERS:
+        return _HANDLERS[name](run, call)
+    if not name.startswith(_WITHOUT_TENSORS):
+        return calls.call_unknown(run, call)
+    held = list(tensors_in(call.values()))
+    if name in _RETURN_ANYTHING or (held and name in _RETURN_AN_ARGUMENT):
+        return calls.call_unknown(run, call)
+    for tensor in held:
+        tensor.is_read = True
+    if name.startswith("builtins."):
+        return scalars.call_builtin(name.removeprefix("builtins."), call.values())
+    dtypes = (building.dtype_named(value) for value in call.values()[1:])
+    return Unknown(is_plain=True, dtype=next(filter(None, dtypes), None))
+
+
+def _handles(*names: str) -> Callable[[_Handler], _Handler]:
+    def register(handler: _Handler) -> _Handler:
+        _HANDLERS.update((name if "." in name else f"builtins.{name}", handler) for name in names)
+        return handler
+
+    return register
+
+
+@_handles("range", "xrange", "six.moves.range", "six.moves.xrange")
+def _range(run: Run, call: Call) -> Value:
+    bounds = [bound for bound in call.values() if isinstance(bound, int)]
+    if 0 < len(bounds) == len(call.positional) <= 3 and bounds[2:] != [0]:
+        numbers = range(*bounds)
+        if not numbers[_LONGEST_EXACT_RANGE:]:
+            return Items(list(numbers))
+    return Items([call.get(0) if len(call.positional) > 1 else 0, plain()], False)
+
+
+@_handles("list", "tuple", "set", "frozenset", "iter", "tqdm.tqdm", "collections.deque", "itertools.chain")
+def _list(run: Run, call: Call) -> Value:
+    first = call.get(0)
+    if isinstance(first, Unknown) and len(call.positional) == 1:
+        return first
+    return containers.concatenated(run, *(argument.value for argument in call.positional))
+
+
+@_handles("reversed")
+def _reversed(run: Run, call: Call) -> Value:
+    items = containers.elements(run, call.get(0))
+    return Items(items.values[::-1], items.is_exact)
+
+
+@_handles("sorted")
+def _sorted(run: Run, call: Call) -> Value:
+    items = containers.elements(run, call.get(0))
+    if not call.keywords and all(isinstance(value, str) for value in items.values):
+        return Items(sorted(map(str, items.values)), items.is_exact)
+    return Items(list(items.values), False)
+
+
+@_handles("enumerate")
+def _enumerate(run: Run, call: Call) -> Value:
+    items, start = containers.elements(run, call.get(0)), call.get(1, "start", 0)
+    numbered: list[Value] = [
+        Items([start + index if isinstance(start, int) and (items.is_exact or not index) else plain(), value])
+        for index, value in enumerate(items.values)
+    ]
+    return Items(numbered, items.is_exact)
+
+
+@_handles("zip", "six.moves.zip")
+def _zip(run: Run, call: Call) -> Value:
+    given = [argument.value for argument in call.positional]
+    lists = [containers.elements(run, value) for value in given]
+    exact = [len(items.values) for items in lists if items.is_exact]
+    length = min(exact) if exact else max((len(items.values) for items in lists), default=0)
+
+    def member(value: Value, items: Items, index: int) -> Value:
+        return value.part(index) if isinstance(value, Unknown) else items.values[min(index, len(items.values) - 1)]
+
+    rows: list[Value] = [
+        Items([member(value, items, index) for value, items in zip(given, lists, strict=True)], call.is_exact)
+        for index in range(length)
+    ]
+    return Items(rows, len(exact) == len(lists) and call.is_exact)
+
+
+@_handles("map")
+def _map(run: Run, call: Call) -> Value:
+    rows = containers.elements(run, _zip(run, Call(call.site, call.positional[1:])))
+    arguments = ([Argument(value) for value in containers.elements(run, row).values] for row in rows.values)
+    return Items([calls.call_value(run, call.get(0), Call(call.site, row)) for row in arguments], rows.is_exact)
+
+
+@_handles("filter")
+def _filter(run: Run, call: Call) -> Value:
+    return Items(list(containers.elements(run, call.get(1)).values), False)
+
+
+@_handles("functools.reduce", "six.moves.reduce")
+def _reduce(run: Run, call: Call) -> Value:
+    items = containers.elements(run, call.get(1))
+    total, *rest = call.values()[2:] + items.values or [Unknown()]
+    for value in rest:
+        total = calls.call_value(run, call.get(0), Call(call.site, [Argument(total), Argument(value)]))
+    return plain() if isinstance(total, CONSTANTS) and not items.is_exact else total
+
+
+@_handles("sum")
+def _sum(run: Run, call: Call) -> Value:
+    terms = containers.concatenated(run, call.get(0), Items(call.values()[1:]))
+    if isinstance(call.get(1), Items):
+        return containers.concatenated(run, *terms.values)
+    if not any(map(building.may_be_tensor, terms.values)):
+        return plain()
+    first, *rest = terms.values
+    return building.apply_if_tensor(
+        run, "elementwise_add", call.site, {"x": Argument(first), "y": Argument(Items(rest))}
+    )
+
+
+@_handles("next")
+def _next(run: Run, call: Call) -> Value:
+    given = call.get(0)
+    return given.item() if isinstance(given, Unknown) else run.any_of(containers.elements(run, given).values)
+
+
+@_handles("len")
+def _len(run: Run, call: Call) -> Value:
+    given = call.get(0)
+    if isinstance(given, Items | Table) and given.is_exact:
+        return len(given.values if isinstance(given, Items) else given.entries)
+    return given.parts.setdefault(len, plain()) if isinstance(given, Unknown) else plain()
+
+
+@_handles("dict", "collections.OrderedDict")
+def _dict(run: Run, call: Call) -> Value:
+    return containers.merge(run, Table(), call)
+
+
+@_handles("isinstance")
+def _isinstance(run: Run, call: Call) -> Value:
+    value, wanted = call.get(0), call.get(1)
+    verdicts = {_is_instance(run, value, kind) for kind in (wanted.values if isinstance(wanted, Items) else [wanted])}
+    if isinstance(wanted, Items) and isinstance(value, Items) and None in verdicts:
+        return True  # `(list, tuple)`
+    return True if True in verdicts else plain() if None in verdicts else False
+
+
+def _is_instance(run: Run, value: Value, kind: Value) -> bool | None:
+    if isinstance(value, Instance) and value.cls and isinstance(kind, Class):
+        return kind in objects.lineage(run, value.cls)
+    if not isinstance(kind, Library) or not isinstance(value, (*CONSTANTS, Items, Table, Tensor)):
+        return None
+    if kind.name.endswith((".Variable", ".VarBase")):
+        return isinstance(value, Tensor)
+    if kind.name in _CONTAINER_TYPES:
+        is_alike = isinstance(value, _CONTAINER_TYPES[kind.name])
+        return None if is_alike and isinstance(value, Items) else is_alike
+    types = {f"builtins.{constant.__name__}": constant for constant in CONSTANTS}
+    return isinstance(value, types[kind.name]) if kind.name in types else None
+
+
+@_handles("getattr")
+def _getattr(run: Run, call: Call) -> Value:
+    name = call.get(1)
+    return objects.attribute(run, call.get(0), name, call.site) if isinstance(name, str) else Unknown()
+
+
+@_handles("setattr")
+def _setattr(run: Run, call: Call) -> Value:
+    name = call.get(1)
+    if isinstance(name, str):
+        objects.set_attribute(run, call.get(0), name, call.get(2), call.site)
+    else:
+        run.escape([call.get(2)])
+    return None
+
+
+@_handles("functools.partial")
+def _partial(run: Run, call: Call) -> Value:
+    return Partial(call.get(0), Call(call.site, call.positional[1:], call.keywords, call.is_exact))
+
+
+@_handles("copy.copy", "copy.deepcopy")
+def _copy(run: Run, call: Call) -> Value:
+    given = call.get(0)
+    if isinstance(given, Items):
+        return containers.concatenated(run, given)
+    return _dict(run, call) if isinstance(given, Table) else calls.call_unknown(run, call)
+
+
+@_handles("collections.namedtuple")
+def _namedtuple(run: Run, call: Call) -> Value:
+    fields = call.get(1, "field_names")
+    if isinstance(fields, str):
+        return RecordType(fields.replace(",", " ").split())
+    return RecordType(list(map(str, fields.values))) if isinstance(fields, Items) and fields.is_exact else Unknown()
+
+
+@_handles("types.SimpleNamespace", "argparse.Namespace")
+def _namespace(run: Run, call: Call) -> Value:
+    return Instance(None, attributes={key: argument.value for key, argument in call.keywords.items()})
+
+
+@_handles("six.iteritems")
+def _iteritems(run: Run, call: Call) -> Value:
+    table = call.get(0)
+    return containers.call_dict_method(run, table, "items", call) if isinstance(table, Table) else Unknown()

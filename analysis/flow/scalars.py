@@ -1,0 +1,63 @@
+"""Arithmetic on constants. It is bounded, so that no file can make the analysis compute something huge."""
+
+import ast
+import operator
+import re
+from collections.abc import Callable
+from typing import Any
+
+from .values import CONSTANTS, Items, Value, plain
+
+_OPERATORS: dict[type, Callable[..., Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
+_BUILTINS: dict[str, Callable[..., Any]] = {
+    function.__name__: function for function in (int, float, str, bool, abs, min, max)
+}
+_STRING_METHODS = frozenset({"format", "lower", "upper", "strip", "startswith", "endswith"})
+_WIDE_FIELD = re.compile(r"\d{3}|\*|\{[^}]*[.\[{]")
+_LARGEST = 2**63
+_LONGEST = 200
+
+
+def fold(kind: type, left: Value, right: Value) -> Value:
+    if kind is ast.Mod and isinstance(left, str):
+        parts = tuple(right.values) if isinstance(right, Items) else (right,)
+        is_safe = not _WIDE_FIELD.search(left) and all(isinstance(part, CONSTANTS) for part in parts)
+        return _computed(lambda: left % parts, []) if is_safe else plain()
+    if kind not in _OPERATORS or (kind is ast.Mult and str in (type(left), type(right))):
+        return plain()
+    return _computed(_OPERATORS[kind], [left, right])
+
+
+def call_builtin(name: str, arguments: list[Value]) -> Value:
+    return _computed(_BUILTINS[name], arguments) if name in _BUILTINS else plain()
+
+
+def call_string_method(text: str, name: str, arguments: list[Value]) -> Value:
+    is_safe = name in _STRING_METHODS and not _WIDE_FIELD.search(text)
+    return _computed(getattr(text, name), arguments) if is_safe else plain()
+
+
+def _computed(function: Callable[..., Any], arguments: list[Value]) -> Value:
+    if not all(isinstance(argument, CONSTANTS) for argument in arguments):
+        return plain()
+    try:
+        result = function(*arguments)
+    except (ArithmeticError, LookupError, TypeError, ValueError):
+        return plain()
+    is_small = (
+        len(result) <= _LONGEST if isinstance(result, str) else not isinstance(result, int) or abs(result) < _LARGEST
+    )
+    return result if is_small else plain()

@@ -1,0 +1,174 @@
+"""The interpreter's state, and how it explores both sides of a condition that it cannot decide."""
+
+import ast
+from collections.abc import Callable, Iterable
+from itertools import count
+from typing import TypeVar
+
+from ..module import Module
+from ..scopes import Scope
+from .graph import ALWAYS, Activation, Guard, Mode, Tensor, Trace, are_compatible
+from .values import (
+    CONSTANTS,
+    MISSING,
+    Choice,
+    Class,
+    Frame,
+    Function,
+    Instance,
+    Items,
+    Table,
+    Unknown,
+    Value,
+    tensors_in,
+)
+
+T = TypeVar("T")
+Store = dict[object, Value]
+_Journal = dict[tuple[int, object], tuple[Store, object, Value]]
+
+# These limits keep the work in proportion to the file's length.
+_DEEPEST = 600
+_MOST_OPTIONS = 8
+_LONGEST_GUARD = 16
+_BASE_STEPS = 4000
+_STEPS_A_LINE = 6
+
+
+class Run:
+    def __init__(self, module: Module) -> None:
+        self.trace = Trace(module)
+        self.globals: dict[Module, Frame] = {}
+        self.executed: set[Module] = set()
+        self.symbols: dict[tuple[Scope, str], Value] = {}
+        self.classes: dict[ast.AST, Class] = {}
+        self.entered: set[ast.AST] = set()
+        self.closures: list[Function] = []
+        self.parameters: list[Tensor] = []
+        self.named: dict[str, Tensor] = {}
+        self.activation: Activation | None = None
+        self.calls_deep = 0
+        self.depth = 0
+        self.mode, self.is_mode_known = Mode.STATIC, True
+        self.switches: Store = {"training": True}
+        self.untraced = 0
+        """How many `no_grad` blocks are open."""
+        self.executions = 0
+        """How often an `Executor` has run or a model has been saved for inference."""
+        self.guard: Guard = ALWAYS
+        self.journal: _Journal | None = None
+        self.sampling = 0
+        """How many loops are open of which only some rounds are run."""
+        self.steps_left = _BASE_STEPS + _STEPS_A_LINE * len(module.lines)
+        """Once they are spent, each function is entered and each loop's body is run only once more."""
+        self.tick = count(1).__next__
+
+    def frame_of(self, module: Module) -> Frame:
+        if module not in self.globals:
+            self.globals[module] = Frame(module, module.index.globals, None)
+        return self.globals[module]
+
+    def descend(self) -> bool:
+        """Go one block or expression deeper, if Python's stack has room. The caller lowers `depth` again."""
+        if self.depth >= _DEEPEST:
+            return False
+        self.depth += 1
+        return True
+
+    def store(self, store: Store, key: object, value: Value) -> None:
+        if self.journal is not None and (id(store), key) not in self.journal:
+            self.journal[id(store), key] = store, key, store.get(key, MISSING)
+        store[key] = value
+
+    def decide(self, value: Value) -> bool | int:
+        """The truth of a value, or else the number of the condition that it is."""
+        if isinstance(value, CONSTANTS):
+            return bool(value)
+        if isinstance(value, Unknown):
+            condition = value.condition = value.condition or self.tick()
+            return condition in self.guard or (-condition not in self.guard and condition)
+        if isinstance(value, Choice):
+            truths = [self.decide(option) for _, option in value.options]
+            is_agreed = all(truth is truths[0] for truth in truths)
+            return truths[0] if is_agreed else self.tick()
+        if isinstance(value, Items | Table):
+            is_filled = bool(value.values if isinstance(value, Items) else value.entries)
+            return is_filled if value.is_exact else self.tick()
+        return self.tick() if isinstance(value, Tensor) or (isinstance(value, Instance) and not value.cls) else True
+
+    def assume(self, *conditions: int) -> None:
+        self.guard = _joined(self.guard, conditions)
+
+    def either(self, condition: int, if_true: Callable[[], T], if_false: Callable[[], T]) -> tuple[T, T]:
+        """Run both sides from the same state, and leave each variable holding the choice between their values."""
+        journal, guard = self.journal, self.guard
+        first, first_writes = self._tentatively(condition, if_true)
+        self.guard = guard
+        second, second_writes = self._tentatively(-condition, if_false)
+        self.journal, self.guard = journal, guard
+        for slot, (store, key, _) in (first_writes | second_writes).items():
+            old = store.get(key, MISSING)
+            one, other = (writes[slot][2] if slot in writes else old for writes in (first_writes, second_writes))
+            self.store(store, key, self.choose(condition, one, other))
+        return first, second
+
+    def choose(self, condition: int, if_true: Value, if_false: Value) -> Value:
+        return self.join([(frozenset({condition}), if_true), (frozenset({-condition}), if_false)])
+
+    def join(self, options: Iterable[tuple[Guard, Value]]) -> Value:
+        distinct: dict[object, tuple[Guard, Value]] = {}
+        for outer, value in options:
+            for inner, option in value.options if isinstance(value, Choice) else ((ALWAYS, value),):
+                if option is not MISSING and are_compatible(outer, inner):
+                    key = (type(option), option) if isinstance(option, CONSTANTS) else id(option)
+                    guard = _joined(outer, inner)
+                    distinct[key] = (guard & distinct[key][0] if key in distinct else guard), option
+        kept = list(distinct.values())
+        if len(kept) > _MOST_OPTIONS:
+            self.escape((option for _, option in kept[_MOST_OPTIONS - 1 :]), blur=True)
+            kept[_MOST_OPTIONS - 1 :] = [(ALWAYS, Unknown())]
+        return Choice(kept) if len(kept) > 1 else kept[0][1] if kept else Unknown()
+
+    def any_of(self, values: Iterable[Value]) -> Value:
+        return self.join((ALWAYS, value) for value in values)
+
+    def narrow(self, value: Value) -> Value:
+        """The value without the options that the current branch rules out."""
+        if not (isinstance(value, Choice) and self.guard):
+            return value
+        kept = [option for option in value.options if are_compatible(option[0], self.guard)]
+        return value if not kept else Choice(kept) if len(kept) > 1 else kept[0][1]
+
+    def each(self, choice: Choice, action: Callable[[Value], Value]) -> Value:
+        """Do something with every option, under that option's conditions."""
+        outer, results = self.guard, []
+        for guard, option in choice.options:
+            if option is not None and are_compatible(guard, outer):
+                self.guard = _joined(outer, guard)
+                results.append((guard, action(option)))
+        self.guard = outer
+        return self.join(results)
+
+    def escape(self, values: Iterable[Value], *, blur: bool = False) -> None:
+        for tensor in tensors_in(values):
+            tensor.is_blurred |= blur
+            if not tensor.escapes:
+                tensor.escapes = True
+                self.trace.escaped.append(tensor)
+
+    def _tentatively(self, condition: int, action: Callable[[], T]) -> tuple[T, _Journal]:
+        journal: _Journal = {}
+        self.journal = journal
+        self.assume(condition)
+        result = action()
+        writes = {slot: (store, key, store.get(key, MISSING)) for slot, (store, key, _) in journal.items()}
+        for store, key, old in journal.values():
+            if old is MISSING:
+                store.pop(key, None)
+            else:
+                store[key] = old
+        return result, writes
+
+
+def _joined(guard: Guard, conditions: Iterable[int]) -> Guard:
+    return guard.union(conditions) if len(guard) < _LONGEST_GUARD else guard

@@ -1,0 +1,203 @@
+"""The interpreter's values. Constants stand for themselves, and tensors are `graph.Tensor`."""
+
+import ast
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..module import Module
+from ..scopes import Function as FunctionNode
+from ..scopes import Scope
+from .graph import ALWAYS, Guard, Site, Tensor
+
+Value = object
+CONSTANTS = (type(None), bool, int, float, str)
+MISSING = object()
+
+
+@dataclass(eq=False, slots=True)
+class Unknown:
+    """Anything at all. It keeps its identity, so that two tests of it agree and a flag set on it is found again."""
+
+    is_plain: bool = False
+    """It is known to be no tensor: a size, an option, a numpy array."""
+    make: Callable[[], Tensor] | None = None
+    """Records how it was computed, should it turn out to be a tensor."""
+    is_batch: bool = False
+    """Its items are tensors that `make` gives."""
+    depth: int = 0
+    dtype: str | None = None
+    tensor: Tensor | None = None
+    condition: int = 0
+    parts: dict[object, Value] = field(default_factory=dict)
+
+    def part(self, key: object) -> Value:
+        """An attribute, an item or the result of a comparison."""
+        if key not in self.parts:
+            self.parts[key] = self.item()
+        return self.parts[key]
+
+    def item(self) -> "Unknown":
+        if self.is_batch:
+            return Unknown(make=self.make, is_batch=True)
+        return Unknown(self.is_plain, dtype=self.dtype if self.is_plain else None)
+
+
+def plain() -> Unknown:
+    return Unknown(is_plain=True)
+
+
+@dataclass(eq=False, slots=True)
+class Choice:
+    """One of several values, each with the conditions under which it holds."""
+
+    options: list[tuple[Guard, Value]]
+
+
+@dataclass(eq=False, slots=True)
+class Items:
+    """A list, tuple, set or generator. Unless `is_exact`, `values` are only samples of what it holds."""
+
+    values: list[Value]
+    is_exact: bool = True
+    sites: list[Site | None] | None = None
+    """Where each value was written, until the list changes."""
+
+
+@dataclass(eq=False, slots=True)
+class Table:
+    """A dict. An unknown key is its own `Unknown`."""
+
+    entries: dict[object, Value] = field(default_factory=dict)
+    is_exact: bool = True
+    sites: dict[object, Site | None] = field(default_factory=dict)
+
+
+@dataclass(eq=False, slots=True)
+class Frame:
+    module: Module
+    scope: Scope
+    parent: "Frame | None"
+    journal: object = None
+    """The undecided branch in which it was made."""
+    function: "Function | None" = None
+    variables: dict[object, Value] = field(default_factory=dict)
+    returns: list[tuple[Guard, Value]] = field(default_factory=list)
+    yields: list[Value] | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Class:
+    node: ast.ClassDef
+    frame: Frame
+    attributes: dict[object, Value] = field(default_factory=dict)
+    lineage: "list[Class | str] | None" = None
+
+
+@dataclass(eq=False, slots=True)
+class Function:
+    node: FunctionNode | ast.Lambda
+    frame: Frame
+    owner: Class | None = None
+    receiver: Value = MISSING
+    defaults: dict[ast.expr, Value] = field(default_factory=dict)
+    is_untraced: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Instance:
+    """An object of a project class, of the library class `base`, or of both."""
+
+    cls: Class | None
+    base: str = ""
+    attributes: dict[object, Value] = field(default_factory=dict)
+    children: Items = field(default_factory=lambda: Items([]))
+    """The layers of a `Sequential`, or the fields of a named tuple."""
+
+
+@dataclass(frozen=True, slots=True)
+class Library:
+    """Something outside the project, by its canonical name."""
+
+    name: str
+
+
+@dataclass(eq=False, slots=True)
+class Method:
+    """A method that is not the project's code."""
+
+    receiver: Value
+    name: str
+
+
+@dataclass(eq=False, slots=True)
+class Super:
+    receiver: Value
+    after: Class
+
+
+@dataclass(eq=False, slots=True)
+class NameOf:
+    tensor: Tensor
+
+
+class Argument(NamedTuple):
+    value: Value
+    site: Site | None = None
+    is_relayed: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Call:
+    site: Site
+    positional: list[Argument]
+    keywords: dict[str, Argument] = field(default_factory=dict)
+    is_exact: bool = True
+    """False when `*` or `**` unpacked something unknown."""
+
+    def get(self, position: int, keyword: str = "", default: Value = None) -> Value:
+        if 0 <= position < len(self.positional):
+            return self.positional[position].value
+        return self.keywords[keyword].value if keyword in self.keywords else default
+
+    def values(self) -> list[Value]:
+        return [argument.value for argument in (*self.positional, *self.keywords.values())]
+
+
+@dataclass(eq=False, slots=True)
+class Partial:
+    function: Value
+    call: Call
+
+
+@dataclass(eq=False, slots=True)
+class RecordType:
+    """What `namedtuple` returns."""
+
+    fields: list[str]
+
+
+def options_of(value: Value) -> list[tuple[Guard, Value]]:
+    return value.options if isinstance(value, Choice) else [(ALWAYS, value)]
+
+
+def tensors_in(values: Iterable[Value], *, through_objects: bool = False) -> Iterator[Tensor]:
+    """Every tensor that these values are or hold."""
+    pending, seen = list(values)[::-1], set()
+    while pending:
+        value = pending.pop()
+        if isinstance(value, CONSTANTS) or id(value) in seen:
+            continue
+        seen.add(id(value))
+        if isinstance(value, Tensor):
+            yield value
+        elif isinstance(value, Unknown):
+            pending.append(value.tensor)
+        elif isinstance(value, Choice):
+            pending += [option for _, option in value.options]
+        elif isinstance(value, Items):
+            pending += reversed(value.values)
+        elif isinstance(value, Table):
+            pending += reversed(value.entries.values())
+        elif isinstance(value, Instance) and through_objects:
+            pending += [value.children, *reversed(value.attributes.values())]

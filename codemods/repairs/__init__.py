@@ -1,0 +1,13 @@
+"""Finding and repairing faults of the backward pass.
+
+`find_faults` examines one file and all that it calls. Its results mean something only after `merge_faults`, which
+weighs every caller of each place; `apply_repairs` then rewrites one file.
+"""
+
+from .faults import Fault, merge_faults
+from .finding import find_faults
+from .rewriting import apply_repairs
+from .rule import Rule
+from .rules import RULES
+
+__all__ = ["RULES", "Fault", "Rule", "apply_repairs", "find_faults", "merge_faults"]

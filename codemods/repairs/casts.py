@@ -1,0 +1,81 @@
+"""Finding the `cast` that can move from before an operator to after it."""
+
+import ast
+from typing import NamedTuple
+
+from ...analysis import fluid_api, names
+from ...analysis.module import Module
+from ...analysis.scopes import position
+from ...analysis.signatures import BindingError
+from ..editing.hoisting import can_hoist, is_repeatable
+
+
+class MovableCast(NamedTuple):
+    call: ast.Call
+    source: ast.expr
+    dtype: ast.expr
+    statement: ast.stmt | None
+    """The assignment that holds it, unless it is written in the argument."""
+
+
+def movable_cast(module: Module, argument: ast.AST) -> MovableCast | None:
+    """The cast that is the argument, or that the previous statement gives to a variable with no other use."""
+    if isinstance(argument, ast.Call):
+        return _parts(module, argument, None)
+    if not isinstance(argument, ast.Name) or not can_hoist(module, argument):
+        return None
+    statement = module.statement(argument)
+    block = module.block(statement)
+    previous = block[block.index(statement) - 1] if statement is not block[0] else None
+    if not (isinstance(previous, ast.Assign) and isinstance(previous.value, ast.Call)):
+        return None
+    if [getattr(target, "id", None) for target in previous.targets] != [argument.id]:
+        return None
+    return _parts(module, previous.value, previous) if _is_only_use(module, argument, statement) else None
+
+
+def _parts(module: Module, call: ast.Call, statement: ast.stmt | None) -> MovableCast | None:
+    signature = fluid_api.signature("fluid.layers.cast")
+    if isinstance(call.func, ast.Attribute) and call.func.attr == "astype" and len(call.args) == 1:
+        source, dtype = call.func.value, call.args[0]
+    elif signature and names.qualified_name(module, call.func) == "fluid.layers.cast":
+        try:
+            arguments = signature.bind_call(call)
+        except BindingError:
+            return None
+        source, dtype = arguments["x"], arguments["dtype"]
+    else:
+        return None
+    return (
+        MovableCast(call, source, dtype, statement) if is_repeatable(dtype) and "#" not in module.code(call) else None
+    )
+
+
+def _is_only_use(module: Module, name: ast.Name, statement: ast.stmt) -> bool:
+    scope = module.scope(name)
+    readers = [
+        node
+        for node in module.fact("names by id", lambda: _names_by_id(module))[name.id]
+        if node is not name
+        and isinstance(node.ctx, ast.Load)
+        and module.scope(node).owner(name.id) is scope.owner(name.id)
+    ]
+    rebinds = isinstance(statement, ast.Assign) and any(
+        getattr(target, "id", None) == name.id for target in statement.targets
+    )
+    if rebinds:
+        return not any(module.statement(node) is statement for node in readers)
+    is_in_loop = any(isinstance(node, ast.For | ast.While) for node in module.ancestors(statement))
+    is_augmented = any(isinstance(module.parent(node), ast.AugAssign) for node in scope.bindings.get(name.id, ()))
+    # Earlier readers see an earlier value of the variable.
+    earlier = (
+        module.scope(node) is scope and position(node) < position(statement) and not is_in_loop for node in readers
+    )
+    return not is_augmented and all(earlier)
+
+
+def _names_by_id(module: Module) -> dict[str, list[ast.Name]]:
+    found: dict[str, list[ast.Name]] = {}
+    for node in module.nodes(ast.Name):
+        found.setdefault(node.id, []).append(node)
+    return found

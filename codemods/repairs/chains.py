@@ -1,0 +1,49 @@
+"""The lines that lead to a fault."""
+
+from ...analysis.flow import operators
+from ...analysis.flow.gradients import BackwardPass
+from ...analysis.flow.graph import Mode, Operand, Role, Site
+from ...analysis.scopes import position
+from ..findings import Step
+from .rule import Symptom
+
+_LONGEST = 4
+
+
+def chain_of(symptom: Symptom, backward: BackwardPass) -> tuple[Step, ...]:
+    """From where the tensor starts, through the faulty operator, to the call that differentiates it."""
+    op = symptom.op
+    steps = _history(symptom.operand, backward)[::-1] if symptom.operand else []
+    if op.activation and op.activation.site:
+        name = getattr(op.activation.function.node, "name", "the lambda")
+        steps.append(_step(op.activation.site, f"`{name}` is called"))
+    action = f"takes it as `{symptom.operand.parameter}`" if symptom.operand else "makes it"
+    steps.append(_step(op.site, f"`{op.name}` {action}"))
+    if backward.backward.is_seen:
+        steps.append(_step(backward.backward.site, f"`{backward.backward.api}` starts the backward pass"))
+    return tuple(steps)
+
+
+def _history(operand: Operand, backward: BackwardPass) -> list[Step]:
+    """The operators that give the argument its flag, latest first."""
+    steps = []
+    for _ in range(_LONGEST):
+        op, is_stopped = operand.tensor.op, backward.is_stopped(operand)
+        if write := backward.flags.last_write(operand, backward.backward):
+            return [*steps, _step(write.site, f"`stop_gradient` is set to {is_stopped}")]
+        if op.name == operators.UNKNOWN:
+            return [*steps, _step(op.site, "a tensor comes from code that is out of sight")]
+        kind = f"{operand.tensor.dtype} tensor" if operand.tensor.dtype else "tensor"
+        state = f"a stopped {kind}" if is_stopped else f"a {kind} that requires a gradient".replace("a int", "an int")
+        steps.append(
+            _step(op.site, f"`{op.name}` gives {state}" + ", as no gradient is recorded here" * (not op.is_traced))
+        )
+        inputs = [use for use in op.operands if use.role is Role.GRADIENT and use.site]
+        if not inputs or (is_stopped and (op.mode is Mode.STATIC or not op.is_traced)):
+            break
+        operand = next((use for use in inputs if backward.is_stopped(use) == is_stopped), inputs[0])
+    return steps
+
+
+def _step(site: Site, message: str) -> Step:
+    return Step(site.module.path, position(site.node)[0], message)

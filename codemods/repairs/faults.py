@@ -1,0 +1,105 @@
+"""Faults as plain data, and how the evidence from all files is weighed."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from pathlib import Path
+from typing import NamedTuple
+
+from ..findings import Finding
+
+Span = tuple[int, int, int, int]
+FunctionId = tuple[Path, int]
+
+
+class Action(Enum):
+    STOP = auto()
+    """Set `stop_gradient = True` on the argument itself."""
+    STOP_COPY = auto()
+    FREE = auto()
+    """Set `stop_gradient = False` on the argument itself."""
+    FREE_COPY = auto()
+    STOP_RESULT = auto()
+    STOP_BOOL_RESULT = auto()
+    """Stop the result if it is a bool, which is decided as the program runs."""
+    CAST_AFTER = auto()
+    """Move the `cast` that makes the argument after the operator."""
+    VIA_FLOAT = auto()
+    """Cast the argument to float, and the result back."""
+
+
+class Repair(NamedTuple):
+    action: Action
+    dtype: str | None = None
+
+
+class Place(NamedTuple):
+    """An operator's call, and one of its arguments unless the result is meant."""
+
+    path: Path
+    call: Span
+    argument: Span | None
+
+
+@dataclass(frozen=True)
+class Fault:
+    """What one way of reaching a place shows. Until they are merged, some records only say that a use is sound."""
+
+    finding: Finding
+    place: Place
+    repairs: tuple[Repair, ...] = ()
+    """Those that would mend it, best first. After merging, the one to make."""
+    harmless: frozenset[Repair] = frozenset()
+    """Those that would change nothing for this use of the place."""
+    occurs: bool = True
+    advice: str = ""
+    """What to do if it cannot be repaired."""
+    is_list: bool = False
+    stem: str = "tensor"
+    """What to call a temporary that holds the argument or the result."""
+    entry: FunctionId | None = None
+    """The function that was examined without its callers, if this record rests on that."""
+    called: frozenset[FunctionId] = frozenset()
+    """The functions whose calls led here."""
+    is_conclusive: bool = True
+    """False if this use never trains, and so says nothing of uses that do."""
+
+
+def merge_faults(faults: Iterable[Fault]) -> list[Fault]:
+    """One fault for each faulty place, with a repair that suits all its callers if there is one."""
+    by_place: dict[Place, list[Fault]] = defaultdict(list)
+    for fault in faults:
+        by_place[fault.place].append(fault)
+    merged = (_merged(records) for records in by_place.values() if any(record.occurs for record in records))
+    return sorted(filter(None, merged), key=_order)
+
+
+def _merged(records: list[Fault]) -> Fault | None:
+    seen_called = {function for record in records for function in record.called}
+    seen_trained = {function for record in records if record.is_conclusive for function in record.called}
+    # A function's real callers say more than the guess about what they might pass.
+    records = [
+        record
+        for record in records
+        if record.entry in record.called or record.entry not in (seen_trained if record.occurs else seen_called)
+    ]
+    faults = sorted((record for record in records if record.occurs), key=_order)
+    if not faults:
+        return None
+    first = faults[0]
+    for repair in first.repairs:
+        if all(repair in (record.repairs if record.occurs else record.harmless) for record in records):
+            return replace(first, repairs=(repair,), finding=replace(first.finding, fixable=True))
+    advice = first.advice
+    if all(fault.repairs for fault in faults):
+        advice = "Its callers need different things here, so give this caller its own copy of the code."
+    finding = replace(first.finding, fixable=False, message=f"{first.finding.message}. {advice}".rstrip(". "))
+    return replace(first, repairs=(), finding=finding, advice=advice)
+
+
+def _order(fault: Fault) -> tuple[object, ...]:
+    finding = fault.finding
+    chain = [(str(step.path), step.line, step.message) for step in finding.chain]
+    wording = finding.rule, finding.message, finding.error or "", chain
+    return str(finding.path), finding.line, finding.column, fault.place.call, wording, repr(fault.repairs)

@@ -1,0 +1,90 @@
+"""The two shapes that most faults have, so that a new operator is one row of a table."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from ...analysis.flow.graph import Op, Operand, Role, are_compatible
+from . import safety, versions
+from .rule import Flow, Symptom
+
+
+def awaiting_arguments(flow: Flow, arguments: Mapping[str, str], noun: str) -> Iterator[Symptom]:
+    """Computed values that ask for a gradient which their consumer never gives."""
+    is_old = flow.on(versions.OLD)
+    awaits = flow.backward.awaits_gradient if is_old else flow.backward.awaits_part_of_split
+    for op in flow.built(arguments) if is_old else _static(flow, arguments):
+        for operand in filter(awaits, op.given(arguments[op.name])):
+            message = f"this {noun} requires a gradient, which `{op.name}` never gives it"
+            advice = "Pass a copy made with `layers.assign`, and set its `stop_gradient` to True."
+            yield Symptom(
+                op, operand, message, _missing_gradient(op, operand, is_old), safety.stopping(operand), advice
+            )
+
+
+def _static(flow: Flow, names: Mapping[str, str]) -> list[Op]:
+    return [op for op in flow.reached(names) if flow.affects(op, static=versions.ALL)]
+
+
+def _missing_gradient(op: Op, operand: Operand, is_old: bool) -> str:
+    maker = operand.tensor.op.name
+    if maker in ("split", "unstack") or not is_old:
+        return "Cannot find variable ...@GRAD, or No Input(X) found for Concat operator"
+    if maker == "cast":
+        return "The input of cast op must be set (on 1.5: IndexError: _Map_base::at)"
+    if maker == "concat":
+        return "The Input Variable(Out@GRAD) of concat_grad Op used to determine kernel data type is empty"
+    return "Segmentation fault" if op.name in ("roi_align", "expand_as") else "Input(Out@GRAD) shouldn't be null"
+
+
+@dataclass(frozen=True)
+class Need:
+    """An operator whose backward op fails unless it may write the gradient of these arguments."""
+
+    operator: str
+    parameters: str
+    error: str | None
+    static: str = versions.NONE
+    dygraph: str = versions.NONE
+    partners: str = ""
+    """It only fails while one of these arguments is free; by default, any other."""
+    when_all_stopped: str = versions.NONE
+    """The versions that build its backward op in a static graph even if every input is stopped."""
+
+    def __str__(self) -> str:
+        modes = [(self.static, "static graphs"), (self.dygraph, "dygraph")]
+        if self.static == self.dygraph:
+            modes = [(self.static, "both modes")]
+        where = "; ".join(f"{mode}, {versions.in_words(spec)}" for spec, mode in modes if spec != versions.NONE)
+        return f"`{self.operator}`: {' or '.join(f'`{name}`' for name in self.parameters.split())} ({where})"
+
+
+def stopped_arguments(flow: Flow, needs: Iterable[Need]) -> Iterator[Symptom]:
+    """Stopped tensors whose gradient a backward op insists on writing."""
+    needs = list(needs)
+    for op in flow.reached({need.operator for need in needs}):
+        for need in needs:
+            if need.operator == op.name and flow.affects(op, static=need.static, dygraph=need.dygraph):
+                stopped = filter(flow.is_stopped, op.given(*need.parameters.split()))
+                yield from (_symptom(flow, need, operand) for operand in stopped if _is_needed(flow, need, operand))
+
+
+def _is_needed(flow: Flow, need: Need, operand: Operand) -> bool:
+    op = operand.op
+    if operand.tensor.is_discrete and not flow.backward.backward.is_seen:
+        return False  # Integers that leave a function are far more likely an index than part of a loss.
+    if flow.affects(op, static=need.when_all_stopped):
+        return True
+    others = op.given(*need.partners.split()) or [other for other in op.operands if other.role is Role.GRADIENT]
+    slot = operand.parameter, operand.item
+    return any(
+        (other.parameter, other.item) != slot and are_compatible(other.guard, operand.guard) and flow.is_free(other)
+        for other in others
+    )
+
+
+def _symptom(flow: Flow, need: Need, operand: Operand) -> Symptom:
+    subject = "an item of this list" if operand.is_in_list else "this input"
+    outcome = "needs its gradient" if need.error else "then computes wrong gradients without any error"
+    message = f"{subject} is stopped, and the backward pass of `{need.operator}` {outcome}"
+    advice = "Pass a copy made with `layers.assign`, and set its `stop_gradient` to False."
+    return Symptom(operand.op, operand, message, need.error, safety.freeing(operand, flow.backward), advice)

@@ -1,0 +1,125 @@
+"""How a rule is declared, and the facts that it may ask for."""
+
+import inspect
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from textwrap import dedent, indent
+
+from ...analysis.flow.gradients import BackwardPass
+from ...analysis.flow.graph import Mode, Op, Operand
+from . import versions
+from .faults import Repair
+
+EXAMPLE_HEADER = "import paddle.fluid as fluid\nfrom paddle.fluid import layers\n\n"
+
+
+@dataclass(frozen=True)
+class Flow:
+    """One backward pass of the user's code, as one release of Paddle would run it.
+
+    Rules also get one pass without roots, for faults that need no training to show.
+    """
+
+    backward: BackwardPass
+    release: str
+    is_release_named: bool
+    """The user or a pin chose it; otherwise every release is being tried."""
+
+    def on(self, paddle: str) -> bool:
+        return versions.includes(paddle, self.release)
+
+    def affects(self, op: Op, *, static: str = versions.NONE, dygraph: str = versions.NONE) -> bool:
+        return self.on(static if op.mode is Mode.STATIC else dygraph)
+
+    def reached(self, names: Collection[str]) -> list[Op]:
+        """The operators with these names whose output gets a gradient."""
+        return [op for op in self.backward.reached if op.name in names]
+
+    def built(self, names: Collection[str]) -> list[Op]:
+        """Those of a static graph that the loss depends on, if only through an index."""
+        return [op for op in self.backward.built if op.name in names and op.mode is Mode.STATIC]
+
+    def is_stopped(self, operand: Operand) -> bool:
+        return self.backward.is_stopped(operand) is True
+
+    def is_free(self, operand: Operand) -> bool:
+        return self.backward.is_stopped(operand) is False
+
+
+@dataclass(frozen=True)
+class Symptom:
+    """A fault at an argument of an operator, or at its result if `operand` is None."""
+
+    op: Op
+    operand: Operand | None
+    message: str
+    error: str | None
+    repairs: tuple[Repair, ...]
+    advice: str
+
+
+@dataclass(frozen=True)
+class Example:
+    """Code after `EXAMPLE_HEADER`. It is sound if `after` is None, and cannot be repaired if `after` is the same."""
+
+    title: str
+    before: str
+    after: str | None = None
+    paddle: str | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("before", "after"):
+            if text := getattr(self, name):
+                object.__setattr__(self, name, dedent(text).lstrip("\n"))
+
+    def parts(self) -> list[tuple[str, str]]:
+        """Each piece of code with its caption."""
+        if self.after is None:
+            return [(f"Left alone: {self.title}", self.before)]
+        if self.after == self.before:
+            return [(f"Reported only: {self.title}", self.before)]
+        return [(f"Before: {self.title}", self.before), ("After", self.after)]
+
+
+Finder = Callable[[Flow], Iterator[Symptom]]
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    paddle: str
+    """The versions that it affects, as a specifier."""
+    find: Finder
+    examples: tuple[Example, ...]
+    table: tuple[str, ...] = ()
+    """The operators and arguments that it covers, one a line."""
+
+    @property
+    def summary(self) -> str:
+        return self.description.partition("\n")[0]
+
+    @property
+    def description(self) -> str:
+        return inspect.getdoc(self.find) or ""
+
+    @property
+    def affected(self) -> str:
+        return versions.in_words(self.paddle)
+
+    def affects(self, paddle: str | None) -> bool:
+        return any(versions.includes(self.paddle, release) for release in versions.releases_for(paddle))
+
+    def explain(self) -> str:
+        paragraphs = [self.name, self.description, f"Affects Paddle: {self.affected}."]
+        if self.table:
+            paragraphs.append("\n".join(f"- {row}" for row in self.table))
+        parts = (part for example in self.examples for part in example.parts())
+        paragraphs += [f"{caption}\n\n{indent(code.rstrip(), '    ')}" for caption, code in parts]
+        return "\n\n".join(paragraphs)
+
+
+def repair(
+    name: str, *, paddle: str, examples: Collection[Example], table: Collection[str] = ()
+) -> Callable[[Finder], Rule]:
+    """Declare a rule. The function's docstring is its explanation, and starts with a summary of one line."""
+    return lambda find: Rule(name, paddle, find, tuple(examples), tuple(table))

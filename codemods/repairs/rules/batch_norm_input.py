@@ -1,0 +1,79 @@
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ....analysis.flow import operators
+from ....analysis.flow.graph import Mode
+from .. import versions
+from ..patterns import Need, stopped_arguments
+from ..rule import Example, Flow, Symptom, repair
+
+_NEED = Need("batch_norm", "input", "No Output(X@GRAD) found for BatchNormGrad operator", versions.ALL, versions.ALL)
+
+_EXAMPLES = [
+    Example(
+        "the data is normalised.",
+        """
+        x = fluid.data("x", [None, 4], "float32")
+        loss = layers.mean(layers.batch_norm(x))
+        fluid.optimizer.SGD(0.1).minimize(loss)
+        """,
+        """
+        x = fluid.data("x", [None, 4], "float32")
+        x.stop_gradient = False
+        loss = layers.mean(layers.batch_norm(x))
+        fluid.optimizer.SGD(0.1).minimize(loss)
+        """,
+    ),
+    Example(
+        "the input was stopped on purpose, to freeze a backbone.",
+        """
+        def head(x):
+            features = layers.fc(x, 4)
+            features.stop_gradient = True
+            return layers.batch_norm(features)
+        """,
+        """
+        def head(x):
+            features = layers.fc(x, 4)
+            features.stop_gradient = True
+            features_copy = layers.assign(features)
+            features_copy.stop_gradient = False
+            return layers.batch_norm(features_copy)
+        """,
+    ),
+    Example(
+        "in a static graph the flag does not spread through `reshape`.",
+        """
+        x = fluid.data("x", [None, 4], "float32")
+        loss = layers.mean(layers.batch_norm(layers.reshape(x, [-1, 2])))
+        fluid.optimizer.SGD(0.1).minimize(loss)
+        """,
+    ),
+]
+
+
+@repair("batch-norm-input", paddle=versions.ALL, examples=_EXAMPLES)
+def batch_norm_input(flow: Flow) -> Iterator[Symptom]:
+    """Batch norm's parameters are trained while its input is stopped.
+
+    The backward op cannot compute the gradients of scale and bias without writing the input's. This holds for
+    `layers.batch_norm`, `dygraph.BatchNorm` and 2.0 beta's `paddle.nn.BatchNorm1d`, `2d` and `3d`. In dygraph all that
+    is computed from data alone is stopped.
+
+    The repair frees data or a constant. A tensor that was stopped on purpose or has other uses keeps its flag, and a
+    free copy is passed: freeing a frozen backbone's output would train the backbone.
+    """
+    for symptom in stopped_arguments(flow, [_NEED]):
+        if not _is_trained(flow, symptom):
+            continue
+        if symptom.op.is_test and symptom.op.mode is Mode.STATIC:
+            advice = "`is_test=True` has no backward pass: use `use_global_stats=True`, or freeze both scale and bias."
+            symptom = replace(symptom, repairs=(), advice=advice)
+        yield symptom
+
+
+def _is_trained(flow: Flow, symptom: Symptom) -> bool:
+    """With no optimizer in sight, a network that normalises its data may only ever predict."""
+    if flow.backward.backward.is_seen or (symptom.operand and symptom.operand.tensor.op.name not in operators.DATA):
+        return True
+    return any(operators.is_loss(op.name) for op in flow.backward.reached)

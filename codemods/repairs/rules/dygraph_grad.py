@@ -1,0 +1,53 @@
+from collections.abc import Iterator
+
+from ....analysis.flow import operators
+from ....analysis.flow.gradients import descendants
+from ....analysis.flow.graph import ALWAYS, Mode, Op, Role
+from ..rule import Example, Flow, Symptom, repair
+
+_MERGING = """
+    def saliency(x):
+        y = layers.tanh(layers.tanh(x) + x)
+        return fluid.dygraph.grad([y], [x])
+    """
+_EXAMPLES = [
+    Example("two branches from `x` merge.", _MERGING, _MERGING, "1.8.3"),
+    Example(
+        "there is one branch.",
+        """
+        def saliency(x):
+            return fluid.dygraph.grad([layers.tanh(layers.tanh(x))], [x])
+        """,
+        paddle="1.8.3",
+    ),
+]
+
+
+@repair("dygraph-grad", paddle="==1.8.3", examples=_EXAMPLES)
+def dygraph_grad(flow: Flow) -> Iterator[Symptom]:
+    """`dygraph.grad` fails on Paddle 1.8.3 where two branches from its input merge, as in self-attention.
+
+    This is a bug that 1.8.4 fixed, and no flag avoids it, so the code is left: upgrade Paddle. It is reported only when
+    `--paddle` or the project's pin names 1.8.3.
+    """
+    backward = flow.backward.backward
+    if backward.api != "grad" or not flow.is_release_named:
+        return
+    sources = backward.sources or []
+    between = descendants(sources)
+    last = {root.op for root in backward.roots}
+
+    def merges(op: Op) -> bool:
+        inputs = (use for use in op.operands if use.role is Role.GRADIENT)
+        return (
+            len({(use.parameter, use.item) for use in inputs if use.tensor in sources or use.tensor.op in between}) > 1
+        )
+
+    if any(op not in last and merges(op) for op in flow.backward.reached):
+        message = "two branches from the input merge, which `dygraph.grad` cannot handle on Paddle 1.8.3"
+    elif any(op.name == operators.UNKNOWN and op.outputs[0] not in sources for op in flow.backward.reached):
+        message = "`dygraph.grad` fails on Paddle 1.8.3 if two branches from the input merge in the code out of sight"
+    else:
+        return
+    call = Op("grad", backward.site, backward.time, ALWAYS, Mode.DYGRAPH, backward.activation)
+    yield Symptom(call, None, message, "Target var ...@GRAD should not be nullptr", (), "Upgrade to 1.8.4 or later.")

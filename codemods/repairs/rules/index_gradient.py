@@ -1,0 +1,83 @@
+from collections.abc import Iterator
+
+from ....analysis.flow.graph import Role
+from ....analysis.flow.operators import COMPARISON, INDEX_ARGUMENTS, LABEL_ARGUMENTS
+from .. import safety, versions
+from ..patterns import awaiting_arguments
+from ..rule import Example, Flow, Symptom, repair
+
+_UNSTOPPED_ON_1_6 = ("argmax", "argmin", "ones_like", "sampling_id")
+# Too common in sound code for later versions to be reported unless 1.6 is known to be in use.
+_UNSTOPPED_IF_NAMED = (COMPARISON, "shape")
+
+_EXAMPLES = [
+    Example(
+        "a learned position is cast to an index.",
+        """
+        def pick(rows, position):
+            return layers.gather(rows, layers.cast(position * 5, "int32"))
+        """,
+        """
+        def pick(rows, position):
+            index = layers.cast(position * 5, "int32")
+            index.stop_gradient = True
+            return layers.gather(rows, index)
+        """,
+    ),
+    Example(
+        "no statement can go inside a comprehension.",
+        """
+        def pick(rows, positions):
+            return [layers.gather(rows, layers.cast(p * 5, "int32")) for p in positions]
+        """,
+        '''
+        def _without_gradient(tensor):
+            """A copy of the tensor at which the backward pass stops."""
+            copy = layers.assign(tensor)
+            copy.stop_gradient = True
+            return copy
+
+
+        def pick(rows, positions):
+            return [
+                layers.gather(rows, _without_gradient(layers.cast(p * 5, "int32")))
+                for p in positions
+            ]
+        ''',
+    ),
+    Example(
+        "the index is also cast back to float, so it gets a gradient, which stopping it would remove.",
+        """
+        def pick(rows, position):
+            index = layers.cast(position * 5, "int32")
+            return layers.gather(rows, index) * layers.cast(index, "float32")
+        """,
+    ),
+]
+
+
+@repair(
+    "index-gradient",
+    paddle=versions.ALL,
+    examples=_EXAMPLES,
+    table=[f"`{operator}`: `{parameter}`" for operator, parameter in INDEX_ARGUMENTS.items()],
+)
+def index_gradient(flow: Flow) -> Iterator[Symptom]:
+    """A computed index asks for a gradient that its consumer never gives.
+
+    In a static graph, Paddle 1.7 and older build a backward op for whatever computed the index, and fail because
+    nothing feeds that op. One operator on data is harmless, except `concat`. On 1.6 the same happens before `argmax`,
+    `ones_like` and `sampling_id`. Later versions fail only if the index comes from one part of a `split`.
+
+    The repair stops the index itself, or a copy if it has other uses. That is safe, as the index never got a gradient.
+    Stopping the float that it was computed from would end the training of interpolation weights.
+    """
+    symptoms = list(awaiting_arguments(flow, INDEX_ARGUMENTS, "index"))
+    yield from symptoms
+    # Stopping an index or a label cuts off all that comes before it.
+    if flow.on("<1.7") and not symptoms and not any(awaiting_arguments(flow, LABEL_ARGUMENTS, "label")):
+        for op in flow.built(_UNSTOPPED_ON_1_6 + _UNSTOPPED_IF_NAMED * flow.is_release_named):
+            if any(use.role is Role.NO_GRADIENT and flow.backward.awaits_gradient(use) for use in op.operands):
+                message = f"Paddle 1.6 and older wait for a gradient that `{op.name}` never gives its input"
+                advice = "Set `stop_gradient = True` on the result."
+                yield Symptom(op, None, message, "Input(Out@GRAD) shouldn't be null", (safety.STOP_RESULT,), advice)

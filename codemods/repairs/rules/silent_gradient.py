@@ -1,0 +1,45 @@
+from collections.abc import Iterator
+
+from ..patterns import Need, stopped_arguments
+from ..rule import Example, Flow, Symptom, repair
+from ..versions import ALL, SINCE_1_8
+
+SILENT_NEEDS = (
+    Need("inplace_abn", "input", None, SINCE_1_8),
+    Need("sequence_concat", "input", None, ALL),
+    Need("affine_channel", "scale", None, dygraph=ALL, partners="bias"),
+)
+
+_EXAMPLES = [
+    Example(
+        "data is joined to a learned sequence.",
+        """
+        def joined(hidden):
+            prefix = fluid.data("prefix", [None, 4], "float32", lod_level=1)
+            return layers.sequence_concat([prefix, layers.fc(hidden, 4)])
+        """,
+        """
+        def joined(hidden):
+            prefix = fluid.data("prefix", [None, 4], "float32", lod_level=1)
+            prefix.stop_gradient = False
+            return layers.sequence_concat([prefix, layers.fc(hidden, 4)])
+        """,
+    ),
+    Example(
+        "both sequences are learned.",
+        """
+        def joined(left, right):
+            return layers.sequence_concat([layers.fc(left, 4), layers.fc(right, 4)])
+        """,
+    ),
+]
+
+
+@repair("silent-gradient", paddle=ALL, examples=_EXAMPLES, table=[str(need) for need in SILENT_NEEDS])
+def silent_gradient(flow: Flow) -> Iterator[Symptom]:
+    """A stopped input makes an operator compute wrong gradients, with no error.
+
+    `inplace_abn` gives its scale and bias no gradient, and the others give a wrong one to their remaining inputs. The
+    repair is that of `stopped-input`. It changes what the model learns, to what the code says that it should.
+    """
+    return stopped_arguments(flow, SILENT_NEEDS)

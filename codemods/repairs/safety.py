@@ -1,0 +1,107 @@
+"""Which repairs leave a use of a tensor learning exactly what it did."""
+
+from ...analysis.flow import operators
+from ...analysis.flow.gradients import BackwardPass, Flags
+from ...analysis.flow.graph import Mode, Op, Operand, Role, Tensor
+from .faults import Action, Repair
+
+STOP, STOP_COPY = Repair(Action.STOP), Repair(Action.STOP_COPY)
+FREE, FREE_COPY = Repair(Action.FREE), Repair(Action.FREE_COPY)
+STOP_RESULT, STOP_BOOL_RESULT = Repair(Action.STOP_RESULT), Repair(Action.STOP_BOOL_RESULT)
+CAST_AFTER = Repair(Action.CAST_AFTER)
+
+_READ_ONLY_THE_SHAPE = ("shape", "zeros_like", "fill_constant_batch_size_like")
+_MOST_ANCESTORS = 50
+
+
+def stopping(operand: Operand) -> tuple[Repair, ...]:
+    """The ways to keep the gradient from this argument, and from no other use of its tensor."""
+    if _can_stop_itself(operand):
+        return STOP, STOP_COPY
+    return () if operand.is_relayed else (STOP_COPY,)
+
+
+def freeing(operand: Operand, backward: BackwardPass | None = None) -> tuple[Repair, ...]:
+    """The ways to let this argument take a gradient, without training anything that was frozen."""
+    is_excluded = backward is not None and operand.tensor in backward.backward.excluded
+    return (FREE, FREE_COPY) if not is_excluded and _can_free_itself(operand) else (FREE_COPY,)
+
+
+def via_float(operand: Operand) -> tuple[Repair, ...]:
+    return () if operand.is_relayed else (Repair(Action.VIA_FLOAT, operand.tensor.dtype),)
+
+
+def harmless_to_argument(flags: Flags, operand: Operand, *, is_trained: bool) -> frozenset[Repair]:
+    """What may be done at a place without changing this use of it, in which nothing is wrong."""
+    tensor = operand.tensor
+    harmless = {CAST_AFTER, STOP_BOOL_RESULT, *harmless_to_result(flags, operand.op, is_trained=is_trained)}
+    if operand.role is Role.GRADIENT:
+        harmless.add(FREE_COPY)
+        is_free = flags.is_stopped(operand) is False and not any(write.value is not False for write in tensor.writes)
+        if is_free or _can_free_itself(operand):
+            harmless.add(FREE)
+    is_idle = tensor.is_discrete and (not is_trained or flags.is_fed(operand) is False)
+    if operand.role is Role.NO_GRADIENT or is_idle:
+        harmless.update(stopping(operand))
+    if flags.is_stopped(operand) and not tensor.writes:
+        harmless.update((STOP, STOP_COPY))
+    if tensor.is_discrete:
+        harmless.update(via_float(operand))
+    return frozenset(harmless)
+
+
+def harmless_to_result(flags: Flags, op: Op, *, is_trained: bool) -> frozenset[Repair]:
+    inputs = [operand for operand in op.operands if operand.role is Role.GRADIENT]
+    is_idle = not is_trained or all(flags.is_fed(operand) is False for operand in inputs)
+    is_harmless = op.name in operators.WITHOUT_GRADIENT or (op.outputs[0].is_discrete and is_idle)
+    return frozenset({STOP_RESULT} if is_harmless else ())
+
+
+def _can_stop_itself(operand: Operand) -> bool:
+    tensor = operand.tensor
+    if not _is_in_full_view(tensor) or tensor.op.name == operators.PARAMETER or operand.is_in_list:
+        return False
+    return all(use.role in (Role.NO_GRADIENT, Role.SETTING) or use.site == operand.site for use in tensor.uses)
+
+
+def _can_free_itself(operand: Operand) -> bool:
+    tensor = operand.tensor
+    if operand.is_in_list or operand.is_relayed or not _is_in_full_view(tensor):
+        return False
+    # Freed integer data breaks its later uses as a label.
+    if any(other.tensor.is_discrete for other in operand.op.given(operand.parameter)):
+        return False
+    return _is_plain_input(tensor) and all(use.site == operand.site or _ignores_flag(use) for use in tensor.uses)
+
+
+def _is_in_full_view(tensor: Tensor) -> bool:
+    """Whether all its uses are known, and nobody chose its flag."""
+    return not (tensor.escapes or tensor.writes or tensor.op.name == operators.UNKNOWN)
+
+
+def _is_plain_input(tensor: Tensor) -> bool:
+    """Whether it is data or a constant, or in dygraph computed from those alone."""
+    op = tensor.op
+    if op.mode is Mode.STATIC:
+        # On 1.6 freeing `zeros_like(x)` draws `x` into the backward pass.
+        shapes = (operand.tensor for operand in op.operands if operand.role is not Role.SETTING)
+        is_trained = all(x.born_stopped or any(use.role is Role.GRADIENT for use in x.uses) for x in shapes)
+        return op.name in operators.DATA | operators.CONSTANTS and is_trained
+    pending = [tensor]
+    for _ in range(_MOST_ANCESTORS):
+        current = pending.pop()
+        if current.writes or current.op.name in (operators.PARAMETER, operators.UNKNOWN, "detach"):
+            return False
+        if current.op.name not in operators.CONSTANTS:
+            pending += [operand.tensor for operand in current.op.operands if operand.role is not Role.SETTING]
+        if not pending:
+            return True
+    return False
+
+
+def _ignores_flag(use: Operand) -> bool:
+    """Whether the operator's backward pass and its output's flag are the same if this input is freed."""
+    if use.op.name in _READ_ONLY_THE_SHAPE:
+        return use.op.mode is Mode.STATIC
+    weights = (operand.tensor for operand in use.op.given("weight"))
+    return use.role is Role.GRADIENT and any(not (weight.born_stopped or weight.writes) for weight in weights)

@@ -1,0 +1,39 @@
+"""How to write `fluid.layers.assign` and the like with the names that a file has."""
+
+import ast
+from collections.abc import Iterator
+
+from ...analysis import names
+from ...analysis.module import Module
+from ...analysis.scopes import Scope, position
+
+FALLBACK_IMPORT = "import paddle.fluid as fluid"
+_PATHS_TO_LAYERS = {"fluid.layers": "", "fluid": ".layers", "paddle": ".fluid.layers"}
+
+
+def layers_function(module: Module, function: str, near: ast.AST | None) -> str | None:
+    """An expression for `fluid.layers.<function>` at a node, or else just below the file's first imports."""
+    wanted = f"fluid.layers.{function}"
+    called = getattr(near, "func", None)
+    if isinstance(called, ast.Attribute) and names.qualified_name(module, called.value) == "fluid.layers":
+        return f"{module.code(called.value)}.{function}"
+    scope = module.scope(near) if near else module.index.globals
+    meanings = {name: names.lookup(module, scope, name) for name in _candidates(module, scope, function, near)}
+    for meaning, rest in ((wanted, ""), *((owner, f"{path}.{function}") for owner, path in _PATHS_TO_LAYERS.items())):
+        for name, symbol in meanings.items():
+            if symbol == meaning:
+                return name + rest
+    return None
+
+
+def _candidates(module: Module, scope: Scope, function: str, near: ast.AST | None) -> Iterator[str]:
+    """The names that imports have bound by the time the node runs."""
+    holder: Scope | None = scope
+    while holder:
+        for name, bindings in holder.bindings.items():
+            is_early = near is None or holder is not scope or position(bindings[0]) < position(near)
+            if isinstance(bindings[0], ast.alias) and is_early:
+                yield name
+        holder = holder.parent
+    if module.index.globals.star_imports:
+        yield from (function, "layers", "fluid")
