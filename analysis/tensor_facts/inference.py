@@ -86,6 +86,9 @@ class _Inference:
         if isinstance(parent, ast.AugAssign):
             before = self._of_any([Origin(module, binding) for binding in reaching_bindings(module, target)])
             return _operated(before, parent.op, self.facts(module, parent.value))
+        if isinstance(parent, ast.For | ast.comprehension) and isinstance(parent.iter, ast.Call):
+            is_counted = qualified_name(module, parent.iter.func) == "builtins.range"
+            return _NUMBERS["builtins.int"] if is_counted else NOTHING
         if isinstance(parent, ast.Tuple | ast.List) and not any(isinstance(n, ast.Starred) for n in parent.elts):
             packed = assigned_value(module, parent)
             return self.facts(module, packed).item(parent.elts.index(target)) if packed else NOTHING

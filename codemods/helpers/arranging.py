@@ -21,6 +21,16 @@ def keep_one_axis(value: Any) -> Any:
     return value.reshape([1]) if is_paddle_tensor(value) and len(value.shape) == 0 else value
 
 
+def slice_either_way(x: paddle.Tensor, axes: Any, starts: Any, ends: Any, strides: Any) -> paddle.Tensor:
+    """`paddle.strided_slice`, where a backward slice that ends at -1 runs through the first element."""
+    if is_paddle_tensor(strides) or all(is_paddle_tensor(stride) or stride > 0 for stride in strides):
+        return paddle.strided_slice(x, axes, starts, ends, strides)
+    parts = [slice(None)] * len(x.shape)
+    for axis, start, end, stride in zip(axes, starts, ends, strides):
+        parts[axis] = slice(start, None if stride < 0 and isinstance(end, int) and end == -1 else end, stride)
+    return x[tuple(parts)]
+
+
 def topk_without_gradient(x: paddle.Tensor, k: Any, name: str | None = None) -> tuple[paddle.Tensor, paddle.Tensor]:
     """The `k` largest values of each row, through which no gradient flows, and their indices."""
     values, indices = paddle.topk(x, k, name=name)
@@ -38,7 +48,12 @@ def sort_with_indices(x: paddle.Tensor, axis: int = -1, descending: bool = False
 
 def unique_in_order(x: paddle.Tensor, dtype: Any = "int32") -> tuple[paddle.Tensor, paddle.Tensor, paddle.Tensor]:
     """The distinct values in the order in which they appear, the place of each element among them, and their counts."""
-    values, firsts, places, counts = paddle.unique(x, return_index=True, return_inverse=True, return_counts=True)
+    values, firsts, places = paddle.unique(x, return_index=True, return_inverse=True)
     order = paddle.argsort(firsts)
     places = paddle.gather(paddle.argsort(order), places)
-    return paddle.gather(values, order), places.astype(dtype), paddle.gather(counts, order).astype(dtype)
+    return paddle.gather(values, order), places.astype(dtype), paddle.bincount(places).astype(dtype)
+
+
+def is_given(value: Any) -> bool:
+    """Whether a value is true. A graph tensor always is, though Paddle 3 refuses to say so."""
+    return (is_paddle_tensor(value) and not paddle.in_dynamic_mode()) or bool(value)

@@ -54,7 +54,9 @@ api(
 api(
     "layers.soft_relu",
     "F.softplus(paddle.clip(x, -threshold, threshold), name=name)",
-    "layers.soft_relu(x), layers.soft_relu(x, 0.8)",
+    "layers.soft_relu(x)",
+    Example("layers.soft_relu(x, 0.8)", gradients=False),
+    note="beyond the threshold the gradient is now 0; 1.8.5 tested the output against it instead of the input.",
 )
 api(
     "layers.selu",
@@ -85,12 +87,13 @@ def relu6(call: Call) -> str:
     return "F.relu6(x, name=name)" if call.literal("threshold") == 6 else "F.hardtanh(x, 0.0, threshold, name=name)"
 
 
-@mapping("layers.hard_swish", Example("layers.hard_swish(x), layers.hard_swish(x, 4.0, 5.0, offset=1.0)", _WIDE))
+@mapping("layers.hard_swish", Example("layers.hard_swish(x)", _WIDE), Example("layers.hard_swish(x, 4.0, 5.0, offset=1.0)", _WIDE, gradients=False))
 def hard_swish(call: Call) -> str:
     """`F.hardswish`, whose constants are fixed; the formula for other constants."""
     if all(map(call.is_default, ("threshold", "scale", "offset"))):
         return "F.hardswish(x, name=name)"
     call.ignore("name")
+    call.note("where `threshold` differs from `scale`, 1.8.5's gradient above the threshold was 1; now it is exact.")
     return "x * F.hardtanh(x + offset, 0.0, threshold) / scale"
 
 

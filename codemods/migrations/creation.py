@@ -14,7 +14,7 @@ api(
 api(
     "layers.ones",
     "paddle.ones(shape, dtype)",
-    "layers.ones([2, 3], 'int32'), layers.ones(layers.shape(x), 'float32')",
+    "layers.ones([2, 3], 'int32'), layers.ones([layers.shape(x)[0]], 'float32')",
     drop="force_cpu",
 )
 api(

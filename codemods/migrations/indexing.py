@@ -1,9 +1,6 @@
 """Picking elements out of tensors, and putting them in."""
 
-import ast
-
-from ...analysis.origins import constant
-from .engine import STATIC, UNKNOWN, Call, Decline, Example, api, mapping
+from .engine import STATIC, UNKNOWN, Call, Example, api, mapping
 
 _PLACES = {"places": "int32[3,2] = [[0, 1], [3, 4], [0, 1]]", "updates": "float32[3,6]", "three": "float32[3]"}
 
@@ -74,21 +71,13 @@ def gather(call: Call) -> str:
 @mapping(
     "layers.strided_slice",
     "layers.strided_slice(seq, [1, 2], [0, 1], [5, 100], [2, 3])",
-    Example("layers.strided_slice(x, [1], [4], [-1], [-1])", left_on=("2.6", "3")),
+    "layers.strided_slice(x, [1], [4], [-1], [-1]), layers.strided_slice(seq, [2, 1], [-1, 0], [1, 4], [-2, 1])",
 )
 def strided_slice(call: Call) -> str:
-    """`paddle.strided_slice`, unless a stride is negative."""
-    written = call["strides"]
-    items = written.elts if isinstance(written, ast.List | ast.Tuple) else []
-    strides = [constant(call.module, item) for item in items]
-    if any(stride is not UNKNOWN and stride < 0 for stride in strides):
-        raise Decline(
-            "with a negative stride, each Paddle version ends the slice at another place. "
-            "Use `paddle.flip` and a slice with a positive stride."
-        )
-    if not strides or UNKNOWN in strides:
-        call.note("this is equal for positive strides; with a negative one, the slice may end at another place.")
-    return "paddle.strided_slice(input, axes, starts, ends, strides)"
+    """`paddle.strided_slice`; a helper if a stride may be negative, since each version ends such a slice elsewhere."""
+    strides = call.literal("strides")
+    is_forward = strides is not UNKNOWN and all(stride > 0 for stride in strides)
+    return f"{'paddle.strided_slice' if is_forward else 'helpers.slice_either_way'}(input, axes, starts, ends, strides)"
 
 
 def _one_hot(call: Call, ids: str, column: str) -> str:

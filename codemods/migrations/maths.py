@@ -133,7 +133,7 @@ api("layers.sum", "paddle.add_n(x)", "layers.sum([x, y, pos]), layers.sum(x), la
 
 @mapping(
     "layers.sums",
-    "layers.sums([x, y]), layers.sums(input=(x, y, pos))",
+    "layers.sums([x, y]), layers.sums(input=[x, y, pos])",
     Example("total = x * 2\nlayers.sums([total, y], out=total)\ntotal", modes=STATIC, gradients=False),
 )
 def sums(call: Call) -> str:

@@ -31,7 +31,7 @@ def _gaussian(call: Call, shape: str) -> str:
 
 @mapping(
     "layers.uniform_random",
-    _drawn("layers.uniform_random([20, 30]), layers.uniform_random(layers.shape(img), 'float64', 2, max=5.0, seed=3)"),
+    _drawn("layers.uniform_random([20, 30]), layers.uniform_random(layers.shape(img), 'float32', 2, max=5.0, seed=3)"),
 )
 def uniform_random(call: Call) -> str:
     """`paddle.uniform`."""

@@ -44,7 +44,7 @@ def _declare(function: str, *examples: Example | str, remark: str = "") -> None:
 
 def _over_axes(function: str) -> str:
     name = f"layers.reduce_{function}"
-    return f"{name}(x), {name}(seq, dim=1), {name}(seq, [0, 2], True), {name}(v, -1), {name}(x, dim=[0, 1])"
+    return f"{name}(x), {name}(seq, dim=1), {name}(seq, [0, 2], True), {name}(v, -1), {name}(seq, dim=[1, 2])"
 
 
 _declare(

@@ -8,7 +8,7 @@ from .engine import REMOVE, STATIC, UNKNOWN, Call, Decline, Example, api, mappin
 from .tensor_forms import with_activation
 
 api("layers.transpose", "paddle.transpose", "layers.transpose(seq, [0, 2, 1]), layers.transpose(x=x, perm=[1, 0])")
-api("layers.unstack", "paddle.unstack", "layers.unstack(seq, 1), layers.unstack(x=w), layers.unstack(x, axis=0, num=4)")
+api("layers.unstack", "paddle.unstack", "layers.unstack(seq, 1), layers.unstack(x=w), layers.unstack(w, axis=1, num=5)")
 api(
     "layers.concat",
     "paddle.concat(input, axis=axis, name=name)",
@@ -157,7 +157,7 @@ def flatten(call: Call) -> str:
 
 @mapping(
     "layers.stack",
-    "layers.stack([x, y]), layers.stack(x=(x, y), axis=-1), layers.stack([layers.mean(x), layers.mean(y)])",
+    "layers.stack([x, y]), layers.stack(x=[x, y], axis=-1), layers.stack([layers.mean(x), layers.mean(y)])",
     "layers.stack(layers.relu(x), 1)",
 )
 def stack(call: Call) -> str:

@@ -2,8 +2,10 @@
 
 import ast
 
+from ...analysis.module import Module
+from ...analysis.outline import reachable_outlines
 from ...analysis.tensor_facts import TensorFacts, tensor_facts
-from .engine import UNKNOWN, Call, Site
+from .engine import UNKNOWN, Call, Site, library
 
 _PLAIN_ACTIVATIONS = {"relu": "F.relu", "sigmoid": "F.sigmoid", "tanh": "paddle.tanh", "softmax": "F.softmax"}
 
@@ -38,3 +40,25 @@ def is_result_unused(call: Call, index: int) -> bool:
         return False
     targets = getattr(parent.targets[0], "elts", ())
     return len(targets) == 2 and getattr(targets[index], "id", "") == "_"
+
+
+def may_hold_tensors(site: Site) -> bool:
+    """Whether a rule for code that is not spelled `fluid` should look here: not in a helper that an earlier run wrote."""
+    module = site.module
+    if not module.fact("makes tensors", lambda: _makes_tensors(module)):
+        return False
+    function = module.scope(site.node).node
+    return not is_helper_name(getattr(function, "name", ""))
+
+
+def is_helper_call(node: ast.AST | None) -> bool:
+    return isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and is_helper_name(node.func.id)
+
+
+def is_helper_name(name: str) -> bool:
+    return name.startswith("_") and name[1:] in library.parts()
+
+
+def _makes_tensors(module: Module) -> bool:
+    names = (name for outline in reachable_outlines(module) for name in outline.fluid_names)
+    return any(name.startswith(("fluid.layers", "fluid.data", "fluid.dygraph", "fluid.Executor")) for name in names)

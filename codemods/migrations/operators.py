@@ -1,0 +1,184 @@
+"""Python's operators on tensors.
+
+In fluid the result had the dtype of the first tensor, integers were divided as in C, and in a static graph an operand
+with a batch axis was lined up with the other's first axis instead of its last.
+"""
+
+import ast
+from dataclasses import dataclass
+
+from ...analysis.tensor_facts import BATCH, TensorFacts
+from ..editing.hoisting import is_repeatable
+from .engine import STATIC, Decline, Example, Site, syntax
+from .tensor_forms import is_helper_call, likely, may_hold_tensors
+
+_SYMBOLS: dict[type, str] = {
+    **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**"},
+    **{ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="},
+}
+_DIVISIONS = {"/": "divide_keeping_dtype", "//": "truncated_floor_divide", "%": "truncated_remainder"}
+_UNBATCHED = frozenset(
+    f"fluid.layers.{name}" for name in "create_parameter create_global_var assign range zeros ones fill_constant".split()
+)
+_NEVER_NUMERIC = (ast.List, ast.Tuple, ast.Dict, ast.ListComp, ast.JoinedStr)
+
+Operation = ast.BinOp | ast.AugAssign | ast.Compare
+
+
+@dataclass(frozen=True)
+class _Operand:
+    certain: TensorFacts
+    likely: TensorFacts
+
+
+def _parts(node: Operation) -> tuple[ast.expr, ast.AST, ast.expr]:
+    if isinstance(node, ast.Compare):
+        return node.left, node.ops[0], node.comparators[0]
+    return (node.left, node.op, node.right) if isinstance(node, ast.BinOp) else (node.target, node.op, node.value)
+
+
+def _may_differ(node: Operation) -> bool:
+    left, operator, right = _parts(node)
+    if type(operator) not in _SYMBOLS or len(getattr(node, "ops", ())) > 1:
+        return False
+    for side in (left, right):
+        if isinstance(side, _NEVER_NUMERIC) or is_helper_call(side):
+            return False
+        if isinstance(side, ast.Constant):
+            if isinstance(node, ast.Compare) or not isinstance(side.value, int | float):
+                return False
+            is_whole_float = isinstance(side.value, float) and side.value.is_integer()
+            return is_whole_float or _SYMBOLS[type(operator)] in _DIVISIONS
+    return True
+
+
+@syntax(
+    "tensor-operator",
+    [ast.BinOp, ast.AugAssign, ast.Compare],
+    _may_differ,
+    "top = layers.cast(a, 'int32')\ntop / b, top // b, top % b, top / 2, top // -2, top % 4, 7 / layers.cast(b, 'int32')",
+    "sizes = layers.shape(img)\nhalf = sizes / 2\nhalf *= 3.0\nhalf, sizes // 2, sizes % 4, 2.0 + sizes, sizes / 2.0",
+    """
+    def halve(value):
+        value /= 2
+        return value
+    halve(layers.cast(a, 'int64')), layers.reshape(a, [-1]) // 2, layers.reshape(a, [-1]) % 3, layers.relu(x) / 2
+    """,
+    Example(
+        """
+        floats, counts = layers.sigmoid(x), layers.cast(a, 'int32')
+        wide = layers.cast(y, 'float64')
+        mixed = [floats * counts, counts * layers.tanh(y * 9), floats + wide, counts + layers.cast(b, 'int64')]
+        mixed, floats > counts, x * layers.less_than(x, y), floats / layers.cast(b, 'int64')
+        """,
+        gradients=False,
+    ),
+    Example(
+        """
+        column = layers.reshape(layers.reduce_sum(x, 1), [-1, 1])
+        flat = layers.reduce_mean(layers.reshape(y, [-1, 6]), 1)
+        column - flat, flat * column, layers.reshape(seq, [-1, 5, 6]) * flat
+        """,
+        modes=STATIC,
+    ),
+)
+def tensor_operator(site: Site) -> str | None:
+    """Where dtypes or ranks can be seen: truncating division, a cast of the right operand, and batch axes lined up."""
+    node = site.node
+    assert isinstance(node, Operation)
+    if not may_hold_tensors(site):
+        return None
+    first, operator, second = _parts(node)
+    site.bind(left=first, right=second)
+    guesses = likely(site, "left"), likely(site, "right")
+    if not any(guess.is_tensor for guess in guesses):
+        return None
+    left, right = _Operand(site.tensor("left"), guesses[0]), _Operand(site.tensor("right"), guesses[1])
+    if any(side.likely.is_tensor is False and not side.likely.is_number for side in (left, right)):
+        return None
+    symbol = _SYMBOLS[type(operator)]
+    template = _template(site, symbol, left, right)
+    if template == f"left {symbol} right":
+        return None
+    if not isinstance(node, ast.AugAssign):
+        return template
+    if template.startswith(f"left {symbol} "):
+        return template.replace(symbol, f"{symbol}=", 1)
+    if not is_repeatable(node.target):
+        raise Decline("on integer tensors this operator now gives another result. Write it as a plain assignment.")
+    return f"left = {template}"
+
+
+def _template(site: Site, symbol: str, left: _Operand, right: _Operand) -> str:
+    first, second = _lined_up(site, left, right)
+    lead = right if left.likely.is_number else left
+    if symbol in _DIVISIONS and _may_divide_integers(symbol, left, right, lead):
+        # A negative divisor of a size or an index does not occur in practice.
+        is_plain = lead.certain.is_tensor and left.certain.is_natural and lead.certain.kind == "int"
+        if not is_plain or (symbol == "/" and right.certain.kind != "int"):
+            return f"helpers.{_DIVISIONS[symbol]}({first}, {second})"
+        symbol = "//" if symbol == "/" else symbol
+    if lead.certain.is_tensor and lead.certain.kind == "int" and not isinstance(site.node, ast.Compare):
+        first, second = _whole(site, "left", first, left), _whole(site, "right", second, right)
+    return f"{first} {symbol} {_cast(site, second, left, right)}"
+
+
+def _may_divide_integers(symbol: str, left: _Operand, right: _Operand, lead: _Operand) -> bool:
+    if lead.likely.is_tensor:
+        # Fluid had `//` for integers only, and `%` is rare on floats.
+        return lead.likely.kind == "int" or (symbol != "/" and lead.likely.kind is None)
+    return symbol != "%" and right.likely.kind == "int" and left.likely.kind != "float"
+
+
+def _whole(site: Site, name: str, template: str, operand: _Operand) -> str:
+    """An integer tensor stayed one beside a float such as 2.0."""
+    if not operand.certain.is_number or operand.certain.kind != "float":
+        return template
+    value = site.literal(name)
+    return str(int(value)) if isinstance(value, float) and 0 <= value < 2**53 else f"int({name})"
+
+
+def _cast(site: Site, template: str, left: _Operand, right: _Operand) -> str:
+    first, second = left.likely, right.likely
+    if first.is_tensor is False or not second.is_tensor:
+        return template
+    if site.target == "2.6":  # It still casts, except that it widens floats.
+        differs = second.dtype == "float64" and first.kind == "float" and first.dtype != "float64"
+    elif first.dtype and second.dtype:
+        differs = first.dtype != second.dtype
+    elif first.kind and second.kind:
+        differs = first.kind != second.kind or second.dtype == "float64"
+    else:
+        is_size = second.is_natural and second.kind == "int" and not first.is_tensor
+        differs = second.kind in ("int", "bool") and not is_size
+    if not differs:
+        return template
+    if not (left.certain.is_tensor and right.certain.is_tensor):
+        return f"helpers.cast_like({template}, left)"
+    return f"{template}.astype({repr(left.certain.dtype) if left.certain.dtype else 'left.dtype'})"
+
+
+def _lined_up(site: Site, left: _Operand, right: _Operand) -> tuple[str, str]:
+    if left.likely.is_tensor is False or right.likely.is_tensor is False or site.mode == "dygraph":
+        return "left", "right"
+    if _is_shorter(site, "right", right.likely, left.likely):
+        return "left", _padded(site, "right", "left", right.certain, left.certain)
+    if _is_shorter(site, "left", left.likely, right.likely):
+        return _padded(site, "left", "right", left.certain, right.certain), "right"
+    return "left", "right"
+
+
+def _is_shorter(site: Site, name: str, operand: TensorFacts, other: TensorFacts) -> bool:
+    """Whether the operand may have a batch axis and fewer axes than the other."""
+    if not operand.shape or operand.shape[0] not in (BATCH, None):
+        return False
+    if other.least_rank > len(operand.shape):
+        return operand.shape[0] == BATCH or not site.makers(name) & _UNBATCHED
+    return operand.shape == (BATCH,) and other.rank is None
+
+
+def _padded(site: Site, name: str, other_name: str, operand: TensorFacts, other: TensorFacts) -> str:
+    if operand.shape and other.shape and operand.shape[0] == other.shape[0] == BATCH and site.mode == "static":
+        added = list(range(len(operand.shape), len(other.shape)))
+        return f"{name}.unsqueeze({added if len(added) > 1 else -1})"
+    return f"helpers.batch_aligned({name}, {other_name})"
