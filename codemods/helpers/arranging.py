@@ -22,13 +22,15 @@ def keep_one_axis(value: Any) -> Any:
 
 
 def slice_either_way(x: paddle.Tensor, axes: Any, starts: Any, ends: Any, strides: Any) -> paddle.Tensor:
-    """`paddle.strided_slice`, where a backward slice that ends at -1 runs through the first element."""
+    """`paddle.strided_slice`, where a backward slice is the forward one over the same span, flipped."""
     if is_paddle_tensor(strides) or all(is_paddle_tensor(stride) or stride > 0 for stride in strides):
         return paddle.strided_slice(x, axes, starts, ends, strides)
     parts = [slice(None)] * len(x.shape)
     for axis, start, end, stride in zip(axes, starts, ends, strides):
-        parts[axis] = slice(start, None if stride < 0 and isinstance(end, int) and end == -1 else end, stride)
-    return x[tuple(parts)]
+        if stride < 0:
+            start, end = end + 1, None if isinstance(start, int) and start == -1 else start + 1
+        parts[axis] = slice(start, end, abs(stride))
+    return paddle.flip(x[tuple(parts)], [axis for axis, stride in zip(axes, strides) if stride < 0])
 
 
 def topk_without_gradient(x: paddle.Tensor, k: Any, name: str | None = None) -> tuple[paddle.Tensor, paddle.Tensor]:
@@ -48,10 +50,11 @@ def sort_with_indices(x: paddle.Tensor, axis: int = -1, descending: bool = False
 
 def unique_in_order(x: paddle.Tensor, dtype: Any = "int32") -> tuple[paddle.Tensor, paddle.Tensor, paddle.Tensor]:
     """The distinct values in the order in which they appear, the place of each element among them, and their counts."""
-    values, firsts, places = paddle.unique(x, return_index=True, return_inverse=True)
+    # A Paddle 3 graph declares the wrong dtype for the values and the inverse, so only the indices are used.
+    firsts = paddle.unique(x, return_index=True)[1]
     order = paddle.argsort(firsts)
-    places = paddle.gather(paddle.argsort(order), places)
-    return paddle.gather(values, order), places.astype(dtype), paddle.bincount(places).astype(dtype)
+    places = paddle.gather(paddle.argsort(order), paddle.searchsorted(paddle.gather(x, firsts), x))
+    return paddle.gather(x, paddle.sort(firsts)), places.astype(dtype), paddle.bincount(places).astype(dtype)
 
 
 def is_given(value: Any) -> bool:

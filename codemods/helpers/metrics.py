@@ -19,7 +19,7 @@ def accuracy_with_counts(
     if total is not None:
         paddle.assign(samples, total)
     if correct is not None:
-        paddle.assign(paddle.round(accuracy.detach() * samples.astype("float32")).astype("int32"), correct)
+        paddle.assign(paddle.round(samples.astype("float32") * accuracy.detach()).astype("int32"), correct)
     return accuracy
 
 

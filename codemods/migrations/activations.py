@@ -87,7 +87,11 @@ def relu6(call: Call) -> str:
     return "F.relu6(x, name=name)" if call.literal("threshold") == 6 else "F.hardtanh(x, 0.0, threshold, name=name)"
 
 
-@mapping("layers.hard_swish", Example("layers.hard_swish(x)", _WIDE), Example("layers.hard_swish(x, 4.0, 5.0, offset=1.0)", _WIDE, gradients=False))
+@mapping(
+    "layers.hard_swish",
+    Example("layers.hard_swish(x)", _WIDE),
+    Example("layers.hard_swish(x, 4.0, 5.0, offset=1.0)", _WIDE, gradients=False),
+)
 def hard_swish(call: Call) -> str:
     """`F.hardswish`, whose constants are fixed; the formula for other constants."""
     if all(map(call.is_default, ("threshold", "scale", "offset"))):

@@ -28,18 +28,13 @@ api(
     Example("layers.huber_loss(left, right, 0.5), layers.huber_loss(left, right, delta=2.0)", _PAIRS),
 )
 api(
-    "layers.cos_sim",
-    "F.cosine_similarity(X, Y).unsqueeze(1)",
-    "layers.cos_sim(x, y), layers.cos_sim(X=x, Y=layers.reshape(v, [1, 6]))",
-)
-api(
     "layers.rank_loss",
     "F.binary_cross_entropy_with_logits(left - right, label, reduction='none', name=name)",
     Example("layers.rank_loss(layers.cast(order > 0, 'float32'), left, right)", _PAIRS),
 )
 api(
     "layers.margin_rank_loss",
-    "F.relu(margin - label.detach() * (left - right), name=name)",
+    "F.relu(margin - (left - right) * label.detach(), name=name)",
     Example("layers.margin_rank_loss(order, left, right), layers.margin_rank_loss(order, left, right, 1.0)", _PAIRS),
 )
 api(
@@ -70,6 +65,17 @@ api(
     "layers.smooth_l1(x, y), layers.smooth_l1(seq, seq * 0.2, sigma=3.0)",
     "layers.smooth_l1(x, y, inside_weight=pos, outside_weight=prob, sigma=2.0)",
 )
+
+
+@mapping(
+    "layers.cos_sim",
+    "layers.cos_sim(x, y), layers.cos_sim(X=layers.reshape(x, [-1, 6]), Y=layers.reshape(v, [1, 6]))",
+    "layers.cos_sim(seq, seq + 1)",
+)
+def cos_sim(call: Call) -> str:
+    """`F.cosine_similarity` of the flattened samples, with shape `[N, 1]`."""
+    is_flat = 2 in (call.tensor("X").rank, call.tensor("Y").rank)
+    return f"F.cosine_similarity({'X, Y' if is_flat else 'X.flatten(1), Y.flatten(1)'}).unsqueeze(1)"
 
 
 @mapping(

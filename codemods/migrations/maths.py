@@ -145,10 +145,15 @@ def sums(call: Call) -> str:
     "layers.matmul",
     "layers.matmul(x, w), layers.matmul(x=seq, y=seq, transpose_y=True, alpha=0.5), layers.matmul(x, y, True)",
     "layers.matmul(v, v), layers.matmul(x, v), layers.matmul(seq, w, False, False, 2)",
+    "row = layers.reshape(v, [6])\nlayers.matmul(row, row * 2, transpose_x=True, transpose_y=True)",
 )
 def matmul(call: Call) -> str:
     """`paddle.matmul`, times `alpha`. The product of what may be two vectors keeps shape `[1]`."""
-    template = "paddle.matmul(x, y, transpose_x=transpose_x, transpose_y=transpose_y, name=name)"
+    operands = {"x": "x", "y": "y"}
+    for name, matrix in (("x", "x.unsqueeze(0)"), ("y", "y.unsqueeze(1)")):
+        if call.tensor(name).rank == 1 and not call.is_default(f"transpose_{name}"):  # Now that would be ignored.
+            operands[name] = f"{matrix} if transpose_{name} else {name}"
+    template = "paddle.matmul({x}, {y}, transpose_x=transpose_x, transpose_y=transpose_y, name=name)".format(**operands)
     has_matrix = any(likely(call, name).least_rank > 1 or call.literal(f"transpose_{name}") is True for name in "xy")
     template = template if has_matrix else f"paddle.atleast_1d({template})"
     return template if call.literal("alpha") == 1 else f"{template} * alpha"

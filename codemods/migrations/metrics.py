@@ -76,7 +76,9 @@ api("metrics.Recall", "helpers.RunningRecall", _counted("Recall", "scores, truth
 api(
     "metrics.Auc",
     "helpers.RunningAuc",
-    _counted("Auc", "np.hstack([1 - scores, scores]), truth", "np.hstack([scores, scores / 2]), 1 - truth", arguments="'auc'"),
+    _counted(
+        "Auc", "np.hstack([1 - scores, scores]), truth", "np.hstack([scores, scores / 2]), 1 - truth", arguments="'auc'"
+    ),
     note="as in 1.8.5, `reset` does not clear the counts. Make a new metric for each evaluation.",
 )
 api(

@@ -13,12 +13,13 @@ from .engine import STATIC, Decline, Example, Site, syntax
 from .tensor_forms import is_helper_call, likely, may_hold_tensors
 
 _SYMBOLS: dict[type, str] = {
-    **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**"},
-    **{ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="},
+    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**",
+    ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=",
 }
 _DIVISIONS = {"/": "divide_keeping_dtype", "//": "truncated_floor_divide", "%": "truncated_remainder"}
 _UNBATCHED = frozenset(
-    f"fluid.layers.{name}" for name in "create_parameter create_global_var assign range zeros ones fill_constant".split()
+    f"fluid.layers.{name}"
+    for name in "create_parameter create_global_var assign range zeros ones fill_constant".split()
 )
 _NEVER_NUMERIC = (ast.List, ast.Tuple, ast.Dict, ast.ListComp, ast.JoinedStr)
 
@@ -56,7 +57,7 @@ def _may_differ(node: Operation) -> bool:
     "tensor-operator",
     [ast.BinOp, ast.AugAssign, ast.Compare],
     _may_differ,
-    "top = layers.cast(a, 'int32')\ntop / b, top // b, top % b, top / 2, top // -2, top % 4, 7 / layers.cast(b, 'int32')",
+    "top = layers.cast(a, 'int32')\ntop / b, top // b, top % b, top / 2, top // -2, top % 4, -7 / layers.cast(index + 1, 'int32')",
     "sizes = layers.shape(img)\nhalf = sizes / 2\nhalf *= 3.0\nhalf, sizes // 2, sizes % 4, 2.0 + sizes, sizes / 2.0",
     """
     def halve(value):
@@ -71,6 +72,7 @@ def _may_differ(node: Operation) -> bool:
         mixed = [floats * counts, counts * layers.tanh(y * 9), floats + wide, counts + layers.cast(b, 'int64')]
         mixed, floats > counts, x * layers.less_than(x, y), floats / layers.cast(b, 'int64')
         """,
+        modes=STATIC,
         gradients=False,
     ),
     Example(
@@ -140,7 +142,7 @@ def _whole(site: Site, name: str, template: str, operand: _Operand) -> str:
 
 def _cast(site: Site, template: str, left: _Operand, right: _Operand) -> str:
     first, second = left.likely, right.likely
-    if first.is_tensor is False or not second.is_tensor:
+    if first.is_tensor is False or not second.is_tensor or site.mode == "dygraph":  # There 1.8.5 refused to mix.
         return template
     if site.target == "2.6":  # It still casts, except that it widens floats.
         differs = second.dtype == "float64" and first.kind == "float" and first.dtype != "float64"

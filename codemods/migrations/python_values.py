@@ -217,6 +217,10 @@ def _may_be_graph_tensor(module: Module, name: ast.Name, branching: ast.AST) -> 
                 return True
         call = module.parent(parent) if isinstance(parent, ast.keyword | ast.List) else parent
         is_data = not isinstance(parent, ast.keyword) or parent.arg in ("x", "y", "input", "label")
-        if is_data and isinstance(call, ast.Call) and (qualified_name(module, call.func) or "").startswith("fluid.layers."):
+        if (
+            is_data
+            and isinstance(call, ast.Call)
+            and (qualified_name(module, call.func) or "").startswith("fluid.layers.")
+        ):
             return True
     return False

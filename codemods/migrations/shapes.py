@@ -4,8 +4,8 @@ import ast
 
 from ...analysis.origins import reaching_bindings
 from ...analysis.scopes import end_position, position
-from .engine import REMOVE, STATIC, UNKNOWN, Call, Decline, Example, api, mapping
-from .tensor_forms import with_activation
+from .engine import REMOVE, STATIC, UNKNOWN, Call, Decline, Example, api, mapping, method
+from .tensor_forms import is_flagged_later, likely, may_hold_tensors, with_activation
 
 api("layers.transpose", "paddle.transpose", "layers.transpose(seq, [0, 2, 1]), layers.transpose(x=x, perm=[1, 0])")
 api("layers.unstack", "paddle.unstack", "layers.unstack(seq, 1), layers.unstack(x=w), layers.unstack(w, axis=1, num=5)")
@@ -56,16 +56,29 @@ api(
 )
 
 
-@mapping("layers.cast", "layers.cast(a, 'float32'), layers.cast(x=x * 3, dtype='int64'), layers.cast(x, np.float64)")
-def cast(call: Call) -> str:
-    """`paddle.cast`."""
-    return "paddle.cast(x, dtype)"
+api(
+    "layers.cast",
+    "paddle.cast",
+    "layers.cast(a, 'float32'), layers.cast(x=x * 3, dtype='int64'), layers.cast(x, np.float64)",
+)
+
+
+@method(
+    "Variable.astype(dtype)",
+    "hidden = layers.tanh(x)\nfixed = hidden.astype('float32')\nfixed.stop_gradient = True\nhidden * fixed",
+)
+def astype(call: Call) -> str | None:
+    """`paddle.cast` where the result's `stop_gradient` is set: on Paddle 3, `astype` may return its own receiver."""
+    if call.target == "3" and may_hold_tensors(call) and is_flagged_later(call):
+        return "paddle.cast(self, dtype)" if likely(call, "self").is_tensor is not False else None
+    return None
 
 
 @mapping(
     "layers.reshape",
     "layers.reshape(x, [-1, 3]), layers.reshape(x=seq, shape=[0, 0, 2, 3], act='tanh')",
     "layers.reshape(seq * 2, (-1, 30), inplace=True)",
+    "hidden = layers.tanh(w)\nfixed = layers.reshape(hidden, [6, 5])\nfixed.stop_gradient = True\nhidden * fixed",
     Example(
         "layers.reshape(seq, [layers.shape(x)[0], -1]), layers.reshape(y, [-1, 6], layers.shape(x))",
         modes=STATIC,
@@ -87,12 +100,14 @@ def reshape(call: Call) -> str:
     shape = "shape if actual_shape is None else actual_shape"
     if call.mode == "dygraph":  # There 1.8.5 ignored both.
         call.ignore("actual_shape", "inplace")
-        return with_activation(call, "paddle.reshape(x, shape, name=name)")
-    if call.tensor("actual_shape").is_tensor:
-        shape = "actual_shape"
+        shape = "shape"
+    elif call.tensor("actual_shape").is_tensor:
         call.ignore("shape")
+        shape = "actual_shape"
     template = f"paddle.reshape(x, {shape}, name=name)"
-    if call.literal("inplace") and _is_read_again(call):
+    if call.mode != "static" and is_flagged_later(call):  # Dygraph returns the input itself if its shape fits.
+        template += ".clone()"
+    if call.mode != "dygraph" and call.literal("inplace") and _is_read_again(call):
         if call.mode is None or call.constant("inplace") is not True:
             raise Decline(
                 "in a static graph `inplace` also reshaped the input, which is read again. "

@@ -40,7 +40,7 @@ def _picks(node: ast.Subscript) -> bool:
     def first(values):
         return values[0]
     sizes = layers.shape(seq)
-    layers.stack([sizes[0], sizes[2]]), first(sizes), layers.reshape(seq, [sizes[0], sizes[1] * 6])
+    layers.stack([sizes[0], sizes[2]]), first(sizes), layers.zeros([sizes[0], sizes[1] * 6], 'int64')
     """,
     Example(
         """

@@ -42,6 +42,19 @@ def is_result_unused(call: Call, index: int) -> bool:
     return len(targets) == 2 and getattr(targets[index], "id", "") == "_"
 
 
+def is_flagged_later(site: Site) -> bool:
+    """Whether the result gets a name whose `stop_gradient` is set, so that it must be a tensor of its own."""
+    module = site.module
+
+    def flagged() -> set[tuple[object, str]]:
+        stores = (node for node in module.nodes(ast.Attribute) if node.attr == "stop_gradient")
+        return {(module.scope(node), ast.unparse(node.value)) for node in stores if isinstance(node.ctx, ast.Store)}
+
+    parent = module.parent(site.node)
+    targets = parent.targets if isinstance(parent, ast.Assign) else []
+    return any((module.scope(name), ast.unparse(name)) in module.fact("flagged", flagged) for name in targets)
+
+
 def may_hold_tensors(site: Site) -> bool:
     """Whether a rule for code that is not spelled `fluid` should look here: not in a helper that an earlier run wrote."""
     module = site.module
