@@ -45,10 +45,9 @@ def _embedding(call: Call, ids: str) -> str:
     if call.target == "2.6":
         flags = "is_sparse=is_sparse, is_distributed=is_distributed"
         return f"paddle.static.nn.embedding({ids}, size=size, {flags}, {shared})"
-    call.ignore("is_sparse")
     if not call.is_default("is_sparse"):
-        call.note("the table's gradient is dense on Paddle 3: a large table trains slower, and `lazy_mode` is idle.")
-    return f"support.embedding({ids}, size=size, {shared})"
+        call.note("the table's gradient is dense on Paddle 3: a large table takes more time and memory to train.")
+    return f"support.embedding({ids}, size=size, is_sparse=is_sparse, {shared})"
 
 
 @mapping(
@@ -58,8 +57,9 @@ def _embedding(call: Call, ids: str) -> str:
     Example("fluid.embedding(ids, [10, 4], is_sparse=True, padding_idx=0)", gradients=False),
     Script("""
         result, decay = [], fluid.regularizer.L2Decay(0.1)
-        optimizers = fluid.optimizer.SGD, fluid.optimizer.Adam, fluid.optimizer.Adagrad
-        for optimizer, regularizer in zip(optimizers * 2, [None] * 3 + [decay] * 3):
+        lazy = lambda rate: fluid.optimizer.Adam(rate, lazy_mode=True)
+        optimizers = fluid.optimizer.SGD, fluid.optimizer.Adam, fluid.optimizer.Adagrad, lazy
+        for optimizer, regularizer in zip(optimizers * 2, [None] * 4 + [decay] * 3):
             with fluid.program_guard(fluid.Program(), fluid.Program()), fluid.scope_guard(fluid.Scope()):
                 attr = fluid.ParamAttr("table", fluid.initializer.Constant(0.5), regularizer=regularizer)
                 ids = fluid.data("ids", [None, 2], "int64")
@@ -67,7 +67,7 @@ def _embedding(call: Call, ids: str) -> str:
                 optimizer(0.1).minimize(layers.reduce_sum(rows[0] * rows[1]))
                 exe = fluid.Executor(fluid.CPUPlace())
                 exe.run(fluid.default_startup_program())
-                for batch in ([[1, 1], [0, 2]], [[3, 2]]):
+                for batch in ([[1, 1], [0, 2]], [[2, 3]], [[1, 3]]):
                     exe.run(feed={"ids": np.array(batch, "int64")})
                 result.append(np.array(fluid.global_scope().find_var("table").get_tensor()))
     """),

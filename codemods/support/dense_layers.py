@@ -38,11 +38,16 @@ def fc(
 
 
 def embedding(
-    input: Any, size: Any, padding_idx: int | None = None, param_attr: Any = None, dtype: Any = "float32"
+    input: Any,
+    size: Any,
+    is_sparse: bool = False,
+    padding_idx: int | None = None,
+    param_attr: Any = None,
+    dtype: Any = "float32",
 ) -> Any:
     """The rows of a table of shape `size` at the ids in `input`; zeros for `padding_idx`."""
     table = parameter(paddle.utils.unique_name.generate("embedding"), param_attr, size, dtype=dtype)
-    return F.embedding(input, table, padding_idx)
+    return F.embedding(input, table, padding_idx, sparse=bool(is_sparse))
 
 
 def prelu(x: Any, mode: str, param_attr: Any = None, name: str | None = None) -> Any:

@@ -1,0 +1,127 @@
+"""What the layer mappings write or refuse, beyond the numbers that their examples compare."""
+
+import subprocess
+import textwrap
+
+import pytest
+
+from kit.runtimes import python_of
+from unfluid.codemods.migrations import migrate_text, render_support_module
+
+HEADER = "import paddle.fluid as fluid\nfrom paddle.fluid import layers\n"
+LAYER = "class Net(fluid.dygraph.Layer):\n    def forward(self, x):\n        return layers.dropout(x, 0.5)\n"
+
+
+def migrated(code, target="2.6"):
+    return migrate_text(HEADER + textwrap.dedent(code), target)
+
+
+def test_dropout_in_a_layer_asks_that_layer():
+    assert "training=self.training and paddle.is_grad_enabled()" in migrated(LAYER).text
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def drop(x):\n    return layers.dropout(x, 0.5)\n",
+        LAYER + "    def eval(self):\n        pass\n",
+        LAYER + "    def __init__(self, training):\n        self.training = training\n",
+        LAYER + "blocks = [Net() for _ in range(2)]\n",
+        LAYER + "def apply(x):\n    return Net()(x)\n",
+        LAYER.replace("    def forward(self, x)", "    @staticmethod\n    def drop(x)"),
+        LAYER.replace("    def forward(self, x)", "    @classmethod\n    def drop(cls, x)"),
+        LAYER.replace("return layers", "return lambda self: layers"),
+        LAYER + "def head(x):\n    return layers.fc(x, 2)\n",
+    ],
+)
+def test_dropout_follows_the_global_switch_where_self_may_not_know(code):
+    assert "training=_dropout_is_on()" in migrated(code).text
+
+
+def test_dropout_in_a_static_graph_obeys_is_test():
+    assert "training=not testing" in migrated("layers.dropout(layers.fc(x, 2), 0.5, testing)").text
+
+
+def test_dropout_notes_only_a_real_seed():
+    assert not migrated("seed = None\nlayers.dropout(layers.fc(x, 2), 0.5, seed=seed)").notes
+    assert migrated("layers.dropout(layers.fc(x, 2), 0.5, seed=1)").notes
+
+
+@pytest.mark.parametrize("target", ["2.6", "3"])
+def test_a_helper_made_for_one_activation_disappears(target):
+    migration = migrated(
+        """
+        class Block(fluid.dygraph.Layer):
+            def forward(self, y):
+                helper = fluid.layer_helper.LayerHelper(self.full_name(), act="relu")
+                return helper.append_activation(y)
+        """,
+        target,
+    )
+    assert migration.text.endswith("def forward(self, y):\n        return F.relu(y)\n")
+    assert "static_support" not in migration.text
+    assert not migration.support
+
+
+def test_a_helper_with_other_uses_stays():
+    text = migrated(
+        """
+        helper = fluid.layer_helper.LayerHelper("block", act="relu")
+        y = helper.append_activation(x)
+        z = helper.append_activation(y)
+        """
+    ).text
+    assert "helper = paddle.base.layer_helper.LayerHelper(" in text
+    assert text.count("helper.append_activation") == 2
+
+
+def test_sizes_of_a_tensor_array_are_not_silently_lost():
+    (finding,) = migrated("out, sizes = layers.tensor_array_to_tensor(array)\nprint(sizes)").findings
+    assert "second result" in finding.message
+
+
+LOOP = """
+    weight = layers.create_parameter([2], "float32")
+    i, end = layers.fill_constant([1], "int64", 0), layers.fill_constant([1], "int64", 3)
+    state, goes_on = weight * 2, layers.less_than(i, end)
+    with layers.While(goes_on).block():
+        layers.assign(state * weight, state)
+        layers.less_than(layers.increment(i), end, cond=goes_on)
+"""
+REFUSALS = f"""
+def attempt(build):
+    with fluid.program_guard(fluid.Program(), fluid.Program()):
+        try:
+            build()
+            print("built")
+        except (ValueError, NotImplementedError) as error:
+            print(error)
+
+def through_the_loop():{LOOP}    fluid.optimizer.SGD(0.1).minimize(layers.reduce_sum(state))
+
+def beside_the_loop():{LOOP}    fluid.optimizer.SGD(0.1).minimize(layers.reduce_sum(weight))
+
+def two_shapes():
+    layers.fc(layers.fc(fluid.data("x", [None, 3]), 2, param_attr="tied"), 2, param_attr="tied")
+
+def unknown_sizes():
+    layers.fc(fluid.data("x", [None, None, None]), 2)
+
+for build in (through_the_loop, beside_the_loop, two_shapes, unknown_sizes):
+    attempt(build)
+"""
+
+
+@pytest.mark.paddle
+def test_paddle_3_refuses_what_it_would_get_wrong(tmp_path):
+    migration = migrated(REFUSALS, "3")
+    assert not migration.findings
+    (tmp_path / "static_support.py").write_text(render_support_module(migration.support))
+    (tmp_path / "main.py").write_text(migration.text)
+    done = subprocess.run([python_of("3.3.1"), "main.py"], cwd=tmp_path, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    through, beside, two_shapes, unknown = done.stdout.splitlines()
+    assert "wrong gradient" in through
+    assert beside == "built"
+    assert "tied has the shape" in two_shapes
+    assert "known sizes" in unknown
