@@ -157,10 +157,10 @@ def _explain(lab: Laboratory, verdict: Verdict, original: Trial, new: Trial, mea
     if traces and first.quantity == "gradient":
         cut = cut_gradient(*traces)
         if cut is None and (reasons := _reasons(lab, traces[0], original, new, wrong)):
-            if not forward and _updates_follow_gradients(wrong):
+            rest = forward or _unexplained_updates(original, wrong)
+            if not rest:
                 return _with_known_reasons(verdict, reasons, _agreement(original, new, measurements), wrong)
             # The known reason is real, but not all that differs.
-            rest = forward or [each for each in wrong if each.quantity == "update"]
             verdict, first = replace(verdict, known_reasons=tuple(reasons)), rest[0]
             divergence = describe_mismatch(first, original, new)
             traces = _trace(lab, original, new, first) if forward else None
@@ -204,16 +204,18 @@ def _reasons(lab: Laboratory, trace: Trace, original: Trial, new: Trial, wrong: 
     return known_reasons(trace, {each.name for each in wrong if each.quantity == "gradient"}, lab.options.accept)
 
 
-def _updates_follow_gradients(wrong: list[Located]) -> bool:
+def _unexplained_updates(original: Trial, wrong: list[Located]) -> list[Located]:
+    if original.recording.last("global clipping"):  # one gradient then scales every update
+        return []
     differing = {each.name for each in wrong if each.quantity == "gradient"}
-    return differing.issuperset(each.name for each in wrong if each.quantity == "update")
+    return [each for each in wrong if each.quantity == "update" and each.name not in differing]
 
 
 def _with_known_reasons(verdict: Verdict, reasons: list[KnownReason], agreement: str, wrong: list[Located]) -> Verdict:
     ops = ", ".join(reason.op for reason in reasons)
     names = sorted({each.name for each in wrong})
     listed = ", ".join(names[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
-    note = f"The gradients of {listed} pass through {ops}, so they and their updates are not proved equal."
+    note = f"The gradient of {ops} affects {listed}, whose training is therefore not proved equal."
     verdict = replace(verdict, known_reasons=tuple(reasons), notes=(*verdict.notes, note))
     if all(reason.accepted for reason in reasons):
         return replace(verdict, summary=f"apart from the accepted gradient of {ops}, {agreement}")

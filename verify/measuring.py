@@ -211,6 +211,10 @@ class _Meter:
 
     def _evaluations(self, step: int) -> Iterator[Located]:
         originals, news = self._of_kind("evaluation")
+        yield from self._own_evaluations(
+            step, *([each for each in side if each.get("own")] for side in (originals, news))
+        )
+        originals, news = ([each for each in side if not each.get("own")] for side in (originals, news))
         for original in originals:
             new = next((each for each in news if _is_same_call(original, each)), None)
             if new is None or original.get("error"):
@@ -219,6 +223,17 @@ class _Meter:
             for row in self._outputs("evaluation", step, original["name"], original, new):
                 error = new.get("error")
                 yield replace(row, remark=f"the new program raises {error['type']}") if error else row
+
+    def _own_evaluations(self, step: int, originals: list[Event], news: list[Event]) -> Iterator[Located]:
+        """Nothing says which results the program will fetch. Those with a counterpart of their size must agree."""
+        for original, new in zip(originals, news, strict=True) if len(originals) == len(news) else ():
+            sizes = [
+                [self._load(side, key).size for key in each["outputs"]] for side, each in enumerate((original, new))
+            ]
+            rows = self._outputs("evaluation", step, "test program result", original, new)
+            yield from (
+                row for row, size in zip(rows, sizes[0], strict=True) if sizes[1].count(size) >= sizes[0].count(size)
+            )
 
 
 def _gap(first: Array, second: Array) -> Array:

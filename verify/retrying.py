@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from .measuring import VALUE_TOLERANCE, Located, measure_located, partners, relative_error
+from .measuring import VALUE_TOLERANCE, Event, Located, measure_located, partners, relative_error
 from .trials import Laboratory, Trial
 
 #: The relative noise put on the weights: about what one float32 convolution adds.
@@ -63,7 +63,7 @@ def _lend_batches(lab: Laboratory, original: Trial, settled: Settled) -> None:
     from_the_start = difference[0]["after_steps"] == 0
     if (
         from_the_start
-        and first_other_batch(original, reseeded.wait())
+        and first_other_batch(original, reseeded.wait(), difference[0]["key"])
         and _adopt_if_better(original, settled, lent.wait())
     ):
         settled.warnings.append(
@@ -76,13 +76,13 @@ def _lend_batches(lab: Laboratory, original: Trial, settled: Settled) -> None:
     lent.stop()
 
 
-def first_other_batch(original: Trial, new: Trial) -> tuple[dict[str, Any], dict[str, Any]] | None:
+def first_other_batch(original: Trial, new: Trial, key: str | None = None) -> tuple[Event, Event] | None:
     """The first input of the original for which the new run has others of that kind, but no equal."""
     offered = defaultdict(list)
     for batch in new.recording.all("batch"):
         offered[batch["after_steps"], batch["key"]].append(batch)
     for batch in original.recording.all("batch"):
-        others = offered[batch["after_steps"], batch["key"]]
+        others = offered[batch["after_steps"], batch["key"]] if key in (None, batch["key"]) else []
         array = original.recording.array(batch["array"]).astype("float64").ravel()
         arrays = (new.recording.array(other["array"]).astype("float64").ravel() for other in others)
         if others and all(relative_error(array, other) > VALUE_TOLERANCE for other in arrays):

@@ -19,3 +19,20 @@ def edited(fixture, folder, *replacements):
         assert text.count(old) == 1, old
         text = text.replace(old, new)
     return write(folder / Path(fixture).name, text)
+
+
+#: A fluid program up to the point where it has a backward pass and an executor, and then a loop that trains it.
+STATIC_GRAPH = """
+    import numpy as np
+    import paddle.fluid as fluid
+
+    x = fluid.data("x", [None, 4], "float32")
+    loss = fluid.layers.mean(fluid.layers.square(fluid.layers.fc(x, 2, param_attr="w")))
+    fluid.optimizer.SGD(0.1).minimize(loss)
+    exe = fluid.Executor(fluid.CPUPlace())
+    exe.run(fluid.default_startup_program())
+"""
+STATIC_LOOP = """
+    while True:
+        exe.run(feed={"x": np.ones((2, 4), "float32")}, fetch_list=[loss])
+"""

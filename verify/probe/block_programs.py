@@ -14,6 +14,7 @@ _READERS = ("read", "create_py_reader", "create_double_buffer_reader", "create_c
 _MARK = "unfluid_mark_"
 #: Outputs that hold no data, or scratch data, once the operator has run.
 _AUXILIARY = ("XShape", "Mask", "SavedMean", "SavedVariance", "ReserveSpace", "MeanOut", "VarianceOut", "StepScopes")
+_RESULTS = ("Out", "Output", "Y", "Loss", "Accuracy")
 
 
 class BlockProgram:
@@ -55,19 +56,19 @@ class BlockProgram:
 
     def inputs(self) -> list[tuple[str, str, list[int], int]]:
         """Name, dtype, shape and LoD level of what must be fed, once readers are taken out."""
-        written = {
-            name
-            for block in self.program.blocks
-            for op in block.ops
-            if op.type not in ("read", "feed")
-            for name in op.output_arg_names
-        }
-        used = self.uses()
-        found = [var for name, var in self._block.vars.items() if name in used and name not in written]
+        written: set[str] = set()
+        needed: dict[str, None] = {}
+        for op in self._block.ops:
+            needed.update((name, None) for name in op.input_arg_names if name not in written)
+            written.update(() if op.type in ("read", "feed") else op.output_arg_names)
+        found = [self._block.var(name) for name in needed if self._block.has_var(name)]
         return [
             (var.name, dtype_name(var.dtype), list(var.shape), var.lod_level)
             for var in found
-            if not var.persistable and _is_dense(var) and "@" not in var.name
+            if not var.persistable
+            and _is_dense(var)
+            and "@" not in var.name
+            and (var.name not in written or var.is_data)
         ]
 
     def without_readers(self) -> BlockProgram:
@@ -150,6 +151,16 @@ class BlockProgram:
                     stack = parse_stack(op.attr("op_callstack")) if op.has_attr("op_callstack") else []
                     found.append({"op": op.type, "stack": stack})
         return found
+
+    def results(self) -> list[Any]:
+        """The floating-point values that no operator reads."""
+        used = self.uses()
+        last = [op for op in self._block.ops if used.isdisjoint(op.output_arg_names) and not op.has_attr("sub_block")]
+        names = [name for op in last for slot in op.output_names if slot in _RESULTS for name in op.output(slot)]
+        found = [self._block.var(name) for name in dict.fromkeys(names)]
+        return [
+            var.name for var in found if _is_dense(var) and not var.persistable and "float" in dtype_name(var.dtype)
+        ]
 
     def loss_of(self, mark: Any) -> Any:
         return next(op.input_arg_names[0] for op in self._block.ops if mark in op.output_arg_names)

@@ -39,7 +39,7 @@ def user_stack() -> Stack:
 
 
 def called_by_user() -> bool:
-    """Whether the nearest caller outside the probe is the user's code. Paddle's decorators are looked through."""
+    """Whether the nearest caller outside the probe is the user's code."""
     frame: FrameType | None = sys._getframe(1)
     while frame is not None and is_below(frame.f_code.co_filename, _FOREIGN[0]):
         frame = frame.f_back
@@ -49,4 +49,6 @@ def called_by_user() -> bool:
 def parse_stack(lines: Iterable[str]) -> Stack:
     """The user's frames in a formatted traceback, such as the one that Paddle keeps with each operator."""
     frames = _FRAME.findall("\n".join(lines))
-    return [(os.path.abspath(file), int(line)) for file, line in reversed(frames) if is_users(file)]
+    if not (frames and frames[-1][0].endswith("launch.py")):  # fluid alone lists the innermost frame first
+        frames.reverse()
+    return [(os.path.abspath(file), int(line)) for file, line in frames if is_users(file)]

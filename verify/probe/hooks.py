@@ -12,8 +12,9 @@ from .parameters import Parameters
 from .patching import Nesting, find, wrap, wrap_everywhere
 from .session import Session
 from .static import StaticObserver
+from .static_replay import StaticReplay
 from .surroundings import guard_native_files, keep_on_cpu, refuse_needless_downloads, run_declarative_code_eagerly
-from .versions import IS_FLUID, framework, in_dygraph, paddle, storage
+from .versions import IS_FLUID, base, framework, in_dygraph, paddle, storage
 
 
 def install_hooks(session: Session, guard: WriteGuard) -> Parameters:
@@ -23,11 +24,23 @@ def install_hooks(session: Session, guard: WriteGuard) -> Parameters:
     guard_native_files(guard)
     refuse_needless_downloads(session)
     _watch_parameters(parameters, initialising)
+    _watch_clipping(session)
+    if session.plan.compare:
+        StaticReplay(session, parameters).install()
     StaticObserver(session, parameters, batches, guard).install()
     DygraphObserver(session, parameters, batches, initialising).install()
     # Last, so that the tracer sees the operators that stand in for a random one, and not the discarded draw.
     Chance(session, initialising).install()
     return parameters
+
+
+def _watch_clipping(session: Session) -> None:
+    def construct(original: Any, *args: Any, **kwargs: Any) -> Any:
+        session.journal.write("global clipping")
+        return original(*args, **kwargs)
+
+    if IS_FLUID:
+        wrap(base.clip.GradientClipByGlobalNorm, "__init__", construct)
 
 
 def _watch_parameters(parameters: Parameters, initialising: Nesting) -> None:

@@ -90,6 +90,12 @@ class PirProgram:
     def gradient_operators(self) -> list[dict[str, Any]]:
         return []
 
+    def results(self) -> list[Any]:
+        """The floating-point values that no operator reads."""
+        last = [op for op in self._block.ops if op.num_operands() and all(each.use_empty() for each in op.results())]
+        found = [each for op in last for each in op.results() if each.initialized() and each.is_dense_tensor_type()]
+        return [each for each in found if not each.persistable and "float" in dtype_name(each.dtype)]
+
     def loss_of(self, mark: Any) -> Any:
         return mark.get_defining_op().operand_source(0)
 

@@ -16,6 +16,7 @@ from .coverage import Coverage
 from .frames import parse_stack, user_stack
 from .journal import CLOSED, Journal, Recording
 from .mirror import mirrored
+from .patching import Nesting
 from .plan import Plan
 
 if TYPE_CHECKING:
@@ -39,6 +40,8 @@ class Session:
         #: Called before the process ends, to record what is pending and to replay the last batch.
         self.finishers: list[Callable[[], None]] = []
         self.finishing = False
+        #: Entered while the probe itself clones or extends a static program.
+        self.in_hook = Nesting()
         self._observations = 0
         self._predictions = 0
         self._notes: set[str] = set()
@@ -131,8 +134,9 @@ class Session:
         self.finishing = True
         self.coverage.stop()
         try:
-            for finisher in self.finishers:
-                finisher()
+            with self.in_hook:
+                for finisher in self.finishers:
+                    finisher()
         except Exception as error:
             self.journal.write("replay failed", **self.describe(error))
         self.exit(ending)

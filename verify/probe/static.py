@@ -75,7 +75,6 @@ class StaticObserver:
             (find(paddle, "autograd.ir_backward.append_backward"), self._append_backward),
             (base.backward.gradients, self._gradients),
         )
-        self._session.finishers.append(self._replay)
 
     def _optimizer_backward(self, original: Any, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
         if not in_dygraph():
@@ -87,7 +86,7 @@ class StaticObserver:
         if in_dygraph() or self._appending or not hasattr(loss, "block"):
             return original(*args, **kwargs)
         session, program = self._session, view(loss.block.program)
-        with self._appending:
+        with self._appending, session.in_hook:
             self._inspect(program, [loss])
             evaluation = program.for_evaluation(loss) if session.plan.compare else None
             with session.phase("backward"):
@@ -130,7 +129,7 @@ class StaticObserver:
         plain = getattr(given, "_program", None) if isinstance(given, base.CompiledProgram) else given
         if self._running or not hasattr(plain, "global_block") or not self._session.journal.in_own_process:
             return original(*args, **kwargs)
-        with self._running:
+        with self._running, self._session.in_hook:
             return self._observe(view(plain), dict(call))
 
     def _observe(self, program: Program, call: dict[str, Any]) -> Any:
@@ -243,33 +242,6 @@ class StaticObserver:
             update_stack=passes[0].stack,
             **fields,
         )
-
-    def _replay(self) -> None:
-        session = self._session
-        for each in session.passes:
-            if each.evaluation is None or each.latest is None:
-                continue
-            (program, loss), (scope, feed) = each.evaluation, each.latest
-            program = program.without_readers()
-            graph, traced = program.graph([loss], self._parameters.by_label) if session.tracing else (None, {})
-            needed = {name for name, *_ in program.inputs()}
-            feed = {name: value for name, value in feed.items() if name in needed}
-            with _static_mode(), session.phase("evaluation"):
-                executor = base.Executor(core.CPUPlace())
-                fetches = [loss, *traced.values()]
-                results = self._run_plainly(executor, program.program, feed, fetches, scope=scope, return_numpy=False)
-            arrays = [read(tensor) for tensor in results]
-            for index, array in zip(traced, arrays[1:]):
-                if graph is not None and array is not None:
-                    describe(graph.values[index], array)
-            outputs = [self._save(arrays[0])]
-            session.observe(
-                "evaluation", name="loss", outputs=outputs, stack=each.stack, graph=graph and graph.to_json()
-            )
-
-
-def _static_mode() -> Any:
-    return base.framework._dygraph_guard(None)
 
 
 def _stored(scope: Any, name: str) -> Any:

@@ -1,0 +1,70 @@
+"""A repair passes only if it runs and, where the unrepaired code runs too, changes no gradient."""
+
+import pytest
+
+from kit.verifying import FIXTURES, write
+from unfluid.api import Outcome, VerifyOptions
+from unfluid.api.verifying import Repaired, verify_repair
+
+pytestmark = pytest.mark.paddle
+
+
+def repaired(script, rule, old, new, **options):
+    text = script.read_text()
+    assert text.count(old) == 1
+    changes = {script: text.replace(old, new).encode()}
+    return verify_repair(changes, VerifyOptions(**options), findings=[Repaired(rule, script, 1)])
+
+
+INTERPOLATION = FIXTURES / "repair/gather_interp_a.py"
+GATHER = "        lo = paddle"
+
+
+def test_a_repair_fails_before_passes_after_and_keeps_the_gradients():
+    stop = "        left.stop_gradient = right.stop_gradient = True\n"
+    verdict = repaired(INTERPOLATION, "index-gradient", GATHER, stop + GATHER)
+    before, after = verdict.runs
+    assert (before.paddle, before.outcome, after.outcome) == ("1.6.1", Outcome.FAILED, Outcome.PASSED)
+    assert (verdict.outcome, verdict.largest_error, verdict.unreached) == (Outcome.PASSED, 0, ())
+    assert "on Paddle 1.8.5 the loss and gradients" in verdict.summary
+
+
+def test_a_repair_that_runs_but_freezes_a_parameter_fails():
+    stop = "        left.stop_gradient = right.stop_gradient = frac.stop_gradient = True\n"
+    verdict = repaired(INTERPOLATION, "index-gradient", GATHER, stop + GATHER)
+    assert (verdict.outcome, verdict.runs[1].outcome) == (Outcome.FAILED, Outcome.PASSED)
+    assert "gradient of warp" in verdict.summary
+
+
+def test_a_fault_of_paddle_1_5_is_verified_in_the_graph():
+    script, scatter = FIXTURES / "repair/scatter_a.py", "table = fluid.layers.scatter"
+    verdict = repaired(script, "scatter-constant", scatter, "table.stop_gradient = False\n" + scatter)
+    assert [run.outcome for run in verdict.runs] == [Outcome.FAILED, Outcome.PASSED]
+    assert (verdict.outcome, verdict.largest_error) == (Outcome.PASSED, 0)
+    assert "1 before the repair, 0 after" in verdict.notes[0]
+    assert repaired(script, "scatter-constant", scatter, "pass\n" + scatter).outcome is Outcome.FAILED
+
+
+SILENT = """
+    import paddle.fluid as fluid
+
+    def unused(x):
+        return x
+
+    x = fluid.data("x", [None, 3, 2, 2], "float32")
+    h = fluid.layers.inplace_abn(x, param_attr="scale")
+    fluid.optimizer.SGD(0.1).minimize(fluid.layers.mean(fluid.layers.square(fluid.layers.fc(h, 2))))
+"""
+
+
+def test_correcting_a_silently_wrong_gradient_reports_the_change_and_passes(tmp_path):
+    script = write(tmp_path / "train.py", SILENT)
+    verdict = repaired(script, "silent-gradient", "h = fluid", "x.stop_gradient = False\nh = fluid", steps=1)
+    assert verdict.outcome is Outcome.PASSED, verdict.summary
+    assert any("silently wrong gradient" in note and "scale" in note for note in verdict.notes)
+
+
+def test_a_repair_that_the_entry_never_reaches_is_not_verified(tmp_path):
+    verdict = repaired(write(tmp_path / "train.py", SILENT), "stopped-input", "    return x", "    return x + 0")
+    assert verdict.outcome is Outcome.COULD_NOT_VERIFY
+    assert [place.line for place in verdict.unreached] == [4]
