@@ -76,7 +76,7 @@ def _repair_file(project: Project, path: Path, found: FileFaults) -> _FileRepair
     module, faults = found.load(project, path)
     fixable = [fault for fault in faults if fault.finding.fixable]
     return _FileRepair(
-        change_of(module.source, apply_repairs(module, fixable), path) if fixable else None,
+        change_of(module.source, apply_repairs(module, faults), path) if faults else None,
         [place_finding(fault.finding, module.source, path) for fault in faults],
         [Repaired(fault.finding.rule, module.path, fault.finding.line) for fault in fixable],
     )

@@ -1,5 +1,6 @@
 """Writing to standard output and error, whatever they are and whatever the locale."""
 
+import codecs
 import os
 import re
 import sys
@@ -11,6 +12,7 @@ from typing import TextIO
 import click
 
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_UNDECODED_BYTES = re.compile(r"[\udc80-\udcff]+")
 _SECONDS_BEFORE_BAR = 0.5
 
 
@@ -32,7 +34,14 @@ def uses_colour(stream: TextIO) -> bool:
 
 def printable(text: str) -> str:
     """Users' text without what a terminal would take as a command. Columns stay as they were."""
-    return _CONTROL_CHARACTER.sub(" ", text)
+    return _CONTROL_CHARACTER.sub(" ", with_real_names(text))
+
+
+def with_real_names(text: str) -> str:
+    """Under a locale that is not UTF-8, Python keeps the bytes of a UTF-8 file name as lone surrogates."""
+    return _UNDECODED_BYTES.sub(
+        lambda found: found[0].encode(errors="surrogateescape").decode(errors="backslashreplace"), text
+    )
 
 
 def plural(count: int, noun: str) -> str:
@@ -64,11 +73,9 @@ def _write_line(stream: TextIO, text: str) -> None:
     if stream.isatty() and sys.platform == "win32":
         click.echo(text, stream, nl=False)  # click speaks to the Windows console
         return
-    try:
-        data = text.encode(stream.encoding, "surrogateescape")
-    except UnicodeEncodeError:
-        data = text.encode(stream.encoding, "backslashreplace")
-    _write(stream, data)
+    # An ASCII locale is one that was never set, and its terminal shows UTF-8.
+    encoding = "utf-8" if codecs.lookup(stream.encoding).name == "ascii" else stream.encoding
+    _write(stream, with_real_names(text).encode(encoding, "backslashreplace"))
 
 
 def _write(stream: TextIO, data: bytes) -> None:

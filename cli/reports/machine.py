@@ -12,6 +12,7 @@ from urllib.parse import quote
 from ...api.results import CheckResult, Finding, FixResult, MigrateResult, Result, RewriteResult, Step
 from ...sources.discovery import shortest
 from ...sources.errors import SourceError
+from ..terminal import with_real_names
 
 Json = dict[str, Any]
 
@@ -33,7 +34,7 @@ def as_json(result: Result) -> str:
             "notes": [asdict(note) for note in result.notes],
             "total": asdict(result.total),
             "by_api": {api: asdict(tally) for api, tally in result.by_api.items()},
-            "by_file": {path.as_posix(): asdict(tally) for path, tally in result.by_file.items()},
+            "by_file": {_name(path): asdict(tally) for path, tally in result.by_file.items()},
             "uses": [vars(use) for use in result.uses],
         }
     if isinstance(result, RewriteResult):
@@ -43,7 +44,7 @@ def as_json(result: Result) -> str:
             for c in result.changes
         ]
         document["verdict"] = result.verdict.to_json() if result.verdict else None
-    return json.dumps(document, indent=2, default=Path.as_posix)
+    return json.dumps(document, indent=2, default=_name)
 
 
 def as_sarif(result: Result) -> str:
@@ -82,6 +83,10 @@ def as_github(result: Result) -> str:
         level = "error" if result.verdict.exit_code else "notice"
         lines.append(_annotation(level, {"title": "unfluid"}, _verdict_line(result)))
     return "\n".join(lines)
+
+
+def _name(path: Path) -> str:
+    return with_real_names(path.as_posix())
 
 
 def _with_levels(result: Result) -> Iterator[tuple[Finding, str]]:
