@@ -87,7 +87,8 @@ _FEEDER = with_model("""
     result = [feeder.feed(rows), exe.run(main, feeder.feed(samples()), [loss])]
     result.append(exe.run(main, list(feeder.feed_parallel([rows], 1)), [loss]))
     for many in (False, True):
-        result += [exe.run(main, feed, [loss]) for feed in feeder.decorate_reader(fluid.io.batch(samples, 3), many, 1)()]
+        feeds = feeder.decorate_reader(fluid.io.batch(samples, 3), many, 1)
+        result += [exe.run(main, feed, [loss]) for feed in feeds()]
 """)
 api("DataFeeder", "paddle.base.DataFeeder", _FEEDER, on3="support.DataFeeder")
 

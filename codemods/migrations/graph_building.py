@@ -3,6 +3,8 @@
 import ast
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -21,7 +23,23 @@ _GRAPH_APIS = frozenset(
 )
 _EITHER_MODE_PREFIXES = ("fluid.layers.", "fluid.nets.")
 _IMPORT_LINE = re.compile(rb"\b(?:from|import) [\w., ]+")
-_builds_on_import: "WeakKeyDictionary[Project, dict[Path, bool]]" = WeakKeyDictionary()
+
+
+@dataclass
+class _Memory:
+    """What is known of a project's files. It outlives their parsed modules."""
+
+    import_effects: dict[Path, tuple[bool, frozenset[Path]]] = field(default_factory=dict)
+    harmless: set[Path] = field(default_factory=set)
+    """The files that build no graph when they are imported, directly or not."""
+    import_lines: dict[Path, list[tuple[Path, bytes]]] = field(default_factory=dict)
+
+
+_MEMORIES: WeakKeyDictionary[Project, _Memory] = WeakKeyDictionary()
+
+
+def _memory(project: Project) -> _Memory:
+    return _MEMORIES.setdefault(project, _Memory())
 
 
 def is_main_block(statement: ast.AST) -> bool:
@@ -56,9 +74,9 @@ def fluid_calls(module: Module, statements: Iterable[ast.stmt]) -> Iterator[str]
 
 def builds_graph(module: Module, statement: ast.stmt) -> bool:
     """Whether running a top-level statement needs static mode."""
-    if is_main_block(statement):
+    if is_main_block(statement) or isinstance(statement, Function):
         return False
-    if any(_import_builds_graph(module, path) for path in _imported_paths(module, statement)):
+    if any(_import_builds_graph(module.project, path) for path in _imported_paths(module, statement)):
         return True
     return needs_static_mode(module, fluid_calls(module, [statement]))
 
@@ -79,22 +97,19 @@ def may_be_imported(module: Module) -> bool:
     if (path.parent / "__init__.py").is_file():
         return True
     folders = [path.parent] + [path.parent.parent] * (path.parent not in module.project.roots)
-    others = (file for folder in folders for kind in ("*.py", "*.ipynb") for file in folder.glob(kind) if file != path)
     name = re.compile(rb"\b%s\b" % re.escape(path.stem.encode()))
-    return any(name.search(line) for file in others for line in _import_lines(module.project, file))
+    others = (lines for folder in folders for file, lines in _import_lines(module.project, folder) if file != path)
+    return any(map(name.search, others))
 
 
-_import_lines_by_file: "WeakKeyDictionary[Project, dict[Path, list[bytes]]]" = WeakKeyDictionary()
-
-
-def _import_lines(project: Project, file: Path) -> list[bytes]:
-    known = _import_lines_by_file.setdefault(project, {})
-    if file not in known:
-        try:
-            known[file] = _IMPORT_LINE.findall(file.read_bytes()) if file.is_file() else []
-        except OSError:
-            known[file] = []
-    return known[file]
+def _import_lines(project: Project, folder: Path) -> list[tuple[Path, bytes]]:
+    known = _memory(project).import_lines
+    if folder not in known:
+        known[folder] = []
+        for file in filter(Path.is_file, [*folder.glob("*.py"), *folder.glob("*.ipynb")]):
+            with suppress(OSError):
+                known[folder].append((file, b"\n".join(_IMPORT_LINE.findall(file.read_bytes()))))
+    return known[folder]
 
 
 def _is_dygraph_guard(module: Module, entered: ast.expr) -> bool:
@@ -117,32 +132,41 @@ def _called_functions(module: Module, call: ast.Call) -> Iterator[Definition]:
 
 def _imported_paths(module: Module, statement: ast.stmt) -> Iterator[Path]:
     """The project's files that a top-level statement imports, also inside `try` and `if`."""
-    for node in () if isinstance(statement, Function | ast.ClassDef) else ast.walk(statement):
+    for node in ast.walk(statement) if isinstance(statement, ast.Try | ast.If | ast.With) else [statement]:
         if not isinstance(node, ast.Import | ast.ImportFrom):
             continue
         package, level = getattr(node, "module", None), getattr(node, "level", 0)
         for alias in node.names:
-            parts = [*filter(None, [package]), alias.name]
-            parts = ".".join(parts).split(".")
+            parts = ".".join(filter(None, [package, alias.name])).split(".")
             for count in range(len(parts)):
                 target = import_target(module, ".".join(parts[: count + 1]), level)
                 if isinstance(target, Path) and target.suffix == ".py":
                     yield target
 
 
-def _import_builds_graph(importer: Module, path: Path) -> bool:
-    known = _builds_on_import.setdefault(importer.project, {})
+def _import_builds_graph(project: Project, path: Path) -> bool:
+    """Not recursive, so that the answer does not depend on where an import cycle was entered."""
+    harmless = _memory(project).harmless
     seen, pending = {path}, [path]
-    while pending:  # Not recursive, so that the answer does not depend on where an import cycle was entered.
-        module = importer.project.imported(current := pending.pop())
-        if not module or not reaches_fluid(module):
-            continue
-        statements = [statement for statement in module.tree.body if not is_main_block(statement)]
-        if current not in known:
-            known[current] = needs_static_mode(module, fluid_calls(module, statements))
-        if known[current]:
-            return True
-        imported = {found for statement in statements for found in _imported_paths(module, statement)}
-        pending += sorted(imported - seen)
-        seen |= imported
+    while pending:
+        current = pending.pop()
+        if current not in harmless:
+            builds, imported = _import_effects(project, current)
+            if builds:
+                return True
+            pending += imported - seen
+            seen |= imported
+    harmless |= seen
     return False
+
+
+def _import_effects(project: Project, path: Path) -> tuple[bool, frozenset[Path]]:
+    """Whether a file's own top level builds a graph, and the files that it imports there."""
+    known = _memory(project).import_effects
+    if path not in known:
+        known[path] = False, frozenset()
+        if (module := project.imported(path)) and reaches_fluid(module):
+            statements = [statement for statement in module.tree.body if not is_main_block(statement)]
+            imported = frozenset(found for statement in statements for found in _imported_paths(module, statement))
+            known[path] = needs_static_mode(module, fluid_calls(module, statements)), imported
+    return known[path]

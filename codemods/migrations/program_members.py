@@ -269,9 +269,8 @@ def random_seed(site: Site) -> None:
         return
     block = module.block(statement)
     following = next(iter(block[block.index(statement) + 1 :]), None)
-    if isinstance(following, ast.Expr) and ast.unparse(following).partition("(")[0].endswith(".seed"):
-        if resolve(module, getattr(following.value, "func", following)) == "paddle.seed":
-            return
+    if isinstance(following, ast.Expr) and Origin(module, following.value).callee == "paddle.seed":
+        return
     if following and any(seems_program(site, program) for program in _seeded_programs(following)):
         return
     seed = statement.value

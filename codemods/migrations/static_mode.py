@@ -45,8 +45,12 @@ def enable_static(site: Site) -> None:
         return
     body = module.tree.body
     main = next((statement for statement in body if is_main_block(statement)), None)
+    is_never_library = module.source.is_notebook or _is_test_file(module)
+    if not (main or is_never_library or _ends_in_call(module) or needs_static_mode(module, fluid_calls(module, body))):
+        _note_library(site)
+        return
     first = next((statement for statement in body if builds_graph(module, statement)), None)
-    if module.source.is_notebook or _is_test_file(module):
+    if is_never_library:
         if first or _is_static_program(module, body):
             _switch_at_top(site, first, only_as_script=False)
     elif first and not (main and main.lineno < first.lineno):
@@ -54,9 +58,14 @@ def enable_static(site: Site) -> None:
     elif isinstance(main, ast.If):
         if first or _is_static_program(module, main.body):
             site.editor.insert_before(main.body[0], f"{site.namespace.module_name('paddle')}.enable_static()")
-    elif _ends_in_call(module) and not may_be_imported(module) and _is_static_program(module, body):
+    elif not may_be_imported(module) and _is_static_program(module, body):
         _switch_at_top(site, None, only_as_script=True)
-    elif "fluid.Executor" in outline_of(module).fluid_names:
+    else:
+        _note_library(site)
+
+
+def _note_library(site: Site) -> None:
+    if "fluid.Executor" in outline_of(site.module).fluid_names:
         site.note(f"this module runs static graphs, and importing it does not switch the mode. Callers {_ASK_CALLERS}")
 
 
@@ -65,10 +74,9 @@ def _switch_for_top_level_graph(site: Site, first: ast.stmt, has_main_block: boo
     is_imported = may_be_imported(module)
     if is_imported:
         site.note(f"importing this module builds a static graph, so whatever imports it {_ASK_CALLERS}")
-    if has_main_block or "fluid.Executor" in fluid_calls(module, module.tree.body):
+    may_be_script = has_main_block or _ends_in_call(module) or "fluid.Executor" in fluid_calls(module, module.tree.body)
+    if may_be_script or not is_imported:
         _switch_at_top(site, first, only_as_script=has_main_block or is_imported)
-    elif not is_imported:
-        _switch_at_top(site, first, only_as_script=isinstance(first, Import))
 
 
 def _is_static_program(module: Module, entry: list[ast.stmt]) -> bool:
@@ -109,8 +117,7 @@ def _switch_at_top(site: Site, first: ast.stmt | None, only_as_script: bool) -> 
         ends = (index for index, node in enumerate(body) if isinstance(node, ast.FunctionDef | ast.ClassDef))
         earlier = body[: next(ends, len(body))]
     imports = [statement for statement in earlier if isinstance(statement, Import)]
-    before = first if isinstance(first, Import) or not imports else None
-    before = before or (None if imports else body[-1])
+    before = None if imports and not isinstance(first, Import) else first or body[-1]
     paddle = site.namespace.import_before("paddle", before) if before else site.namespace.module_name("paddle")
     switch = f"{paddle}.enable_static()"
     if only_as_script:
