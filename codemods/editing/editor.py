@@ -137,7 +137,7 @@ class Editor:
 
     def new_code(self) -> list[tuple[int, str]]:
         """Every piece of text that the edits add, with the offset near which it goes."""
-        pieces = [(start, text) for (start, _), text in self._splices]
+        pieces = [(start, text) for (start, _), text in self._splices if not self._is_removed(start)]
         for added in (self._before, self._after):
             pieces += [(self.module.span(statement)[0], text) for statement in added for text in added[statement]]
         return pieces
@@ -182,7 +182,7 @@ class Editor:
 
     def _shifts_aligned_lines(self, end: int, is_resized: bool) -> bool:
         """Whether continuation lines are aligned with a bracket that this edit moves."""
-        rest = self.module.text[end : self.module.text.index("\n", end)].rstrip()
+        rest = self.module.text[end : stop if (stop := self.module.text.find("\n", end)) >= 0 else None].rstrip()
         return is_resized and rest.count("(") > rest.count(")") and rest.endswith(",")
 
     def _lay_out(self, statement: ast.stmt, is_ragged: bool) -> None:
