@@ -2,35 +2,26 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any
-
-import paddle
 
 from .named_activation import activate_by_name
 
 
-def activation_hook(act: str, layer: Any, inputs: Any, output: paddle.Tensor) -> paddle.Tensor:
-    """A forward hook that applies an activation."""
-    return activate_by_name(output, act)
-
-
-def with_activation(layer: Any, act: str | None) -> Any:
-    """The layer, which from now on applies this activation to its output whenever it is called."""
-    if act is not None:
-        layer.register_forward_post_hook(functools.partial(activation_hook, act))
+def with_activation(layer: Any, function: Any) -> Any:
+    """The layer, which from now on applies this function to its output whenever it is called."""
+    layer.register_forward_post_hook(lambda layer, inputs, output: function(output))
     return layer
 
 
-def output_size_hook(size: Any, layer: Any, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
-    """A forward hook that passes `output_size`."""
-    return (*inputs, size)
+def with_named_activation(layer: Any, act: str | None) -> Any:
+    """The layer, with the activation that `act` names, if any."""
+    return layer if act is None else with_activation(layer, lambda output: activate_by_name(output, act))
 
 
 def with_output_size(layer: Any, size: Any) -> Any:
     """The transposed convolution, which from now on gives outputs of this size."""
     if size is not None:
-        layer.register_forward_pre_hook(functools.partial(output_size_hook, size))
+        layer.register_forward_pre_hook(lambda layer, inputs: (*inputs, size))
     return layer
 
 
@@ -40,12 +31,6 @@ def with_padding_index(layer: Any, index: int | None) -> Any:
     return layer
 
 
-def one_axis_hook(layer: Any, inputs: Any, output: paddle.Tensor) -> paddle.Tensor:
-    """A forward hook that gives a scalar the shape [1]."""
-    return output if output.shape else output.reshape([1])
-
-
 def with_one_axis(layer: Any) -> Any:
     """The loss layer, whose reduced result from now on has the shape [1]."""
-    layer.register_forward_post_hook(one_axis_hook)
-    return layer
+    return with_activation(layer, lambda loss: loss if loss.shape else loss.reshape([1]))

@@ -53,7 +53,9 @@ def last_learning_rate(optimizer: Any) -> float:
 def learning_rate_tensor(optimizer: Any) -> Any:
     """The optimizer's learning rate as a tensor of shape [1]; None until it has one."""
     rate = optimizer._global_learning_rate()
-    return rate if rate is None or len(rate.shape) else rate.reshape([1])
+    if rate is None or len(rate.shape):
+        return rate
+    return rate.reshape_([1]) if paddle.in_dynamic_mode() else rate.reshape([1])
 
 
 class ScheduledMovingAverage(paddle.static.ExponentialMovingAverage):  # type: ignore[misc]

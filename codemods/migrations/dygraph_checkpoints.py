@@ -9,7 +9,7 @@ from .training_examples import eager
 _TRAINING = """
 def train(schedule, after_step=lambda schedule: None, resume=None, save=None):
     with fluid.dygraph.guard(fluid.CPUPlace()):
-        start = fluid.initializer.Constant(0.3)
+        start = fluid.initializer.NumpyArrayInitializer(np.float32([[0.3, -0.5, 0.9], [0.7, 0.2, -0.4]]))
         net = fluid.dygraph.Sequential(fluid.dygraph.Linear(2, 3, start, act="tanh"), fluid.dygraph.InstanceNorm(2))
         schedule = schedule()
         optimizer = fluid.optimizer.Adam(schedule, parameter_list=net.parameters())

@@ -9,6 +9,7 @@ from .training_examples import eager
 _ATTRS = "weight_attr=param_attr, bias_attr=bias_attr"
 _CONVOLUTION = "num_channels, num_filters, filter_size, stride=stride, padding=padding, dilation=dilation"
 _CONVOLUTION += ", groups=groups or 1, weight_attr=param_attr"
+_PLAIN_ACTIVATIONS = ("relu", "relu6", "sigmoid", "tanh", "softmax", "gelu", "elu", "swish", "softplus")
 _HALF = "fluid.ParamAttr(initializer=fluid.initializer.Constant(0.5))"
 
 
@@ -34,7 +35,10 @@ def _typed(call: Call, layer: str) -> str:
 
 
 def _activated(call: Call, layer: str) -> str:
-    return layer if call.literal("act") is None else f"helpers.with_activation({layer}, act)"
+    act = call.literal("act")
+    if act in _PLAIN_ACTIVATIONS:
+        return f"helpers.with_activation({layer}, F.{act})"
+    return layer if act is None else f"helpers.with_named_activation({layer}, act)"
 
 
 @mapping(
@@ -42,6 +46,7 @@ def _activated(call: Call, layer: str) -> str:
     _layer("Linear(6, 40)", "seq"),
     _layer(f"Linear(input_dim=6, output_dim=3, param_attr={_HALF}, bias_attr=False, act='softmax')"),
     _layer("Linear(6, 3, act='leaky_relu')"),
+    eager("[" + ", ".join(f"fluid.dygraph.Linear(6, 3, act={act!r})(seq * 9)" for act in _PLAIN_ACTIVATIONS) + "]"),
     Script(f"""
         with fluid.dygraph.guard(fluid.CPUPlace()):
             layer = fluid.dygraph.Linear(2, 3, {_HALF}, dtype="float64")

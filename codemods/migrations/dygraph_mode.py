@@ -5,7 +5,8 @@ import ast
 from ...analysis.module import Module
 from ...analysis.names import qualified_name
 from ...analysis.origins import Origin, makers, origins
-from .engine import Call, Example, Script, Site, api, manual, mapping, syntax
+from ...analysis.scopes import position
+from .engine import Call, Decline, Example, Script, Site, api, manual, mapping, syntax
 from .training_examples import eager
 
 _ARRAY_METHODS = frozenset({"numpy", "copy", "ravel"})
@@ -65,7 +66,31 @@ def to_variable(call: Call) -> str:
     """`paddle.to_tensor`, which copies where 1.8.5 shared the array's memory on the CPU. What may already be a tensor
     goes through a helper, because `to_tensor` would cut its gradient."""
     value = call["value"]
+    if isinstance(value, ast.Name) and call.literal("zero_copy") is not False and _relies_on_sharing(call, value):
+        raise Decline(
+            f"on the CPU this tensor shared the memory of `{value.id}`, which is changed later, and `paddle.to_tensor` "
+            "copies. Call `paddle.to_tensor` after each change, or once here if the change should not show."
+        )
     return "paddle.to_tensor(value)" if value and _is_array(call.module, value) else "helpers.ensure_tensor(value)"
+
+
+def _relies_on_sharing(call: Call, array: ast.Name) -> bool:
+    """Whether the array is written to, and the tensor read after that without being made anew."""
+    module, statement = call.module, call.module.parent(call.node)
+    if not isinstance(statement, ast.Assign) or not isinstance(tensor := statement.targets[0], ast.Name):
+        return False
+    block = module.block(statement)
+    is_changed = False
+    for later in block[block.index(statement) + 1 :]:
+        for node in sorted((node for node in ast.walk(later) if isinstance(node, ast.Name)), key=position):
+            user = module.parent(node)
+            if node.id in (array.id, tensor.id) and not isinstance(node.ctx, ast.Load):
+                return False
+            if node.id == array.id != tensor.id and isinstance(user, ast.Subscript) and user.value is node:
+                is_changed = is_changed or isinstance(user.ctx, ast.Store)
+            elif node.id == tensor.id and is_changed:
+                return True
+    return False
 
 
 def _is_array(module: Module, node: ast.expr, depth: int = 0) -> bool:
@@ -165,21 +190,33 @@ manual(
 )
 
 api(
-    "dygraph.dygraph_utils._append_activation_in_dygraph(input, act=None, use_cudnn=None, use_mkldnn=None)",
+    "dygraph_utils._append_activation_in_dygraph(input, act=None, use_cudnn=None, use_mkldnn=None)",
     "helpers.activate_by_name(input, act)",
-    eager("fluid.dygraph.dygraph_utils._append_activation_in_dygraph(x, 'leaky_relu')"),
+    eager("fluid.dygraph_utils._append_activation_in_dygraph(x, 'leaky_relu')"),
     drop="use_cudnn use_mkldnn",
 )
 api(
-    "dygraph.dygraph_utils._append_bias_in_dygraph(input, bias=None, axis=1)",
+    "dygraph_utils._append_bias_in_dygraph(input, bias=None, axis=1)",
     "input if bias is None else input + bias.reshape(bias.shape + [1] * (input.ndim - axis - bias.ndim))",
-    eager("fluid.dygraph.dygraph_utils._append_bias_in_dygraph(seq, v[:5], 1)"),
+    eager("fluid.dygraph_utils._append_bias_in_dygraph(seq, v[:5], 1)"),
 )
-manual(
-    "dygraph.declarative dygraph.dygraph_to_static_func",
-    "its successor converts code differently, and takes tensors only. Use `@paddle.jit.to_static`, or remove the "
-    "decorator: the function computes the same in dygraph mode.",
+api(
+    "dygraph.declarative",
+    "paddle.jit.to_static",
+    Script("""
+        @fluid.dygraph.declarative
+        def halved_if_large(value):
+            if layers.reduce_mean(value) > 2:
+                value = value * 0.5
+            return value + 1
+
+        with fluid.dygraph.guard(fluid.CPUPlace()):
+            tensors = [fluid.dygraph.to_variable(np.full(3, size, "float32")) for size in (1, 6)]
+            result = [halved_if_large(tensor).numpy() for tensor in tensors]
+    """),
+    note="its arguments must now be tensors, where 1.8.5 also took arrays.",
 )
+manual("dygraph.dygraph_to_static_func", "decorate with `paddle.jit.to_static`, and call the function in dygraph mode.")
 manual(
     "dygraph.ProgramTranslator dygraph.dygraph_to_static",
     "the converter was rewritten. Use `paddle.jit.to_static`, `paddle.jit.enable_to_static` and `paddle.jit.save`.",

@@ -1,7 +1,11 @@
 """Calls on optimizers, gradient clipping, and backward passes of static graphs."""
 
-from .engine import STATIC, Call, Decline, Example, api, manual, mapping, method
-from .training_evidence import calls_own_method, is_optimizer, receiver_of, training_mode
+import ast
+
+from ...analysis.names import qualified_name
+from ...analysis.origins import origins
+from .engine import STATIC, Call, Decline, Example, Site, api, manual, mapping, method, syntax
+from .training_evidence import calls_own_method, is_optimizer, method_calls, receiver_of, training_mode
 from .training_examples import dygraph_run, optimizer_runs, static_run
 
 _SGD = "optimizer = fluid.optimizer.SGD(0.1)\n"
@@ -13,13 +17,17 @@ def _keywords(call: Call, names: tuple[str, ...], renamed: dict[str, str] = _REN
     return "".join(f", {renamed.get(name, name)}={name}" for name in names if name in call.supplied)
 
 
+def _names_parameter_list(call: Call) -> bool:
+    return isinstance(call.node, ast.Call) and any(
+        keyword.arg in ("parameter_list", None) for keyword in call.node.keywords
+    )
+
+
 def _minimize_on_3(call: Call) -> str | None:
     """A static graph goes through the support module, which takes names, applies `set_gradient_clip`, and marks the
     updates so that evaluation clones leave them out."""
     if training_mode(call) == "dygraph" or calls_own_method(call.module, call.node, "minimize"):
         return minimize(call)
-    if "static_support" in call.module.code(receiver_of(call.node)).partition(".")[0]:
-        return None
     if call.module.code(receiver_of(call.node)).startswith("super("):
         return minimize(call)
     return f"support.minimize(self, loss{_keywords(call, _SELECTION, {})})"
@@ -45,18 +53,17 @@ def _minimize_on_3(call: Call) -> str | None:
 def minimize(call: Call) -> str | None:
     """`parameter_list` becomes `parameters`. In dygraph mode it is dropped, as 1.8.5 ignored it there."""
     is_own = calls_own_method(call.module, call.node, "minimize")
-    if call.is_default("parameter_list") and "parameter_list" not in call.supplied or is_own:
+    if is_own or "parameter_list" not in call.supplied:
         return None
     mode = training_mode(call)
     if mode == "dygraph" and is_own is False:
         call.ignore(*_SELECTION)
         call.note("1.8.5 ignored `parameter_list` here and updated all the optimizer's parameters, so it is dropped.")
         return "self.minimize(loss)"
-    is_keyword = any(keyword.arg == "parameter_list" for keyword in getattr(call.node, "keywords", ()))
-    if not is_keyword:
-        return None
     if is_own is None or "RecomputeOptimizer" in call.module.text:
-        return f"self.minimize(loss, startup_program, parameter_list{_keywords(call, ('no_grad_set',))})"
+        # A wrapper may have kept the old keyword.
+        by_position = f"self.minimize(loss, startup_program, parameter_list{_keywords(call, ('no_grad_set',))})"
+        return by_position if _names_parameter_list(call) else None
     chosen = "parameter_list" if mode == "static" else "None if paddle.in_dynamic_mode() else parameter_list"
     return f"self.minimize(loss{_keywords(call, ('startup_program', 'no_grad_set'))}, parameters={chosen})"
 
@@ -81,15 +88,14 @@ def _backward_on_3(call: Call) -> str | None:
 )
 def optimizer_backward(call: Call) -> str | None:
     """`parameter_list` becomes `parameters`."""
-    is_keyword = any(keyword.arg == "parameter_list" for keyword in getattr(call.node, "keywords", ()))
-    if not is_keyword or not _is_optimizer_backward(call):
+    if not _names_parameter_list(call) or not _is_optimizer_backward(call):
         return None
     return f"self.backward(loss{_keywords(call, (*_SELECTION, 'callbacks'))})"
 
 
 def _apply_gradients_on_3(call: Call) -> str | None:
     """A static graph goes through the support module, as `minimize` does."""
-    if training_mode(call) == "dygraph" or calls_own_method(call.module, call.node, "apply_gradients") is not False:
+    if training_mode(call) == "dygraph" or calls_own_method(call.module, call.node, "apply_gradients"):
         return None
     return "support.apply_gradients(self, params_grads)"
 
@@ -137,12 +143,52 @@ def current_step_lr(call: Call) -> str | None:
     "optimizer.Optimizer._global_learning_rate()",
     static_run(f"{_SGD}optimizer.minimize(loss)\nrate = optimizer._global_learning_rate()", fetch="rate"),
     dygraph_run("optimizer = fluid.optimizer.SGD(0.1, weights)", watch="optimizer._global_learning_rate().numpy()"),
+    dygraph_run(
+        "optimizer = fluid.optimizer.SGD(0.1, weights)",
+        "optimizer._global_learning_rate().set_value(np.float32([0.5]))",
+    ),
+    static_run(
+        f"{_SGD}optimizer.minimize(loss)\nrate = optimizer._global_learning_rate()",
+        then="[fluid.global_scope().find_var(rate.name).get_tensor().set(np.float32([0.3]), fluid.CPUPlace())]"
+        " + [exe.run(main, fetch_list=[loss]) for _ in range(2)]",
+    ),
 )
 def global_learning_rate(call: Call) -> str | None:
     """A helper that keeps the shape [1]; Paddle's rate now has no axis."""
     function = getattr(call.module.scope(call.node).node, "name", "")
     is_in_helper = function.lstrip("_").startswith(("learning_rate_tensor", "last_learning_rate"))
-    return None if is_in_helper else "helpers.learning_rate_tensor(self)"
+    return None if is_in_helper or _is_written_by_name(call) else "helpers.learning_rate_tensor(self)"
+
+
+def _is_written_by_name(call: Call) -> bool:
+    """Whether the rate's name is fed or looked up in a scope, which a reshaped copy would not follow."""
+    module = call.module
+    for name in module.nodes(ast.Attribute):
+        user = module.parent(name)
+        is_key = (isinstance(user, ast.Dict) and name in user.keys) or isinstance(user, ast.Subscript)
+        if name.attr == "name" and (is_key or user in method_calls(module, "find_var", "var")):
+            if any(origin.node is call.node for origin in origins(module, name.value, guess=True)):
+                return True
+    return False
+
+
+def _is_old_clip(node: ast.keyword) -> bool:
+    return node.arg in ("gradient_clip", "grad_clip")
+
+
+@syntax(
+    "clip-before-1.8",
+    [ast.keyword],
+    _is_old_clip,
+    Example("0 and fluid.ParamAttr(gradient_clip=None)", modes=STATIC, left_on=("2.6", "3")),
+)
+def old_clip(site: Site) -> None:
+    """Leaves a TODO on `ParamAttr(gradient_clip=)` and `minimize(grad_clip=)`, which 1.8 had already removed."""
+    module, call = site.module, site.module.parent(site.node)
+    if isinstance(call, ast.Call):
+        is_update = call in method_calls(module, "minimize") and calls_own_method(module, call, "minimize") is False
+        if is_update or qualified_name(module, call.func) == "fluid.ParamAttr":
+            raise Decline("clipping is no longer set here. Pass it as `grad_clip=` where the optimizer is made.")
 
 
 def _clipping(name: str, arguments: str, *examples: str) -> None:

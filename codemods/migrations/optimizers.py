@@ -48,6 +48,20 @@ def _made_as_number(origin: Origin, depth: int) -> bool:
     return isinstance(node, ast.Constant) or origin.callee in ("builtins.float", "builtins.int", "builtins.len")
 
 
+def _mixed_parameters(opening: str) -> tuple[Example, Example]:
+    """Runs with a sparse gradient, and with a parameter that has a rate and a regularizer of its own."""
+    own = "fluid.ParamAttr(None, fluid.initializer.Constant(0.4), 2.0, fluid.regularizer.L2Decay(0.5))"
+    rows = "fluid.initializer.NumpyArrayInitializer(np.eye(4, dtype='float32'))"
+    optimizer = f"fluid.optimizer.{opening}, {_DECAY}, grad_clip=fluid.clip.GradientClipByGlobalNorm(0.5)"
+    static = static_run(
+        f"rows = fluid.embedding(layers.assign(np.int32([1, 1, 3])).astype('int64'), [4, 4], True, param_attr={rows})\n"
+        f"loss = loss + layers.reduce_sum(layers.fc(rows, 1, param_attr={own}))\n{optimizer}).minimize(loss)"
+    )
+    setup = f"table, last = fluid.dygraph.Embedding([10, 6], True), fluid.dygraph.Linear(6, 1, {own})\n"
+    setup += f"optimizer = {optimizer}, parameter_list=weights + table.parameters() + last.parameters())"
+    return static, dygraph_run(setup, "layers.reduce_sum(last(table(ids[:1]))).backward()")
+
+
 def _same_rule(name: str, settings: str, *calls: str, old: str = "") -> None:
     kind = f"paddle.optimizer.{name}"
     keywords = ", ".join(f"{setting}={setting}" for setting in settings.split())
@@ -56,7 +70,10 @@ def _same_rule(name: str, settings: str, *calls: str, old: str = "") -> None:
         return _optimizer(call, kind, keywords)
 
     rule.__doc__ = f"`{kind}` with `parameters` and `weight_decay`. A rate that may be a variable needs a helper."
-    api(f"optimizer.{old or name}", rule, *(run for call in calls for run in optimizer_runs(call)), as_class=kind)
+    runs = [run for call in calls for run in optimizer_runs(call)]
+    if name != "Adamax":
+        runs += _mixed_parameters(calls[0].removesuffix(")"))
+    api(f"optimizer.{old or name}", rule, *runs, as_class=kind)
 
 
 _same_rule("SGD", "", "SGD(0.1)", f"SGDOptimizer(learning_rate=0.1, {_DECAY})")
@@ -91,6 +108,7 @@ _same_rule(
     static_run(
         "rate = layers.create_global_var([1], 0.2, 'float32', True)\nfluid.optimizer.Adam(rate * 0.5).minimize(loss)"
     ),
+    *_mixed_parameters("Adam(0.1"),
     as_class="paddle.optimizer.Adam",
 )
 def adam(call: Call) -> str:
@@ -154,10 +172,10 @@ def any_optimizer(call: Call) -> str:
     return _optimizer(call, "paddle.optimizer.Optimizer")
 
 
-def _averaged_run(arguments: str) -> Example:
+def _averaged_run(average: str) -> Example:
     run = static_run(
-        "test = main.clone(for_test=True)\nfluid.optimizer.SGD(0.1).minimize(loss)\n"
-        f"average = fluid.optimizer.ExponentialMovingAverage({arguments})\naverage.update()"
+        f"test = main.clone(for_test=True)\nfluid.optimizer.SGD(0.1).minimize(loss)\naverage = fluid.optimizer.{average}",
+        steps=7,
     )
     *setup, losses = run.code.split("\n")
     evaluation = "seen.append(exe.run(test, fetch_list=[loss]))"
@@ -167,8 +185,11 @@ def _averaged_run(arguments: str) -> Example:
 
 @mapping(
     "optimizer.ExponentialMovingAverage",
-    _averaged_run("0.8"),
-    _averaged_run("0.9, thres_steps=layers.learning_rate_scheduler._decay_step_counter()"),
+    _averaged_run("ExponentialMovingAverage(0.8)\naverage.update()"),
+    _averaged_run(
+        "ExponentialMovingAverage(0.9, thres_steps=layers.learning_rate_scheduler._decay_step_counter())"
+        "\naverage.update()"
+    ),
     on3="support.ExponentialMovingAverage",
     note="in 1.8.5 each `apply` also wrote the bias correction back into the averages; now it leaves them as they are.",
 )
@@ -209,8 +230,10 @@ manual(
     "`paddle.incubate.LookAhead(inner, alpha, k)` succeeds it, but starts its slow weights after the first step, so "
     "its numbers differ. Switch to it if that will do.",
 )
-manual(
+api(
     "optimizer.ModelAverage",
-    "its successor `paddle.incubate.ModelAverage` is made for dygraph code, which calls its `step()` after each "
-    "update. In a static graph use `paddle.static.ExponentialMovingAverage`, which averages differently.",
+    "paddle.incubate.ModelAverage(average_window_rate, min_average_window=min_average_window,"
+    " max_average_window=max_average_window, name=name)",
+    _averaged_run("ModelAverage(0.5, 2, 3)"),
+    _averaged_run("ModelAverage(0.15)"),
 )

@@ -41,7 +41,7 @@ api(
     "ParamAttr",
     "paddle.ParamAttr",
     "layers.create_parameter([3], 'float32', attr=fluid.ParamAttr('w', fluid.initializer.Constant(2.0), 0.5))",
-    Example("layers.fc(x, 3, param_attr=fluid.ParamAttr(trainable=False))", modes=STATIC),
+    Example("layers.fc(x, 3, param_attr=fluid.ParamAttr(trainable=False))", modes=STATIC, gradients=False),
 )
 api(
     "initializer.Initializer",

@@ -63,6 +63,16 @@ _schedule(
 
 _COUNTER = "layers.learning_rate_scheduler._decay_step_counter"
 
+_WARM_UP_BY_HAND = f"""with main._lr_schedule_guard():
+    rate = layers.create_global_var([1], 0.0, "float32", persistable=True, name="rate")
+    step = {_COUNTER}()
+    with layers.Switch() as switch:
+        with switch.case(step < 2):
+            layers.assign(0.1 * (step / 2), rate)
+        with switch.default():
+            layers.assign(layers.polynomial_decay(0.1, 5, 0.0), rate)
+"""
+
 
 def _counter_on_3(call: Call) -> str:
     """The support module's counter. As in 1.8.5, evaluation clones advance it unless it is in `_lr_schedule_guard`."""
@@ -83,6 +93,7 @@ api(
     _evaluated_between(f"with main._lr_schedule_guard():\n    rate = 0.1 / ({_COUNTER}() + 1)"),
     _evaluated_between("rate = layers.linear_lr_warmup(layers.piecewise_decay([5], [0.1, 0.01]), 2, 0.0, 0.1)"),
     _evaluated_between("rate = layers.exponential_decay(0.1, 1, 0.5)"),
+    static_run(_WARM_UP_BY_HAND + _TRAIN_AT_RATE, "loss, rate", 6),
     on3=_counter_on_3,
 )
 

@@ -7,6 +7,7 @@ from typing import Any, Iterator
 
 import paddle
 
+from .control_flow import check_gradient_path
 from .parameters import all_parameters
 from .programs import TRAINING_ROLE, clone_history, lookup
 
@@ -30,6 +31,7 @@ def values_named(keys: Any, program: Any = None) -> list[Any]:
 
 def append_backward(loss: Any, parameter_list: Any = None, no_grad_set: Any = None) -> list[tuple[Any, Any]]:
     """Each trained parameter with its gradient, which can also be fetched as `name@GRAD`."""
+    check_gradient_path(loss)
     program = loss.block.program
     stopped = values_named(no_grad_set, program)
     trained = [
@@ -70,18 +72,27 @@ def clip_as_set(param_grads: list[tuple[Any, Any]]) -> Any:
         return clips[names[-1]](param_grads)
 
 
-def optimizer_backward(
-    optimizer: Any, loss: Any, startup_program: Any = None, parameter_list: Any = None, no_grad_set: Any = None
-) -> Any:
+def is_paddles_method(optimizer: Any, name: str) -> bool:
+    """Whether the optimizer is one of Paddle's, and leaves this method as it is."""
+    return isinstance(optimizer, paddle.optimizer.Optimizer) and getattr(optimizer, name).__module__.startswith(
+        "paddle."
+    )
+
+
+def optimizer_backward(optimizer: Any, loss: Any, **options: Any) -> Any:
     """The first half of `minimize`: the parameters with their gradients."""
+    if not is_paddles_method(optimizer, "backward"):
+        return optimizer.backward(loss, **options)
     if paddle.in_dynamic_mode():
         return optimizer.backward(loss)
     optimizer._dtype = loss.dtype
-    return append_backward(loss, parameter_list or optimizer._parameter_list, no_grad_set)
+    return append_backward(loss, options.get("parameter_list") or optimizer._parameter_list, options.get("no_grad_set"))
 
 
 def apply_gradients(optimizer: Any, params_grads: Any, startup_program: Any = None) -> Any:
     """The second half of `minimize`: clipping, weight decay and the updates."""
+    if not is_paddles_method(optimizer, "apply_gradients"):
+        return optimizer.apply_gradients(params_grads)
     pairs = sorted(((weight, gradient) for weight, gradient in params_grads), key=lambda pair: pair[0].name)
     if paddle.in_dynamic_mode():
         return optimizer._apply_optimize(None, None, pairs)
@@ -93,7 +104,7 @@ def apply_gradients(optimizer: Any, params_grads: Any, startup_program: Any = No
 
 def minimize(optimizer: Any, loss: Any, **options: Any) -> Any:
     """`optimizer.minimize`, which also takes parameters by name and obeys `set_gradient_clip`."""
-    if not type(optimizer).minimize.__module__.startswith("paddle."):
+    if not is_paddles_method(optimizer, "minimize"):
         return optimizer.minimize(loss, **options)
     if paddle.in_dynamic_mode():
         return optimizer.minimize(loss)
