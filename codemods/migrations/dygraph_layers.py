@@ -3,7 +3,8 @@
 import ast
 
 from ...analysis.names import qualified_name
-from .engine import UNKNOWN, Call, Example, Script, api, manual, mapping
+from ...analysis.origins import literal
+from .engine import UNKNOWN, Call, Decline, Example, Script, api, manual, mapping
 from .training_examples import eager
 
 _ATTRS = "weight_attr=param_attr, bias_attr=bias_attr"
@@ -34,7 +35,18 @@ def _typed(call: Call, layer: str) -> str:
     return layer if call.constant("dtype") == "float32" else f"{layer}.to(dtype=dtype)"
 
 
+def _refuse_name_scope(call: Call) -> None:
+    first = call[next(iter(call.supplied))] if call.supplied else None
+    if first and first in getattr(call.node, "args", ()):
+        if isinstance(literal(first), str) or ast.unparse(first).endswith((".full_name()", "name_scope")):
+            raise Decline(
+                "this is the form of Paddle 1.6, which took a name first and found the input's size by itself. Drop "
+                "the name, pass the sizes that 1.8.5 asks for, and migrate again."
+            )
+
+
 def _activated(call: Call, layer: str) -> str:
+    _refuse_name_scope(call)
     act = call.literal("act")
     if act in _PLAIN_ACTIVATIONS:
         return f"helpers.with_activation({layer}, F.{act})"
@@ -158,6 +170,7 @@ _BATCH_NORM = (
 )
 def batch_norm(call: Call) -> str:
     """`nn.BatchNorm`. For Paddle 3 `is_test` is dropped: 1.8.5 ignored it in dygraph mode, and Paddle 3 obeys it."""
+    _refuse_name_scope(call)
     keywords = [f"{name}={name}" for name in _BATCH_NORM.split() if name in call.supplied]
     if call.target == "3" and call.mode == "dygraph":
         call.ignore("is_test")
@@ -256,6 +269,7 @@ def gru_unit(call: Call) -> str:
 )
 def pool2d(call: Call) -> str:
     """`nn.MaxPool2D` or `nn.AvgPool2D` with the stride spelled out; for global pooling, their adaptive kin."""
+    _refuse_name_scope(call)
     kind, is_global = call.literal("pool_type"), call.literal("global_pooling")
     if kind in ("max", "avg") and is_global is not UNKNOWN:
         if is_global:

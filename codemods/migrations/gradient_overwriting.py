@@ -54,15 +54,17 @@ def _owns(module: Module, layer: ast.expr, parameters: ast.expr) -> bool:
 
 def _is_cleared(module: Module, backward: ast.Call, clearing: set[ast.AST | None], side: int) -> bool:
     """Whether a clearing statement follows it (side 1) or precedes it (-1), with no way round and no other pass."""
-    statement = module.statement(backward)
-    block = module.block(statement)[::side]
-    for neighbour in block[block.index(statement) + 1 :]:
-        if neighbour in clearing:
-            return True
-        for node in ast.walk(neighbour):
-            is_jump = side == 1 and isinstance(node, ast.Continue | ast.Break | ast.Return)
-            if is_jump or (isinstance(node, ast.Attribute) and node.attr == "backward"):
-                return False
+    statement: ast.AST | None = module.statement(backward)
+    while isinstance(statement, ast.Expr | ast.If | ast.With):
+        block = module.block(statement)[::side]
+        for neighbour in block[block.index(statement) + 1 :]:
+            if neighbour in clearing:
+                return True
+            for node in ast.walk(neighbour):
+                is_jump = side == 1 and isinstance(node, ast.Continue | ast.Break | ast.Return)
+                if is_jump or (isinstance(node, ast.Attribute) and node.attr == "backward"):
+                    return False
+        statement = module.parent(statement)
     return False
 
 

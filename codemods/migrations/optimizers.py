@@ -52,10 +52,10 @@ def _mixed_parameters(opening: str) -> tuple[Example, Example]:
     """Runs with a sparse gradient, and with a parameter that has a rate and a regularizer of its own."""
     own = "fluid.ParamAttr(None, fluid.initializer.Constant(0.4), 2.0, fluid.regularizer.L2Decay(0.5))"
     rows = "fluid.initializer.NumpyArrayInitializer(np.eye(4, dtype='float32'))"
-    optimizer = f"fluid.optimizer.{opening}, {_DECAY}, grad_clip=fluid.clip.GradientClipByGlobalNorm(0.5)"
+    optimizer = f"fluid.optimizer.{opening}, grad_clip=fluid.clip.GradientClipByGlobalNorm(0.5)"
     static = static_run(
         f"rows = fluid.embedding(layers.assign(np.int32([1, 1, 3])).astype('int64'), [4, 4], True, param_attr={rows})\n"
-        f"loss = loss + layers.reduce_sum(layers.fc(rows, 1, param_attr={own}))\n{optimizer}).minimize(loss)"
+        f"loss = loss + layers.reduce_sum(layers.fc(rows, 1, param_attr={own}))\n{optimizer}, {_DECAY}).minimize(loss)"
     )
     setup = f"table, last = fluid.dygraph.Embedding([10, 6], True), fluid.dygraph.Linear(6, 1, {own})\n"
     setup += f"optimizer = {optimizer}, parameter_list=weights + table.parameters() + last.parameters())"

@@ -3,10 +3,12 @@
 import ast
 from collections.abc import Iterator
 
+from ...analysis import fluid_api
 from ...analysis.module import Module
 from ...analysis.names import Definition, find_method, lineage, qualified_name, resolve
 from ...analysis.origins import class_of_self, origins
-from ...analysis.outline import Mode, external_names, reachable_outlines
+from ...analysis.outline import Mode, external_names, outline_of, reachable_outlines
+from ...analysis.signatures import BindingError
 from .engine import Site
 
 LAYER_CLASSES = frozenset(
@@ -16,6 +18,8 @@ LAYER_CLASSES = frozenset(
         "BatchNorm LayerNorm GroupNorm InstanceNorm SpectralNorm GRUUnit PRelu BilinearTensorProduct Pool2D Dropout"
     ).split()
 ) | {"paddle.nn.Layer"}
+# Dygraph scripts often name the default programs too, but only to seed them.
+_RUNS_GRAPHS = frozenset(f"fluid.{name}" for name in "Executor ParallelExecutor program_guard data layers.data".split())
 
 
 def method_calls(module: Module, *names: str) -> list[ast.Call]:
@@ -48,12 +52,33 @@ def tensor_backward_calls(module: Module) -> list[ast.Call]:
 def training_mode(site: Site) -> Mode | None:
     """The mode of a training call. A file that only makes optimizers shows it by how it makes them."""
     module = site.module
-    if site.mode:
-        return site.mode
+    if mode := _tested_mode(module, site.node) or site.mode:
+        return mode
     scope = module.scope(site.node)
     if any(not call.args and module.scope(call) is scope for call in tensor_backward_calls(module)):
         return "dygraph"
+    used = outline_of(module).fluid_names
+    if "fluid.dygraph.guard" in used and not used & _RUNS_GRAPHS:
+        return "dygraph"
     return "static" if _builds_static_optimizer(module, scope.node) else None
+
+
+def _tested_mode(module: Module, node: ast.AST) -> Mode | None:
+    """The mode of a branch of `if fluid.in_dygraph_mode()`."""
+    for parent in module.ancestors(node):
+        if isinstance(parent, ast.If) and isinstance(parent.test, ast.Call) and node is not parent.test:
+            if qualified_name(module, parent.test.func) in ("fluid.in_dygraph_mode", "fluid.dygraph.enabled"):
+                return "dygraph" if node in parent.body else "static"
+        node = parent
+    return None
+
+
+def _takes_parameters(module: Module, call: ast.Call) -> bool:
+    signature = fluid_api.signature(qualified_name(module, call.func) or "")
+    try:
+        return not signature or "parameter_list" in signature.bind_call(call)
+    except BindingError:
+        return True
 
 
 def _builds_static_optimizer(module: Module, function: ast.AST) -> bool:
@@ -64,11 +89,7 @@ def _builds_static_optimizer(module: Module, function: ast.AST) -> bool:
         uses = [node for node in uses if module.scope(node).node is function]
     calls = [module.parent(node) for node in uses]
     return bool(calls) and all(
-        isinstance(call, ast.Call)
-        and call.func in uses
-        and len(call.args) < 2
-        and all(keyword.arg not in (None, "parameter_list") for keyword in call.keywords)
-        for call in calls
+        isinstance(call, ast.Call) and call.func in uses and not _takes_parameters(module, call) for call in calls
     )
 
 

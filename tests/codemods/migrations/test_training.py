@@ -1,0 +1,99 @@
+"""What training code becomes, where the text matters as much as the numbers."""
+
+import textwrap
+
+import pytest
+
+from unfluid.codemods.migrations import EXAMPLE_IMPORTS, migrate_text
+
+
+def migrate(code, target="2.6"):
+    return migrate_text(EXAMPLE_IMPORTS + textwrap.dedent(code), target)
+
+
+def loop(*body):
+    opening = [
+        "net, other = fluid.dygraph.Linear(2, 2), fluid.dygraph.Linear(2, 2)",
+        "optimizer = fluid.optimizer.SGD(0.1, net.parameters())",
+        "for loss in losses:",
+    ]
+    return "\n".join([*opening, *(f"    {line}" for line in body)]) + "\n"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        ["loss.backward()", "optimizer.minimize(loss)", "net.clear_gradients()"],
+        ["optimizer.clear_gradients()", "loss.backward()", "optimizer.minimize(loss)"],
+        ["if scaled:", "    (loss * 2).backward()", "else:", "    loss.backward()", "net.clear_gradients()"],
+    ],
+)
+def test_a_loop_that_clears_its_gradients_stays_plain(body):
+    assert "parameters=net.parameters()" in migrate(loop(*body)).text
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        ["loss.backward()", "optimizer.minimize(loss)"],
+        ["loss.backward()", "optimizer.minimize(loss)", "other.clear_gradients()"],
+        ["loss.backward()", "extra.backward()", "optimizer.minimize(loss)", "net.clear_gradients()"],
+        ["loss.backward()", "if due:", "    optimizer.minimize(loss)", "    net.clear_gradients()"],
+        ["loss.backward()", "if skip:", "    continue", "net.clear_gradients()"],
+        ["net.clear_gradients()", "loss.backward()", "extra.backward()", "net.clear_gradients()"],
+        ["for part in loss:", "    part.backward()", "net.clear_gradients()"],
+        ["step(optimizer, loss)"],
+    ],
+)
+def test_gradients_that_may_add_up_are_overwritten(body):
+    assert "parameters=_overwrite_gradients(net.parameters())" in migrate(loop(*body)).text
+
+
+@pytest.mark.parametrize(
+    ("value", "is_array"),
+    [
+        ("np.ones(3).astype('float32')[1:]", True),
+        ("given.numpy() * scale", True),
+        ("np.random.RandomState(1).normal(size=3)", True),
+        ("given", False),
+        ("given.astype('float32')", False),
+        ("given * 2", False),
+    ],
+)
+def test_only_a_certain_array_is_converted_unchecked(value, is_array):
+    text = migrate(f"def convert(given, scale):\n    return fluid.dygraph.to_variable({value})\n").text
+    assert f"return {'paddle.to_tensor' if is_array else '_ensure_tensor'}({value})" in text
+
+
+def test_a_tensor_that_follows_its_array_is_left():
+    code = "buffer = np.zeros(3)\ntensor = fluid.dygraph.to_variable(buffer)\nbuffer[0] = 1\n"
+    assert not migrate(code).findings
+    [finding] = migrate(code + "print(tensor)\n").findings
+    assert "shared the memory of `buffer`" in finding.message
+
+
+@pytest.mark.parametrize("rate", ["0.1", "args.lr * 2", "float(text)"])
+def test_a_plain_rate_needs_no_helper(rate):
+    assert f"paddle.optimizer.SGD(learning_rate={rate})" in migrate(f"fluid.optimizer.SGD({rate})\n").text
+
+
+@pytest.mark.parametrize("target", ["2.6", "3"])
+def test_the_projects_own_methods_are_not_taken_for_fluids(target):
+    calls = ["own.minimize(loss, parameter_list=names)", "own.load_dict(path)", "own.set_dict(table)", "own.epoch()"]
+    methods = "".join(f"    def {call[4:].partition('(')[0]}(self, *args, **kwargs): pass\n" for call in calls)
+    text = migrate(f"class Own:\n{methods}own = Own()\nfluid.CPUPlace()\n" + "\n".join(calls) + "\n", target).text
+    assert text.endswith("\n".join(calls) + "\n")
+
+
+@pytest.mark.parametrize(
+    ("code", "advice"),
+    [
+        ("fluid.dygraph.Conv2D(self.full_name(), 8, 3)", "Paddle 1.6"),
+        ("fluid.clip.GradientClipByNorm(1.0, need_clip=is_weight)", "need_clip=False"),
+        ("optimizer.minimize(loss, grad_clip=fluid.clip.GradientClipByNorm(1.0))", "where the optimizer is made"),
+        ("fluid.initializer.Uniform(diag_num=3, diag_step=3)", "numpy"),
+    ],
+)
+def test_what_has_no_equal_form_says_what_to_do(code, advice):
+    [finding] = migrate(code + "\n").findings
+    assert advice in finding.message
