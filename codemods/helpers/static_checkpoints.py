@@ -37,21 +37,28 @@ def load_training_state(executor: Any, dirname: str, main_program: Any = None, f
     paddle.static.load_vars(executor, dirname, main_program, predicate=is_wanted, filename=filename)
 
 
+def check_partial_load(parameter_names: list[str], found: Any, source: str) -> None:
+    """Fail if a checkpoint holds none of these parameters, and warn if it holds only some."""
+    absent = [name for name in parameter_names if name not in found]
+    if absent and len(absent) == len(parameter_names):
+        raise ValueError(f"{source} holds none of the program's parameters")
+    if absent:
+        warnings.warn(f"{source} lacks {absent}, which keep their values", stacklevel=3)
+
+
 def load_static_checkpoint(program: Any, model_path: str, executor: Any = None, var_list: Any = None) -> None:
     """`paddle.static.load`, which fails if it finds no parameter or one of the wrong shape."""
     parameters = program.all_parameters()
     if os.path.isdir(model_path) and not os.path.exists(model_path + ".pdparams"):
-        absent = [var.name for var in parameters if not os.path.isfile(os.path.join(model_path, var.name))]
-        if absent and len(absent) == len(parameters):
-            raise ValueError(f"{model_path} holds none of the program's parameters")
-        if absent:
-            warnings.warn(f"{model_path} lacks {absent}, which keep their values", stacklevel=2)
+        names = [var.name for var in parameters]
+        check_partial_load(names, [n for n in names if os.path.isfile(os.path.join(model_path, n))], model_path)
         paddle.static.load(program, model_path, executor)
         return
     paddle.static.load(program, model_path, executor, var_list)
-    for var in var_list if var_list and os.path.isfile(model_path) and ".pd" not in model_path else parameters:
-        shape = paddle.static.global_scope().find_var(var.name).get_tensor().shape()
-        if paddle.framework.is_parameter(var) and shape != list(var.shape):
+    for var in parameters:
+        stored = paddle.static.global_scope().find_var(var.name)
+        shape = stored.get_tensor().shape() if stored else list(var.shape)
+        if shape != list(var.shape):
             raise ValueError(f"{var.name} has the shape {shape} in {model_path}, but {list(var.shape)} in the program")
 
 
@@ -65,11 +72,9 @@ def read_program_state(model_path: str, var_list: Any = None) -> dict[str, Any]:
 
 def apply_program_state(program: Any, state_dict: dict[str, Any]) -> None:
     """`paddle.static.set_program_state`, which fails if no name matches, and takes 1.x's learning rate of shape [1]."""
-    stored = {var.name for var in program.list_vars() if var.persistable and var.name in state_dict}
-    if not stored:
-        raise ValueError("the state holds none of the program's variables")
+    check_partial_load([var.name for var in program.all_parameters()], state_dict, "the state")
     state = dict(state_dict)
-    for name in stored:
+    for name in state:
         var = paddle.static.global_scope().find_var(name)
         if var and np.size(state[name]) == 1 and var.get_tensor().shape() in ([], [1]):
             state[name] = np.reshape(state[name], var.get_tensor().shape())

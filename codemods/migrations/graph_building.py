@@ -57,6 +57,10 @@ def fluid_calls(module: Module, statements: Iterable[ast.stmt]) -> Iterator[str]
     while pending:
         home, node = pending.pop()
         if isinstance(node, Function | ast.Lambda):
+            for decorator in (resolve(home, name) for name in getattr(node, "decorator_list", ())):
+                if isinstance(decorator, Definition) and decorator.node not in seen:
+                    seen.add(decorator.node)
+                    pending += [(decorator.module, statement) for statement in decorator.node.body]
             continue
         if isinstance(node, ast.With) and any(_is_dygraph_guard(home, item.context_expr) for item in node.items):
             yield "fluid.dygraph.guard"
@@ -74,9 +78,9 @@ def fluid_calls(module: Module, statements: Iterable[ast.stmt]) -> Iterator[str]
 
 def builds_graph(module: Module, statement: ast.stmt) -> bool:
     """Whether running a top-level statement needs static mode."""
-    if is_main_block(statement) or isinstance(statement, Function):
+    if is_main_block(statement):
         return False
-    if any(_import_builds_graph(module.project, path) for path in _imported_paths(module, statement)):
+    if any(_import_builds_graph(module.project, path) for path in imported_paths(module, statement)):
         return True
     return needs_static_mode(module, fluid_calls(module, [statement]))
 
@@ -130,7 +134,7 @@ def _called_functions(module: Module, call: ast.Call) -> Iterator[Definition]:
                 yield method
 
 
-def _imported_paths(module: Module, statement: ast.stmt) -> Iterator[Path]:
+def imported_paths(module: Module, statement: ast.stmt) -> Iterator[Path]:
     """The project's files that a top-level statement imports, also inside `try` and `if`."""
     for node in ast.walk(statement) if isinstance(statement, ast.Try | ast.If | ast.With) else [statement]:
         if not isinstance(node, ast.Import | ast.ImportFrom):
@@ -167,6 +171,6 @@ def _import_effects(project: Project, path: Path) -> tuple[bool, frozenset[Path]
         known[path] = False, frozenset()
         if (module := project.imported(path)) and reaches_fluid(module):
             statements = [statement for statement in module.tree.body if not is_main_block(statement)]
-            imported = frozenset(found for statement in statements for found in _imported_paths(module, statement))
+            imported = frozenset(found for statement in statements for found in imported_paths(module, statement))
             known[path] = needs_static_mode(module, fluid_calls(module, statements)), imported
     return known[path]

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import paddle
 
+from ..helpers.static_checkpoints import check_partial_load
 from .variables import is_parameter, is_persistable, list_vars, persistables
 
 # The dtypes of a tensor file, by their number in Paddle's `VarType`.
@@ -177,11 +178,7 @@ def load(program: Any, model_path: str, executor: Any = None, var_list: Any = No
         variables = [var for var in variables if is_parameter(var) or is_optimizer_state(var)]
     elif os.path.isdir(model_path):
         found = {var.name for var in variables if os.path.isfile(os.path.join(model_path, var.name))}
-        absent = [var.name for var in variables if is_parameter(var) and var.name not in found]
-        if absent and len(absent) == sum(map(is_parameter, variables)):
-            raise ValueError(f"{model_path} holds none of the program's parameters")
-        if absent:
-            warnings.warn(f"{model_path} lacks {absent}, which keep their values", stacklevel=2)
+        check_partial_load([var.name for var in variables if is_parameter(var)], found, model_path)
         variables, state = [var for var in variables if var.name in found], read_vars(model_path, found)
     else:
         variables, state = var_list, load_program_state(model_path, var_list)
@@ -213,6 +210,7 @@ def load_program_state(model_path: str, var_list: Any = None) -> dict[str, Any]:
 
 def set_program_state(program: Any, state_dict: dict[str, Any]) -> None:
     """Set the variables that the state holds. The others keep their values."""
+    check_partial_load([var.name for var in list_vars(program) if is_parameter(var)], state_dict, "the state")
     variables = [var for var in persistables(program) if var.name in state_dict]
     restore_vars(variables, state_dict, "the state")
     unused = sorted(state_dict.keys() - {var.name for var in variables})

@@ -1,0 +1,72 @@
+"""Rules for code that is not spelled `fluid` must tell programs and variables from look-alikes."""
+
+import ast
+import textwrap
+
+import pytest
+
+from unfluid.codemods.migrations import migrate_text
+
+HEADER = (
+    "import paddle.fluid as fluid\n\n\ndef run(exe, args, thing, scope, program):\n    x = fluid.data('x', [None])\n"
+)
+
+
+def migration_of(code, target="3"):
+    return migrate_text(HEADER + textwrap.indent(textwrap.dedent(code).strip(), "    ") + "\n", target)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "print(x.name, args.name, open('f').name)",
+        "thing.name = 'a'",
+        "scope.var('w').get_tensor()",
+        "args.random_seed = 3",
+        "print(thing.vars, thing.ops, thing.desc, thing.block(1))",
+        "print('tmp_0')",
+        "thing.run(1, 2)",
+    ],
+)
+def test_look_alikes_stay(line):
+    migration = migration_of(line)
+    assert f"    {line}\n" in migration.text
+    assert not migration.findings
+
+
+def test_name_of_an_unknown_receiver_goes_through_the_support_module():
+    assert "[static_support.name_of(thing[0])]" in migration_of("exe.run(fetch_list=[thing[0].name])").text
+
+
+def test_names_stay_for_2_6():
+    assert "[thing.name]" in migration_of("exe.run(fetch_list=[thing.name])", "2.6").text
+
+
+def test_fetching_a_temporary_by_its_literal_name():
+    code = "exe.run(fetch_list=['fc_0.tmp_1'])"
+    (finding,) = migration_of(code).findings
+    assert "--target 2.6" in finding.message
+    assert not migration_of(code, "2.6").findings
+    assert any("fc_0.tmp_1" in note.message for note in migration_of(code, "2.6").notes)
+
+
+def test_seed_is_set_once_and_its_expression_evaluated_once():
+    text = migration_of("program.random_seed = 1\nfluid.default_startup_program().random_seed = thing()").text
+    assert text.count("paddle.seed(") == text.count("thing()") == 1
+
+
+@pytest.mark.parametrize("target", ["2.6", "3"])
+def test_settings_that_only_data_parallelism_read_go_with_it(target):
+    code = """
+        strategy = fluid.ExecutionStrategy()
+        places = fluid.cpu_places(1)
+        return fluid.CompiledProgram(program).with_data_parallel(exec_strategy=strategy, places=places)
+    """
+    names = {node.id for node in ast.walk(ast.parse(migration_of(code, target).text)) if isinstance(node, ast.Name)}
+    assert not names & {"strategy", "places"}
+
+
+def test_feed_is_copied_only_when_several_programs_get_it():
+    once = "feed = {'x': 1}\nexe.run(program, feed=feed)\n"
+    assert "dict(feed)" not in migration_of(once * 2, "2.6").text
+    assert migration_of(once + "exe.run(thing, feed=feed)", "2.6").text.count("feed=dict(feed)") == 2
