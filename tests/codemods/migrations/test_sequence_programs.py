@@ -1,0 +1,60 @@
+"""Whole sequence models train on each target as they did on 1.8.5, or are left with advice."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from kit.differential.agreement import assert_same_outcome
+from kit.differential.trials import Trial, run_trials
+from unfluid.codemods.migrations import migrate_text, registry
+from unfluid.codemods.migrations.engine import Script
+
+PROGRAMS = {path.stem: path.read_text() for path in sorted((Path(__file__).parents[3] / "fixtures/lod").glob("*.py"))}
+WITHOUT_LOD = {"padded_translator"}
+IMPORTS = "import paddle.fluid as fluid\nfrom paddle.fluid import layers\n"
+WORDS = "words = fluid.data('words', [None, 6], lod_level=1)\nlayers.sequence_pool(words, 'sum')\n"
+
+
+@pytest.fixture(scope="module")
+def trials(tmp_path_factory):
+    declaration = registry().apis["fluid.layers.Decoder"]  # Any that the programs do not call: no argument is hidden.
+    made = {name: Trial(declaration, 1, Script(code)) for name, code in PROGRAMS.items()}
+    run_trials(list(made.values()), tmp_path_factory.mktemp("programs"))
+    return made
+
+
+@pytest.mark.paddle
+@pytest.mark.xdist_group("sequence programs")
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_program_trains_as_before(name, trials):
+    outcomes = {side: json.loads(path.read_text()) for (side, _, _), path in trials[name].outcomes.items()}
+    assert {side: outcome["error"] for side, outcome in outcomes.items() if "error" in outcome} == {}
+    reference = outcomes.pop("reference")
+    assert sorted(outcomes) == (["2.6", "3"] if name in WITHOUT_LOD else ["2.6"])
+    for outcome in outcomes.values():
+        assert_same_outcome(outcome, reference, is_random=False)
+
+
+@pytest.mark.parametrize("name", sorted(set(PROGRAMS) - WITHOUT_LOD))
+def test_lod_on_paddle_3_points_to_the_other_target(name):
+    messages = [finding.message for finding in migrate_text(PROGRAMS[name], "3").findings]
+    assert messages
+    assert [message for message in messages if "--target 2.6" not in message] == []
+
+
+@pytest.mark.parametrize(
+    ("code", "is_restored"),
+    [
+        (WORDS + "layers.reduce_sum(layers.fc(words, 3) * 2, dim=1)", True),
+        (WORDS + "def norm(rows):\n    return layers.abs(rows)", True),
+        (WORDS + "hidden, cell = layers.dynamic_lstm(words, 8)\nlayers.abs(hidden)", True),
+        (WORDS + "layers.reduce_sum(words)", False),
+        (WORDS + "layers.reduce_sum(words, dim=0)", False),
+        (WORDS + "layers.abs(layers.fc(layers.sequence_last_step(words), 3))", False),
+        (WORDS + "layers.abs(fluid.data('image', [None, 6]))", False),
+        ("def norm(rows):\n    return layers.abs(rows)", False),
+    ],
+)
+def test_lod_is_restored_only_where_there_may_be_some(code, is_restored):
+    assert ("_with_lod_of" in migrate_text(f"{IMPORTS}{code}\n", "2.6").text) == is_restored
