@@ -1,12 +1,14 @@
-"""Beam search."""
+"""Beam search, and the loop that runs a decoder."""
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any
 
 import paddle
 
 from .lod import run_operator
+from .rnn_loop import array_from, array_item, arrays_outside_loop, stacked_items
 
 
 def beam_search(
@@ -43,7 +45,52 @@ def beam_search_decode(
     return tuple(run_operator("beam_search_decode", inputs, outputs, beam_size=beam_size, end_id=end_id))
 
 
-class BeamSearchDecoder(paddle.nn.BeamSearchDecoder):  # type: ignore[misc]
-    """A beam search that stops as Paddle 1 did: once each place in the beam has held a finished hypothesis."""
+def dynamic_decode(
+    decoder: Any,
+    inits: Any = None,
+    max_step_num: int | None = None,
+    output_time_major: bool = False,
+    impute_finished: bool = False,
+    is_test: bool = False,
+    return_length: bool = False,
+    **kwargs: Any,
+) -> tuple[Any, ...]:
+    """Run a decoder in a static graph until each place in the batch has finished once, or past `max_step_num`."""
+    each, write = paddle.utils.map_structure, paddle.tensor.array_write
+    first_inputs, first_states, first_finished = decoder.initialize(inits)
+    first = [first_inputs, first_states]
+    histories, step = each(array_from, first), paddle.zeros([1], "int64")
+    finished, lengths = paddle.assign(first_finished), paddle.zeros_like(first_finished, "int64")
+    goes_on = paddle.logical_not(paddle.all(finished)).reshape([1])
 
-    tracks_own_finished = False
+    def unless_finished(new: paddle.Tensor, old: paddle.Tensor) -> paddle.Tensor:
+        keeps = finished.unsqueeze(list(range(finished.ndim, new.ndim))) if new.ndim > finished.ndim else finished
+        dtype = "int32" if new.dtype == finished.dtype else new.dtype
+        keeps = keeps.astype(dtype)
+        return (old.astype(dtype) * keeps + new.astype(dtype) * (1 - keeps)).astype(new.dtype)
+
+    with paddle.static.nn.control_flow.While(goes_on, is_test=is_test).block():
+        now, following = paddle.assign(step), step + 1  # The backward pass needs each step's own index.
+        inputs, states = each(lambda history, like: array_item(history, now, like), histories, first)
+        outputs, new_states, new_inputs, has_ended = decoder.step(now, inputs, states, **kwargs)
+        has_ended = paddle.logical_or(has_ended, finished)
+        if impute_finished:
+            new_states = each(unless_finished, new_states, states)
+        if is_test:  # Paddle 1 then kept one copy of the flags, for the decoder and for the loop.
+            new_states = each(lambda new, old: has_ended if old is first_finished else new, new_states, first_states)
+        for item, history in zip(paddle.utils.flatten([new_inputs, new_states]), paddle.utils.flatten(histories)):
+            write(item, following, history)
+        records = arrays_outside_loop(outputs)
+        each(lambda output, record: write(output, now, record), outputs, records)
+        paddle.assign(lengths + paddle.logical_not(finished).astype("int64"), lengths)
+        paddle.assign(has_ended, finished)
+        paddle.assign(following, step)
+        is_open = paddle.logical_not(paddle.all(has_ended)).reshape([1])
+        paddle.assign(is_open if max_step_num is None else paddle.logical_and(is_open, now < max_step_num), goes_on)
+    outputs = each(stacked_items, records, outputs)
+    states = each(lambda history, like: array_item(history, step, like), histories[1], first_states)
+    with contextlib.suppress(NotImplementedError):
+        outputs, states = decoder.finalize(outputs, states, lengths)
+    if not output_time_major:
+        outputs = each(lambda x: x.transpose([1, 0, *range(2, x.ndim)]), outputs)
+    return (outputs, states, lengths) if return_length else (outputs, states)

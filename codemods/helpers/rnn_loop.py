@@ -8,6 +8,36 @@ import paddle
 import paddle.nn.functional as F
 
 
+def empty_array(dtype: Any) -> Any:
+    """A tensor array that is empty at the start of every run. Paddle 2.6's keeps its length from the run before."""
+    array = paddle.tensor.create_array(dtype)
+    if isinstance(array, paddle.static.Variable):
+        paddle.assign(paddle.tensor.create_array(dtype), array)
+        array.stop_gradient = False
+    return array
+
+
+def with_known_sizes(x: paddle.Tensor, shape: Any) -> paddle.Tensor:
+    """`x` with the sizes in `shape` that are known. Paddle forgets them in a tensor array."""
+    return x if list(x.shape) == list(shape) else x.reshape([max(size, 0) for size in shape])
+
+
+def array_from(first: paddle.Tensor) -> Any:
+    """A tensor array that starts with this item."""
+    return paddle.tensor.array_write(first, paddle.zeros([1], "int64"), empty_array(first.dtype))
+
+
+def array_item(array: Any, index: paddle.Tensor, like: paddle.Tensor) -> paddle.Tensor:
+    """An item of a tensor array whose items are shaped as `like`."""
+    return with_known_sizes(paddle.tensor.array_read(array, index), like.shape)
+
+
+def stacked_items(array: Any, like: paddle.Tensor) -> paddle.Tensor:
+    """The items of a tensor array, which are shaped as `like`, along a new first axis."""
+    stack = paddle.tensor.manipulation.tensor_array_to_tensor(array, axis=0, use_stack=True)[0]
+    return with_known_sizes(stack, [-1, *like.shape])
+
+
 def arrays_outside_loop(outputs: Any) -> Any:
     """A tensor array for each output of the `While` body that is being built; they outlive the loop."""
     program = paddle.static.default_main_program()
@@ -15,7 +45,7 @@ def arrays_outside_loop(outputs: Any) -> Any:
     if has_blocks:
         body = program.current_block()
         program.current_block_idx = body.parent_idx
-    arrays = paddle.utils.map_structure(lambda output: paddle.tensor.create_array(output.dtype), outputs)
+    arrays = paddle.utils.map_structure(lambda output: empty_array(output.dtype), outputs)
     if has_blocks:
         program.current_block_idx = body.idx
         return arrays
@@ -37,7 +67,7 @@ def run_rnn(
     **kwargs: Any,
 ) -> tuple[Any, Any]:
     """Run a cell along the time axis of a static graph. Returns the outputs of all steps and the last states."""
-    each, read, write = paddle.utils.map_structure, paddle.tensor.array_read, paddle.tensor.array_write
+    each, write = paddle.utils.map_structure, paddle.tensor.array_write
     if initial_states is None:
         initial_states = cell.get_initial_states(batch_ref=inputs, batch_dim_idx=1 if time_major else 0)
     for state in paddle.utils.flatten(initial_states):
@@ -53,20 +83,16 @@ def run_rnn(
         is_running = paddle.gather(mask, now).reshape([-1] + [1] * (new.ndim - 1)).astype(new.dtype)
         return new * is_running + old * (1 - is_running)
 
-    def stacked(record: Any) -> paddle.Tensor:
-        whole = paddle.tensor.manipulation.tensor_array_to_tensor(record, axis=0, use_stack=True)[0]
-        return swap_axes(in_order(whole))
-
     inputs = each(lambda x: in_order(swap_axes(x)), inputs)
     steps = paddle.shape(paddle.utils.flatten(inputs)[0])[:1].astype("int64")
     if sequence_length is not None:
         mask = in_order(F.sequence_mask(sequence_length, steps.astype("int32"), "float32").transpose([1, 0]))
-    histories = each(lambda state: write(state, paddle.zeros([1], "int64")), initial_states)
+    histories = each(array_from, initial_states)
     step = paddle.zeros([1], "int64")
     goes_on = step < steps
     with paddle.static.nn.control_flow.While(goes_on).block():
         now, following = paddle.assign(step), step + 1  # The backward pass needs each step's own index.
-        states = each(lambda history: read(history, now), histories)
+        states = each(lambda history, first: array_item(history, now, first), histories, initial_states)
         step_inputs = each(lambda x: paddle.gather(x, now).squeeze(0), inputs)
         outputs, new_states = cell(step_inputs, each(lambda state: state, states), **kwargs)
         if sequence_length is not None:
@@ -76,4 +102,5 @@ def run_rnn(
         each(lambda output, record: write(output, now, record), outputs, records)
         paddle.assign(following, step)
         paddle.assign(following < steps, goes_on)
-    return each(stacked, records), each(lambda history: read(history, steps), histories)
+    all_outputs = each(lambda record, output: swap_axes(in_order(stacked_items(record, output))), records, outputs)
+    return all_outputs, each(lambda history, first: array_item(history, steps, first), histories, initial_states)

@@ -119,7 +119,7 @@ api(
     Script(
         _TREE.format(
             "tdm_sampler(nodes, [1, 0], [2, 2], 2, table('travel', [[1, 3], [2, 4]]),"
- " table('layer', [[1], [2], [3], [4]]), output_list=False)"
+            " table('layer', [[1], [2], [3], [4]]), output_list=False)"
         )
     ),
     on3=_TREE_ON_3,

@@ -78,18 +78,31 @@ api(
 )
 api(
     "layers.BeamSearchDecoder",
-    "helpers.BeamSearchDecoder",
+    "paddle.nn.BeamSearchDecoder",
     Example(SEARCH.format(end=1, options=""), gradients=False),
-    Example(SEARCH.format(end=4, options=""), gradients=False),
     modes=STATIC,
 )
 api(
     "layers.dynamic_decode",
-    "paddle.nn.dynamic_decode",
-    Example(SEARCH.format(end=2, options=", output_time_major=True"), gradients=False),
+    "helpers.dynamic_decode",
+    Example(SEARCH.format(end=2, options=", output_time_major=True, is_test=True"), gradients=False),
+    Script(
+        """
+        class Countdown(layers.Decoder):
+            def initialize(self, inits):
+                return inits, inits, inits[:, 0] < 0
+
+            def step(self, time, inputs, states):
+                return inputs, states, inputs - 1, inputs[:, 0] < 1
+
+        start = fluid.data('start', [None, 1])
+        counted, _ = layers.dynamic_decode(Countdown(), start)
+        exe = fluid.Executor(fluid.CPUPlace())
+        result = [exe.run(feed={'start': np.float32([[n], [1]])}, fetch_list=[counted]) for n in (4, 2, 3)]
+        """
+    ),
+    Example(SEARCH.format(end=3, options=", impute_finished=True"), gradients=False),
     modes=STATIC,
-    note="with `is_test=True`, 1.8.5's beam search ended any hypothesis that moved to the place of a finished one; "
-    "now it goes on.",
 )
 api(
     "layers.Decoder",

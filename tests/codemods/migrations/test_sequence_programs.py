@@ -29,7 +29,7 @@ def trials(tmp_path_factory):
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_program_trains_as_before(name, trials):
     outcomes = {side: json.loads(path.read_text()) for (side, _, _), path in trials[name].outcomes.items()}
-    assert {side: outcome["error"] for side, outcome in outcomes.items() if "error" in outcome} == {}
+    assert not (errors := [outcome["error"] for outcome in outcomes.values() if "error" in outcome]), errors[0]
     reference = outcomes.pop("reference")
     assert sorted(outcomes) == (["2.6", "3"] if name in WITHOUT_LOD else ["2.6"])
     for outcome in outcomes.values():
