@@ -12,7 +12,9 @@ def empty_array(dtype: Any) -> Any:
     """A tensor array that is empty at the start of every run. Paddle 2.6's keeps its length from the run before."""
     array = paddle.tensor.create_array(dtype)
     if isinstance(array, paddle.static.Variable):
-        paddle.assign(paddle.tensor.create_array(dtype), array)
+        blank = paddle.tensor.create_array(dtype)
+        blank.stop_gradient = True
+        paddle.assign(blank, array)
         array.stop_gradient = False
     return array
 

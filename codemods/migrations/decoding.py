@@ -101,7 +101,6 @@ api(
         result = [exe.run(feed={'start': np.float32([[n], [1]])}, fetch_list=[counted]) for n in (4, 2, 3)]
         """
     ),
-    Example(SEARCH.format(end=3, options=", impute_finished=True"), gradients=False),
     modes=STATIC,
 )
 api(
@@ -116,7 +115,7 @@ api(
             def step(self, time, inputs, states):
                 return inputs + states, states * 0.5, inputs * 0.5, layers.reduce_sum(inputs * inputs, dim=1) < 0.1
 
-        layers.dynamic_decode(Halving(), inits=x, max_step_num=9, return_length=True)
+        layers.dynamic_decode(Halving(), inits=x, max_step_num=9, impute_finished=True, return_length=True)
         """,
         gradients=False,
     ),

@@ -113,7 +113,7 @@ api(
     "layers.rnn",
     "helpers.run_rnn",
     "layers.rnn(layers.GRUCell(4), seq)",
-    Example("layers.rnn(layers.LSTMCell(4), seq, [h, c], is_reverse=True)", STEP),
+    Example("layers.rnn(layers.GRUCell(4), seq, initial_states=layers.tanh(h), is_reverse=True)", STEP),
     Example("layers.rnn(layers.GRUCell(4), seq, h, lengths, is_reverse=True)", STEP, gradients=False),
     "layers.rnn(cell=layers.GRUCell(3), inputs=seq, time_major=True)",
     modes=STATIC,
