@@ -120,6 +120,23 @@ api(
         exe.run(fluid.default_startup_program())
         result = [exe.run(fetch_list=[rate, late, doubled]) for _ in range(12)]
     """),
+    Script("""
+        weight = layers.create_parameter([1], "float32", is_bias=True)
+        loss = layers.square(weight - 3)
+        with fluid.default_main_program()._lr_schedule_guard():
+            rate = layers.create_global_var([1], 0.0, "float32", persistable=True, name="warmed_up")
+            step = layers.learning_rate_scheduler._decay_step_counter()
+            with layers.control_flow.Switch() as switch:
+                with switch.case(step < 3):
+                    layers.assign(0.2 * (step / 3), rate)
+                with switch.default():
+                    layers.assign(layers.polynomial_decay(0.2, 8, 0.0), rate)
+        fluid.optimizer.SGD(rate).minimize(loss)
+        test = fluid.default_main_program().clone(for_test=True)
+        exe = fluid.Executor(fluid.CPUPlace())
+        exe.run(fluid.default_startup_program())
+        result = [(exe.run(fetch_list=[loss, rate]), exe.run(test, fetch_list=[loss])) for _ in range(7)]
+    """),
     on3="support.Switch",
     modes=STATIC,
 )

@@ -2,7 +2,9 @@
 
 from .engine import STATIC, Call, Example, Script, api, mapping
 
-_ACTIVATIONS = "relu relu6 leaky_relu elu selu gelu swish hard_swish hard_sigmoid sigmoid tanh softmax softplus softsign"
+_ACTIVATIONS = (
+    "relu relu6 leaky_relu elu selu gelu swish hard_swish hard_sigmoid sigmoid tanh softmax softplus softsign"
+)
 _RARE_ACTIVATIONS = "brelu soft_relu stanh logsigmoid tanh_shrink hard_shrink thresholded_relu abs square exp"
 
 api(

@@ -17,7 +17,9 @@ _MODES = {"downgrade_in_infer": "'downscale_in_infer'", "upscale_in_train": "'up
     Example("layers.dropout(img * 0 + 1, 0.6, seed=3, dropout_implementation='upscale_in_train')", is_random=True),
     Example("layers.dropout(img * 0 + 1, 0.5, is_test=True)", is_random=True, modes=DYGRAPH),
     Example("layers.dropout(layers.fc(x, 3), 0.3, True)", modes=STATIC, gradients=False),
-    Example("layers.dropout(x, 0.3, is_test=True, dropout_implementation='upscale_in_train')", modes=STATIC, gradients=False),
+    Example(
+        "layers.dropout(x, 0.3, is_test=True, dropout_implementation='upscale_in_train')", modes=STATIC, gradients=False
+    ),
     Script("""
         out = layers.dropout(fluid.data("x", [None, 3]), 0.25)
         test = fluid.default_main_program().clone(for_test=True)
@@ -50,7 +52,9 @@ def dropout(call: Call) -> str:
     """`F.dropout` in fluid's mode, `downscale_in_infer`. A static graph obeys `is_test`. Dygraph code ignores it, as
     1.8.5 did, and drops unless the Layer is in `eval()` or gradients are off."""
     if call.constant("seed") is not None:
-        call.note("a `seed` made 1.8.5 drop the same elements at every step. Now they vary; `paddle.seed` repeats runs.")
+        call.note(
+            "a `seed` made 1.8.5 drop the same elements at every step. Now they vary; `paddle.seed` repeats runs."
+        )
     implementation = call.literal("dropout_implementation")
     if implementation is UNKNOWN:
         mode = "dropout_implementation.replace('downgrade', 'downscale')"

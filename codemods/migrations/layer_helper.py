@@ -61,8 +61,10 @@ def _only_activation(module: Module, statement: ast.AST) -> tuple[ast.expr, ast.
 @syntax(
     "activation-by-layer-helper",
     [ast.Assign, ast.Call],
-    lambda node: _is_method_call(node, "append_activation")
-    or (isinstance(node, ast.Assign) and [word.arg for word in getattr(node.value, "keywords", ())] == ["act"]),
+    lambda node: (
+        _is_method_call(node, "append_activation")
+        or (isinstance(node, ast.Assign) and [word.arg for word in getattr(node.value, "keywords", ())] == ["act"])
+    ),
     "helper = fluid.layer_helper.LayerHelper('block', act='relu')\nhelper.append_activation(x + y)",
     "act = ['leaky_relu'][0]\nhelper = fluid.layer_helper.LayerHelper('block', act=act)\nhelper.append_activation(x)",
 )

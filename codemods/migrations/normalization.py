@@ -9,7 +9,9 @@ api(
     "layers.batch_norm(x, 'relu', False, 0.5, 0.001, 'scale', 'shift', moving_mean_name='mean', name='norm')",
     "layers.batch_norm(img, data_layout='NHWC', moving_variance_name='variance')",
     "layers.batch_norm(seq, use_global_stats=True)",
-    "layers.batch_norm(layers.conv3d(vol, 2, 2, bias_attr=False), in_place=False)",
+    "layers.batch_norm(layers.conv3d(vol, 2, 2, bias_attr=False))",
+    "layers.batch_norm(x, momentum=layers.fill_constant([1], 'float32', 0.5))",
+    "layers.batch_norm(layers.conv2d(img, 3, 2, bias_attr=False), 'tanh', in_place=True)",
     Example("layers.batch_norm(img, is_test=True)", gradients=False),
     Script("""
         x = fluid.data("x", [None, 3])

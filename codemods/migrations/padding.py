@@ -37,7 +37,8 @@ def pad2d(call: Call) -> str:
         case _:
             sides = "helpers.sides_first(paddings)"
     mode = "'replicate' if mode == 'edge' else mode"
-    return f"F.pad(input, {sides}, mode={mode}, value=pad_value, data_format=data_format, name=name)"
+    layout = "" if call.is_default("data_format") else ", data_format=data_format"
+    return f"F.pad(input, {sides}, mode={mode}, value=pad_value{layout}, name=name)"
 
 
 api(

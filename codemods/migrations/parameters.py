@@ -60,7 +60,9 @@ def create_global_var(call: Call) -> str:
         return "paddle.full(shape, value, dtype)"
     if call.target == "3":
         return "support.create_global_var(shape, value, dtype, persistable=persistable, name=name)"
-    return "paddle.static.create_global_var(shape, value, dtype, persistable=persistable, force_cpu=force_cpu, name=name)"
+    return (
+        "paddle.static.create_global_var(shape, value, dtype, persistable=persistable, force_cpu=force_cpu, name=name)"
+    )
 
 
 def _create_tensor_on_3(call: Call) -> str:

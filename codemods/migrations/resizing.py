@@ -7,11 +7,12 @@ _ANY_SIZE = {"free": "float32[N,2,N,N]"}
 
 def _resize(call: Call, mode: str | None) -> str:
     """`mode` is None where the call's `resample` is not a literal."""
-    options = "align_corners=align_corners, data_format=data_format"
+    layout = "" if call.is_default("data_format") and mode != "trilinear" else ", data_format=data_format"
+    options = f"align_corners=align_corners{layout}"
     if mode == "nearest":
         call.ignore("align_mode")
     else:
-        options = "align_corners=align_corners, align_mode=align_mode, data_format=data_format"
+        options = f"align_corners=align_corners, align_mode=align_mode{layout}"
     scale, size = call.literal("scale"), _size(call)
     is_whole = call.is_default("out_shape") and scale is not UNKNOWN and scale and scale == int(scale)
     is_aligned = call.literal("align_corners")
@@ -19,7 +20,7 @@ def _resize(call: Call, mode: str | None) -> str:
         # Doubling picks the same nearest pixels whether or not the corners are aligned.
         if mode == "nearest" and is_whole and scale == 2:
             call.ignore("align_corners")
-            return "F.interpolate(input, scale_factor=scale, mode='nearest', data_format=data_format)"
+            return f"F.interpolate(input, scale_factor=scale, mode='nearest'{layout})"
         if mode != "nearest" or is_aligned is False:
             target = "scale_factor=scale" if is_whole else f"size={size}"
             return f"F.interpolate(input, {target}, mode='{mode}', {options})"
@@ -111,7 +112,9 @@ api(
 )
 
 
-@mapping("layers.image_resize_short", "layers.image_resize_short(img, 10)", "layers.image_resize_short(img, 4, 'NEAREST')")
+@mapping(
+    "layers.image_resize_short", "layers.image_resize_short(img, 10)", "layers.image_resize_short(img, 4, 'NEAREST')"
+)
 def image_resize_short(call: Call) -> str:
     """As `image_resize`, to the size that a helper works out."""
     size = "helpers.short_side_size(input, out_short_len)"

@@ -21,8 +21,6 @@ class LayerHelper(paddle.base.layer_helper.LayerHelper):  # type: ignore[misc]
     def create_parameter(
         self, attr: Any, shape: Any, dtype: Any = None, is_bias: bool = False, default_initializer: Any = None
     ) -> Any:
-        if paddle.in_dynamic_mode():
-            return super().create_parameter(attr, shape, dtype, is_bias, default_initializer)
         return parameter(self.name, attr, shape, default_initializer, is_bias, dtype or "float32")
 
     def append_bias_op(self, input_var: Any, dim_start: int = 1, dim_end: int | None = None) -> Any:

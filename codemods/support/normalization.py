@@ -23,7 +23,7 @@ def batch_norm(
     input: Any,
     act: str | None = None,
     is_test: bool = False,
-    momentum: float = 0.9,
+    momentum: Any = 0.9,
     epsilon: float = 1e-5,
     param_attr: Any = None,
     bias_attr: Any = None,
@@ -43,6 +43,8 @@ def batch_norm(
     for moving_name, start in ((moving_mean_name, 0.0), (moving_variance_name, 1.0)):
         attr = paddle.ParamAttr(moving_name, trainable=False, do_model_average=do_model_average_for_mean_and_var)
         moving.append(parameter(name, attr, [channels], paddle.nn.initializer.Constant(start), dtype=scale.dtype))
+    if isinstance(momentum, paddle.pir.Value):
+        momentum = 0.9  # Paddle 1.x accepted a variable, and ignored it.
     frozen = True if use_global_stats else None  # False would keep batch statistics in an evaluation clone.
     out = F.batch_norm(input, *moving, scale, shift, not is_test, momentum, epsilon, data_layout, frozen)
     return activate_by_name(out, act)

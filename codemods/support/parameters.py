@@ -41,6 +41,8 @@ def parameter(layer: str, attr: Any, shape: Any, init: Any = None, bias: bool = 
     shape = [int(size) for size in shape]
     if any(size < 0 for size in shape):
         raise ValueError(f"{attr.name} would have the shape {shape}: reshape the layer's input to known sizes")
+    if paddle.in_dynamic_mode():
+        return paddle.create_parameter(shape, dtype, None, attr, bias, init)
     main, startup = paddle.static.default_main_program(), paddle.static.default_startup_program()
     shared = main.get_parameter_value_by_name(attr.name)
     if shared.initialized():
@@ -65,8 +67,6 @@ def create_parameter(
     default_initializer: Any = None,
 ) -> Any:
     """A parameter that is shared by every use of its name."""
-    if paddle.in_dynamic_mode():
-        return paddle.create_parameter(shape, dtype, name, attr, is_bias, default_initializer)
     layer = name or paddle.utils.unique_name.generate("create_parameter")
     return parameter(layer, name if attr is None else attr, shape, default_initializer, is_bias, dtype)
 
