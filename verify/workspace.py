@@ -13,7 +13,7 @@ from ..sources.source import source_from_bytes
 from .probe.mirror import fill_with_links, is_below, make_private, mirrored, unmirrored
 
 MAX_COPIED_FILE = 1 << 20
-MAX_COPIED_BYTES = 64 << 20
+MAX_COPIED_BYTES = 32 << 20
 MAX_ENTRIES = 3000
 
 
@@ -42,6 +42,8 @@ def _copy_small_files(root: str, tops: list[str]) -> None:
             continue
         seen.add(folder)
         make_private(root, folder)
+        if os.path.islink(folder):  # it has vanished meanwhile
+            continue
         for name in sorted(os.listdir(folder), key=lambda name: not name.endswith(".py"))[: MAX_ENTRIES - entries]:
             entries += 1
             link = os.path.join(folder, name)
@@ -64,7 +66,7 @@ def _is_small(folder: Path) -> bool:
 
 def _copy(real: Path, link: str) -> None:
     os.unlink(link)
-    shutil.copy(real, link)
+    shutil.copy2(real, link)
     if real.suffix == ".py" and not (data := real.read_bytes()).isascii():
         # Python refuses a file in an encoding that it does not declare.
         with suppress(SourceError):

@@ -45,7 +45,7 @@ def test_a_gradient_that_fluid_gets_wrong_is_named_and_can_be_accepted(tmp_path)
         "        return self",
         f"        pooled = paddle.gather(pooled, paddle.to_tensor({rows}))\n        return self",
     )
-    old, new = (*old, ", grad_clip=clip", ""), (*new, ", grad_clip=clip", "")
+    old, new = (*old, "fluid.clip.GradientClipByGlobalNorm(0.2)", "None"), (*new, ", grad_clip=clip", "")
     verdict = compare_edited(tmp_path, "dygraph", old, new)
     (reason,) = verdict.known_reasons
     assert (verdict.outcome, verdict.exit_code, reason.name) == (Outcome.KNOWN_DIFFERENCE, 1, "gather"), verdict.summary

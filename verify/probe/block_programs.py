@@ -61,14 +61,11 @@ class BlockProgram:
         for op in self._block.ops:
             needed.update((name, None) for name in op.input_arg_names if name not in written)
             written.update(() if op.type in ("read", "feed") else op.output_arg_names)
-        found = [self._block.var(name) for name in needed if self._block.has_var(name)]
+        found = [self._block.var(name) for name in needed if self._block.has_var(name) and "@" not in name]
         return [
             (var.name, dtype_name(var.dtype), list(var.shape), var.lod_level)
             for var in found
-            if not var.persistable
-            and _is_dense(var)
-            and "@" not in var.name
-            and (var.name not in written or var.is_data)
+            if not var.persistable and _is_dense(var) and (var.name not in written or var.is_data)
         ]
 
     def without_readers(self) -> BlockProgram:
