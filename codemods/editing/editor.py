@@ -182,7 +182,7 @@ class Editor:
 
     def _shifts_aligned_lines(self, end: int, is_resized: bool) -> bool:
         """Whether continuation lines are aligned with a bracket that this edit moves."""
-        rest = self.module.text[end : stop if (stop := self.module.text.find("\n", end)) >= 0 else None].rstrip()
+        rest = self.module.text[end : self.module.text.index("\n", end)].rstrip()
         return is_resized and rest.count("(") > rest.count(")") and rest.endswith(",")
 
     def _lay_out(self, statement: ast.stmt, is_ragged: bool) -> None:

@@ -23,8 +23,8 @@ def scaled_size(x: paddle.Tensor, scale: Any, data_format: str = "NCHW") -> list
 def resize_nearest_aligned(x: paddle.Tensor, size: Any, data_format: str = "NCHW") -> paddle.Tensor:
     """Nearest-neighbour resizing that aligns the corners, which `F.interpolate` refuses to do."""
     for index, axis in enumerate((2, 3) if data_format == "NCHW" else (1, 2)):
-        length = size[index]
-        steps = paddle.arange(int(length) if np.isscalar(length) else length.astype("float32"), dtype="float32")
+        length = size[index].astype("float32") if hasattr(size[index], "stop_gradient") else int(size[index])
+        steps = paddle.arange(length, dtype="float32")
         ratio = (paddle.shape(x)[axis].astype("float32") - 1) / paddle.clip(steps.max(), min=1.0)
         sources = ((steps * ratio).astype("float64") + 0.5).astype("int64")
         sources.stop_gradient = True

@@ -96,8 +96,8 @@ api(
     ),
     on3="support.While",
     modes=STATIC,
-    note="training through a variable that the loop `assign`s to differs: 1.8.5 lost part of that gradient, 2.6 has all "
-    "of it, and on Paddle 3 `minimize` refuses. Tensor arrays train alike.",
+    note="training through a variable that the loop `assign`s to differs: 1.8.5 lost part of that gradient, 2.6 has "
+    "all of it, and on Paddle 3 `minimize` refuses. Tensor arrays train alike.",
 )
 api(
     "layers.Switch",

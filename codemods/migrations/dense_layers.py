@@ -47,6 +47,7 @@ def _embedding(call: Call, ids: str) -> str:
     if call.target == "2.6":
         flags = "is_sparse=is_sparse, is_distributed=is_distributed"
         return f"paddle.static.nn.embedding({ids}, size=size, {flags}, {shared})"
+    call.ignore("is_distributed")  # Only a parameter-server transpiler read it.
     if not call.is_default("is_sparse"):
         call.note("the table's gradient is dense on Paddle 3: a large table takes more time and memory to train.")
     return f"support.embedding({ids}, size=size, is_sparse=is_sparse, {shared})"

@@ -115,8 +115,9 @@ def _unregistered_classes(module: Module) -> set[ast.AST]:
         parent = module.parent(call)
         if isinstance(parent, ast.Call):
             return parent.func is call or getattr(parent.func, "attr", "") == "append"
-        is_item = isinstance(parent, ast.List | ast.Tuple | ast.Dict | ast.ListComp | ast.DictComp)
-        return is_item and not isinstance(module.parent(parent), ast.Call | ast.Starred)
+        if isinstance(parent, ast.List | ast.Tuple | ast.Dict | ast.ListComp | ast.DictComp):
+            return not isinstance(module.parent(parent), ast.Call | ast.Starred)
+        return False
 
     def find() -> set[ast.AST]:
         called = (called_definition(module, call) for call in module.nodes(ast.Call) if is_loose(call))

@@ -50,8 +50,10 @@ def _only_activation(module: Module, statement: ast.AST) -> tuple[ast.expr, ast.
             return None
     reads = [node for node in ast.walk(module.scope(statement).node) if isinstance(node, ast.Name) and node.id == name]
     reads = [node for node in reads if isinstance(node.ctx, ast.Load)]
-    use = module.parent(module.parent(reads[0])) if len(reads) == 1 else statement
+    use = module.enclosing(reads[0], ast.Call) if len(reads) == 1 else statement
     if not isinstance(use, ast.Call) or not _is_method_call(use, "append_activation") or len(use.args) != 1:
+        return None
+    if module.parent(reads[0]) is not use.func:
         return None
     block = module.block(statement)
     is_next = block[block.index(statement) + 1 :][:1] == [module.statement(use)]

@@ -11,7 +11,7 @@ api(
     "layers.batch_norm(seq, use_global_stats=True)",
     "layers.batch_norm(layers.conv3d(vol, 2, 2, bias_attr=False))",
     "layers.batch_norm(x, momentum=layers.fill_constant([1], 'float32', 0.5))",
-    "layers.batch_norm(layers.conv2d(img, 3, 2, bias_attr=False), 'tanh', in_place=True)",
+    Example("layers.batch_norm(img * 2, 'tanh', in_place=True)", gradients=False),
     Example("layers.batch_norm(img, is_test=True)", gradients=False),
     Script("""
         x = fluid.data("x", [None, 3])

@@ -3,17 +3,50 @@
 import ast
 
 from ...analysis.origins import literal
-from .engine import DYGRAPH, STATIC, Call, Decline, Example, api, mapping
+from ...analysis.outline import reachable_outlines
+from .engine import DYGRAPH, STATIC, Call, Decline, Example, Script, api, mapping
 
 _INDICES = "first, second = layers.fill_constant([1], 'int64', 0), layers.fill_constant([1], 'int64', 1)\n"
 _FILLED = _INDICES + "array = layers.array_write(x, first)\nlayers.array_write(y * 2, i=second, array=array)\n"
 
-api(
+_LOOPS = frozenset({"fluid.layers.While", "fluid.layers.while_loop", "fluid.layers.cond", "fluid.layers.Switch"})
+
+
+def _may_keep_length(call: Call) -> bool:
+    """Whether a new array must be emptied: in a 2.6 graph it keeps the length that a longer, earlier run gave it."""
+    outlines = reachable_outlines(call.module)
+    return call.target == "2.6" and call.mode != "dygraph" and any(_LOOPS & each.fluid_names for each in outlines)
+
+
+@mapping(
     "layers.create_array",
-    "paddle.tensor.create_array",
     _INDICES + "layers.array_read(layers.array_write(x, first, layers.create_array(dtype='float32')), first)",
+    Script("""
+        i, end = layers.fill_constant([1], "int64", 0), fluid.data("end", [1], "int64")
+        created, written = layers.create_array("int64"), layers.array_write(i * 1, i)
+        goes_on = layers.less_than(i, end)
+        with layers.While(goes_on).block():
+            layers.array_write(i * 2, i, created)
+            layers.array_write(i * 3, layers.increment(i), written)
+            layers.less_than(i, end, cond=goes_on)
+        fetched = [layers.array_length(created), layers.tensor_array_to_tensor(written, axis=0)[0]]
+        exe = fluid.Executor(fluid.CPUPlace())
+        result = [exe.run(feed={"end": np.array([steps], "int64")}, fetch_list=fetched) for steps in (4, 2, 3)]
+    """),
 )
-api("layers.array_write", "paddle.tensor.array_write", _FILLED + "layers.array_read(array, first) * 3")
+def create_array(call: Call) -> str:
+    """`paddle.tensor.create_array`. On 2.6, near a loop or branch, a helper that empties the array at each run."""
+    return "helpers.empty_array(dtype)" if _may_keep_length(call) else "paddle.tensor.create_array(dtype)"
+
+
+@mapping("layers.array_write", _FILLED + "layers.array_read(array, first) * 3")
+def array_write(call: Call) -> str:
+    """`paddle.tensor.array_write`. Where it starts a new array, that is made as by `create_array`."""
+    if call.is_default("array") and _may_keep_length(call):
+        return "paddle.tensor.array_write(x, i, helpers.empty_array(x.dtype))"
+    return "paddle.tensor.array_write(x, i, array=array)"
+
+
 api("layers.array_length", "paddle.tensor.array_length", _FILLED + "layers.array_length(array)")
 
 

@@ -13,7 +13,7 @@ LAYER = "class Net(fluid.dygraph.Layer):\n    def forward(self, x):\n        ret
 
 
 def migrated(code, target="2.6"):
-    return migrate_text(HEADER + textwrap.dedent(code), target)
+    return migrate_text(f"{HEADER}{textwrap.dedent(code).strip()}\n", target)
 
 
 def test_dropout_in_a_layer_asks_that_layer():
