@@ -8,7 +8,7 @@ from typing import Any
 import paddle
 
 from .lod import run_operator
-from .rnn_loop import array_from, array_item, arrays_outside_loop, stacked_items
+from .rnn_loop import array_from, array_item, arrays_outside_loop, stacked_items, tied_to_last_items
 
 
 def beam_search(
@@ -87,8 +87,8 @@ def dynamic_decode(
         paddle.assign(following, step)
         is_open = paddle.logical_not(paddle.all(has_ended)).reshape([1])
         paddle.assign(is_open if max_step_num is None else paddle.logical_and(is_open, now < max_step_num), goes_on)
-    outputs = each(stacked_items, records, outputs)
-    states = each(lambda history, like: array_item(history, step, like), histories[1], first_states)
+    last = each(lambda history, like: array_item(history, step, like), histories, first)
+    outputs, states = tied_to_last_items([each(stacked_items, records, outputs), last[1]], last)
     with contextlib.suppress(NotImplementedError):
         outputs, states = decoder.finalize(outputs, states, lengths)
     if not output_time_major:

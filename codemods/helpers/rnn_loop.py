@@ -40,6 +40,17 @@ def stacked_items(array: Any, like: paddle.Tensor) -> paddle.Tensor:
     return with_known_sizes(stack, [-1, *like.shape])
 
 
+def tied_to_last_items(results: Any, last_items: Any) -> Any:
+    """`results` plus zero, so that each array's last item gets a gradient. Paddle 2.6 would reuse an earlier run's."""
+    items = [x for x in paddle.utils.flatten(last_items) if isinstance(x, paddle.static.Variable)]
+    items = [x for x in items if paddle.is_floating_point(x)]
+    if not items:
+        return results
+    nothings = [paddle.where(paddle.zeros_like(x, "bool"), x, paddle.zeros_like(x)).sum() for x in items]
+    zero = paddle.add_n([nothing.astype("float32") for nothing in nothings])
+    return paddle.utils.map_structure(lambda x: x + zero.astype(x.dtype) if paddle.is_floating_point(x) else x, results)
+
+
 def arrays_outside_loop(outputs: Any) -> Any:
     """A tensor array for each output of the `While` body that is being built; they outlive the loop."""
     program = paddle.static.default_main_program()
@@ -67,7 +78,7 @@ def run_rnn(
     time_major: bool = False,
     is_reverse: bool = False,
     **kwargs: Any,
-) -> tuple[Any, Any]:
+) -> Any:
     """Run a cell along the time axis of a static graph. Returns the outputs of all steps and the last states."""
     each, write = paddle.utils.map_structure, paddle.tensor.array_write
     if initial_states is None:
@@ -105,4 +116,5 @@ def run_rnn(
         paddle.assign(following, step)
         paddle.assign(following < steps, goes_on)
     all_outputs = each(lambda record, output: swap_axes(in_order(stacked_items(record, output))), records, outputs)
-    return all_outputs, each(lambda history, first: array_item(history, steps, first), histories, initial_states)
+    last_states = each(lambda history, first: array_item(history, steps, first), histories, initial_states)
+    return tied_to_last_items((all_outputs, last_states), last_states)
