@@ -55,6 +55,8 @@ class _Inference:
                 self.known[node] = self._of_origin(module, node)
             else:
                 self.known[node] = self._of_any(found)
+            if isinstance(node, ast.Name) and (module.scope(node), node.id) in _reshaped_in_place(module):
+                self.known[node] = self.known[node].shaped(None)
             self.depth -= 1
         return self.known.get(node, NOTHING)
 
@@ -175,6 +177,22 @@ class _Inference:
         except BindingError:
             return None
         return Arguments(module, supplied, signature.defaults, signature.parameters[0], partial(self.facts, module))
+
+
+def _reshaped_in_place(module: Module) -> set[tuple[object, str]]:
+    """The variables whose tensor `reshape(inplace=True)` gives another shape without binding them again."""
+
+    def find() -> set[tuple[object, str]]:
+        found: set[tuple[object, str]] = set()
+        for keyword in module.nodes(ast.keyword):
+            call = module.parent(keyword)
+            if keyword.arg == "inplace" and literal(keyword.value) is not False and isinstance(call, ast.Call):
+                inputs = [*call.args[:1], *(word.value for word in call.keywords if word.arg == "x")]
+                rebound = {getattr(name, "id", None) for name in getattr(module.parent(call), "targets", ())}
+                found |= {(module.scope(call), n.id) for n in inputs if isinstance(n, ast.Name) and n.id not in rebound}
+        return found
+
+    return module.fact("reshaped in place", find)
 
 
 def _operated(left: TensorFacts, operator: ast.operator, right: TensorFacts) -> TensorFacts:

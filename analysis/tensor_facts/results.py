@@ -207,7 +207,7 @@ _RULES: dict[str, Rule] = {
     "assign scale pow abs square relu sign cumsum reverse increment zeros_like ones_like scatter scatter_nd_add "
     "logical_not lod_reset": _assigned,
     "sigmoid tanh exp log sqrt rsqrt sin cos acos asin atan floor ceil round reciprocal erf softplus softsign "
-    "logsigmoid softmax log_softmax leaky_relu relu6 elu selu gelu swish hard_swish hard_sigmoid brelu prelu clip "
+    "logsigmoid softmax leaky_relu relu6 elu selu gelu swish hard_swish hard_sigmoid brelu prelu clip "
     "dropout batch_norm layer_norm group_norm instance_norm l2_normalize label_smooth lrn affine_channel log_loss "
     "sigmoid_cross_entropy_with_logits huber_loss sequence_softmax": lambda call: call.first.floating(),
     "elementwise_add elementwise_sub elementwise_mul elementwise_div elementwise_max elementwise_min elementwise_pow "

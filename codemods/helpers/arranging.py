@@ -16,6 +16,19 @@ def flatten_to_matrix(x: paddle.Tensor, axis: int) -> paddle.Tensor:
     return paddle.flatten(paddle.flatten(x, axis), 0, axis - 1)
 
 
+def assign_into(value: Any, output: paddle.Tensor | None) -> paddle.Tensor:
+    """Copy a value into `output`, whose `stop_gradient` stays and decides whether a gradient flows back."""
+    if output is None:
+        return paddle.assign(value)
+    is_stopped = output.stop_gradient
+    if is_stopped and is_paddle_tensor(value) and not value.stop_gradient:
+        value = paddle.assign(value)
+        value.stop_gradient = True
+    paddle.assign(value, output)
+    output.stop_gradient = is_stopped
+    return output
+
+
 def keep_one_axis(value: Any) -> Any:
     """A 0-d tensor with shape [1]; any other value as it is."""
     return value.reshape([1]) if is_paddle_tensor(value) and len(value.shape) == 0 else value

@@ -26,7 +26,7 @@ def accuracy_with_counts(
 def streaming_auc(
     scores: paddle.Tensor, label: paddle.Tensor, curve: str = "ROC", num_thresholds: int = 4095, slide_steps: int = 1
 ) -> tuple[paddle.Tensor, paddle.Tensor, list[paddle.Tensor]]:
-    """The AUC of all batches and that of the latest ones, each with shape [1], and the variables that hold the counts."""
+    """The AUC of all batches and of the latest ones, each with shape [1], and the variables that hold the counts."""
     overall, recent, states = paddle.static.auc(scores, label, curve, num_thresholds, slide_steps=slide_steps)
     return overall.reshape([1]), recent.reshape([1]), states
 

@@ -20,7 +20,8 @@ api(
 api(
     "layers.range",
     "paddle.arange(start, end, step, dtype=dtype)",
-    "layers.range(0, 10, 3, 'int32'), layers.range(1, 0, -0.25, 'float32'), layers.range(0, layers.shape(x)[0], 1, 'int64')",
+    "layers.range(0, 10, 3, 'int32'), layers.range(1, 0, -0.25, 'float32')",
+    "layers.range(0, layers.shape(x)[0], 1, 'int64')",
 )
 api(
     "layers.arange",
@@ -37,14 +38,28 @@ api(
     "paddle.diag_embed",
     Example("layers.diag_embed(x), layers.diag_embed(x, 1, 0, 2)", gradients=False),
 )
-api(
+
+
+@mapping(
     "layers.assign",
-    "paddle.assign(input, output=output)",
     "layers.assign(x), layers.assign(np.arange(6, dtype='int64').reshape(2, 3))",
     Example("kept = y * 2\nlayers.assign(input=x, output=kept)\nkept + 1", gradients=False),
     "kept = layers.zeros([2], 'float32')\nlayers.assign(np.float32([1, 2]), kept)\nkept",
+    "kept = layers.zeros([4, 6], 'float32')\nlayers.assign(x * 2, kept)\nkept * x",
+    "kept = layers.zeros_like(x)\nkept.stop_gradient = False\nlayers.assign(x * 2, kept) * y",
+    Example(
+        "layers.assign(np.ones([4, 6], 'float32'), x)\nlayers.assign(layers.ones([6], 'float32'), v)\nx * v",
+        modes=DYGRAPH,
+    ),
     Example("layers.assign(y * 2, x)\nx * 3", modes=DYGRAPH, gradients=False),
 )
+def assign(call: Call) -> str:
+    """`paddle.assign`. Outside 2.6's static graphs a helper keeps `output` from gaining or losing a gradient."""
+    source = call.tensor("input")
+    has_no_gradient = source.is_tensor is False or source.kind in ("int", "bool")
+    if call.literal("output") is None or has_no_gradient or (call.target, call.mode) == ("2.6", "static"):
+        return "paddle.assign(input, output=output)"
+    return "helpers.assign_into(input, output)"
 
 
 def _fill_value(call: Call, name: str) -> str:
@@ -54,7 +69,8 @@ def _fill_value(call: Call, name: str) -> str:
 
 @mapping(
     "layers.fill_constant",
-    "layers.fill_constant([2, 3], 'float32', 1.5), layers.fill_constant(shape=[1], value=2.7, dtype='int64', force_cpu=True)",
+    "layers.fill_constant([2, 3], 'float32', 1.5)",
+    "layers.fill_constant(shape=[1], value=2.7, dtype='int64', force_cpu=True)",
     "layers.fill_constant([layers.shape(x)[0], 2], 'bool', True), layers.fill_constant(layers.shape(x), x.dtype, -1e9)",
     "layers.fill_constant([2], 'float32', layers.mean(x))",
     "kept = layers.zeros([2], 'int32')\nlayers.fill_constant([2], 'int32', 7, out=kept)\nkept + 1",
@@ -95,6 +111,7 @@ def batch_shape(call: Call) -> str:
     size, place, written = "paddle.shape(input)[input_dim_idx]", call.literal("output_dim_idx"), call["shape"]
     items = written.elts if isinstance(written, ast.List | ast.Tuple) else []
     if isinstance(place, int) and 0 <= place < len(items) and not any(isinstance(n, ast.Starred) for n in items):
+        call.ignore("shape")
         return f"[{', '.join(size if axis == place else f'shape[{axis}]' for axis in range(len(items)))}]"
     if place == 0:
         return f"[{size}, *shape[1:]]"
@@ -105,6 +122,7 @@ def batch_shape(call: Call) -> str:
     "layers.fill_constant_batch_size_like",
     "layers.fill_constant_batch_size_like(x, [-1, 3], 'float32', 0.5)",
     "layers.fill_constant_batch_size_like(seq, [2, 1, 3], 'int64', 4, input_dim_idx=1, output_dim_idx=1)",
+    "layers.fill_constant_batch_size_like(x, shape=[1], dtype='int64', value=1)",
     Example("layers.fill_constant_batch_size_like(x, [1, 3], x.dtype, 0).shape[1]", modes=STATIC),
     drop="force_cpu",
 )

@@ -7,7 +7,8 @@ api(
     "helpers.NormalDistribution",
     """
     first, second = layers.Normal(x, pos + 1), layers.Normal(loc=0.5, scale=2.0)
-    first.log_prob(y), first.entropy(), first.kl_divergence(layers.Normal(y, prob + 1)), second.entropy(), second.log_prob(v)
+    distance = first.kl_divergence(layers.Normal(y, prob + 1))
+    first.log_prob(y), first.entropy(), distance, second.entropy(), second.log_prob(v)
     """,
     Example(
         "layers.Normal(1.0, 0.5).sample([600]), layers.Normal([0.0, 3.0], [1.0, 2.0]).sample([300])",

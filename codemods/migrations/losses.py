@@ -6,7 +6,8 @@ _PAIRS = {"left": "float32[N,1]", "right": "float32[N,1]", "order": "float32[N,1
 
 api(
     "layers.cross_entropy",
-    "F.cross_entropy(input, label, soft_label=soft_label, ignore_index=ignore_index, reduction='none', use_softmax=False)",
+    "F.cross_entropy(input, label, soft_label=soft_label, ignore_index=ignore_index, "
+    "reduction='none', use_softmax=False)",
     "layers.cross_entropy(prob, label), layers.cross_entropy(input=pos, label=layers.reshape(label, [-1]))",
     "layers.cross_entropy(layers.softmax(x), prob, soft_label=True)",
     Example("layers.cross_entropy(prob, label, ignore_index=2)", {"label": "int64[N,1] = [2, 0, 5, 2]"}),
@@ -80,7 +81,8 @@ def cos_sim(call: Call) -> str:
 
 @mapping(
     "layers.softmax_with_cross_entropy",
-    "layers.softmax_with_cross_entropy(x, label), layers.softmax_with_cross_entropy(logits=x, label=prob, soft_label=True)",
+    "layers.softmax_with_cross_entropy(x, label)",
+    "layers.softmax_with_cross_entropy(logits=x, label=prob, soft_label=True)",
     Example("layers.softmax_with_cross_entropy(x, label, return_softmax=True)", gradients=False),
     Example("layers.softmax_with_cross_entropy(seq, tags, axis=1)", {"tags": "int64[N,1,6] in 0..5"}),
     Example(

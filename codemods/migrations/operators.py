@@ -7,20 +7,34 @@ with a batch axis was lined up with the other's first axis instead of its last.
 import ast
 from dataclasses import dataclass
 
+from ...analysis.module import Module
+from ...analysis.origins import origins
 from ...analysis.tensor_facts import BATCH, TensorFacts
 from ..editing.hoisting import is_repeatable
 from .engine import STATIC, Decline, Example, Site, syntax
 from .tensor_forms import is_helper_call, likely, may_hold_tensors
 
 _SYMBOLS: dict[type, str] = {
-    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**",
-    ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=",
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.Mult: "*",
+    ast.Div: "/",
+    ast.FloorDiv: "//",
+    ast.Mod: "%",
+    ast.Pow: "**",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.Eq: "==",
+    ast.NotEq: "!=",
 }
 _DIVISIONS = {"/": "divide_keeping_dtype", "//": "truncated_floor_divide", "%": "truncated_remainder"}
 _UNBATCHED = frozenset(
     f"fluid.layers.{name}"
     for name in "create_parameter create_global_var assign range zeros ones fill_constant".split()
 )
+_OF_ONE_TENSOR = frozenset(f"fluid.layers.{name}" for name in "cast fc reshape slice squeeze unsqueeze".split())
 _NEVER_NUMERIC = (ast.List, ast.Tuple, ast.Dict, ast.ListComp, ast.JoinedStr)
 
 Operation = ast.BinOp | ast.AugAssign | ast.Compare
@@ -57,7 +71,10 @@ def _may_differ(node: Operation) -> bool:
     "tensor-operator",
     [ast.BinOp, ast.AugAssign, ast.Compare],
     _may_differ,
-    "top = layers.cast(a, 'int32')\ntop / b, top // b, top % b, top / 2, top // -2, top % 4, -7 / layers.cast(index + 1, 'int32')",
+    """
+    top = layers.cast(a, 'int32')
+    top / b, top // b, top % b, top / 2, top // -2, top % 4, -7 / layers.cast(index + 1, 'int32')
+    """,
     "sizes = layers.shape(img)\nhalf = sizes / 2\nhalf *= 3.0\nhalf, sizes // 2, sizes % 4, 2.0 + sizes, sizes / 2.0",
     """
     def halve(value):
@@ -175,8 +192,22 @@ def _is_shorter(site: Site, name: str, operand: TensorFacts, other: TensorFacts)
     if not operand.shape or operand.shape[0] not in (BATCH, None):
         return False
     if other.least_rank > len(operand.shape):
-        return operand.shape[0] == BATCH or not site.makers(name) & _UNBATCHED
+        return operand.shape[0] == BATCH or not _is_unbatched(site.module, site[name])
     return operand.shape == (BATCH,) and other.rank is None
+
+
+def _is_unbatched(module: Module, node: ast.expr | None, depth: int = 0) -> bool:
+    """Whether the value is a parameter or a constant, or is worked out from one alone."""
+    for origin in origins(module, node, guess=True) if node and depth < 4 else ():
+        if origin.callee in _UNBATCHED:
+            return True
+        if isinstance(origin.node, ast.Call) and origin.callee in _OF_ONE_TENSOR:
+            inputs = [
+                *origin.node.args[:1],
+                *(word.value for word in origin.node.keywords if word.arg in ("x", "input")),
+            ]
+            return any(_is_unbatched(origin.module, value, depth + 1) for value in inputs)
+    return False
 
 
 def _padded(site: Site, name: str, other_name: str, operand: TensorFacts, other: TensorFacts) -> str:

@@ -14,7 +14,7 @@ from .engine import DYGRAPH, STATIC, Example, Script, Site, syntax
 from .tensor_forms import may_hold_tensors
 
 _CONVERTERS = frozenset({"float", "int", "range"})
-_ELEMENTWISE = frozenset(f"numpy.{name}" for name in "array asarray exp log sqrt abs round".split())
+_ELEMENTWISE = frozenset(f"numpy.{name}" for name in "array asarray exp log sqrt abs".split())
 _FIELD = re.compile(r"%[-+ #0]*\d*(?:\.\d+)?(.)")
 _MOST_STEPS = 40
 
@@ -106,6 +106,8 @@ def _has_item(module: Module, node: ast.expr) -> bool:
     """Whether the value is certain to be a tensor or an array."""
     if isinstance(node, ast.BinOp):
         return _has_item(module, node.left) or _has_item(module, node.right)
+    if isinstance(node, ast.Call) and qualified_name(module, node.func) in _ELEMENTWISE:
+        return True
     return all(_is_array(origin) or _is_fetched_array(origin) for origin in origins(module, node))
 
 

@@ -4,7 +4,7 @@ import ast
 
 from ...analysis.origins import reaching_bindings
 from ...analysis.scopes import end_position, position
-from .engine import REMOVE, STATIC, UNKNOWN, Call, Decline, Example, api, mapping, method
+from .engine import STATIC, UNKNOWN, Call, Decline, Example, api, mapping, method
 from .tensor_forms import is_flagged_later, likely, may_hold_tensors, with_activation
 
 api("layers.transpose", "paddle.transpose", "layers.transpose(seq, [0, 2, 1]), layers.transpose(x=x, perm=[1, 0])")
@@ -113,9 +113,15 @@ def reshape(call: Call) -> str:
                 "in a static graph `inplace` also reshaped the input, which is read again. "
                 "Assign the result to the name that later code reads, and remove `inplace`."
             )
-        call.after(f"x = {template}")
+        call.ignore("inplace")
+        parent = call.module.parent(call.node)
         if call.is_statement:
-            return REMOVE
+            return f"x = {template}"
+        if isinstance(parent, ast.Assign) and isinstance(parent.targets[0], ast.Name) and call.literal("act") is None:
+            call.bind(result=parent.targets[0])
+            call.after("x = result")
+        else:
+            call.after(f"x = {template}")
     call.ignore("inplace")
     return with_activation(call, template)
 

@@ -2,8 +2,7 @@
 
 import ast
 
-from ...analysis.module import Module
-from ...analysis.outline import reachable_outlines
+from ...analysis.outline import outline_of
 from ...analysis.tensor_facts import TensorFacts, tensor_facts
 from .engine import UNKNOWN, Call, Site, library
 
@@ -56,12 +55,11 @@ def is_flagged_later(site: Site) -> bool:
 
 
 def may_hold_tensors(site: Site) -> bool:
-    """Whether a rule for code that is not spelled `fluid` should look here: not in a helper that an earlier run wrote."""
+    """Whether a rule that is not about a fluid name should look here: in fluid code, but not in a copied helper."""
     module = site.module
-    if not module.fact("makes tensors", lambda: _makes_tensors(module)):
+    if not outline_of(module).fluid_names:
         return False
-    function = module.scope(site.node).node
-    return not is_helper_name(getattr(function, "name", ""))
+    return not is_helper_name(getattr(module.scope(site.node).node, "name", ""))
 
 
 def is_helper_call(node: ast.AST | None) -> bool:
@@ -70,8 +68,3 @@ def is_helper_call(node: ast.AST | None) -> bool:
 
 def is_helper_name(name: str) -> bool:
     return name.startswith("_") and name[1:] in library.parts()
-
-
-def _makes_tensors(module: Module) -> bool:
-    names = (name for outline in reachable_outlines(module) for name in outline.fluid_names)
-    return any(name.startswith(("fluid.layers", "fluid.data", "fluid.dygraph", "fluid.Executor")) for name in names)
