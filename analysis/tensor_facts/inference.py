@@ -24,6 +24,8 @@ _NUMBERS = {
     "builtins.int": TensorFacts(False, (), kind="int"),
     "builtins.float": TensorFacts(False, (), kind="float"),
 }
+_METHODS = frozenset({"astype", "detach", "numpy", "randint", "reshape"})
+_ARRAY = TensorFacts(is_tensor=False)
 _ASTYPE = parse_signature("dtype")
 _NUMPY_ARRAY = parse_signature("object, dtype=None")
 _NUMPY_FILLED = parse_signature("shape, dtype='float64'")
@@ -123,24 +125,32 @@ class _Inference:
         if name in FUNCTIONS:
             arguments = self._arguments(module, call, fluid_api.signature(name))
             return FUNCTIONS[name](arguments) if arguments else NOTHING
+        return self._called_numpy(module, call, name) or _NUMBERS.get(name, NOTHING)
+
+    def _called_numpy(self, module: Module, call: ast.Call, name: str) -> TensorFacts | None:
+        """Arrays matter for what `to_variable` and `assign` make of them."""
         if name in ("numpy.array", "numpy.asarray") and (arguments := self._arguments(module, call, _NUMPY_ARRAY)):
-            return arguments.with_dtype(
-                TensorFacts(is_tensor=False).shaped(_nested_shape(arguments.supplied["object"]))
-            )
+            written = _written_array(arguments.supplied["object"])
+            return arguments.with_dtype(written) if "dtype" in arguments.supplied else written
         if name in ("numpy.zeros", "numpy.ones") and (arguments := self._arguments(module, call, _NUMPY_FILLED)):
-            return arguments.with_dtype(TensorFacts(is_tensor=False).shaped(arguments.integers("shape") or None))
-        return _NUMBERS.get(name, NOTHING)
+            return arguments.with_dtype(_ARRAY.shaped(arguments.integers("shape") or None))
+        return TensorFacts(kind="int") if name == "numpy.random.randint" else None
 
     def _called_method(self, module: Module, call: ast.Call) -> TensorFacts | None:
-        if not isinstance(call.func, ast.Attribute) or call.func.attr not in ("astype", "detach", "numpy"):
+        if not isinstance(call.func, ast.Attribute) or call.func.attr not in _METHODS:
             return None
-        source = self.facts(module, call.func.value)
-        if call.func.attr == "astype":
+        name, source = call.func.attr, self.facts(module, call.func.value)
+        if name == "astype":
             arguments = self._arguments(module, call, _ASTYPE)
             return arguments.with_dtype(source) if arguments else NOTHING
+        if name == "randint":
+            is_generator = all(made.callee == "numpy.random.RandomState" for made in origins(module, call.func.value))
+            return TensorFacts(kind="int") if is_generator else NOTHING
+        if name == "reshape":
+            return source.shaped(None)
         if not source.is_tensor:
             return NOTHING
-        return source if call.func.attr == "detach" else replace(source, is_tensor=False)
+        return source if name == "detach" else replace(source, is_tensor=False)
 
     def _called_layer(self, module: Module, call: ast.Call) -> TensorFacts:
         """A sublayer counts as what its class makes it, since other code does not swap it for another kind."""
@@ -210,9 +220,12 @@ def _operated(left: TensorFacts, operator: ast.operator, right: TensorFacts) -> 
     return NOTHING
 
 
-def _nested_shape(node: ast.expr) -> list[int] | None:
-    value, shape = literal(node), []
-    while isinstance(value, list | tuple) and value:
-        shape.append(len(value))
-        value = value[0]
-    return shape if shape and isinstance(value, int | float) else None
+def _written_array(node: ast.expr) -> TensorFacts:
+    level, shape = [literal(node)], []
+    while all(isinstance(value, list | tuple) and value for value in level):
+        shape.append(len(level[0]))
+        level = [item for value in level for item in value]
+    kinds = {type(value) for value in level}
+    if not shape or not kinds <= {int, float}:
+        return _ARRAY
+    return _ARRAY.shaped(shape).typed(None, "float" if float in kinds else "int")

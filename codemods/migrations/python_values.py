@@ -15,6 +15,7 @@ from .tensor_forms import may_hold_tensors
 
 _CONVERTERS = frozenset({"float", "int", "range"})
 _ELEMENTWISE = frozenset(f"numpy.{name}" for name in "array asarray exp log sqrt abs".split())
+_LOG_LEVELS = frozenset({"debug", "info", "warning", "error"})
 _FIELD = re.compile(r"%[-+ #0]*\d*(?:\.\d+)?(.)")
 _MOST_STEPS = 40
 
@@ -22,9 +23,16 @@ _MOST_STEPS = 40
 def _converts(node: ast.Call | ast.BinOp) -> bool:
     if isinstance(node, ast.BinOp):
         return isinstance(node.op, ast.Mod) and isinstance(getattr(node.left, "value", None), str)
+    if _is_logging(node):
+        return True
     if isinstance(node.func, ast.Attribute):
         return isinstance(node.func.value, ast.Name) and node.func.value.id == "math"
     return isinstance(node.func, ast.Name) and node.func.id in _CONVERTERS
+
+
+def _is_logging(call: ast.Call) -> bool:
+    is_logged = isinstance(call.func, ast.Attribute) and call.func.attr in _LOG_LEVELS
+    return is_logged and len(call.args) > 1 and isinstance(literal(call.args[0]), str)
 
 
 @syntax(
@@ -73,13 +81,20 @@ def tensor_as_number(site: Site) -> str | None:
 
 def _converted(module: Module, node: ast.AST) -> list[ast.expr]:
     """The operands that must each be one number."""
+    if isinstance(node, ast.Call) and _is_logging(node):
+        return _formatted_as_numbers(literal(node.args[0]), node.args[1:])
     if isinstance(node, ast.Call):
         name = qualified_name(module, node.func) or ""
         takes_numbers = name.startswith(("builtins.", "math.")) and name not in ("math.fsum", "math.prod", "math.dist")
         return node.args if takes_numbers else []
     assert isinstance(node, ast.BinOp)
-    fields = [kind for kind in _FIELD.findall(literal(node.left)) if kind != "%"]
-    values = node.right.elts if isinstance(node.right, ast.Tuple) else [node.right]
+    return _formatted_as_numbers(
+        literal(node.left), node.right.elts if isinstance(node.right, ast.Tuple) else [node.right]
+    )
+
+
+def _formatted_as_numbers(text: str, values: list[ast.expr]) -> list[ast.expr]:
+    fields = [kind for kind in _FIELD.findall(text) if kind != "%"]
     if len(fields) != len(values):
         return []
     return [value for kind, value in zip(fields, values, strict=True) if kind in "dieEfFgG"]

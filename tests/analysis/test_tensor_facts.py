@@ -61,6 +61,20 @@ def test_other_values_are_not_taken_for_tensors(code):
     assert not last_facts(code).is_tensor
 
 
+@pytest.mark.parametrize(
+    ("array", "kind"),
+    [
+        ("np.array([[1, 2], [3, 4]])", "int"),
+        ("np.array([1, 2.5])", "float"),
+        ("np.random.RandomState(0).randint(0, 9, 6).reshape(2, 3)", "int"),
+        ("np.array([1, 2], dtype=chosen)", None),
+        ("other.randint(9)", None),
+    ],
+)
+def test_an_array_gives_its_kind_to_a_tensor(array, kind):
+    assert last_facts(f"fluid.dygraph.to_variable({array})").kind == kind
+
+
 def test_a_parameter_is_only_guessed():
     module = parsed(INPUTS + "def half(value):\n    return value\nhalf(ids)\n")
     node = module.nodes(ast.Return)[0].value
@@ -107,7 +121,7 @@ with open(sys.argv[1], "w") as output:
 
 
 def claims_about(trial):
-    """The example's set-up with declared inputs, and the facts about each of its results that is said to be a tensor."""
+    """The example's set-up with declared inputs, and the facts about each result that is said to be a tensor."""
     declared = ""
     for name, specification in trial.inputs.items():
         array, shape, lod = make_input(name, specification)

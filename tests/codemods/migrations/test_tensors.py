@@ -1,0 +1,119 @@
+"""Which form tensor operations take. That each form computes the same is the differential test's job."""
+
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from unfluid.analysis.project import Project
+from unfluid.codemods.migrations import EXAMPLE_IMPORTS, migrate_module, migrate_text
+from unfluid.sources.source import Source
+
+STATIC = """
+x = fluid.data('x', [None, 6])
+img = fluid.data('img', [None, 3, 8, 8])
+flat = fluid.data('flat', [None])
+ids = fluid.data('ids', [None, 1], 'int64')
+"""
+DYGRAPH = """
+fluid.dygraph.enable_dygraph()
+x = layers.reshape(fluid.dygraph.to_variable(batch), [-1, 6])
+"""
+
+
+def migrated(code, target="2.6", setting=STATIC):
+    text = f"{EXAMPLE_IMPORTS}{setting}# here\n{textwrap.dedent(code).strip()}\n"
+    return migrate_text(text, target).text.partition("# here\n")[2].strip()
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("layers.elementwise_mul(img, flat, axis=0)", "paddle.multiply(img, flat.unsqueeze([1, 2, 3]))"),
+        ("layers.elementwise_mul(other, flat, axis=0)", "paddle.multiply(*_aligned(other, flat, axis=0))"),
+        ("layers.elementwise_add(x, other, act='relu')", "F.relu(paddle.add(x, other))"),
+        ("layers.reduce_sum(x, -1)", "paddle.sum(x, axis=-1)"),
+        ("layers.reduce_sum(other, 1)", "paddle.sum(other, axis=1)"),
+        ("layers.reduce_sum(other, -1)", "paddle.atleast_1d(paddle.sum(other, axis=-1))"),
+        ("layers.reduce_max(flat, 0)", "paddle.max(flat, axis=0).reshape([1])"),
+        ("layers.matmul(x, other)", "paddle.matmul(x, other)"),
+        ("_, best = layers.topk(x, 1)", "_, best = paddle.topk(x, 1)"),
+        ("layers.shape(x)[1] / 2", "paddle.shape(x)[1:2] // 2"),
+        ("layers.reshape(x, [layers.shape(x)[0], 2, 3])", "paddle.reshape(x, [paddle.shape(x)[0], 2, 3])"),
+        ("ids /= 2", "ids = _divide_keeping_dtype(ids, 2)"),
+        ("x - flat", "x - flat.unsqueeze(-1)"),
+        ("layers.reshape(x, [-1, 2], inplace=True)\nuse(x)", "x = paddle.reshape(x, [-1, 2])\nuse(x)"),
+        ("y = layers.reshape(x, [-1], inplace=True)\nuse(x)", "y = paddle.reshape(x, [-1])\nx = y\nuse(x)"),
+        ("y = layers.reshape(x, [-1], inplace=True)\nuse(y)", "y = paddle.reshape(x, [-1])\nuse(y)"),
+    ],
+)
+def test_static_forms(before, after):
+    assert migrated(before) == after
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("x * ids", "x * ids.astype('float32')"),
+        ("x *= ids", "x *= ids.astype('float32')"),
+        ("layers.elementwise_div(x, other)", "paddle.divide(x, other)"),
+        ("layers.elementwise_div(one, other)", "_divide_keeping_dtype(one, other)"),
+        (
+            "mask = x if flag else None\ny = 1 if mask else 0",
+            "mask = x if flag else None\ny = 1 if mask is not None else 0",
+        ),
+    ],
+)
+def test_forms_for_paddle_3(before, after):
+    assert migrated(before, "3") == after
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("float(layers.mean(x))", "float(paddle.mean(x).reshape([1]).item())"),
+        ("print('%s %f' % (x.numpy(), loss.numpy()))", "print('%s %f' % (x.numpy(), loss.numpy().item()))"),
+        ("log.info('%d: %f', step, loss.numpy())", "log.info('%d: %f', step, loss.numpy().item())"),
+        ("float(layers.mean(x)[0])", "float(paddle.mean(x).reshape([1])[0])"),
+    ],
+)
+def test_dygraph_forms(before, after):
+    assert migrated(before, setting=DYGRAPH) == after
+
+
+@pytest.mark.parametrize("target", ["2.6", "3"])
+@pytest.mark.parametrize(
+    "code",
+    [
+        "rate = steps / 2 + total // size % 3",
+        "name = 'block_%d' % index + prefix % x",
+        "y = x / 2 + x * 2.0 - x[0] + x[:, 1:]",
+        "parts = [x] * 2 + others",
+        "width = x.shape[1] // 2",
+        "value = float(text) + float(loss.numpy()[0])",
+        "table = {x: 1}\nvalue = table[x]",
+        "if verbose and not steps:\n    pass",
+    ],
+)
+def test_other_python_is_left_alone(code, target):
+    assert migrated(code, target) == code
+
+
+@pytest.mark.parametrize("target", ["2.6", "3"])
+def test_a_second_run_changes_nothing_while_fluid_is_left(target):
+    code = """
+    ids = layers.data('ids', [1], dtype='int64')
+    x = layers.data('x', [6])
+    y = ids / 2, ids % 3, ids // other, x * ids, other * (x > 0), x[0, 1], x[0][step], x[ids], other[0] * x[:, 0]
+    if x:
+        print(float(x.numpy()))
+    """
+
+    def run(text):
+        module = Project().add(Source(Path("example.py").absolute(), text))
+        kept = {number for number, line in enumerate(text.split("\n"), 1) if "layers.data" in line}
+        return migrate_module(module, target, Path("static_support.py").absolute(), lambda line, _: line in kept).text
+
+    once = run(EXAMPLE_IMPORTS + textwrap.dedent(code))
+    assert "_divide_keeping_dtype(ids, 2)" in once
+    assert run(once) == once
