@@ -7,6 +7,7 @@ _REDUCTIONS = [f"layers.reduce_{kind}" for kind in ("sum", "mean", "max", "min",
 _CARRIERS = {
     **dict.fromkeys(_REDUCTIONS, "input"),
     **dict.fromkeys(["layers.abs", "layers.matmul", "layers.mul", "layers.smooth_l1"], "x"),
+    **dict.fromkeys(["layers.elementwise_mod", "layers.logsumexp"], "x"),
     "layers.cos_sim": "X",
     "layers.bpr_loss": "input",
 }
@@ -32,7 +33,8 @@ def _pooled(code: str) -> Example:
     _in_lod_code,
     _pooled("layers.reduce_sum(words * words, dim=1, keep_dim=True), layers.reduce_max(words, [-1], True)"),
     _pooled("layers.abs(words), layers.matmul(words, w, alpha=0.5), layers.mul(words, w)"),
-    _pooled("layers.cos_sim(words, words * words), layers.topk(words, 2)[0]"),
+    _pooled("layers.cos_sim(words, words * words), layers.topk(words, 2)[0], layers.logsumexp(words, 1, True)"),
+    _pooled("layers.smooth_l1(words, words * 0.5), layers.bpr_loss(words, word_ids * 0)"),
     Example(
         "layers.sequence_last_step(words), layers.reduce_mean(words, 1), layers.reduce_sum(words, dim=0),"
         " layers.abs(x), layers.reduce_sum(layers.matmul(words, words, transpose_x=True))",
