@@ -1,9 +1,12 @@
 """Making tensors: constants, ranges and copies."""
 
 import ast
+import re
 
 from .engine import DYGRAPH, STATIC, Call, Example, api, mapping
 from .tensor_forms import stored_in
+
+_INFINITY = re.compile(r"-?(float\('[-+]?inf'\)|\w+\.inf)", re.IGNORECASE)
 
 api(
     "layers.zeros",
@@ -78,6 +81,8 @@ def _fill_value(call: Call, name: str) -> str:
 )
 def fill_constant(call: Call) -> str:
     """`paddle.full`, which takes the value before the dtype."""
+    if (value := call["value"]) and _INFINITY.fullmatch(ast.unparse(value)):
+        call.note("1.8.5 filled the tensor with 0 when asked for an infinity; now it holds the infinity.")
     return stored_in(call, "out", f"paddle.full(shape, {_fill_value(call, 'value')}, dtype=dtype)")
 
 

@@ -30,12 +30,6 @@ api(
     "layers.unsqueeze(x, [1]), layers.unsqueeze(input=x, axes=[0, -1]), layers.unsqueeze(x, 2)",
 )
 api(
-    "layers.expand",
-    "paddle.tile(x, expand_times, name=name)",
-    "layers.expand(x, [2, 3]), layers.expand(x=label, expand_times=[1, 4])",
-    Example("layers.expand(w, [layers.shape(x)[0], 1])", modes=STATIC),
-)
-api(
     "layers.expand_as",
     "paddle.tile(x, paddle.shape(target_tensor) // paddle.shape(x), name=name)",
     "layers.expand_as(x[:, :2], y), layers.expand_as(w[:2, :3], target_tensor=layers.concat([x, y]))",
@@ -174,6 +168,19 @@ def flatten(call: Call) -> str:
         return f"paddle.flatten(paddle.flatten(x, axis), 0, {axis - 1}, name=name)"
     call.ignore("name")
     return "helpers.flatten_to_matrix(x, axis)"
+
+
+@mapping(
+    "layers.expand",
+    "layers.expand(x, [2, 3]), layers.expand(x=label, expand_times=[1, 4]), layers.expand(layers.relu(x) > 0, [2, 1])",
+    Example("layers.expand(w, [layers.shape(x)[0], 1])", modes=STATIC),
+)
+def expand(call: Call) -> str:
+    """`paddle.tile`; `paddle.expand` now means broadcasting to a shape."""
+    if call.target == "2.6" and call.mode != "dygraph" and call.tensor("x").kind == "bool":
+        # There the result of a comparison asks for a gradient, which `tile` refuses.
+        return "paddle.tile(x.detach(), expand_times, name=name)"
+    return "paddle.tile(x, expand_times, name=name)"
 
 
 @mapping(

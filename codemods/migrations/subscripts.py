@@ -78,6 +78,8 @@ def _squeeze_indices(site: Site, parts: list[ast.expr], is_on_tensor: bool) -> b
     """Make each index that is a tensor 0-d. Returns whether there was one."""
     found = False
     for part in parts:
+        if isinstance(part, ast.Call) and getattr(part.func, "attr", "") == "reshape":
+            continue  # Fluid's tensors have no such method, so an earlier run wrote it.
         facts = tensor_facts(site.module, part)
         if facts.is_tensor and (is_on_tensor or (facts.kind, facts.shape) == ("int", (1,))):
             found = True

@@ -99,6 +99,12 @@ def test_other_python_is_left_alone(code, target):
     assert migrated(code, target) == code
 
 
+@pytest.mark.parametrize(("value", "is_noted"), [("float('-inf')", True), ("-np.inf", True), ("-INF", False)])
+def test_an_infinite_fill_value_is_noted(value, is_noted):
+    notes = migrate_text(f"{EXAMPLE_IMPORTS}layers.fill_constant([1], 'float32', {value})\n", "2.6").notes
+    assert bool(notes) == is_noted
+
+
 @pytest.mark.parametrize("target", ["2.6", "3"])
 def test_a_second_run_changes_nothing_while_fluid_is_left(target):
     code = """
