@@ -70,15 +70,21 @@ class StaticObserver:
         wrap(base.Executor, "run", self._run)
         for optimizer in OPTIMIZER_BASES:
             wrap(optimizer, "backward", self._optimizer_backward)
+            wrap(optimizer, "_create_optimization_pass", self._append_update)
         wrap_everywhere(
             (base.backward.append_backward, self._append_backward),
             (find(paddle, "autograd.ir_backward.append_backward"), self._append_backward),
             (base.backward.gradients, self._gradients),
         )
 
+    def _append_update(self, original: Any, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
+        if in_dygraph():
+            return original(optimizer, *args, **kwargs)
+        self._optimizers.append(optimizer)
+        with self._session.phase("update"):
+            return original(optimizer, *args, **kwargs)
+
     def _optimizer_backward(self, original: Any, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
-        if not in_dygraph():
-            self._optimizers.append(optimizer)
         return self._append_backward(lambda *args, **kwargs: original(optimizer, *args, **kwargs), *args, **kwargs)
 
     def _append_backward(self, original: Any, *args: Any, **kwargs: Any) -> Any:
@@ -98,8 +104,17 @@ class StaticObserver:
         return pairs
 
     def _gradients(self, original: Any, *args: Any, **kwargs: Any) -> Any:
-        targets = argument(args, kwargs, 0, "targets")
-        targets = list(targets) if isinstance(targets, (list, tuple)) else [targets]
+        targets, inputs = _listed(argument(args, kwargs, 0, "targets")), _listed(argument(args, kwargs, 1, "inputs"))
+        if len(targets) == 1 and not self._appending and all(getattr(each, "persistable", False) for each in inputs):
+            # The gradients of parameters: a backward pass by another name.
+            results: list[Any] = []
+
+            def paired(loss: Any) -> Any:
+                results.append(original(*args, **kwargs))
+                return list(zip(inputs, _listed(results[0])))
+
+            self._append_backward(paired, targets[0])
+            return results[0]
         if not self._appending:
             self._inspect(view(targets[0].block.program), targets)
         with self._appending, self._session.phase("backward"):
@@ -135,8 +150,7 @@ class StaticObserver:
     def _observe(self, program: Program, call: dict[str, Any]) -> Any:
         session = self._session
         scope = call.get("scope") or base.global_scope()
-        fetches = call.get("fetch_list")
-        fetches = [] if fetches is None else list(fetches) if isinstance(fetches, (list, tuple)) else [fetches]
+        fetches = _listed(call.get("fetch_list"))
         feed = call.get("feed") or {}
         feed = dict(feed[0] if isinstance(feed, (list, tuple)) else feed)
         readers, marks = program.reader_outputs(), program.marks()
@@ -242,6 +256,10 @@ class StaticObserver:
             update_stack=passes[0].stack,
             **fields,
         )
+
+
+def _listed(value: Any) -> list[Any]:
+    return [] if value is None else list(value) if isinstance(value, (list, tuple)) else [value]
 
 
 def _stored(scope: Any, name: str) -> Any:
