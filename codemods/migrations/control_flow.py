@@ -1,24 +1,35 @@
 """Branches, loops and counters in a graph, and the calls that look into a running graph."""
 
-from ...analysis.outline import outline_of
 from .engine import STATIC, Call, Example, Manual, Script, api, manual, mapping
 
 _FLAGS = {"yes": "bool[1] = [True]", "no": "bool[1] = [False]", "which": "int32[1] = [1]"}
 
 
 def _branching_on_3(call: Call) -> str:
-    """Paddle's function of that name. If its branches may write to variables, the support module orders the writes."""
+    """The support module's function of that name; Paddle 3's own loses some gradients. In dygraph code, Paddle's."""
     name = call.name.rpartition(".")[2]
     arguments = {
         "cond": "pred, true_fn, false_fn",
         "case": "pred_fn_pairs, default=default",
         "switch_case": "branch_index, branch_fns, default=default",
     }[name]
-    call.ignore("name")
-    writes = {"fluid.layers.assign", "fluid.layers.increment"} & outline_of(call.module).fluid_names
-    if call.mode != "dygraph" and (call.is_statement or (writes and name != "cond")):
-        return f"support.with_ordered_writes(paddle.static.nn.{name}, {arguments})"
-    return f"paddle.static.nn.{name}({arguments})"
+    return f"{'paddle.static.nn' if call.mode == 'dygraph' else 'support'}.{name}({arguments}, name=name)"
+
+
+def _trained_through(*branchings: str) -> Script:
+    """A program that trains on each expression of `h`, which needs a gradient, and `x`, which takes none."""
+    return Script(f"""
+        x, step, result = fluid.data("x", [None, 2]), layers.autoincreased_step_counter(), []
+        odd, loss = step % 2 > 0, 0
+        for number, branching in enumerate([{", ".join(f"lambda h: {each}" for each in branchings)}]):
+            weight = layers.create_parameter([2], "float32", f"w{{number}}", is_bias=True)
+            loss = layers.reduce_sum(layers.square(branching(x * weight + 1))) + loss
+            result.append(weight)
+        fluid.optimizer.SGD(0.01).minimize(loss)
+        exe = fluid.Executor(fluid.CPUPlace())
+        exe.run(fluid.default_startup_program())
+        result = [exe.run(feed={{"x": np.eye(2, dtype="float32")}}, fetch_list=result) for _ in range(4)]
+    """)
 
 
 api(
@@ -44,18 +55,27 @@ api(
         exe.run(fluid.default_startup_program())
         result = [exe.run(fetch_list=[shown]) for _ in range(6)]
     """),
+    _trained_through(
+        "layers.cond(odd, lambda: x, lambda: h * 3)",
+        "layers.cond(odd, lambda: h * 3, lambda: x * 2) + h",
+        "layers.cond(odd, lambda: h * 3, lambda: h) + h",
+        "layers.concat(layers.cond(odd, lambda: [h * 1, h * 2], lambda: [h * 3, h * h]))",
+    ),
     on3=_branching_on_3,
+    note="where branches return several tensors, some of them constant, 1.8.5 could lose a gradient that now flows.",
 )
 api(
     "layers.case",
     "paddle.static.nn.case",
     Example("layers.case([(no, lambda: x * 2), (yes, lambda: x * y)], default=lambda: y * 3)", _FLAGS),
+    _trained_through("layers.case([(step > 2, lambda: x * 2), (odd, lambda: h), (step > 9, lambda: h * 2)])"),
     on3=_branching_on_3,
 )
 api(
     "layers.switch_case",
     "paddle.static.nn.switch_case",
     Example("layers.switch_case(which, {0: lambda: x * 2, 1: lambda: x * y}, lambda: y * 3)", _FLAGS, STATIC),
+    _trained_through("layers.switch_case(step, [lambda: h * 5, lambda: x * 2, lambda: h, lambda: h * 2])"),
     on3=_branching_on_3,
 )
 api(
@@ -66,7 +86,8 @@ api(
         "layers.while_loop(lambda i, h: i < end, lambda i, h: [i + 1, layers.tanh(h + y)], [i, x * 1])",
         gradients=False,
     ),
-    note="1.8.5 gave the loop's initial values no gradient in a static graph; they now get one.",
+    note="1.8.5's gradient through a static loop was incomplete. It is now whole where a loop variable starts with "
+    "`stop_gradient = False`, and absent where it starts from constants or inputs alone.",
 )
 api(
     "layers.While",

@@ -49,7 +49,10 @@ def _embedding(call: Call, ids: str) -> str:
         return f"paddle.static.nn.embedding({ids}, size=size, {flags}, {shared})"
     call.ignore("is_distributed")  # Only a parameter-server transpiler read it.
     if not call.is_default("is_sparse"):
-        call.note("the table's gradient is dense on Paddle 3: a large table takes more time and memory to train.")
+        call.note(
+            "the table's gradient is dense on Paddle 3, which costs time and memory. Momentum and RMSProp now update "
+            "the rows that 1.8.5 wrongly skipped on the CPU when a batch's ids were distinct and unsorted."
+        )
     return f"support.embedding({ids}, size=size, is_sparse=is_sparse, {shared})"
 
 

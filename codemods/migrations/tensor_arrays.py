@@ -39,12 +39,33 @@ def create_array(call: Call) -> str:
     return "helpers.empty_array(dtype)" if _may_keep_length(call) else "paddle.tensor.create_array(dtype)"
 
 
-@mapping("layers.array_write", _FILLED + "layers.array_read(array, first) * 3")
+@mapping(
+    "layers.array_write",
+    _FILLED + "layers.array_read(array, first) * 3",
+    Example(
+        """
+        i, end = layers.fill_constant([1], "int64", 0), layers.fill_constant([1], "int64", 3)
+        states, goes_on = layers.array_write(layers.fill_constant([2, 3], "float32", 0.5), i), layers.less_than(i, end)
+        with layers.While(goes_on).block():
+            state = layers.fc(layers.array_read(states, i), 3, act="tanh")
+            layers.array_write(state, layers.increment(i), states)
+            layers.less_than(i, end, cond=goes_on)
+        layers.array_read(states, end)
+        """,
+        modes=STATIC,
+    ),
+    Example(
+        "y.stop_gradient = True\n" + _FILLED + "layers.array_read(array, first) * layers.array_read(array, second)",
+        modes=STATIC,
+    ),
+)
 def array_write(call: Call) -> str:
-    """`paddle.tensor.array_write`. Where it starts a new array, that is made as by `create_array`."""
+    """`paddle.tensor.array_write`; in a graph, through a helper that keeps the array open to gradients."""
+    if call.mode == "dygraph":
+        return "paddle.tensor.array_write(x, i, array=array)"
     if call.is_default("array") and _may_keep_length(call):
-        return "paddle.tensor.array_write(x, i, helpers.empty_array(x.dtype))"
-    return "paddle.tensor.array_write(x, i, array=array)"
+        return "helpers.write_item(x, i, helpers.empty_array(x.dtype))"
+    return "helpers.write_item(x, i, array=array)"
 
 
 api("layers.array_length", "paddle.tensor.array_length", _FILLED + "layers.array_length(array)")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from typing import Any
 
 import paddle
@@ -31,16 +32,48 @@ def order_writes(op: Any) -> None:
             paddle.pir.set_insertion_point(place)
 
 
-def with_ordered_writes(branching: Any, *args: Any, **kwargs: Any) -> Any:
-    """Call `cond`, `case` or `switch_case` with branches that write to outer variables."""
+def cond(pred: Any, true_fn: Any = None, false_fn: Any = None, name: str | None = None) -> Any:
+    """Paddle's `cond`, keeping the gradient where one branch returns a constant, or a value from outside it."""
     if paddle.in_dynamic_mode():
-        return branching(*args, **kwargs)
+        return paddle.static.nn.cond(pred, true_fn, false_fn, name)
+    returned = []
+
+    def is_dense(value: Any) -> bool:
+        return isinstance(value, paddle.pir.Value) and value.is_dense_tensor_type()
+
+    def copy_of(branch: Any) -> Any:
+        copies = paddle.utils.map_structure(lambda value: paddle.assign(value) if is_dense(value) else value, branch())
+        returned.append(paddle.utils.flatten(copies))
+        return copies
+
     block = paddle.pir.get_current_insertion_point().block()
-    earlier = {op.id() for op in block.ops}
-    result = branching(*args, **kwargs)
-    for op in [op for op in block.ops if op.id() not in earlier]:
+    branches = [branch and functools.partial(copy_of, branch) for branch in (true_fn, false_fn)]
+    result = paddle.static.nn.cond(pred, *branches, name)
+    for values in zip(paddle.utils.flatten(result), *returned):
+        if all(map(is_dense, values)) and not all(value.stop_gradient for value in values):
+            for value in values:
+                value.stop_gradient = False
+    for op in [op for op in block.ops if op.name() == "pd_op.if"][-1:]:
         order_writes(op)
     return result
+
+
+def case(pred_fn_pairs: Any, default: Any = None, name: str | None = None) -> Any:
+    """The result of the first branch whose condition holds; else of `default`, or else of the last branch."""
+    pairs = list(pred_fn_pairs)
+    chosen = pairs.pop()[1] if default is None else default
+    for pred, branch in reversed(pairs):
+        chosen = functools.partial(cond, pred, branch, chosen, name)
+    return chosen()
+
+
+def switch_case(branch_index: Any, branch_fns: Any, default: Any = None, name: str | None = None) -> Any:
+    """The result of the branch with this index; else of `default`, or else of the branch with the largest index."""
+    is_listed = not isinstance(branch_fns, dict) and all(map(callable, branch_fns))
+    branches = dict(enumerate(branch_fns) if is_listed else branch_fns)
+    if default is None:
+        default = branches.pop(max(branches))
+    return case([(branch_index == index, branch) for index, branch in branches.items()], default, name)
 
 
 def check_gradient_path(loss: Any) -> None:

@@ -99,6 +99,9 @@ def attempt(build):
 
 def through_the_loop():{LOOP}    fluid.optimizer.SGD(0.1).minimize(layers.reduce_sum(state))
 
+def from_a_constant():{LOOP.replace("weight * 2", "layers.fill_constant([2], 'float32', 1)")}\
+    fluid.optimizer.SGD(0.1).minimize(layers.reduce_sum(state + weight))
+
 def beside_the_loop():{LOOP}    fluid.optimizer.SGD(0.1).minimize(layers.reduce_sum(weight))
 
 def two_shapes():
@@ -107,7 +110,7 @@ def two_shapes():
 def unknown_sizes():
     layers.fc(fluid.data("x", [None, None, None]), 2)
 
-for build in (through_the_loop, beside_the_loop, two_shapes, unknown_sizes):
+for build in (through_the_loop, from_a_constant, beside_the_loop, two_shapes, unknown_sizes):
     attempt(build)
 """
 
@@ -120,8 +123,9 @@ def test_paddle_3_refuses_what_it_would_get_wrong(tmp_path):
     (tmp_path / "main.py").write_text(migration.text)
     done = subprocess.run([python_of("3.3.1"), "main.py"], cwd=tmp_path, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
-    through, beside, two_shapes, unknown = done.stdout.splitlines()
+    through, from_constant, beside, two_shapes, unknown = done.stdout.splitlines()
     assert "wrong gradient" in through
+    assert "wrong gradient" in from_constant
     assert beside == "built"
     assert "tied has the shape" in two_shapes
     assert "known sizes" in unknown
