@@ -44,6 +44,11 @@ class Batch:
         return cls(paths=tuple(map(Path, several)), exclusions=(Exclusion(Path(), as_names(exclude)),), jobs=jobs)
 
     @cached_property
+    def roots(self) -> tuple[Path, ...]:
+        """The paths that say where the project is. One that is missing is only an error."""
+        return tuple(path for path in self.paths if self.content is not None or os.path.exists(path)) or (Path(),)
+
+    @cached_property
     def found(self) -> Discovery:
         return discover(self.paths, self.exclusions, force_exclude=self.force_exclude)
 
@@ -57,14 +62,14 @@ class Batch:
 class Workspace:
     """One process's view of a batch."""
 
-    paths: tuple[Path, ...]
+    roots: tuple[Path, ...]
     content: bytes | None
 
     @cached_property
     def project(self) -> Project:
-        project = Project(self.paths)
+        project = Project(self.roots)
         if self.content is not None:
-            project.add(source_from_bytes(absolute(self.paths[0]), self.content))
+            project.add(source_from_bytes(absolute(self.roots[0]), self.content))
         return project
 
 

@@ -59,8 +59,6 @@ def fix_batch(
         changes=tuple(repair.change for repair in repairs if repair.change),
     )
     if verification:
-        pinned = {version for version, _ in survey.pinned}
-        paddle = paddle or (pinned.pop() if len(pinned) == 1 else None)
         options = replace(with_default_entry(verification, batch), paddle=paddle)
         result = _verified(result, [place for repair in repairs for place in repair.repaired], options, batch)
     return write_in_place(result, result.changes) if write and may_write(result) else result

@@ -56,7 +56,7 @@ def migrate_batch(
     batch: Batch, target: Target, verification: VerifyOptions | None, *, write: bool, output: Path | None
 ) -> MigrateResult:
     _check_arguments(target, write, output)
-    support_path = absolute(support_module_path(batch.paths or [Path()]))
+    support_path = absolute(support_module_path(batch.roots))
     files = [path for path in batch.found.files if absolute(path) != support_path]
     outcomes = map_files(_migrate_file, dict.fromkeys(files, (target, support_path)), batch)
     dependents = {path: done for path, done in outcomes.items() if isinstance(done, _FileMigration) and done.support}

@@ -30,7 +30,7 @@ def map_files(
     task: Task[Input, Output], inputs: Mapping[Path, Input], batch: Batch
 ) -> dict[Path, Output | SourceError]:
     """The outcome of `task(project, path, input)` for each path, in the order of `inputs`."""
-    workspace = Workspace(batch.paths, batch.content)
+    workspace = Workspace(batch.roots, batch.content)
     processes = min(batch.jobs, len(inputs) // _FILES_PER_PROCESS)
     if processes > 1:
         finished = _in_processes(task, inputs, workspace, processes)

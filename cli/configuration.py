@@ -1,6 +1,7 @@
 """`[tool.unfluid]` in pyproject.toml."""
 
 import difflib
+import os
 import re
 import sys
 from collections.abc import Callable, Sequence
@@ -59,7 +60,7 @@ def load_configuration(paths: Sequence[Path], file: Path | None = None) -> Confi
         return _validated(table, file)
     for folder in enclosing_folders(common_folder(paths)):
         candidate = shortest(folder / "pyproject.toml")
-        if candidate.is_file() and (table := _read_table(candidate)) is not None:
+        if os.path.isfile(candidate) and (table := _read_table(candidate)) is not None:
             return _validated(table, candidate)
     return Configuration()
 

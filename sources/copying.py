@@ -29,10 +29,11 @@ def write_copy(
     """
     check_destination(destination)
     written: list[Path] = []
+    paths = [path for path in paths if os.path.exists(path)]
     top = common_folder([*paths, *(change.path for change in changes)])
     errors: list[SourceError] = []
     rewritten = {absolute(change.path): change for change in changes}
-    entries = {entry for path in paths if os.path.exists(path) for entry in _entries(path, destination, errors)}
+    entries = {entry for path in paths for entry in _entries(path, destination, errors)}
     # Links are mapped by what they resolve to, so that none in the copy leads back to a file that was copied.
     copies = {os.path.realpath(entry): entry for entry in entries if entry in rewritten or not entry.is_symlink()}
     for entry in sorted(entries | set(rewritten)):

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 MEBIBYTE = 1024 * 1024
 MAX_CODE_SIZE = 1 * MEBIBYTE
-MAX_NOTEBOOK_SIZE = 64 * MEBIBYTE  # with its outputs
+MAX_NOTEBOOK_SIZE = 48 * MEBIBYTE  # with its outputs
 MAX_DEPTH = 500
 
 # libcst and black spend several frames on each level of a tree.

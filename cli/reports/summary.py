@@ -1,6 +1,7 @@
 """The closing lines of a run, and the tables that size a migration."""
 
 from collections.abc import Iterator, Mapping
+from itertools import groupby
 
 from click import style
 
@@ -41,7 +42,8 @@ def headline(result: Result) -> str:
         return f"No faults found in {plural(done, 'file')}.{trouble}"
     fixable = sum(finding.fixable for finding in result.findings)
     files = len({finding.path for finding in result.findings})
-    found = f"Found {plural(len(result.findings), 'fault')} in {files:,} of {plural(len(result.files), 'file')}"
+    share = f"{files:,} of " if files < len(result.files) else ""
+    found = f"Found {plural(len(result.findings), 'fault')} in {share}{plural(len(result.files), 'file')}"
     if isinstance(result, FixResult):
         return f"{found}: {fixable:,} repaired, {len(result.left):,} left for you.{trouble}"
     return f"{found}; `unfluid fix` can repair {fixable:,}.{trouble}"
@@ -74,8 +76,10 @@ def _table(title: str, tallies: Mapping[str, Tally], limit: int | None) -> str:
 
 
 def _scope(result: CheckResult) -> Iterator[str]:
-    for version, path in result.pinned:
-        yield printable(f"Applied the rules for Paddle {version}, which {path} pins; --paddle chooses another.")
+    for version, pins in groupby(result.pinned, key=lambda pin: pin[0]):
+        first, *others = (path for _, path in pins)
+        pinned_by = f"{first} and {plural(len(others), 'other file')} pin" if others else f"{first} pins"
+        yield printable(f"Applied the rules for Paddle {version} where {pinned_by} it; --paddle chooses another.")
     if result.faults_elsewhere:
         names = ", ".join(map(str, result.faults_elsewhere))
         yield printable(f"There are faults in imported files that were not asked for: {names}")

@@ -48,7 +48,7 @@ def test_fix_prints_a_diff_that_does_what_write_does():
 def test_a_bad_file_does_not_stop_the_rest(command):
     write_tree({"a.py": "import paddle.fluid\nprint 'x'\n", "b.ipynb": "{", "c.py": FAULTY})
     Path("dangling.py").symlink_to("nowhere")
-    result = run(*command, ".", "missing.py")
+    result = run(*command, ".", "missing.py", "long" * 100)
     assert result.exit_code == 2
     for message in ("a.py:2: Python 2 syntax", "b.ipynb:1: is not a notebook", "dangling.py: ", "missing.py: cannot"):
         assert f"error: {message}" in result.stderr
@@ -78,7 +78,7 @@ def test_each_file_is_checked_for_its_own_pin():
     pins = {"old/requirements.txt": "paddlepaddle==1.7.1", "new/requirements.txt": "paddlepaddle==1.8.5"}
     write_tree({"old/train.py": FAULTY, "new/train.py": FAULTY, **pins})
     assert [finding["path"] for finding in run_json("check")["findings"]] == ["old/train.py"]
-    assert "Paddle 1.8.5, which new/requirements.txt pins" in run("check", "new").stderr
+    assert "Paddle 1.8.5 where new/requirements.txt pins it" in run("check", "new").stderr
     assert run("check", "new", "--paddle", "1.7.1").exit_code == 1
 
 

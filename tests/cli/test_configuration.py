@@ -1,8 +1,14 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from kit.command_line import run, run_json
 from kit.small_programs import FAULTY, OLD, RULE
 from kit.trees import write_tree
+from unfluid.cli.main import unfluid
+
+DOCS = Path(__file__).parents[2] / "docs"
 
 
 def configure(table):
@@ -61,3 +67,13 @@ def test_mistakes_are_errors(table, message):
     result = run("check")
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr
+
+
+def test_the_manual_has_every_option_and_a_valid_example():
+    manual = (DOCS / "configuration.md").read_text(encoding="utf-8")
+    options = {option.opts[0] for name in ("check", "fix", "migrate") for option in unfluid.commands[name].params}
+    options -= {"--entry", *(option.opts[0] for option in unfluid.commands["verify"].params)}  # on their own page
+    assert [option for option in options if option.startswith("--") and f"`{option}" not in manual] == []
+    write_tree({"pyproject.toml": re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1], "a.py": FAULTY})
+    assert faulty_files() == []
+    assert run_json("migrate")["target"] == "3"
