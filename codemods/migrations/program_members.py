@@ -23,6 +23,10 @@ _EDITS_BY_HAND = (
 )
 
 
+def _is_static_file(site: Site) -> bool:
+    return outline_of(site.module).modes == {"static"}
+
+
 def _receiver(call: Call) -> ast.expr | None:
     """The receiver, unless the code is not static on Paddle 3 or the method is the project's own."""
     is_own = isinstance(call.node, ast.Call) and called_definition(call.module, call.node)
@@ -42,12 +46,26 @@ def _receiver(call: Call) -> ast.expr | None:
         feed = {"x": np.arange(12, dtype="float32").reshape(4, 3)}
         result = [exe.run(program, feed, [out, loss.name]) for program in (test, test.clone(), test)]
     """),
+    Script("""
+        x = fluid.data("x", [None, 2])
+        shifted = x + 1
+        one = fluid.ParamAttr(initializer=fluid.initializer.Constant(1.0))
+        program = fluid.default_main_program().clone()
+        with fluid.program_guard(program):
+            loss = layers.mean(layers.fc(x * shifted, 1, param_attr=one))
+            test = program.clone(for_test=True)
+            fluid.optimizer.SGD(0.1).minimize(loss)
+        exe = fluid.Executor(fluid.CPUPlace())
+        exe.run(fluid.default_startup_program())
+        feed = {"x": np.float32([[1, 2], [3, 4]])}
+        result = [exe.run(chosen, feed, [loss, shifted]) for chosen in (program, test, program)]
+    """),
     with_model("copy = main.clone()\nresult = [exe.run(copy, batch, [loss]), exe.run(test, batch, [loss]), step()]"),
 )
 def clone(call: Call) -> str | None:
     """For Paddle 3, the support module's `clone`, from which the original's variables can be fetched."""
     receiver = _receiver(call)
-    if receiver and ("for_test" in call.supplied or seems_program(call, receiver) or call.mode == "static"):
+    if receiver and ("for_test" in call.supplied or seems_program(call, receiver) or _is_static_file(call)):
         return "support.clone(self, for_test=for_test)"
     return None
 
@@ -223,65 +241,3 @@ def temporary_by_name(site: Site) -> None:
         )
     else:
         site.note(f"rewritten layers may name their results otherwise than `{name}`. Use the variable itself.")
-
-
-def _seeded_programs(statement: ast.AST | None) -> list[ast.expr]:
-    targets = statement.targets if isinstance(statement, ast.Assign) else []
-    return [target.value for target in targets if isinstance(target, ast.Attribute) and target.attr == "random_seed"]
-
-
-_SEEDED = """
-    def draw():
-        with fluid.dygraph.guard(fluid.CPUPlace()):
-            fluid.default_startup_program().random_seed = 7
-            fluid.default_main_program().random_seed = 7
-            return fluid.dygraph.Linear(3, 4).weight.numpy()
-
-    result = bool((draw() == draw()).all())
-"""
-_SEEDED_STATIC = """
-    def draw():
-        main, startup = fluid.Program(), fluid.Program()
-        main.random_seed = startup.random_seed = 7
-        with fluid.program_guard(main, startup), fluid.unique_name.guard():
-            out = layers.dropout(layers.fc(fluid.data("x", [None, 3]), 16), 0.5)
-        exe = fluid.Executor(fluid.CPUPlace())
-        exe.run(startup)
-        return exe.run(main, {"x": np.ones((2, 3), "float32")}, [out])[0]
-
-    result = bool((draw() == draw()).all())
-"""
-
-
-@syntax(
-    "random-seed",
-    [ast.Assign],
-    lambda node: bool(_seeded_programs(node)),
-    Script(_SEEDED),
-    Script(_SEEDED_STATIC),
-    note="runs repeat each other, but a seed gives other random numbers than it gave on 1.8.5.",
-)
-def random_seed(site: Site) -> None:
-    """Adds `paddle.seed(...)`, since a program's `random_seed` no longer governs every random operation."""
-    module, statement = site.module, site.node
-    assert isinstance(statement, ast.Assign)
-    if not any(seems_program(site, program) for program in _seeded_programs(statement)):
-        return
-    block = module.block(statement)
-    following = next(iter(block[block.index(statement) + 1 :]), None)
-    if isinstance(following, ast.Expr) and Origin(module, following.value).callee == "paddle.seed":
-        return
-    if following and any(seems_program(site, program) for program in _seeded_programs(following)):
-        return
-    seed = statement.value
-    if not isinstance(seed, ast.Constant | ast.Name | ast.Attribute):
-        site.editor.insert_after(statement, _seed_from_target(site, statement))
-    elif literal(seed) not in (0, None):
-        site.bind(seed=seed)
-        site.after("paddle.seed(seed)")
-
-
-def _seed_from_target(site: Site, statement: ast.Assign) -> str:
-    """The seed's expression may have effects, so it is read back from the program."""
-    program = site.editor.code(_seeded_programs(statement)[0]).text
-    return f"{site.namespace.module_name('paddle')}.seed({program}.random_seed)"

@@ -82,7 +82,7 @@ def _switch_for_top_level_graph(site: Site, first: ast.stmt, has_main_block: boo
 def _is_static_program(module: Module, entry: list[ast.stmt]) -> bool:
     """Calls cannot always be followed, so static code within reach counts unless the entry turns to dygraph."""
     own, reachable = outline_of(module).modes, reachable_modes(module)
-    if "static" in own or reachable == {"static"}:
+    if own == {"static"} or reachable == {"static"} or needs_static_mode(module, outline_of(module).fluid_names):
         return True
     calls = set(fluid_calls(module, entry))
     if needs_static_mode(module, calls):

@@ -9,7 +9,7 @@ import numpy as np
 import paddle
 
 from ..helpers.running import SingleDeviceExecutor
-from .programs import clone_history, lookup
+from .programs import adopt_inherited_values, clone_history, lookup
 
 
 def as_declared(value: Any, fed: Any) -> Any:
@@ -61,6 +61,7 @@ class Executor(paddle.static.Executor):  # type: ignore[misc]
                 return super().run(program, feed, fetch_list, *args, **kwargs)
         if kwargs.get("use_prune"):
             raise NotImplementedError("Paddle 3 ignores use_prune: run a clone that was made with for_test=True")
+        adopt_inherited_values(program)
         targets = [lookup(program, key) for key in ([] if fetch_list is None else paddle.utils.flatten(fetch_list))]
         return super().run(program, complete_feed(program, feed), targets, *args, **kwargs)
 

@@ -53,6 +53,20 @@ def lookup(program: Any, key: Any) -> Any:
     raise KeyError(f"{name_of(value)} belongs to another program. Pass the variable that was built in this one.")
 
 
+def adopt_inherited_values(program: Any) -> None:
+    """Where operations were added to a clone with the original's variables, make them read the clone's own."""
+    if not hasattr(program, "cloned_from") or program.adopted_ops == program.num_ops():
+        return
+    blocks = [program.global_block()]
+    for op in (op for block in blocks for op in block.ops):
+        blocks.extend(op.blocks())
+        for operand in op.operands():
+            value = operand.source()
+            if value.initialized() and value.block.program is not program:
+                operand.set_source(lookup(program, value))
+    program.adopted_ops = program.num_ops()
+
+
 def set_test_mode(block: Any) -> None:
     """Switch dropout and batch norm to evaluation, also inside branches and loops."""
     for op in block.ops:
@@ -66,6 +80,7 @@ def clone(program: Any, for_test: bool = False) -> Any:
     """A copy from which the original's variables can be fetched. `for_test` leaves training out of it."""
     if not isinstance(program, paddle.pir.Program):
         return program.clone(for_test) if for_test else program.clone()
+    adopt_inherited_values(program)
     mapping = paddle.pir.IrMapping()
     copied = program.clone(mapping)
     copied.cloned_from, copied.clone_mapping, copied.erased_values = program, mapping, set()
@@ -77,4 +92,5 @@ def clone(program: Any, for_test: bool = False) -> Any:
             if op.op_role == TRAINING_ROLE and all(result.use_empty() for result in op.results()):
                 copied.erased_values.update(hash(result) for result in op.results())
                 op.erase()
+    copied.adopted_ops = copied.num_ops()
     return copied

@@ -76,6 +76,9 @@ class Namespace:
                 self._imports[spelling] = support_import(self.module, self._support_path, spelling)
         return f"{self._spellings['support']}.{library.parts()[name].name}"
 
+    def is_copied_helper(self, private: str) -> bool:
+        return private[:1] == "_" and private[1:] in library.parts() and self._holds_copy(private[1:], private)
+
     def add_wrapper(self, name: str, text: str) -> None:
         self._wrappers[name] = text
 

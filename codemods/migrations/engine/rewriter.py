@@ -84,6 +84,10 @@ class _Rewriter:
             for declaration in declarations:
                 for node in filter(declaration.applies, self.module.nodes(kind)):
                     found.setdefault(node, []).append(declaration)
+        for definition in self.module.tree.body:  # Helpers that an earlier run copied here are modern code.
+            if self.namespace.is_copied_helper(getattr(definition, "name", "")):
+                for node in ast.walk(definition):
+                    found.pop(node, None)
         return found
 
     def _rewrite_use(self, node: ast.expr, name: str) -> None:
