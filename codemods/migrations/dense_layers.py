@@ -1,5 +1,6 @@
 """Static layers with parameters: fully connected layers, embeddings and PReLU."""
 
+from ...analysis.outline import reachable_outlines
 from .engine import STATIC, Call, Example, Script, api, mapping
 
 _ACTIVATIONS = (
@@ -42,10 +43,20 @@ api(
 )
 
 
+def _meets_decayed_momentum(call: Call) -> bool:
+    """Weight decay made a sparse gradient dense in 1.8.5. 2.6's Momentum keeps it sparse, and then skips rows."""
+    used = {name for outline in reachable_outlines(call.module) for name in outline.fluid_names}
+    return {"fluid.optimizer.Momentum", "fluid.regularizer.L2Decay"} <= used and "fluid.optimizer.Adam" not in used
+
+
 def _embedding(call: Call, ids: str) -> str:
     shared = "padding_idx=padding_idx, param_attr=param_attr, dtype=dtype"
     if call.target == "2.6":
         flags = "is_sparse=is_sparse, is_distributed=is_distributed"
+        if not call.is_default("is_sparse") and _meets_decayed_momentum(call):
+            call.ignore("is_sparse")
+            call.note("`is_sparse` is dropped: with weight decay, 2.6's Momentum would skip rows of the table.")
+            flags = "is_distributed=is_distributed"
         return f"paddle.static.nn.embedding({ids}, size=size, {flags}, {shared})"
     call.ignore("is_distributed")  # Only a parameter-server transpiler read it.
     if not call.is_default("is_sparse"):
@@ -76,6 +87,16 @@ def _embedding(call: Call, ids: str) -> str:
                 for batch in ([[1, 1], [0, 2]], [[2, 3]], [[1, 3]]):
                     exe.run(feed={"ids": np.array(batch, "int64")})
                 result.append(np.array(fluid.global_scope().find_var("table").get_tensor()))
+    """),
+    Script("""
+        attr = fluid.ParamAttr("table", fluid.initializer.Constant(0.5))
+        rows = fluid.embedding(fluid.data("ids", [None], "int64"), [5, 2], is_sparse=True, param_attr=attr)
+        decay = fluid.regularizer.L2Decay(0.1)
+        fluid.optimizer.Momentum(0.1, 0.9, regularization=decay).minimize(layers.reduce_sum(rows))
+        exe = fluid.Executor(fluid.CPUPlace())
+        exe.run(fluid.default_startup_program())
+        exe.run(feed={"ids": np.array([4, 3, 1], "int64")})
+        result = np.array(fluid.global_scope().find_var("table").get_tensor())
     """),
     modes=STATIC,
 )
