@@ -37,11 +37,13 @@ def explain_command(what: tuple[str, ...]) -> None:
     """
     from ..codemods.repairs import RULES
 
+    if not what:
+        summaries = {name: rule.summary for name, rule in RULES.items()}
+        summaries |= {name: text.partition(". ")[0] + "." for name, text in _MIGRATION_RULES.items()}
+        out("\n".join(f"{name:<18}{summary}" for name, summary in summaries.items()))
+        return
     rules = {name: rule.explain() for name, rule in RULES.items()}
     rules |= {name: f"{name}\n\n{text}" for name, text in _MIGRATION_RULES.items()}
-    if not what:
-        out("\n".join(rules))
-        return
     subject = sys.stdin.buffer.read()[-_LONGEST_ERROR:].decode(errors="replace") if what == ("-",) else " ".join(what)
     subject = subject.strip()
     explanation = rules.get(subject) or _explain_api(subject) or _explain_error(subject)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...sources.discovery import shortest
-from ...verify.verdict import Failure, Measurement, Place, Run, Verdict
+from ...verify.verdict import Failure, Measurement, Place, Verdict
 from .markup import Markup, bullets, joined, section, table, tag
 from .plot import error_plot, format_error, severity
 
@@ -37,8 +37,8 @@ def causes(verdict: Verdict) -> Iterator[Markup | None]:
 
 
 def evidence(verdict: Verdict) -> Iterator[Markup | None]:
-    heads = "Run", "Script", "Paddle", "Parameters with a gradient", "Result"
-    yield section("What was run", table(heads, map(_run_row, verdict.runs)), _compared(verdict))
+    runs = ((run.label, tag("code", str(shortest(run.script))), run.paddle, run.summary) for run in verdict.runs)
+    yield section("What was run", table(("Run", "Script", "Paddle", "Result"), runs), _compared(verdict))
     yield section("Error per parameter", error_plot(verdict.measurements))
     yield section("Warnings", bullets(verdict.warnings))
     without = (
@@ -46,13 +46,6 @@ def evidence(verdict: Verdict) -> Iterator[Markup | None]:
     )
     yield section("Limits of this proof", bullets([*verdict.notes, *without]))
     yield section("Rewritten lines that never ran", *map(_code_at, verdict.unreached))
-
-
-def _run_row(run: Run) -> list[str]:
-    parameters = len(run.with_gradient) + len(run.without_gradient)
-    runtime = ", ".join(filter(None, [run.paddle, run.mode, "synthetic data" * run.synthetic_data]))
-    gradients = f"{len(run.with_gradient)} of {parameters}" if parameters else ""
-    return [run.label, tag("code", str(shortest(run.script))), runtime, gradients, run.summary]
 
 
 def _compared(verdict: Verdict) -> Markup | None:

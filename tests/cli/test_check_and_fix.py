@@ -88,6 +88,17 @@ def test_a_comment_suppresses_the_finding_and_its_repair():
     assert run_json("fix")["changes"] == []
 
 
+def test_a_fault_that_has_no_repair_makes_the_exit_code_1():
+    merging = "def saliency(x):\n    return fluid.dygraph.grad([fluid.layers.tanh(fluid.layers.tanh(x) + x)], [x])\n"
+    write_tree({"gan.py": f"import paddle.fluid as fluid\n{merging}"})
+    first = run("fix", "--write", "--paddle", "1.8.3")
+    assert first.exit_code == 1
+    assert "0 repaired, 1 left for you" in first.stderr
+    assert "TODO(unfluid)" in Path("gan.py").read_text()
+    second = run_json("fix", "--paddle", "1.8.3")
+    assert (second["exit_code"], second["changes"]) == (1, [])
+
+
 def test_a_file_that_was_not_asked_for_is_named_but_not_changed():
     library = "import paddle.fluid as fluid\n\ndef take(table, index):\n    return fluid.layers.gather(table, index)\n"
     caller = "from library import take\n" + FAULTY.replace("fluid.layers.gather", "take")
