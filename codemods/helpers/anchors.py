@@ -118,7 +118,9 @@ def multi_box_head(
         min_sizes = [base_size * percent / 100 for percent in [10, *percents]]
         max_sizes = [base_size * percent / 100 for percent in [20, *(percent + gap for percent in percents)]]
     step_w, step_h = (step_w, step_h) if steps is None else (steps, steps)
-    offsets, scores, boxes, variances = [], [], [], []
+    offsets: list[paddle.Tensor] = []
+    scores: list[paddle.Tensor] = []
+    boxes, variances = [], []
     for level, features in enumerate(inputs):
         sizes = (min_sizes[level], max_sizes[level], [] if aspect_ratios is None else aspect_ratios[level])
         low, high, ratios = ([float(value) for value in np.ravel(values)] for values in sizes)

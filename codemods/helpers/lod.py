@@ -7,12 +7,12 @@ from typing import Any
 import paddle
 
 
-def run_operator(kind: str, inputs: dict[str, Any], outputs: dict[str, Any], **attrs: Any) -> list[paddle.Tensor]:
-    """Run an operator that has no Python function. `outputs` gives the dtype of each result."""
-    helper = paddle.base.layer_helper.LayerHelper(kind, name=f"{kind}_op")
+def run_operator(kind: Any, inputs: dict[str, Any], outputs: dict[str, Any], **attrs: Any) -> list[paddle.Tensor]:
+    """Run an operator that has no Python function. `kind` is its type or its `LayerHelper`; `outputs` holds dtypes."""
+    helper = paddle.base.layer_helper.LayerHelper(kind) if isinstance(kind, str) else kind
     results = {slot: helper.create_variable_for_type_inference(dtype) for slot, dtype in outputs.items()}
     helper.append_op(
-        type=kind,
+        type=helper.layer_type,
         inputs={slot: value for slot, value in inputs.items() if value is not None},
         outputs=results,
         attrs={key: value for key, value in attrs.items() if value is not None},
@@ -58,7 +58,8 @@ def im2sequence(
 
 def with_lod_of(source: paddle.Tensor, result: paddle.Tensor) -> paddle.Tensor:
     """`result`, which has a row for each row of `source`, with the LoD that its operator has dropped."""
-    if not getattr(source, "lod_level", 0) or result.lod_level or result.shape[:1] != source.shape[:1]:
+    has_same_rows = result.shape[:1] == source.shape[:1] and result.ndim <= source.ndim
+    if not getattr(source, "lod_level", 0) or result.lod_level or not has_same_rows:
         return result
     # A sum takes the LoD of its left operand. Unlike `lod_reset`, it also works when none is fed.
     zeros = paddle.zeros_like(source, result.dtype).reshape([0, -1])[:, :1]
@@ -75,7 +76,7 @@ def full_for_each_sequence(
         {"Input": input},
         {"Out": kind},
         shape=list(shape),
-        dtype=kind,
+        dtype=helper.layer_type,
         value=float(value),
         input_dim_idx=input_dim_idx,
         output_dim_idx=output_dim_idx,

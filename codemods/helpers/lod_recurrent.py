@@ -7,8 +7,8 @@ from typing import Any
 import paddle
 import paddle.nn.functional as F
 
-from .rnn_loop import run_rnn
 from .lod import run_operator
+from .rnn_loop import run_rnn
 
 
 def dynamic_lstm(
@@ -31,7 +31,7 @@ def dynamic_lstm(
     weight = layer.create_parameter(param_attr, [width, 4 * width], dtype)
     bias = layer.create_parameter(bias_attr, [1, (7 if use_peepholes else 4) * width], dtype, is_bias=True)
     hidden, cell, _, _ = run_operator(
-        "lstm",
+        layer,
         {"Input": input, "Weight": weight, "Bias": bias, "H0": h_0, "C0": c_0},
         dict.fromkeys(["Hidden", "Cell", "BatchGate", "BatchCellPreAct"], dtype),
         use_peepholes=use_peepholes,
@@ -59,7 +59,7 @@ def dynamic_gru(
     weight = layer.create_parameter(param_attr, [size, 3 * size], input.dtype)
     bias = layer.create_parameter(bias_attr, [1, 3 * size], input.dtype, is_bias=True)
     return run_operator(
-        "gru",
+        layer,
         {"Input": input, "Weight": weight, "Bias": bias, "H0": h_0},
         dict.fromkeys(["Hidden", "BatchGate", "BatchResetHiddenPrev", "BatchHidden"], input.dtype),
         is_reverse=is_reverse,

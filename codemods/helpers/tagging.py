@@ -18,10 +18,10 @@ def linear_chain_crf(
     layer = paddle.base.layer_helper.LayerHelper("linear_chain_crf")
     transition = layer.create_parameter(param_attr, [tags + 2, tags], input.dtype)
     return run_operator(
-        "linear_chain_crf",
+        layer,
         {"Emission": input, "Transition": transition, "Label": label, "Length": length},
-        dict.fromkeys(["LogLikelihood", "Alpha", "EmissionExps", "TransitionExps"], input.dtype),
-    )[0]
+        dict.fromkeys(["Alpha", "EmissionExps", "TransitionExps", "LogLikelihood"], input.dtype),
+    )[-1]
 
 
 def crf_decoding(

@@ -143,11 +143,14 @@ api(
     "helpers.run_operator('add_position_encoding', {'X': input}, {'Out': input.dtype}, alpha=float(alpha), "
     "beta=float(beta))[0]",
     "layers.add_position_encoding(seq, alpha=0.5, beta=2.0)",
-    modes=STATIC,
     drop="name",
     on3="helpers.add_position_encoding",
 )
 
+manual(
+    "contrib.layers.index_sample",
+    "only development builds had it under this name. Use `paddle.index_sample(x, index)`, which picks the same items.",
+)
 manual(
     "contrib.layers.fused_elemwise_activation",
     "write the two functions of `functor_list` one after the other; Paddle fuses them itself.",

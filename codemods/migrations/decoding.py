@@ -74,7 +74,6 @@ api(
     Example(
         "layers.gather_tree(tokens, parents)", {"tokens": "int64[3,2,2] in 0..9", "parents": "int64[3,2,2] in 0..2"}
     ),
-    modes=STATIC,
 )
 api(
     "layers.BeamSearchDecoder",

@@ -1,7 +1,7 @@
 """Detection: priors and anchors, box geometry, YOLO, and pooling over regions."""
 
 from .detection_samples import BOXES, SSD_HEAD
-from .engine import STATIC, Call, Decline, Example, Manual, api, manual, mapping
+from .engine import DYGRAPH, STATIC, Call, Decline, Example, Manual, api, manual, mapping
 from .lod_advice import needs_lod
 
 
@@ -22,13 +22,13 @@ api(
     "paddle.vision.ops.yolo_box",
     Example("layers.yolo_box(head, sizes, [10, 13, 16, 30], 2, 0.3, 32)", YOLO, gradients=False),
     Example("layers.yolo_box(head, sizes, [10, 13, 16, 30], 2, 0.01, 8, False, scale_x_y=1.2)", YOLO, gradients=False),
-    modes=STATIC,
 )
 api(
     "layers.yolov3_loss",
     "paddle.vision.ops.yolo_loss",
     Example(
-        "truth.stop_gradient = True\nlayers.yolov3_loss(head, truth, classes, [9, 9, 40, 50, 60, 30], [1, 2], 2, 0.7, 32)",
+        "truth.stop_gradient = True\n"
+        "layers.yolov3_loss(head, truth, classes, [9, 9, 40, 50, 60, 30], [1, 2], 2, 0.7, 32)",
         YOLO,
     ),
     Example(
@@ -36,7 +36,6 @@ api(
         "layers.yolov3_loss(head, truth, classes, [40, 50, 60, 30], [0, 1], 2, 0.3, 32, weights, False, scale_x_y=1.1)",
         YOLO,
     ),
-    modes=STATIC,
 )
 api(
     "layers.prior_box",
@@ -49,13 +48,11 @@ api(
         " min_max_aspect_ratios_order=True)",
         BOXES,
     ),
-    modes=STATIC,
 )
 api(
     "layers.density_prior_box",
     "helpers.density_prior_box",
     Example("layers.density_prior_box(img, picture, [2, 1], [8, 16], [1, 2], clip=True, flatten_to_2d=True)", BOXES),
-    modes=STATIC,
     on3=_operator_is_gone("compute the boxes once in NumPy."),
 )
 api(
@@ -63,7 +60,6 @@ api(
     "helpers.anchor_generator",
     "layers.anchor_generator(img, anchor_sizes=[32, 64], aspect_ratios=[0.5, 1.0, 2.0], stride=[16.0, 16.0])",
     "layers.anchor_generator(img, 48, 3.0, [1.0, 1.0, 1.0, 1.0], [8.0, 4.0], offset=0.25)",
-    modes=STATIC,
 )
 
 _MULTI_BOX_HEAD = (
@@ -95,7 +91,6 @@ api(
         {**BOXES, **SSD_HEAD},
         gradients=False,
     ),
-    modes=STATIC,
 )
 api(
     "layers.iou_similarity",
@@ -103,7 +98,6 @@ api(
     "box_normalized=box_normalized)[0]",
     Example("layers.iou_similarity(boxes, priors)", BOXES, gradients=False),
     Example("layers.iou_similarity(boxes, priors, box_normalized=False)", BOXES, gradients=False),
-    modes=STATIC,
     drop="name",
     on3="helpers.pairwise_iou",
 )
@@ -133,11 +127,11 @@ api(
     "layers.polygon_box_transform",
     "helpers.run_without_gradient('polygon_box_transform', {'Input': input}, {'Output': input.dtype})[0]",
     Example("layers.polygon_box_transform(img)", gradients=False),
-    modes=STATIC,
     drop="name",
     on3=_operator_is_gone("subtract the even channels from 4 * column, and the odd ones from 4 * row."),
 )
 
+OFFSETS = {**BOXES, "rois": BOXES["rois"].partition(" lod")[0], "ends": "int64[3] = [0, 2, 3]"}
 _COUNT_BOXES = needs_lod("give the `paddle.vision.ops` function the number of boxes in each image.")
 
 
@@ -153,6 +147,11 @@ def _box_counts(call: Call) -> str:
     "layers.roi_align",
     Example("layers.roi_align(features, rois, 2, 3, 0.5)", BOXES, left_on=("3",)),
     Example("layers.roi_align(features, rois, 2, 2, spatial_scale=0.25, sampling_ratio=2)", BOXES, left_on=("3",)),
+    Example(
+        "rois.stop_gradient = True\nlayers.roi_align(features, rois, 2, 2, 0.5, rois_lod=ends)",
+        OFFSETS,
+        STATIC + DYGRAPH,
+    ),
     modes=STATIC,
 )
 def roi_align(call: Call) -> str:
@@ -163,7 +162,16 @@ def roi_align(call: Call) -> str:
     )
 
 
-@mapping("layers.roi_pool", Example("layers.roi_pool(features, rois, 2, 3, 0.5)", BOXES, left_on=("3",)), modes=STATIC)
+@mapping(
+    "layers.roi_pool",
+    Example("layers.roi_pool(features, rois, 2, 3, 0.5)", BOXES, left_on=("3",)),
+    Example(
+        "rois.stop_gradient = True\nlayers.roi_pool(features, rois, 2, 2, 0.5, rois_lod=ends)",
+        OFFSETS,
+        STATIC + DYGRAPH,
+    ),
+    modes=STATIC,
+)
 def roi_pool(call: Call) -> str:
     """`paddle.vision.ops.roi_pool`."""
     return (
@@ -185,9 +193,7 @@ api(
 
 @mapping(
     "layers.prroi_pool",
-    Example(
-        "layers.prroi_pool(features, rois, 0.5, 2, 3)", BOXES, modes=STATIC, left_on=("3",)
-    ),
+    Example("layers.prroi_pool(features, rois, 0.5, 2, 3)", BOXES, modes=STATIC, left_on=("3",)),
     Example(
         "layers.prroi_pool(features, boxes * 7.3, 1.0, 2, 2, batch_roi_nums=counts)",
         {**BOXES, "counts": "int64[2] = [1, 2]"},

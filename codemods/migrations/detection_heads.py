@@ -34,7 +34,6 @@ api(
     forward("layers.multiclass_nms(candidates, chances, 0.2, 5, 4)"),
     forward("layers.multiclass_nms(candidates, chances, 0.1, -1, -1, 0.6, False, 0.9, background_label=-1)"),
     forward("layers.multiclass_nms(candidates, chances, score_threshold=2.0, nms_top_k=5, keep_top_k=4)"),
-    modes=STATIC,
     on3=_SUPPRESS,
 )
 api(
@@ -110,10 +109,10 @@ api(
     "layers.sigmoid_focal_loss",
     "helpers.sigmoid_focal_loss",
     Example(
-        "layers.sigmoid_focal_loss(x, classes, count), layers.sigmoid_focal_loss(x, classes, count * 0, 1.5, alpha=0.4)",
+        "layers.sigmoid_focal_loss(x, classes, count),"
+        " layers.sigmoid_focal_loss(x, classes, count * 0, 1.5, alpha=0.4)",
         {"classes": "int32[N,1] = [0, 6, -1, 2]", "count": "int32[1] = [2]"},
     ),
-    modes=STATIC,
 )
 api(
     "layers.bipartite_match",

@@ -82,7 +82,6 @@ api(
     "helpers.GRUCell",
     Example("layers.GRUCell(4)(x, h)", STEP),
     Example("cell = layers.GRUCell(4, name='g')\ncell(x, cell.get_initial_states(x, init_value=0.5))", STEP),
-    modes=STATIC,
 )
 api("layers.LSTMCell", "helpers.LSTMCell", Example("layers.LSTMCell(4)(x, [h, c])", STEP), modes=STATIC)
 api(

@@ -1,8 +1,9 @@
 """Sequence labelling and recognition: CRF, chunk counts, CTC and edit distance."""
 
-from .engine import STATIC, Call, Decline, Example, Script, api, manual
+from .engine import DYGRAPH, STATIC, Call, Decline, Example, Script, api, manual
 from .lod_advice import needs_lod
 
+BOTH = STATIC + DYGRAPH
 TAGS = {
     "tags": "int64[9,1] in 0..5 lod [[2, 4, 3]]",
     "guesses": "int64[9,1] in 0..5 lod [[2, 4, 3]]",
@@ -19,8 +20,7 @@ CTC = {
     "text_lengths": "int64[4] = [2, 1, 2, 2]",
 }
 _NO_CRF = needs_lod(
-    "which has no CRF operators, use `LinearChainCrf` of PaddleNLP and `paddle.text.viterbi_decode`; "
-    "their transitions have another layout."
+    "use `LinearChainCrf` of PaddleNLP and `paddle.text.viterbi_decode`; their transitions have another layout."
 )
 
 api(
@@ -56,7 +56,7 @@ api(
     "layers.chunk_eval",
     "helpers.chunk_eval",
     Example("layers.chunk_eval(guesses, tags, 'IOB', 2)", TAGS),
-    Example("layers.chunk_eval(padded_guesses, padded_tags, 'plain', 4, [1], seq_length=lengths)", TAGS),
+    Example("layers.chunk_eval(padded_guesses, padded_tags, 'plain', 4, [1], seq_length=lengths)", TAGS, BOTH),
     modes=STATIC,
     on3=needs_lod("count the chunks outside the graph, with `ChunkEvaluator` of PaddleNLP or with `seqeval`."),
 )
@@ -77,7 +77,7 @@ api(
     "helpers.warpctc",
     Example("layers.warpctc(words, text)", CTC, left_on=("3",)),
     Example("layers.warpctc(words, text, blank=5, norm_by_times=True)", CTC, left_on=("3",)),
-    Example("layers.warpctc(frames, padded_text, 5, input_length=frame_counts, label_length=text_lengths)", CTC),
+    Example("layers.warpctc(frames, padded_text, 5, input_length=frame_counts, label_length=text_lengths)", CTC, BOTH),
     modes=STATIC,
     on3=_padded_ctc,
 )
@@ -85,7 +85,7 @@ api(
     "layers.ctc_greedy_decoder",
     "helpers.ctc_greedy_decoder",
     "layers.ctc_greedy_decoder(words, blank=0)",
-    Example("layers.ctc_greedy_decoder(seq, 2, input_length=length_column, padding_value=-1)", TAGS),
+    Example("layers.ctc_greedy_decoder(seq, 2, input_length=length_column, padding_value=-1)", TAGS, BOTH),
     modes=STATIC,
     on3=needs_lod("fetch `paddle.argmax` of each step, and drop repeats and blanks in NumPy."),
 )
@@ -96,6 +96,7 @@ api(
     Example(
         "layers.edit_distance(padded_guesses, padded_tags, input_length=lengths, label_length=lengths)",
         TAGS,
+        BOTH,
         gradients=False,
     ),
     modes=STATIC,
