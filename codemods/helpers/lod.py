@@ -76,7 +76,7 @@ def full_for_each_sequence(
         {"Input": input},
         {"Out": kind},
         shape=list(shape),
-        dtype=helper.layer_type,
+        dtype=kind,
         value=float(value),
         input_dim_idx=input_dim_idx,
         output_dim_idx=output_dim_idx,

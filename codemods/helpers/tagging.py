@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import paddle
+import paddle.nn.functional as F
 
 from .lod import run_operator
 
@@ -52,6 +53,8 @@ def chunk_eval(
         num_chunk_types=num_chunk_types,
         excluded_chunk_types=excluded_chunk_types or [],
     )
+    if paddle.in_dynamic_mode():  # There the operator loses this result.
+        results[2] = 2 * results[0] * results[1] / paddle.clip(results[0] + results[1], min=1e-12)
     return tuple(results)
 
 
@@ -82,13 +85,14 @@ def ctc_greedy_decoder(
     best = paddle.topk(input, 1)[1]
     if input_length is None:
         return run_operator("ctc_align", {"Input": best}, {"Output": "int64"}, merge_repeated=True, blank=blank)[0]
-    inputs, outputs = (
-        {"Input": best.squeeze(2), "InputLength": input_length},
-        {"Output": "int64", "OutputLength": "int64"},
-    )
-    return tuple(
-        run_operator("ctc_align", inputs, outputs, merge_repeated=True, blank=blank, padding_value=padding_value)
-    )
+    best = best.squeeze(2)
+    place = paddle.cumsum(paddle.ones_like(best), axis=1) - 1
+    is_new = paddle.logical_or(best != paddle.roll(best, 1, axis=1), place == 0)
+    is_kept = (is_new & (best != blank) & (place < input_length.reshape([-1, 1]))).astype("int64")
+    lengths = is_kept.sum(axis=1, keepdim=True)
+    kept_first = paddle.argsort(place - is_kept * 2**24, axis=1)
+    tokens = paddle.where(place < lengths, paddle.index_sample(best, kept_first), paddle.full_like(best, padding_value))
+    return tokens, lengths
 
 
 def edit_distance(
@@ -100,6 +104,8 @@ def edit_distance(
     label_length: paddle.Tensor | None = None,
 ) -> tuple[paddle.Tensor, ...]:
     """The Levenshtein distance of each pair of sequences, and the number of pairs."""
+    if paddle.in_dynamic_mode():
+        return tuple(F.loss.edit_distance(input, label, normalized, ignored_tokens, input_length, label_length))
     if ignored_tokens:
         input, label = (
             run_operator("sequence_erase", {"X": ids}, {"Out": "int64"}, tokens=ignored_tokens)[0]
@@ -116,10 +122,10 @@ class EditDistanceEvaluator:
     """Adds up edit distances and wrong sequences over the batches that the program runs."""
 
     def __init__(self, input: paddle.Tensor, label: paddle.Tensor, ignored_tokens: Any = None) -> None:
+        layer = paddle.utils.unique_name.generate("edit_distance")
         distances, count = edit_distance(input, label, ignored_tokens=ignored_tokens)
         distance, wrong = distances.sum().reshape([1]), (distances != 0).astype("int64").sum().reshape([1])
         self.metrics, self.states = [distance, wrong], []
-        layer = paddle.utils.unique_name.generate("edit_distance")
         for suffix, amount in (("total_distance", distance), ("seq_num", count), ("instance_error", wrong)):
             name = f"{paddle.utils.unique_name.generate(layer)}_{suffix}"
             self.states.append(paddle.static.create_global_var([1], 0, amount.dtype, persistable=True, name=name))

@@ -9,7 +9,6 @@ _CARRIERS = {
     **dict.fromkeys(["layers.abs", "layers.matmul", "layers.mul", "layers.smooth_l1"], "x"),
     **dict.fromkeys(["layers.elementwise_mod", "layers.logsumexp"], "x"),
     "layers.cos_sim": "X",
-    "layers.bpr_loss": "input",
 }
 """The operand whose LoD the result had in 1.8.5."""
 
@@ -34,7 +33,7 @@ def _pooled(code: str) -> Example:
     _pooled("layers.reduce_sum(words * words, dim=1, keep_dim=True), layers.reduce_max(words, [-1], True)"),
     _pooled("layers.abs(words), layers.matmul(words, w, alpha=0.5), layers.mul(words, w)"),
     _pooled("layers.cos_sim(words, words * words), layers.topk(words, 2)[0], layers.logsumexp(words, 1, True)"),
-    _pooled("layers.smooth_l1(words, words * 0.5), layers.bpr_loss(words, word_ids * 0)"),
+    _pooled("layers.smooth_l1(words, words * 0.5),"),
     Example(
         "layers.sequence_last_step(words), layers.reduce_mean(words, 1), layers.reduce_sum(words, dim=0),"
         " layers.abs(x), layers.reduce_sum(layers.matmul(words, words, transpose_x=True))",

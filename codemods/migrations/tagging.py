@@ -72,6 +72,13 @@ def _padded_ctc(call: Call) -> str:
     )
 
 
+def _padded_greedy_decoder(call: Call) -> str:
+    """The same helper, where the lengths are given."""
+    if call.is_default("input_length"):
+        raise Decline(needs_lod("pad the batch, pass `input_length` and migrate again.").advice)
+    return "helpers.ctc_greedy_decoder(input, blank, input_length, padding_value=padding_value, name=name)"
+
+
 api(
     "layers.warpctc",
     "helpers.warpctc",
@@ -84,10 +91,10 @@ api(
 api(
     "layers.ctc_greedy_decoder",
     "helpers.ctc_greedy_decoder",
-    "layers.ctc_greedy_decoder(words, blank=0)",
+    Example("layers.ctc_greedy_decoder(words, blank=0)", left_on=("3",)),
     Example("layers.ctc_greedy_decoder(seq, 2, input_length=length_column, padding_value=-1)", TAGS, BOTH),
     modes=STATIC,
-    on3=needs_lod("fetch `paddle.argmax` of each step, and drop repeats and blanks in NumPy."),
+    on3=_padded_greedy_decoder,
 )
 api(
     "layers.edit_distance",
