@@ -54,7 +54,8 @@ def outline_of(module: Module) -> Outline:
     if module.path not in outlines:
         used = set(external_names(module).values())
         modes: set[Mode] = set()
-        if used & _STATIC_ONLY:
+        static_uses = (node for node, name in external_names(module).items() if name in _STATIC_ONLY)
+        if not all(_only_seeds(module, node) for node in static_uses):
             modes.add("static")
         if any(name.startswith("fluid.dygraph.") or name in _DYGRAPH_SWITCHES for name in used - _EITHER_MODE):
             modes.add("dygraph")
@@ -102,6 +103,12 @@ def mode_at(module: Module, node: ast.AST) -> Mode | None:
     if in_layer:
         modes |= {"dygraph"}
     return next(iter(modes)) if len(modes) == 1 else None
+
+
+def _only_seeds(module: Module, callee: ast.AST) -> bool:
+    """Dygraph code, too, sets `default_main_program().random_seed`."""
+    user = module.parent(module.parent(callee) or callee)
+    return isinstance(user, ast.Attribute) and user.attr == "random_seed"
 
 
 def _import_targets(module: Module) -> Iterator[str | Path | None]:

@@ -31,7 +31,8 @@ class Project:
     def module(self, path: Path) -> Module:
         """The file to work on next. Modules that were loaded for earlier files may be dropped."""
         # All at once, because modules hold on to what they resolved in each other.
-        if sum(len(module.text) for module in self._modules.values()) > _CACHED_CHARACTERS:
+        held = sum(len(module.text) + len(module.source.data) // 100 for module in self._modules.values())
+        if held > _CACHED_CHARACTERS:
             self._modules.clear()
         return self._load(path)
 
