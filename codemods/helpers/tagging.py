@@ -105,7 +105,8 @@ def edit_distance(
 ) -> tuple[paddle.Tensor, ...]:
     """The Levenshtein distance of each pair of sequences, and the number of pairs."""
     if paddle.in_dynamic_mode():
-        return tuple(F.loss.edit_distance(input, label, normalized, ignored_tokens, input_length, label_length))
+        count, distances = F.loss.edit_distance(input, label, normalized, ignored_tokens, input_length, label_length)
+        return distances, count
     if ignored_tokens:
         input, label = (
             run_operator("sequence_erase", {"X": ids}, {"Out": "int64"}, tokens=ignored_tokens)[0]

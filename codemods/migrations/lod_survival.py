@@ -6,7 +6,7 @@ from .engine import STATIC, UNKNOWN, Call, Example, Site, amendment
 _REDUCTIONS = [f"layers.reduce_{kind}" for kind in ("sum", "mean", "max", "min", "prod")]
 _CARRIERS = {
     **dict.fromkeys(_REDUCTIONS, "input"),
-    **dict.fromkeys(["layers.abs", "layers.matmul", "layers.mul", "layers.smooth_l1"], "x"),
+    **dict.fromkeys(["layers.abs", "layers.matmul", "layers.mul"], "x"),
     **dict.fromkeys(["layers.elementwise_mod", "layers.logsumexp"], "x"),
     "layers.cos_sim": "X",
 }
@@ -33,7 +33,6 @@ def _pooled(code: str) -> Example:
     _pooled("layers.reduce_sum(words * words, dim=1, keep_dim=True), layers.reduce_max(words, [-1], True)"),
     _pooled("layers.abs(words), layers.matmul(words, w, alpha=0.5), layers.mul(words, w)"),
     _pooled("layers.cos_sim(words, words * words), layers.topk(words, 2)[0], layers.logsumexp(words, 1, True)"),
-    _pooled("layers.smooth_l1(words, words * 0.5),"),
     Example(
         "layers.sequence_last_step(words), layers.reduce_mean(words, 1), layers.reduce_sum(words, dim=0),"
         " layers.abs(x), layers.reduce_sum(layers.matmul(words, words, transpose_x=True))",
@@ -42,7 +41,7 @@ def _pooled(code: str) -> Example:
     modes=STATIC,
 )
 def keep_lod(call: Call) -> str | None:
-    """In code that uses LoD, `abs`, `matmul`, `mul`, reductions and a few losses get their operand's LoD back."""
+    """In code that uses LoD, `abs`, `matmul`, `mul`, `cos_sim`, `elementwise_mod` and reductions get their operand's LoD back."""
     name = call.name.removeprefix("fluid.")
     if name in _REDUCTIONS:
         axes = call.literal("dim")

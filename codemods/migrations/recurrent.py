@@ -1,6 +1,6 @@
 """Recurrent layers and cells. Paddle's own cells have other parameters, so fluid's are written out."""
 
-from .engine import STATIC, Example, api, manual
+from .engine import STATIC, Example, Script, api, manual
 from .lod_advice import needs_lod
 
 GATES = {
@@ -108,6 +108,21 @@ api(
     ),
     modes=STATIC,
 )
+_TWO_PROGRAMS = """
+    def build():
+        steps = fluid.data('steps', [None, None, 3])
+        outputs, last = layers.rnn(layers.LSTMCell(4), steps)
+        return layers.mean(layers.rnn(layers.GRUCell(2), outputs)[1] + last[1][:, :2])
+
+    train, test, startup = fluid.Program(), fluid.Program(), fluid.Program()
+    with fluid.program_guard(train, startup), fluid.unique_name.guard():
+        loss = build()
+        fluid.optimizer.Momentum(0.5, 0.9).minimize(loss)
+    with fluid.program_guard(test, startup), fluid.unique_name.guard():
+        score = build()
+    exe = fluid.Executor(fluid.CPUPlace())
+    exe.run(startup)
+"""
 api(
     "layers.rnn",
     "helpers.run_rnn",
@@ -115,6 +130,17 @@ api(
     Example("layers.rnn(layers.GRUCell(4), seq, initial_states=layers.tanh(h), is_reverse=True)", STEP),
     Example("layers.rnn(layers.GRUCell(4), seq, h, lengths, is_reverse=True)", STEP, gradients=False),
     "layers.rnn(cell=layers.GRUCell(3), inputs=seq, time_major=True)",
+    Script(
+        _TWO_PROGRAMS
+        + """
+    fluid.load(train, 'model', exe)
+    result = []
+    for length in (5, 2, 6, 3):
+        feed = {'steps': np.random.RandomState(length).rand(2, length, 3).astype('float32')}
+        result += exe.run(train, feed, [loss]) + exe.run(test, feed, [score])
+        """,
+        prepare=_TWO_PROGRAMS + "    fluid.save(train, 'model')",
+    ),
     modes=STATIC,
 )
 
