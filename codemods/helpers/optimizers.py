@@ -68,3 +68,11 @@ class ScheduledMovingAverage(paddle.static.ExponentialMovingAverage):  # type: i
                 steps = self._thres_steps.astype("float32")
                 paddle.assign(paddle.clip((steps + 1.0) / (steps + 10.0), max=self._decay), decay)
         return decay
+
+
+def training_average(rate: float, **options: Any) -> Any:
+    """`paddle.incubate.ModelAverage`, whose sums evaluation clones leave alone."""
+    program = paddle.static.default_main_program()
+    averaged = [weight for weight in program.all_parameters() if weight.do_model_average is not False]
+    with program._optimized_guard([]):
+        return paddle.incubate.ModelAverage(rate, averaged, **options)

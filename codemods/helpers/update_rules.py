@@ -21,6 +21,17 @@ class PlainEpsilonAdam(paddle.optimizer.Adam):  # type: ignore[misc]
         return update
 
 
+class DenseDecayMomentum(paddle.optimizer.Momentum):  # type: ignore[misc]
+    """Momentum whose weight decay makes a sparse gradient dense, as in Paddle 1.x. Paddle 2.6 would skip some rows."""
+
+    def _append_optimize_op(self, block: Any, param_and_grad: Any) -> Any:
+        parameter, gradient = param_and_grad
+        is_decayed = self._regularization_method or parameter.regularizer is not None
+        if is_decayed and gradient.type == paddle.base.core.VarDesc.VarType.SELECTED_ROWS:
+            gradient = paddle.add_n([paddle.zeros_like(parameter), gradient])
+        return super()._append_optimize_op(block, (parameter, gradient))
+
+
 class RuleOptimizer(paddle.optimizer.Optimizer):  # type: ignore[misc]
     """An optimizer whose `rule` gives the new parameter, and the new value of each of its `states`."""
 
@@ -96,6 +107,13 @@ class UncorrectedLamb(RuleOptimizer):
     """LAMB without bias correction, as Paddle 1.x had it."""
 
     states = ("moment1", "moment2")
+
+    def _create_accumulators(self, block: Any, parameters: Any) -> None:
+        super()._create_accumulators(block, parameters)
+        # Nothing reads these, but checkpoints hold them.
+        for parameter in parameters:
+            for state, beta in zip(("beta1_pow_acc", "beta2_pow_acc"), self.settings["betas"]):
+                self._add_accumulator(state, parameter, fill_value=beta, shape=[1])
 
     def rule(
         self,

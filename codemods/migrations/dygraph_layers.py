@@ -36,13 +36,12 @@ def _typed(call: Call, layer: str) -> str:
 
 
 def _refuse_name_scope(call: Call) -> None:
-    first = call[next(iter(call.supplied))] if call.supplied else None
-    if first and first in getattr(call.node, "args", ()):
-        if isinstance(literal(first), str) or ast.unparse(first).endswith((".full_name()", "name_scope")):
-            raise Decline(
-                "this is the form of Paddle 1.6, which took a name first and found the input's size by itself. Drop "
-                "the name, pass the sizes that 1.8.5 asks for, and migrate again."
-            )
+    first = next(iter(getattr(call.node, "args", ())), None)
+    if first and (isinstance(literal(first), str) or ast.unparse(first).endswith((".full_name()", "name_scope"))):
+        raise Decline(
+            "this is the form of Paddle 1.6, which took a name first and found the input's size by itself. Drop the "
+            "name, pass the sizes that 1.8.5 asks for, and migrate again."
+        )
 
 
 def _activated(call: Call, layer: str) -> str:

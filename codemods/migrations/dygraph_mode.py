@@ -51,7 +51,7 @@ api(
 api("framework.dygraph_only", "paddle.base.framework.dygraph_only", eager("fluid.framework.dygraph_only(lambda: x)()"))
 manual(
     "framework._dygraph_tracer",
-    "the tracer's mode no longer stops gradients or dropout. Use `layer.train()`, `layer.eval()` and `paddle.no_grad()`.",
+    "its mode no longer stops gradients or dropout. Use `layer.train()`, `layer.eval()` and `paddle.no_grad()`.",
 )
 
 

@@ -124,3 +124,30 @@ def own_switch(site: Site) -> None:
         if is_in_layer and isinstance(made, Definition) and layer in lineage(made):
             raise Decline(f"{advice} Call it from the parent's method, or test `self.training` in `forward`.")
     site.note(advice)
+
+
+def _freezes_each(node: ast.For) -> bool:
+    is_over_parameters = isinstance(node.iter, ast.Call) and getattr(node.iter.func, "attr", "").endswith("parameters")
+    return is_over_parameters and any(
+        isinstance(inner, ast.Attribute) and inner.attr == "stop_gradient" and isinstance(inner.ctx, ast.Store)
+        for inner in ast.walk(node)
+    )
+
+
+_FROZEN = """
+for weight in net.last.parameters():
+    weight.stop_gradient = True
+net(x)
+"""
+
+
+@syntax("late-freezing", [ast.For], _freezes_each, eager(_NET + _FROZEN))
+def late_freezing(site: Site) -> None:
+    """Adds a note where parameters may be frozen after training has begun."""
+    if site.mode != "static" and any(
+        isinstance(node, ast.For | ast.While) for node in site.module.ancestors(site.node)
+    ):
+        site.note(
+            "a parameter now stops changing as soon as it is frozen. In 1.8.5, once it had been trained, its "
+            "optimizer's momentum and weight decay kept moving it."
+        )

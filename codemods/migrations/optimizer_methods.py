@@ -23,6 +23,11 @@ def _names_parameter_list(call: Call) -> bool:
     )
 
 
+def _note_fetched_gradients(call: Call) -> None:
+    if isinstance(call.module.parent(call.node), ast.Assign) or "@GRAD" in call.module.text:
+        call.note("the updates are the same, but a fetched gradient may differ in whether it shows decay and clipping.")
+
+
 def _minimize_on_3(call: Call) -> str | None:
     """A static graph goes through the support module, which takes names, applies `set_gradient_clip`, and marks the
     updates so that evaluation clones leave them out."""
@@ -30,6 +35,7 @@ def _minimize_on_3(call: Call) -> str | None:
         return minimize(call)
     if call.module.code(receiver_of(call.node)).startswith("super("):
         return minimize(call)
+    _note_fetched_gradients(call)
     return f"support.minimize(self, loss{_keywords(call, _SELECTION, {})})"
 
 
@@ -38,6 +44,11 @@ def _minimize_on_3(call: Call) -> str | None:
     static_run(f"{_SGD}optimizer.minimize(loss, parameter_list=['q'])"),
     static_run(f"{_SGD}optimizer.minimize(loss, startup, [p])"),
     static_run(f"{_SGD}optimizer.minimize(loss=loss, no_grad_set={{'p'}})"),
+    static_run(
+        f"v = fluid.data('v', [3])\nv.stop_gradient = False\n{_SGD}optimizer.minimize(loss + layers.reduce_sum(v * p))",
+        steps=0,
+        then="exe.run(main, {'v': np.ones(3, 'float32')}, ['v@GRAD'])",
+    ),
     static_run(f"{_SGD}p.trainable = False\noptimizer.minimize(loss)"),
     static_run(f"{_SGD}_, pairs = optimizer.minimize(loss)", fetch="'q@GRAD', pairs[0][1]"),
     static_run(
@@ -53,6 +64,8 @@ def _minimize_on_3(call: Call) -> str | None:
 def minimize(call: Call) -> str | None:
     """`parameter_list` becomes `parameters`. In dygraph mode it is dropped, as 1.8.5 ignored it there."""
     is_own = calls_own_method(call.module, call.node, "minimize")
+    if not is_own and training_mode(call) != "dygraph":
+        _note_fetched_gradients(call)
     if is_own or "parameter_list" not in call.supplied:
         return None
     mode = training_mode(call)
@@ -166,10 +179,29 @@ def _is_written_by_name(call: Call) -> bool:
     for name in module.nodes(ast.Attribute):
         user = module.parent(name)
         is_key = (isinstance(user, ast.Dict) and name in user.keys) or isinstance(user, ast.Subscript)
-        if name.attr == "name" and (is_key or user in method_calls(module, "find_var", "var")):
-            if any(origin.node is call.node for origin in origins(module, name.value, guess=True)):
-                return True
+        is_looked_up = name.attr == "name" and (is_key or user in method_calls(module, "find_var", "var"))
+        if is_looked_up and any(origin.node is call.node for origin in origins(module, name.value, guess=True)):
+            return True
     return False
+
+
+_DECAY_BY_HAND = f"""{_SGD}for weight, gradient in optimizer.minimize(loss)[1]:
+    with weight.block.program._optimized_guard([weight, gradient]):
+        layers.assign(weight * 0.9, weight)
+with main._lr_schedule_guard():
+    count = layers.autoincreased_step_counter()
+test = main.clone(for_test=True)"""
+
+
+def marks_training(call: Call) -> str | None:
+    """Paddle 3's guard marks nothing, so the support module's takes its place: evaluation clones skip its block."""
+    call.ignore(*call.supplied)
+    return "support.training_only()" if call.target == "3" else None
+
+
+for _guard in ("_optimized_guard(param_and_grads)", "_lr_schedule_guard(is_with_opt=False)"):
+    _then = "[exe.run(test, fetch_list=[loss]) for _ in range(2)] + exe.run(main, fetch_list=[count])"
+    method(f"Program.{_guard}", static_run(_DECAY_BY_HAND, then=_then))(marks_training)
 
 
 def _is_old_clip(node: ast.keyword) -> bool:

@@ -2,13 +2,15 @@
 
 import ast
 import re
+from pathlib import Path
 
 from ...analysis.module import Module
-from ...analysis.origins import Origin, origins
+from ...analysis.origins import Origin, literal, origins
+from ...analysis.project import absolute
 from .engine import UNKNOWN, Call, Example, api, manual, mapping
 from .engine.declarations import Manual
 from .gradient_overwriting import gradients_are_cleared
-from .training_evidence import training_mode
+from .training_evidence import reachable_modules, training_mode
 from .training_examples import dygraph_run, optimizer_runs, static_run
 
 _SETTINGS = re.compile(r"_?(args?|cfg|conf|config|flags|opts?|options|hparams|params)", re.IGNORECASE)
@@ -59,7 +61,9 @@ def _mixed_parameters(opening: str) -> tuple[Example, Example]:
     )
     setup = f"table, last = fluid.dygraph.Embedding([10, 6], True), fluid.dygraph.Linear(6, 1, {own})\n"
     setup += f"optimizer = {optimizer}, parameter_list=weights + table.parameters() + last.parameters())"
-    return static, dygraph_run(setup, "layers.reduce_sum(last(table(ids[:1]))).backward()")
+    return static, dygraph_run(
+        setup, "layers.reduce_sum(last(table(ids[:1]))).backward()", watch="table.weight.numpy()"
+    )
 
 
 def _same_rule(name: str, settings: str, *calls: str, old: str = "") -> None:
@@ -78,12 +82,6 @@ def _same_rule(name: str, settings: str, *calls: str, old: str = "") -> None:
 
 _same_rule("SGD", "", "SGD(0.1)", f"SGDOptimizer(learning_rate=0.1, {_DECAY})")
 _same_rule(
-    "Momentum",
-    "momentum use_nesterov",
-    "Momentum(0.05, 0.9)",
-    f"Momentum(0.05, momentum=0.5, use_nesterov=True, {_DECAY}, grad_clip=fluid.clip.GradientClipByNorm(0.5))",
-)
-_same_rule(
     "Adagrad",
     "epsilon initial_accumulator_value",
     "Adagrad(0.1)",
@@ -97,6 +95,47 @@ _same_rule(
     "RMSProp(0.01, 0.8, 0.01, 0.5, True)",
     old="RMSPropOptimizer",
 )
+
+
+@mapping(
+    "optimizer.Momentum",
+    *optimizer_runs("Momentum(0.05, 0.9)"),
+    *optimizer_runs(f"Momentum(0.05, 0.5, use_nesterov=True, {_DECAY}, grad_clip=fluid.clip.GradientClipByNorm(0.5))"),
+    *_mixed_parameters("Momentum(0.05, 0.9"),
+    static_run(
+        "ids = layers.assign(np.int32([1, 6, 7, 5, 0, 3])).astype('int64')\n"
+        "rows = fluid.embedding(ids, [8, 2], is_sparse=True, param_attr=fluid.initializer.Constant(0.5))\n"
+        f"fluid.optimizer.Momentum(0.05, 0.9, {_DECAY}).minimize(loss + layers.reduce_sum(rows * rows))",
+        fetch="rows",
+    ),
+    as_class="paddle.optimizer.Momentum",
+)
+def momentum(call: Call) -> str:
+    """`paddle.optimizer.Momentum`. Near a static sparse embedding on 2.6, a subclass that mends its decay."""
+    is_at_risk = call.target == "2.6" and training_mode(call) != "dygraph" and _is_near_sparse_table(call.module)
+    kind = "helpers.DenseDecayMomentum" if is_at_risk else "paddle.optimizer.Momentum"
+    return _optimizer(call, kind, "momentum=momentum, use_nesterov=use_nesterov")
+
+
+def _is_near_sparse_table(module: Module) -> bool:
+    """Whether this file, one that it imports, or one beside it that may import it, asks for sparse gradients."""
+    folder = absolute(module.path).parent
+    beside = (module.project.imported(path) for path in sorted(folder.glob("*.py")) if _imports(path, module.path.stem))
+    return any(
+        keyword.arg == "is_sparse" and literal(keyword.value) is not False
+        for start in (module, *filter(None, beside))
+        for other in reachable_modules(start, "is_sparse")
+        for keyword in other.nodes(ast.keyword)
+    )
+
+
+def _imports(path: Path, stem: str) -> bool:
+    """A glance at the text, which spares parsing every file in the folder."""
+    try:
+        text = path.read_text(encoding="utf-8", errors="replace")
+    except OSError:
+        return False
+    return bool(re.search(rf"^\s*(from|import) .*\b{re.escape(stem)}\b", text, re.MULTILINE))
 
 
 @mapping(
@@ -173,13 +212,19 @@ def any_optimizer(call: Call) -> str:
 
 
 def _averaged_run(average: str) -> Example:
-    run = static_run(
-        f"test = main.clone(for_test=True)\nfluid.optimizer.SGD(0.1).minimize(loss)\naverage = fluid.optimizer.{average}",
-        steps=7,
-    )
+    update = f"fluid.optimizer.SGD(0.1).minimize(loss)\naverage = fluid.optimizer.{average}"
+    run = static_run(f"{update}\ntest = main.clone(for_test=True)", steps=7)
     *setup, losses = run.code.split("\n")
     evaluation = "seen.append(exe.run(test, fetch_list=[loss]))"
-    lines = [*setup, f"seen = {losses}", "with average.apply(exe):", f"    {evaluation}", evaluation, "seen"]
+    lines = [
+        *setup,
+        f"seen = {losses}",
+        evaluation,
+        "with average.apply(exe):",
+        f"    {evaluation}",
+        evaluation,
+        "seen",
+    ]
     return Example("\n".join(lines), modes=run.modes, gradients=False)
 
 
@@ -230,10 +275,11 @@ manual(
     "`paddle.incubate.LookAhead(inner, alpha, k)` succeeds it, but starts its slow weights after the first step, so "
     "its numbers differ. Switch to it if that will do.",
 )
+_WINDOW = "average_window_rate, min_average_window=min_average_window, max_average_window=max_average_window"
 api(
     "optimizer.ModelAverage",
-    "paddle.incubate.ModelAverage(average_window_rate, min_average_window=min_average_window,"
-    " max_average_window=max_average_window, name=name)",
+    f"helpers.training_average({_WINDOW}, name=name)",
     _averaged_run("ModelAverage(0.5, 2, 3)"),
     _averaged_run("ModelAverage(0.15)"),
+    on3=f"support.model_average({_WINDOW}, name=name)",
 )

@@ -169,6 +169,6 @@ manual(
 )
 manual(
     "WeightNormParamAttr",
-    "its successor in `paddle.static` can fail in the backward pass. In dygraph mode use `paddle.nn.utils.weight_norm`; "
+    "its successor in `paddle.static` can fail in the backward pass. In dygraph use `paddle.nn.utils.weight_norm`; "
     "in a static graph create the direction and the length as two parameters, and multiply them.",
 )

@@ -74,14 +74,6 @@ _WARM_UP_BY_HAND = f"""with main._lr_schedule_guard():
 """
 
 
-def _counter_on_3(call: Call) -> str:
-    """The support module's counter. As in 1.8.5, evaluation clones advance it unless it is in `_lr_schedule_guard`."""
-    blocks = (node for node in call.module.ancestors(call.node) if isinstance(node, ast.With))
-    if any("_lr_schedule_guard" in ast.unparse(item) for block in blocks for item in block.items):
-        return "support.decay_step(begin)"
-    return "support.autoincreased_step_counter('@LR_DECAY_COUNTER@', begin).astype('float32')"
-
-
 def _evaluated_between(schedule: str) -> Example:
     return static_run(f"{schedule}\n{_TRAIN_AT_RATE}\ntest = main.clone(for_test=True)", then=_THEN_EVALUATE)
 
@@ -94,7 +86,7 @@ api(
     _evaluated_between("rate = layers.linear_lr_warmup(layers.piecewise_decay([5], [0.1, 0.01]), 2, 0.0, 0.1)"),
     _evaluated_between("rate = layers.exponential_decay(0.1, 1, 0.5)"),
     static_run(_WARM_UP_BY_HAND + _TRAIN_AT_RATE, "loss, rate", 6),
-    on3=_counter_on_3,
+    on3="support.autoincreased_step_counter('@LR_DECAY_COUNTER@', begin).astype('float32')",
 )
 
 _OWN_SCHEDULE = """

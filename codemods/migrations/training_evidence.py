@@ -18,6 +18,7 @@ LAYER_CLASSES = frozenset(
         "BatchNorm LayerNorm GroupNorm InstanceNorm SpectralNorm GRUUnit PRelu BilinearTensorProduct Pool2D Dropout"
     ).split()
 ) | {"paddle.nn.Layer"}
+_MODE_TESTS = ("fluid.in_dygraph_mode", "fluid.dygraph.enabled")
 # Dygraph scripts often name the default programs too, but only to seed them.
 _RUNS_GRAPHS = frozenset(f"fluid.{name}" for name in "Executor ParallelExecutor program_guard data layers.data".split())
 
@@ -66,9 +67,9 @@ def training_mode(site: Site) -> Mode | None:
 def _tested_mode(module: Module, node: ast.AST) -> Mode | None:
     """The mode of a branch of `if fluid.in_dygraph_mode()`."""
     for parent in module.ancestors(node):
-        if isinstance(parent, ast.If) and isinstance(parent.test, ast.Call) and node is not parent.test:
-            if qualified_name(module, parent.test.func) in ("fluid.in_dygraph_mode", "fluid.dygraph.enabled"):
-                return "dygraph" if node in parent.body else "static"
+        test = parent.test if isinstance(parent, ast.If) and node is not parent.test else None
+        if isinstance(test, ast.Call) and qualified_name(module, test.func) in _MODE_TESTS:
+            return "dygraph" if node in getattr(parent, "body", ()) else "static"
         node = parent
     return None
 

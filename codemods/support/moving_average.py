@@ -8,6 +8,7 @@ from typing import Any, Iterator
 import numpy as np
 import paddle
 
+from .control_flow import autoincreased_step_counter
 from .parameters import all_parameters, global_var
 from .training import training_only
 
@@ -21,15 +22,16 @@ class ExponentialMovingAverage:
             with training_only():
                 steps = thres_steps.astype("float32")
                 paddle.assign(paddle.clip((steps + 1.0) / (steps + 10.0), max=decay), self.decay)
-        self.averages, self.originals = [], {}
+        self.originals: dict[str, Any] = {}
+        self.averages = []
         for weight in all_parameters(paddle.static.default_main_program()):
             if getattr(weight, "do_model_average", True) is not False:
                 stored_as = paddle.utils.unique_name.generate(f"{name or ''}{weight.name}_ema")
                 self.averages.append((weight, global_var(weight.shape, 0.0, weight.dtype, stored_as), stored_as))
 
     def update(self) -> None:
+        autoincreased_step_counter("@EMA_STEP_COUNTER@")
         with training_only():
-            paddle.increment(global_var([1], 0, "int64", "@EMA_STEP_COUNTER@"))
             for weight, average, _ in self.averages:
                 paddle.assign(average * self.decay + weight * (1 - self.decay), average)
 
@@ -55,3 +57,11 @@ class ExponentialMovingAverage:
 
     def _read(self, name: str) -> Any:
         return np.array(self._stored(name))
+
+
+def model_average(rate: float, **options: Any) -> Any:
+    """`paddle.incubate.ModelAverage`, whose sums evaluation clones leave alone."""
+    parameters = all_parameters(paddle.static.default_main_program())
+    averaged = [weight for weight in parameters if getattr(weight, "do_model_average", True) is not False]
+    with training_only():
+        return paddle.incubate.ModelAverage(rate, averaged, **options)

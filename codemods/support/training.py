@@ -10,6 +10,7 @@ import paddle
 from .control_flow import check_gradient_path
 from .parameters import all_parameters
 from .programs import TRAINING_ROLE, clone_history, lookup
+from .sparse_tables import keep_sparse_steps
 
 
 @contextlib.contextmanager
@@ -39,11 +40,13 @@ def append_backward(loss: Any, parameter_list: Any = None, no_grad_set: Any = No
         for weight in values_named(parameter_list, program) or all_parameters(program)
         if getattr(weight, "trainable", True) and not weight.stop_gradient and not any(map(weight.is_same, stopped))
     ]
+    inputs = [op.result(0) for op in program.global_block().ops if op.name() == "pd_op.data"]
+    sources = trained + [value for value in inputs if not (value.stop_gradient or value.persistable)]
     with paddle.static.program_guard(program), training_only():
-        gradients = paddle.static.gradients([loss], trained, no_grad_set=stopped) if trained else []
-    pairs = [(weight, gradient) for weight, gradient in zip(trained, gradients) if gradient is not None]
-    vars(program).setdefault("named_values", {}).update((f"{weight.name}@GRAD", gradient) for weight, gradient in pairs)
-    return pairs
+        gradients = paddle.static.gradients([loss], sources, no_grad_set=stopped) if sources else []
+    named = {f"{value.name}@GRAD": gradient for value, gradient in zip(sources, gradients) if gradient is not None}
+    vars(program).setdefault("named_values", {}).update(named)
+    return [(weight, gradient) for weight, gradient in zip(trained, gradients) if gradient is not None]
 
 
 class ClipGradByValue(paddle.nn.ClipGradByValue):  # type: ignore[misc]
@@ -99,7 +102,9 @@ def apply_gradients(optimizer: Any, params_grads: Any, startup_program: Any = No
     if not pairs:
         return []
     with paddle.static.program_guard(pairs[0][0].block.program, startup_program), training_only():
-        return optimizer._apply_optimize(None, None, pairs if optimizer._grad_clip else clip_as_set(pairs))
+        updates = optimizer._apply_optimize(None, None, pairs if optimizer._grad_clip else clip_as_set(pairs))
+        keep_sparse_steps(optimizer, pairs)
+    return updates
 
 
 def minimize(optimizer: Any, loss: Any, **options: Any) -> Any:
