@@ -5,7 +5,7 @@ import ast
 from . import building, containers, operators, scalars
 from .graph import Site, Tensor
 from .state import Run
-from .values import CONSTANTS, Argument, Choice, Items, Table, Unknown, Value, options_of, plain
+from .values import CONSTANTS, Argument, Choice, Items, Table, Unknown, Value, plain
 
 _ELEMENTWISE = {
     ast.Add: "elementwise_add",
@@ -24,6 +24,8 @@ def binary(run: Run, operator: ast.operator, left: Argument, right: Argument, si
     kind, first, second = type(operator), left.value, right.value
     if isinstance(first, str) or (isinstance(first, CONSTANTS) and isinstance(second, CONSTANTS)):
         return scalars.fold(kind, first, second)
+    if type(first) is Unknown and first.is_plain and (type(second) in CONSTANTS or getattr(second, "is_plain", False)):
+        return plain()
     if _is_list(first) or _is_list(second):
         if kind is not ast.Mult:
             return containers.concatenated(run, first, second)
@@ -64,7 +66,9 @@ def compare(run: Run, operator: ast.cmpop, left: Argument, right: Argument, site
 
 
 def _is_list(value: Value) -> bool:
-    return any(isinstance(option, Items) for _, option in options_of(value))
+    if isinstance(value, Choice):
+        return any(isinstance(option, Items) for _, option in value.options)
+    return isinstance(value, Items)
 
 
 def _negated(run: Run, value: Value) -> Value:

@@ -10,8 +10,14 @@ from .values import Argument, Choice, Instance, Items, Library, NameOf, Unknown,
 
 _DTYPES = {
     **{name: name for name in ("bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64")},
-    "fp16": "float16", "fp32": "float32", "fp64": "float64", "float": "float64", "double": "float64",
-    "int": "int64", "long": "int64", "bool_": "bool",
+    "fp16": "float16",
+    "fp32": "float32",
+    "fp64": "float64",
+    "float": "float64",
+    "double": "float64",
+    "int": "int64",
+    "long": "int64",
+    "bool_": "bool",
 }
 _VAR_TYPE = "fluid.core.VarDesc.VarType."
 _LONGEST_DEFERRAL = 4

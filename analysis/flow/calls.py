@@ -1,6 +1,7 @@
 """Calling a value: entering the project's own functions, and handing the rest to what knows them."""
 
 import ast
+import re
 
 from ..scopes import parameters_of
 from . import (
@@ -35,10 +36,13 @@ from .values import (
     Unknown,
     Value,
     plain,
+    tensors_in,
 )
 
 DEEPEST = 40
 _MOST_RECURSION = 3
+_USES_PADDLE = re.compile(r"fluid|paddle|layers|to_variable|stop_gradient|import \*")
+_HANDLES_DATA = re.compile(r"\b(np|numpy|cv2|os|Image|json|pickle|re|random)\.|\bopen\(")
 
 
 def call_value(run: Run, callee: Value, call: Call) -> Value:
@@ -98,6 +102,8 @@ def call_unknown(run: Run, call: Call) -> Value:
 
 def enter(run: Run, function: Function, call: Call, *, is_entry: bool = False) -> Value:
     node, module = function.node, function.frame.module
+    if not is_entry and _only_handles_data(function, call):
+        return Unknown()
     if _is_too_costly(run, function):
         run.escape(call.values(), blur=True)
         return call_unknown(run, call)
@@ -165,6 +171,18 @@ def _fill(record: Instance, fields: list[str], call: Call) -> bool:
     for position, name in enumerate(fields):
         record.children.values.append(record.attributes.setdefault(name, call.get(position, name, Unknown())))
     return bool(fields)
+
+
+def _only_handles_data(function: Function, call: Call) -> bool:
+    """Whether it is a reader or the like, given nothing that leads to a tensor. Those are most of a project."""
+    module, node = function.frame.module, function.node
+    if module.fact("may use paddle", lambda: bool(_USES_PADDLE.search(module.text))):
+        return False
+    lines = module.lines[node.lineno - 1 : node.end_lineno]
+    is_numeric = module.fact((node, "is numeric"), lambda: any(map(_HANDLES_DATA.search, lines)))
+    held = [item for value in call.values() for item in (value.values if isinstance(value, Items) else [value])]
+    is_given_code = any(isinstance(value, Function | Class | Instance | Library) for value in held)
+    return is_numeric and not is_given_code and not any(tensors_in([function.receiver, *held], through_objects=True))
 
 
 def _is_too_costly(run: Run, function: Function) -> bool:

@@ -7,7 +7,7 @@ from functools import partial
 from ...sources.limits import room_for_deep_trees
 from ..module import Module
 from ..scopes import Function as FunctionNode
-from ..scopes import position
+from ..scopes import end_position, position
 from . import calls, layers, objects, operators
 from .graph import ALWAYS, Backward, Mode, Site, Trace
 from .state import Run
@@ -28,6 +28,8 @@ def trace_of(module: Module) -> Trace:
 def _run_entry(run: Run, site: Site, action: Callable[[], Value]) -> None:
     """Unless the code trains or runs its graph itself, take it that a caller trains whatever it leaves behind."""
     trace = run.trace
+    last_line = end_position(site.node)[0] or len(site.module.lines)
+    run.allow_steps_for(last_line - position(site.node)[0] + 1)
     first_op, backwards, executions = len(trace.ops), len(trace.backwards), run.executions
     results = list(tensors_in([action()]))
     run.escape(results)

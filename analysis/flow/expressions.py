@@ -30,14 +30,14 @@ _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
 
 def evaluate(run: Run, frame: Frame, node: ast.expr) -> Value:
-    kind = type(node)
-    if isinstance(node, ast.Name):
+    if type(node) is ast.Name:
         return objects.read(run, frame, node.id)
-    if isinstance(node, ast.Constant):
+    if type(node) is ast.Constant:
         return node.value if isinstance(node.value, CONSTANTS) else plain()
-    if kind not in _EVALUATORS or not run.descend():
+    evaluator = _EVALUATORS.get(type(node))
+    if not evaluator or not run.descend():
         return Unknown()
-    value = _EVALUATORS[kind](run, frame, node)
+    value = evaluator(run, frame, node)
     run.depth -= 1
     return value
 
@@ -76,7 +76,10 @@ def subscript(run: Run, owner: Value, key: Value, site: Site) -> Value:
 
 
 def _attribute(run: Run, frame: Frame, node: ast.Attribute) -> Value:
-    return objects.attribute(run, evaluate(run, frame, node.value), node.attr, Site(frame.module, node))
+    owner = evaluate(run, frame, node.value)
+    if type(owner) is Library:
+        return objects.library_member(owner.name, node.attr)
+    return objects.attribute(run, owner, node.attr, Site(frame.module, node))
 
 
 def _subscript(run: Run, frame: Frame, node: ast.Subscript) -> Value:
@@ -93,9 +96,12 @@ def _call(run: Run, frame: Frame, node: ast.Call) -> Value:
     if not isinstance(function, ast.Attribute):
         callee = evaluate(run, frame, function)
         call = _arguments(run, frame, node)
-        return _super(frame, call) if callee == Library("builtins.super") else calls.call_value(run, callee, call)
+        is_super = type(callee) is Library and callee.name == "builtins.super"
+        return _super(frame, call) if is_super else calls.call_value(run, callee, call)
     receiver = evaluate(run, frame, function.value)
     call = _arguments(run, frame, node)
+    if type(receiver) is Library:
+        return calls.call_value(run, objects.library_member(receiver.name, function.attr), call)
 
     def call_on(owner: Value) -> Value:
         if isinstance(owner, Unknown) and not isinstance(owner.parts.get(function.attr), Function | Instance | Library):

@@ -32,8 +32,8 @@ class Flags:
             if op.name in operators.STOPPED_SINCE_1_7 and not before_1_7:
                 spread = True
             for tensor in op.outputs:
-                self._born[tensor] = spread if tensor.born_stopped is False else tensor.born_stopped
-        self._born.update(assumptions.tensors)
+                born = spread if tensor.born_stopped is False else tensor.born_stopped
+                self._born[tensor] = assumptions.tensors.get(tensor, born)
 
     def is_stopped(
         self, operand: Operand, backward: Backward | None = None, *, as_it_runs: bool = False

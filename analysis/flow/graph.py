@@ -3,6 +3,7 @@
 import ast
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from operator import neg
 from typing import NamedTuple
 
 from ..module import Module
@@ -13,7 +14,7 @@ ALWAYS: Guard = frozenset()
 
 
 def are_compatible(first: Guard, second: Guard) -> bool:
-    return not (first and second and any(-condition in second for condition in first))
+    return not (first and second) or second.isdisjoint(map(neg, first))
 
 
 class Site(NamedTuple):

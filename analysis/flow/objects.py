@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+from functools import lru_cache
 from pathlib import Path
 
 from .. import fluid_api, names
@@ -33,7 +34,8 @@ def read(run: Run, frame: Frame, name: str) -> Value:
     holder: Frame | None = frame
     while holder:
         if name in holder.variables:
-            return run.narrow(holder.variables[name])
+            value = holder.variables[name]
+            return run.narrow(value) if type(value) is Choice else value
         holder = holder.parent
     key = frame.scope, name
     if key not in run.symbols:
@@ -87,9 +89,14 @@ def library_base(run: Run, cls: Class) -> str:
     return next(filter(layers.is_layer, bases), bases[0] if bases else "")
 
 
+@lru_cache(maxsize=4096)
+def library_member(owner: str, name: str) -> Library:
+    return Library(fluid_api.member(owner, name))
+
+
 def attribute(run: Run, owner: Value, name: str, site: Site) -> Value:
     if isinstance(owner, Library):
-        return Library(fluid_api.member(owner.name, name))
+        return library_member(owner.name, name)
     if isinstance(owner, Instance):
         return _instance_attribute(run, owner, name, site)
     if isinstance(owner, Unknown):

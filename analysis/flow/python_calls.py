@@ -86,7 +86,7 @@ def _reversed(run: Run, call: Call) -> Value:
 def _sorted(run: Run, call: Call) -> Value:
     items = containers.elements(run, call.get(0))
     if not call.keywords and all(isinstance(value, str) for value in items.values):
-        return Items(sorted(map(str, items.values)), items.is_exact)
+        return Items(sorted(items.values, key=str), items.is_exact)
     return Items(list(items.values), False)
 
 

@@ -1,6 +1,7 @@
 """The interpreter's state, and how it explores both sides of a condition that it cannot decide."""
 
 import ast
+import re
 from collections.abc import Callable, Iterable
 from itertools import count
 from typing import TypeVar
@@ -31,8 +32,10 @@ _Journal = dict[tuple[int, object], tuple[Store, object, Value]]
 _DEEPEST = 600
 _MOST_OPTIONS = 8
 _LONGEST_GUARD = 16
-_BASE_STEPS = 4000
-_STEPS_A_LINE = 6
+_STEPS_FOR_TRAINING = 4000
+_STEPS_FOR_OTHERS = 400
+_STEPS_A_LINE = 3
+_TRAINS = re.compile(r"minimize|backward")
 
 
 class Run:
@@ -59,7 +62,7 @@ class Run:
         self.journal: _Journal | None = None
         self.sampling = 0
         """How many loops are open of which only some rounds are run."""
-        self.steps_left = _BASE_STEPS + _STEPS_A_LINE * len(module.lines)
+        self.steps_left = _STEPS_FOR_TRAINING if _TRAINS.search(module.text) else _STEPS_FOR_OTHERS
         """Once they are spent, each function is entered and each loop's body is run only once more."""
         self.tick = count(1).__next__
 
@@ -67,6 +70,9 @@ class Run:
         if module not in self.globals:
             self.globals[module] = Frame(module, module.index.globals, None)
         return self.globals[module]
+
+    def allow_steps_for(self, lines: int) -> None:
+        self.steps_left = max(self.steps_left, 0) + _STEPS_A_LINE * lines
 
     def descend(self) -> bool:
         """Go one block or expression deeper, if Python's stack has room. The caller lowers `depth` again."""
@@ -113,6 +119,10 @@ class Run:
         return first, second
 
     def choose(self, condition: int, if_true: Value, if_false: Value) -> Value:
+        if if_true is if_false or MISSING is if_true or MISSING is if_false:
+            return if_true if if_true is not MISSING else if_false if if_false is not MISSING else Unknown()
+        if _is_featureless(if_true) and _is_featureless(if_false):
+            return Unknown(is_plain=True)
         return self.join([(frozenset({condition}), if_true), (frozenset({-condition}), if_false)])
 
     def join(self, options: Iterable[tuple[Guard, Value]]) -> Value:
@@ -172,3 +182,8 @@ class Run:
 
 def _joined(guard: Guard, conditions: Iterable[int]) -> Guard:
     return guard.union(conditions) if len(guard) < _LONGEST_GUARD else guard
+
+
+def _is_featureless(value: Value) -> bool:
+    """Whether it is a number or the like, of which a choice would tell nothing that matters."""
+    return type(value) in (int, float) or (isinstance(value, Unknown) and value.is_plain and not value.dtype)

@@ -26,7 +26,7 @@ def chain_of(symptom: Symptom, backward: BackwardPass) -> tuple[Step, ...]:
 
 def _history(operand: Operand, backward: BackwardPass) -> list[Step]:
     """The operators that give the argument its flag, latest first."""
-    steps = []
+    steps: list[Step] = []
     for _ in range(_LONGEST):
         op, is_stopped = operand.tensor.op, backward.is_stopped(operand)
         if write := backward.flags.last_write(operand, backward.backward):

@@ -72,7 +72,9 @@ def _symptoms(trace: Trace, releases: list[str], *, is_named: bool) -> _Found:
                 flow = Flow(backward, release, is_named)
                 for rule in RULES.values():
                     for symptom in rule.find(flow) if flow.on(rule.paddle) else ():
-                        if (key := symptom.operand or symptom.op) not in found:
+                        key = symptom.operand or symptom.op
+                        # An earlier repair can turn a fault into another at the same place.
+                        if key not in found or (found[key][1].error != symptom.error and symptom.repairs):
                             new.setdefault(key, (rule, symptom, backward))
             if any(symptom.repairs for _, symptom, _ in new.values()):
                 break  # These repairs may well serve the older releases too.

@@ -11,6 +11,8 @@ from .rule import Flow, Symptom
 def awaiting_arguments(flow: Flow, arguments: Mapping[str, str], noun: str) -> Iterator[Symptom]:
     """Computed values that ask for a gradient which their consumer never gives."""
     is_old = flow.on(versions.OLD)
+    if not (is_old or flow.backward.backward.is_seen):
+        return
     awaits = flow.backward.awaits_gradient if is_old else flow.backward.awaits_part_of_split
     for op in flow.built(arguments) if is_old else _static(flow, arguments):
         for operand in filter(awaits, op.given(arguments[op.name])):

@@ -74,7 +74,7 @@ class _Rewriter:
             self.editor.replace(node, Code(f"[{self.helpers.name_of(helper)}(item) for item in {items}]"))
             return
         is_in_place = action in (Action.STOP, Action.FREE)
-        assign = layers_function(self.module, "assign", call if call in self.module.ancestors(node) else node)
+        assign = layers_function(self.module, "assign", call if call and call in self.module.ancestors(node) else node)
         if not can_precede(self.module, node) or not (is_in_place or assign):
             self._wrap(node, helper)
         elif not is_in_place:

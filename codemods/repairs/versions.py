@@ -18,13 +18,23 @@ _WORDS = {
 }
 
 # Each release stands for the versions below its bound.
-_BOUNDS = {"1.5": "1.6", "1.6.1": "1.7", "1.7.1": "1.8", "1.8.3": "1.8.4", "1.8.5": "2.0.0a0", "2.0.0b0": "2.0.0rc0"}
+_BOUNDS = {
+    "1.5": "1.6",
+    "1.6.1": "1.7",
+    "1.7.1": "1.8",
+    "1.8.0": "1.8.3",
+    "1.8.3": "1.8.4",
+    "1.8.5": "2.0.0a0",
+    "2.0.0b0": "2.0.0rc0",
+}
 
 
 def releases_for(paddle: str | None) -> list[str]:
     """The releases to consider, newest first."""
     if paddle is None:
-        return list(reversed(_BOUNDS))
+        return [
+            release for release in reversed(_BOUNDS) if release not in ("1.8.0", "1.8.3")
+        ]  # 1.8.5 has their faults.
     version = Version(paddle)
     if not version.is_prerelease and version.release in ((1,), (1, 8)):
         return ["1.8.5"]

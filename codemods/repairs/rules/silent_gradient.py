@@ -39,7 +39,8 @@ _EXAMPLES = [
 def silent_gradient(flow: Flow) -> Iterator[Symptom]:
     """A stopped input makes an operator compute wrong gradients, with no error.
 
-    `inplace_abn` gives its scale and bias no gradient, and the others give a wrong one to their remaining inputs. The
-    repair is that of `stopped-input`. It changes what the model learns, to what the code says that it should.
+    `inplace_abn` gives its scale and bias no gradient, and the others give a wrong one to their remaining inputs
+    (after `affine_channel`, the optimizer may then fail on a shape). The repair is that of `stopped-input`. It changes
+    what the model learns, to what the code says that it should.
     """
     return stopped_arguments(flow, SILENT_NEEDS)

@@ -1,0 +1,72 @@
+"""The rules' own examples, their versions and their page."""
+
+from pathlib import Path
+
+import pytest
+
+from kit.variants import faults_in, repair_in_place
+from unfluid.codemods.repairs import RULES
+from unfluid.codemods.repairs.page import render
+from unfluid.codemods.repairs.rule import EXAMPLE_HEADER
+
+ROOT = Path(__file__).parents[3]
+EXAMPLES = [
+    pytest.param(rule, example, id=f"{rule.name}-{n}")
+    for rule in RULES.values()
+    for n, example in enumerate(rule.examples)
+]
+
+
+@pytest.mark.parametrize(("rule", "example"), EXAMPLES)
+def test_example(rule, example, tmp_path):
+    path = tmp_path / "model.py"
+    path.write_text(EXAMPLE_HEADER + "\n" + example.before)
+    faults = repair_in_place(tmp_path, example.paddle)
+    found = [(fault.finding.rule, fault.finding.fixable) for fault in faults]
+    repaired = path.read_text()
+
+    if example.after is None:
+        assert found == []
+    elif example.after == example.before:
+        assert found == [(rule.name, False)]
+        assert f"# TODO(unfluid): {rule.name}:" in repaired
+        assert [line for line in repaired.splitlines() if not line.lstrip().startswith("#")][
+            4:
+        ] == example.before.splitlines()
+    else:
+        assert found == [(rule.name, True)]
+        assert repaired == EXAMPLE_HEADER + "\n" + example.after
+    repair_in_place(tmp_path, example.paddle)
+    assert path.read_text() == repaired
+
+
+@pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
+def test_each_rule_shows_a_fault_and_a_look_alike(rule):
+    assert {example.after is None for example in rule.examples} == {True, False}
+    assert rule.summary.endswith(".") and rule.summary in rule.explain()
+
+
+def test_the_page_is_current():
+    assert (ROOT / "docs/rules.md").read_text(encoding="utf-8") == render()
+
+
+@pytest.mark.parametrize(
+    ("rule", "reported", "quiet"),
+    [
+        ("index-gradient", ["1.4.1", "1.6.3", "1.7.2"], ["1.8.0", "1.8", "2.0.0b0"]),
+        ("expand-integer", ["1.5.2", None], ["1.6", "1.8.5"]),
+        ("scatter-constant", ["1.4.1", None], ["1.6.1"]),
+        ("batch-norm-input", ["1.6.1", "1", "1.8.5", "2.0.0b0"], ["2.0.0", "2.6.2"]),
+        ("dygraph-grad", ["1.8.3", "1.8.3.post107"], ["1.8.2", "1.8.4", "1.8", None]),
+    ],
+)
+def test_a_version_selects_the_rules(rule, reported, quiet, tmp_path):
+    (tmp_path / "model.py").write_text(EXAMPLE_HEADER + RULES[rule].examples[0].before)
+    assert [version for version in reported + quiet if faults_in(tmp_path, version)] == reported
+
+
+def test_every_faulty_fixture_has_a_repair_and_no_clean_one_a_finding():
+    faults = faults_in(ROOT / "fixtures/repair")
+    assert {fault.finding.path for fault in faults} == set((ROOT / "fixtures/repair").glob("*.py"))
+    assert all(fault.finding.fixable for fault in faults)
+    assert faults_in(ROOT / "fixtures/clean") == []
