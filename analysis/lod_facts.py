@@ -1,12 +1,17 @@
 """Whether a tensor may carry LoD, the lengths of the sequences whose steps are its rows."""
 
 import ast
+import re
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from . import fluid_api
 from .module import Module
 from .origins import Origin, literal, origins
 from .outline import Outline, outline_of, reachable_outlines
+from .project import Project, absolute
 from .signatures import BindingError
 
 
@@ -31,11 +36,13 @@ _DENSE = _layers(
     "sequence_pad mean transpose shape fill_constant fill_constant_batch_size_like create_parameter create_global_var "
     "zeros ones range linear_chain_crf warpctc gather uniform_random gaussian_random"
 )
+_MENTION = re.compile("|".join(sorted(name.rpartition(".")[2] for name in _USERS)).encode())
+_IMPORTED_BY_LOD_CODE: WeakKeyDictionary[Project, dict[Path, frozenset[Path]]] = WeakKeyDictionary()
 
 
 def uses_lod(module: Module) -> bool:
-    """Whether this file, or one that it imports, has an API that needs LoD."""
-    return module.fact("uses LoD", lambda: any(map(_names_lod, reachable_outlines(module))))
+    """Whether this file, one that it imports or a neighbour that imports it has an API that needs LoD."""
+    return module.fact("uses LoD", lambda: any(map(_names_lod, reachable_outlines(module))) or _serves_lod_code(module))
 
 
 def may_carry_lod(module: Module, node: ast.AST) -> bool:
@@ -58,6 +65,25 @@ def _names_lod(outline: Outline) -> bool:
     return not _USERS.isdisjoint(outline.fluid_names)
 
 
+def _serves_lod_code(module: Module) -> bool:
+    """Whether a file beside or above this one uses LoD and imports it."""
+    path, project = absolute(module.path), module.project
+    folders = [path.parent] + [path.parent.parent] * (path.parent not in project.roots) if project.roots else []
+    return any(path in _imports_of_lod_code(project, folder) for folder in folders)
+
+
+def _imports_of_lod_code(project: Project, folder: Path) -> frozenset[Path]:
+    known = _IMPORTED_BY_LOD_CODE.setdefault(project, {})
+    if folder not in known:
+        outlines = []
+        for file in filter(Path.is_file, folder.glob("*.py")):
+            with suppress(OSError):
+                if _MENTION.search(file.read_bytes()) and (neighbour := project.imported(file)):
+                    outlines.append(outline_of(neighbour))
+        known[folder] = frozenset(path for outline in filter(_names_lod, outlines) for path in outline.imports)
+    return known[folder]
+
+
 def _look_back(origin: Origin) -> Iterator[ast.AST | bool]:
     """The expressions that the value takes its LoD from, or else the answer."""
     module, node, callee = origin.module, origin.node, origin.callee
@@ -74,7 +100,7 @@ def _look_back(origin: Origin) -> Iterator[ast.AST | bool]:
     elif isinstance(node, ast.Name) and (whole := _unpacked_value(module, node)):
         yield whole
     elif not isinstance(node, ast.Constant):
-        yield _names_lod(outline_of(module))
+        yield _names_lod(outline_of(module)) or _serves_lod_code(module)
 
 
 def _passed_on_by(module: Module, call: ast.Call, callee: str) -> ast.AST | bool:

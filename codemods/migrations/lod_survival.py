@@ -41,7 +41,7 @@ def _pooled(code: str) -> Example:
     modes=STATIC,
 )
 def keep_lod(call: Call) -> str | None:
-    """In code that uses LoD, `abs`, `matmul`, `mul`, `cos_sim`, `elementwise_mod` and reductions get their operand's LoD back."""
+    """In code that uses LoD, reductions, `abs`, `matmul`, `cos_sim` and the like get their operand's LoD back."""
     name = call.name.removeprefix("fluid.")
     if name in _REDUCTIONS:
         axes = call.literal("dim")

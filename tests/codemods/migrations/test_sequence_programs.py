@@ -7,7 +7,8 @@ import pytest
 
 from kit.differential.agreement import assert_same_outcome
 from kit.differential.trials import Trial, run_trials
-from unfluid.codemods.migrations import migrate_text, registry
+from kit.modules import load
+from unfluid.codemods.migrations import migrate_module, migrate_text, registry
 from unfluid.codemods.migrations.engine import Script
 
 PROGRAMS = {path.stem: path.read_text() for path in sorted((Path(__file__).parents[3] / "fixtures/lod").glob("*.py"))}
@@ -58,3 +59,10 @@ def test_lod_on_paddle_3_points_to_the_other_target(name):
 )
 def test_lod_is_restored_only_where_there_may_be_some(code, is_restored):
     assert ("_with_lod_of" in migrate_text(f"{IMPORTS}{code}\n", "2.6").text) == is_restored
+
+
+@pytest.mark.parametrize(("imported", "is_restored"), [("blocks.scoring", True), ("os", False)])
+def test_lod_is_restored_in_a_module_that_sequence_code_imports(tmp_path, imported, is_restored):
+    scoring = IMPORTS + "def score(rows):\n    return layers.reduce_sum(rows, dim=1)\n"
+    module = load(tmp_path, scoring, {"train.py": f"import {imported}\n{IMPORTS}{WORDS}"}, name="blocks/scoring.py")
+    assert ("_with_lod_of" in migrate_module(module, "2.6", tmp_path / "static_support.py").text) == is_restored
