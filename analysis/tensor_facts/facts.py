@@ -107,5 +107,5 @@ def _broadcast_size(first: int | None, second: int | None) -> int | None:
     return second if first == 1 else first if second == 1 else _agreed(first, second)
 
 
-def _agreed(first: T, second: T) -> T | None:
+def _agreed(first: T | None, second: T | None) -> T | None:
     return first if first == second else None

@@ -10,7 +10,7 @@ def _drawn(code: str) -> Example:
 
 
 def _seeded(call: Call) -> bool:
-    is_seeded = call.literal("seed") != 0
+    is_seeded: bool = call.literal("seed") != 0
     if is_seeded:
         call.note("a seed gives other values than it did on 1.8.5.")
     return is_seeded
