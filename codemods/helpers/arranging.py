@@ -16,15 +16,6 @@ def flatten_to_matrix(x: paddle.Tensor, axis: int) -> paddle.Tensor:
     return paddle.flatten(paddle.flatten(x, axis), 0, axis - 1)
 
 
-def tile_as(x: paddle.Tensor, model: paddle.Tensor, name: str | None = None) -> paddle.Tensor:
-    """Repeat `x` until it has the shape of `model`; `paddle.expand_as` only stretches sizes of 1."""
-    times = [
-        wanted // size if min(wanted, size) > 0 else paddle.shape(model)[axis] // paddle.shape(x)[axis]
-        for axis, (size, wanted) in enumerate(zip(x.shape, model.shape))
-    ]
-    return paddle.tile(x, times, name=name)
-
-
 def assign_into(value: Any, output: paddle.Tensor | None) -> paddle.Tensor:
     """Copy a value into `output`, whose `stop_gradient` stays and decides whether a gradient flows back."""
     if output is None:

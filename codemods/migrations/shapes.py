@@ -31,8 +31,7 @@ api(
 )
 api(
     "layers.expand_as",
-    "helpers.tile_as(x, target_tensor, name=name)",
-    Example("layers.expand_as(x[:, :2], y).shape[1]", modes=STATIC),
+    "paddle.tile(x, paddle.shape(target_tensor) // paddle.shape(x), name=name)",
     "layers.expand_as(x[:, :2], y), layers.expand_as(w[:2, :3], target_tensor=layers.concat([x, y]))",
 )
 api("layers.reverse", "paddle.flip(x, axis)", "layers.reverse(x, 1), layers.reverse(seq, axis=[0, 2])")
