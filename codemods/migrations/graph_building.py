@@ -18,7 +18,7 @@ from ...analysis.scopes import Function
 
 _GRAPH_APIS = frozenset(
     fluid_api.canonical(f"fluid.{name}")
-    for name in """data layers.data embedding program_guard Executor ParallelExecutor layers.py_reader layers.fc
+    for name in """data layers.data embedding program_guard layers.py_reader layers.fc
     layers.conv2d layers.batch_norm layers.embedding layers.While layers.Switch io.load_inference_model""".split()
 )
 _EITHER_MODE_PREFIXES = ("fluid.layers.", "fluid.nets.")

@@ -103,4 +103,4 @@ def with_model(code: str, *, after: str = "", inputs: str = PLAIN_INPUTS, only_2
     """An example that follows a small model. `after` is what real 1.8.5 does with that model beforehand."""
     model = _MODEL.replace("INPUTS", textwrap.dedent(inputs).strip())
     prepare = model + textwrap.dedent(after) if after else ""
-    return Script(model + textwrap.dedent(code), prepare=prepare, left_on=("3",) * only_2_6)
+    return Script(model + textwrap.dedent(code), prepare=prepare, left_on=("3",) if only_2_6 else ())

@@ -52,7 +52,7 @@ def _receiver(call: Call) -> ast.expr | None:
         one = fluid.ParamAttr(initializer=fluid.initializer.Constant(1.0))
         program = fluid.default_main_program().clone()
         with fluid.program_guard(program):
-            loss = layers.mean(layers.fc(x * shifted, 1, param_attr=one))
+            loss = layers.mean(layers.fc(layers.elementwise_mul(x, shifted), 1, param_attr=one))
             test = program.clone(for_test=True)
             fluid.optimizer.SGD(0.1).minimize(loss)
         exe = fluid.Executor(fluid.CPUPlace())

@@ -7,8 +7,9 @@ from ...analysis.names import Definition, lineage
 from ...analysis.outline import external_names, outline_of, reachable_modes
 from ..editing.imports import Import
 from .engine import Script, Site, syntax
-from .graph_building import builds_graph, fluid_calls, is_main_block, may_be_imported, needs_static_mode
+from .graph_building import builds_graph, fluid_calls, imported_paths, is_main_block, may_be_imported, needs_static_mode
 
+_EXECUTORS = frozenset({"fluid.Executor", "fluid.ParallelExecutor"})
 _ASK_CALLERS = "must call `paddle.enable_static()` first; unfluid adds that to the scripts that it migrates."
 
 _TRAIN_ONCE = """
@@ -46,7 +47,8 @@ def enable_static(site: Site) -> None:
     body = module.tree.body
     main = next((statement for statement in body if is_main_block(statement)), None)
     is_never_library = module.source.is_notebook or _is_test_file(module)
-    if not (main or is_never_library or _ends_in_call(module) or needs_static_mode(module, fluid_calls(module, body))):
+    is_script = is_never_library or bool(main) or _acts_as_script(module)
+    if not is_script and not needs_static_mode(module, fluid_calls(module, body)):
         _note_library(site)
         return
     first = next((statement for statement in body if builds_graph(module, statement)), None)
@@ -54,10 +56,15 @@ def enable_static(site: Site) -> None:
         if first or _is_static_program(module, body):
             _switch_at_top(site, first, only_as_script=False)
     elif first and not (main and main.lineno < first.lineno):
-        _switch_for_top_level_graph(site, first, has_main_block=bool(main))
+        is_imported = may_be_imported(module)
+        is_script = is_script or not module.project.roots  # Code that stands alone has no importer.
+        if is_imported or not is_script:
+            site.note(f"importing this module builds a static graph, so whatever imports it {_ASK_CALLERS}")
+        if is_script or not is_imported:
+            _switch_at_top(site, first, only_as_script=bool(main) or is_imported or not is_script)
     elif isinstance(main, ast.If):
         if first or _is_static_program(module, main.body):
-            site.editor.insert_before(main.body[0], f"{site.namespace.module_name('paddle')}.enable_static()")
+            _switch_in_main_block(site, main)
     elif not may_be_imported(module) and _is_static_program(module, body):
         _switch_at_top(site, None, only_as_script=True)
     else:
@@ -65,27 +72,36 @@ def enable_static(site: Site) -> None:
 
 
 def _note_library(site: Site) -> None:
-    if "fluid.Executor" in outline_of(site.module).fluid_names:
+    if _EXECUTORS & outline_of(site.module).fluid_names:
         site.note(f"this module runs static graphs, and importing it does not switch the mode. Callers {_ASK_CALLERS}")
 
 
-def _switch_for_top_level_graph(site: Site, first: ast.stmt, has_main_block: bool) -> None:
-    module = site.module
-    is_imported = may_be_imported(module)
-    if is_imported:
-        site.note(f"importing this module builds a static graph, so whatever imports it {_ASK_CALLERS}")
-    may_be_script = has_main_block or _ends_in_call(module) or "fluid.Executor" in fluid_calls(module, module.tree.body)
-    if may_be_script or not is_imported:
-        _switch_at_top(site, first, only_as_script=has_main_block or is_imported)
+def _switch_in_main_block(site: Site, main: ast.If) -> None:
+    """First in the block; but a block that loads Paddle itself may first have to set flags in the environment."""
+    module, editor = site.module, site.editor
+
+    def loads_paddle(statement: ast.stmt) -> bool:
+        return isinstance(statement, Import) and (
+            "paddle" in module.code(statement) or any(imported_paths(module, statement))
+        )
+
+    loader = None if any(map(loads_paddle, module.tree.body)) else next(filter(loads_paddle, main.body), None)
+    if loader and "paddle" in module.code(loader):
+        editor.insert_after(loader, f"{site.namespace.module_name('paddle')}.enable_static()")
+    elif loader and not editor.new_code() and not external_names(module):
+        editor.insert_before(loader, f"{site.namespace.import_before('paddle', loader)}.enable_static()")
+    else:
+        editor.insert_before(main.body[0], f"{site.namespace.module_name('paddle')}.enable_static()")
 
 
 def _is_static_program(module: Module, entry: list[ast.stmt]) -> bool:
     """Calls cannot always be followed, so static code within reach counts unless the entry turns to dygraph."""
     own, reachable = outline_of(module).modes, reachable_modes(module)
-    if own == {"static"} or reachable == {"static"} or needs_static_mode(module, outline_of(module).fluid_names):
+    if own == {"static"} or reachable == {"static"}:
         return True
     calls = set(fluid_calls(module, entry))
-    if needs_static_mode(module, calls):
+    used = calls | outline_of(module).fluid_names
+    if used & _EXECUTORS or needs_static_mode(module, used):
         return True
     return "static" in reachable and not own and not any(name.startswith("fluid.dygraph.") for name in calls)
 
@@ -102,10 +118,17 @@ def _is_test_file(module: Module) -> bool:
     )
 
 
-def _ends_in_call(module: Module) -> bool:
-    """Whether the file does something last, as in `app.run(main)`, rather than only define things."""
+def _acts_as_script(module: Module) -> bool:
+    """Whether the file runs a program, or does something last as in `app.run(main)`, rather than only define things."""
     last = module.tree.body[-1]
-    return isinstance(last, ast.For | ast.With) or (isinstance(last, ast.Expr) and isinstance(last.value, ast.Call))
+    if isinstance(last, ast.For | ast.While | ast.With) or (
+        isinstance(last, ast.Expr) and isinstance(last.value, ast.Call)
+    ):
+        return True
+    return any(
+        isinstance(call.func, ast.Attribute) and call.func.attr == "run" and module.scope(call) is module.index.globals
+        for call in module.nodes(ast.Call)
+    )
 
 
 def _switch_at_top(site: Site, first: ast.stmt | None, only_as_script: bool) -> None:

@@ -48,12 +48,15 @@ def read_tensors(path: str) -> list[Any]:
 
 def read_vars(dirname: str, names: Any, filename: str | None = None) -> dict[str, Any]:
     """Arrays from a file for each name, or from one file that holds exactly these in the order of their names."""
-    state = {}
+    state: dict[str, Any] = {}
     for file, held in [(filename, sorted(set(names)))] if filename else [(name, [name]) for name in names]:
         path = os.path.join(dirname, file)
         arrays = read_tensors(path)
         if len(arrays) != len(held):
-            raise ValueError(f"{path} holds {len(arrays)} tensors, but {len(held)} are needed: {held}")
+            raise ValueError(
+                f"{path} holds {len(arrays)} tensors and no names, so they cannot be matched with these {len(held)}: "
+                f"{held}. Save the checkpoint again without `filename`, which gives a file for each name."
+            )
         state.update(zip(held, arrays))
     return state
 

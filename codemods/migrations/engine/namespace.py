@@ -179,7 +179,9 @@ class Namespace:
             return last
         if not needs_top_level and self._place_lazily(lines, paddle_imports):
             return None
-        if last_header := last_header_statement(module):
+        # After the last import, since the file may set flags in the environment before it imports what loads Paddle.
+        above = [node for node in module.tree.body if isinstance(node, Import) and module.span(node)[0] <= first_use]
+        if last_header := above[-1] if above else last_header_statement(module):
             self._insert(last_header, lines)
         else:
             self.editor.open_with(lines)

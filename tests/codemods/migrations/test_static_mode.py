@@ -91,7 +91,7 @@ def test_graph_built_by_a_method_at_top_level(migrated):
         x = model.build()
     """
     texts, _ = migrated({"train.py": script})
-    assert f"\n{SWITCH}\n" in texts["train.py"]
+    assert GUARDED in texts["train.py"]
 
 
 def test_dygraph_script_stays_in_dygraph_although_it_imports_static_code(migrated):
@@ -149,7 +149,7 @@ def test_graph_built_by_a_decorator(migrated):
             return fluid.layers.ones([1], "float32")
     """
     texts, _ = migrated({"train.py": script})
-    assert f"\n{SWITCH}\n" in texts["train.py"]
+    assert GUARDED in texts["train.py"]
 
 
 @pytest.mark.parametrize(
@@ -161,3 +161,25 @@ def test_zlib_is_loaded_before_paddle_2_6(migrated, opening, is_needed):
     texts, _ = migrated({"library.py": LIBRARY, "run.py": script})
     assert texts["run.py"].startswith("import zlib") == is_needed
     assert "zlib" not in texts["library.py"]
+
+
+@pytest.mark.parametrize("top_level", ["exe = fluid.Executor(fluid.CPUPlace())", 'x = fluid.data("x", [None])'])
+def test_library_that_nothing_here_imports_does_not_switch_on_import(migrated, top_level):
+    texts, notes = migrated({"library.py": f"import paddle.fluid as fluid\n\n{top_level}\n"})
+    assert SWITCH not in texts["library.py"].replace(GUARDED, "")
+    assert notes == {"library.py"}
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        'import os\nFLAG\nimport library\n\nif __name__ == "__main__":\n    library.train()\n',
+        'import os\n\nif __name__ == "__main__":\n    FLAG\n    import library\n    library.train()\n',
+        'import os\n\nif __name__ == "__main__":\n    FLAG\n    from paddle import fluid\n    fluid.data("x", [1])\n',
+    ],
+)
+def test_flags_are_still_set_before_paddle_is_loaded(migrated, script):
+    flag = 'os.environ["FLAGS_check_nan_inf"] = "1"'
+    texts, _ = migrated({"library.py": LIBRARY, "run.py": script.replace("FLAG", flag)})
+    text = texts["run.py"]
+    assert text.index(flag) < text.index("import paddle") < text.index(SWITCH) < text.rindex("(")
