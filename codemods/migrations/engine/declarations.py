@@ -81,7 +81,7 @@ class Registry:
         return self.apis.get(name)
 
 
-REGISTRY = Registry()
+REGISTRY: Registry = Registry()
 
 
 def api(name: str, form: Form, *examples: Case, **options: "Unpack[Options]") -> None:
