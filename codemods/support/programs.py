@@ -42,9 +42,9 @@ def lookup(program: Any, key: Any) -> Any:
         raise KeyError(f"{key!r} is not in this program. Paddle 3 names only inputs and parameters: pass the variable.")
     for copied in history[1:]:
         if copied.clone_mapping.has(value):
-            value = copied.clone_mapping.look_up(value)
-            if hash(value) in copied.erased_values:
+            if value.id in copied.erased_values:
                 raise KeyError("this value belongs to training, so the evaluation program does not compute it")
+            value = copied.clone_mapping.look_up(value)
     if value.block.program is program:
         return value
     if value.has_name:
@@ -88,9 +88,9 @@ def clone(program: Any, for_test: bool = False) -> Any:
     if for_test:
         vars(copied).pop("lr_scheduler", None)
         set_test_mode(copied.global_block())
-        for op in copied.global_block().ops[::-1]:
+        for source, op in list(zip(program.global_block().ops, copied.global_block().ops))[::-1]:
             if op.op_role == TRAINING_ROLE and all(result.use_empty() for result in op.results()):
-                copied.erased_values.update(hash(result) for result in op.results())
+                copied.erased_values.update(result.id for result in source.results() if result.initialized())
                 op.erase()
     copied.adopted_ops = copied.num_ops()
     return copied
