@@ -9,7 +9,7 @@ import paddle
 
 from .control_flow import check_gradient_path
 from .parameters import all_parameters
-from .programs import TRAINING_ROLE, clone_history, lookup
+from .programs import TRAINING_ROLE, adopt_inherited_values, clone_history, lookup
 from .sparse_tables import keep_sparse_steps
 
 
@@ -32,8 +32,9 @@ def values_named(keys: Any, program: Any = None) -> list[Any]:
 
 def append_backward(loss: Any, parameter_list: Any = None, no_grad_set: Any = None) -> list[tuple[Any, Any]]:
     """Each trained parameter with its gradient, which can also be fetched as `name@GRAD`."""
-    check_gradient_path(loss)
     program = loss.block.program
+    adopt_inherited_values(program)
+    check_gradient_path(loss)
     stopped = values_named(no_grad_set, program)
     trained = [
         weight
@@ -43,10 +44,19 @@ def append_backward(loss: Any, parameter_list: Any = None, no_grad_set: Any = No
     inputs = [op.result(0) for op in program.global_block().ops if op.name() == "pd_op.data"]
     sources = trained + [value for value in inputs if not (value.stop_gradient or value.persistable)]
     with paddle.static.program_guard(program), training_only():
-        gradients = paddle.static.gradients([loss], sources, no_grad_set=stopped) if sources else []
-    named = {f"{value.name}@GRAD": gradient for value, gradient in zip(sources, gradients) if gradient is not None}
+        found = paddle.static.gradients([loss], sources, no_grad_set=stopped) if sources else []
+    named = {f"{value.name}@GRAD": gradient for value, gradient in zip(sources, found) if gradient is not None}
     vars(program).setdefault("named_values", {}).update(named)
-    return [(weight, gradient) for weight, gradient in zip(trained, gradients) if gradient is not None]
+    return [(weight, gradient) for weight, gradient in zip(trained, found) if gradient is not None]
+
+
+def gradients(targets: Any, inputs: Any, target_gradients: Any = None, no_grad_set: Any = None) -> Any:
+    """`paddle.static.gradients`, which also takes names, and variables that the program inherited as a clone."""
+    program = paddle.utils.flatten(targets)[0].block.program
+    adopt_inherited_values(program)
+    sources, stopped = values_named(paddle.utils.flatten(inputs), program), values_named(no_grad_set, program)
+    with paddle.static.program_guard(program):
+        return paddle.static.gradients(targets, sources, target_gradients, stopped)
 
 
 class ClipGradByValue(paddle.nn.ClipGradByValue):  # type: ignore[misc]
