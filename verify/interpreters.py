@@ -1,6 +1,7 @@
 """Finding a Python of a given version, and asking an interpreter which Paddle it has."""
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
@@ -31,8 +32,11 @@ def find_interpreter(versions: Sequence[str]) -> Path | None:
 
 
 def paddle_version_of(python: Path) -> str:
-    if not _ask(python, _PRINT_VERSION):
+    own_version = _ask(python, _PRINT_VERSION)
+    if not re.fullmatch(r"\d+\.\d+", own_version):
         raise CannotVerify(f"{python} is not a Python interpreter that runs")
+    if tuple(map(int, own_version.split("."))) < (3, 7):
+        raise CannotVerify(f"{python} is Python {own_version}; verification needs 3.7 or later")
     version = _ask(python, _PRINT_PADDLE)
     if not version:
         raise CannotVerify(f"{python} has no Paddle installed")

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from .backward import LATENT_SIGNS, graph_warnings, latent_faults, with_latent_failure
+from .backward import LATENT_SIGNS, is_too_old, latent_faults, older_runtimes, silent_faults, with_latent_failure
 from .choosing import fluid_version, managed_runtime, sole_runtime, stated_version, substitution_note
 from .code import Code
 from .comparison import run_pair, unreached_lines
@@ -29,7 +29,8 @@ def verify_repaired(lab: Laboratory, before: Code, after: Code, rules: Collectio
     notes = substitution_note(stated, trials[0].side.runtime)
     if free_to_choose and version == "1.6.1":
         for later in ("1.7.1", REFERENCE):
-            if not _is_too_old(trials[1]):
+            repaired = read_run(trials[1])
+            if not (repaired.failure and is_too_old(repaired)):
                 break
             notes.append(f"Paddle {trials[1].side.runtime.version} cannot run this code, so {later} was used.")
             trials = _run_both(lab, before, after, managed_runtime(later, options, lab.progress))
@@ -37,16 +38,13 @@ def verify_repaired(lab: Laboratory, before: Code, after: Code, rules: Collectio
     verdict = Verdict("repair", runs[1].outcome, f"after the repair, {runs[1].summary}", runs)
     if verdict.outcome is Outcome.PASSED:
         verdict = _compare_gradients(lab, verdict, trials, "silent-gradient" in rules)
-        verdict = replace(verdict, warnings=(*run_warnings(trials[1]), *graph_warnings(trials[1], stated or "")))
+        verdict = replace(verdict, warnings=(*run_warnings(trials[1]), *silent_faults(trials[1])))
+    if verdict.outcome is Outcome.PASSED and free_to_choose and runs[0].paddle == REFERENCE:
+        verdict = _also_before_1_8(lab, verdict, trials)
+    if verdict.outcome is Outcome.PASSED:
+        if rules and "silent-gradient" not in rules and all(run.outcome is Outcome.PASSED for run in verdict.runs):
+            notes.append(f"The unrepaired code runs on Paddle {runs[0].paddle} too, so the fault did not show here.")
         verdict = _with_coverage(verdict, trials[1])
-        if runs[0].outcome is Outcome.PASSED and rules and "silent-gradient" not in rules:
-            notes.append(
-                f"The unrepaired code runs on Paddle {runs[0].paddle} too, so this run does not show the fault."
-            )
-        elif free_to_choose and runs[0].paddle == REFERENCE and (old := _ONLY_BEFORE_1_8.intersection(rules)):
-            notes.append(
-                f"{', '.join(sorted(old))} cannot fail on {REFERENCE}; --paddle 1.6 tries the version it does."
-            )
     return replace(verdict, notes=(*notes, *verdict.notes, *run_notes(trials[1])))
 
 
@@ -55,16 +53,24 @@ def _run_both(lab: Laboratory, before: Code, after: Code, runtime: Runtime) -> t
     return run_pair(lab, Side("before", before, runtime), Side("after", after, runtime), inspect=True)
 
 
-def _is_too_old(trial: Trial) -> bool:
-    """Whether the repaired code failed for something other than a fault that a rule repairs."""
-    run = read_run(trial)
-    return run.failure is not None and run.failure.rule is None
+def _also_before_1_8(lab: Laboratory, verdict: Verdict, trials: tuple[Trial, Trial]) -> Verdict:
+    """With no version stated, the faults that only older versions have must be gone too."""
+    warnings = list(verdict.warnings)
+    for runtime in older_runtimes(lab, trials, warnings):
+        before, after = map(read_run, _run_both(lab, trials[0].side.code, trials[1].side.code, runtime))
+        if not is_too_old(after):
+            passed = after.outcome is Outcome.PASSED
+            summary = (
+                f"{verdict.summary}; it runs on {runtime.version} too"
+                if passed
+                else f"after the repair, {after.summary}"
+            )
+            return replace(verdict, outcome=after.outcome, summary=summary, runs=(*verdict.runs, before, after))
+    return replace(verdict, warnings=tuple(warnings))
 
 
 def _judge_latent_faults(trials: tuple[Trial, Trial], rules: Collection[str], notes: list[str]) -> tuple[Run, Run]:
     before, after = (read_run(trial) for trial in trials)
-    if parse_version(before.paddle) >= parse_version("1.8") and LATENT_SIGNS.keys().isdisjoint(rules):
-        return before, after
     for rule in sorted(LATENT_SIGNS.keys() & set(rules)):
         earlier, later = ([fault for fault in latent_faults(trial) if fault[0] == rule] for trial in trials)
         if not earlier:

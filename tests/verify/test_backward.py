@@ -98,9 +98,22 @@ def test_a_suspect_says_that_its_tensor_was_stopped_on_purpose():
 
 
 @paddle
-def test_a_fault_of_paddle_1_5_is_found_in_the_backward_graph():
-    verdict = run(FIXTURES / "repair/scatter_a.py", paddle="1.5")
-    assert (verdict.outcome, verdict.runs[0].paddle) == (Outcome.FAILED, "1.6.1")
+def test_with_no_version_stated_a_fault_of_older_ones_is_shown_on_one():
+    script = FIXTURES / "repair/embedding_ids_a.py"
+    verdict = run(script)
+    assert [(each.paddle, each.outcome) for each in verdict.runs] == [
+        ("1.8.5", Outcome.PASSED),
+        ("1.6.1", Outcome.FAILED),
+    ]
+    assert (verdict.outcome, verdict.suspects[0].op) == (Outcome.FAILED, "lookup_table")
+    assert run(script, paddle="1.8").outcome is Outcome.PASSED
+
+
+@paddle
+@pytest.mark.parametrize(("stated", "runtime"), [("1.5", "1.6.1"), (None, "1.8.5")])
+def test_a_fault_of_paddle_1_5_is_found_in_the_backward_graph(stated, runtime):
+    verdict = run(FIXTURES / "repair/scatter_a.py", paddle=stated)
+    assert (verdict.outcome, verdict.runs[0].paddle) == (Outcome.FAILED, runtime)
     assert verdict.runs[0].failure.rule == "scatter-constant"
     assert "layers.scatter(" in verdict.runs[0].failure.place.text
 

@@ -141,12 +141,15 @@ class BlockProgram:
     def gradient_operators(self) -> list[dict[str, Any]]:
         """The gradient operators that fail on Paddle 1.5 and older, though every installable version runs them."""
         found = []
-        for block in self.program.blocks:
-            for op in block.ops:
-                integer = op.type == "expand_grad" and "int" in dtype_name(block._var_recursive(op.input("X")[0]).dtype)
-                if integer or (op.type == "scatter_grad" and "X@GRAD" in op.output_names and not op.output("X@GRAD")):
-                    stack = parse_stack(op.attr("op_callstack")) if op.has_attr("op_callstack") else []
-                    found.append({"op": op.type, "stack": stack})
+        ops = [(block, op) for block in self.program.blocks for op in block.ops]
+        constants = {name for _, op in ops if op.type.startswith("fill_") for name in op.output_arg_names}
+        into_constant = {op.output("Out")[0] for _, op in ops if op.type == "scatter" and op.input("X")[0] in constants}
+        for block, op in ops:
+            integer = op.type == "expand_grad" and "int" in dtype_name(block._var_recursive(op.input("X")[0]).dtype)
+            lacking = op.type == "scatter_grad" and not ("X@GRAD" in op.output_names and op.output("X@GRAD"))
+            if integer or (lacking and op.input("Out@GRAD")[0].partition("@")[0] in into_constant):
+                stack = parse_stack(op.attr("op_callstack")) if op.has_attr("op_callstack") else []
+                found.append({"op": op.type, "stack": stack})
         return found
 
     def results(self) -> list[Any]:

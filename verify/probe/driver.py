@@ -31,7 +31,7 @@ def train_callable(session: Session, parameters: Parameters, namespace: dict[str
     if IS_FLUID:
         eager = in_dygraph() or is_layer or ("dygraph" in source and ".data(" not in source)
     else:
-        eager = is_layer or (in_dygraph() and ".static" not in source and "unfluid_support" not in source)
+        eager = is_layer or (in_dygraph() and ".static" not in source and "static_support" not in source)
     if eager:
         with base.dygraph.guard(core.CPUPlace()):
             _train_dygraph(session, parameters, _resolve(expression, namespace))

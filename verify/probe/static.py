@@ -68,6 +68,7 @@ class StaticObserver:
 
     def install(self) -> None:
         wrap(base.Executor, "run", self._run)
+        wrap(base.Executor, "train_from_dataset", _refuse_dataset)
         for optimizer in OPTIMIZER_BASES:
             wrap(optimizer, "backward", self._optimizer_backward)
             wrap(optimizer, "_create_optimization_pass", self._append_update)
@@ -256,6 +257,11 @@ class StaticObserver:
             update_stack=passes[0].stack,
             **fields,
         )
+
+
+def _refuse_dataset(original: Any, *args: Any, **kwargs: Any) -> None:
+    """Ends the program as absent data would, so that its graph gets synthetic batches."""
+    raise RuntimeError("train_from_dataset runs a whole data set inside Paddle, where no step can be observed")
 
 
 def _listed(value: Any) -> list[Any]:
