@@ -1,7 +1,7 @@
 """Saving and loading static graphs, and the inference API."""
 
 from .engine import Call, Decline, Script, api, manual, mapping
-from .program_kit import same_arguments, with_model
+from .program_kit import PLAIN_INPUTS, same_arguments, with_model
 
 _TRAINED = "step()\nstep()\n"
 _RESUMED = "result = [stored('fc_0.w_0'), step(), step(), stored('fc_1.b_0')]\n"
@@ -133,6 +133,10 @@ _EXPORT = _TRAINED + "fluid.io.save_inference_model('model', ['y', 'x'], [predic
         program, (name,), targets = fluid.io.load_inference_model("model", exe)
         result = exe.run(program, feed={name: np.ones((2, 4), "float32")}, fetch_list=targets)
     """),
+    with_model(
+        "fluid.io.save_inference_model('model', [x.name], [prediction], exe)" + _INFER.format(""),
+        inputs=PLAIN_INPUTS + "loader = fluid.io.DataLoader.from_generator([x, y], capacity=2, iterable=False)",
+    ),
 )
 def save_inference_model(call: Call) -> str:
     """For 2.6, a helper that writes the same files. For Paddle 3, `model.json` and `model.pdiparams` in the folder."""
