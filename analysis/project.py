@@ -5,17 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ..sources.discovery import absolute
 from ..sources.errors import SourceError
 from ..sources.source import Source, read_source
 from .module import Module
 
 # A syntax tree and its index take about a hundred times the size of their text.
 _CACHED_CHARACTERS = 1_000_000
-
-
-def absolute(path: Path) -> Path:
-    text = os.path.abspath(path)
-    return path if text == str(path) else Path(text)
 
 
 class Project:

@@ -91,7 +91,8 @@ def discover(paths: Sequence[Path], exclusions: Sequence[Exclusion] = (), *, for
 
 def absolute(path: Path) -> Path:
     """Without `..`, but with symbolic links as they are."""
-    return Path(os.path.abspath(path))
+    text = os.path.abspath(path)
+    return path if text == str(path) else Path(text)
 
 
 def shortest(path: Path) -> Path:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...analysis.module import Module
 from ...analysis.origins import Origin, literal, origins
-from ...analysis.project import absolute
+from ...sources.discovery import absolute
 from .engine import UNKNOWN, Call, Example, api, manual, mapping
 from .engine.declarations import Manual
 from .gradient_overwriting import gradients_are_cleared

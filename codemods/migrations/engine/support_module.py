@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from ....analysis.module import Module
-from ....analysis.project import absolute
+from ....sources.discovery import absolute
 from ....analysis.scopes import TreeIndex
 from . import library
 

@@ -16,17 +16,25 @@ from unfluid.codemods.migrations.engine.templates import dotted_name, parse_temp
 
 pytestmark = pytest.mark.paddle
 CHECKOUT = Path(__file__).parents[3]
+# `data` takes dtype=None for float32, and a decorator's one argument is never named.
+EQUAL_IN_OTHER_WORDS = {"fluid.data", "fluid.dygraph.declarative"}
 PRINT_SIGNATURES = """
 import inspect, json, operator, sys, paddle
 def parameters(name):
-    found = inspect.signature(operator.attrgetter(name.partition('.')[2])(paddle)).parameters.values()
+    function = operator.attrgetter(name.partition('.')[2])(paddle)
+    try:
+        found = inspect.signature(function).parameters.values()
+    except ValueError:  # Written in C++, with no signature to read.
+        return [['args', '']]
     return [[p.name, repr(p.default)] for p in found if p.kind is not p.VAR_KEYWORD]
 print(json.dumps({name: parameters(name) for name in sys.argv[1:]}))
 """
 
 
 def output_of(*command):
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-1000:]
+    return done.stdout
 
 
 def renames(target):
@@ -34,13 +42,16 @@ def renames(target):
         form = declaration.form_for(target)
         name = dotted_name(parse_template(form)) if isinstance(form, str) else None
         root, _, rest = (name or "").partition(".")
-        if root in ("paddle", "F") and declaration.signature and not declaration.signature.is_open:
+        signature = declaration.signature
+        if root in ("paddle", "F") and signature and signature.parameters and not signature.is_open:
             yield declaration, f"{MODULES[root]}.{rest}"
 
 
 @pytest.mark.parametrize("target", VERSIONS)
 def test_a_plain_rename_takes_every_call_that_fluid_took(target):
-    pairs = [(declaration, name) for declaration, name in renames(target) if declaration.signature.parameters]
+    pairs = [
+        (declaration, name) for declaration, name in renames(target) if declaration.name not in EQUAL_IN_OTHER_WORDS
+    ]
     real = json.loads(output_of(python_of(VERSIONS[target]), "-c", PRINT_SIGNATURES, *(name for _, name in pairs)))
     wrong = []
     for declaration, name in pairs:
