@@ -56,12 +56,7 @@ def enable_static(site: Site) -> None:
         if first or _is_static_program(module, body):
             _switch_at_top(site, first, only_as_script=False)
     elif first and not (main and main.lineno < first.lineno):
-        is_imported = may_be_imported(module)
-        is_script = is_script or not module.project.roots  # Code that stands alone has no importer.
-        if is_imported or not is_script:
-            site.note(f"importing this module builds a static graph, so whatever imports it {_ASK_CALLERS}")
-        if is_script or not is_imported:
-            _switch_at_top(site, first, only_as_script=bool(main) or is_imported or not is_script)
+        _switch_for_top_level_graph(site, first, is_script, has_main_block=bool(main))
     elif isinstance(main, ast.If):
         if first or _is_static_program(module, main.body):
             _switch_in_main_block(site, main)
@@ -69,6 +64,17 @@ def enable_static(site: Site) -> None:
         _switch_at_top(site, None, only_as_script=True)
     else:
         _note_library(site)
+
+
+def _switch_for_top_level_graph(site: Site, first: ast.stmt, is_script: bool, has_main_block: bool) -> None:
+    module = site.module
+    is_imported = may_be_imported(module)
+    runs_graph = not _EXECUTORS.isdisjoint(fluid_calls(module, module.tree.body))
+    is_script = is_script or runs_graph or not module.project.roots  # Code that stands alone has no importer.
+    if is_imported or not is_script:
+        site.note(f"importing this module builds a static graph, so whatever imports it {_ASK_CALLERS}")
+    if is_script or (not is_imported and "static" in reachable_modes(module)):
+        _switch_at_top(site, first, only_as_script=has_main_block or is_imported or not is_script)
 
 
 def _note_library(site: Site) -> None:
