@@ -9,7 +9,8 @@ from ...analysis.names import assigned_value, qualified_name
 from ...analysis.origins import origins, reaching_bindings
 from ...analysis.signatures import BindingError
 from .engine import REMOVE, STATIC, Call, Decline, Script, api, code_for, manual, mapping, method
-from .program_kit import last_name, same_arguments, with_model
+from .example_model import with_model
+from .receivers import last_name, same_arguments
 
 _ONE_DEVICE = (
     "it now runs on one device, so give loaders one place and the whole batch. "

@@ -5,7 +5,8 @@ import ast
 from ...analysis.names import qualified_name
 from ...analysis.origins import constant
 from .engine import DYGRAPH, STATIC, UNKNOWN, Call, Decline, Example, Manual, Script, api, manual, mapping, method
-from .program_kit import PLAIN_INPUTS, same_arguments, with_model
+from .example_model import PLAIN_INPUTS, with_model
+from .receivers import same_arguments
 
 _NO_LOD = "Paddle 3 has no LoD inputs. Pad the sequences and feed their lengths, or use --target 2.6, which has them."
 

@@ -8,7 +8,8 @@ from ...analysis.names import resolve
 from ...analysis.origins import Origin, called_definition, class_of_self, literal, origins
 from ...analysis.outline import outline_of
 from .engine import STATIC, Call, Decline, Example, Script, Site, method, syntax
-from .program_kit import is_static_on_3, last_name, program_of_block, seems_block, seems_program, with_model
+from .example_model import with_model
+from .receivers import is_static_on_3, last_name, program_of_block, seems_block, seems_program
 
 _NAMED_ON_3 = frozenset(
     fluid_api.canonical(f"fluid.{name}")

@@ -3,7 +3,7 @@
 import ast
 
 from .engine import REMOVE, STATIC, Call, Decline, Example, Manual, Script, Site, api, manual, mapping
-from .program_kit import with_model
+from .example_model import with_model
 
 _TWO_PROGRAMS = Script("""
     programs, startup = [fluid.Program(), fluid.Program()], fluid.Program()

@@ -4,7 +4,7 @@ import ast
 
 from ...analysis.origins import Origin, literal
 from .engine import REMOVE, Script, Site, syntax
-from .program_kit import seems_program
+from .receivers import seems_program
 
 
 def _seeded_programs(statement: ast.AST | None) -> list[ast.expr]:

@@ -1,7 +1,8 @@
 """Saving and loading static graphs, and the inference API."""
 
 from .engine import Call, Decline, Script, api, manual, mapping
-from .program_kit import PLAIN_INPUTS, same_arguments, with_model
+from .example_model import PLAIN_INPUTS, with_model
+from .receivers import same_arguments
 
 _TRAINED = "step()\nstep()\n"
 _RESUMED = "result = [stored('fc_0.w_0'), step(), step(), stored('fc_1.b_0')]\n"
