@@ -76,3 +76,10 @@ def training_average(rate: float, **options: Any) -> Any:
     averaged = [weight for weight in program.all_parameters() if weight.do_model_average is not False]
     with program._optimized_guard([]):
         return paddle.incubate.ModelAverage(rate, averaged, **options)
+
+
+def without_option(value: Any, is_given: Any, option: str) -> Any:
+    """The value, unless it was asked for with an option that Paddle no longer has."""
+    if is_given:
+        raise NotImplementedError(f"Paddle no longer has `{option}`")
+    return value

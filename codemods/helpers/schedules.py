@@ -5,7 +5,15 @@ from __future__ import annotations
 import math
 from typing import Any
 
+import numpy as np
 import paddle
+
+
+class RateTensor(paddle.Tensor):  # type: ignore[misc]
+    """A learning rate of shape [1] that an optimizer can read as a float."""
+
+    def __float__(self) -> float:
+        return float(self.item())
 
 
 class SelfSteppingSchedule(paddle.optimizer.lr.LRScheduler):  # type: ignore[misc]
@@ -14,13 +22,13 @@ class SelfSteppingSchedule(paddle.optimizer.lr.LRScheduler):  # type: ignore[mis
     def __init__(self, begin: int = 0, step: int = 1, dtype: str = "float32") -> None:
         self.step_num, self.step_size, self.dtype = begin, step, dtype
 
-    def __call__(self) -> float:
-        rate = self.step()
+    def __call__(self) -> paddle.Tensor:
+        rate = self.create_lr_var(self.step())
         self.step_num += self.step_size
-        return float(rate.item() if paddle.is_tensor(rate) else rate)
+        return rate
 
     def create_lr_var(self, lr: Any) -> paddle.Tensor:
-        return paddle.full([1], lr.item() if paddle.is_tensor(lr) else float(lr), self.dtype)
+        return RateTensor(np.array([lr.item() if paddle.is_tensor(lr) else lr], self.dtype))
 
     def state_keys(self) -> None:
         self._state_keys()
@@ -58,7 +66,7 @@ class NoamSchedule(SelfSteppingSchedule):
 
     def step(self) -> Any:
         shape = min(self.step_num**-0.5, self.step_num * self.warmup_steps**-1.5)
-        return self.learning_rate * self.d_model**-0.5 * shape
+        return self.create_lr_var(self.learning_rate * self.d_model**-0.5 * shape)
 
 
 class PeriodicSchedule(SelfSteppingSchedule):
@@ -86,21 +94,21 @@ class ExponentialSchedule(PeriodicSchedule):
     """The rate times `decay_rate` for every `decay_steps`."""
 
     def step(self) -> Any:
-        return self.learning_rate * self.decay_rate ** self.periods()
+        return self.create_lr_var(self.learning_rate * self.decay_rate ** self.periods())
 
 
 class NaturalExpSchedule(PeriodicSchedule):
     """The rate times `exp(-decay_rate)` for every `decay_steps`."""
 
     def step(self) -> Any:
-        return self.learning_rate * math.exp(-self.decay_rate * self.periods())
+        return self.create_lr_var(self.learning_rate * math.exp(-self.decay_rate * self.periods()))
 
 
 class InverseTimeSchedule(PeriodicSchedule):
     """The rate over a divisor that grows by `decay_rate` for every `decay_steps`."""
 
     def step(self) -> Any:
-        return self.learning_rate / (1 + self.decay_rate * self.periods())
+        return self.create_lr_var(self.learning_rate / (1 + self.decay_rate * self.periods()))
 
 
 class PolynomialSchedule(SelfSteppingSchedule):
@@ -124,7 +132,9 @@ class PolynomialSchedule(SelfSteppingSchedule):
     def step(self) -> Any:
         length = self.decay_steps * (max(math.ceil(self.step_num / self.decay_steps), 1) if self.cycle else 1)
         remaining = 1 - min(self.step_num, length) / length
-        return (self.learning_rate - self.end_learning_rate) * remaining**self.power + self.end_learning_rate
+        return self.create_lr_var(
+            (self.learning_rate - self.end_learning_rate) * remaining**self.power + self.end_learning_rate
+        )
 
 
 class CosineSchedule(SelfSteppingSchedule):
@@ -144,7 +154,7 @@ class CosineSchedule(SelfSteppingSchedule):
 
     def step(self) -> Any:
         epoch = self.step_num // self.step_each_epoch
-        return self.learning_rate * 0.5 * (math.cos(epoch * math.pi / self.epochs) + 1)
+        return self.create_lr_var(self.learning_rate * 0.5 * (math.cos(epoch * math.pi / self.epochs) + 1))
 
 
 class WarmupSchedule(SelfSteppingSchedule):

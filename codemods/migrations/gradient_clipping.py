@@ -20,7 +20,8 @@ def _clipping(name: str, arguments: str, *examples: str) -> None:
                 "`ParamAttr(need_clip=False)`, and migrate again."
             )
         needs_support = name == "Value" and call.target == "3" and training_mode(call) != "dygraph"
-        return f"{'support.ClipGradByValue' if needs_support else kind}({arguments})"
+        clip = f"{'support.ClipGradByValue' if needs_support else kind}({arguments})"
+        return clip if isinstance(call.node, ast.Call) else f"helpers.without_option({clip}, need_clip, 'need_clip')"
 
     rule.__doc__ = f"`{kind}`."
     runs = (run for each in examples for run in optimizer_runs(f"SGD(0.1, grad_clip=fluid.clip.GradientClipBy{each})"))

@@ -1,5 +1,7 @@
 """What describes a parameter: `ParamAttr`, initializers and regularizers."""
 
+import ast
+
 from .engine import STATIC, Call, Decline, Example, Script, api, manual, mapping
 
 _SEED_NOTE = "the initializer's own `seed` is dropped; `paddle.seed` seeds them all, and draws differ from 1.8.5's."
@@ -67,11 +69,15 @@ api("initializer.Bilinear", "paddle.nn.initializer.Bilinear", _initialised("Bili
 @mapping(
     "initializer.Uniform",
     _initialised("Uniform()"),
+    "layers.create_parameter([60], 'float32', default_initializer=[fluid.initializer.Uniform][0](0.0, high=0.1))",
     _initialised("Uniform(low=-0.1, high=0.4, seed=3)"),
     as_class="paddle.nn.initializer.UniformInitializer",
 )
 def uniform(call: Call) -> str:
     """`Uniform`."""
+    if not isinstance(call.node, ast.Call):
+        call.ignore("seed", "diag_step", "diag_val")
+        return "helpers.without_option(paddle.nn.initializer.Uniform(low, high), diag_num, 'diag_num')"
     if call.constant("diag_num") != 0:
         raise Decline(
             "Paddle may ignore `diag_num`. Draw the values with numpy, and pass them to `initializer.Assign`."

@@ -6,7 +6,7 @@ from ...analysis import fluid_api
 from .engine import Call, Decline, Example, api, mapping, method
 from .engine.declarations import full_name
 from .training_evidence import calls_own_method, training_mode
-from .training_examples import dygraph_run, scheduled_run, static_run
+from .training_examples import dygraph_run, eager, scheduled_run, static_run
 
 _ANY_SCHEDULE = "paddle.optimizer.lr.LRScheduler"
 _TRAIN_AT_RATE = "fluid.optimizer.SGD(rate).minimize(loss)"
@@ -103,6 +103,7 @@ class Halving(fluid.dygraph.learning_rate_scheduler.LearningRateDecay):
 @mapping(
     "dygraph.learning_rate_scheduler.LearningRateDecay",
     scheduled_run("Halving(0.2)", _OWN_SCHEDULE),
+    eager("rate = layers.exponential_decay(0.1, 1, 0.5)\n[rate().numpy(), layers.tanh(rate()), rate.step().numpy()]"),
     as_class=_ANY_SCHEDULE,
     as_base="helpers.SelfSteppingSchedule",
 )
