@@ -1,20 +1,30 @@
 """Repairing the backward faults of a batch of files."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..analysis.module import Module
 from ..analysis.project import Project
-from ..codemods.repairs import apply_repairs
+from ..codemods.repairs import Fault, Observation, apply_repairs, observed_faults
 from ..sources.changes import Change
+from ..sources.discovery import absolute
+from ..sources.errors import SourceError
+from ..sources.source import source_from_bytes
+from ..sources.suppressions import Suppressions
 from ..verify.options import VerifyOptions
-from .batch import Batch, Paths
+from ..verify.verdict import Suspect, Verdict
+from .batch import Batch, Paths, Workspace
 from .checking import FileFaults, choose_rules, survey_faults
 from .delivering import change_of, may_write, new_contents, verification_asked, with_default_entry, write_in_place
 from .placing import in_reading_order, place_finding
 from .results import Finding, FixResult
 from .verifying import Repaired, verify_repair
 from .workers import map_files
+
+_MOST_RERUNS = 3
 
 
 def fix(
@@ -31,6 +41,7 @@ def fix(
     """Repair what `check` finds, staying on fluid. Files change only with `write`.
 
     `verify` runs the code on real Paddle before and after the repair; then nothing is written unless it passes.
+    Faults that only the real graph shows are then repaired too.
     """
     batch = Batch.of(paths, exclude, jobs)
     return fix_batch(batch, paddle, choose_rules(select, ignore), verification_asked(verify), write=write)
@@ -38,9 +49,9 @@ def fix(
 
 @dataclass(frozen=True)
 class _FileRepair:
+    faults: list[Fault]
     change: Change | None
     findings: list[Finding]
-    repaired: list[Repaired]
 
 
 def fix_batch(
@@ -48,33 +59,92 @@ def fix_batch(
 ) -> FixResult:
     paddle = paddle or (verification.paddle if verification else None)
     survey = survey_faults(batch, paddle, rules)
-    outcomes = map_files(_repair_file, survey.faulty, batch).values()
-    repairs = [outcome for outcome in outcomes if isinstance(outcome, _FileRepair)]
-    result = FixResult(
-        files=tuple(batch.found.files),
-        findings=in_reading_order([finding for repair in repairs for finding in repair.findings]),
-        errors=batch.errors([*survey.errors, *outcomes]),
-        pinned=survey.pinned,
-        faults_elsewhere=survey.elsewhere,
-        changes=tuple(repair.change for repair in repairs if repair.change),
-    )
+    outcomes = map_files(_repair_file, survey.faulty, batch)
+    repairs = {path: outcome for path, outcome in outcomes.items() if isinstance(outcome, _FileRepair)}
+    verdict = None
     if verification:
         options = replace(with_default_entry(verification, batch), paddle=paddle)
-        result = _verified(result, [place for repair in repairs for place in repair.repaired], options, batch)
+        verdict = _verify_and_repair_further(repairs, rules, options, batch)
+    result = FixResult(
+        files=tuple(batch.found.files),
+        findings=in_reading_order([finding for repair in repairs.values() for finding in repair.findings]),
+        errors=batch.errors([*survey.errors, *outcomes.values()]),
+        pinned=survey.pinned,
+        faults_elsewhere=survey.elsewhere,
+        changes=_changes(repairs),
+        verdict=verdict,
+    )
     return write_in_place(result, result.changes) if write and may_write(result) else result
 
 
-def _verified(result: FixResult, repaired: list[Repaired], options: VerifyOptions, batch: Batch) -> FixResult:
-    """`result` with its verdict. All changes are still in memory here."""
-    verdict = verify_repair(new_contents(result.changes), options, options.paddle, batch.say, findings=repaired)
-    return replace(result, verdict=verdict)
+def _verify_and_repair_further(
+    repairs: dict[Path, _FileRepair], rules: frozenset[str], options: VerifyOptions, batch: Batch
+) -> Verdict:
+    """Run the repaired code, and add to `repairs` the faults that only its real graph shows. Nothing is written."""
+    project = Workspace(batch.roots, batch.content).project
+    asked = {absolute(path): path for path in batch.found.files}
+    for reruns_left in reversed(range(_MOST_RERUNS + 1)):
+        repaired = [
+            Repaired(fault.finding.rule, absolute(path), fault.finding.line)
+            for path, repair in repairs.items()
+            for fault in repair.faults
+            if fault.finding.fixable
+        ]
+        contents = new_contents(_changes(repairs))
+        verdict = verify_repair(contents, options, options.paddle, batch.say, findings=repaired)
+        suspects: dict[Path, list[Suspect]] = defaultdict(list)
+        for suspect in verdict.suspects if reruns_left else ():
+            if suspect.rule in rules and suspect.place and absolute(suspect.place.path) in asked:
+                suspects[asked[absolute(suspect.place.path)]].append(suspect)
+        for path, seen in suspects.items():
+            with suppress(SourceError):  # The verdict still names the fault.
+                repairs[path] = _with_suspects(project.module(path), path, repairs.get(path), seen)
+        if new_contents(_changes(repairs)) == contents:
+            break
+        if batch.say:
+            batch.say("The real graph shows a fault that analysis missed; repairing it and running again")
+    return verdict
+
+
+def _with_suspects(module: Module, path: Path, earlier: _FileRepair | None, suspects: list[Suspect]) -> _FileRepair:
+    change = earlier.change if earlier else None
+    if change and change.before != module.source.data:
+        raise SourceError(path, "changed while unfluid was running")
+    run_text = source_from_bytes(module.path, change.after).text if change else module.text
+    faults = {fault.place: fault for fault in (earlier.faults if earlier else ())}
+    suppressed = Suppressions(module.text)
+    for suspect in suspects:
+        for fault in observed_faults(module, run_text, _observation(suspect)):
+            if not suppressed.covers(fault.finding.line, fault.finding.rule):
+                faults.setdefault(fault.place, fault)
+    return _repaired(module, path, list(faults.values()))
+
+
+def _observation(suspect: Suspect) -> Observation:
+    place, origin = suspect.place, suspect.origin
+    assert place
+    return Observation(
+        suspect.rule,
+        suspect.op,
+        suspect.argument,
+        suspect.item,
+        suspect.action,
+        place.line,
+        origin.line if origin and origin.path == place.path else None,
+        suspect.dtype,
+        suspect.parameter_fed,
+    )
+
+
+def _changes(repairs: dict[Path, _FileRepair]) -> tuple[Change, ...]:
+    return tuple(repair.change for repair in repairs.values() if repair.change)
 
 
 def _repair_file(project: Project, path: Path, found: FileFaults) -> _FileRepair:
     module, faults = found.load(project, path)
-    fixable = [fault for fault in faults if fault.finding.fixable]
-    return _FileRepair(
-        change_of(module.source, apply_repairs(module, faults), path) if faults else None,
-        [place_finding(fault.finding, module.source, path) for fault in faults],
-        [Repaired(fault.finding.rule, module.path, fault.finding.line) for fault in fixable],
-    )
+    return _repaired(module, path, faults)
+
+
+def _repaired(module: Module, path: Path, faults: list[Fault]) -> _FileRepair:
+    change = change_of(module.source, apply_repairs(module, faults), path) if faults else None
+    return _FileRepair(faults, change, [place_finding(fault.finding, module.source, path) for fault in faults])

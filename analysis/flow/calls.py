@@ -40,6 +40,7 @@ from .values import (
 )
 
 DEEPEST = 40
+_DEEPEST_WHEN_SPENT = 10
 _MOST_RECURSION = 3
 _USES_PADDLE = re.compile(r"fluid|paddle|layers|to_variable|stop_gradient|import \*")
 _HANDLES_DATA = re.compile(r"\b(np|numpy|cv2|os|Image|json|pickle|re|random)\.|\bopen\(")
@@ -60,8 +61,9 @@ def call_value(run: Run, callee: Value, call: Call) -> Value:
         return enter(run, callee, call)
     if isinstance(callee, Method):
         return call_method(run, callee.receiver, callee.name, call)
-    if run.calls_deep >= DEEPEST:
+    if run.calls_deep >= DEEPEST or (run.steps_left <= 0 and run.calls_deep > _DEEPEST_WHEN_SPENT):
         return call_unknown(run, call)
+    run.steps_left -= 1
     run.calls_deep += 1
     result = _call_object(run, callee, call)
     run.calls_deep -= 1
@@ -108,6 +110,7 @@ def enter(run: Run, function: Function, call: Call, *, is_entry: bool = False) -
         run.escape(call.values(), blur=True)
         return call_unknown(run, call)
     run.entered.add(node)
+    run.steps_left -= 1
     frame = Frame(module, module.index.opened_by[node], function.frame, run.journal, function)
     _bind(run, frame, function, call)
     is_untraced = function.is_untraced or "no_grad" in objects.decorators(node)

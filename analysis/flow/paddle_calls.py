@@ -112,7 +112,6 @@ def _operator(run: Run, short: str, name: str, call: Call) -> Value:
         return tensor
     targets = [values[key] for key in ("out", "output", "cond") if values.get(key) is not None]
     if short in operators.NOT_FOLLOWED or targets or not call.is_exact:
-        run.escape(targets, blur=True)
         return calls.call_unknown(run, call)
     if short == "assign" and isinstance(given := values.get("input"), Unknown) and given.is_plain:
         return building.source(run, "assign", call.site, given.dtype, False)

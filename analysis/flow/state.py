@@ -160,8 +160,9 @@ class Run:
         return self.join(results)
 
     def escape(self, values: Iterable[Value], *, blur: bool = False) -> None:
+        """Note that these tensors go out of sight; with `blur`, into code of the project that is skipped."""
         for tensor in tensors_in(values):
-            tensor.is_blurred |= blur
+            tensor.is_blurred |= blur and any(map(_sets_flags, self.globals))
             if not tensor.escapes:
                 tensor.escapes = True
                 self.trace.escaped.append(tensor)
@@ -182,6 +183,10 @@ class Run:
 
 def _joined(guard: Guard, conditions: Iterable[int]) -> Guard:
     return guard.union(conditions) if len(guard) < _LONGEST_GUARD else guard
+
+
+def _sets_flags(module: Module) -> bool:
+    return module.fact("sets flags", lambda: "stop_gradient" in module.text)
 
 
 def _is_featureless(value: Value) -> bool:
