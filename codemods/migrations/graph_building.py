@@ -13,8 +13,9 @@ from ...analysis.module import Module
 from ...analysis.names import Definition, find_method, import_target, qualified_name, resolve
 from ...analysis.origins import called_definition, origins
 from ...analysis.outline import reachable_modes, reaches_fluid
-from ...analysis.project import Project, absolute
+from ...analysis.project import Project
 from ...analysis.scopes import Function
+from ...sources.discovery import absolute
 
 _GRAPH_APIS = frozenset(
     fluid_api.canonical(f"fluid.{name}")
