@@ -37,6 +37,12 @@ def fluid_version(code: Code, options: VerifyOptions, default: str = REFERENCE) 
     return "2.0.0b0" if has_fluid(stated) and not has_fluid(nearest_release(stated).version) else stated
 
 
+def original_version(code: Code, options: VerifyOptions) -> str:
+    """For the original of a comparison, which may also be Paddle 2 code on its way to 3."""
+    version = fluid_version(code, options)
+    return TARGETS["2.6"] if version == "2.0.0b0" and not options.paddle and not uses_fluid(code) else version
+
+
 def target_version(options: VerifyOptions) -> str:
     if options.target not in TARGETS:
         raise CannotVerify(f"the target must be 2.6 or 3, not {options.target!r}")

@@ -65,7 +65,11 @@ def compare_programs(lab: Laboratory, first: Side, second: Side) -> Verdict:
         (_comparable_run(original), _comparable_run(new)),
         tuple(map(plain, measurements)),
         warnings=(*settled.warnings, *initializer_warnings(original, new), *run_warnings(original)),
-        notes=(*settled.notes, *run_notes(original), *_unproved(original, measurements)),
+        notes=(
+            *settled.notes,
+            *dict.fromkeys([*run_notes(original), *_own_notes(new)]),
+            *_unproved(original, measurements),
+        ),
     )
     if not measurements:
         return replace(verdict, outcome=Outcome.COULD_NOT_VERIFY, summary="the two programs gave nothing to compare")
@@ -75,6 +79,10 @@ def compare_programs(lab: Laboratory, first: Side, second: Side) -> Verdict:
         verdict = _explain(lab, verdict, original, new, measurements)
     passed = verdict.outcome in (Outcome.PASSED, Outcome.KNOWN_DIFFERENCE)
     return replace(verdict, unreached=unreached_lines(new)) if passed else verdict
+
+
+def _own_notes(trial: Trial) -> list[str]:
+    return [event["text"] for event in trial.recording.all("note")]
 
 
 def _comparable_run(trial: Trial) -> Run:

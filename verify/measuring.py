@@ -198,7 +198,9 @@ class _Meter:
                 groups[event["after_steps"], event.get("source", "run")][side].append(event)
         values = groups.get((0, "value"), ([], []))
         # What a dygraph program takes out of Paddle is its result; failing that, what its layers return.
-        groups.pop((0, "layer" if values[0] and len(values[0]) == len(values[1]) else "value"), None)
+        cut_short = any((trial.recording.last("end") or {}).get("ending") == "stopped" for trial in self._trials)
+        alike = all(values) and (len(values[0]) == len(values[1]) or (cut_short and not trains))
+        groups.pop((0, "layer" if alike else "value"), None)
         for (after_steps, source), (originals, news) in groups.items():
             if trains and (source != "run" or len(originals) != len(news)):
                 continue

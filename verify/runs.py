@@ -29,7 +29,8 @@ def read_run(trial: Trial) -> Run:
         summary="",
         mode=next((event["mode"] for event in recording.all("step", "output", "graph")), None),
         losses=tuple(float(recording.array(key).mean()) for step in steps for key in step["losses"]),
-        with_gradient=tuple(each["label"] for each in recording.all("parameter") if each["label"] in given),
+        with_gradient=tuple(each["label"] for each in recording.all("parameter") if each["label"] in given)
+        or tuple(given),
         without_gradient=tuple(each["label"] for each in recording.all("parameter") if each["label"] not in given),
         synthetic_data=bool(recording.last("synthetic") or trial.plan.callable),
     )
@@ -41,6 +42,8 @@ def read_run(trial: Trial) -> Run:
         return replace(run, summary="the program ended without reaching a backward pass")
     if not given:
         return replace(run, outcome=Outcome.FAILED, summary="the backward pass ran, but no parameter got a gradient")
+    if not run.losses:
+        return replace(run, outcome=Outcome.PASSED, summary=f"{run.mode}, {count(len(given), 'gradient')} computed")
     losses = ", ".join(f"{loss:.6g}" for loss in run.losses[:6]) + (", ..." if len(run.losses) > 6 else "")
     total = len(run.with_gradient) + len(run.without_gradient)
     summary = f"{run.mode}, {count(len(steps), 'step')}, loss {losses}; "

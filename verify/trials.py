@@ -96,7 +96,8 @@ class Trial:
         closed.touch()
 
     def _is_stuck(self) -> bool:
-        return [event["event"] for event in Recording(self.plan.journal).events[-2:]] == ["raised", "phase"]
+        latest = Recording(self.plan.journal).events[-2:]
+        return len(latest) == 2 and latest[0]["event"] == "raised" and latest[0]["phase"] == "backward"
 
 
 class Laboratory(ExitStack):

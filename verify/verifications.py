@@ -1,5 +1,6 @@
 """The four things that can be verified, each with its choice of code and runtimes."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from .backward import verify_backward
 from .choosing import (
     fluid_version,
     managed_runtime,
+    original_version,
     sole_runtime,
     stated_version,
     substitution_note,
@@ -23,6 +25,8 @@ from .repair import verify_repaired
 from .runtimes import own_runtime
 from .trials import Laboratory, Side
 from .verdict import Verdict
+
+_NO_FLUID = re.compile(r"No module named 'paddle\.fluid|'paddle' has no attribute 'fluid'|name 'fluid' from 'paddle'")
 
 
 def of_script(lab: Laboratory, script: str | Path) -> Verdict:
@@ -47,10 +51,15 @@ def of_migration(lab: Laboratory, changes: Mapping[Path, bytes]) -> Verdict:
 
 def _alone(lab: Laboratory, code: Code) -> Verdict:
     code.runnable_files()  # a file that cannot run is reported before any runtime is installed for it
-    fluid = uses_fluid(code)
-    version = fluid_version(code, lab.options) if fluid else target_version(lab.options)
-    side = Side("script", code, sole_runtime(version, lab.options, lab.progress))
-    return verify_backward(lab, side, stated_version(code, lab.options) if fluid else None)
+    if not uses_fluid(code):
+        side = Side("script", code, sole_runtime(target_version(lab.options), lab.options, lab.progress))
+        verdict = verify_backward(lab, side, None)
+        failure = verdict.runs[0].failure
+        # An import that its name does not reveal may still lead to fluid.
+        if lab.options.python or not (failure and _NO_FLUID.search(failure.error)):
+            return verdict
+    side = Side("script", code, sole_runtime(fluid_version(code, lab.options), lab.options, lab.progress))
+    return verify_backward(lab, side, stated_version(code, lab.options))
 
 
 def _compare(lab: Laboratory, before: Code, after: Code) -> Verdict:
@@ -60,7 +69,7 @@ def _compare(lab: Laboratory, before: Code, after: Code) -> Verdict:
     after.runnable_files()
     own = own_runtime(options.python) if options.python else None
     old, new = (own, None) if own and has_fluid(own.version) else (None, own)
-    old = old or managed_runtime(fluid_version(before, options), options, lab.progress)
+    old = old or managed_runtime(original_version(before, options), options, lab.progress)
     new = new or managed_runtime(target_version(options), options, lab.progress)
     verdict = compare_programs(lab, Side("original", before, old), Side("new", after, new))
     return replace(verdict, notes=(*substitution_note(stated_version(before, options), old), *verdict.notes))

@@ -180,6 +180,30 @@ def test_code_without_fluid_runs_on_the_target_or_in_the_users_environment():
 
 
 @paddle
+def test_fluid_behind_a_computed_import_is_still_run_on_fluid(tmp_path):
+    write(tmp_path / "model.py", STATIC_GRAPH, STATIC_LOOP)
+    (only,) = run(write(tmp_path / "train.py", '__import__("model")\n')).runs
+    assert (only.outcome, only.paddle) == (Outcome.PASSED, "1.8.5")
+
+
+@paddle
+def test_the_bug_of_dygraph_grad_fails_on_1_8_3_alone(tmp_path):
+    program = """
+        import numpy as np
+        from paddle.fluid import dygraph, layers
+
+        with dygraph.guard():
+            x = dygraph.to_variable(np.ones((2, 3), "float32"))
+            x.stop_gradient = False
+            dygraph.grad([layers.tanh(layers.tanh(x) + x)], [x])
+    """
+    script = write(tmp_path / "penalty.py", program)
+    failure = run(script, paddle="1.8.3").runs[0].failure
+    assert (failure.rule, failure.place.line) == ("dygraph-grad", 7)
+    assert run(script, paddle="1.8.4").outcome is Outcome.PASSED
+
+
+@paddle
 def test_the_projects_pin_chooses_the_runtime_and_a_gbk_module_imports(tmp_path):
     write(tmp_path / "requirements.txt", "paddlepaddle==1.6.3\n")
     (tmp_path / "settings.py").write_bytes("RATE = 0.1  # 学习率\n".encode("gbk"))

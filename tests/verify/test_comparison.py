@@ -140,6 +140,19 @@ def test_an_evaluation_program_that_does_not_share_the_trained_weights_is_caught
     assert {each.quantity for each in verdict.measurements if not each.agrees} == {"evaluation"}
 
 
+def test_a_reader_that_finds_no_data_gives_both_programs_the_same_synthetic_batches(tmp_path):
+    loop = "for step in range(1000):"
+    reading = (
+        "loader = {}.io.DataLoader.from_generator([image, word, label], capacity=2)\n"
+        "loader.set_batch_generator(lambda: open('absent'), {}.CPUPlace())\n"
+        "for step in loader():"
+    )
+    old, new = (loop, reading.format("fluid", "fluid")), (loop, reading.format("paddle.base", "paddle"))
+    verdict = compare_edited(tmp_path, "static", old, new)
+    assert verdict.outcome is Outcome.PASSED, verdict.summary
+    assert "synthetic data" in verdict.notes[0] and "FileNotFoundError" in verdict.notes[0]
+
+
 def test_a_crash_of_the_new_code_fails_and_of_the_original_does_not_verify(tmp_path):
     verdict = compare_edited(tmp_path, "dygraph", new=("    rate.step()", "    print(loss.numpy()[0])"))
     assert (verdict.outcome, verdict.runs[1].failure.place.text) == (Outcome.FAILED, "print(loss.numpy()[0])")

@@ -57,6 +57,8 @@ WRITES = """
     shutil.rmtree(HOME + "/../old")
     assert not os.path.exists("../old")
     os.remove("../elsewhere/w")
+    os.chdir(HOME + "/a/b")
+    os.chdir(HOME)
     os.system("echo changed > helper.py")
 """
 FLUID_FILES = """

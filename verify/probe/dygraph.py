@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .journal import Array, Event, Stack
 
 _MAX_REPLAYS = 32
+_MAX_OUTPUTS = 1000
 
 
 @dataclass
@@ -50,6 +51,9 @@ class DygraphObserver:
         self._calls: list[LayerCall] = []
         self._replayable: dict[int, list[LayerCall]] = {}
         self._trains = False
+        self._outputs = 0
+        #: What the latest call of `grad` returned.
+        self._asked_for: list[Array] = []
 
     def install(self) -> None:
         if self._traces:
@@ -97,6 +101,9 @@ class DygraphObserver:
             graph = self._tracer.snapshot(tensors) if session.tracing else None
             outputs = [session.journal.save(array) for array in _arrays(tensors)]
             session.observe("output", mode="dygraph", source=source, outputs=outputs, stack=user_stack(), graph=graph)
+            self._outputs += 1
+            if self._outputs >= _MAX_OUTPUTS:
+                session.finish("stopped")
 
     def _construct_layer(self, original: Any, layer: Any, *args: Any, **kwargs: Any) -> Any:
         if self._session.tracing:
@@ -142,7 +149,9 @@ class DygraphObserver:
             return original(*args, **kwargs)
         self._inspect(_tensors(argument(args, kwargs, 0, "outputs")))
         with self._session.phase("backward"), self._tracer.paused:
-            return original(*args, **kwargs)
+            gradients = original(*args, **kwargs)
+        self._asked_for = _arrays(_tensors(gradients))
+        return gradients
 
     def _backward(self, original: Any, loss: Any, *args: Any, **kwargs: Any) -> Any:
         session, value = self._session, read(storage(loss))
@@ -193,6 +202,9 @@ class DygraphObserver:
         """For a program with no optimizer at work, a backward pass is a step."""
         if self._losses and not (self._session.finishing and self._session.steps):
             self._record_step(0, before={}, after={}, moments={}, **self._pending(self._live()))
+        elif self._asked_for and not self._session.steps and not self._session.plan.compare:
+            gradients = {f"input {n}": self._session.save_gradient(array) for n, array in enumerate(self._asked_for, 1)}
+            self._record_step(0, losses=[], gradients=gradients, stack=[])
 
     def _record_step(self, optimizer: int, **fields: Any) -> None:
         self._replayable[optimizer] = self._calls

@@ -67,6 +67,7 @@ class WriteGuard:
             self._hook(os, name, self._move)
         for name in ("symlink", "link"):
             self._hook(os, name, self._link)
+        self._hook(os, "chdir", self._enter)
         self._hook(os, "rmdir", self._remove_folder)
         self._hook(shutil, "rmtree", self._remove_folder)
         self._hook(os, "open", self._open_descriptor)
@@ -120,6 +121,11 @@ class WriteGuard:
 
     def _write(self, content: str, original: Any, path: Any, *args: Any, **kwargs: Any) -> Any:
         return original(self.for_writing(path, content) if kwargs.get("dir_fd") is None else path, *args, **kwargs)
+
+    def _enter(self, original: Any, path: Any) -> None:
+        if self._applies(path) and not is_below(os.path.abspath(os.fsdecode(path)), self._scratch):
+            path = mirrored(self._mirror, os.path.abspath(os.fsdecode(path)))
+        original(path)
 
     def _move(self, original: Any, src: Any, dst: Any, **kwargs: Any) -> Any:
         return original(self.for_writing(src, "entry"), self.for_writing(dst, "entry"), **kwargs)

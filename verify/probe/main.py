@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import faulthandler
 import importlib
 import importlib.util
 import json
 import os
+import queue
 import sys
 import threading
 import time
@@ -17,12 +19,14 @@ from typing import Any
 from . import frames
 from .guard import WriteGuard
 from .mirror import mirrored
+from .patching import wrap
 from .plan import Plan
 from .seeding import preserving_draws, seed_fresh_generators, seed_globals
 from .session import Session
 
 #: Faults of the program or its environment, which synthetic data must not paper over.
 _NOT_FOR_LACK_OF_DATA = (ImportError, NameError, SyntaxError, AttributeError, TypeError, MemoryError)
+_THREAD_ERRORS: queue.Queue[Exception] = queue.Queue()
 
 
 class PaddleWatcher:
@@ -66,6 +70,7 @@ def main(plan_file: str) -> None:
     sys.meta_path.insert(0, watcher)
     guard.redirect_imports(plan.rewritten)
     guard.install()
+    wrap(threading.Thread, "run", _run_thread)
     seed_globals(plan.seed)
     session.coverage.start()
     error: BaseException | None = None
@@ -78,6 +83,14 @@ def main(plan_file: str) -> None:
     if not session.journal.in_own_process:
         os._exit(0)
     _conclude(session, error)
+
+
+def _run_thread(original: Any, thread: threading.Thread) -> None:
+    try:
+        original(thread)
+    except Exception as error:
+        _THREAD_ERRORS.put(error)
+        raise
 
 
 def _run_program(session: Session, watcher: PaddleWatcher) -> None:
@@ -112,6 +125,11 @@ def _module_name(file: str) -> str:
 
 
 def _conclude(session: Session, error: BaseException | None) -> None:
+    # When a data reader's thread raises, Paddle says only that its queue was killed, or nothing at all.
+    killed = error is not None and "Blocking queue is killed" in str(error)
+    if killed or (error is None and not session.steps):
+        with contextlib.suppress(queue.Empty):
+            error = _THREAD_ERRORS.get(timeout=10 if killed else 0.2)
     described = session.describe(error) if error is not None else None
     waiting = any(not session.updates[each.number] for each in session.passes)
     if waiting and (described is None or _may_lack_data(error, described)) and (error or not session.steps):

@@ -44,6 +44,9 @@ def train_on_synthetic_data(session: Session) -> None:
                 for index, (name, dtype, shape, lod_level) in enumerate(inputs)
             }
             executor.run(program.program, feed=feed)
+            if hasattr(program.program, "lr_scheduler"):
+                session.note("With synthetic data, the learning-rate scheduler was stepped after each update.")
+                program.program.lr_scheduler.step()
 
 
 def _feed(declared: tuple[str, list[int]], lod_level: int, batch: int, seed: int) -> Any:
