@@ -2,10 +2,11 @@
 
 import ast
 from collections.abc import Callable, Collection
+from copy import copy
 
 from ....analysis import fluid_api, names
 from ....analysis.module import Module
-from ....analysis.scopes import bound_name
+from ....analysis.scopes import Function, bound_name
 from ...editing.editor import Editor
 from ...editing.imports import Import, remove_names
 
@@ -24,23 +25,62 @@ def alias_statements(module: Module) -> dict[ast.expr, ast.Assign]:
 
 
 def remove_fluid_imports(
-    editor: Editor, left: Collection[ast.expr], aliases: dict[ast.expr, ast.Assign], keep: Callable[[ast.alias], bool]
+    editor: Editor,
+    left: Collection[ast.expr],
+    aliases: dict[ast.expr, ast.Assign],
+    keep: Callable[[ast.alias], bool],
+    is_suppressed: Callable[[ast.expr | ast.alias], bool],
 ) -> None:
     """`left` holds the fluid names that stay in the code; `keep` is asked about each name that could go."""
     module = editor.module
-    needed = {_root(node) for node in left}
+    needed: dict[str, list[ast.expr]] = {}
+    for node in left:
+        needed.setdefault(_root(node), []).append(node)
     for value, statement in reversed(aliases.items()):
         if _root(statement.targets[0]) in needed:
-            needed.add(_root(value))
+            needed.setdefault(_root(value), []).append(value)
         else:
             editor.remove(statement)
+
+    def can_go(statement: Import, alias: ast.alias) -> bool:
+        name = bound_name(alias)
+        if name not in needed:
+            return not keep(alias)
+        if name in (names.exported_names(module) or ()) or any(is_suppressed(node) for node in (alias, *needed[name])):
+            return False
+        return _move_into_functions(editor, statement, alias, needed[name])
+
     statements: list[Import] = [*module.nodes(ast.Import), *module.nodes(ast.ImportFrom)]
     for node in statements:
         imported = [alias for alias in node.names if imports_fluid(module, alias)]
         if imported and imported[0].name == "*":
-            _narrow_star_import(editor, node, needed)
-        elif unused := [alias for alias in imported if bound_name(alias) not in needed and not keep(alias)]:
+            _narrow_star_import(editor, node, set(needed))
+        elif unused := [alias for alias in imported if can_go(node, alias)]:
             remove_names(editor, node, unused)
+
+
+def _move_into_functions(editor: Editor, statement: Import, alias: ast.alias, uses: list[ast.expr]) -> bool:
+    """Import fluid only in the functions that await a person, so that the rest of the file already runs."""
+    module, name = editor.module, bound_name(alias)
+    if statement not in module.tree.body or name == "paddle" or module.index.globals.bindings[name] != [alias]:
+        return False
+    functions = {_outermost_function(module, use) for use in uses}
+    if not all(each and module.index.opened_by[each].owner(name) is module.index.globals for each in functions):
+        return False
+    if any(name in scope.declared for scope in module.index.opened_by.values()):
+        return False
+    alone = copy(statement)
+    alone.names = [alias]
+    for function in filter(None, functions):
+        editor.insert_before(function.body[ast.get_docstring(function) is not None], ast.unparse(alone))
+    return True
+
+
+def _outermost_function(module: Module, node: ast.expr) -> Function | None:
+    found, scope = None, module.scope(node)
+    while scope.parent:
+        found, scope = scope.node if isinstance(scope.node, Function) else found, scope.parent
+    return found
 
 
 def imports_fluid(module: Module, alias: ast.alias) -> bool:

@@ -56,7 +56,9 @@ class _Rewriter:
                 self._rewrite_use(*named[node])
             else:
                 any(self._try_rule(declaration, node) for declaration in others[node])
-        remove_fluid_imports(self.editor, self.left, aliases, self._keeps_import)
+        remove_fluid_imports(
+            self.editor, self.left, aliases, self._keeps_import, lambda node: self.skip(node.lineno, MANUAL_RULE)
+        )
         self.result.support = self.namespace.finish()
         self.result.text = self.editor.render()
         self.result.uses.sort(key=lambda use: (use.line, use.column))

@@ -158,3 +158,38 @@ def test_fluid_that_comes_through_another_module(migrate):
 def test_left_use_keeps_its_import_and_its_arguments_are_rewritten(migrate):
     expected = f"{HEADER}# TODO(unfluid): fluid.gone: Use something else.\nfluid.gone(a + b)\n"
     assert migrate(f"{HEADER}fluid.gone(fluid.plus(a, b))\n") == expected
+
+
+def test_a_file_imports_without_fluid_when_only_its_functions_await_a_person(migrate):
+    code = """\
+        import os
+        from paddle.fluid import gone, plus
+
+
+        class Trainer:
+            def spread(self):
+                "Only on a cluster."
+                return [gone(part) for part in self.parts], gone()
+
+
+        def add(a, b):
+            return plus(a, b)
+    """
+    text = migrate(textwrap.dedent(code))
+    assert text.count("paddle.fluid") == 1
+    assert '"Only on a cluster."\n        from paddle.fluid import gone\n        # TODO' in text
+    exec(text, defined := {})
+    assert defined["add"](1, 2) == 3
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def f(x=fluid.gone):\n    return fluid.gone()\n",
+        "class A:\n    x = fluid.gone()\n",
+        "g = fluid.gone\ndef f():\n    return g()\n",
+        "f = lambda: fluid.gone()\n",
+    ],
+)
+def test_fluid_stays_imported_where_importing_the_file_needs_it(migrate, code):
+    assert migrate(HEADER + code).startswith(HEADER)
