@@ -11,8 +11,6 @@ from itertools import count
 from ...analysis import names
 from ...analysis.module import Module
 from ...analysis.scopes import Function
-from ...sources.errors import SourceError
-from ...sources.syntax import parse
 from .layout import Style, style_of
 from .precedence import Precedence, precedence_of, required_precedence
 from .splices import Splices
@@ -143,7 +141,7 @@ class Editor:
         return pieces
 
     def render(self) -> str:
-        """The edited file, checked to be valid Python. Call it once."""
+        """The edited file. Call it once."""
         touched = {*self._changed, *self._before, *self._after, *self._comments, *self._definitions, *self._removed}
         if not touched:
             return self.module.text
@@ -160,13 +158,7 @@ class Editor:
         for start, end, text in sorted(edits, key=lambda edit: edit[:2]):
             pieces += self.module.text[done:start], text
             done = max(done, start, end)
-        text = "".join(pieces) + self.module.text[done:]
-        try:
-            parse(text, self.module.path)
-        except SourceError as error:
-            cause = f"the rewrite would not be valid Python ({error.cause}); this is a fault of unfluid"
-            raise SourceError(self.module.path, cause) from error
-        return text
+        return "".join(pieces) + self.module.text[done:]
 
     @cached_property
     def _names_in_file(self) -> set[str]:

@@ -34,8 +34,8 @@ def remove_fluid_imports(
     """`left` holds the fluid names that stay in the code; `keep` is asked about each name that could go."""
     module = editor.module
     needed: dict[str, list[ast.expr]] = {}
-    for node in left:
-        needed.setdefault(_root(node), []).append(node)
+    for use in left:
+        needed.setdefault(_root(use), []).append(use)
     for value, statement in reversed(aliases.items()):
         if _root(statement.targets[0]) in needed:
             needed.setdefault(_root(value), []).append(value)
@@ -46,7 +46,11 @@ def remove_fluid_imports(
         name = bound_name(alias)
         if name not in needed:
             return not keep(alias)
-        if name in (names.exported_names(module) or ()) or any(is_suppressed(node) for node in (alias, *needed[name])):
+        if (
+            name in (names.exported_names(module) or ())
+            or is_suppressed(alias)
+            or any(map(is_suppressed, needed[name]))
+        ):
             return False
         return _move_into_functions(editor, statement, alias, needed[name])
 

@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,9 +10,10 @@ from ....analysis import fluid_api, names
 from ....analysis.outline import external_names
 from ....analysis.scopes import bound_name
 from ...editing.editor import Editor
-from ...editing.imports import Import, add_definition, last_header_statement
+from ...editing.imports import Import, add_definition
 from . import library
 from .examples import Target
+from .import_placement import WORD, place_imports
 from .support_module import support_import
 
 MODULES = {
@@ -25,7 +25,6 @@ MODULES = {
 }
 """What templates and helpers may name without declaring it."""
 
-_WORD = re.compile(r"(?<![\w.])\w+")
 _DOTTED_PAIR = re.compile(r"(?<![\w.])(\w+)\.(\w+)")
 
 
@@ -85,18 +84,11 @@ class Namespace:
     def finish(self) -> frozenset[str]:
         """Add what the new code turned out to use. Returns the support module's names among it."""
         pieces = self.editor.new_code()
-        definitions = self._definitions({word for _, text in pieces for word in _WORD.findall(text)})
+        definitions = self._definitions({word for _, text in pieces for word in WORD.findall(text)})
         code = "\n".join([*(text for _, text in pieces), *definitions])
-        words = set(_WORD.findall(code))
-        lines = [
-            line
-            for name in sorted(self._imports, key=self._import_order)
-            if name in words
-            for line in self._imports[name]
-        ]
-        lines = list(dict.fromkeys(lines))
-        first_use = min((offset for offset, text in pieces if not text.startswith(("import ", "from "))), default=0)
-        anchor = self._place_imports(lines, first_use, bool(definitions)) if lines or definitions else None
+        words = set(WORD.findall(code))
+        imports = {name: self._imports[name] for name in sorted(words & set(self._imports), key=self._import_order)}
+        anchor = place_imports(self.editor, imports, bool(definitions)) if imports or definitions else None
         for text in definitions:
             add_definition(self.editor, text, anchor)
         support = self._spellings.get("support")
@@ -152,7 +144,7 @@ class Namespace:
 
     def _definitions(self, words: set[str]) -> list[str]:
         wrappers = [text for name, text in self._wrappers.items() if name in words]
-        words = words | {word for text in wrappers for word in _WORD.findall(text)}
+        words = words | {word for text in wrappers for word in WORD.findall(text)}
         needed = library.with_dependencies(name for name, spelling in self._helpers.items() if spelling in words)
         missing = [part for part in needed if self.helper_name(part.name) not in self.module.index.globals.bindings]
         return [*map(self._copy, missing), *wrappers]
@@ -164,58 +156,3 @@ class Namespace:
         helpers = sorted(name for name in {part.name, *part.references} if name in library.parts())
         renames.update((name, self.helper_name(name)) for name in helpers)
         return adapt(part.text, tuple(item for item in renames.items() if item[0] != item[1]), self.editor.style.quote)
-
-    def _place_imports(self, lines: list[str], first_use: int, needs_top_level: bool) -> ast.stmt | None:
-        """Put the imports where the file imported Paddle. Returns the top-level statement that they stand by."""
-        module = self.module
-        paddle_imports = list(self._paddle_imports())
-        early = [
-            node for node in paddle_imports if module.parent(node) is module.tree and module.span(node)[0] <= first_use
-        ]
-        if early:
-            in_run = last_header_statement(module, early[0])
-            last = [node for node in early if in_run and node.lineno <= in_run.lineno][-1]
-            self._insert(last, lines)
-            return last
-        if not needs_top_level and self._place_lazily(lines, paddle_imports):
-            return None
-        # After the last import, since the file may set flags in the environment before it imports what loads Paddle.
-        above = [node for node in module.tree.body if isinstance(node, Import) and module.span(node)[0] <= first_use]
-        if last_header := above[-1] if above else last_header_statement(module):
-            self._insert(last_header, lines)
-        else:
-            self.editor.open_with(lines)
-        return last_header
-
-    def _place_lazily(self, lines: list[str], paddle_imports: list[Import]) -> bool:
-        """Keep imports inside functions and `try` blocks there, if they cover all new code."""
-        module, covered = self.module, {}
-        for statement in paddle_imports:
-            parent = module.parent(statement)
-            is_optional = (
-                isinstance(parent, ast.Try) and module.parent(parent) is module.tree and statement in parent.body
-            )
-            end = len(module.text) if is_optional else module.span(module.block(statement)[-1])[1]
-            covered[statement] = range(module.span(statement)[0], end)
-        needs: dict[Import, set[str]] = {statement: set() for statement in covered}
-        for offset, text in self.editor.new_code():
-            used = set(_WORD.findall(text)) & set(self._imports)
-            home = next((statement for statement, span in covered.items() if offset in span), None)
-            if used and not home:
-                return False
-            if home:
-                needs[home] |= {line for name in used for line in self._imports[name]}
-        for statement, needed in needs.items():
-            self._insert(statement, [line for line in lines if line in needed])
-        return True
-
-    def _insert(self, statement: ast.stmt, lines: list[str]) -> None:
-        for line in reversed(lines):
-            self.editor.insert_after(statement, line, first=True)
-
-    def _paddle_imports(self) -> Iterable[Import]:
-        statements: list[Import] = [*self.module.nodes(ast.Import), *self.module.nodes(ast.ImportFrom)]
-        for statement in sorted(statements, key=lambda node: node.lineno):
-            symbols = (names.imported_symbol(self.module, alias) for alias in statement.names)
-            if any(isinstance(symbol, str) and symbol.partition(".")[0] in ("paddle", "fluid") for symbol in symbols):
-                yield statement

@@ -7,8 +7,8 @@ from itertools import count
 from pathlib import Path
 
 from ....analysis.module import Module
-from ....sources.discovery import absolute
 from ....analysis.scopes import TreeIndex
+from ....sources.discovery import absolute
 from . import library
 
 _STEM = "static_support"

@@ -1,0 +1,77 @@
+"""Where a file's new imports go, so that they run when its old ones did."""
+
+import ast
+import re
+from collections.abc import Container, Iterable, Mapping
+
+from ....analysis import names
+from ....analysis.module import Module
+from ...editing.editor import Editor
+from ...editing.imports import Import, last_header_statement
+
+WORD = re.compile(r"(?<![\w.])\w+")
+Imports = Mapping[str, list[str]]
+"""The statements that bind each name."""
+
+
+def place_imports(editor: Editor, imports: Imports, needs_top_level: bool) -> ast.stmt | None:
+    """Put the imports where the file imported Paddle. Returns the top-level statement that they stand by."""
+    module, lines = editor.module, _lines(imports, imports)
+    new_code = (offset for offset, text in editor.new_code() if not text.startswith(("import ", "from ")))
+    first_use = min(new_code, default=0)
+    paddle_imports = list(_paddle_imports(module))
+    early = [
+        node for node in paddle_imports if module.parent(node) is module.tree and module.span(node)[0] <= first_use
+    ]
+    if early:
+        in_run = last_header_statement(module, early[0])
+        last = [node for node in early if in_run and node.lineno <= in_run.lineno][-1]
+        _insert(editor, last, lines)
+        return last
+    if not needs_top_level and _place_lazily(editor, imports, paddle_imports):
+        return None
+    # After the last import, since the file may set flags in the environment before it imports what loads Paddle.
+    above = [node for node in module.tree.body if isinstance(node, Import) and module.span(node)[0] <= first_use]
+    if last_header := above[-1] if above else last_header_statement(module):
+        _insert(editor, last_header, lines)
+    else:
+        editor.open_with(lines)
+    return last_header
+
+
+def _place_lazily(editor: Editor, imports: Imports, paddle_imports: list[Import]) -> bool:
+    """Keep imports inside functions and `try` blocks there, if they cover all new code."""
+    module, covered = editor.module, {}
+    for statement in paddle_imports:
+        parent = module.parent(statement)
+        is_optional = isinstance(parent, ast.Try) and module.parent(parent) is module.tree and statement in parent.body
+        end = len(module.text) if is_optional else module.span(module.block(statement)[-1])[1]
+        covered[statement] = range(module.span(statement)[0], end)
+    needs: dict[Import, set[str]] = {statement: set() for statement in covered}
+    for offset, text in editor.new_code():
+        used = set(WORD.findall(text)) & set(imports)
+        home = next((statement for statement, span in covered.items() if offset in span), None)
+        if used and not home:
+            return False
+        if home:
+            needs[home] |= used
+    for statement, needed in needs.items():
+        _insert(editor, statement, _lines(imports, needed))
+    return True
+
+
+def _insert(editor: Editor, statement: ast.stmt, lines: list[str]) -> None:
+    for line in reversed(lines):
+        editor.insert_after(statement, line, first=True)
+
+
+def _paddle_imports(module: Module) -> Iterable[Import]:
+    statements: list[Import] = [*module.nodes(ast.Import), *module.nodes(ast.ImportFrom)]
+    for statement in sorted(statements, key=lambda node: node.lineno):
+        symbols = (names.imported_symbol(module, alias) for alias in statement.names)
+        if any(isinstance(symbol, str) and symbol.partition(".")[0] in ("paddle", "fluid") for symbol in symbols):
+            yield statement
+
+
+def _lines(imports: Imports, wanted: Container[str]) -> list[str]:
+    return list(dict.fromkeys(line for name, lines in imports.items() if name in wanted for line in lines))
