@@ -1,8 +1,8 @@
 """Calling a value: entering the project's own functions, and handing the rest to what knows them."""
 
 import ast
-import re
 
+from .. import fluid_api
 from ..scopes import parameters_of
 from . import (
     building,
@@ -13,6 +13,7 @@ from . import (
     operators,
     paddle_calls,
     python_calls,
+    relevance,
     scalars,
     statements,
 )
@@ -36,14 +37,11 @@ from .values import (
     Unknown,
     Value,
     plain,
-    tensors_in,
 )
 
 DEEPEST = 40
 _DEEPEST_WHEN_SPENT = 10
 _MOST_RECURSION = 3
-_USES_PADDLE = re.compile(r"fluid|paddle|layers|to_variable|stop_gradient|import \*")
-_HANDLES_DATA = re.compile(r"\b(np|numpy|cv2|os|Image|json|pickle|re|random)\.|\bopen\(")
 
 
 def call_value(run: Run, callee: Value, call: Call) -> Value:
@@ -82,6 +80,8 @@ def call_method(run: Run, receiver: Value, name: str, call: Call) -> Value:
     if isinstance(receiver, Unknown) and receiver.is_plain and name != "astype":
         return Unknown(is_plain=True, dtype=receiver.dtype)
     is_tensor_method = name in ("astype", "detach", "numpy") or (name == "backward" and not call.values())
+    if isinstance(receiver, Unknown) and receiver.is_batch and fluid_api.signature(f"fluid.layers.{name}"):
+        is_tensor_method = True
     if isinstance(receiver, Tensor) or (isinstance(receiver, Unknown) and (receiver.tensor or is_tensor_method)):
         return paddle_calls.call_tensor_method(run, receiver, name, call)
     if name == "eval" and not call.values():
@@ -104,12 +104,13 @@ def call_unknown(run: Run, call: Call) -> Value:
 
 def enter(run: Run, function: Function, call: Call, *, is_entry: bool = False) -> Value:
     node, module = function.node, function.frame.module
-    if not is_entry and _only_handles_data(function, call):
-        return Unknown()
+    if relevance.is_data_function(module, node) if is_entry else relevance.is_data_call(function, call):
+        return plain()
     if _is_too_costly(run, function):
         run.escape(call.values(), blur=True)
         return call_unknown(run, call)
     run.entered.add(node)
+    run.notice(module)
     run.steps_left -= 1
     frame = Frame(module, module.index.opened_by[node], function.frame, run.journal, function)
     _bind(run, frame, function, call)
@@ -176,23 +177,13 @@ def _fill(record: Instance, fields: list[str], call: Call) -> bool:
     return bool(fields)
 
 
-def _only_handles_data(function: Function, call: Call) -> bool:
-    """Whether it is a reader or the like, given nothing that leads to a tensor. Those are most of a project."""
-    module, node = function.frame.module, function.node
-    if module.fact("may use paddle", lambda: bool(_USES_PADDLE.search(module.text))):
-        return False
-    lines = module.lines[node.lineno - 1 : node.end_lineno]
-    is_numeric = module.fact((node, "is numeric"), lambda: any(map(_HANDLES_DATA.search, lines)))
-    held = [item for value in call.values() for item in (value.values if isinstance(value, Items) else [value])]
-    is_given_code = any(isinstance(value, Function | Class | Instance | Library) for value in held)
-    return is_numeric and not is_given_code and not any(tensors_in([function.receiver, *held], through_objects=True))
-
-
 def _is_too_costly(run: Run, function: Function) -> bool:
     if run.calls_deep >= DEEPEST:
         return True
     if function.node not in run.entered:
-        return False
+        # A file that may lead to no training is not worth the whole project; each other file has its own turn.
+        is_foreign = function.frame.module is not run.trace.module
+        return is_foreign and not run.trains and run.steps_left <= 0
     depth, activation = 0, run.activation
     while activation:
         depth += activation.function.node is function.node

@@ -31,17 +31,19 @@ def _run_entry(run: Run, site: Site, action: Callable[[], Value]) -> None:
     last_line = end_position(site.node)[0] or len(site.module.lines)
     run.allow_steps_for(last_line - position(site.node)[0] + 1)
     first_op, backwards, executions = len(trace.ops), len(trace.backwards), run.executions
+    optimizers = run.optimizers
     results = list(tensors_in([action()]))
     run.escape(results)
     made = [tensor for op in trace.ops[first_op:] if op.name != operators.PARAMETER for tensor in op.outputs]
     is_script = isinstance(site.node, ast.Module)
     if len(trace.backwards) > backwards or run.executions > executions:
         return
-    if is_script:
+    has_optimizer = run.optimizers > optimizers
+    if is_script and not has_optimizer:
         made = [tensor for tensor in made if tensor.op.mode is Mode.STATIC]
     ends = [tensor for tensor in made if tensor.escapes or not (tensor.uses or tensor.is_read or tensor.op.outputs[1:])]
     if roots := list(dict.fromkeys(results + ends)):
-        trace.backwards.append(Backward(site, run.tick(), roots, is_seen=False))
+        trace.backwards.append(Backward(site, run.tick(), roots, is_seen=False, has_optimizer=has_optimizer))
 
 
 class _Entries:

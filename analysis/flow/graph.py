@@ -125,6 +125,7 @@ class Backward:
     time: int
     roots: list[Tensor]
     is_seen: bool = True
+    has_optimizer: bool = True
     sources: list[Tensor] | None = None
     """The inputs of `gradients` or `dygraph.grad`."""
     excluded: frozenset[Tensor] = frozenset()

@@ -32,7 +32,10 @@ def construct(run: Run, instance: Instance, name: str, call: Call) -> Value:
         return call.get(0, "layers")
     settings = {key: argument.value for key, argument in paddle_calls.bound(name, call).items()}
     run.trace.needs_1_7 |= "parameter_list" in settings or (is_layer(name) and kind in _SINCE_1_7)
-    if kind in _CONTAINERS:
+    run.optimizers += ".optimizer." in name
+    if name == "paddle.Model":
+        instance.attributes["network"] = call.get(0, "network")
+    elif kind in _CONTAINERS:
         listed = (
             call.values() if kind == "Sequential" else containers.elements(run, call.get(0, default=Items([]))).values
         )
@@ -88,6 +91,11 @@ def call_method(run: Run, receiver: Instance, name: str, call: Call) -> Value:
     if name in ("train", "eval") and is_layer(receiver.base):
         run.store(run.switches, "training", name == "train")  # On fluid this switches the tracer, not one layer.
         return None
+    if name in ("fit", "train_batch") and receiver.base == "paddle.Model":
+        batch = Argument(building.source(run, "read_file", call.site, None, True))
+        output = calls.call_value(run, receiver.attributes.get("network"), Call(call.site, [batch], is_exact=False))
+        building.differentiate(run, name, call.site, output)
+        return None
     if name == "scale_loss":
         return call.get(0, "loss")
     if name in ("append", "extend", "insert") and is_container(receiver):
@@ -104,7 +112,7 @@ def call_any_method(run: Run, receiver: Value, name: str, call: Call) -> Value:
     """Optimizers and executors are often wrapped or made out of sight, so their methods are known by name."""
     loss = call.get(0, "loss")
     if name in ("minimize", "backward") and building.may_be_tensor(loss):
-        if run.mode is Mode.STATIC:  # In dygraph it only applies the gradients.
+        if run.mode is Mode.STATIC or not run.trace.backwards:  # In dygraph it follows a `backward`, seen or not.
             building.differentiate(run, name, call.site, loss, excluded=call.get(3, "no_grad_set"))
         return Unknown()
     is_executor = isinstance(receiver, Instance) and receiver.base.endswith("Executor")

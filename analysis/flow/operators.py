@@ -49,6 +49,7 @@ WITHOUT_GRADIENT = (
         box_coder box_clip bipartite_match target_assign yolo_box polygon_box_transform gather_tree parameter"""
     )
 )
+BORN_STOPPED |= {"argsort"}  # But it has a gradient, if it is freed.
 RESULT_DTYPES = {
     **dict.fromkeys(_BOOLEAN, "bool"),
     **dict.fromkeys(("argmax", "argmin", "where", "nonzero", "size", "sampling_id", "crf_decoding"), "int64"),

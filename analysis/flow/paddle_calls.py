@@ -29,6 +29,8 @@ def call_paddle(run: Run, name: str, call: Call) -> Value:
         return None
     if name in NO_GRAD and isinstance(function := call.get(0, "func"), Function):
         return Function(function.node, function.frame, function.owner, function.receiver, function.defaults, True)
+    if name in NO_GRAD or name in GUARDS:
+        return Instance(None, name)
     if short in ("in_dygraph_mode", "in_dynamic_mode"):
         return run.mode is Mode.DYGRAPH
     if short in ("to_variable", "to_tensor"):
@@ -47,9 +49,9 @@ def call_paddle(run: Run, name: str, call: Call) -> Value:
         return _data(run, call.site, bound(name, call, ("name", "shape", "dtype")))
     elif home == "fluid.layers" or name in ("fluid.embedding", "fluid.one_hot") or home == "fluid.nets":
         return _operator(run, short, name, call)
-    elif home in _OPERATOR_HOMES and (short in _SAME_IN_2_0 or any(map(building.may_be_tensor, call.values()))):
-        if short in _SAME_IN_2_0:
-            return _operator(run, short, name, call)
+    elif home in _OPERATOR_HOMES and short in _SAME_IN_2_0:
+        return _operator(run, short, name, call)
+    elif home in _OPERATOR_HOMES and short != "batch" and any(map(building.may_be_tensor, call.values())):
         return building.apply(run, name, call.site, bound(name, call, ("x",)))
     if home.startswith("fluid.contrib") or not fluid_api.is_fluid(name):
         return calls.call_unknown(run, call)

@@ -32,10 +32,10 @@ _Journal = dict[tuple[int, object], tuple[Store, object, Value]]
 _DEEPEST = 600
 _MOST_OPTIONS = 8
 _LONGEST_GUARD = 16
-_STEPS_FOR_TRAINING = 4000
-_STEPS_FOR_OTHERS = 400
+_STEPS_FOR_TRAINING = 2500
+_STEPS_FOR_OTHERS = 200
 _STEPS_A_LINE = 3
-_TRAINS = re.compile(r"minimize|backward")
+_TRAINS = re.compile(r"\b(minimize|backward|append_backward)\(")
 
 
 class Run:
@@ -56,15 +56,24 @@ class Run:
         self.switches: Store = {"training": True}
         self.untraced = 0
         """How many `no_grad` blocks are open."""
+        self.optimizers = 0
         self.executions = 0
         """How often an `Executor` has run or a model has been saved for inference."""
         self.guard: Guard = ALWAYS
         self.journal: _Journal | None = None
         self.sampling = 0
         """How many loops are open of which only some rounds are run."""
-        self.steps_left = _STEPS_FOR_TRAINING if _TRAINS.search(module.text) else _STEPS_FOR_OTHERS
+        self.trains = False
+        self.steps_left = _STEPS_FOR_OTHERS
         """Once they are spent, each function is entered and each loop's body is run only once more."""
         self.tick = count(1).__next__
+        self.notice(module)
+
+    def notice(self, module: Module) -> None:
+        """Code that reaches an optimizer deserves a longer look."""
+        if not self.trains and module.fact("trains", lambda: bool(_TRAINS.search(module.text))):
+            self.trains = True
+            self.steps_left += _STEPS_FOR_TRAINING
 
     def frame_of(self, module: Module) -> Frame:
         if module not in self.globals:

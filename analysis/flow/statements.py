@@ -6,7 +6,7 @@ from enum import IntEnum, auto
 from functools import partial
 from typing import Any
 
-from . import arithmetic, containers, expressions, objects, paddle_calls
+from . import arithmetic, containers, expressions, objects, paddle_calls, relevance
 from .graph import Mode, Site
 from .state import Run
 from .values import Argument, Call, Choice, Frame, Instance, Items, Library, Table, Unknown, Value
@@ -57,14 +57,15 @@ def repeat(run: Run, frame: Frame, target: ast.expr | None, items: Items, body: 
     is_sampled = not items.is_exact or run.steps_left <= 0
     run.sampling += is_sampled
     for index, value in enumerate(values):
-        backwards = len(run.trace.backwards)
+        backwards, ops = len(run.trace.backwards), len(run.trace.ops)
         run.steps_left -= 1
         if target:
             assign(run, frame, target, value)
         outcome = body()
         run.guard = guard
-        has_trained = len(run.trace.backwards) > backwards and is_sampled and isinstance(value, Unknown)
-        if outcome > Exit.CONTINUE or has_trained:
+        has_trained = len(run.trace.backwards) > backwards and isinstance(value, Unknown)
+        is_idle = len(run.trace.ops) == ops and all(map(relevance.is_data, values[index : index + 2]))
+        if outcome > Exit.CONTINUE or (is_sampled and len(values) <= 2 and (has_trained or is_idle)):
             break
         if run.steps_left <= 0:
             run.escape(values[index + 1 :], blur=True)

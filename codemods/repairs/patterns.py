@@ -50,7 +50,10 @@ class Need:
     partners: str = ""
     """It only fails while one of these arguments is free; by default, any other."""
     when_all_stopped: str = versions.NONE
-    """The versions that build its backward op in a static graph even if every input is stopped."""
+    """The versions that build its backward op in a static graph even if every input is stopped.
+
+    Sound code for later versions often does that, so it counts only when such a version is known to be in use.
+    """
 
     def __str__(self) -> str:
         modes = [(self.static, "static graphs"), (self.dygraph, "dygraph")]
@@ -74,7 +77,7 @@ def _is_needed(flow: Flow, need: Need, operand: Operand) -> bool:
     op = operand.op
     if operand.tensor.is_discrete and not flow.backward.backward.is_seen:
         return False  # Integers that leave a function are far more likely an index than part of a loss.
-    if flow.affects(op, static=need.when_all_stopped):
+    if flow.is_release_named and flow.affects(op, static=need.when_all_stopped):
         return True
     others = op.given(*need.partners.split()) or [other for other in op.operands if other.role is Role.GRADIENT]
     slot = operand.parameter, operand.item

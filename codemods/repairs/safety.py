@@ -1,5 +1,7 @@
 """Which repairs leave a use of a tensor learning exactly what it did."""
 
+import ast
+
 from ...analysis.flow import operators
 from ...analysis.flow.gradients import BackwardPass, Flags
 from ...analysis.flow.graph import Mode, Op, Operand, Role, Tensor
@@ -59,14 +61,19 @@ def harmless_to_result(flags: Flags, op: Op, *, is_trained: bool) -> frozenset[R
 
 def _can_stop_itself(operand: Operand) -> bool:
     tensor = operand.tensor
-    if not _is_in_full_view(tensor) or tensor.op.name == operators.PARAMETER or operand.is_in_list:
+    if (
+        not _is_in_full_view(tensor)
+        or _is_made_anew(operand)
+        or tensor.op.name == operators.PARAMETER
+        or operand.is_in_list
+    ):
         return False
     return all(use.role in (Role.NO_GRADIENT, Role.SETTING) or use.site == operand.site for use in tensor.uses)
 
 
 def _can_free_itself(operand: Operand) -> bool:
     tensor = operand.tensor
-    if operand.is_in_list or operand.is_relayed or not _is_in_full_view(tensor):
+    if operand.is_in_list or operand.is_relayed or not _is_in_full_view(tensor) or _is_made_anew(operand):
         return False
     # Freed integer data breaks its later uses as a label.
     if any(other.tensor.is_discrete for other in operand.op.given(operand.parameter)):
@@ -77,6 +84,16 @@ def _can_free_itself(operand: Operand) -> bool:
 def _is_in_full_view(tensor: Tensor) -> bool:
     """Whether all its uses are known, and nobody chose its flag."""
     return not (tensor.escapes or tensor.writes or tensor.op.name == operators.UNKNOWN)
+
+
+def _is_made_anew(operand: Operand) -> bool:
+    """Whether the argument looks like a variable, but is a property or the like that computes a tensor each time."""
+    activation = operand.tensor.op.activation
+    while activation and operand.site and not isinstance(operand.site.node, ast.Call):
+        if activation.site == operand.site:
+            return True
+        activation = activation.caller
+    return False
 
 
 def _is_plain_input(tensor: Tensor) -> bool:

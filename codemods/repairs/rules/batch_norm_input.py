@@ -74,6 +74,8 @@ def batch_norm_input(flow: Flow) -> Iterator[Symptom]:
 
 def _is_trained(flow: Flow, symptom: Symptom) -> bool:
     """With no optimizer in sight, a network that normalises its data may only ever predict."""
-    if flow.backward.backward.is_seen or (symptom.operand and symptom.operand.tensor.op.name not in operators.DATA):
+    if flow.backward.backward.has_optimizer or (
+        symptom.operand and symptom.operand.tensor.op.name not in operators.DATA
+    ):
         return True
     return any(operators.is_loss(op.name) for op in flow.backward.reached)

@@ -67,7 +67,8 @@ def index_gradient(flow: Flow) -> Iterator[Symptom]:
 
     In a static graph, Paddle 1.7 and older build a backward op for whatever computed the index, and fail because
     nothing feeds that op. One operator on data is harmless, except `concat`. On 1.6 the same happens before `argmax`,
-    `ones_like` and `sampling_id`. Later versions fail only if the index comes from one part of a `split`.
+    `ones_like` and `sampling_id`, and (reported only if 1.6 is named) before `shape` and `>`. Later versions fail only
+    if the index comes from one part of a `split`.
 
     The repair stops the index itself, or a copy if it has other uses. That is safe, as the index never got a gradient.
     Stopping the float that it was computed from would end the training of interpolation weights.

@@ -59,5 +59,8 @@ def stopped_input(flow: Flow) -> Iterator[Symptom]:
     Several of these end in a segmentation fault, with no message. The repair frees float data or a constant. A tensor
     that was stopped on purpose, holds integers or has other uses keeps its flag, and a free copy is passed, so nothing
     that was frozen is trained.
+
+    Paddle 1.7 and older also fail on a static `stack` or `sums` whose inputs are all stopped. That is reported only
+    when `--paddle` or the project's pin names such a version.
     """
     return stopped_arguments(flow, NEEDS)

@@ -1,0 +1,54 @@
+"""Telling the code that handles data from the code that builds models. The former is most of a project."""
+
+import ast
+import re
+
+from .. import names
+from ..module import Module
+from ..scopes import Function as FunctionNode
+from ..scopes import bound_name
+from .values import CONSTANTS, Call, Class, Function, Instance, Items, Library, Unknown, Value, tensors_in
+
+_USES_PADDLE = re.compile(r"fluid|paddle|layers|to_variable|stop_gradient|import \*")
+_HANDLES_DATA = re.compile(r"\b(np|numpy|cv2|os|Image|json|pickle|re|random|six|sys)\.|\b(open|print)\(")
+
+
+def is_data_call(function: Function, call: Call) -> bool:
+    """Whether it calls a reader or the like in a file without Paddle, with nothing that leads to a tensor."""
+    module, node = function.frame.module, function.node
+    if module.fact("may use paddle", lambda: bool(_USES_PADDLE.search(module.text))):
+        return False
+    if not module.fact((node, "handles data"), lambda: bool(_HANDLES_DATA.search(_text(module, node)))):
+        return False
+    held = [item for value in call.values() for item in (value.values if isinstance(value, Items) else [value])]
+    is_given_code = any(isinstance(value, Function | Class | Instance | Library) for value in held)
+    return not is_given_code and not any(tensors_in([function.receiver, *held], through_objects=True))
+
+
+def is_data_function(module: Module, node: FunctionNode | ast.Lambda) -> bool:
+    """Whether it handles arrays or files, and names nothing of Paddle."""
+    text = _text(module, node)
+    if module.index.globals.star_imports or node.lineno == node.end_lineno or not _HANDLES_DATA.search(text):
+        return False
+    return not module.fact("paddle words", lambda: _paddle_words(module)).search(text)
+
+
+def is_data(value: Value) -> bool:
+    if isinstance(value, Items):
+        return all(not isinstance(item, Items) and is_data(item) for item in value.values)
+    return isinstance(value, CONSTANTS) or (isinstance(value, Unknown) and not value.tensor)
+
+
+def _paddle_words(module: Module) -> re.Pattern[str]:
+    words = {"fluid", "paddle", "layers", "forward", "__init__", "minimize", "backward", "stop_gradient"}
+    for name in {*module.index.globals.bindings, *map(bound_name, module.nodes(ast.alias))}:
+        bindings = module.index.globals.bindings.get(name, [])
+        is_own = bool(bindings) and not isinstance(bindings[0], ast.alias | ast.Name)
+        meaning = None if is_own else names.lookup(module, module.index.globals, name)
+        if not bindings or (isinstance(meaning, str) and meaning.startswith(("fluid", "paddle"))):
+            words.add(name)
+    return re.compile(rf"\b({'|'.join(map(re.escape, words))})\b|def \w*(main|train)")
+
+
+def _text(module: Module, node: FunctionNode | ast.Lambda) -> str:
+    return "\n".join(module.lines[node.lineno - 1 : node.end_lineno])
