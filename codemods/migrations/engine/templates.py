@@ -53,6 +53,15 @@ def _defaults_of(callee: str) -> Mapping[str, Any] | None:
     return _paddle_defaults().get(f"{MODULES.get(root)}.{rest}")
 
 
+def _defaults_in(call: ast.Call) -> Mapping[str, Any] | None:
+    """A helper that is given a class and `**options` passes them on, so the class's defaults count."""
+    callee = dotted_name(call.func) or ""
+    part = library.parts().get(callee.removeprefix("helpers."))
+    if part and part.signature and part.signature.is_open and call.args:
+        return _defaults_of(dotted_name(call.args[0]) or "") or _defaults_of(callee)
+    return _defaults_of(callee)
+
+
 class Builder:
     def __init__(self, site: Site) -> None:
         self.site = site
@@ -89,8 +98,8 @@ class Builder:
         built = copy(node)
         for field in node._fields:
             setattr(built, field, self._build(getattr(node, field, None)))
-        if isinstance(built, ast.Call):
-            defaults = _defaults_of(dotted_name(getattr(node, "func", node)) or "")
+        if isinstance(built, ast.Call) and isinstance(node, ast.Call):
+            defaults = _defaults_in(node)
             built.args = self._spliced(built.args)
             built.keywords = [keyword for keyword in built.keywords if not self._is_needless(keyword, defaults)]
         return self._simplified(built)
