@@ -53,8 +53,12 @@ def tensor_backward_calls(module: Module) -> list[ast.Call]:
 def training_mode(site: Site) -> Mode | None:
     """The mode of a training call. A file that only makes optimizers shows it by how it makes them."""
     module = site.module
-    if mode := _tested_mode(module, site.node) or site.mode:
+    if mode := _tested_mode(module, site.node):
         return mode
+    if site.mode == "static" and _may_serve_dygraph(module):
+        return None
+    if site.mode:
+        return site.mode
     scope = module.scope(site.node)
     if any(not call.args and module.scope(call) is scope for call in tensor_backward_calls(module)):
         return "dygraph"
@@ -62,6 +66,23 @@ def training_mode(site: Site) -> Mode | None:
     if "fluid.dygraph.guard" in used and not used & _RUNS_GRAPHS:
         return "dygraph"
     return "static" if _builds_static_optimizer(module, scope.node) else None
+
+
+def _may_serve_dygraph(module: Module) -> bool:
+    """Dygraph projects copied static files of optimizers, leftovers and all, and added `parameter_list`."""
+    if outline_of(module).fluid_names & _RUNS_GRAPHS:
+        return False
+    calls = (
+        module.parent(node) for node, name in external_names(module).items() if name.startswith("fluid.optimizer.")
+    )
+    return module.fact(
+        "may serve dygraph",
+        lambda: any(isinstance(call, ast.Call) and _names_parameters(module, call) for call in calls),
+    )
+
+
+def _names_parameters(module: Module, call: ast.Call) -> bool:
+    return all(word.arg for word in call.keywords) and _takes_parameters(module, call)
 
 
 def _tested_mode(module: Module, node: ast.AST) -> Mode | None:

@@ -97,3 +97,19 @@ def test_the_projects_own_methods_are_not_taken_for_fluids(target):
 def test_what_has_no_equal_form_says_what_to_do(code, advice):
     [finding] = migrate(code + "\n").findings
     assert advice in finding.message
+
+
+def test_an_optimizer_whose_rate_may_be_a_variable_spells_out_no_defaults():
+    text = migrate("def make(rate):\n    return fluid.optimizer.Adam(rate, beta1=0.5)\n").text
+    assert text.endswith("_make_optimizer(paddle.optimizer.Adam, learning_rate=rate, beta1=0.5)\n")
+
+
+def test_static_leftovers_in_a_file_of_dygraph_optimizers_do_not_freeze_its_schedules():
+    code = """
+        def warm_up():
+            return layers.Switch()
+
+        def make(weights):
+            return fluid.optimizer.SGD(layers.cosine_decay(0.1, 2, 5), parameter_list=weights)
+    """
+    assert "_CosineSchedule" in migrate(code).text
