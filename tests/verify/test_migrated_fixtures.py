@@ -41,7 +41,7 @@ def cases():
 
 
 @pytest.mark.paddle
-@pytest.mark.parametrize(("program", "target", "random"), cases())
+@pytest.mark.parametrize(("program", "target", "random"), list(cases()))
 def test_a_migrated_program_learns_what_the_original_did(tmp_path, program, target, random):
     script = write(tmp_path / "train.py", randomised(program) if random else program.read_text())
     verdict = migrate(script, target=target, verify=VerifyOptions()).verdict

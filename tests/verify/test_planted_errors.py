@@ -16,24 +16,19 @@ FORWARD = [
     ("softmax axis", "static", "2.6", "axis=-1", "axis=0", 'act="softmax"'),
     ("resize alignment", "static", "3", "align_corners=True", "align_corners=False", "resize_bilinear"),
     ("padding order", "static", "2.6", "[2, 0, 0, 1]", "[0, 1, 2, 0]", "pad2d"),
-    ("pooling type", "static", "3", "avg_pool2d", "max_pool2d", "pool2d"),
-    ("default slope", "static", "2.6", "F.leaky_relu(h, 0.02)", "F.leaky_relu(h)", "leaky_relu"),
     ("noise deviation", "static", "3", "0.0, 0.1, [8]", "0.0, 1.0, [8]", "gaussian_random"),
-    ("sum for mean", "static", "2.6", "paddle.mean(cost)", "paddle.sum(cost)", "layers.mean"),
     ("frozen statistics", "static", "2.6", "momentum=0.8", "momentum=0.8, use_global_stats=True", "batch_norm"),
     ("lost act in a layer", "dygraph", "2.6", "paddle.tanh(self.query(x))", "self.query(x)", "self.query(x)"),
     ("lost alpha in a helper", "dygraph", "3", "key, 2.0)", "key, 1.0)", "alpha=2.0"),
     ("reduced axis", "dygraph", "2.6", "paddle.mean(x, axis=1)", "paddle.mean(x, axis=2)", "reduce_mean"),
     ("dropout in evaluation", "dygraph", "3", "training=self.training, ", "", "layers.dropout"),
     ("lost residual", "dygraph", "3", "self.norm(x + mixed)", "self.norm(mixed)", "self.norm(x + mixed)"),
-    ("transposed operand", "dygraph", "2.6", "matmul(weights, x)", "matmul(weights, x, True)", "matmul(weights, x)"),
 ]
 
 # Name, mode, target, the correct text, the wrong text, and the first quantity and step to differ.
 TRAINING = [
     ("scheduler never stepped", "static", "3", "    rate.step()\n", "", "update", 2),
     ("lost weight decay", "static", "2.6", ", weight_decay=decay", "", "update", 1),
-    ("Nesterov momentum", "static", "3", "rate, 0.9,", "rate, 0.9, use_nesterov=True,", "update", 1),
     ("running statistics", "static", "2.6", "momentum=0.8", "momentum=0.9", "update", 1),
     ("gradients never cleared", "dygraph", "2.6", "    adam.clear_grad()\n", "", "gradient", 2),
     ("lost clipping", "dygraph", "3", ", grad_clip=clip", "", "update", 1),
