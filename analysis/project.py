@@ -21,6 +21,7 @@ class Project:
         self.outlines: dict[Path, Any] = {}
         """Small summaries of files, which outlive their modules."""
         self._added: dict[Path, Module] = {}
+        self._mentions: dict[tuple[Path, str], bool] = {}
         self._search_paths: dict[Path, list[Path]] = {}
         self._found: dict[tuple[str, str, int], Path | None] = {}
 
@@ -43,6 +44,15 @@ class Project:
             return self._load(path) if path.suffix == ".py" else None
         except SourceError:
             return None
+
+    def mentions(self, path: Path, word: str) -> bool:
+        """Whether an ASCII word is in a file: a glance that spares parsing most of them."""
+        if (path, word) not in self._mentions:
+            try:
+                self._mentions[path, word] = word.encode() in path.read_bytes()
+            except OSError:
+                self._mentions[path, word] = False
+        return self._mentions[path, word]
 
     def locate(self, importer: Path, dotted: str, level: int = 0) -> Path | None:
         """The file, or folder without `__init__.py`, that an import in `importer` means."""

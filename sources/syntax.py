@@ -91,6 +91,11 @@ def _check_depth(tree: ast.Module, path: Path) -> None:
         depth += len(node.values) if isinstance(node, ast.BoolOp) else 1
         if depth > MAX_DEPTH:
             raise SourceError(path, _TOO_DEEP, getattr(node, "lineno", None))
+        if isinstance(node, ast.stmt | ast.expr) and node.lineno == node.end_lineno:
+            # No level of nesting takes less than half a character, so a short line cannot be too deep.
+            width = (node.end_col_offset or 0) - node.col_offset
+            if depth + 2 * width < MAX_DEPTH:
+                continue
         for field in node._fields:
             value = getattr(node, field, None)
             for child in value if type(value) is list else (value,):

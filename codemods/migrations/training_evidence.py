@@ -120,9 +120,11 @@ def reachable_modules(module: Module, mentioning: str) -> Iterator[Module]:
     paths = module.fact(
         "reachable paths", lambda: sorted({path for outline in reachable_outlines(module) for path in outline.imports})
     )
-    for other in (module, *map(module.project.imported, paths)):
-        if other and mentioning in other.text:
-            yield other
+    if mentioning in module.text:
+        yield module
+    yield from filter(
+        None, (module.project.imported(path) for path in paths if module.project.mentions(path, mentioning))
+    )
 
 
 def project_defines_method(module: Module, name: str) -> bool:
