@@ -4,15 +4,25 @@ from .engine import Call, Example, api, manual, mapping
 
 _PAIRS = {"left": "float32[N,1]", "right": "float32[N,1]", "order": "float32[N,1] = [1, -1, -1, 1]"}
 
-api(
+
+@mapping(
     "layers.cross_entropy",
-    "F.cross_entropy(input, label, soft_label=soft_label, ignore_index=ignore_index, "
-    "reduction='none', use_softmax=False)",
+    "layers.cross_entropy(layers.softmax(x), prob, soft_label=True, ignore_index=255)",
     "layers.cross_entropy(prob, label), layers.cross_entropy(input=pos, label=layers.reshape(label, [-1]))",
     "layers.cross_entropy(layers.softmax(x), prob, soft_label=True)",
     Example("layers.cross_entropy(prob, label, ignore_index=2)", {"label": "int64[N,1] = [2, 0, 5, 2]"}),
     Example("layers.cross_entropy(layers.softmax(seq), tags)", {"tags": "int64[N,5,1] in 0..6"}),
+    drop="ignore_index",
 )
+def cross_entropy(call: Call) -> str:
+    """`F.cross_entropy` of probabilities, not averaged. With soft labels `ignore_index` did nothing, and goes."""
+    ignored = "-100 if soft_label else ignore_index"
+    if call.is_default("ignore_index") or call.literal("soft_label") is False:
+        ignored = "ignore_index"
+    options = "" if call.literal("soft_label") is True else f"ignore_index={ignored}, "
+    return f"F.cross_entropy(input, label, soft_label=soft_label, {options}reduction='none', use_softmax=False)"
+
+
 api("layers.square_error_cost", "F.square_error_cost", "layers.square_error_cost(input=x, label=y)")
 api("layers.mse_loss", "F.mse_loss(input, label).reshape([1])", "layers.mse_loss(x, y)")
 api(

@@ -8,7 +8,7 @@ import ast
 from dataclasses import dataclass
 
 from ...analysis.module import Module
-from ...analysis.origins import origins
+from ...analysis.origins import literal, origins
 from ...analysis.tensor_facts import BATCH, TensorFacts
 from ..editing.hoisting import is_repeatable
 from .engine import STATIC, Decline, Example, Site, syntax
@@ -35,6 +35,7 @@ _UNBATCHED = frozenset(
     for name in "create_parameter create_global_var assign range zeros ones fill_constant".split()
 )
 _OF_ONE_TENSOR = frozenset(f"fluid.layers.{name}" for name in "cast fc reshape slice squeeze unsqueeze".split())
+_REDUCTIONS = frozenset(f"fluid.layers.reduce_{name}" for name in "sum mean max min prod".split())
 _NEVER_NUMERIC = (ast.List, ast.Tuple, ast.Dict, ast.ListComp, ast.JoinedStr)
 
 Operation = ast.BinOp | ast.AugAssign | ast.Compare
@@ -97,6 +98,16 @@ def _may_differ(node: Operation) -> bool:
         column = layers.reshape(layers.reduce_sum(x, 1), [-1, 1])
         flat = layers.reduce_mean(layers.reshape(y, [-1, 6]), 1)
         column - flat, flat * column, layers.reshape(seq, [-1, 5, 6]) * flat
+        """,
+        modes=STATIC,
+    ),
+    Example(
+        """
+        def masked(values, lengths):
+            mask = layers.sequence_mask(lengths, maxlen=5, dtype='float32')
+            return values * mask, layers.unsqueeze(values, [2]) * mask, values - layers.reduce_mean(values, dim=2)
+        inputs = dict(values=seq, lengths=layers.reduce_sum(label, 1))
+        masked(*inputs.values())
         """,
         modes=STATIC,
     ),
@@ -184,6 +195,10 @@ def _lined_up(site: Site, left: _Operand, right: _Operand) -> tuple[str, str]:
         return "left", _padded(site, "right", "left", right.certain, left.certain)
     if _is_shorter(site, "left", left.likely, right.likely):
         return _padded(site, "left", "right", left.certain, right.certain), "right"
+    if _may_lack_axes(site, "right", right.likely, left.likely):
+        return "left", "helpers.batch_aligned(right, left)"
+    if right.likely.is_tensor and _may_lack_axes(site, "left", left.likely, right.likely):
+        return "helpers.batch_aligned(left, right)", "right"
     return "left", "right"
 
 
@@ -194,6 +209,33 @@ def _is_shorter(site: Site, name: str, operand: TensorFacts, other: TensorFacts)
     if other.least_rank > len(operand.shape):
         return operand.shape[0] == BATCH or not _is_unbatched(site.module, site[name])
     return operand.shape == (BATCH,) and other.rank is None
+
+
+def _may_lack_axes(site: Site, name: str, operand: TensorFacts, other: TensorFacts) -> bool:
+    """Where ranks cannot be compared: whether the operand is a mask, or the like, with no axis for features."""
+    if (operand.rank and other.rank) or other.shape == (1,):
+        return False
+    if operand.shape and operand.shape[0] not in (BATCH, None):
+        return False
+    return _lacks_feature_axis(site.module, site[name])
+
+
+def _lacks_feature_axis(module: Module, node: ast.expr | None, depth: int = 0) -> bool:
+    for origin in origins(module, node, guess=True) if node and depth < 4 else ():
+        if not isinstance(origin.node, ast.Call):
+            continue
+        words = {word.arg: word.value for word in origin.node.keywords}
+        if origin.callee == "fluid.layers.cast":
+            source = next(iter(origin.node.args), words.get("x"))
+            if _lacks_feature_axis(origin.module, source, depth + 1):
+                return True
+        if origin.callee in _REDUCTIONS:
+            has_axis, keeps = len(origin.node.args) > 1 or "dim" in words, words.get("keep_dim")
+            if has_axis and len(origin.node.args) < 3 and (keeps is None or literal(keeps) is not True):
+                return True
+        if origin.callee in ("fluid.layers.sequence_mask", "fluid.layers.squeeze"):
+            return True
+    return False
 
 
 def _is_unbatched(module: Module, node: ast.expr | None, depth: int = 0) -> bool:
