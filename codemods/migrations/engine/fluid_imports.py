@@ -6,7 +6,7 @@ from copy import copy
 
 from ....analysis import fluid_api, names
 from ....analysis.module import Module
-from ....analysis.scopes import Function, bound_name
+from ....analysis.scopes import Function, bound_name, position
 from ...editing.editor import Editor
 from ...editing.imports import Import, remove_names
 
@@ -64,27 +64,30 @@ def remove_fluid_imports(
 
 
 def _move_into_functions(editor: Editor, statement: Import, alias: ast.alias, uses: list[ast.expr]) -> bool:
-    """Import fluid only in the functions that await a person, so that the rest of the file already runs."""
+    """Import fluid only before the lines that await a person, so that all other code already runs."""
     module, name = editor.module, bound_name(alias)
     if statement not in module.tree.body or name == "paddle" or module.index.globals.bindings[name] != [alias]:
         return False
-    functions = {_outermost_function(module, use) for use in uses}
-    if not all(each and module.index.opened_by[each].owner(name) is module.index.globals for each in functions):
+    places = sorted(filter(None, (_statement_in_function(module, use) for use in uses)), key=position)
+    if len(places) < len(uses) or any(module.scope(use).owner(name) is not module.index.globals for use in uses):
         return False
     if any(name in scope.declared for scope in module.index.opened_by.values()):
         return False
     alone = copy(statement)
     alone.names = [alias]
-    for function in filter(None, functions):
-        editor.insert_before(function.body[ast.get_docstring(function) is not None], ast.unparse(alone))
+    for place in {id(module.block(place)): place for place in reversed(places)}.values():  # The first of each block.
+        editor.insert_before(place, ast.unparse(alone))
     return True
 
 
-def _outermost_function(module: Module, node: ast.expr) -> Function | None:
-    found, scope = None, module.scope(node)
-    while scope.parent:
-        found, scope = scope.node if isinstance(scope.node, Function) else found, scope.parent
-    return found
+def _statement_in_function(module: Module, node: ast.expr) -> ast.stmt | None:
+    """The nearest statement of a function before which another can be put."""
+    for each in module.ancestors(node):
+        if not isinstance(each, ast.stmt) or module.text.startswith("elif", module.span(each)[0]):
+            continue
+        if isinstance(module.scope(each).node, Function):
+            return each
+    return None
 
 
 def imports_fluid(module: Module, alias: ast.alias) -> bool:

@@ -193,3 +193,22 @@ def test_a_file_imports_without_fluid_when_only_its_functions_await_a_person(mig
 )
 def test_fluid_stays_imported_where_importing_the_file_needs_it(migrate, code):
     assert migrate(HEADER + code).startswith(HEADER)
+
+
+def test_a_function_runs_without_fluid_while_it_avoids_the_branch_that_awaits_a_person(migrate):
+    code = """\
+        def add(a, b, mode):
+            if mode == 1:
+                a = fluid.gone(a)
+                b = fluid.gone(b)
+            elif mode == 2:
+                if a:
+                    return a
+                elif fluid.gone(b):
+                    return b
+            return fluid.plus(a, b)
+    """
+    text = migrate("import os\n" + HEADER + textwrap.dedent(code))
+    assert text.count(HEADER) == 2
+    exec(text, defined := {})
+    assert defined["add"](1, 2, mode=0) == 3
