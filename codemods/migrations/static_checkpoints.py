@@ -61,6 +61,7 @@ api(
     "io.save",
     "paddle.static.save",
     _round_trip("fluid.save(main, 'a/model')", "fluid.load(main, 'a/model.pdparams')"),
+    with_model(_TRAINED + "import os\nfluid.save(main, 'a/model')\nresult = sorted(os.listdir('a'))"),
     on3="support.save",
 )
 api(

@@ -159,7 +159,7 @@ def is_optimizer_state(var: Any) -> bool:
 
 
 def save(program: Any, model_path: str) -> None:
-    """Save the parameters in `model_path.pdparams`, and the optimizer's state in `model_path.pdopt`."""
+    """Save the parameters in `model_path.pdparams`, the optimizer's state in `.pdopt`, a listing in `.pdmodel`."""
     folder, name = os.path.split(model_path)
     if not name:
         raise ValueError(f"{model_path} must end in a file name")
@@ -169,6 +169,9 @@ def save(program: Any, model_path: str) -> None:
         state = {name: np.array(paddle.static.global_scope().find_var(name).get_tensor()) for name in names}
         with open(f"{model_path}{suffix}", "wb") as file:
             pickle.dump(state, file, protocol=4)
+    # Nothing loads this one, but scripts tell a checkpoint by it.
+    with open(f"{model_path}.pdmodel", "w", encoding="utf-8") as listing:
+        listing.write(str(program))
 
 
 def load(program: Any, model_path: str, executor: Any = None, var_list: Any = None) -> None:
