@@ -84,6 +84,7 @@ def call_method(run: Run, receiver: Value, name: str, call: Call) -> Value:
         is_tensor_method = True
     if isinstance(receiver, Tensor) or (isinstance(receiver, Unknown) and (receiver.tensor or is_tensor_method)):
         return paddle_calls.call_tensor_method(run, receiver, name, call)
+    run.trace.unresolved.add(name)
     if name == "eval" and not call.values():
         run.store(run.switches, "training", False)
     elif name == "train" and not call.values():
@@ -96,6 +97,7 @@ def call_unknown(run: Run, call: Call) -> Value:
     run.trace.other_calls.add(call.site.node)
     values = call.values()
     run.escape(values)
+    run.trace.unresolved.update(getattr(value.node, "name", "") for value in values if isinstance(value, Function))
     if not any(map(building.is_tensor, values)):
         return Unknown()
     arguments = {f"argument {index + 1}": Argument(value) for index, value in enumerate(values)}
@@ -107,6 +109,7 @@ def enter(run: Run, function: Function, call: Call, *, is_entry: bool = False) -
     if relevance.is_data_function(module, node) if is_entry else relevance.is_data_call(function, call):
         return plain()
     if _is_too_costly(run, function):
+        run.trace.skipped.add(Site(module, node))
         run.escape(call.values(), blur=True)
         return call_unknown(run, call)
     run.entered.add(node)

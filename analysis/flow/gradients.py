@@ -119,6 +119,16 @@ class BackwardPass:
         """The operators for which Paddle before 1.8 builds a backward op: it also follows indices and labels."""
         return self._walk(self._is_followed)
 
+    @cached_property
+    def behind_stops(self) -> list[Op]:
+        """The operators whose backward op dygraph before 1.8 runs although the user stopped their output."""
+
+        def follows(operand: Operand) -> bool:
+            is_dygraph_stop = operand.op.mode is Mode.DYGRAPH and bool(operand.tensor.writes)
+            return self._takes_gradient(operand) or (is_dygraph_stop and operand.role is Role.GRADIENT)
+
+        return [op for op in self._walk(follows) if op not in self.reached]
+
     def awaits_gradient(self, operand: Operand) -> bool:
         """Whether old Paddle builds a backward op for this argument's maker and never gives it a gradient."""
         tensor = operand.tensor

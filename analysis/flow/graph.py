@@ -143,6 +143,10 @@ class Trace:
     escaped: list[Tensor] = field(default_factory=list)
     other_calls: set[ast.AST] = field(default_factory=set)
     """Calls that at least once called something other than a Paddle operator."""
+    skipped: set[Site] = field(default_factory=set)
+    """Functions and loops that were at times not run, to bound the work."""
+    unresolved: set[str] = field(default_factory=set)
+    """The names of methods called on unknown objects, and of functions handed to unknown code."""
     uses_fluid: bool = False
     needs_1_7: bool = False
     """The code uses a dygraph API that older versions lack."""

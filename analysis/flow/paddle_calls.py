@@ -47,9 +47,7 @@ def call_paddle(run: Run, name: str, call: Call) -> Value:
         return layers.construct(run, Instance(None), name, call)
     elif name in ("fluid.data", "fluid.layers.data", "paddle.data", "paddle.static.data"):
         return _data(run, call.site, bound(name, call, ("name", "shape", "dtype")))
-    elif home == "fluid.layers" or name in ("fluid.embedding", "fluid.one_hot") or home == "fluid.nets":
-        return _operator(run, short, name, call)
-    elif home in _OPERATOR_HOMES and short in _SAME_IN_2_0:
+    elif _is_fluid_operator(name):
         return _operator(run, short, name, call)
     elif home in _OPERATOR_HOMES and short != "batch" and any(map(building.may_be_tensor, call.values())):
         return building.apply(run, name, call.site, bound(name, call, ("x",)))
@@ -94,6 +92,12 @@ def call_tensor_method(run: Run, receiver: Value, name: str, call: Call) -> Valu
         return plain()
     others = bound("", call)
     return building.apply(run, f"paddle.{name}", call.site, this | others)
+
+
+def _is_fluid_operator(name: str) -> bool:
+    home, _, short = name.rpartition(".")
+    is_fluid = home in ("fluid.layers", "fluid.nets") or name in ("fluid.embedding", "fluid.one_hot")
+    return is_fluid or (home in _OPERATOR_HOMES and short in _SAME_IN_2_0)
 
 
 def _operator(run: Run, short: str, name: str, call: Call) -> Value:

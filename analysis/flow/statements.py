@@ -68,6 +68,8 @@ def repeat(run: Run, frame: Frame, target: ast.expr | None, items: Items, body: 
         if outcome > Exit.CONTINUE or (is_sampled and len(values) <= 2 and (has_trained or is_idle)):
             break
         if run.steps_left <= 0:
+            if target and index + 1 < len(values):
+                run.trace.skipped.add(Site(frame.module, frame.module.statement(target)))
             run.escape(values[index + 1 :], blur=True)
             break
     run.sampling -= is_sampled

@@ -14,6 +14,7 @@ from ...analysis.project import Project
 from ...analysis.scopes import end_position, position
 from ..findings import finding_at
 from . import safety, versions
+from .callers import callers_of, has_unseen_callers, suits_any_caller
 from .chains import chain_of
 from .faults import Action, Fault, FunctionId, Place, Repair, Span
 from .rule import Flow, Rule, Symptom
@@ -103,13 +104,15 @@ def _fault(trace: Trace, rule: Rule, symptom: Symptom, backward: BackwardPass) -
         repairs = ()
     elif op.site.node in trace.other_calls:  # The same line also calls other things, which only a copy cannot harm.
         repairs = tuple(repair for repair in repairs if repair.action is Action.FREE_COPY)
+    if has_unseen_callers(trace, op):
+        repairs = tuple(repair for repair in repairs if suits_any_caller(repair, op, operand))
     is_about_result = not operand or bool(repairs and repairs[0].action in _RESULT_ACTIONS)
     site = op.site if not operand or not operand.site or (is_about_result and not operand.is_relayed) else operand.site
     if site.module is not op.site.module:
         repairs = tuple(repair for repair in repairs if repair.action not in _RESULT_ACTIONS)
     chain = chain_of(symptom, backward)
     finding = finding_at(*site, rule.name, symptom.message, fixable=bool(repairs), chain=chain, error=symptom.error)
-    entry, called = _callers(op)
+    entry, called = callers_of(op)
     return Fault(
         finding,
         _place(op, operand),
@@ -138,7 +141,7 @@ def _sound_uses(trace: Trace, flags: Flags, found: _Found) -> Iterator[Fault]:
     built = trained | {op for backward in passes for op in backward.built}
     uses: dict[tuple[Place, FunctionId | None], list[tuple[Op, frozenset[Repair]]]] = defaultdict(list)
     for op in ops:
-        entry = _callers(op)[0]
+        entry = callers_of(op)[0]
         if op not in found and (op.name == "cast" or op.name in operators.WITHOUT_GRADIENT or op.site.node in faulty):
             uses[_place(op, None), entry].append((op, safety.harmless_to_result(flags, op, is_trained=op in trained)))
         for operand in op.operands if op.name != "cast" else ():
@@ -152,7 +155,7 @@ def _sound_uses(trace: Trace, flags: Flags, found: _Found) -> Iterator[Fault]:
             harmless=frozenset.intersection(*(harmless for _, harmless in records)),
             occurs=False,
             entry=entry,
-            called=frozenset().union(*(_callers(op)[1] for op, _ in records)),
+            called=frozenset().union(*(callers_of(op)[1] for op, _ in records)),
             is_conclusive=any(op in built or op.mode is Mode.DYGRAPH for op, _ in records),
         )
 
@@ -169,18 +172,3 @@ def _place(op: Op, operand: Operand | None) -> Place:
     if operand and operand.site:
         return Place(operand.site.module.path, span_of(op.site.node), span_of(operand.site.node))
     return Place(op.site.module.path, span_of(op.site.node), span_of(op.site.node) if operand else None)
-
-
-def _callers(op: Op) -> tuple[FunctionId | None, frozenset[FunctionId]]:
-    entry, called, activation = None, set(), op.activation
-    while activation:
-        if activation.site:
-            called.add(_identity(activation.function))
-        else:
-            entry = _identity(activation.function)
-        activation = activation.caller
-    return entry, frozenset(called)
-
-
-def _identity(function: Site) -> FunctionId:
-    return function.module.path, position(function.node)[0]

@@ -14,17 +14,13 @@ def awaiting_arguments(flow: Flow, arguments: Mapping[str, str], noun: str) -> I
     if not (is_old or flow.backward.backward.is_seen):
         return
     awaits = flow.backward.awaits_gradient if is_old else flow.backward.awaits_part_of_split
-    for op in flow.built(arguments) if is_old else _static(flow, arguments):
+    for op in flow.built(arguments):
         for operand in filter(awaits, op.given(arguments[op.name])):
             message = f"this {noun} requires a gradient, which `{op.name}` never gives it"
             advice = "Pass a copy made with `layers.assign`, and set its `stop_gradient` to True."
             yield Symptom(
                 op, operand, message, _missing_gradient(op, operand, is_old), safety.stopping(operand), advice
             )
-
-
-def _static(flow: Flow, names: Mapping[str, str]) -> list[Op]:
-    return [op for op in flow.reached(names) if flow.affects(op, static=versions.ALL)]
 
 
 def _missing_gradient(op: Op, operand: Operand, is_old: bool) -> str:
@@ -66,7 +62,11 @@ class Need:
 def stopped_arguments(flow: Flow, needs: Iterable[Need]) -> Iterator[Symptom]:
     """Stopped tensors whose gradient a backward op insists on writing."""
     needs = list(needs)
-    for op in flow.reached({need.operator for need in needs}):
+    names = {need.operator for need in needs}
+    ops = flow.reached(names)
+    if flow.is_release_named and flow.on(versions.OLD):
+        ops += [op for op in flow.backward.behind_stops if op.name in names]
+    for op in ops:
         for need in needs:
             if need.operator == op.name and flow.affects(op, static=need.static, dygraph=need.dygraph):
                 stopped = filter(flow.is_stopped, op.given(*need.parameters.split()))

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from textwrap import dedent, indent
 
 from ...analysis.flow.gradients import BackwardPass
-from ...analysis.flow.graph import Mode, Op, Operand
+from ...analysis.flow.graph import Mode, Op, Operand, Tensor
+from ...analysis.flow.operators import COMPARISON
 from . import versions
 from .faults import Repair
 
@@ -38,6 +39,10 @@ class Flow:
     def built(self, names: Collection[str]) -> list[Op]:
         """Those of a static graph that the loss depends on, if only through an index."""
         return [op for op in self.backward.built if op.name in names and op.mode is Mode.STATIC]
+
+    def is_bool(self, tensor: Tensor) -> bool:
+        """Before 1.7, the graph takes `x > y` to have the dtype of `x`."""
+        return tensor.dtype == "bool" and not (tensor.op.name == COMPARISON and self.on("<1.7"))
 
     def is_stopped(self, operand: Operand) -> bool:
         return self.backward.is_stopped(operand) is True

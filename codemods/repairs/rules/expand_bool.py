@@ -58,7 +58,7 @@ def expand_bool(flow: Flow) -> Iterator[Symptom]:
         yield from _stopped(flow)
     for op in flow.reached(["expand"]):
         for operand in op.given("x"):
-            if operand.tensor.dtype == "bool" and flow.is_free(operand):
+            if flow.is_bool(operand.tensor) and flow.is_free(operand):
                 message = "this bool tensor requires a gradient, and `expand` has no backward kernel for bools"
                 repairs = safety.STOP_RESULT, *safety.via_float(operand), safety.STOP_BOOL_RESULT
                 error = "expand_grad does not have kernel for data_type[bool]"
@@ -71,7 +71,7 @@ def _stopped(flow: Flow) -> Iterator[Symptom]:
     for op in flags.trace.ops:
         if op.name == "expand" and (op.mode is Mode.STATIC or flow.on("<1.7")):
             for operand in op.given("x"):
-                if operand.tensor.dtype == "bool" and flags.is_stopped(operand, as_it_runs=True):
+                if flow.is_bool(operand.tensor) and flags.is_stopped(operand, as_it_runs=True):
                     error = "ValueError: expand op bool date type must set the stop_gradient to be False"
                     message = "`expand` refuses a bool tensor that is stopped"
                     yield Symptom(op, operand, message, error, safety.via_float(operand), _ADVICE)

@@ -8,6 +8,10 @@ from ..rule import Example, Flow, Symptom, repair
 WITHOUT_KERNEL = {"pad": ("int", ">=1.7"), "expand_as": ("bool", versions.ALL)}
 """The kind of dtype for which each has no backward kernel, and the versions."""
 _UNSTOPPED_ON_1_6 = ("elementwise_mod", "elementwise_floordiv", "logical_not", "reduce_any")
+_CANNOT_ADD = {
+    Mode.STATIC: "op sum does not have kernel for data_type[bool]",
+    Mode.DYGRAPH: "Not supported data type int64_t for AddTo",
+}
 _ADVICE = "Set `stop_gradient = True` on it."
 
 _EXAMPLES = [
@@ -37,7 +41,7 @@ _EXAMPLES = [
 _TABLE = [
     "`pad` of an integer (both modes, 1.7 and later)",
     "`expand_as` of a bool (both modes)",
-    "an integer or bool that gets a gradient from two uses (dygraph)",
+    "a bool (both modes) or an integer (dygraph) that gets a gradient from two uses",
     "`split` of an integer with an unused part (dygraph, 1.7 and later)",
     f"{', '.join(f'`{name}`' for name in _UNSTOPPED_ON_1_6)} of a computed tensor (static graphs, 1.6 and older)",
 ]
@@ -74,18 +78,24 @@ def _without_kernel(flow: Flow) -> Iterator[Symptom]:
 
 def _accumulated(flow: Flow) -> Iterator[Symptom]:
     for op in flow.backward.reached:
-        if op.mode is not Mode.DYGRAPH or not op.outputs[0].is_discrete:
+        is_dygraph, is_bool = op.mode is Mode.DYGRAPH, flow.is_bool(op.outputs[0])
+        if not (is_bool or (is_dygraph and op.outputs[0].is_integer)) or (is_bool and op.name == "expand"):
             continue
         used = [tensor for tensor in op.outputs if flow.backward.gradient_uses(tensor)]
         if any(_is_used_twice(flow, tensor) for tensor in used):
-            cause, error = "cannot add up the gradients of its uses", "Not supported data type int64_t for AddTo"
-        elif op.name == "split" and flow.on(">=1.7") and 0 < len(used) < sum(not part.is_read for part in op.outputs):
+            cause, error = "cannot add up the gradients of its uses", _CANNOT_ADD[op.mode]
+        elif (
+            is_dygraph
+            and op.name == "split"
+            and flow.on(">=1.7")
+            and 0 < len(used) < sum(not part.is_read for part in op.outputs)
+        ):
             cause = "cannot join the gradients of a `split` with an unused part"
             error = "Tensor holds the wrong type, it holds float, but desires to be int64_t"
         else:
             continue
-        for origin in _origins(flow, op):
-            message = f"this {origin.outputs[0].dtype} tensor requires a gradient, and dygraph {cause}"
+        for origin in _origins(flow, op) if is_dygraph else [op]:  # Only in dygraph does the flag spread.
+            message = f"this {origin.outputs[0].dtype} tensor requires a gradient, and Paddle {cause}"
             yield Symptom(origin, None, message, error, (safety.STOP_RESULT,), _ADVICE)
 
 

@@ -101,3 +101,21 @@ def test_merging_does_not_depend_on_order_or_process(tmp_path):
     for seed in range(5):
         shuffled = pickle.loads(pickle.dumps(random.Random(seed).sample(found, len(found))))
         assert merge_faults(shuffled) == [merged]
+
+
+def test_a_caller_that_was_skipped_to_save_time_is_not_harmed(tmp_path):
+    code = """
+def tiled(cells):
+    return layers.expand(cells, [1, 2])
+mask = layers.cast(tiled(x > 0.0), "float32")
+for a in range(6):
+    for b in range(6):
+        for c in range(6):
+            for d in range(6):
+                for e in range(6):
+                    h = layers.fc(h, 3)
+fluid.optimizer.SGD(0.1).minimize(mask * tiled(h))
+"""
+    load(tmp_path, HEADER + code)
+    (fault,) = faults_in(tmp_path)
+    assert [repair.action.name for repair in fault.repairs] == ["STOP_BOOL_RESULT"]

@@ -70,3 +70,46 @@ def test_every_faulty_fixture_has_a_repair_and_no_clean_one_a_finding():
     assert {fault.finding.path for fault in faults} == set((ROOT / "fixtures/repair").glob("*.py"))
     assert all(fault.finding.fixable for fault in faults)
     assert faults_in(ROOT / "fixtures/clean") == []
+
+
+ONLY_IF_NAMED = {
+    "1.7.1": "out = layers.fc(layers.stack([x, x], axis=1), 2)",
+    "1.6.1": "out = layers.fc(x, 3) * layers.cast(layers.fc(x, 3) > 0.0, 'float32')",
+}
+
+
+@pytest.mark.parametrize("version", ONLY_IF_NAMED)
+def test_what_is_common_in_later_code_is_reported_only_for_a_named_old_version(version, tmp_path):
+    data = "x = fluid.data('x', [4, 3], 'float32')\n"
+    (tmp_path / "model.py").write_text(EXAMPLE_HEADER + data + ONLY_IF_NAMED[version])
+    assert [bool(faults_in(tmp_path, paddle)) for paddle in (version, None, "1.8.5")] == [True, False, False]
+
+
+def test_an_attention_discriminator_is_reported_at_the_call_of_grad(tmp_path):
+    (tmp_path / "model.py").write_text(
+        EXAMPLE_HEADER
+        + """\
+class Attention(fluid.dygraph.Layer):
+    def __init__(self):
+        self.query, self.key = fluid.dygraph.Linear(4, 4), fluid.dygraph.Linear(4, 4)
+
+    def forward(self, x):
+        return layers.softmax(layers.matmul(self.query(x), self.key(x))) + x
+
+def penalty(x):
+    return fluid.dygraph.grad(outputs=Attention()(x), inputs=x)[0]
+"""
+    )
+    (fault,) = faults_in(tmp_path, "1.8.3")
+    assert (fault.finding.rule, fault.finding.line, fault.finding.fixable) == ("dygraph-grad", 12, False)
+    assert "1.8.4" in fault.finding.message
+
+
+def test_the_chain_names_each_line_that_causes_the_fault():
+    (fault,) = [fault for fault in faults_in(ROOT / "fixtures/repair") if fault.finding.path.stem == "bn_frozen_a"]
+    assert [(step.line, step.message) for step in fault.finding.chain] == [
+        (15, "`stop_gradient` is set to True"),
+        (26, "`head` is called"),
+        (20, "`batch_norm` takes it as `input`"),
+        (27, "`minimize` starts the backward pass"),
+    ]
