@@ -1,10 +1,13 @@
 """`verify NEW --against ORIGINAL`: what is compared, what is excused, and what is not."""
 
+import textwrap
+
 import pytest
 
 from kit.verifying import FIXTURES, edited, write
 from unfluid.api import Outcome, VerifyOptions, verify
 from unfluid.api.verifying import verify_migration
+from unfluid.codemods.migrations import migrate_text
 
 pytestmark = pytest.mark.paddle
 
@@ -168,3 +171,25 @@ def test_a_rewritten_module_is_used_even_through_an_absolute_path(tmp_path):
     verdict = verify_migration(changes, VerifyOptions(entry=str(script)))
     assert verdict.outcome is Outcome.PASSED, verdict.summary
     assert "fluid" in model.read_text()
+
+
+STATIC_PROGRAM = """
+    import numpy as np
+    import paddle.fluid as fluid
+
+    x = fluid.data("x", [None, 4], "float32")
+    loss = fluid.layers.mean(fluid.layers.fc(x, 2)) * 1e-6
+    fluid.optimizer.Adam(0.01, name="generator").minimize(loss)
+    exe = fluid.Executor(fluid.CPUPlace())
+    exe.run(fluid.default_startup_program())
+    loader = fluid.io.DataLoader.from_generator([x], capacity=2)
+    loader.set_batch_generator(lambda: ([np.load(name)] for name in ["absent.npy"]), fluid.CPUPlace())
+    for batch in loader():
+        exe.run(feed=batch, fetch_list=[loss])
+"""
+
+
+def test_a_named_adam_and_a_loader_without_its_data_are_not_blamed_on_the_migration(tmp_path):
+    new = migrate_text(textwrap.dedent(STATIC_PROGRAM), "2.6").text
+    verdict = compare(tmp_path, [STATIC_PROGRAM], [new])
+    assert verdict.outcome is Outcome.PASSED, verdict.summary

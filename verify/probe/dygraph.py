@@ -15,7 +15,19 @@ from .parameters import Parameter, Parameters
 from .patching import Nesting, argument, find, wrap, wrap_everywhere
 from .session import PATIENCE, Session
 from .tracing import Tracer
-from .versions import IS_FLUID, OPTIMIZER_BASES, Layer, Tensor, base, core, in_dygraph, paddle, read, storage
+from .versions import (
+    IS_FLUID,
+    OPTIMIZER_BASES,
+    Layer,
+    Tensor,
+    base,
+    core,
+    in_dygraph,
+    paddle,
+    read,
+    second_moments,
+    storage,
+)
 
 if TYPE_CHECKING:
     from .journal import Array, Event, Stack
@@ -249,7 +261,7 @@ class DygraphObserver:
 
     def _moments(self, optimizer: Any, parameters: list[Parameter]) -> dict[str, str]:
         wanted = self._session.plan.compare and IS_FLUID
-        moments = getattr(optimizer, "_accumulators", {}).get("moment2", {}) if wanted else {}
+        moments = second_moments(optimizer) if wanted else {}
         found = [(each.label, moments[each.tensor.name]) for each in parameters if each.tensor.name in moments]
         return {label: self._session.journal.save(np.array(storage(moment))) for label, moment in found}
 

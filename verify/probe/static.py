@@ -17,7 +17,7 @@ from .parameters import Parameters
 from .patching import Nesting, argument, find, wrap, wrap_everywhere
 from .pir_programs import PirProgram
 from .session import Session
-from .versions import IS_FLUID, OPTIMIZER_BASES, base, core, in_dygraph, is_pir, paddle, read
+from .versions import IS_FLUID, OPTIMIZER_BASES, base, core, in_dygraph, is_pir, paddle, read, second_moments
 
 if TYPE_CHECKING:
     from .journal import Array, Event, Stack
@@ -242,7 +242,7 @@ class StaticObserver:
         moments = {
             label: self._save(read(_stored(scope, moment.name)))
             for optimizer in (self._optimizers if session.plan.compare and IS_FLUID else ())
-            for label, moment in optimizer._accumulators.get("moment2", {}).items()
+            for label, moment in second_moments(optimizer).items()
             if label in gradients
         }
         for each in passes[1:]:

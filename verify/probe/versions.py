@@ -67,3 +67,9 @@ def read(stored: Any) -> Array | None:
 def overwrite(stored: Any, array: Array) -> None:
     current = np.array(stored)
     stored.set(np.array(array.reshape(current.shape), current.dtype, order="C"), core.CPUPlace())
+
+
+def second_moments(optimizer: Any) -> dict[str, Any]:
+    """Adam's, by parameter name. An optimizer that has a name puts it before the accumulator's."""
+    accumulators = getattr(optimizer, "_accumulators", {})
+    return next((moments for kind, moments in accumulators.items() if kind.endswith("moment2")), {})
