@@ -125,14 +125,9 @@ def _crash_of_its_own(original: Trial, new: Trial) -> Failure | None:
     for kind in ("synthetic", "error", "replay failed"):
         first, second = (trial.recording.last(kind) or {} for trial in (original, new))
         first, second = (event.get("cause", event) or {} for event in (first, second))
-        if second and (not first or _kind_of_error(second) != _kind_of_error(first)):
+        if second and second["type"] != first.get("type"):
             return failure_of(new, second)
     return None if new.recording.last("end") else crash(new)
-
-
-def _kind_of_error(event: dict[str, Any]) -> str:
-    """Each version has its own class for the error that says that a reader's thread raised."""
-    return "reader" if "Blocking queue is killed" in event["text"] else str(event["type"])
 
 
 def _agreement(original: Trial, new: Trial, measurements: list[Located]) -> str:

@@ -6,6 +6,7 @@ that differs only on the way to an equal result, as inside a helper, lies behind
 """
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -19,6 +20,7 @@ _ACTIVATIONS = frozenset(
     "relu relu6 leaky_relu elu selu gelu swish silu tanh sigmoid softmax log_softmax softplus "
     "hardswish hardsigmoid".split()
 )
+_LAYOUT = re.compile("reshape|squeeze|flatten|cast|astype|assign|detach|share_data|clone|full")
 
 
 class Trace:
@@ -81,6 +83,25 @@ class Trace:
                     inside.append(each)
         return inside, inputs
 
+    def is_idle(self, value: int) -> bool:
+        """Whether a line computes, and yet gives back what it was given."""
+        if value not in self.flow.maker:
+            return False
+        inside, inputs = self.line_of(value)
+        computes = any(not _LAYOUT.search(self.flow.maker[each].op) for each in inside)
+        return computes and not inputs.isdisjoint(self.equals_of(self.graph.values[value].sketch))
+
+    def culprit(self, result: int | None, other: "Trace") -> Node | None:
+        """The first operator of a line to go wrong."""
+        if result is None:
+            return None
+        inside = self.line_of(result)[0]
+        # A dropout is named as such, and not by the operators that stand in for its draw.
+        dropouts = [value for value in inside if self.flow.maker[value].op == "dropout"]
+        wrong = [value for value in self.unmatched(other) if value in inside and not self._is_constant(value)]
+        first = self.flow.maker[min(wrong, default=result)]
+        return self.flow.maker[dropouts[0]] if dropouts and first.op in ("elementwise_mul", "multiply") else first
+
     def _is_constant(self, value: int) -> bool:
         return all(each in self.flow.maker for each in self.flow.upstream([value]))
 
@@ -96,30 +117,23 @@ def forward_divergence(original: Trace, new: Trace, when: str) -> Divergence | N
     first, second = original.first_of(results[0], new, results[1]), new.first_of(results[1], original, results[0])
     if first is None and second is None:
         return None
-    culprit = None if first is None else original.flow.maker[first]
-    new_culprit = None if second is None else new.flow.maker[second]
+    culprit, new_culprit = original.culprit(first, new), new.culprit(second, original)
     if first is not None and (short := _line_that_stops_short(original, first, new, second)):
         new_culprit = short
     (place, layer), (new_place, new_layer) = original.places(culprit), new.places(new_culprit)
-    ops = [_readable(node.op) for node in (culprit, new_culprit) if node]
-    subject = f"the result of {ops[0]}" + (f" ({ops[-1]} in the new program)" if ops[0] != ops[-1] else "")
-    return Divergence(f"{subject} differs {when}", place, new_place, layer, new_layer)
+    op = next(_readable(node.op) for node in (culprit, new_culprit) if node)
+    return Divergence(f"the result of {op} differs {when}", place, new_place, layer, new_layer)
 
 
 def _line_that_stops_short(original: Trace, first: int, new: Trace, second: int | None) -> Node | None:
     """The new line that does only a part of the original's work, as when an `act` is lost. Its own result matches."""
     inside, inputs = original.line_of(first)
-    ops = {_readable(original.flow.maker[value].op) for value in inside}
     feeding = set(new.graph.roots) if second is None else new.line_of(second)[1]
     for value in sorted(feeding.intersection(new.flow.maker), reverse=True):
         equals = original.equals_of(new.graph.values[value].sketch)
         if not set(equals) <= set(inside):
-            # Equal to what the original's line was given: the same operator, left with nothing to do.
-            given = [each for each in new.line_of(value)[1] if each in new.equals_of(new.graph.values[value].sketch)]
-            repeated = any(
-                _readable(original.flow.maker[each].op) in ops for each in inputs if each in original.flow.maker
-            )
-            if given and not repeated and not inputs.isdisjoint(equals) and _readable(new.flow.maker[value].op) in ops:
+            # Equal to what the original's line was given: an operator that was left with nothing to do.
+            if new.is_idle(value) and not inputs.isdisjoint(equals) and not any(map(original.is_idle, inputs)):
                 return new.flow.maker[value]
         elif equals and not _goes_on_with_another_activation(original, first, new, value):
             return new.flow.maker[value]
@@ -140,8 +154,6 @@ def cut_gradient(original: Trace, new: Trace) -> Divergence | None:
             passing = [each for each in equals if each in other.flow.given_gradient and each in other.flow.maker]
             if passing and not any(other.graph.values[each].stopped for each in equals):
                 maker = other.flow.maker[passing[-1]]
-                if any(node.op == "top_k" for node in (maker, other.flow.maker[passing[0]])):
-                    continue  # fluid gives these values no gradient, without a flag
                 places = [side.places(side.flow.maker[value])[0], other.places(maker)[0]]
                 description = f"the values agree, but only {name} stops the gradient of one"
                 return Divergence(description, *(reversed(places) if side is new else places))
@@ -150,8 +162,10 @@ def cut_gradient(original: Trace, new: Trace) -> Divergence | None:
 
 def _cuts(trace: Trace) -> Iterable[int]:
     values, flow = trace.graph.values, trace.flow
-    for value in sorted(flow.given_gradient, reverse=True):
-        sources = flow.maker[value].read if value in flow.maker else []
+    for value in sorted(flow.upstream(trace.graph.roots), reverse=True):
+        maker = flow.maker.get(value)
+        # These give no gradient by themselves, which is no choice of the program's.
+        sources = maker.read if maker and not re.search("top_k|argsort|_like", maker.op) else []
         trained = any(each in flow.parameter_fed and not values[each].stopped for each in sources)
         if trained and values[value].stopped and values[value].dtype.startswith("float"):
             yield value

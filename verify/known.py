@@ -71,7 +71,7 @@ def known_reasons(original: Trace, differing: Collection[str], accepted: Collect
     graph, flow = original.graph, original.flow
     reasons: dict[str, KnownReason] = {}
     explained: set[str | None] = set()
-    for node in filter(flow.is_differentiated, graph.nodes):
+    for node in (node for node in graph.nodes if not flow.given_gradient.isdisjoint(node.written)):
         for oddity in _ODDITIES:
             if oddity.op != node.op or not oddity.applies(node, graph):
                 continue

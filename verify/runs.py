@@ -21,6 +21,7 @@ def read_run(trial: Trial) -> Run:
     recording = trial.recording
     steps = recording.all("step")
     given = dict.fromkeys(label for step in steps for label, each in step["gradients"].items() if not each["zero"])
+    trainable = [each["label"] for each in recording.all("parameter") if each["trainable"] or each["label"] in given]
     run = Run(
         label=trial.side.label,
         script=trial.side.code.entry.path,
@@ -29,9 +30,8 @@ def read_run(trial: Trial) -> Run:
         summary="",
         mode=next((event["mode"] for event in recording.all("step", "output", "graph")), None),
         losses=tuple(float(recording.array(key).mean()) for step in steps for key in step["losses"]),
-        with_gradient=tuple(each["label"] for each in recording.all("parameter") if each["label"] in given)
-        or tuple(given),
-        without_gradient=tuple(each["label"] for each in recording.all("parameter") if each["label"] not in given),
+        with_gradient=tuple(label for label in trainable if label in given) or tuple(given),
+        without_gradient=tuple(label for label in trainable if label not in given),
         synthetic_data=bool(recording.last("synthetic") or trial.plan.callable),
     )
     if (failure := _backward_failure(trial)) is not None:

@@ -3,7 +3,7 @@
 import pytest
 
 from kit.verifying import FIXTURES, edited
-from unfluid.api import Outcome, VerifyOptions, verify
+from unfluid.api import Outcome, VerifyOptions, migrate, verify
 
 pytestmark = pytest.mark.paddle
 
@@ -96,3 +96,20 @@ def test_an_error_in_a_constructor_names_the_layer_too(tmp_path):
     assert divergence.new.text == "x = self.drop(x)"
     assert wrong in divergence.new_layer.text
     assert "dygraph.Dropout" in divergence.original_layer.text
+
+
+@pytest.mark.parametrize(
+    ("program", "target", "right", "wrong"),
+    [
+        ("static_cnn_a.py", "3", ', mode="downscale_in_infer"', ""),  # its dropout is live only in the test program
+        ("dygraph_mlp_a.py", "2.6", "F.tanh", "F.sigmoid"),
+    ],
+)
+def test_an_error_in_migrated_code_is_placed_outside_the_generated_helpers(tmp_path, program, target, right, wrong):
+    script = edited(f"migrate/{program}", tmp_path)
+    migrate(script, target=target, write=True)
+    before, found, after = script.read_text().partition(right)
+    script.write_text(before + wrong + after)
+    divergence = verify(script, against=FIXTURES / "migrate" / program, options=VerifyOptions(target=target)).divergence
+    assert found
+    assert (divergence.new_layer or divergence.new).line == before.count("\n") + 1

@@ -50,7 +50,7 @@ def _watch_parameters(parameters: Parameters, initialising: Nesting) -> None:
         if in_dygraph():
             parameters.initialised(parameters.declare_dygraph(created), storage(created))
         else:
-            parameters.declare_static(created.name)
+            parameters.declare_static(created)
         return created
 
     def construct_embedding(original: Any, layer: Any, *args: Any, **kwargs: Any) -> None:

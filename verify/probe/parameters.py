@@ -24,6 +24,7 @@ class Parameter:
     #: Unique in the run, although two dygraph guards can each have a `linear_0.w_0`.
     label: str
     stack: Stack
+    trainable: bool
     #: The dygraph tensor. A static parameter lives in a scope, under its label.
     tensor: Any = None
     partner: Event | None = None
@@ -39,16 +40,17 @@ class Parameters:
         self._unclaimed: list[Event] | None = None
         self._noise = np.random.RandomState(0)
 
-    def declare_static(self, name: str) -> None:
-        if name not in self.by_label:
-            self.by_label[name] = Parameter(name, user_stack())
+    def declare_static(self, variable: Any) -> None:
+        if variable.name not in self.by_label:
+            self.by_label[variable.name] = Parameter(variable.name, user_stack(), variable.trainable)
 
     def declare_dygraph(self, tensor: Any) -> Parameter:
         label, copies = tensor.name, 1
         while label in self.by_label:
             copies += 1
             label = f"{tensor.name} ({copies})"
-        parameter = self.by_label[label] = self._by_tensor[id(tensor)] = Parameter(label, user_stack(), tensor)
+        parameter = Parameter(label, user_stack(), getattr(tensor, "trainable", True), tensor)
+        self.by_label[label] = self._by_tensor[id(tensor)] = parameter
         return parameter
 
     def of_tensor(self, tensor: Any) -> Parameter | None:
@@ -68,6 +70,7 @@ class Parameters:
                 label=parameter.label,
                 shape=list(own.shape),
                 stack=parameter.stack,
+                trainable=bool(parameter.trainable),
                 partner=parameter.partner and parameter.partner["label"],
                 initial=parameter.initial,
             )

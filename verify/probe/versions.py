@@ -57,11 +57,12 @@ def storage(tensor: Any) -> Any:
 
 def read(stored: Any) -> Array | None:
     """A copy of a C++ tensor, or None if it holds nothing."""
-    return (
-        np.array(stored)
-        if stored is not None and hasattr(stored, "_is_initialized") and stored._is_initialized()
-        else None
-    )
+    if not hasattr(stored, "_is_initialized") or not stored._is_initialized():
+        return None
+    try:
+        return np.array(stored)
+    except RuntimeError:  # it has a shape and no memory, as the placeholder of an output has
+        return None
 
 
 def overwrite(stored: Any, array: Array) -> None:
