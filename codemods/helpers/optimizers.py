@@ -42,6 +42,12 @@ def fresh_gradient(tensor: paddle.Tensor) -> None:
         tensor.retain_grads()
 
 
+def without_parameters(no_grad_set: Any) -> Any:
+    """The set without its parameters: they change no gradient, and with them a second backward pass would fail."""
+    names = {parameter.name for parameter in paddle.static.default_main_program().all_parameters()}
+    return {each for each in no_grad_set or () if getattr(each, "name", each) not in names}
+
+
 def last_learning_rate(optimizer: Any) -> float:
     """The rate of the optimizer's latest step; before any step, that of its first."""
     used, rate = optimizer._global_learning_rate(), optimizer._learning_rate

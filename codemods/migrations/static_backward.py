@@ -9,6 +9,16 @@ from .training_examples import static_run
 
 _SGD = "optimizer = fluid.optimizer.SGD(0.1)\n"
 _ARGUMENTS = "targets, inputs, target_gradients=target_gradients, no_grad_set=no_grad_set"
+_GRADIENT_PENALTY = f"""waves = np.sin(np.arange(18)).astype("float32")
+weights = [
+    fluid.ParamAttr(name, fluid.initializer.NumpyArrayInitializer(waves.reshape(shape)))
+    for name, shape in (("first", [2, 1, 3, 3]), ("second", [1, 2, 3, 3]))
+]
+image = layers.assign(np.cos(np.arange(16)).astype("float32").reshape(1, 1, 4, 4)) * loss
+features = layers.leaky_relu(layers.conv2d(image, 2, 3, padding=1, param_attr=weights[0]))
+score = layers.conv2d(features, 1, 3, param_attr=weights[1], bias_attr=False)
+[slope] = fluid.gradients(score, image, no_grad_set=["first", "second"])
+{_SGD}optimizer.minimize(layers.reduce_mean(slope * slope) * 0.01, parameter_list=["first", "second"])"""
 _NOT_COMPUTED = (".data", ".create_parameter", ".split", ".unstack")
 
 api(
@@ -39,13 +49,17 @@ def _gradients_on_3(call: Call) -> str:
         "fluid.gradients(layers.fc(layers.tanh(mixed), 1), mixed)",
         gradients=False,
     ),
+    static_run(_GRADIENT_PENALTY),
     on3=_gradients_on_3,
     modes=STATIC,
 )
 def gradients(call: Call) -> str:
     """`paddle.static.gradients`. An input that may be computed from fed data alone gets `stop_gradient = False`."""
     _ask_for_gradients(call)
-    return f"paddle.static.gradients({_ARGUMENTS})"
+    if call.is_default("no_grad_set"):
+        return f"paddle.static.gradients({_ARGUMENTS})"
+    stopped = "helpers.without_parameters(no_grad_set)"
+    return f"paddle.static.gradients(targets, inputs, target_gradients=target_gradients, no_grad_set={stopped})"
 
 
 def _ask_for_gradients(call: Call) -> None:

@@ -55,6 +55,8 @@ def gradients(targets: Any, inputs: Any, target_gradients: Any = None, no_grad_s
     program = paddle.utils.flatten(targets)[0].block.program
     adopt_inherited_values(program)
     sources, stopped = values_named(paddle.utils.flatten(inputs), program), values_named(no_grad_set, program)
+    # Stopping a parameter changes no other gradient, and would make a second backward pass fail.
+    stopped = [value for value in stopped if not any(map(value.is_same, all_parameters(program)))]
     with paddle.static.program_guard(program):
         return paddle.static.gradients(targets, sources, target_gradients, stopped)
 
