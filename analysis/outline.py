@@ -3,12 +3,14 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Literal
 
 from . import fluid_api
 from .module import Module
-from .names import Definition, import_target, lineage, qualified_name
+from .names import Definition, import_target, lineage, lookup, qualified_name
+from .scopes import Scope
 
 Mode = Literal["static", "dygraph"]
 
@@ -36,17 +38,26 @@ def external_names(module: Module) -> dict[ast.expr, str]:
     def find() -> dict[ast.expr, str]:
         found: dict[ast.expr, str] = {}
         parents = module.index.parents
+        may_lead_to_paddle = cache(partial(_may_lead_to_paddle, module))
         for name in module.nodes(ast.Name):
-            node: ast.expr = name
-            while isinstance(parent := parents[node], ast.Attribute) and isinstance(parent.ctx, ast.Load):
-                node = parent
-            if isinstance(name.ctx, ast.Load):
-                meaning = qualified_name(module, node)
-                if meaning and meaning.partition(".")[0] in ("fluid", "paddle"):
-                    found[node] = meaning
+            if isinstance(name.ctx, ast.Load) and may_lead_to_paddle(module.scope(name), name.id):
+                node: ast.expr = name
+                while isinstance(parent := parents[node], ast.Attribute) and isinstance(parent.ctx, ast.Load):
+                    node = parent
+                if _is_paddles(meaning := qualified_name(module, node)):
+                    found[node] = str(meaning)
         return found
 
     return module.fact("external names", find)
+
+
+def _may_lead_to_paddle(module: Module, scope: Scope, name: str) -> bool:
+    symbol = lookup(module, scope, name)
+    return isinstance(symbol, Path) or _is_paddles(symbol)
+
+
+def _is_paddles(symbol: object) -> bool:
+    return isinstance(symbol, str) and symbol.partition(".")[0] in ("fluid", "paddle")
 
 
 def outline_of(module: Module) -> Outline:

@@ -11,7 +11,7 @@ from ..sources.source import Source, read_source
 from .module import Module
 
 # A syntax tree and its index take about a hundred times the size of their text.
-_CACHED_CHARACTERS = 1_000_000
+_CACHED_CHARACTERS = 2_000_000
 
 
 class Project:

@@ -3,11 +3,24 @@
 import ast
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cache
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _OPENS_SCOPE = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef, *COMPREHENSIONS})
-_LEAF_FIELDS = frozenset({"ctx", "op", "ops", "type_comment", "kind"})
+_LEAF_FIELDS = frozenset(
+    "ctx op ops type_comment type_ignores id attr arg asname module level simple conversion".split()
+)
+_LEAF_FIELDS |= {"is_async", "is_lazy", "kwd_attrs", "rest", "str"}
+_LEAVES = (ast.Constant, ast.Global, ast.Nonlocal, ast.MatchSingleton)
+
+
+@cache
+def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
+    """The fields that hold nodes, last first."""
+    fields = () if kind in _LEAVES else reversed(kind._fields)
+    has_named_child = kind.__name__ == "TypeAlias"
+    return tuple(name for name in fields if name not in _LEAF_FIELDS and (name != "name" or has_named_child))
 
 
 @dataclass(eq=False)
@@ -44,30 +57,24 @@ class TreeIndex:
         self._bind_names()
 
     def _walk(self, tree: ast.Module) -> None:
-        # Iterative, because real files nest deeper than Python's recursion limit.
+        # Iterative, because real files nest deeper than Python's recursion limit. This is the hottest loop of a run.
         parents, scope_of, by_type = self.parents, self.scope_of, self.by_type
-        scope_of[tree] = self.globals
         pending: list[ast.AST] = [tree]
+        scope_of[tree] = self.globals
         while pending:
             node = pending.pop()
-            kind, scope = type(node), scope_of[node]
+            kind = type(node)
             by_type[kind].append(node)
-            if kind is ast.Name or kind is ast.Constant:
-                continue
-            children: list[ast.AST] = []
-            for name in node._fields:
-                if name not in _LEAF_FIELDS:
-                    value = getattr(node, name, None)
-                    if isinstance(value, list):
-                        children += [item for item in value if isinstance(item, ast.AST)]
-                    elif isinstance(value, ast.AST):
-                        children.append(value)
-            for child in children:
-                parents[child] = node
-                scope_of.setdefault(child, scope)
+            scope = scope_of[node]
             if kind in _OPENS_SCOPE:
                 self._open_scope(node, scope)
-            pending += reversed(children)
+            for name in _child_fields(kind):
+                value = getattr(node, name)
+                for child in reversed(value) if type(value) is list else (value,):
+                    if child is not None:
+                        parents[child] = node
+                        scope_of.setdefault(child, scope)
+                        pending.append(child)
 
     def _open_scope(self, node: ast.AST, outer: Scope) -> None:
         inner = self.opened_by[node] = Scope(node, outer)
