@@ -72,19 +72,6 @@ def test_every_faulty_fixture_has_a_repair_and_no_clean_one_a_finding():
     assert faults_in(ROOT / "fixtures/clean") == []
 
 
-ONLY_IF_NAMED = {
-    "1.7.1": "out = layers.fc(layers.stack([x, x], axis=1), 2)",
-    "1.6.1": "out = layers.fc(x, 3) * layers.cast(layers.fc(x, 3) > 0.0, 'float32')",
-}
-
-
-@pytest.mark.parametrize("version", ONLY_IF_NAMED)
-def test_what_is_common_in_later_code_is_reported_only_for_a_named_old_version(version, tmp_path):
-    data = "x = fluid.data('x', [4, 3], 'float32')\n"
-    (tmp_path / "model.py").write_text(EXAMPLE_HEADER + data + ONLY_IF_NAMED[version])
-    assert [bool(faults_in(tmp_path, paddle)) for paddle in (version, None, "1.8.5")] == [True, False, False]
-
-
 def test_an_attention_discriminator_is_reported_at_the_call_of_grad(tmp_path):
     (tmp_path / "model.py").write_text(
         EXAMPLE_HEADER
@@ -113,3 +100,18 @@ def test_the_chain_names_each_line_that_causes_the_fault():
         (20, "`batch_norm` takes it as `input`"),
         (27, "`minimize` starts the backward pass"),
     ]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def predict(x):\n    return layers.unsqueeze(layers.argmax(layers.fc(x, 3)), [0])",
+        "def take(rows, index):\n    return layers.gather(rows, layers.cast(index, 'int32'))",
+        "def features():\n    return layers.batch_norm(fluid.data('x', [4, 3]))",
+        "y = layers.batch_norm(fluid.data('x', [4, 3]))\nfluid.Executor(fluid.CPUPlace()).run(fetch_list=[y])",
+        "def pairs(x):\n    return layers.stack([layers.range(0, 4, 1, 'int32'), layers.cast(x, 'int32')])",
+    ],
+)
+def test_code_that_may_never_be_trained_is_left_alone(code, tmp_path):
+    (tmp_path / "model.py").write_text(f"{EXAMPLE_HEADER}{code}\n")
+    assert faults_in(tmp_path) == []

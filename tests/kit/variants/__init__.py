@@ -77,7 +77,7 @@ class Variant:
 
 def read_variants(folder):
     texts = (path.read_text(encoding="utf-8") for path in sorted(folder.glob("*.txt")))
-    return [_variant(case) for text in texts for case in re.split(r"(?m)^== ", text)[1:]]
+    return [variant_of(case) for text in texts for case in re.split(r"(?m)^== ", text)[1:]]
 
 
 def faults_in(folder, paddle=None):
@@ -107,7 +107,7 @@ def _reference(mark):
     return f"harness.{mark[1]}({mark[2]})" if mark[1] else mark[3]
 
 
-def _variant(case):
+def variant_of(case):
     heading, _, text = case.partition("\n")
     name, runtime, rules = heading.split(" | ")
     body, *others = re.split(r"(?m)^-- (\S+)\n", text)
