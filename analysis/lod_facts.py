@@ -7,11 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
+from ..sources.discovery import absolute
 from . import fluid_api
 from .module import Module
 from .origins import Origin, literal, origins
 from .outline import Outline, outline_of, reachable_outlines
-from .project import Project, absolute
+from .project import Project
 from .signatures import BindingError
 
 
