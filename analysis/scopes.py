@@ -4,7 +4,6 @@ import ast
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -17,7 +16,7 @@ _LEAVES = (ast.Constant, ast.Global, ast.Nonlocal, ast.MatchSingleton)
 
 
 @cache
-def _child_fields(kind: Any) -> tuple[str, ...]:
+def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
     """The fields that hold nodes, last first."""
     fields = () if kind in _LEAVES else reversed(kind._fields)
     has_named_child = kind.__name__ == "TypeAlias"
@@ -64,7 +63,7 @@ class TreeIndex:
         scope_of[tree] = self.globals
         while pending:
             node = pending.pop()
-            kind = type(node)
+            kind: type = type(node)
             by_type[kind].append(node)
             scope = scope_of[node]
             if kind in _OPENS_SCOPE:
