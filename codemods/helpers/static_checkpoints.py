@@ -98,6 +98,8 @@ def export_inference_model(
     feeds = [program.global_block().var(name) for name in names]
     targets = [program.global_block().var(var.name) for var in paddle.utils.flatten(target_vars)]
     program = paddle.static.normalize_program(program, feeds, targets)
+    for var in program.list_vars():
+        var.desc.clear_is_parameter()  # An optimizer must leave the weights alone once they are loaded again.
     os.makedirs(dirname, exist_ok=True)
     with open(os.path.join(dirname, os.path.basename(model_filename or "__model__")), "wb") as file:
         file.write(program.desc.serialize_to_string())

@@ -159,6 +159,16 @@ api(
     "params_filename=params_filename)",
     with_model(_INFER.format("") + "result.append(step())", after=_EXPORT.format("")),
     with_model(_INFER.format(_FILES), after=_EXPORT.format(_FILES)),
+    with_model("""
+        fluid.io.save_inference_model("model", ["x"], [prediction], exe)
+        program, _, (features,) = fluid.io.load_inference_model("model", exe)
+        with fluid.program_guard(program, fluid.Program()):
+            head = layers.fc(features, 1, name="new_head", param_attr=fluid.initializer.Constant(0.5))
+            error = layers.mean(layers.square(head - 1))
+            fluid.optimizer.SGD(0.1).minimize(error)
+            exe.run(fluid.default_startup_program())
+        result = [exe.run(program, feed={"x": batch["x"]}, fetch_list=[features]) for _ in range(3)]
+    """),
     on3="support.load_inference_model(dirname, executor, model_filename=model_filename, "
     "params_filename=params_filename)",
 )

@@ -78,6 +78,8 @@ def load_inference_model(
     for op in program.global_block().ops:
         if op.name() == "pd_op.fetch":  # Each would be returned whether or not it is asked for.
             op.erase()
+        elif op.name() == "builtin.parameter":  # An optimizer must leave loaded weights alone.
+            op.result(0).stop_gradient = True
     return [program, [name for name in names if not lookup(program, name).persistable], targets]
 
 
