@@ -6,13 +6,13 @@ from ...analysis.module import Module
 from ...analysis.names import qualified_name
 from ...analysis.origins import UNKNOWN, literal, origins
 from ..editing.hoisting import has_effects
-from .engine import REMOVE, STATIC, Decline, Example, Site, api, manual, syntax
+from .engine import DYGRAPH, REMOVE, STATIC, Decline, Example, Site, api, manual, syntax
 
 _HELPER = "fluid.layer_helper.LayerHelper"
 _PLAIN_ACTIVATIONS = frozenset("relu relu6 sigmoid tanh softmax gelu elu swish softplus softsign".split())
 _UNCHANGED_OPERATORS = frozenset(
     "conv2d depthwise_conv2d conv2d_transpose elementwise_add elementwise_sub elementwise_mul elementwise_div "
-    "gather matmul mul relu scale sigmoid softmax sum tanh".split()
+    "linear_chain_crf crf_decoding gather matmul mul relu scale sigmoid softmax sum tanh".split()
 )
 """Operators to which 2.6 gives the inputs, attributes and shapes that 1.8.5 did."""
 
@@ -116,6 +116,21 @@ def activation_by_layer_helper(site: Site) -> str | None:
         """,
         left_on=("3",),
     ),
+    Example(
+        """
+        class Tagger(fluid.dygraph.Layer):
+            def forward(self, scores, transitions, lengths):
+                path = self._helper.create_variable_for_type_inference("int64")
+                inputs = {"Emission": [scores], "Transition": transitions, "Length": [lengths]}
+                self._helper.append_op(type="crf_decoding", inputs=inputs, outputs={"ViterbiPath": [path]})
+                return path
+
+        Tagger()(seq, layers.concat([x, y]), layers.reduce_sum(label, 1) * 0 + 4)
+        """,
+        modes=DYGRAPH,
+        gradients=False,
+        left_on=("3",),
+    ),
     modes=STATIC,
 )
 def operator_by_layer_helper(site: Site) -> None:
@@ -123,7 +138,8 @@ def operator_by_layer_helper(site: Site) -> None:
     module, call = site.module, site.node
     assert isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute)
     site.bind(helper=call.func.value)
-    if _HELPER not in site.makers("helper"):
+    is_a_layers_own = ast.unparse(call.func.value) == "self._helper" and site.mode == "dygraph"
+    if _HELPER not in site.makers("helper") and not is_a_layers_own:
         return
     written = [word.value for word in call.keywords if word.arg == "type"]
     kinds = [literal(origin.node) for origin in origins(module, written[0])] if written else [UNKNOWN]

@@ -54,7 +54,9 @@ def _is_logging(call: ast.Call) -> bool:
         exe, feed = fluid.Executor(fluid.CPUPlace()), {'x': np.float32([[1, 2]])}
         (value,) = exe.run(feed=feed, fetch_list=[loss])
         fetched = exe.run(feed=feed, fetch_list=[loss, loss * 2], return_numpy=False)
-        result = [float(value), '%.2f' % value, math.exp(value), float(np.array(fetched[1])), '%d%%' % np.exp(value)]
+        capped = '%.2f %.2f %.2f' % (np.exp([min(value, 100)]), max(1, value), abs(value))
+        result = [capped, float(value), '%.2f' % value, math.exp(value), float(np.array(fetched[1]))]
+        result.append('%d%%' % np.exp(value))
         """
     ),
 )
@@ -164,7 +166,13 @@ def _elementwise_operands(origin: Origin) -> list[ast.AST]:
         return [node.operand]
     if isinstance(node, ast.Name) and isinstance(parent, ast.AugAssign) and node is parent.target:
         return [parent.value, *reaching_bindings(module, node)]
-    return list(node.args[:1]) if isinstance(node, ast.Call) and origin.callee in _ELEMENTWISE else []
+    if not isinstance(node, ast.Call):
+        return []
+    if origin.callee in ("builtins.min", "builtins.max") and len(node.args) > 1:
+        return list(node.args)
+    if origin.callee not in _ELEMENTWISE or not node.args:
+        return [*node.args[:1]] if origin.callee == "builtins.abs" else []
+    return list(getattr(node.args[0], "elts", node.args)[:1])
 
 
 def _is_used_as_tensor(module: Module, node: ast.expr) -> bool:
