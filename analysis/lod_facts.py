@@ -46,6 +46,12 @@ def uses_lod(module: Module) -> bool:
     return module.fact("uses LoD", lambda: any(map(_names_lod, reachable_outlines(module))) or _serves_lod_code(module))
 
 
+def has_only_dense_inputs(module: Module) -> bool:
+    """Whether this file declares its inputs, and neither it nor a file that it imports computes with LoD."""
+    used = frozenset().union(*(outline.fluid_names for outline in reachable_outlines(module)))
+    return bool(outline_of(module).fluid_names & _DATA) and used & _USERS <= {"fluid.create_lod_tensor"}
+
+
 def may_carry_lod(module: Module, node: ast.AST) -> bool:
     """Follow the operand that passes LoD on. Where the trail is lost, that depends on whether the file uses LoD."""
     seen: set[Origin] = set()

@@ -3,7 +3,8 @@
 The facts are those of fluid 1.8.5, where a full reduction has shape `[1]` and `/` keeps integers.
 """
 
+from .arrays import is_fetch, may_be_array
 from .facts import BATCH, TensorFacts
 from .inference import tensor_facts
 
-__all__ = ["BATCH", "TensorFacts", "tensor_facts"]
+__all__ = ["BATCH", "TensorFacts", "is_fetch", "may_be_array", "tensor_facts"]

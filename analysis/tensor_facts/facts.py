@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Literal, TypeVar
 
 T = TypeVar("T")
@@ -87,6 +88,17 @@ def either(first: TensorFacts, second: TensorFacts) -> TensorFacts:
         first.is_natural and second.is_natural,
         tuple(map(either, first.items, second.items)) if len(first.items) == len(second.items) else (),
     )
+
+
+def evidence(each: Sequence[TensorFacts]) -> TensorFacts:
+    """What is likely of a value that is one of these: a tensor if any is, and of integers if any is."""
+    tensors = [facts for facts in each if facts.is_tensor]
+    if not tensors:
+        return reduce(either, each)
+    likely = reduce(either, tensors)
+    if any(facts.kind == "int" for facts in tensors):
+        return likely.typed(likely.dtype, "int")
+    return likely.typed(None) if any(facts.is_tensor is None for facts in each) else likely
 
 
 def broadcast(left: TensorFacts, right: TensorFacts) -> TensorFacts:

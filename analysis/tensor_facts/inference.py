@@ -10,7 +10,8 @@ from ..names import Definition, assigned_value, find_method, qualified_name, res
 from ..origins import Origin, class_of_self, literal, origins, reaching_bindings
 from ..signatures import BindingError, Signature, parse_signature
 from .arguments import Arguments
-from .facts import NOTHING, TensorFacts, broadcast, either
+from .callers import invoked, passed_values, returned_values
+from .facts import NOTHING, TENSOR, TensorFacts, broadcast, either, evidence
 from .results import FUNCTIONS, LAYERS
 
 # Each level takes about ten Python frames. Earlier lines are usually answered already, so few chains get this deep.
@@ -34,7 +35,7 @@ _NUMPY_FILLED = parse_signature("shape, dtype='float64'")
 def tensor_facts(module: Module, node: ast.AST, *, guess: bool = False) -> TensorFacts:
     """What is certain about an expression's value.
 
-    With `guess`, also trust what the file shows of parameters and `self.` attributes, which unseen code may set
+    With `guess`, also trust what callers pass and what `self.` attributes are given, which unseen code may do
     otherwise. That is evidence, fit only for choosing between forms that are each safe.
     """
     return module.fact(("tensor facts", guess), lambda: _Inference(guess)).facts(module, node)
@@ -65,11 +66,14 @@ class _Inference:
     def _of_any(self, found: list[Origin]) -> TensorFacts:
         if not 0 < len(found) <= _MOST_ORIGINS:
             return NOTHING
-        return reduce(either, [self.facts(origin.module, origin.node) for origin in found])
+        each = [self.facts(origin.module, origin.node) for origin in found]
+        return evidence(each) if self.guess else reduce(either, each)
 
     def _of_origin(self, module: Module, node: ast.AST) -> TensorFacts:
         if isinstance(node, ast.Call):
             return self._called(module, node)
+        if isinstance(node, ast.arg) and self.guess:
+            return self._of_any(passed_values(module, node)[:_MOST_ORIGINS])
         if isinstance(node, ast.BinOp):
             return _operated(self.facts(module, node.left), node.op, self.facts(module, node.right))
         if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
@@ -83,6 +87,8 @@ class _Inference:
             return self._bound(module, node)
         if isinstance(node, ast.Constant) and isinstance(node.value, int | float):
             return TensorFacts(False, (), kind="int" if isinstance(node.value, int) else "float", is_natural=True)
+        if self.guess and isinstance(node, ast.Tuple) and len(node.elts) > 1:
+            return TensorFacts(is_tensor=False, items=tuple(self.facts(module, item) for item in node.elts))
         return TensorFacts(is_tensor=False) if isinstance(node, _CONTAINERS) else NOTHING
 
     def _bound(self, module: Module, target: ast.Name) -> TensorFacts:
@@ -121,10 +127,15 @@ class _Inference:
     def _called(self, module: Module, call: ast.Call) -> TensorFacts:
         name = qualified_name(module, call.func)
         if name is None:
-            return self._called_method(module, call) or self._called_layer(module, call)
+            facts = self._called_method(module, call) or self._called_layer(module, call)
+            if facts == NOTHING and self.guess:
+                return self._of_any([value for called in invoked(module, call) for value in returned_values(called)])
+            return facts
         if name in FUNCTIONS:
             arguments = self._arguments(module, call, fluid_api.signature(name))
             return FUNCTIONS[name](arguments) if arguments else NOTHING
+        if self.guess and name.startswith("fluid.layers.") and isinstance(module.parent(call), ast.BinOp):
+            return TENSOR
         return self._called_numpy(module, call, name) or _NUMBERS.get(name, NOTHING)
 
     def _called_numpy(self, module: Module, call: ast.Call, name: str) -> TensorFacts | None:
@@ -133,7 +144,8 @@ class _Inference:
             written = _written_array(arguments.supplied["object"])
             return arguments.with_dtype(written) if "dtype" in arguments.supplied else written
         if name in ("numpy.zeros", "numpy.ones") and (arguments := self._arguments(module, call, _NUMPY_FILLED)):
-            return arguments.with_dtype(_ARRAY.shaped(arguments.integers("shape") or None))
+            shape = arguments.integers("shape") or ([None] if arguments.tensor("shape").is_number else None)
+            return arguments.with_dtype(_ARRAY.shaped(shape))
         return TensorFacts(kind="int") if name == "numpy.random.randint" else None
 
     def _called_method(self, module: Module, call: ast.Call) -> TensorFacts | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
 import paddle
 
 from .arithmetic import is_paddle_tensor
@@ -73,3 +74,8 @@ def unique_in_order(x: paddle.Tensor, dtype: Any = "int32") -> tuple[paddle.Tens
 def is_given(value: Any) -> bool:
     """Whether a value is true. A graph tensor always is, though Paddle 3 refuses to say so."""
     return (is_paddle_tensor(value) and not paddle.in_dynamic_mode()) or bool(value)
+
+
+def as_numbers(values: Any) -> tuple[Any, ...]:
+    """Each array of one element as a plain number."""
+    return tuple(np.asarray(value).item() for value in values)

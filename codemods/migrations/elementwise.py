@@ -33,10 +33,9 @@ def _applied(function: str, call: Call) -> str:
     return with_activation(call, f"{function}({operands(call)}, name=name)")
 
 
-def _extreme(function: str, call: Call) -> str:
-    if call.target == "3":
-        call.note("where the operands are equal, Paddle 3 splits the gradient between them; 1.8.5 gave it to `y`.")
-    return _applied(function, call)
+def _extreme(function: str, exact: str, call: Call) -> str:
+    is_equal = call.target == "2.6" or "int" in (call.tensor("x").kind, call.tensor("y").kind)
+    return _applied(function if is_equal else exact, call)
 
 
 def _divide(call: Call) -> str:
@@ -95,8 +94,18 @@ _declare(
     _broadcasts("mul"),
     Example("layers.elementwise_mul(img, plane, axis=0)", {"plane": "float32[N,4]"}),
 )
-_declare("max", partial(_extreme, "paddle.maximum"), "`paddle.maximum`.", _broadcasts("max"))
-_declare("min", partial(_extreme, "paddle.minimum"), "`paddle.minimum`.", _broadcasts("min"))
+for _name, _exact in (("max", "helpers.larger_of"), ("min", "helpers.smaller_of")):
+    _declare(
+        _name,
+        partial(_extreme, f"paddle.{_name}imum", _exact),
+        f"`paddle.{_name}imum`; on Paddle 3, which splits the gradient of a tie, a helper that gives it to `y`.",
+        _broadcasts(_name),
+        f"layers.elementwise_{_name}(a, b)",
+        Example(
+            f"layers.elementwise_{_name}(left, right), layers.elementwise_{_name}(left, layers.ones([1], 'float32'))",
+            {"left": "float32[N] = [1, 2, 0, 1]", "right": "float32[N] = [1, 0, 0, 3]"},
+        ),
+    )
 _declare(
     "pow",
     partial(_applied, "paddle.pow"),

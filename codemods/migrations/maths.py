@@ -84,11 +84,16 @@ def power(call: Call) -> str:
     return f"paddle.pow(x, factor{'.detach()' if call.tensor('factor').is_tensor else ''}, name=name)"
 
 
-@mapping("layers.clip", "layers.clip(x, -0.5, 0.7), layers.clip(x=x, min=0, max=1)")
+@mapping(
+    "layers.clip",
+    "layers.clip(x, -0.5, 0.7), layers.clip(x=x, min=0, max=1)",
+    Example("layers.clip(edges, 0.0, 1.0)", {"edges": "float32[N] = [0, 0.5, 1, 2]"}),
+)
 def clip(call: Call) -> str:
-    """`paddle.clip`."""
+    """`paddle.clip`; on Paddle 3, where a value exactly at a bound gets a gradient, a helper that gives it none."""
     if call.target == "3":
-        call.note("a value exactly at a bound gets a gradient on Paddle 3; 1.8.5 gave it none.")
+        call.ignore("name")
+        return "helpers.clip_strictly(x, min=min, max=max)"
     return "paddle.clip(x, min=min, max=max, name=name)"
 
 

@@ -5,10 +5,11 @@ with a batch axis was lined up with the other's first axis instead of its last.
 """
 
 import ast
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...analysis.module import Module
-from ...analysis.origins import literal, origins
+from ...analysis.names import qualified_name
+from ...analysis.origins import literal, makers, origins
 from ...analysis.tensor_facts import BATCH, TensorFacts
 from ..editing.hoisting import is_repeatable
 from .engine import STATIC, Decline, Example, Site, syntax
@@ -36,6 +37,14 @@ _UNBATCHED = frozenset(
 )
 _OF_ONE_TENSOR = frozenset(f"fluid.layers.{name}" for name in "cast fc reshape slice squeeze unsqueeze".split())
 _REDUCTIONS = frozenset(f"fluid.layers.reduce_{name}" for name in "sum mean max min prod".split())
+_INDEX_ARGUMENTS = {
+    **{
+        f"fluid.{name}": (0, "input")
+        for name in "embedding one_hot layers.embedding layers.one_hot dygraph.Embedding".split()
+    },
+    **{f"fluid.layers.{name}": (1, "index") for name in "gather gather_nd scatter scatter_nd_add".split()},
+    **{f"fluid.layers.{name}": (1, "label") for name in "cross_entropy softmax_with_cross_entropy accuracy".split()},
+}
 _NEVER_NUMERIC = (ast.List, ast.Tuple, ast.Dict, ast.ListComp, ast.JoinedStr)
 
 Operation = ast.BinOp | ast.AugAssign | ast.Compare
@@ -111,6 +120,20 @@ def _may_differ(node: Operation) -> bool:
         """,
         modes=STATIC,
     ),
+    Example(
+        """
+        class Loss:
+            def __call__(self, guess, truth, weight):
+                return (guess - truth) * weight
+            def bucket(self, age):
+                return age / 2
+        criterion, flat = Loss(), layers.reduce_mean(layers.reshape(y, [-1, 6]), 1)
+        weight = layers.reshape(layers.cast(label, 'int32'), [-1, 1])
+        criterion(layers.reshape(layers.reduce_sum(x, 1), [-1, 1]), flat, weight), criterion.bucket(weight)
+        """,
+        modes=STATIC,
+    ),
+    Example("rows = [label].pop() / 2\nlayers.gather(x, rows), layers.one_hot([label].pop() / 3, 4)", gradients=False),
 )
 def tensor_operator(site: Site) -> str | None:
     """Where dtypes or ranks can be seen: truncating division, a cast of the right operand, and batch axes lined up."""
@@ -121,6 +144,8 @@ def tensor_operator(site: Site) -> str | None:
     first, operator, second = _parts(node)
     site.bind(left=first, right=second)
     guesses = likely(site, "left"), likely(site, "right")
+    if guesses[0].is_tensor is not False and guesses[0].kind is None and _is_used_as_index(site.module, node):
+        guesses = replace(guesses[0], is_tensor=True).typed(None, "int"), guesses[1]
     if not any(guess.is_tensor for guess in guesses):
         return None
     left, right = _Operand(site.tensor("left"), guesses[0]), _Operand(site.tensor("right"), guesses[1])
@@ -137,6 +162,25 @@ def tensor_operator(site: Site) -> str | None:
     if not is_repeatable(node.target):
         raise Decline("on integer tensors this operator now gives another result. Write it as a plain assignment.")
     return f"left = {template}"
+
+
+def _is_used_as_index(module: Module, node: Operation) -> bool:
+    """Whether this is a quotient that goes, directly or by its name, where only integer tensors fit."""
+    if not isinstance(node, ast.BinOp) or not isinstance(node.op, ast.Div):
+        return False
+    holder = module.parent(node)
+    name = getattr(holder.targets[0], "id", None) if isinstance(holder, ast.Assign) else None
+    named = [use for use in module.nodes(ast.Name) if use.id == name and module.scope(use) is module.scope(node)]
+    for use in [node, *named]:
+        parent = module.parent(use)
+        call = module.parent(parent) if isinstance(parent, ast.keyword) else parent
+        if not isinstance(call, ast.Call):
+            continue
+        callees = {qualified_name(module, call.func), *makers(module, call.func)}
+        for position, keyword in (_INDEX_ARGUMENTS[callee] for callee in callees if callee in _INDEX_ARGUMENTS):
+            if use in call.args[position : position + 1] or getattr(parent, "arg", None) == keyword:
+                return True
+    return False
 
 
 def _template(site: Site, symbol: str, left: _Operand, right: _Operand) -> str:

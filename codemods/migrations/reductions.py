@@ -31,8 +31,9 @@ def _reduce(function: str, call: Call) -> str:
         template += ".astype(input.dtype)"
     elif function == "mean" and source.kind == "int":
         template = f"paddle.mean(input.astype('float64'), {options}).astype(input.dtype)"
-    elif function in ("max", "min") and call.target == "3":
-        call.note("Paddle 3 splits the gradient among equal extremes; 1.8.5 gave all of it to each.")
+    elif function in ("max", "min") and call.target == "3" and source.kind != "int":
+        call.ignore("name")
+        template = f"helpers.reduce_with_ties(paddle.{function}, input, axis=dim, keepdim=keep_dim)"
     return _keeping_an_axis(call, template, "input", "keep_dim")
 
 
@@ -56,8 +57,14 @@ _declare(
     remark="A sum of int32 that cannot be seen to be int32 becomes int64.",
 )
 _declare("mean", _over_axes("mean"), "layers.reduce_mean(layers.cast(a, 'int32'), dim=1)")
-_declare("max", _over_axes("max"))
-_declare("min", _over_axes("min"))
+for _function in ("max", "min"):
+    _declare(
+        _function,
+        _over_axes(_function),
+        f"layers.reduce_{_function}(layers.concat([x, x, y], 1), 1), layers.reduce_{_function}(layers.stack([v, v]))",
+        f"layers.reduce_{_function}(a, 1)",
+        remark="On Paddle 3, which splits the gradient among equal extremes, a helper gives all of it to each.",
+    )
 _declare("prod", _over_axes("prod"))
 for _function in ("all", "any"):
     _declare(_function, Example(f"layers.reduce_{_function}(flags), layers.reduce_{_function}(flags, 1, True)", _FLAGS))

@@ -1,6 +1,7 @@
 """LoD tensors and the `sequence_*` layers. Paddle 2.6 still runs them; Paddle 3 does not."""
 
-from .engine import STATIC, Example, api, manual
+from ...analysis.lod_facts import has_only_dense_inputs
+from .engine import STATIC, Call, Decline, Example, Script, api, manual
 from .lod_advice import needs_lod
 
 NESTED = {"nested": "float32[9,6] lod [[2, 2], [2, 1, 4, 2]]"}
@@ -110,13 +111,33 @@ api(
 )
 
 _FEED_PADDED = needs_lod("feed a padded array and the lengths.")
+
+
+def _lod_tensor_on_3(call: Call) -> str:
+    """The same call where the model in view has no LoD, so that only the rows count; else a TODO."""
+    if not has_only_dense_inputs(call.module):
+        raise Decline(_FEED_PADDED.advice)
+    return "paddle.base.create_lod_tensor(data, recursive_seq_lens, place)"
+
+
 api(
     "create_lod_tensor",
     "paddle.base.create_lod_tensor",
-    "fluid.create_lod_tensor(np.ones([5, 2], 'float32'), [[2, 3]], fluid.CPUPlace())",
-    "fluid.create_lod_tensor([[1, 2], [3, 4, 5]], recursive_seq_lens=[[2, 3]], place=fluid.CPUPlace())",
+    Example("fluid.create_lod_tensor(np.ones([5, 2], 'float32'), [[2, 3]], fluid.CPUPlace())", left_on=("3",)),
+    Example(
+        "fluid.create_lod_tensor([[1, 2], [3, 4, 5]], recursive_seq_lens=[[2, 3]], place=fluid.CPUPlace())",
+        left_on=("3",),
+    ),
+    Script(
+        """
+        word, place = layers.data('word', [1], dtype='int64'), fluid.CPUPlace()
+        feed = {'word': fluid.create_lod_tensor([[7], [3]], [[1, 1]], place)}
+        result = fluid.Executor(place).run(feed=feed, fetch_list=[word * 2], return_numpy=False)
+        result = [np.array(result[0])]
+        """
+    ),
     modes=STATIC,
-    on3=_FEED_PADDED,
+    on3=_lod_tensor_on_3,
 )
 api(
     "create_random_int_lodtensor",

@@ -2,19 +2,22 @@
 
 import ast
 
+from ...analysis.module import Module
 from ...analysis.names import qualified_name
 from ...analysis.origins import literal
 from ...analysis.tensor_facts import tensor_facts
 from ..editing.editor import Code
 from ..editing.precedence import Precedence
-from .engine import STATIC, Example, Site, syntax
+from .engine import DYGRAPH, STATIC, Example, Site, syntax
 from .tensor_forms import is_helper_call, likely, may_hold_tensors
+from .tensor_numbers import converted_to_numbers
 
 _TAKE_NUMBERS = frozenset({"builtins.float", "builtins.int", "builtins.range"})
 _TAKE_SIZES = frozenset(
     f"fluid.layers.{name}"
     for name in "reshape fill_constant zeros ones expand slice uniform_random gaussian_random".split()
 )
+_TAKE_ANY_RANK = frozenset({"reshape", "matmul", "fc", "transpose", "reduce_sum", "reduce_mean", "mean"})
 
 
 def _parts(node: ast.Subscript) -> list[ast.expr]:
@@ -49,6 +52,13 @@ def _picks(node: ast.Subscript) -> bool:
         """,
         modes=STATIC,
     ),
+    Example(
+        """
+        totals, hidden = layers.reduce_sum(x, dim=1), [layers.reduce_sum(y, dim=1)].pop()
+        layers.concat([layers.square(totals[i]) for i in range(2)]), '%.3f' % layers.mean(x)[0], hidden[1].numpy()[0]
+        """,
+        modes=DYGRAPH,
+    ),
 )
 def tensor_subscript(site: Site) -> str | None:
     """One element of a tensor keeps shape `[1]`, as in `v[0:1]`; an index that is a tensor becomes 0-d."""
@@ -70,8 +80,25 @@ def tensor_subscript(site: Site) -> str | None:
             return f"source[{index}:{index + 1 or ''}]"
         if all(tensor_facts(site.module, part).kind == "int" for part in parts):
             return "picked.reshape([1])"
-    may_be_0d = has_tensor_index or (guess.is_tensor and guess.rank == len(parts))
+    is_element = guess.rank == len(parts) or (guess.rank is None and _may_need_its_axis(site.module, node))
+    may_be_0d = has_tensor_index or (is_element if guess.is_tensor else _is_read_as_array(site.module, node))
     return "helpers.keep_one_axis(picked)" if may_be_0d else unchanged
+
+
+def _may_need_its_axis(module: Module, node: ast.Subscript) -> bool:
+    """Whether the result goes anywhere but straight into another subscript, or a layer that needs more axes."""
+    user = module.parent(node)
+    user = module.parent(user) if isinstance(user, ast.keyword) else user
+    if isinstance(user, ast.Call):
+        return (qualified_name(module, user.func) or "").rpartition(".")[2] not in _TAKE_ANY_RANK
+    return not isinstance(user, ast.Subscript)
+
+
+def _is_read_as_array(module: Module, node: ast.Subscript) -> bool:
+    """Whether this is the start of `values[i].numpy()[0]`."""
+    method, _, item, *_ = [*module.ancestors(node), None, None]
+    is_indexed = isinstance(item, ast.Subscript) and literal(item.slice) == 0
+    return is_indexed and isinstance(method, ast.Attribute) and method.attr == "numpy"
 
 
 def _squeeze_indices(site: Site, parts: list[ast.expr], is_on_tensor: bool) -> bool:
@@ -92,6 +119,9 @@ def _suits_0d(site: Site) -> bool:
     """Whether the element is used as a number or as a size, or has been given its axis by an earlier run."""
     module, node = site.module, site.node
     parent = module.parent(node)
+    user = module.parent(parent) if isinstance(parent, ast.Tuple) else parent
+    if user and node in converted_to_numbers(module, user):
+        return True
     if isinstance(parent, ast.Attribute):
         return parent.attr in ("reshape", "item")
     if isinstance(parent, ast.Call):

@@ -31,7 +31,9 @@ def fc(
     for x, attr in zip(inputs, attrs * len(inputs)):
         sizes = x.shape[num_flatten_dims:]
         weight = parameter(name, attr, [np.prod(sizes) if min(sizes) >= 0 else -1, size], dtype=x.dtype)
-        products.append(paddle.matmul(paddle.flatten(x, num_flatten_dims) if len(sizes) > 1 else x, weight))
+        # Not `flatten`, which has no second derivative for a gradient penalty.
+        flat = paddle.reshape(x, [*[0] * num_flatten_dims, weight.shape[0]]) if len(sizes) > 1 else x
+        products.append(paddle.matmul(flat, weight))
     out = paddle.add_n(products) if len(products) > 1 else products[0]
     bias = parameter(name, bias_attr, [size], bias=True, dtype=out.dtype)
     return activate_by_name(out if bias is None else out + bias, act)

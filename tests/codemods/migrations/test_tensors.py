@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from kit.modules import load
 from unfluid.analysis.project import Project
 from unfluid.codemods.migrations import EXAMPLE_IMPORTS, migrate_module, migrate_text
 from unfluid.sources.source import Source
@@ -123,3 +124,29 @@ def test_a_second_run_changes_nothing_while_fluid_is_left(target):
     once = run(EXAMPLE_IMPORTS + textwrap.dedent(code))
     assert "_divide_keeping_dtype(ids, 2)" in once
     assert run(once) == once
+
+
+@pytest.mark.parametrize(
+    ("call", "is_divided_as_integers"),
+    [
+        ("net.Ages().bucket(ids)", True),
+        ("net.Ages()(ids)", True),
+        ("net.bucket(age=ids)", True),
+        ("net.bucket(x)", False),
+    ],
+)
+def test_dtypes_are_taken_from_callers_in_other_files(tmp_path, call, is_divided_as_integers):
+    net = f"""{EXAMPLE_IMPORTS}
+def bucket(age):
+    return layers.abs(age / 10)
+class Ages:
+    def bucket(self, age):
+        return age / 10
+    def __call__(self, age):
+        return age / 10
+"""
+    module = load(
+        tmp_path, net, {"train.py": f"from model import net\n{EXAMPLE_IMPORTS}{STATIC}{call}\n"}, "model/net.py"
+    )
+    text = migrate_module(module, "2.6", tmp_path / "static_support.py").text
+    assert ("_divide_keeping_dtype(age, 10)" in text) == is_divided_as_integers

@@ -1,0 +1,136 @@
+"""Evidence of which calls run a function, also through objects and from the files that import it."""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...sources.discovery import absolute
+from ..module import Module
+from ..names import Definition, find_method, resolve
+from ..origins import Origin, called_definition, class_of_self, origins
+from ..signatures import signature_of
+
+_RUN_BY_CALLING = ("__call__", "forward")
+_RUN_WITHOUT_NAME = ("__init__", *_RUN_BY_CALLING)
+_BUILTIN_METHODS = frozenset(dir(list) + dir(str)) - {"encode", "__init__"}
+_MOST_IMPORTERS = 4
+_MOST_FOLDERS = 3
+
+
+def invoked(module: Module, call: ast.Call) -> list[Definition]:
+    """The project's functions and methods that a call may run."""
+    return module.fact(("invoked", call), lambda: list(dict.fromkeys(filter(None, _invoked(module, call)))))
+
+
+def passed_values(module: Module, parameter: ast.arg) -> list[Origin]:
+    """What is passed for a parameter: in this file, or else in the files nearby that import it."""
+    function = module.parent(module.parent(parameter) or parameter)
+    if not isinstance(function, ast.FunctionDef) or class_of_self(module, parameter):
+        return []
+    owner = module.parent(function)
+    is_static = any(getattr(decorator, "id", "") == "staticmethod" for decorator in function.decorator_list)
+    signature = signature_of(function.args, skip_self=isinstance(owner, ast.ClassDef) and not is_static)
+    values = []
+    for caller, call in module.fact(("calls of", function), lambda: _calls_of(module, function)):
+        positional = call.args[
+            : next((i for i, arg in enumerate(call.args) if isinstance(arg, ast.Starred)), len(call.args))
+        ]
+        supplied = dict(zip(signature.positional, positional, strict=False))
+        supplied.update((word.arg, word.value) for word in call.keywords if word.arg)
+        if parameter.arg in supplied:
+            values.append(Origin(caller, supplied[parameter.arg]))
+    return values
+
+
+def returned_values(function: Definition) -> list[Origin]:
+    module = function.module
+
+    def group() -> dict[ast.AST, list[Origin]]:
+        values: dict[ast.AST, list[Origin]] = defaultdict(list)
+        for node in module.nodes(ast.Return):
+            if node.value:
+                values[module.scope(node).node].append(Origin(module, node.value))
+        return values
+
+    return module.fact("returned values", group).get(function.node, [])
+
+
+def _invoked(module: Module, call: ast.Call) -> Iterator[Definition | None]:
+    if called := called_definition(module, call):
+        yield find_method(called, "__init__") if isinstance(called.node, ast.ClassDef) else called
+    elif not isinstance(resolve(module, call.func), str):
+        for made in _classes(module, call.func):
+            yield next(filter(None, (find_method(made, name) for name in _RUN_BY_CALLING)), None)
+        if isinstance(call.func, ast.Attribute) and call.func.attr not in _BUILTIN_METHODS:
+            owners = list(_classes(module, call.func.value))
+            yield from (find_method(owner, call.func.attr) for owner in owners)
+            if not owners and not class_of_self(module, call.func.value):
+                yield from _methods(module).get(call.func.attr, ())
+
+
+def _classes(module: Module, node: ast.expr) -> Iterator[Definition]:
+    """The project's classes that the value may be an instance of."""
+    for origin in origins(module, node, guess=True):
+        made = origin.node
+        if isinstance(made, ast.Call) and getattr(made.func, "attr", "") == "add_sublayer" and len(made.args) == 2:
+            made = made.args[1]
+        maker = resolve(origin.module, made.func) if isinstance(made, ast.Call) else None
+        if isinstance(maker, Definition) and isinstance(maker.node, ast.ClassDef):
+            yield maker
+
+
+def _methods(module: Module) -> dict[str, list[Definition]]:
+    def group() -> dict[str, list[Definition]]:
+        methods: dict[str, list[Definition]] = defaultdict(list)
+        for function in module.nodes(ast.FunctionDef):
+            if isinstance(module.parent(function), ast.ClassDef):
+                methods[function.name].append(Definition(module, function))
+        return methods
+
+    return module.fact("methods by name", group)
+
+
+def _calls_of(module: Module, function: ast.FunctionDef) -> list[tuple[Module, ast.Call]]:
+    found = [(module, call) for call in _calls_in(module, module, function)]
+    owner = module.parent(function)
+    if found or not isinstance(owner, ast.Module | ast.ClassDef):
+        return found
+    word = owner.name if isinstance(owner, ast.ClassDef) and function.name in _RUN_WITHOUT_NAME else function.name
+    paths = [path for path, text in _importers(module) if f"{word}(" in text][:_MOST_IMPORTERS]
+    importers = filter(None, map(module.project.imported, paths))
+    return [(other, call) for other in importers for call in _calls_in(other, module, function)]
+
+
+def _calls_in(caller: Module, module: Module, function: ast.FunctionDef) -> Iterator[ast.Call]:
+    is_named = function.name not in _RUN_WITHOUT_NAME
+    for call in caller.nodes(ast.Call):
+        if is_named and function.name != getattr(call.func, "attr", getattr(call.func, "id", None)):
+            continue
+        # By place, since a file may have been parsed again since.
+        places = [(absolute(called.module.path), called.node.lineno) for called in invoked(caller, call)]
+        if (absolute(module.path), function.lineno) in places if places else is_named and caller is not module:
+            yield call
+
+
+def _importers(module: Module) -> list[tuple[Path, str]]:
+    """The files in this folder and the nearest above whose imports name this file or its package, with their text."""
+
+    def find() -> list[tuple[Path, str]]:
+        own = absolute(module.path)
+        names = "|".join(map(re.escape, (own.stem, own.parent.name)))
+        imports = re.compile(rf"^\s*(from|import) .*\b({names})\b", re.MULTILINE)
+        roots = module.project.roots
+        folders = [folder for folder in own.parents[:_MOST_FOLDERS] if any(map(folder.is_relative_to, roots))]
+        texts = ((path, _text(path)) for folder in folders for path in sorted(folder.glob("*.py")) if path != own)
+        return [(path, text) for path, text in texts if imports.search(text)]
+
+    return module.fact("importers", find)
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8", errors="replace")
+    except OSError:
+        return ""

@@ -1,0 +1,32 @@
+"""Gradients where values are exactly equal, which Paddle 3 shares out otherwise than Paddle 1.x did."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import paddle
+
+
+def reduce_with_ties(extreme: Any, x: paddle.Tensor, axis: Any = None, keepdim: bool = False) -> paddle.Tensor:
+    """`paddle.max` or `paddle.min`, where each of several equal extremes gets the whole gradient, not a share."""
+    out = extreme(x, axis, keepdim)
+    if not paddle.is_floating_point(x):
+        return out
+    others = paddle.sum((x == extreme(x, axis, True)).astype(x.dtype), axis, keepdim=keepdim).detach() - 1
+    return paddle.where(paddle.isfinite(out), out + (out - out.detach()) * others, out)
+
+
+def larger_of(x: paddle.Tensor, y: paddle.Tensor) -> paddle.Tensor:
+    """`paddle.maximum`, where `y` gets the whole gradient of a tie."""
+    return paddle.where(x > y, x, y)
+
+
+def smaller_of(x: paddle.Tensor, y: paddle.Tensor) -> paddle.Tensor:
+    """`paddle.minimum`, where `y` gets the whole gradient of a tie."""
+    return paddle.where(x < y, x, y)
+
+
+def clip_strictly(x: paddle.Tensor, min: Any, max: Any) -> paddle.Tensor:
+    """`paddle.clip`, where a value exactly at a bound gets no gradient."""
+    clipped = paddle.clip(x, min, max).detach()
+    return paddle.where(paddle.logical_and(x > min, x < max), x, clipped)
