@@ -147,7 +147,9 @@ def differentiate(run: Run, api: str, site: Site, loss: Value, sources: Value = 
     by_name = [run.named.get(name) for name in members if isinstance(name, str)]
     by_name += [name.tensor for name in members if isinstance(name, NameOf)]
     backward.excluded = frozenset(tensors_in([*members, *by_name]))
-    backward.time = run.tick()
+    backward.time, backward.escaped = run.tick(), tuple(run.escaped)
+    if run.mode is Mode.DYGRAPH:
+        run.escaped = []
     run.trace.backwards.append(backward)
 
 

@@ -8,8 +8,8 @@ from ...sources.limits import room_for_deep_trees
 from ..module import Module
 from ..scopes import Function as FunctionNode
 from ..scopes import end_position, position
-from . import calls, layers, objects, operators
-from .graph import ALWAYS, Backward, Mode, Site, Trace
+from . import calls, layers, objects, operators, relevance
+from .graph import ALWAYS, Backward, Mode, Site, Tensor, Trace
 from .state import Run
 from .values import Call, Class, Function, Instance, Value, tensors_in
 
@@ -21,7 +21,8 @@ def trace_of(module: Module) -> Trace:
     run = Run(module)
     with room_for_deep_trees():
         _run_entry(run, Site(module, module.tree), lambda: objects.imported_frame(run, module) and None)
-        _Entries(run, module).run_all()
+        if relevance.may_use_paddle(module) or run.trains:
+            _Entries(run, module).run_all()
     return run.trace
 
 
@@ -31,7 +32,7 @@ def _run_entry(run: Run, site: Site, action: Callable[[], Value]) -> None:
     last_line = end_position(site.node)[0] or len(site.module.lines)
     run.allow_steps_for(last_line - position(site.node)[0] + 1)
     first_op, backwards, executions = len(trace.ops), len(trace.backwards), run.executions
-    optimizers = run.optimizers
+    optimizers, run.escaped = run.optimizers, []
     results = list(tensors_in([action()]))
     run.escape(results)
     made = [tensor for op in trace.ops[first_op:] if op.name != operators.PARAMETER for tensor in op.outputs]
@@ -106,7 +107,8 @@ class _Entries:
         def action() -> Value:
             result = calls.enter(self.run, function, Call(site, [], is_exact=False), is_entry=True)
             if isinstance(function.receiver, Instance):
-                self.run.escape(function.receiver.attributes.values())
+                held = function.receiver.attributes.values()
+                self.run.escape([value for value in held if not (isinstance(value, Tensor) and value.escapes)])
             return result
 
         self._start(site, mode, action)

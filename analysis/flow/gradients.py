@@ -103,8 +103,7 @@ class BackwardPass:
         """The operators whose output gets a gradient."""
         if backward.is_seen and any(op.name == operators.UNKNOWN for op in self.reached):
             # What went out of sight may be what came back.
-            lost = (tensor for tensor in flags.trace.escaped if tensor.op.time < backward.time)
-            self._roots += [tensor for tensor in lost if not (tensor.is_discrete or _was_stopped(tensor))]
+            self._roots += [tensor for tensor in backward.escaped if not (tensor.is_discrete or _was_stopped(tensor))]
             self.reached = self._walk(self._takes_gradient)
 
     def is_stopped(self, operand: Operand) -> bool | None:

@@ -130,6 +130,8 @@ class Backward:
     """The inputs of `gradients` or `dygraph.grad`."""
     excluded: frozenset[Tensor] = frozenset()
     """Its `no_grad_set`."""
+    escaped: tuple[Tensor, ...] = ()
+    """The tensors that went out of sight before it."""
     api: str = ""
     activation: Activation | None = None
 
@@ -140,7 +142,6 @@ class Trace:
     ops: list[Op] = field(default_factory=list)
     """In the order of their making, so each comes after its inputs."""
     backwards: list[Backward] = field(default_factory=list)
-    escaped: list[Tensor] = field(default_factory=list)
     other_calls: set[ast.AST] = field(default_factory=set)
     """Calls that at least once called something other than a Paddle operator."""
     skipped: set[Site] = field(default_factory=set)

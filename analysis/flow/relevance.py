@@ -9,14 +9,20 @@ from ..scopes import Function as FunctionNode
 from ..scopes import bound_name
 from .values import CONSTANTS, Call, Class, Function, Instance, Items, Library, Unknown, Value, tensors_in
 
-_USES_PADDLE = re.compile(r"fluid|paddle|layers|to_variable|stop_gradient|import \*")
+_USES_PADDLE = re.compile(
+    r"fluid|paddle|layers|to_variable|stop_gradient|import \*|\.(gather|cast|batch_norm)\(|cross_entropy"
+)
 _HANDLES_DATA = re.compile(r"\b(np|numpy|cv2|os|Image|json|pickle|re|random|six|sys)\.|\b(open|print)\(")
+
+
+def may_use_paddle(module: Module) -> bool:
+    return module.fact("may use paddle", lambda: bool(_USES_PADDLE.search(module.text)))
 
 
 def is_data_call(function: Function, call: Call) -> bool:
     """Whether it calls a reader or the like in a file without Paddle, with nothing that leads to a tensor."""
     module, node = function.frame.module, function.node
-    if module.fact("may use paddle", lambda: bool(_USES_PADDLE.search(module.text))):
+    if may_use_paddle(module):
         return False
     if not module.fact((node, "handles data"), lambda: bool(_HANDLES_DATA.search(_text(module, node)))):
         return False

@@ -56,6 +56,8 @@ class Run:
         self.switches: Store = {"training": True}
         self.untraced = 0
         """How many `no_grad` blocks are open."""
+        self.escaped: list[Tensor] = []
+        """What went out of sight, and could come back in the current entry or training step."""
         self.optimizers = 0
         self.executions = 0
         """How often an `Executor` has run or a model has been saved for inference."""
@@ -174,7 +176,7 @@ class Run:
             tensor.is_blurred |= blur and any(map(_sets_flags, self.globals))
             if not tensor.escapes:
                 tensor.escapes = True
-                self.trace.escaped.append(tensor)
+                self.escaped.append(tensor)
 
     def _tentatively(self, condition: int, action: Callable[[], T]) -> tuple[T, _Journal]:
         journal: _Journal = {}

@@ -52,26 +52,27 @@ def _parts(module: Module, call: ast.Call, statement: ast.stmt | None) -> Movabl
 
 
 def _is_only_use(module: Module, name: ast.Name, statement: ast.stmt) -> bool:
+    """Whether nothing else reads the value that the variable has here."""
     scope = module.scope(name)
-    readers = [
-        node
-        for node in module.fact("names by id", lambda: _names_by_id(module))[name.id]
-        if node is not name
-        and isinstance(node.ctx, ast.Load)
-        and module.scope(node).owner(name.id) is scope.owner(name.id)
-    ]
-    rebinds = isinstance(statement, ast.Assign) and any(
-        getattr(target, "id", None) == name.id for target in statement.targets
-    )
-    if rebinds:
-        return not any(module.statement(node) is statement for node in readers)
+
+    def reads_it(node: ast.AST) -> bool:
+        if not isinstance(node, ast.Name) or node is name or node.id != name.id:
+            return False
+        is_read = isinstance(node.ctx, ast.Load) or isinstance(module.parent(node), ast.AugAssign)
+        return is_read and module.scope(node).owner(name.id) is scope.owner(name.id)
+
+    if any(map(reads_it, ast.walk(statement))):
+        return False
+    if name.id in [getattr(target, "id", None) for target in getattr(statement, "targets", ())]:
+        return True
+    if scope.owner(name.id) is not scope:
+        return False
     is_in_loop = any(isinstance(node, ast.For | ast.While) for node in module.ancestors(statement))
-    is_augmented = any(isinstance(module.parent(node), ast.AugAssign) for node in scope.bindings.get(name.id, ()))
-    # Earlier readers see an earlier value of the variable.
-    earlier = (
+    readers = filter(reads_it, reversed(module.fact("names by id", lambda: _names_by_id(module))[name.id]))
+    # Outside a loop, earlier readers see an earlier value.
+    return all(
         module.scope(node) is scope and position(node) < position(statement) and not is_in_loop for node in readers
     )
-    return not is_augmented and all(earlier)
 
 
 def _names_by_id(module: Module) -> dict[str, list[ast.Name]]:

@@ -10,6 +10,7 @@ from ...analysis.flow import operators
 from ...analysis.flow.entries import trace_of
 from ...analysis.flow.gradients import Assumptions, BackwardPass, Flags
 from ...analysis.flow.graph import Backward, Mode, Op, Operand, Role, Site, Trace
+from ...analysis.flow.relevance import may_use_paddle
 from ...analysis.project import Project
 from ...analysis.scopes import end_position, position
 from ..findings import finding_at
@@ -20,7 +21,7 @@ from .faults import Action, Fault, FunctionId, Place, Repair, Span
 from .rule import Flow, Rule, Symptom
 from .rules import RULES, WATCHED
 
-_MAY_MATTER = re.compile(r"fluid|paddle|layers|minimize|backward|import \*|__main__")
+_MAY_DRIVE_TRAINING = re.compile(r"minimize|backward|__main__")
 _MOST_ROUNDS = 6
 _RESULT_ACTIONS = (Action.STOP_RESULT, Action.STOP_BOOL_RESULT, Action.CAST_AFTER, Action.VIA_FLOAT)
 _TELLING_PARAMETERS = ("index", "label", "rois", "grid")
@@ -31,7 +32,7 @@ def find_faults(project: Project, path: Path, paddle: str | None) -> list[Fault]
     """What running this file shows, also of the files that it calls. Pass the result through `merge_faults`."""
     module = project.module(path)
     releases = versions.releases_for(paddle)
-    if not releases or not _MAY_MATTER.search(module.text):
+    if not releases or not (may_use_paddle(module) or _MAY_DRIVE_TRAINING.search(module.text)):
         return []
     trace = trace_of(module)
     if not trace.uses_fluid and paddle is None:
