@@ -144,6 +144,7 @@ def _imports(path: Path, stem: str) -> bool:
     *optimizer_runs(f"AdamOptimizer(0.1, 0.5, 0.9, {_DECAY}, lazy_mode=True)"),
     *optimizer_runs("Adam(0.1, epsilon=0.01)"),
     static_run("fluid.optimizer.Adam(0.1, parameter_list=['q']).minimize(loss)"),
+    static_run("fluid.optimizer.Adam(parameter_list=['q']).minimize(loss)"),
     static_run(
         "rate = layers.create_global_var([1], 0.2, 'float32', True)\nfluid.optimizer.Adam(rate * 0.5).minimize(loss)"
     ),

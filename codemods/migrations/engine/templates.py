@@ -57,9 +57,11 @@ def _defaults_in(call: ast.Call) -> Mapping[str, Any] | None:
     """A helper that is given a class and `**options` passes them on, so the class's defaults count."""
     callee = dotted_name(call.func) or ""
     part = library.parts().get(callee.removeprefix("helpers."))
-    if part and part.signature and part.signature.is_open and call.args:
-        return _defaults_of(dotted_name(call.args[0]) or "") or _defaults_of(callee)
-    return _defaults_of(callee)
+    own = _defaults_of(callee)
+    if not (part and part.signature and part.signature.is_open and call.args):
+        return own
+    passed_on = _defaults_of(dotted_name(call.args[0]) or "") or {}
+    return {name: value for name, value in passed_on.items() if name not in part.signature.parameters} | dict(own or {})
 
 
 class Builder:
