@@ -165,9 +165,14 @@ class _Meter:
             return relative_error(*after)
         moves = after[0] - before[0], after[1] - before[1]
         doubt: Array | float = 4 * self._gradient_gaps.get(label, 0.0)
+        steps = np.maximum(*map(np.abs, moves))
+        cancelled: Array | float = 0.0
         if moment := original["moments"].get(label):
-            doubt = doubt + 2 * _ADAM_EPSILON / (np.sqrt(self._load(0, moment)) + _ADAM_EPSILON)
-        allowance = np.minimum(doubt, 2) * np.maximum(*map(np.abs, moves)) + 2 * _ROUNDING * np.abs(after[0])
+            share = _ADAM_EPSILON / (np.sqrt(self._load(0, moment)) + _ADAM_EPSILON)
+            doubt = doubt + 2 * share
+            # Decoupled weight decay can cancel Adam's step, which is then larger than the move shows.
+            cancelled = share * np.maximum(_size(moves[0]) - steps, 0)
+        allowance = np.minimum(doubt, 2) * steps + cancelled + 2 * _ROUNDING * np.abs(after[0])
         excess = np.maximum(np.abs(moves[0] - moves[1]) - allowance, 0)
         moved = _size(excess) / max(_size(moves[0]), _size(moves[1]), 1e-30)
         # Weights that the program itself changed between steps, by clipping them or by loading.
