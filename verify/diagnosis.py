@@ -108,6 +108,14 @@ _TABLE: tuple[tuple[str, Diagnosis], ...] = (
         Diagnosis(None, "integer-gradient", "An integer tensor that is not stopped is used twice. Stop it."),
     ),
     (
+        r"\bsum does not have kernel for data_type\[bool",
+        Diagnosis(None, "integer-gradient", "A bool tensor that is not stopped is used twice. Stop it."),
+    ),
+    (
+        r"No Input\(X\) found for Concat|Cannot find variable \S+@GRAD",
+        Diagnosis(None, "label-gradient", _STOP_ARGUMENT),
+    ),
+    (
         r"holds float, but desires to be int64",
         Diagnosis(
             "split", "integer-gradient", "In a backward pass, a part of a split integer is unused. Stop the integer."
@@ -184,7 +192,9 @@ def headline(text: str) -> str:
     for marker in ("Error Message Summary:", "PaddleCheckError:", "PaddleEnforceError."):
         text = text.rpartition(marker)[2]
     lines = [line.strip() for line in text.splitlines() if line.strip(" -")]
-    start = next((index for index, line in enumerate(lines) if re.match(r"\w+Error: \(", line)), 0)
+    # Paddle 2 and 3 begin with the operator's Python stack.
+    messages = (index for index, line in enumerate(lines) if re.match(r"\w+Error: ", line))
+    start = next(messages, 0) if "In user code:" in text else 0
     message = re.sub(r"\s*\(?at [\[(]?\S*/(\w+\.(?:cc|h):\d+)[\])]", r" (\1)", " ".join(lines[start : start + 3]))
     message = re.sub(r" \[Hint: .*\.\](?= \(|$)", "", message)
     return message if len(message) <= 400 else message[:397] + "..."

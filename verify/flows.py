@@ -16,14 +16,17 @@ INDEX_SLOTS = {
     ("lookup_table", "Ids"): "input",
     ("lookup_table_v2", "Ids"): "input",
     ("roi_align", "ROIs"): "rois",
+    ("roi_pool", "ROIs"): "rois",
+    ("expand_as", "target_tensor"): "target_tensor",
 }
 LABEL_SLOTS = {
     (op, "Label"): "label"
     for op in (
         *("cross_entropy", "cross_entropy2", "softmax_with_cross_entropy", "bpr_loss"),
-        "sigmoid_cross_entropy_with_logits",
+        *("sigmoid_cross_entropy_with_logits", "rank_loss", "margin_rank_loss", "sigmoid_focal_loss"),
+        *("teacher_student_sigmoid_loss", "center_loss", "hierarchical_sigmoid", "nce"),
     )
-}
+} | {("log_loss", "Labels"): "label", ("kldiv_loss", "Target"): "target"}
 #: Operators that pass no gradient to any input.
 NO_GRADIENT = frozenset(
     "shape one_hot one_hot_v2 sequence_mask accuracy auc arg_max arg_min where_index less_than less_equal greater_than "

@@ -77,7 +77,7 @@ class _Inspection:
     def suspects(self) -> Iterator[Suspect]:
         feeding_loss = self._flow.upstream(self._flow.graph.roots)
         for node in self._flow.graph.nodes:
-            if self._mode == "static" and self._before_1_8 and not feeding_loss.isdisjoint(node.written):
+            if self._mode == "static" and not feeding_loss.isdisjoint(node.written):
                 yield from self._waiting_arguments(node)
             if self._flow.is_differentiated(node):
                 yield from self._stopped_inputs(node)
@@ -93,6 +93,12 @@ class _Inspection:
         maker = self._flow.maker.get(value)
         if maker is None or self._values[value].stopped or value in self._flow.given_gradient:
             return False
+        if not self._before_1_8:  # only a part of a split still waits, since its siblings get their gradients
+            return (
+                maker.op in ("split", "unstack")
+                and self._flow.is_differentiated(maker)
+                and self._has_gradient_operator(value)
+            )
         if maker.op in ("cast", "scale"):
             return any(self._has_gradient_operator(each) for each in maker.read if not self._values[each].stopped)
         return self._has_gradient_operator(value)
@@ -139,6 +145,8 @@ class _Inspection:
             return self._values[value].dtype == "bool"
         if node.op == "pad":
             return not is_1_6
+        if self._values[value].dtype == "bool" and len(self._differentiable_uses(value)) > 1:
+            return True
         if self._mode == "static":
             return is_1_6 and node.op in ("elementwise_mod", "elementwise_floordiv", "logical_not", "reduce_any")
         if node.op == "split" and not is_1_6 and not self._flow.given_gradient.issuperset(node.written):

@@ -170,5 +170,7 @@ def _environment(plan: Plan) -> dict[str, str]:
         "PYTHONIOENCODING": "utf-8",
         "TMPDIR": os.path.join(plan.scratch, "tmp"),
         "CPU_NUM": "1",
+        # By default fluid reserves 500 MB for its first operator, which takes time.
+        "FLAGS_initial_cpu_memory_in_mb": "16",
         "MPLBACKEND": "Agg",
     }

@@ -92,6 +92,30 @@ def test_a_failure_is_traced_to_its_argument_and_line(name, version, rule, op, a
 
 
 @paddle
+@pytest.mark.parametrize(
+    ("body", "rule", "op"),
+    [
+        ("on = h > 0.0; h = h * on.astype('float32') + on.astype('float32')", "integer-gradient", "cast"),
+        (
+            "a, b = fluid.layers.split(h, 2); h = fluid.layers.sigmoid_cross_entropy_with_logits(a, b)",
+            "label-gradient",
+            "sigmoid_cross_entropy_with_logits",
+        ),
+    ],
+    ids=["bool used twice", "label from a split"],
+)
+def test_a_fault_that_depends_on_a_tensors_other_uses_has_a_suspect(tmp_path, body, rule, op):
+    program = f"""
+        import paddle.fluid as fluid
+        h = fluid.layers.fc(fluid.data("x", [None, 4]), 2)
+        {body}
+        fluid.optimizer.SGD(0.1).minimize(fluid.layers.mean(h))
+    """
+    suspect = run(write(tmp_path / "train.py", program), paddle="1.8.5").suspects[0]
+    assert (suspect.rule, suspect.op, suspect.action) == (rule, op, "stop")
+
+
+@paddle
 def test_a_suspect_says_that_its_tensor_was_stopped_on_purpose():
     (suspect,) = run(FIXTURES / "repair/bn_frozen_a.py").suspects
     assert (suspect.stopped_on_purpose, suspect.parameter_fed, suspect.used_differentiably) == (True, True, False)

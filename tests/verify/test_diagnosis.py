@@ -20,6 +20,8 @@ ERRORS = [
     ("op expand_grad does not have kernel for data_type[int]", "expand-integer", "expand"),
     ("op expand_grad does not have kernel for data_type[bool]", "expand-bool", "expand"),
     ("op expand_as_grad does not have kernel for data_type[bool]", "integer-gradient", "expand_as"),
+    ("op sum does not have kernel for data_type[bool]", "integer-gradient", None),
+    ("No Input(X) found for Concat operator", "label-gradient", None),
     ("Not supported data type int64_t for AddTo", "integer-gradient", None),
     ("Target var generated_var_3@GRAD should not be nullptr", "dygraph-grad", "dygraph.grad"),
     ("The Op matmul_grad doesn't have any grad op", None, "matmul"),
@@ -48,3 +50,5 @@ def test_the_headline_drops_paddles_stacks():
         "  [Hint: Expected a == b.] at (/paddle/operators/cast_op.cc:66)\n"
     )
     assert headline(text) == "NotFoundError: It is absent. (cast_op.cc:66)"
+    modern = 'In user code:\n\n    File "a.py", line 1, in f\n      g()\n\n    InvalidArgumentError: Shapes differ.\n'
+    assert headline(modern) == "InvalidArgumentError: Shapes differ."

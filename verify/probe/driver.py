@@ -43,7 +43,7 @@ def _resolve(expression: str, namespace: dict[str, Any]) -> Any:
     """`Net` and `Net.method` mean an instance made without arguments; `Net(3).method` spells them out."""
     owner, _, method = expression.rpartition(".")
     try:
-        if method.isidentifier() and owner and inspect.isclass(eval(owner, namespace)):
+        if method.isidentifier() and owner and "(" not in owner and inspect.isclass(eval(owner, namespace)):
             static = isinstance(inspect.getattr_static(eval(owner, namespace), method), (staticmethod, classmethod))
             expression = expression if static else f"{owner}().{method}"
         found = eval(expression, namespace)
