@@ -49,10 +49,19 @@ def is_fetch(node: ast.AST) -> bool:
 
 def _is_source(origin: Origin, depth: int) -> bool:
     node = origin.node
+    method = getattr(node.func, "attr", "") if isinstance(node, ast.Call) else ""
+    if method == "eval" and depth < 2:  # A metric's result has the shape of what it was fed.
+        return True
     if depth:
         return depth == 1 and is_fetch(node)
-    is_converted = isinstance(node, ast.Call) and getattr(node.func, "attr", "") in ("numpy", "gradient")
-    return is_converted or bool(tensor_facts(origin.module, node).is_tensor)
+    if (
+        isinstance(node, ast.Call)
+        and origin.callee in _ELEMENTWISE
+        and node.args
+        and isinstance(node.args[0], ast.List)
+    ):
+        return True  # Scripts work out a perplexity as `np.exp([cost])`.
+    return method in ("numpy", "gradient") or bool(tensor_facts(origin.module, node).is_tensor)
 
 
 def _stored(origin: Origin, depth: int) -> Iterator[Question]:
@@ -81,7 +90,7 @@ def _before(module: Module, node: ast.AST, depth: int) -> Iterator[tuple[ast.AST
         yield from ((node.left, depth), (node.right, depth))
     elif isinstance(node, ast.UnaryOp | ast.Starred):
         yield node.operand if isinstance(node, ast.UnaryOp) else node.value, depth
-    elif isinstance(node, ast.Subscript):
+    elif isinstance(node, ast.Subscript) and _name(node.value) != "shape":
         yield node.value, depth + (not isinstance(node.slice, ast.Slice))
     elif isinstance(node, ast.List | ast.Tuple) and depth:
         yield from ((item, depth - 1) for item in node.elts)

@@ -105,6 +105,8 @@ class _Inference:
         return NOTHING
 
     def _indexed(self, module: Module, node: ast.Subscript) -> TensorFacts:
+        if self.guess and isinstance(key := literal(node.slice), str):
+            return self._of_any([Origin(module, value) for value in _values_by_key(module).get(key, ())])
         source = self.facts(module, node.value)
         if source.items:
             return NOTHING if isinstance(node.slice, ast.Slice) else source.item(literal(node.slice))
@@ -199,6 +201,27 @@ class _Inference:
         except BindingError:
             return None
         return Arguments(module, supplied, signature.defaults, signature.parameters[0], partial(self.facts, module))
+
+
+def _values_by_key(module: Module) -> dict[object, list[ast.expr]]:
+    """What the file keeps under each key of any dictionary. Inputs are commonly kept under their own names."""
+
+    def group() -> dict[object, list[ast.expr]]:
+        pairs = [pair for table in module.nodes(ast.Dict) for pair in zip(table.keys, table.values, strict=True)]
+        for statement in module.nodes(ast.Assign):
+            if isinstance(target := statement.targets[0], ast.Subscript):
+                pairs.append((target.slice, statement.value))
+        for call in module.nodes(ast.Call):
+            if qualified_name(module, call.func) in ("fluid.data", "fluid.layers.data"):
+                names = [*call.args[:1], *(word.value for word in call.keywords if word.arg == "name")]
+                pairs += [(name, call) for name in names]
+        values: dict[object, list[ast.expr]] = {}
+        for key, value in pairs:
+            if isinstance(key, ast.Constant):
+                values.setdefault(key.value, []).append(value)
+        return values
+
+    return module.fact("values by key", group)
 
 
 def _reshaped_in_place(module: Module) -> set[tuple[object, str]]:

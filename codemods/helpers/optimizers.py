@@ -65,7 +65,14 @@ def learning_rate_tensor(optimizer: Any) -> Any:
 
 
 class ScheduledMovingAverage(paddle.static.ExponentialMovingAverage):  # type: ignore[misc]
-    """A moving average whose decay grows with `thres_steps`, on which Paddle 2.6's own class fails."""
+    """Paddle 1.x's moving average: `thres_steps` works, and `apply` keeps the bias correction in the averages."""
+
+    def __init__(self, decay: float = 0.999, thres_steps: Any = None, name: str | None = None) -> None:
+        super().__init__(decay, thres_steps, name)
+        block = self.apply_program.global_block()
+        with paddle.static.program_guard(self.apply_program):
+            for weight_name, average in self._ema_vars.items():
+                paddle.assign(block.var(weight_name), block.var(average.name))
 
     def _get_ema_decay(self) -> Any:
         decay = paddle.static.create_global_var([1], self._decay, "float32", True, name="scheduled_ema_decay_rate")

@@ -13,3 +13,19 @@ def write_item(x: paddle.Tensor, i: paddle.Tensor, array: Any = None) -> Any:
     if not isinstance(array, list) and paddle.is_floating_point(x):
         array.stop_gradient = False
     return array
+
+
+def join_items(array: Any, axis: int = 1, name: str | None = None, use_stack: bool = False) -> tuple[Any, Any]:
+    """The items joined, and the size of each along `axis`, which Paddle leaves empty in a static graph."""
+    joined, sizes = paddle.tensor.manipulation.tensor_array_to_tensor(array, axis, use_stack, name)
+    if isinstance(array, list):
+        return joined, sizes.astype("int32")
+    count = paddle.tensor.array_length(array).reshape([1])
+    places = paddle.arange(count[0], dtype="int64")
+
+    def measure(index: Any, sizes: Any) -> list[Any]:
+        size = paddle.shape(paddle.tensor.array_read(array, index))[axis].astype("int64")
+        return [index + 1, sizes + (places == index).astype("int64") * size]
+
+    start = [paddle.zeros([1], "int64"), places * 0]
+    return joined, paddle.static.nn.while_loop(lambda index, _: index < count, measure, start)[1].astype("int32")

@@ -5,13 +5,13 @@ with a batch axis was lined up with the other's first axis instead of its last.
 """
 
 import ast
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...analysis.module import Module
 from ...analysis.names import qualified_name
-from ...analysis.origins import literal, makers, origins
-from ...analysis.tensor_facts import BATCH, TensorFacts
+from ...analysis.origins import makers
 from ..editing.hoisting import is_repeatable
+from .batch_axes import Operand, lined_up
 from .engine import STATIC, Decline, Example, Site, syntax
 from .tensor_forms import is_helper_call, likely, may_hold_tensors
 
@@ -31,12 +31,6 @@ _SYMBOLS: dict[type, str] = {
     ast.NotEq: "!=",
 }
 _DIVISIONS = {"/": "divide_keeping_dtype", "//": "truncated_floor_divide", "%": "truncated_remainder"}
-_UNBATCHED = frozenset(
-    f"fluid.layers.{name}"
-    for name in "create_parameter create_global_var assign range zeros ones fill_constant".split()
-)
-_OF_ONE_TENSOR = frozenset(f"fluid.layers.{name}" for name in "cast fc reshape slice squeeze unsqueeze".split())
-_REDUCTIONS = frozenset(f"fluid.layers.reduce_{name}" for name in "sum mean max min prod".split())
 _INDEX_ARGUMENTS = {
     **{
         f"fluid.{name}": (0, "input")
@@ -48,12 +42,6 @@ _INDEX_ARGUMENTS = {
 _NEVER_NUMERIC = (ast.List, ast.Tuple, ast.Dict, ast.ListComp, ast.JoinedStr)
 
 Operation = ast.BinOp | ast.AugAssign | ast.Compare
-
-
-@dataclass(frozen=True)
-class _Operand:
-    certain: TensorFacts
-    likely: TensorFacts
 
 
 def _parts(node: Operation) -> tuple[ast.expr, ast.AST, ast.expr]:
@@ -116,7 +104,9 @@ def _may_differ(node: Operation) -> bool:
             mask = layers.sequence_mask(lengths, maxlen=5, dtype='float32')
             return values * mask, layers.unsqueeze(values, [2]) * mask, values - layers.reduce_mean(values, dim=2)
         inputs = dict(values=seq, lengths=layers.reduce_sum(label, 1))
-        masked(*inputs.values())
+        def normalized(values, axis=-1):
+            return values / layers.sqrt(layers.reduce_sum(layers.square(values), axis) + 1e-6)
+        masked(*inputs.values()), normalized(*[seq])
         """,
         modes=STATIC,
     ),
@@ -133,6 +123,11 @@ def _may_differ(node: Operation) -> bool:
         """,
         modes=STATIC,
     ),
+    """
+    def halved(inputs):
+        return inputs['counts'] / 2
+    halved({'counts': layers.cast(a, 'int64')})
+    """,
     Example("rows = [label].pop() / 2\nlayers.gather(x, rows), layers.one_hot([label].pop() / 3, 4)", gradients=False),
 )
 def tensor_operator(site: Site) -> str | None:
@@ -148,7 +143,7 @@ def tensor_operator(site: Site) -> str | None:
         guesses = replace(guesses[0], is_tensor=True).typed(None, "int"), guesses[1]
     if not any(guess.is_tensor for guess in guesses):
         return None
-    left, right = _Operand(site.tensor("left"), guesses[0]), _Operand(site.tensor("right"), guesses[1])
+    left, right = Operand(site.tensor("left"), guesses[0]), Operand(site.tensor("right"), guesses[1])
     if any(side.likely.is_tensor is False and not side.likely.is_number for side in (left, right)):
         return None
     symbol = _SYMBOLS[type(operator)]
@@ -183,8 +178,8 @@ def _is_used_as_index(module: Module, node: Operation) -> bool:
     return False
 
 
-def _template(site: Site, symbol: str, left: _Operand, right: _Operand) -> str:
-    first, second = _lined_up(site, left, right)
+def _template(site: Site, symbol: str, left: Operand, right: Operand) -> str:
+    first, second = lined_up(site, left, right)
     lead = right if left.likely.is_number else left
     if symbol in _DIVISIONS and _may_divide_integers(symbol, left, right, lead):
         # A negative divisor of a size or an index does not occur in practice.
@@ -197,14 +192,14 @@ def _template(site: Site, symbol: str, left: _Operand, right: _Operand) -> str:
     return f"{first} {symbol} {_cast(site, second, left, right)}"
 
 
-def _may_divide_integers(symbol: str, left: _Operand, right: _Operand, lead: _Operand) -> bool:
+def _may_divide_integers(symbol: str, left: Operand, right: Operand, lead: Operand) -> bool:
     if lead.likely.is_tensor:
         # Fluid had `//` for integers only, and `%` is rare on floats.
         return lead.likely.kind == "int" or (symbol != "/" and lead.likely.kind is None)
     return symbol != "%" and right.likely.kind == "int" and left.likely.kind != "float"
 
 
-def _whole(site: Site, name: str, template: str, operand: _Operand) -> str:
+def _whole(site: Site, name: str, template: str, operand: Operand) -> str:
     """An integer tensor stayed one beside a float such as 2.0."""
     if not operand.certain.is_number or operand.certain.kind != "float":
         return template
@@ -212,7 +207,7 @@ def _whole(site: Site, name: str, template: str, operand: _Operand) -> str:
     return str(int(value)) if isinstance(value, float) and 0 <= value < 2**53 else f"int({name})"
 
 
-def _cast(site: Site, template: str, left: _Operand, right: _Operand) -> str:
+def _cast(site: Site, template: str, left: Operand, right: Operand) -> str:
     first, second = left.likely, right.likely
     if first.is_tensor is False or not second.is_tensor or site.mode == "dygraph":  # There 1.8.5 refused to mix.
         return template
@@ -230,74 +225,3 @@ def _cast(site: Site, template: str, left: _Operand, right: _Operand) -> str:
     if not (left.certain.is_tensor and right.certain.is_tensor):
         return f"helpers.cast_like({template}, left)"
     return f"{template}.astype({repr(left.certain.dtype) if left.certain.dtype else 'left.dtype'})"
-
-
-def _lined_up(site: Site, left: _Operand, right: _Operand) -> tuple[str, str]:
-    if left.likely.is_tensor is False or right.likely.is_tensor is False or site.mode == "dygraph":
-        return "left", "right"
-    if _is_shorter(site, "right", right.likely, left.likely):
-        return "left", _padded(site, "right", "left", right.certain, left.certain)
-    if _is_shorter(site, "left", left.likely, right.likely):
-        return _padded(site, "left", "right", left.certain, right.certain), "right"
-    if _may_lack_axes(site, "right", right.likely, left.likely):
-        return "left", "helpers.batch_aligned(right, left)"
-    if right.likely.is_tensor and _may_lack_axes(site, "left", left.likely, right.likely):
-        return "helpers.batch_aligned(left, right)", "right"
-    return "left", "right"
-
-
-def _is_shorter(site: Site, name: str, operand: TensorFacts, other: TensorFacts) -> bool:
-    """Whether the operand may have a batch axis and fewer axes than the other."""
-    if not operand.shape or operand.shape[0] not in (BATCH, None):
-        return False
-    if other.least_rank > len(operand.shape):
-        return operand.shape[0] == BATCH or not _is_unbatched(site.module, site[name])
-    return operand.shape == (BATCH,) and other.rank is None
-
-
-def _may_lack_axes(site: Site, name: str, operand: TensorFacts, other: TensorFacts) -> bool:
-    """Where ranks cannot be compared: whether the operand is a mask, or the like, with no axis for features."""
-    if (operand.rank and other.rank) or other.shape == (1,):
-        return False
-    if operand.shape and operand.shape[0] not in (BATCH, None):
-        return False
-    return _lacks_feature_axis(site.module, site[name])
-
-
-def _lacks_feature_axis(module: Module, node: ast.expr | None, depth: int = 0) -> bool:
-    for origin in origins(module, node, guess=True) if node and depth < 4 else ():
-        if not isinstance(origin.node, ast.Call):
-            continue
-        words = {word.arg: word.value for word in origin.node.keywords}
-        if origin.callee == "fluid.layers.cast":
-            source = next(iter(origin.node.args), words.get("x"))
-            if _lacks_feature_axis(origin.module, source, depth + 1):
-                return True
-        if origin.callee in _REDUCTIONS:
-            has_axis, keeps = len(origin.node.args) > 1 or "dim" in words, words.get("keep_dim")
-            if has_axis and len(origin.node.args) < 3 and (keeps is None or literal(keeps) is not True):
-                return True
-        if origin.callee in ("fluid.layers.sequence_mask", "fluid.layers.squeeze"):
-            return True
-    return False
-
-
-def _is_unbatched(module: Module, node: ast.expr | None, depth: int = 0) -> bool:
-    """Whether the value is a parameter or a constant, or is worked out from one alone."""
-    for origin in origins(module, node, guess=True) if node and depth < 4 else ():
-        if origin.callee in _UNBATCHED:
-            return True
-        if isinstance(origin.node, ast.Call) and origin.callee in _OF_ONE_TENSOR:
-            inputs = [
-                *origin.node.args[:1],
-                *(word.value for word in origin.node.keywords if word.arg in ("x", "input")),
-            ]
-            return any(_is_unbatched(origin.module, value, depth + 1) for value in inputs)
-    return False
-
-
-def _padded(site: Site, name: str, other_name: str, operand: TensorFacts, other: TensorFacts) -> str:
-    if operand.shape and other.shape and operand.shape[0] == other.shape[0] == BATCH and site.mode == "static":
-        added = list(range(len(operand.shape), len(other.shape)))
-        return f"{name}.unsqueeze({added if len(added) > 1 else -1})"
-    return f"helpers.batch_aligned({name}, {other_name})"

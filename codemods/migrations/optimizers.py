@@ -224,6 +224,8 @@ def _averaged_run(average: str) -> Example:
         "with average.apply(exe):",
         f"    {evaluation}",
         evaluation,
+        "with average.apply(exe):",
+        f"    {evaluation}",
         "seen",
     ]
     return Example("\n".join(lines), modes=run.modes, gradients=False)
@@ -237,14 +239,12 @@ def _averaged_run(average: str) -> Example:
         "\naverage.update()"
     ),
     on3="support.ExponentialMovingAverage",
-    note="in 1.8.5 each `apply` also wrote the bias correction back into the averages; now it leaves them as they are.",
+    note="as in 1.8.5, each `apply` writes the bias correction back into the averages, which inflates later ones. "
+    "`paddle.static.ExponentialMovingAverage` does not.",
 )
 def moving_average(call: Call) -> str:
-    """`paddle.static.ExponentialMovingAverage`; with `thres_steps`, a subclass that mends it."""
-    kind = (
-        "paddle.static.ExponentialMovingAverage" if call.is_default("thres_steps") else "helpers.ScheduledMovingAverage"
-    )
-    return f"{kind}(decay, thres_steps=thres_steps, name=name)"
+    """A subclass of `paddle.static.ExponentialMovingAverage` that keeps 1.8.5's numbers, and takes `thres_steps`."""
+    return "helpers.ScheduledMovingAverage(decay, thres_steps=thres_steps, name=name)"
 
 
 api(

@@ -16,7 +16,7 @@ _CONVERTERS = frozenset({"float", "int", "range", "map"})
 _ELEMENTWISE = frozenset(f"numpy.{name}" for name in "array asarray exp log sqrt abs".split())
 _TAKE_SEQUENCES = frozenset({"math.fsum", "math.prod", "math.dist", "builtins.map"})
 _LOG_LEVELS = frozenset({"debug", "info", "warning", "error"})
-_FIELD = re.compile(r"%[-+ #0]*\d*(?:\.\d+)?(.)")
+_FIELD = re.compile(r"%[-+ #0]*\d*(?:\.\d+)?[hlL]?(.)")
 _NUMERIC_FIELDS = frozenset("dieEfFgG")
 
 
@@ -55,7 +55,7 @@ def _is_logging(call: ast.Call) -> bool:
         exe, feed = fluid.Executor(fluid.CPUPlace()), {'x': np.float32([[1, 2]])}
         (value,) = exe.run(feed=feed, fetch_list=[loss])
         fetched = exe.run(feed=feed, fetch_list=[loss, loss * 2], return_numpy=False)
-        capped = '%.2f %.2f %.2f' % (np.exp([min(value, 100)]), max(1, value), abs(value))
+        capped = '%.2f %.2lf %.2f' % (np.exp([min(value.sum(), 100)]), max(1, value), abs(value))
         result = [capped, float(value), '%.2f' % value, math.exp(value), float(np.array(fetched[1]))]
         result.append('%d%%' % np.exp(value))
         """
@@ -75,11 +75,14 @@ def _is_logging(call: ast.Call) -> bool:
         exe, meter, history, pattern = fluid.Executor(fluid.CPUPlace()), Meter(), [], '%s %.2f'
         values = Trainer().step()
         meter.update(values[0])
+        accuracy = fluid.metrics.Accuracy()
+        accuracy.update(values[0], 2)
         history.append(values[1])
         named = dict(zip('ab', values))
         result = [pattern % (name, value) for name, value in zip('ab', values)]
         result += [str(meter), '%f' % (sum(history) / 2), float(named['b']), [float(v) for k, v in named.items()]]
         result += [list(map(float, values)), '%f %f' % tuple(values), float(np.array(values[:1]))]
+        result.append('%f' % accuracy.eval())
         """
     ),
 )

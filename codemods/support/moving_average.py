@@ -42,6 +42,7 @@ class ExponentialMovingAverage:
             self.originals[weight.name] = self._read(weight.name)
             corrected = self._read(stored_as) / (1 - decay**steps if steps else 1)
             self._stored(weight.name).set(corrected, executor.place)
+            self._stored(stored_as).set(corrected, executor.place)  # As Paddle 1.x did.
         try:
             yield
         finally:
