@@ -89,7 +89,9 @@ api(
     "layers.tensor_array_to_tensor",
     _FILLED + "layers.tensor_array_to_tensor(array)[0]",
     _FILLED + "stacked, _ = layers.tensor_array_to_tensor(array, 0, None, True)\nstacked",
-    _FILLED + "layers.tensor_array_to_tensor(array), layers.tensor_array_to_tensor(array, 0, use_stack=True)",
+    _FILLED + "layers.tensor_array_to_tensor(array)",
+    _FILLED + "layers.tensor_array_to_tensor(array, 0, use_stack=True)",
+    _FILLED + "layers.tensor_array_to_tensor(array)[0], layers.tensor_array_to_tensor(array, 0, use_stack=True)[0]",
 )
 def tensor_array_to_tensor(call: Call) -> str:
     """The function of that name in `paddle.tensor.manipulation`; a helper where a graph needs the items' sizes too."""

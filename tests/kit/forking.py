@@ -6,6 +6,7 @@ import signal
 import sys
 import traceback
 
+import numpy  # noqa: F401  First, as in the scripts: Paddle 2.6 can crash on import without it.
 import paddle  # noqa: F401
 
 SECONDS_PER_SCRIPT = 300
