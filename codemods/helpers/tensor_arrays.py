@@ -19,7 +19,7 @@ def join_items(array: Any, axis: int = 1, name: str | None = None, use_stack: bo
     """The items joined, and the size of each along `axis`, which Paddle leaves empty in a static graph."""
     joined, sizes = paddle.tensor.manipulation.tensor_array_to_tensor(array, axis, use_stack, name)
     if isinstance(array, list):
-        return joined, sizes.astype("int32")
+        return joined, sizes
     count = paddle.tensor.array_length(array).reshape([1])
     places = paddle.arange(count[0], dtype="int64")
 

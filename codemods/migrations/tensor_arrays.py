@@ -4,7 +4,7 @@ import ast
 
 from ...analysis.origins import literal
 from ...analysis.outline import reachable_outlines
-from .engine import STATIC, Call, Example, Script, api, mapping
+from .engine import STATIC, Call, Decline, Example, Script, api, mapping
 
 _INDICES = "first, second = layers.fill_constant([1], 'int64', 0), layers.fill_constant([1], 'int64', 1)\n"
 _FILLED = _INDICES + "array = layers.array_write(x, first)\nlayers.array_write(y * 2, i=second, array=array)\n"
@@ -89,13 +89,19 @@ api(
     "layers.tensor_array_to_tensor",
     _FILLED + "layers.tensor_array_to_tensor(array)[0]",
     _FILLED + "stacked, _ = layers.tensor_array_to_tensor(array, 0, None, True)\nstacked",
-    _FILLED + "layers.tensor_array_to_tensor(array)",
-    _FILLED + "layers.tensor_array_to_tensor(array, 0, use_stack=True)",
-    _FILLED + "layers.tensor_array_to_tensor(array)[0], layers.tensor_array_to_tensor(array, 0, use_stack=True)[0]",
+    Example(
+        _FILLED + "layers.tensor_array_to_tensor(array), layers.tensor_array_to_tensor(array, 0, use_stack=True)",
+        left_on=("3",),
+    ),
 )
 def tensor_array_to_tensor(call: Call) -> str:
-    """The function of that name in `paddle.tensor.manipulation`; a helper where a graph needs the items' sizes too."""
+    """The function of that name in `paddle.tensor.manipulation`; on 2.6, a helper where a graph needs the sizes."""
     if call.mode != "dygraph" and not _takes_first_result_only(call):
+        if call.target == "3":  # Reading the array once more, to measure it, can lose gradients there.
+            raise Decline(
+                "its second result, the size of each item, is empty in Paddle 3's graphs; `--target 2.6` handles it. "
+                "Take `[0]` of the call, and get the sizes from `paddle.shape` of the items."
+            )
         return "helpers.join_items(input, axis=axis, name=name, use_stack=use_stack)"
     return "paddle.tensor.manipulation.tensor_array_to_tensor(input, axis=axis, use_stack=use_stack, name=name)"
 
