@@ -4,7 +4,7 @@ import ast
 
 from ...analysis.module import Module
 from ...analysis.origins import origins, reaching_bindings
-from .engine import STATIC, Call, Example, api, mapping
+from .engine import STATIC, Call, Example, Script, api, mapping
 from .training_examples import static_run
 
 _SGD = "optimizer = fluid.optimizer.SGD(0.1)\n"
@@ -19,6 +19,21 @@ features = layers.leaky_relu(layers.conv2d(image, 2, 3, padding=1, param_attr=we
 score = layers.conv2d(features, 1, 3, param_attr=weights[1], bias_attr=False)
 [slope] = fluid.gradients(score, image, no_grad_set=["first", "second"])
 {_SGD}optimizer.minimize(layers.reduce_mean(slope * slope) * 0.01, parameter_list=["first", "second"])"""
+_DROPOUT_IN_A_LOOP = """
+class Thinning(layers.RNNCell):
+    def call(self, step, state):
+        return layers.dropout(step * gain, 0.5, dropout_implementation="upscale_in_train"), state + step
+
+steps = fluid.data("steps", [None, 3, 64])
+gain = layers.create_parameter([64], "float32", "gain", default_initializer=fluid.initializer.Constant(1.0))
+kept, _ = layers.rnn(Thinning(), steps, steps[:, 0] * gain)
+[(_, gradient)] = fluid.backward.append_backward(layers.reduce_sum(kept))
+exe, feed = fluid.Executor(fluid.CPUPlace()), {"steps": np.ones((1, 3, 64), "float32")}
+exe.run(fluid.default_startup_program())
+(first, slope), (second, _) = (exe.run(feed=feed, fetch_list=[kept, gradient]) for _ in range(2))
+result = [np.allclose(first.sum((0, 1)), slope), (first != second).any(), (first[0, 0] != first[0, 1]).any()]
+result = [bool(each) for each in result]
+"""
 _NOT_COMPUTED = (".data", ".create_parameter", ".split", ".unstack")
 
 api(
@@ -26,6 +41,7 @@ api(
     "paddle.static.append_backward",
     static_run("pairs = fluid.backward.append_backward(loss)", fetch="pairs[0][1], 'q@GRAD'", steps=1),
     static_run("[(_, gradient)] = fluid.backward.append_backward(loss, ['q'])", fetch="gradient", steps=1),
+    Script(_DROPOUT_IN_A_LOOP),
     on3="support.append_backward",
 )
 

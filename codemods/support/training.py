@@ -7,7 +7,7 @@ from typing import Any, Iterator
 
 import paddle
 
-from .control_flow import check_gradient_path
+from .control_flow import check_gradient_path, inner_ops
 from .parameters import all_parameters
 from .programs import TRAINING_ROLE, adopt_inherited_values, clone_history, lookup
 from .sparse_tables import keep_sparse_steps
@@ -30,11 +30,22 @@ def values_named(keys: Any, program: Any = None) -> list[Any]:
     return [lookup(program, key) for key in keys or ()]
 
 
+def seed_dropout_in_loops(program: Any) -> None:
+    """Give each dropout in a loop a fresh seed at every step. Without that input, Paddle cannot differentiate it."""
+    loops = [op for op in program.global_block().ops if op.name() == "pd_op.while"]
+    for op in [inner for loop in loops for inner in inner_ops(loop) if inner.name() == "pd_op.dropout"]:
+        if not op.operand_source(1).initialized():
+            with paddle.static.program_guard(program):
+                paddle.pir.set_insertion_point(op)
+                op.operand(1).set_source(paddle.randint(1, 2**31 - 1, [1], "int32"))
+
+
 def append_backward(loss: Any, parameter_list: Any = None, no_grad_set: Any = None) -> list[tuple[Any, Any]]:
     """Each trained parameter with its gradient, which can also be fetched as `name@GRAD`."""
     program = loss.block.program
     adopt_inherited_values(program)
     check_gradient_path(loss)
+    seed_dropout_in_loops(program)
     stopped = values_named(no_grad_set, program)
     trained = [
         weight
