@@ -135,6 +135,11 @@ def no_grad(call: Call) -> str:
 
 
 api(
+    "dygraph.base._switch_tracer_mode_guard_(is_train=True)",
+    "paddle.set_grad_enabled(is_train)",
+    eager("with fluid.dygraph.base._switch_tracer_mode_guard_(is_train=False):\n    tripled = x * 3\ntripled * x"),
+)
+api(
     "dygraph.grad",
     "paddle.grad(outputs, inputs, grad_outputs=grad_outputs, retain_graph=retain_graph, create_graph=create_graph,"
     " only_inputs=only_inputs, allow_unused=allow_unused, no_grad_vars=no_grad_vars)",

@@ -10,6 +10,7 @@ from dataclasses import replace
 from ...analysis.module import Module
 from ...analysis.names import qualified_name
 from ...analysis.origins import makers
+from ...analysis.tensor_facts import tensor_facts
 from ..editing.hoisting import is_repeatable
 from .batch_axes import Operand, lined_up
 from .engine import STATIC, Decline, Example, Site, syntax
@@ -39,6 +40,7 @@ _INDEX_ARGUMENTS = {
     **{f"fluid.layers.{name}": (1, "index") for name in "gather gather_nd scatter scatter_nd_add".split()},
     **{f"fluid.layers.{name}": (1, "label") for name in "cross_entropy softmax_with_cross_entropy accuracy".split()},
 }
+_INPUTS = ("fluid.data", "fluid.layers.data")
 _NEVER_NUMERIC = (ast.List, ast.Tuple, ast.Dict, ast.ListComp, ast.JoinedStr)
 
 Operation = ast.BinOp | ast.AugAssign | ast.Compare
@@ -157,6 +159,32 @@ def tensor_operator(site: Site) -> str | None:
     if not is_repeatable(node.target):
         raise Decline("on integer tensors this operator now gives another result. Write it as a plain assignment.")
     return f"left = {template}"
+
+
+@syntax("inputs-of-unknown-type", [ast.Module], lambda node: True, "layers.cast(a, 'int64') / 2")
+def inputs_of_unknown_type(site: Site) -> None:
+    """A note on the divisions of a file that declares an input whose dtype cannot be seen."""
+    module = site.module
+    inputs = (call for call in module.nodes(ast.Call) if qualified_name(module, call.func) in _INPUTS)
+    hidden = [call for call in inputs if tensor_facts(module, call, guess=True).kind is None]
+    quotients = (node for node in module.nodes(ast.BinOp) if hidden and isinstance(node.op, ast.Div))
+    lines = sorted({node.lineno for node in quotients if _may_divide_unseen_integers(module, node)})
+    if lines:
+        site.note(
+            f"the dtype of the input on line {hidden[0].lineno} cannot be seen. If `/` on line "
+            f"{', '.join(map(str, lines))} divides an integer tensor, it now gives floats: write `//`. "
+            "`--verify` shows it."
+        )
+
+
+def _may_divide_unseen_integers(module: Module, node: ast.BinOp) -> bool:
+    left, right = (tensor_facts(module, side, guess=True) for side in (node.left, node.right))
+    return (
+        left.is_tensor is not False
+        and left.kind is None
+        and right.kind == "int"
+        and not isinstance(node.left, ast.Call)
+    )
 
 
 def _is_used_as_index(module: Module, node: Operation) -> bool:

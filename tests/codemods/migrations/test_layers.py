@@ -76,7 +76,7 @@ def test_a_helper_with_other_uses_stays():
 
 
 def test_sizes_of_a_tensor_array_are_not_silently_lost():
-    (finding,) = migrated("out, sizes = layers.tensor_array_to_tensor(array)\nprint(sizes)").findings
+    (finding,) = migrated("out, sizes = layers.tensor_array_to_tensor(array)\nprint(sizes)", "3").findings
     assert "second result" in finding.message
 
 

@@ -150,3 +150,10 @@ class Ages:
     )
     text = migrate_module(module, "2.6", tmp_path / "static_support.py").text
     assert ("_divide_keeping_dtype(age, 10)" in text) == is_divided_as_integers
+
+
+@pytest.mark.parametrize(("dtype", "is_noted"), [("kinds[0]", True), ("'float32'", False)])
+def test_a_division_is_noted_only_where_an_input_hides_its_dtype(dtype, is_noted):
+    code = f"{EXAMPLE_IMPORTS}inputs = [fluid.data('x', [None], {dtype})]\nhalf = inputs.pop()\nhalf = half / 2\n"
+    notes = [note.message for note in migrate_text(code, "2.6").notes]
+    assert any("`/` on line 7" in note for note in notes) == is_noted
