@@ -4,6 +4,7 @@ import ast
 import re
 import textwrap
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -45,6 +46,7 @@ class Editor:
         self._definitions: dict[ast.stmt, list[str]] = defaultdict(list)
         self._opening: list[str] = []
         self._removed: set[ast.stmt] = set()
+        self._numbers: dict[tuple[ast.AST, str], Iterator[int]] = defaultdict(lambda: count(1))
         self._new_names: set[tuple[ast.AST, str]] = set()
 
     @cached_property
@@ -123,7 +125,7 @@ class Editor:
     def fresh_name(self, stem: str, near: ast.AST | None = None) -> str:
         """A name that nothing in the file uses; unique within the scope of `near`, or else the whole file."""
         home = self.module.scope(near).node if near else self.module.tree
-        for number in count(1):
+        for number in self._numbers[home, stem]:
             name = stem if number == 1 else f"{stem}_{number}"
             if not self.is_taken(name) and not self._new_names & {(home, name), (self.module.tree, name)}:
                 break

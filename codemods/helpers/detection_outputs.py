@@ -118,18 +118,21 @@ def collect_fpn_proposals(
     return run_without_gradient("collect_fpn_proposals", inputs, outputs, post_nms_topN=post_nms_top_n)[0]
 
 
+def boxes_per_image(rois: paddle.Tensor, counts: paddle.Tensor | None = None) -> paddle.Tensor:
+    """The counts that are given, or else those in the boxes' LoD."""
+    return paddle.static.nn.sequence_pad(rois, paddle.zeros([1], rois.dtype))[1] if counts is None else counts
+
+
 def precise_roi_pool(
     input: paddle.Tensor,
     rois: paddle.Tensor,
+    batch_roi_nums: paddle.Tensor,
     spatial_scale: float = 1.0,
     pooled_height: int = 1,
     pooled_width: int = 1,
-    batch_roi_nums: paddle.Tensor | None = None,
     name: str | None = None,
 ) -> paddle.Tensor:
     """The exact mean of the bilinearly interpolated features over each bin of each box."""
-    if batch_roi_nums is None:
-        batch_roi_nums = paddle.static.nn.sequence_pad(rois, paddle.zeros([1], rois.dtype))[1]
 
     def pixel_weights(axis: int, bins: int) -> paddle.Tensor:
         start, end = (rois[:, side : side + 1] * spatial_scale for side in (3 - axis, 5 - axis))

@@ -203,10 +203,8 @@ def prroi_pool(call: Call) -> str:
     """A helper that integrates the interpolated features over each bin, since the operator is gone."""
     if call.target == "3" and call.is_default("batch_roi_nums"):
         raise Decline(needs_lod("pass `batch_roi_nums` and migrate again.").advice)
-    return (
-        "helpers.precise_roi_pool(input, rois, spatial_scale, pooled_height, pooled_width, "
-        "batch_roi_nums=batch_roi_nums, name=name)"
-    )
+    counts = "batch_roi_nums" if call.target == "3" else "helpers.boxes_per_image(rois, counts=batch_roi_nums)"
+    return f"helpers.precise_roi_pool(input, rois, {counts}, spatial_scale, pooled_height, pooled_width, name=name)"
 
 
 manual(

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from ...analysis.module import Module
 from ...analysis.outline import reachable_outlines
-from ..editing.imports import Import
+from ..editing.imports import Import, last_header_statement
 from .engine import Script, Site, syntax
 from .graph_building import imported_paths, is_main_block, may_be_imported
 
@@ -33,6 +33,10 @@ def zlib_first(site: Site) -> None:
             return
         if packages & _LOAD_ZLIB:
             return
+    # Paddle is loaded later, by a function or by an import that the migration adds below this one.
+    last = last_header_statement(module)
+    if last and _packages(last) - {"__future__"} and _is_at_risk(module):
+        site.editor.insert_before(last, _LINE)
 
 
 def _packages(statement: ast.stmt) -> set[str]:

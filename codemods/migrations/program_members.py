@@ -8,6 +8,7 @@ from ...analysis.names import resolve
 from ...analysis.origins import Origin, called_definition, class_of_self, literal, origins
 from ...analysis.outline import outline_of
 from .engine import STATIC, Call, Decline, Example, Script, Site, method, syntax
+from .engine.support_module import is_support_module
 from .example_model import with_model
 from .receivers import is_static_on_3, last_name, program_of_block, seems_block, seems_program
 
@@ -208,6 +209,8 @@ def variable_name(site: Site) -> str | None:
 
 
 def _has_own_name(origin: Origin) -> bool:
+    if origin.callee == "paddle.static.data" or is_support_module(origin.module.path):
+        return True  # An earlier run made this value, and saw that it has a name.
     if callee := origin.callee:
         is_outside = callee.partition(".")[0] in ("argparse", "tempfile", "pathlib", "tarfile", "io", "threading")
         return callee in _NAMED_ON_3 or callee == "builtins.open" or is_outside

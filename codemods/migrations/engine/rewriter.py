@@ -114,11 +114,9 @@ class _Rewriter:
         member = name.removeprefix(declaration.name)
         if call and not member and applying.amendment_for(declaration, site):
             self._rewrite_call(declaration, call)
-        elif (
-            isinstance(form, str)
-            and dotted_name(parse_template(form))
-            and form.partition(".")[0] not in _parameters(declaration)
-        ):
+        elif isinstance(form, str) and _is_rename(declaration, form):
+            if call and not member:
+                _check_keywords(declaration, call)
             self._rename(declaration, site, form + member)
         elif member:
             owner = declaration.options.get("as_base", declaration.options.get("as_class"))
@@ -219,8 +217,17 @@ class _Rewriter:
         self.editor.todo(node, name, advice)
 
 
-def _parameters(declaration: Declaration) -> tuple[str, ...]:
-    return declaration.signature.parameters if declaration.signature else ()
+def _is_rename(declaration: Declaration, template: str) -> bool:
+    parameters = declaration.signature.parameters if declaration.signature else ()
+    return bool(dotted_name(parse_template(template))) and template.partition(".")[0] not in parameters
+
+
+def _check_keywords(declaration: Declaration, call: ast.Call) -> None:
+    """A rename keeps the arguments, and only those of 1.8.5 are known to exist on the target."""
+    signature = declaration.signature
+    for keyword in call.keywords:
+        if signature and not signature.is_open and keyword.arg and keyword.arg not in signature.parameters:
+            raise Decline(f"fluid 1.8.5 has no argument `{keyword.arg}` here. Make the call fit `{signature.text}`.")
 
 
 def _advice_for_undeclared(name: str) -> str:

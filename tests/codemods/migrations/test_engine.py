@@ -28,6 +28,7 @@ def made_up_apis(monkeypatch):
     api("nothing(x)", REMOVE, drop="x")
     api("Thing(x)", "paddle.Tensor(x)", as_class="paddle.Tensor")
     api("layers.same", "paddle.same")
+    api("renamed(x)", "paddle.renamed")
     manual("gone", "Use something else.")
 
 
@@ -91,6 +92,7 @@ def test_rewrite(body, before, after):
         "fluid.leaky(x, odd=1)",
         "fluid.leaky(x, unknown=1)",
         "fluid.leaky()",
+        "fluid.renamed(x, unknown=1)",
         "fluid.leaky(**k)",
         "class A(fluid.Thing): pass",
     ],

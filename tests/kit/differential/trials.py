@@ -141,7 +141,14 @@ def _job(trial, home, key, text):
 
 def _run(version, jobs, folder):
     if jobs:
-        environment = {**os.environ, "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "CPU_NUM": "1", "PYTHONPATH": ""}
+        environment = {
+            **os.environ,
+            "OMP_NUM_THREADS": "1",
+            "MKL_NUM_THREADS": "1",
+            "CPU_NUM": "1",
+            "FLAGS_initial_cpu_memory_in_mb": "4",
+            "PYTHONPATH": "",
+        }
         command = [python_of(version), Path(__file__).with_name("runner.py"), folder]
         ordered = sorted(jobs, key=lambda job: job["mode"] == "script")
         done = subprocess.run(
