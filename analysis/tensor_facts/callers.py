@@ -17,6 +17,7 @@ _RUN_WITHOUT_NAME = ("__init__", *_RUN_BY_CALLING)
 _BUILTIN_METHODS = frozenset(dir(list) + dir(str)) - {"encode", "__init__"}
 _MOST_IMPORTERS = 4
 _MOST_FOLDERS = 3
+_Place = tuple[Path, int]
 
 
 def invoked(module: Module, call: ast.Call) -> list[Definition]:
@@ -103,15 +104,28 @@ def _calls_of(module: Module, function: ast.FunctionDef) -> list[tuple[Module, a
     return [(other, call) for other in importers for call in _calls_in(other, module, function)]
 
 
-def _calls_in(caller: Module, module: Module, function: ast.FunctionDef) -> Iterator[ast.Call]:
-    is_named = function.name not in _RUN_WITHOUT_NAME
-    for call in caller.nodes(ast.Call):
-        if is_named and function.name != getattr(call.func, "attr", getattr(call.func, "id", None)):
-            continue
-        # By place, since a file may have been parsed again since.
-        places = [(absolute(called.module.path), called.node.lineno) for called in invoked(caller, call)]
-        if (absolute(module.path), function.lineno) in places if places else is_named and caller is not module:
-            yield call
+def _calls_in(caller: Module, module: Module, function: ast.FunctionDef) -> list[ast.Call]:
+    # By place, since a file may have been parsed again since.
+    place = absolute(module.path), function.lineno
+    if function.name in _RUN_WITHOUT_NAME:
+        return _calls_by_place(caller, None).get(place, [])
+    calls = _calls_by_place(caller, function.name)
+    return calls.get(place, []) + (calls.get(None, []) if caller is not module else [])
+
+
+def _calls_by_place(caller: Module, name: str | None) -> dict[_Place | None, list[ast.Call]]:
+    """The calls of this name, or all calls, by the definition that they may run; under None if that is unknown."""
+
+    def group() -> dict[_Place | None, list[ast.Call]]:
+        calls: dict[_Place | None, list[ast.Call]] = defaultdict(list)
+        for call in caller.nodes(ast.Call):
+            if name in (None, getattr(call.func, "attr", getattr(call.func, "id", None))):
+                places = [(absolute(called.module.path), called.node.lineno) for called in invoked(caller, call)]
+                for place in dict.fromkeys(places or [None]):
+                    calls[place].append(call)
+        return calls
+
+    return caller.fact(("calls by place", name), group)
 
 
 def _importers(module: Module) -> list[tuple[Path, str]]:
