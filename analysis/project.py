@@ -1,7 +1,9 @@
 """The user's files, parsed on demand, and the imports between them."""
 
 import os
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ from .module import Module
 
 # A syntax tree and its index take about a hundred times the size of their text.
 _CACHED_CHARACTERS = 2_000_000
+_IMPORT_LINE = re.compile(rb"\b(?:from|import) [\w., ]+")
 
 
 class Project:
@@ -21,6 +24,7 @@ class Project:
         self.outlines: dict[Path, Any] = {}
         """Small summaries of files, which outlive their modules."""
         self._added: dict[Path, Module] = {}
+        self._import_words: dict[Path, dict[Path, set[str]]] = {}
         self._mentions: dict[tuple[Path, str], bool] = {}
         self._search_paths: dict[Path, list[Path]] = {}
         self._found: dict[tuple[str, str, int], Path | None] = {}
@@ -53,6 +57,16 @@ class Project:
             except OSError:
                 self._mentions[path, word] = False
         return self._mentions[path, word]
+
+    def importers(self, folder: Path, *names: str) -> list[Path]:
+        """The files in a folder whose import lines hold one of these names, judged without parsing them."""
+        if folder not in self._import_words:
+            words = self._import_words[folder] = {}
+            for file in filter(Path.is_file, sorted([*folder.glob("*.py"), *folder.glob("*.ipynb")])):
+                with suppress(OSError):
+                    lines = b"\n".join(_IMPORT_LINE.findall(file.read_bytes()))
+                    words[file] = set(re.findall(r"\w+", lines.decode(errors="replace")))
+        return [file for file, found in self._import_words[folder].items() if not found.isdisjoint(names)]
 
     def locate(self, importer: Path, dotted: str, level: int = 0) -> Path | None:
         """The file, or folder without `__init__.py`, that an import in `importer` means."""

@@ -1,7 +1,6 @@
 """Evidence of which calls run a function, also through objects and from the files that import it."""
 
 import ast
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -99,7 +98,7 @@ def _calls_of(module: Module, function: ast.FunctionDef) -> list[tuple[Module, a
     if found or not isinstance(owner, ast.Module | ast.ClassDef):
         return found
     word = owner.name if isinstance(owner, ast.ClassDef) and function.name in _RUN_WITHOUT_NAME else function.name
-    paths = [path for path, text in _importers(module) if f"{word}(" in text][:_MOST_IMPORTERS]
+    paths = [path for path in _importers(module) if module.project.mentions(path, f"{word}(")][:_MOST_IMPORTERS]
     importers = filter(None, map(module.project.imported, paths))
     return [(other, call) for other in importers for call in _calls_in(other, module, function)]
 
@@ -120,7 +119,9 @@ def _calls_by_place(caller: Module, name: str | None) -> dict[_Place | None, lis
         calls: dict[_Place | None, list[ast.Call]] = defaultdict(list)
         for call in caller.nodes(ast.Call):
             if name in (None, getattr(call.func, "attr", getattr(call.func, "id", None))):
-                places = [(absolute(called.module.path), called.node.lineno) for called in invoked(caller, call)]
+                places: list[_Place | None] = [
+                    (absolute(called.module.path), called.node.lineno) for called in invoked(caller, call)
+                ]
                 for place in dict.fromkeys(places or [None]):
                     calls[place].append(call)
         return calls
@@ -128,23 +129,9 @@ def _calls_by_place(caller: Module, name: str | None) -> dict[_Place | None, lis
     return caller.fact(("calls by place", name), group)
 
 
-def _importers(module: Module) -> list[tuple[Path, str]]:
-    """The files in this folder and the nearest above whose imports name this file or its package, with their text."""
-
-    def find() -> list[tuple[Path, str]]:
-        own = absolute(module.path)
-        names = "|".join(map(re.escape, (own.stem, own.parent.name)))
-        imports = re.compile(rf"^\s*(from|import) .*\b({names})\b", re.MULTILINE)
-        roots = module.project.roots
-        folders = [folder for folder in own.parents[:_MOST_FOLDERS] if any(map(folder.is_relative_to, roots))]
-        texts = ((path, _text(path)) for folder in folders for path in sorted(folder.glob("*.py")) if path != own)
-        return [(path, text) for path, text in texts if imports.search(text)]
-
-    return module.fact("importers", find)
-
-
-def _text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8", errors="replace")
-    except OSError:
-        return ""
+def _importers(module: Module) -> list[Path]:
+    """The files in this folder and the nearest above whose imports name this file or its package."""
+    own, project = absolute(module.path), module.project
+    folders = [folder for folder in own.parents[:_MOST_FOLDERS] if any(map(folder.is_relative_to, project.roots))]
+    found = (path for folder in folders for path in project.importers(folder, own.stem, own.parent.name))
+    return [path for path in found if path != own and path.suffix == ".py"]

@@ -1,9 +1,7 @@
 """What running a statement does with fluid, through the project's functions and imports."""
 
 import ast
-import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from weakref import WeakKeyDictionary
@@ -23,7 +21,6 @@ _GRAPH_APIS = frozenset(
     layers.conv2d layers.batch_norm layers.embedding layers.While layers.Switch io.load_inference_model""".split()
 )
 _EITHER_MODE_PREFIXES = ("fluid.layers.", "fluid.nets.")
-_IMPORT_LINE = re.compile(rb"\b(?:from|import) [\w., ]+")
 
 
 @dataclass
@@ -33,7 +30,6 @@ class _Memory:
     import_effects: dict[Path, tuple[bool, frozenset[Path]]] = field(default_factory=dict)
     harmless: set[Path] = field(default_factory=set)
     """The files that build no graph when they are imported, directly or not."""
-    import_lines: dict[Path, list[tuple[Path, bytes]]] = field(default_factory=dict)
 
 
 _MEMORIES: WeakKeyDictionary[Project, _Memory] = WeakKeyDictionary()
@@ -102,19 +98,7 @@ def may_be_imported(module: Module) -> bool:
     if (path.parent / "__init__.py").is_file():
         return True
     folders = [path.parent] + [path.parent.parent] * (path.parent not in module.project.roots)
-    name = re.compile(rb"\b%s\b" % re.escape(path.stem.encode()))
-    others = (lines for folder in folders for file, lines in _import_lines(module.project, folder) if file != path)
-    return any(map(name.search, others))
-
-
-def _import_lines(project: Project, folder: Path) -> list[tuple[Path, bytes]]:
-    known = _memory(project).import_lines
-    if folder not in known:
-        known[folder] = []
-        for file in filter(Path.is_file, [*folder.glob("*.py"), *folder.glob("*.ipynb")]):
-            with suppress(OSError):
-                known[folder].append((file, b"\n".join(_IMPORT_LINE.findall(file.read_bytes()))))
-    return known[folder]
+    return any(other != path for folder in folders for other in module.project.importers(folder, path.stem))
 
 
 def _is_dygraph_guard(module: Module, entered: ast.expr) -> bool:

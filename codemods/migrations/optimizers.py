@@ -2,7 +2,6 @@
 
 import ast
 import re
-from pathlib import Path
 
 from ...analysis.module import Module
 from ...analysis.origins import Origin, literal, origins
@@ -120,22 +119,13 @@ def momentum(call: Call) -> str:
 def _is_near_sparse_table(module: Module) -> bool:
     """Whether this file, one that it imports, or one beside it that may import it, asks for sparse gradients."""
     folder = absolute(module.path).parent
-    beside = (module.project.imported(path) for path in sorted(folder.glob("*.py")) if _imports(path, module.path.stem))
+    beside = map(module.project.imported, module.project.importers(folder, module.path.stem))
     return any(
         keyword.arg == "is_sparse" and literal(keyword.value) is not False
         for start in (module, *filter(None, beside))
         for other in reachable_modules(start, "is_sparse")
         for keyword in other.nodes(ast.keyword)
     )
-
-
-def _imports(path: Path, stem: str) -> bool:
-    """A glance at the text, which spares parsing every file in the folder."""
-    try:
-        text = path.read_text(encoding="utf-8", errors="replace")
-    except OSError:
-        return False
-    return bool(re.search(rf"^\s*(from|import) .*\b{re.escape(stem)}\b", text, re.MULTILINE))
 
 
 @mapping(
