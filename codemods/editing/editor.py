@@ -43,6 +43,8 @@ class Editor:
         self._before: dict[ast.stmt, list[str]] = defaultdict(list)
         self._after: dict[ast.stmt, list[str]] = defaultdict(list)
         self._comments: dict[ast.stmt, list[str]] = defaultdict(list)
+        self._todos: dict[ast.stmt, list[tuple[str, list[str]]]] = defaultdict(list)
+        """The code that each TODO is about, and its lines."""
         self._definitions: dict[ast.stmt, list[str]] = defaultdict(list)
         self._opening: list[str] = []
         self._removed: set[ast.stmt] = set()
@@ -111,16 +113,17 @@ class Editor:
         """Say what a person must do, unless a TODO on this subject already stands there."""
         leader = self._line_leader(self.module.statement(node))
         heading = f"# {TODO} {subject}:"
-        standing = list(self._comments[leader])
+        standing = [lines[0] for _, lines in self._todos[leader]]
         line = self._first_line(leader) - 2
         while line >= 0 and self.module.lines[line].lstrip().startswith("#"):
             standing.append(self.module.lines[line].lstrip())
             line -= 1
         if not any(comment.startswith(heading) for comment in standing):
             width = max(self.style.line_length - len(self._margin(leader)), 60, len(heading))
-            self._comments[leader] += textwrap.wrap(
+            lines = textwrap.wrap(
                 f"{heading} {advice}", width, subsequent_indent="#   ", break_long_words=False, break_on_hyphens=False
             )
+            self._todos[leader].append((self.module.code(node), lines))
 
     def fresh_name(self, stem: str, near: ast.AST | None = None) -> str:
         """A name that nothing in the file uses; unique within the scope of `near`, or else the whole file."""
@@ -144,7 +147,8 @@ class Editor:
 
     def render(self) -> str:
         """The edited file. Call it once."""
-        touched = {*self._changed, *self._before, *self._after, *self._comments, *self._definitions, *self._removed}
+        touched = {*self._changed, *self._before, *self._after, *self._definitions, *self._removed}
+        touched.update(self._comments, self._todos)
         if not touched:
             return self.module.text
         for statement, is_ragged in self._changed.items():
@@ -201,7 +205,8 @@ class Editor:
         else:
             return None if hasattr(statement, "body") or hasattr(statement, "cases") else (start, end)
         colon = _COLON.match(self.module.text, self.module.span(last)[1])
-        return (start, colon.end()) if colon else None
+        # black may end the header with a comment, which would swallow a body on the same line.
+        return (start, colon.end()) if colon and self._starts_line(statement.body[0]) else None
 
     def _statement_edits(self, statement: ast.stmt) -> list[tuple[int, int, str]]:
         start, end = self.module.span(statement)
@@ -209,7 +214,7 @@ class Editor:
         line_start = self.module.line_offsets[self._first_line(statement) - 1]
         line_end = self.module.text.index("\n", end) + 1
         before, after = self._before.get(statement, []), self._after.get(statement, [])
-        above = "".join(f"{margin}{comment}\n" for comment in self._comments.get(statement, ()))
+        above = self._lines_above(statement, [] if self._shares_line(statement) else before)
         below = ""
         edits = []
         if self._shares_line(statement):
@@ -219,7 +224,6 @@ class Editor:
                 edits.append((start, start, "".join(f"{text}; " for text in before)))
                 edits.append((end, end, "".join(f"; {text}" for text in after)))
         else:
-            above = self._as_lines(before, margin) + above
             below = self._as_lines(after, margin)
             if statement in self._removed:
                 remark = self.module.text[end:line_end].lstrip(" \t;")
@@ -231,6 +235,20 @@ class Editor:
             below += "\n" * (len(following.lstrip("\n")) if following else 0)
         # At one offset, what follows a statement must come before what precedes the next.
         return [(line_start, line_start, above), *edits, (line_end, line_end - 1, below)]
+
+    def _lines_above(self, statement: ast.stmt, inserted: list[str]) -> str:
+        """Inserted statements and comments. A TODO goes with its code where that has moved into a temporary."""
+        margin, todos = self._margin(statement), self._todos.get(statement, [])
+        text, moved = "", set()
+        for new in inserted:
+            for code, lines in todos:
+                if code in new and not new.startswith(("import ", "from ")):
+                    text += "".join(f"{margin}{line}\n" for line in lines)
+                    moved.add(code)
+            text += self._as_lines([new], margin)
+        own = self._splices.render(*self.module.span(statement)) if moved else ""
+        staying = [line for code, lines in todos if code not in moved or code in own for line in lines]
+        return text + "".join(f"{margin}{line}\n" for line in [*self._comments.get(statement, ()), *staying])
 
     def _as_lines(self, statements: list[str], margin: str) -> str:
         needs_layout = [("\n" in text or self.style.overflows(text, margin)) for text in statements]
