@@ -92,6 +92,15 @@ api(
 api(
     "layers.While",
     "paddle.static.nn.control_flow.While",
+    """
+    weight, state = layers.create_parameter([2], 'float32'), layers.fill_constant([2], 'float32', 1)
+    i, end = layers.fill_constant([1], 'int64', 0), layers.fill_constant([1], 'int64', 3)
+    goes_on = layers.less_than(i, end)
+    with layers.While(goes_on).block():
+        layers.assign(state * weight * 3, state)
+        layers.less_than(layers.increment(i), end, cond=goes_on)
+    state + weight
+    """,
     Example(
         """
         i, end = layers.fill_constant([1], "int64", 0), layers.fill_constant([1], "int64", 3)

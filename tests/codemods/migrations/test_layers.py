@@ -97,9 +97,13 @@ def attempt(build):
         except (ValueError, NotImplementedError) as error:
             print(error)
 
+def freed(constant):
+    constant.stop_gradient = False
+    return constant
+
 def through_the_loop():{LOOP}    fluid.optimizer.SGD(0.1).minimize(layers.reduce_sum(state))
 
-def from_a_constant():{LOOP.replace("weight * 2", "layers.fill_constant([2], 'float32', 1)")}\
+def from_a_constant():{LOOP.replace("weight * 2", "freed(layers.fill_constant([2], 'float32', 1))")}\
     fluid.optimizer.SGD(0.1).minimize(layers.reduce_sum(state + weight))
 
 def beside_the_loop():{LOOP}    fluid.optimizer.SGD(0.1).minimize(layers.reduce_sum(weight))
