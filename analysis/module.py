@@ -45,6 +45,10 @@ class Module:
             self._facts[key] = compute()
         return cast(T, self._facts[key])
 
+    def forget_facts(self) -> None:
+        """Facts refer back to the module; without them it is freed at once, and the cycle collector has less to do."""
+        self._facts.clear()
+
     def nodes(self, kind: type[N]) -> list[N]:
         """Every node of exactly this type, outer ones first."""
         return cast(list[N], self.index.by_type[kind])

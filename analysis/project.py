@@ -1,5 +1,6 @@
 """The user's files, parsed on demand, and the imports between them."""
 
+import gc
 import os
 import re
 from collections.abc import Sequence
@@ -34,7 +35,9 @@ class Project:
         # All at once, because modules hold on to what they resolved in each other.
         held = sum(len(module.text) + len(module.source.data) // 100 for module in self._modules.values())
         if held > _CACHED_CHARACTERS:
-            self._modules.clear()
+            while self._modules:
+                self._modules.popitem()[1].forget_facts()
+            gc.collect()
         return self._load(path)
 
     def add(self, source: Source) -> Module:

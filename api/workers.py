@@ -55,9 +55,9 @@ def describe_bug(error: Exception) -> str:
 
 @contextmanager
 def _fewer_collections() -> Iterator[None]:
-    """By default the cycle collector spends a third of a run rescanning live syntax trees."""
+    """By default the cycle collector spends a third of a run rescanning live trees. `Project` calls it when it pays."""
     previous = gc.get_threshold()
-    gc.set_threshold(100_000, 2, 2)
+    gc.set_threshold(5_000_000)
     try:
         yield
     finally:
@@ -105,17 +105,17 @@ class _Worker(Generic[Input, Output]):
 def _in_processes(
     task: Task[Input, Output], inputs: Mapping[Path, Input], workspace: Workspace, processes: int
 ) -> Generator[tuple[Path, Output | SourceError], None, None]:
-    queue = deque(inputs.items())
+    # Neighbouring files import the same modules, so each worker keeps to its own stretch of the list.
+    items = list(inputs.items())
+    lanes = [deque(items[len(items) * n // processes : len(items) * (n + 1) // processes]) for n in range(processes)]
     workers: list[_Worker[Input, Output]] = []
     try:
-        while queue or any(worker.pending for worker in workers):
-            while queue and len(workers) < processes:
+        while any(lanes) or any(worker.pending for worker in workers):
+            while any(lanes) and len(workers) < processes:
                 workers.append(_Worker(task, workspace))
-            for worker in workers:
-                if queue and not worker.pending:
-                    # Neighbouring files import the same modules; chunks shrink so that all workers end together.
-                    size = min(_LONGEST_CHUNK, 1 + len(queue) // (2 * processes))
-                    worker.assign([queue.popleft() for _ in range(size)])
+            for worker, lane in zip(workers, lanes, strict=False):
+                if any(lanes) and not worker.pending:
+                    worker.assign(_next_chunk(lane, max(lanes, key=len)))
             ready = wait([worker.connection for worker in workers if worker.pending])
             for worker in [worker for worker in workers if worker.connection in ready]:
                 path, _ = worker.pending.popleft()
@@ -124,12 +124,18 @@ def _in_processes(
                 except (EOFError, OSError):
                     worker.stop()
                     workers.remove(worker)
-                    queue.extendleft(reversed(worker.pending))
+                    lanes[-1].extendleft(reversed(worker.pending))
                     outcome = SourceError(path, _describe_death(worker.process.exitcode))
                 yield path, outcome
     finally:
         for worker in workers:
             worker.stop()
+
+
+def _next_chunk(own: deque[Input], longest: deque[Input]) -> list[Input]:
+    """From the front of a worker's own lane, or else the back of another. Chunks shrink, so that all end together."""
+    size = min(_LONGEST_CHUNK, 1 + len(own or longest) // 4)
+    return [own.popleft() for _ in range(size)] if own else [longest.pop() for _ in range(size)][::-1]
 
 
 def _serve(task: Task[Input, Output], workspace: Workspace, connection: Connection, parents_end: Connection) -> None:
