@@ -1,6 +1,6 @@
 """Static convolution layers."""
 
-from .engine import STATIC, Call, Example, api, mapping
+from .engine import STATIC, Call, Decline, Example, api, mapping
 
 api(
     "layers.conv2d",
@@ -50,11 +50,16 @@ _DEFORMED = {"offset": "float32[N,8,6,8]", "mask": "float32[N,4,6,8] in 0..1"}
     "layers.deformable_conv",
     Example("layers.deformable_conv(img, offset, mask, 3, 2, groups=1, deformable_groups=1, im2col_step=1)", _DEFORMED),
     Example("layers.deformable_conv(img, offset, None, 4, 2, 1, 0, 1, 2, 1, 1, 'w', False, False)", _DEFORMED),
-    drop="im2col_step",
+    Example("layers.deformable_conv(img, offset, mask, 3, 2, 1, 0, 1, 1, 1, 2)", _DEFORMED, left_on=("2.6", "3")),
     modes=STATIC,
 )
 def deformable_conv(call: Call) -> str:
     """`paddle.static.nn.deform_conv2d`, which is modulated when it has a mask; on Paddle 3, the support module's."""
+    if call.constant("im2col_step") != 1:
+        raise Decline(
+            "Paddle now always works as with `im2col_step=1`, and 1.8.5 gave other numbers with a larger step. "
+            "If that will do, write `im2col_step=1` and migrate again."
+        )
     return (
         f"{'support' if call.target == '3' else 'paddle.static.nn'}.deform_conv2d(input, offset,"
         " mask if modulated else None, num_filters, filter_size, stride=stride, padding=padding, dilation=dilation,"
