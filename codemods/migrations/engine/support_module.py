@@ -8,7 +8,8 @@ from pathlib import Path
 
 from ....analysis.module import Module
 from ....analysis.scopes import TreeIndex
-from ....sources.discovery import absolute
+from ....sources.discovery import absolute, common_folder
+from ...editing.imports import Import
 from . import library
 
 _STEM = "static_support"
@@ -25,7 +26,7 @@ _PROJECT_MARKS = (".git", "pyproject.toml", "setup.py")
 
 def support_module_path(roots: Sequence[Path]) -> Path:
     """The project's support module: an existing one, or a free name in the folder that holds all the roots."""
-    folder = Path(os.path.commonpath([absolute(root if root.is_dir() else root.parent) for root in roots]))
+    folder = common_folder(roots)
     while _is_package(folder) and _is_package(folder.parent):
         folder = folder.parent
     above = [folder, *folder.parents]
@@ -75,7 +76,7 @@ def render_support_module(names: Iterable[str], existing: str | None = None) -> 
     parts = [part for part in library.with_dependencies(names) if part.name not in standing]
     imports = {line for part in parts for name, line in part.imports.items() if name not in standing}
     lines = text.split("\n")
-    last_import = max(node.end_lineno or 0 for node in tree.body if node is tree.body[0] or _is_import(node))
+    last_import = max(node.end_lineno or 0 for node in tree.body if node is tree.body[0] or isinstance(node, Import))
     lines[last_import:last_import] = _grouped(imports)
     bodies = ("\n".join(line.partition("  # type: ignore")[0] for line in part.text.split("\n")) for part in parts)
     return "\n".join(lines) + "".join(f"\n\n{body}\n" for body in bodies)
@@ -95,13 +96,9 @@ def _imports_first(module: Module, name: str) -> bool:
             alias.name == name and not alias.asname for alias in statement.names
         ):
             return True
-        if "paddle" in module.code(statement) and _is_import(statement):
+        if isinstance(statement, Import) and "paddle" in module.code(statement):
             break
     return False
-
-
-def _is_import(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Import | ast.ImportFrom)
 
 
 def _is_package(folder: Path) -> bool:
