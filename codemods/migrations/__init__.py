@@ -33,9 +33,9 @@ EXAMPLE_IMPORTS = "import numpy as np\nimport paddle\nimport paddle.fluid as flu
 
 @cache
 def registry() -> Registry:
-    for family in pkgutil.iter_modules(__path__):
-        REGISTRY.loading = family.name
-        import_module(f"{__name__}.{family.name}")
+    for family in pkgutil.walk_packages(__path__, f"{__name__}."):
+        REGISTRY.loading = family.name.rpartition(".")[2]
+        import_module(family.name)
     return REGISTRY
 
 

@@ -1,0 +1,1 @@
+"""Dygraph mode: its layer classes, gradients and checkpoints."""

@@ -1,0 +1,112 @@
+"""Saving and loading in dygraph mode."""
+
+import ast
+
+from ..engine import Call, Script, api, mapping, method
+from ..training.training_evidence import calls_own_method, classes_of, is_layer, is_optimizer, receiver_of
+from ..training.training_examples import eager
+
+_TRAINING = """
+def train(schedule, after_step=lambda schedule: None, resume=None, save=None):
+    with fluid.dygraph.guard(fluid.CPUPlace()):
+        start = fluid.initializer.NumpyArrayInitializer(np.float32([[0.3, -0.5, 0.9], [0.7, 0.2, -0.4]]))
+        net = fluid.dygraph.Sequential(fluid.dygraph.Linear(2, 3, start, act="tanh"), fluid.dygraph.InstanceNorm(2))
+        schedule = schedule()
+        optimizer = fluid.optimizer.Adam(schedule, parameter_list=net.parameters())
+        if resume:
+            weights, state = fluid.dygraph.load_dygraph(resume)
+            net.set_dict(weights)
+            optimizer.set_dict(state)
+        for step in range(3):
+            inputs = fluid.dygraph.to_variable(np.sin(np.arange(8, dtype="float32") + step).reshape(2, 2, 2))
+            out = net(inputs) * inputs[:, :, :1] + net[0](inputs)
+            loss = layers.reduce_mean(out * out)
+            loss.backward()
+            optimizer.minimize(loss)
+            net.clear_gradients()
+            after_step(schedule)
+        if save:
+            fluid.dygraph.save_dygraph(net.state_dict(), save)
+            fluid.dygraph.save_dygraph(optimizer.state_dict(), save)
+        return [weight.numpy() for weight in net.parameters()]
+
+def next_epoch(schedule):
+    schedule.epoch()
+
+by_step = lambda: layers.exponential_decay(0.1, 1, 0.7)
+by_epoch = lambda: fluid.dygraph.StepDecay(0.1, 2, 0.5)
+"""
+_SAVE_BOTH = "train(by_step, save='run/steps')\ntrain(by_epoch, next_epoch, save='run/epochs')\n"
+_RESUME_BOTH = "result = [train(by_step, resume='run/steps'), train(by_epoch, next_epoch, 'run/epochs.pdparams')]\n"
+_FAILURES = """
+net, failures = fluid.dygraph.Linear(6, 2), 0
+for state in ({}, {"weight": np.zeros((6, 2), "float32")}, {"weight": np.zeros((2, 6)), "bias": np.zeros(2)}):
+    try:
+        net.set_dict(state)
+    except (RuntimeError, AssertionError, ValueError):
+        failures += 1
+try:
+    fluid.dygraph.load_dygraph("nothing")
+except RuntimeError:
+    failures += 1
+net.set_dict({"weight": np.zeros((6, 2), "float32"), "bias": np.ones(2, "float32")})
+failures
+"""
+
+api(
+    "dygraph.load_dygraph",
+    "helpers.load_states(model_path, keep_name_table=keep_name_table)",
+    Script(_TRAINING + _RESUME_BOTH, prepare=_TRAINING + _SAVE_BOTH),
+)
+
+
+@mapping("dygraph.save_dygraph", Script(_TRAINING + _SAVE_BOTH + _RESUME_BOTH))
+def save_dygraph(call: Call) -> str:
+    """`paddle.save`, with the suffix that fluid added: `.pdparams` for a layer, `.pdopt` for an optimizer."""
+    state = call["state_dict"]
+    if isinstance(state, ast.Call) and isinstance(state.func, ast.Attribute) and state.func.attr == "state_dict":
+        for is_kind, suffix in ((is_layer, ".pdparams"), (is_optimizer, ".pdopt")):
+            if is_kind(call.module, receiver_of(state)):
+                return f"paddle.save(state_dict, model_path + {suffix!r})"
+    return "helpers.save_state(state_dict, model_path)"
+
+
+def _restore(call: Call, name: str) -> str | None:
+    module, receiver = call.module, receiver_of(call.node)
+    is_own = calls_own_method(module, call.node, name)
+    if is_own or not call.is_statement or call.is_default("stat_dict") == call.is_default("state_dict"):
+        return None
+    state = "state_dict" if call.is_default("stat_dict") else "stat_dict"
+    call.ignore("include_sublayers")
+    if is_optimizer(module, receiver):
+        return f"self.set_state_dict({state})"
+    is_unknown = None in classes_of(module, receiver)
+    if not is_layer(module, receiver) and (not is_unknown or (call.mode == "static" and name == "load_dict")):
+        return None
+    if is_own is None or module.code(receiver).startswith("super("):
+        call.note("if this is a Layer's own method, a missing parameter or a wrong shape now only gives a warning.")
+        return None
+    return f"helpers.restore_state(self, {state}, use_structured_name=use_structured_name)"
+
+
+_LOADING = "(stat_dict=None, include_sublayers=True, use_structured_name=True, *, state_dict=None)"
+
+
+@method(f"dygraph.Layer.set_dict{_LOADING}", eager(_FAILURES))
+def set_dict(call: Call) -> str | None:
+    """`set_state_dict`. For a layer, a helper first checks what Paddle would only warn of: missing parameters and
+    wrong shapes."""
+    return _restore(call, "set_dict")
+
+
+@method(
+    f"dygraph.Layer.load_dict{_LOADING}",
+    eager("""
+        net = fluid.dygraph.Linear(6, 2)
+        net.load_dict({each.name: each.numpy() * 2 for each in net.parameters()}, use_structured_name=False)
+        net(x)
+    """),
+)
+def load_dict(call: Call) -> str | None:
+    """As `set_dict`."""
+    return _restore(call, "load_dict")

@@ -1,0 +1,190 @@
+"""Gradients in dygraph mode: 1.8.5 overwrote those that a `backward()` reached, and modern Paddle adds to them."""
+
+import ast
+
+from ....analysis.module import Module
+from ....analysis.origins import makers, origins, reaching_bindings
+from ....analysis.outline import reachable_outlines
+from ....analysis.scopes import position
+from ..engine import Call, Decline, method
+from ..training.training_evidence import (
+    calls_own_method,
+    is_optimizer,
+    method_calls,
+    reachable_modules,
+    receiver_of,
+    tensor_backward_calls,
+    training_mode,
+)
+from ..training.training_examples import dygraph_run, eager
+
+_CLEARING = ("clear_gradients", "clear_grad")
+
+
+def gradients_are_cleared(call: Call) -> bool:
+    """Whether every `backward()` within reach plainly starts from cleared gradients of this optimizer's parameters."""
+    module, parameters = call.module, call["parameter_list"]
+    backwards = tensor_backward_calls(module)
+    elsewhere = (other for other in reachable_modules(module, ".backward(") if other is not module)
+    if not parameters or not backwards or any(map(tensor_backward_calls, elsewhere)):
+        return False
+    clearing = {
+        module.parent(clear)
+        for clear in method_calls(module, *_CLEARING)
+        if _is_this_optimizer(call, receiver_of(clear)) or _owns(module, receiver_of(clear), parameters)
+    }
+    return any(all(_is_cleared(module, backward, clearing, side) for backward in backwards) for side in (1, -1))
+
+
+def _is_this_optimizer(call: Call, node: ast.expr) -> bool:
+    return [origin.node for origin in origins(call.module, node, guess=True)] == [call.node]
+
+
+def _owns(module: Module, layer: ast.expr, parameters: ast.expr) -> bool:
+    """Whether `parameters` is always `layer.parameters()`."""
+    cleared = set(origins(module, layer, guess=True))
+    return all(
+        origin.module is module
+        and origin.node in method_calls(module, "parameters")
+        and ast.dump(owner := receiver_of(origin.node)) == ast.dump(layer)
+        and cleared.issuperset(origins(module, owner, guess=True))
+        for origin in origins(module, parameters, guess=True)
+    )
+
+
+def _is_cleared(module: Module, backward: ast.Call, clearing: set[ast.AST | None], side: int) -> bool:
+    """Whether a clearing statement follows it (side 1) or precedes it (-1), with no way round and no other pass."""
+    statement: ast.AST | None = module.statement(backward)
+    while isinstance(statement, ast.Expr | ast.If | ast.With):
+        block = module.block(statement)[::side]
+        for neighbour in block[block.index(statement) + 1 :]:
+            if neighbour in clearing:
+                return True
+            for node in ast.walk(neighbour):
+                is_jump = side == 1 and isinstance(node, ast.Continue | ast.Break | ast.Return)
+                if is_jump or (isinstance(node, ast.Attribute) and node.attr == "backward"):
+                    return False
+        statement = module.parent(statement)
+    return False
+
+
+_WITHOUT_CLEARING = """
+net = fluid.dygraph.Linear(6, 2)
+table = fluid.dygraph.Embedding([10, 6], is_sparse=True)
+optimizer = fluid.optimizer.SGD(0.1, net.parameters() + table.parameters())
+for _ in range(3):
+    loss = layers.reduce_mean(net(x) * net(y)) + layers.reduce_mean(net(table(ids)))
+    loss.backward()
+    optimizer.minimize(loss)
+net.weight.gradient()
+"""
+_ADVERSARIES = """
+maker, critic = fluid.dygraph.Linear(6, 6), fluid.dygraph.Linear(6, 1)
+maker_optimizer = fluid.optimizer.SGD(0.1, maker.parameters())
+critic_optimizer = fluid.optimizer.SGD(0.1, critic.parameters())
+for _ in range(3):
+    layers.reduce_mean(critic(y)).backward()
+    loss = layers.reduce_mean(critic(maker(x)))
+    loss.backward()
+    critic_optimizer.minimize(loss)
+    critic.clear_gradients()
+    loss = layers.reduce_mean(critic(maker(x))) * -1.0
+    loss.backward()
+    maker_optimizer.minimize(loss)
+    maker.clear_gradients()
+critic.weight.gradient()
+"""
+_INPUT_GRADIENTS = """
+net, seen = fluid.dygraph.Linear(6, 2), []
+for scale in (2.0, 3.0):
+    hidden = net(x)
+    layers.reduce_sum(hidden * hidden * scale).backward()
+    seen += [x.gradient(), hidden.gradient()]
+seen
+"""
+_BY_HAND = """
+net = fluid.dygraph.Linear(6, 2)
+for _ in range(2):
+    layers.reduce_sum(net(x)).backward()
+    for weight in net.parameters():
+        weight.set_value(weight.numpy() - 0.1 * weight.gradient())
+net.weight.numpy()
+"""
+_WITH_STRATEGY = """
+strategy = fluid.dygraph.BackwardStrategy()
+strategy.sort_sum_gradient = True
+net = fluid.dygraph.Linear(6, 2)
+layers.reduce_sum(net(x)).backward(strategy, True)
+net.weight.gradient()
+"""
+
+
+@method(
+    "dygraph.VarBase.backward(backward_strategy=None, retain_graph=False)",
+    eager(_WITHOUT_CLEARING, gradients=False),
+    eager(_ADVERSARIES, gradients=False),
+    eager(_INPUT_GRADIENTS, gradients=False),
+    eager(_BY_HAND, gradients=False, left_on=("2.6", "3")),
+    eager(_WITH_STRATEGY, gradients=False),
+    dygraph_run("optimizer = fluid.optimizer.Momentum(0.1, 0.9, weights)", "optimizer.clear_gradients()"),
+)
+def backward(call: Call) -> str | None:
+    """Drops the `BackwardStrategy`, and makes tensors whose `.gradient()` is read hold that of this pass alone.
+
+    Parameters are seen to where their optimizer is made: unless the code plainly clears their gradients around every
+    pass, a helper makes each pass overwrite them.
+    """
+    module, node = call.module, call.node
+    if node not in tensor_backward_calls(module) or training_mode(call) == "static":
+        return None
+    if calls_own_method(module, node, "backward") or is_optimizer(module, receiver_of(node)):
+        return None
+    _keep_read_gradients(call)
+    strategy = call["backward_strategy"]
+    if not strategy or not _is_strategy(call, strategy):
+        return None
+    call.ignore("backward_strategy")
+    return "self.backward()" if call.is_default("retain_graph") else "self.backward(retain_graph=retain_graph)"
+
+
+def _is_strategy(call: Call, node: ast.expr) -> bool:
+    is_named = isinstance(call.module.parent(node), ast.keyword) or "strategy" in ast.unparse(node).lower()
+    return is_named or "fluid.dygraph.BackwardStrategy" in makers(call.module, node)
+
+
+def _keep_read_gradients(call: Call) -> None:
+    module, node = call.module, call.node
+    scope, statement = module.scope(node), module.statement(node)
+    later = [other for other in tensor_backward_calls(module) if position(other) > position(node)]
+    until = min((position(other) for other in later if module.scope(other) is scope), default=(float("inf"), 0))
+    reads = [receiver_of(read) for read in method_calls(module, "gradient") if not read.args]
+    kept = {
+        tensor.id: tensor
+        for tensor in reads
+        if isinstance(tensor, ast.Name)
+        and module.scope(tensor) is scope
+        and position(node) < position(tensor) < until
+        and all(position(binding) < position(statement) for binding in reaching_bindings(module, tensor))
+    }
+    if any(getattr(tensor, "id", None) not in kept for tensor in reads) and _never_resets(module, node):
+        raise Decline(
+            "1.8.5 overwrote gradients, and modern Paddle adds to them. This code reads them and has no optimizer: "
+            "call `clear_gradients()` on the model before this line."
+        )
+    earlier = [line for line in module.block(statement) if position(line) < position(statement)]
+    standing = {ast.unparse(line) for line in earlier[-len(kept) :]} if kept else set()
+    for index, tensor in enumerate(kept.values()):
+        if not any(line.endswith(f"fresh_gradient({tensor.id})") for line in standing):
+            call.bind(**{f"read_{index}": tensor})
+            call.before(f"helpers.fresh_gradient(read_{index})")
+
+
+def _never_resets(module: Module, backward: ast.AST) -> bool:
+    """Whether passes may repeat while nothing clears gradients, or has an optimizer see to them."""
+    is_once = len(tensor_backward_calls(module)) == 1 and not any(
+        isinstance(ancestor, ast.For | ast.While) for ancestor in module.ancestors(backward)
+    )
+    if is_once or method_calls(module, "minimize", "clear_gradient", *_CLEARING):
+        return False
+    used = (name for outline in reachable_outlines(module) for name in outline.fluid_names)
+    return not any(name.startswith("fluid.optimizer.") for name in used)

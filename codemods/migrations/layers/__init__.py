@@ -1,0 +1,1 @@
+"""Network layers and losses that are called as functions, and their parameters."""

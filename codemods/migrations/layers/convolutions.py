@@ -1,0 +1,68 @@
+"""Static convolution layers."""
+
+from ..engine import STATIC, Call, Decline, Example, api, mapping
+
+api(
+    "layers.conv2d",
+    "paddle.static.nn.conv2d",
+    "layers.conv2d(img, 6, 3)",
+    "layers.conv2d(img, 6, (3, 2), 2, [1, 0, 2, 1], 2, 2, 'kernel', False, act='relu')",
+    "layers.conv2d(img, 8, 3, groups=4, use_cudnn=False, padding='SAME', stride=2)",
+    "layers.conv2d(img, 5, 2, data_format='NHWC', name='last', padding=[[0, 0], [1, 0], [0, 1], [0, 0]])",
+    "layers.conv2d(img, 9, 2, groups=9, data_format='NHWC', act='relu6')",
+    Example("layers.conv2d(free, 3, 3, padding='SAME')", inputs={"free": "float32[N,2,N,N]"}),
+    on3="support.conv2d",
+    modes=STATIC,
+)
+api(
+    "layers.conv3d",
+    "paddle.static.nn.conv3d",
+    "layers.conv3d(vol, 4, 3)",
+    "layers.conv3d(vol, 4, [1, 2, 3], [1, 2, 1], 1, groups=2, bias_attr=False, act='tanh', name='deep')",
+    "layers.conv3d(vol, 3, 2, data_format='NDHWC')",
+    on3="support.conv3d",
+    modes=STATIC,
+)
+api(
+    "layers.conv2d_transpose",
+    "paddle.static.nn.conv2d_transpose",
+    "layers.conv2d_transpose(img, 3, filter_size=3)",
+    "layers.conv2d_transpose(img, 6, [14, 18], 3, 1, 2, groups=2, act='tanh', bias_attr=False)",
+    "layers.conv2d_transpose(img, 2, output_size=[14, 20], stride=2, padding=[1, 0])",
+    "layers.conv2d_transpose(img, 4, filter_size=4, stride=2, padding=1, groups=4, name='up')",
+    "layers.conv2d_transpose(img, 2, filter_size=[2, 3], dilation=2, data_format='NHWC')",
+    on3="support.conv2d_transpose",
+    modes=STATIC,
+)
+api(
+    "layers.conv3d_transpose",
+    "paddle.static.nn.conv3d_transpose",
+    "layers.conv3d_transpose(vol, 3, filter_size=2)",
+    "layers.conv3d_transpose(vol, 2, output_size=[8, 10, 12], stride=2, padding=1, act='tanh')",
+    on3="support.conv3d_transpose",
+    modes=STATIC,
+)
+
+_DEFORMED = {"offset": "float32[N,8,6,8]", "mask": "float32[N,4,6,8] in 0..1"}
+
+
+@mapping(
+    "layers.deformable_conv",
+    Example("layers.deformable_conv(img, offset, mask, 3, 2, groups=1, deformable_groups=1, im2col_step=1)", _DEFORMED),
+    Example("layers.deformable_conv(img, offset, None, 4, 2, 1, 0, 1, 2, 1, 1, 'w', False, False)", _DEFORMED),
+    Example("layers.deformable_conv(img, offset, mask, 3, 2, 1, 0, 1, 1, 1, 2)", _DEFORMED, left_on=("2.6", "3")),
+    modes=STATIC,
+)
+def deformable_conv(call: Call) -> str:
+    """`paddle.static.nn.deform_conv2d`, which is modulated when it has a mask; on Paddle 3, the support module's."""
+    if call.constant("im2col_step") != 1:
+        raise Decline(
+            "Paddle now always works as with `im2col_step=1`, and 1.8.5 gave other numbers with a larger step. "
+            "If that will do, write `im2col_step=1` and migrate again."
+        )
+    return (
+        f"{'support' if call.target == '3' else 'paddle.static.nn'}.deform_conv2d(input, offset,"
+        " mask if modulated else None, num_filters, filter_size, stride=stride, padding=padding, dilation=dilation,"
+        " groups=groups or 1, deformable_groups=deformable_groups or 1, weight_attr=param_attr, bias_attr=bias_attr,"
+        " name=name)"
+    )

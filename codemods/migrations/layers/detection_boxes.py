@@ -1,0 +1,217 @@
+"""Detection: priors and anchors, box geometry, YOLO, and pooling over regions."""
+
+from ..engine import DYGRAPH, STATIC, Call, Decline, Example, Manual, api, manual, mapping
+from ..sequences.lod_advice import needs_lod
+from .detection_samples import BOXES, SSD_HEAD
+
+
+def _operator_is_gone(instead: str) -> Manual:
+    return Manual(f"Paddle 3 cannot run its operator; `--target 2.6` handles this call. For Paddle 3, {instead}")
+
+
+YOLO = {
+    "head": "float32[N,14,3,3]",
+    "sizes": "int32[N,2] in 60..100",
+    "truth": "float32[N,3,4] in 0.2..0.7",
+    "classes": "int32[N,3] in 0..2",
+    "weights": "float32[N,3] in 0.5..1",
+}
+
+api(
+    "layers.yolo_box",
+    "paddle.vision.ops.yolo_box",
+    Example("layers.yolo_box(head, sizes, [10, 13, 16, 30], 2, 0.3, 32)", YOLO, gradients=False),
+    Example("layers.yolo_box(head, sizes, [10, 13, 16, 30], 2, 0.01, 8, False, scale_x_y=1.2)", YOLO, gradients=False),
+)
+api(
+    "layers.yolov3_loss",
+    "paddle.vision.ops.yolo_loss",
+    Example(
+        "truth.stop_gradient = True\n"
+        "layers.yolov3_loss(head, truth, classes, [9, 9, 40, 50, 60, 30], [1, 2], 2, 0.7, 32)",
+        YOLO,
+    ),
+    Example(
+        "truth.stop_gradient = weights.stop_gradient = True\n"
+        "layers.yolov3_loss(head, truth, classes, [40, 50, 60, 30], [0, 1], 2, 0.3, 32, weights, False, scale_x_y=1.1)",
+        YOLO,
+    ),
+)
+api(
+    "layers.prior_box",
+    "paddle.vision.ops.prior_box(input, image, min_sizes, max_sizes=max_sizes, aspect_ratios=aspect_ratios, "
+    "variance=variance, flip=flip, clip=clip, steps=steps, offset=offset, "
+    "min_max_aspect_ratios_order=min_max_aspect_ratios_order, name=name)",
+    Example("layers.prior_box(img, picture, min_sizes=[8.0])", BOXES),
+    Example(
+        "layers.prior_box(img, picture, [8.0], [12.0], [2.0, 3.0], [0.1, 0.2, 0.3, 0.4], True, True, [4.0, 5.0], 0.3,"
+        " min_max_aspect_ratios_order=True)",
+        BOXES,
+    ),
+)
+api(
+    "layers.density_prior_box",
+    "helpers.density_prior_box",
+    Example("layers.density_prior_box(img, picture, [2, 1], [8, 16], [1, 2], clip=True, flatten_to_2d=True)", BOXES),
+    on3=_operator_is_gone("compute the boxes once in NumPy."),
+)
+api(
+    "layers.anchor_generator",
+    "helpers.anchor_generator",
+    "layers.anchor_generator(img, anchor_sizes=[32, 64], aspect_ratios=[0.5, 1.0, 2.0], stride=[16.0, 16.0])",
+    "layers.anchor_generator(img, 48, 3.0, [1.0, 1.0, 1.0, 1.0], [8.0, 4.0], offset=0.25)",
+)
+
+_MULTI_BOX_HEAD = (
+    "helpers.multi_box_head({}, inputs, image, base_size, num_classes, aspect_ratios, min_ratio=min_ratio, "
+    "max_ratio=max_ratio, min_sizes=min_sizes, max_sizes=max_sizes, steps=steps, step_w=step_w, step_h=step_h, "
+    "offset=offset, variance=variance, flip=flip, clip=clip, kernel_size=kernel_size, pad=pad, stride=stride, "
+    "min_max_aspect_ratios_order=min_max_aspect_ratios_order)"
+)
+api(
+    "layers.multi_box_head",
+    _MULTI_BOX_HEAD.format("paddle.static.nn.conv2d"),
+    Example("layers.multi_box_head([img, img, img], picture, 30, 3, [[2.0], 2.0, [2.0, 3.0]], 20, 90)", BOXES),
+    Example(
+        "layers.multi_box_head([img, img], picture, 30, 2, [[2.0], [3.0]], min_sizes=[4.0, 8.0], max_sizes=[[], 12.0],"
+        " steps=[3.0, 4.0], flip=False, clip=True, kernel_size=3, pad=1)",
+        BOXES,
+    ),
+    modes=STATIC,
+    drop="name",
+    on3=_MULTI_BOX_HEAD.format("support.conv2d"),
+)
+api(
+    "layers.box_coder",
+    "paddle.vision.ops.box_coder(prior_box, prior_box_var, target_box, code_type=code_type, "
+    "box_normalized=box_normalized, axis=axis, name=name)",
+    Example("layers.box_coder(priors, variances, boxes)", BOXES, gradients=False),
+    Example(
+        "layers.box_coder(priors, [0.1, 0.1, 0.2, 0.2], offsets, 'decode_center_size', False)",
+        {**BOXES, **SSD_HEAD},
+        gradients=False,
+    ),
+)
+api(
+    "layers.iou_similarity",
+    "helpers.run_without_gradient('iou_similarity', {'X': x, 'Y': y}, {'Out': x.dtype}, "
+    "box_normalized=box_normalized)[0]",
+    Example("layers.iou_similarity(boxes, priors)", BOXES, gradients=False),
+    Example("layers.iou_similarity(boxes, priors, box_normalized=False)", BOXES, gradients=False),
+    drop="name",
+    on3="helpers.pairwise_iou",
+)
+api(
+    "layers.box_clip",
+    "helpers.run_without_gradient('box_clip', {'Input': input, 'ImInfo': im_info}, {'Output': input.dtype})[0]",
+    Example("layers.box_clip(rois * 2, im_info)", BOXES, gradients=False),
+    modes=STATIC,
+    drop="name",
+    on3=needs_lod("clip each image's boxes with `paddle.minimum` and `paddle.maximum`."),
+)
+api(
+    "layers.box_decoder_and_assign",
+    "helpers.run_without_gradient('box_decoder_and_assign', {'PriorBox': prior_box, 'PriorBoxVar': prior_box_var, "
+    "'TargetBox': target_box, 'BoxScore': box_score}, {'DecodeBox': prior_box.dtype, "
+    "'OutputAssignBox': prior_box.dtype}, box_clip=box_clip)",
+    Example(
+        "layers.box_decoder_and_assign(priors, spread, deltas, chances, 4.135)",
+        {**BOXES, "spread": "float32[4] in 0.1..0.2", "deltas": "float32[6,12]", "chances": "float32[6,3] in 0..1"},
+        gradients=False,
+    ),
+    modes=STATIC,
+    drop="name",
+    on3=_operator_is_gone("decode with `paddle.vision.ops.box_coder` and gather each row's best class."),
+)
+api(
+    "layers.polygon_box_transform",
+    "helpers.run_without_gradient('polygon_box_transform', {'Input': input}, {'Output': input.dtype})[0]",
+    Example("layers.polygon_box_transform(img)", gradients=False),
+    drop="name",
+    on3=_operator_is_gone("subtract the even channels from 4 * column, and the odd ones from 4 * row."),
+)
+
+OFFSETS = {**BOXES, "rois": BOXES["rois"].partition(" lod")[0], "ends": "int64[3] = [0, 2, 3]"}
+_COUNT_BOXES = needs_lod("give the `paddle.vision.ops` function the number of boxes in each image.")
+
+
+def _box_counts(call: Call) -> str:
+    if call.literal("rois_lod") is not None:
+        return "None if rois_lod is None else paddle.diff(rois_lod).astype('int32')"
+    if call.target == "3":
+        raise Decline(_COUNT_BOXES.advice)
+    return "None"
+
+
+@mapping(
+    "layers.roi_align",
+    Example("layers.roi_align(features, rois, 2, 3, 0.5)", BOXES, left_on=("3",)),
+    Example("layers.roi_align(features, rois, 2, 2, spatial_scale=0.25, sampling_ratio=2)", BOXES, left_on=("3",)),
+    Example(
+        "rois.stop_gradient = True\nlayers.roi_align(features, rois, 2, 2, 0.5, rois_lod=ends)",
+        OFFSETS,
+        STATIC + DYGRAPH,
+    ),
+    modes=STATIC,
+)
+def roi_align(call: Call) -> str:
+    """`paddle.vision.ops.roi_align` with `aligned=False`."""
+    return (
+        f"paddle.vision.ops.roi_align(input, rois, {_box_counts(call)}, (pooled_height, pooled_width), "
+        "spatial_scale=spatial_scale, sampling_ratio=sampling_ratio, aligned=False, name=name)"
+    )
+
+
+@mapping(
+    "layers.roi_pool",
+    Example("layers.roi_pool(features, rois, 2, 3, 0.5)", BOXES, left_on=("3",)),
+    Example(
+        "rois.stop_gradient = True\nlayers.roi_pool(features, rois, 2, 2, 0.5, rois_lod=ends)",
+        OFFSETS,
+        STATIC + DYGRAPH,
+    ),
+    modes=STATIC,
+)
+def roi_pool(call: Call) -> str:
+    """`paddle.vision.ops.roi_pool`."""
+    return (
+        f"paddle.vision.ops.roi_pool(input, rois, {_box_counts(call)}, (pooled_height, pooled_width), "
+        "spatial_scale=spatial_scale)"
+    )
+
+
+api(
+    "layers.psroi_pool",
+    "paddle.vision.ops.psroi_pool(input, rois, None, (pooled_height, pooled_width), spatial_scale=spatial_scale, "
+    "name=name)",
+    Example("layers.psroi_pool(features, rois, 2, 0.5, 2, 2)", BOXES),
+    modes=STATIC,
+    drop="output_channels",
+    on3=_COUNT_BOXES,
+)
+
+
+@mapping(
+    "layers.prroi_pool",
+    Example("layers.prroi_pool(features, rois, 0.5, 2, 3)", BOXES, modes=STATIC, left_on=("3",)),
+    Example(
+        "layers.prroi_pool(features, boxes * 7.3, 1.0, 2, 2, batch_roi_nums=counts)",
+        {**BOXES, "counts": "int64[2] = [1, 2]"},
+    ),
+)
+def prroi_pool(call: Call) -> str:
+    """A helper that integrates the interpolated features over each bin, since the operator is gone."""
+    if call.target == "3" and call.is_default("batch_roi_nums"):
+        raise Decline(needs_lod("pass `batch_roi_nums` and migrate again.").advice)
+    counts = "batch_roi_nums" if call.target == "3" else "helpers.boxes_per_image(rois, counts=batch_roi_nums)"
+    return f"helpers.precise_roi_pool(input, rois, {counts}, spatial_scale, pooled_height, pooled_width, name=name)"
+
+
+manual(
+    "layers.deformable_roi_pooling",
+    "Paddle has no function for it. Shift each bin's sample points by `trans`, and read them with `F.grid_sample`.",
+)
+manual(
+    "layers.roi_perspective_transform",
+    "its operator is gone. Compute each quadrangle's sampling grid, and read it with `F.grid_sample`.",
+)

@@ -1,0 +1,123 @@
+"""Resizing, whose defaults were bilinear, `align_corners=True` and `align_mode=1`."""
+
+from ..engine import STATIC, UNKNOWN, Call, Example, api, mapping
+
+_ANY_SIZE = {"free": "float32[N,2,N,N]"}
+
+
+def _resize(call: Call, mode: str | None) -> str:
+    """`mode` is None where the call's `resample` is not a literal."""
+    layout = "" if call.is_default("data_format") and mode != "trilinear" else ", data_format=data_format"
+    options = f"align_corners=align_corners{layout}"
+    if mode == "nearest":
+        call.ignore("align_mode")
+    else:
+        options = f"align_corners=align_corners, align_mode=align_mode{layout}"
+    scale, size = call.literal("scale"), _size(call)
+    is_whole = call.is_default("out_shape") and scale is not UNKNOWN and scale and scale == int(scale)
+    is_aligned = call.literal("align_corners")
+    if mode and size:
+        # Doubling picks the same nearest pixels whether or not the corners are aligned.
+        if mode == "nearest" and is_whole and scale == 2:
+            call.ignore("align_corners")
+            return f"F.interpolate(input, scale_factor=scale, mode='nearest'{layout})"
+        if mode != "nearest" or is_aligned is False:
+            target = "scale_factor=scale" if is_whole else f"size={size}"
+            return f"F.interpolate(input, {target}, mode='{mode}', {options})"
+        if is_aligned is True:
+            return f"helpers.resize_nearest_aligned(input, {size}, data_format=data_format)"
+    sizes = "size=out_shape, scale=scale, actual_shape=actual_shape"
+    return f"helpers.resize_image(input, {repr(mode) if mode else 'resample'}, {sizes}, {options})"
+
+
+def _size(call: Call) -> str | None:
+    """The output's size, where it is plain which argument gives it."""
+    if not call.is_default("actual_shape"):
+        return None
+    if call.is_default("out_shape"):
+        return "helpers.scaled_size(input, scale, data_format=data_format)"
+    return "out_shape" if call.is_default("scale") else None
+
+
+@mapping(
+    "layers.resize_bilinear",
+    "layers.resize_bilinear(img, [10, 12])",
+    "layers.resize_bilinear(img, [1, 4], align_corners=False)",
+    "layers.resize_bilinear(img, scale=2.0, align_corners=False, align_mode=0)",
+    "layers.resize_bilinear(img, scale=1.5, align_corners=False)",
+    "layers.resize_bilinear(img, (5, 6), data_format='NHWC')",
+    Example("layers.resize_bilinear(free, scale=1.7)", inputs=_ANY_SIZE),
+    Example("layers.resize_bilinear(img, size)", inputs={"size": "int32[2] = [5, 11]"}),
+    Example("layers.resize_bilinear(img, [height, 4])", inputs={"height": "int32[1] = [5]"}),
+    Example("layers.resize_bilinear(img, scale=2, actual_shape=size)", inputs={"size": "int32[2] = [5, 11]"}),
+    Example("layers.resize_bilinear(img, scale=factor)", inputs={"factor": "float32[1] = [1.5]"}),
+    Example("layers.fc(layers.resize_bilinear(img, scale=2), 2)", modes=STATIC),
+    Example("layers.conv2d(layers.resize_bilinear(free, layers.shape(img)[2:]), 2, 1)", _ANY_SIZE, STATIC),
+    drop="name",
+)
+def resize_bilinear(call: Call) -> str:
+    """`F.interpolate` with fluid's alignment spelled out. A fractional `scale` becomes a size, rounded down."""
+    return _resize(call, "bilinear")
+
+
+@mapping(
+    "layers.resize_nearest",
+    "layers.resize_nearest(img, scale=2.0)",
+    "layers.resize_nearest(img, scale=3)",
+    "layers.resize_nearest(img, [10, 5])",
+    "layers.resize_nearest(img, [1, 17], data_format='NHWC')",
+    "layers.resize_nearest(img, [10, 5], align_corners=False)",
+    Example("layers.resize_nearest(free, scale=1.7)", inputs=_ANY_SIZE),
+    Example("layers.resize_nearest(img, scale=2, actual_shape=size)", inputs={"size": "int32[2] = [5, 11]"}),
+    Example("layers.resize_nearest(img, [height, 4])", inputs={"height": "int32[1] = [5]"}),
+    Example("layers.fc(layers.resize_nearest(img, [9, 3]), 2)", modes=STATIC),
+    Example("layers.conv2d(layers.resize_nearest(free, layers.shape(img)[2:]), 2, 1)", _ANY_SIZE, STATIC),
+    drop="name",
+)
+def resize_nearest(call: Call) -> str:
+    """`F.interpolate`; a helper where aligned corners, which that refuses, would pick other pixels."""
+    return _resize(call, "nearest")
+
+
+@mapping(
+    "layers.resize_trilinear",
+    "layers.resize_trilinear(vol, [5, 4, 9])",
+    "layers.resize_trilinear(vol, scale=1.5, align_corners=False, align_mode=0)",
+    drop="name",
+)
+def resize_trilinear(call: Call) -> str:
+    """`F.interpolate` with fluid's alignment spelled out."""
+    return _resize(call, "trilinear")
+
+
+@mapping(
+    "layers.image_resize",
+    "layers.image_resize(img, [10, 12])",
+    "layers.image_resize(img, scale=1.5, resample='NEAREST')",
+    "layers.image_resize(img, [4, 4], 2, align_corners=False)",
+    drop="name",
+)
+def image_resize(call: Call) -> str:
+    """As `resize_bilinear`, `resize_nearest` or `resize_trilinear`, by `resample`."""
+    resample = call.literal("resample")
+    return _resize(call, resample.lower() if isinstance(resample, str) else None)
+
+
+api(
+    "layers.interpolate",
+    image_resize,
+    "layers.interpolate(img, [10, 12])",
+    "layers.interpolate(img, [10, 12], resample='BICUBIC', align_corners=False)",
+    drop="name",
+)
+
+
+@mapping(
+    "layers.image_resize_short", "layers.image_resize_short(img, 10)", "layers.image_resize_short(img, 4, 'NEAREST')"
+)
+def image_resize_short(call: Call) -> str:
+    """As `image_resize`, to the size that a helper works out."""
+    size = "helpers.short_side_size(input, out_short_len)"
+    if call.literal("resample") == "BILINEAR":
+        return f"F.interpolate(input, size={size}, mode='bilinear', align_corners=True)"
+    return f"helpers.resize_image(input, resample, size={size})"

@@ -1,0 +1,1 @@
+"""Sequences: LoD, recurrence, tagging and decoding."""

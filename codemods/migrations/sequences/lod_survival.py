@@ -1,0 +1,73 @@
+"""Keeping LoD through the few calls whose successors on Paddle 2.6 drop it or overlook it."""
+
+from ....analysis.lod_facts import may_carry_lod, uses_lod
+from ..engine import STATIC, UNKNOWN, Call, Example, Site, amendment
+
+_REDUCTIONS = [f"layers.reduce_{kind}" for kind in ("sum", "mean", "max", "min", "prod")]
+_CARRIERS = {
+    **dict.fromkeys(_REDUCTIONS, "input"),
+    **dict.fromkeys(["layers.abs", "layers.matmul", "layers.mul"], "x"),
+    **dict.fromkeys(["layers.elementwise_mod", "layers.logsumexp"], "x"),
+    "layers.cos_sim": "X",
+}
+"""The operand whose LoD the result had in 1.8.5."""
+
+
+def _in_lod_code(site: Site) -> bool:
+    return site.target == "2.6" and uses_lod(site.module) and site.mode != "dygraph"
+
+
+def _may_carry_lod(call: Call, operand: str) -> bool:
+    node = call[operand]
+    return node is not None and may_carry_lod(call.module, node)
+
+
+def _pooled(code: str) -> Example:
+    return Example(f"[layers.sequence_pool(rows, 'sum') for rows in ({code})]", left_on=("3",))
+
+
+@amendment(
+    "kept-lod",
+    _CARRIERS,
+    _in_lod_code,
+    _pooled("layers.reduce_sum(words * words, dim=1, keep_dim=True), layers.reduce_max(words, [-1], True)"),
+    _pooled("layers.abs(words), layers.matmul(words, w, alpha=0.5), layers.mul(words, w)"),
+    _pooled("layers.cos_sim(words, words * words), layers.topk(words, 2)[0], layers.logsumexp(words, 1, True)"),
+    Example(
+        "layers.sequence_last_step(words), layers.reduce_mean(words, 1), layers.reduce_sum(words, dim=0),"
+        " layers.abs(x), layers.reduce_sum(layers.matmul(words, words, transpose_x=True))",
+        left_on=("3",),
+    ),
+    modes=STATIC,
+)
+def keep_lod(call: Call) -> str | None:
+    """In code that uses LoD, reductions, `abs`, `matmul`, `cos_sim` and the like get their operand's LoD back."""
+    name = call.name.removeprefix("fluid.")
+    if name in _REDUCTIONS:
+        axes = call.literal("dim")
+        if axes is not UNKNOWN and (axes in (None, 0, []) or (isinstance(axes, list | tuple) and 0 in axes)):
+            return None
+    if not _may_carry_lod(call, _CARRIERS[name]):
+        return None
+    return f"helpers.with_lod_of({_CARRIERS[name]}, {call.usual_template})"
+
+
+@amendment(
+    "batch-size-of-lod",
+    ["layers.fill_constant_batch_size_like"],
+    _in_lod_code,
+    Example(
+        "layers.sequence_last_step(words) + layers.fill_constant_batch_size_like(words, [-1, 6], 'float32', 0.5),"
+        " layers.fill_constant_batch_size_like(x, [2, 1], 'int64', 3, output_dim_idx=1)",
+        left_on=("3",),
+    ),
+    modes=STATIC,
+)
+def count_sequences(call: Call) -> str | None:
+    """The batch size of what may be a LoD tensor is its number of sequences, not of rows."""
+    if call.literal("input_dim_idx") not in (0, UNKNOWN) or not _may_carry_lod(call, "input"):
+        return None
+    return (
+        "helpers.full_for_each_sequence(input, shape, dtype, value, input_dim_idx=input_dim_idx, "
+        "output_dim_idx=output_dim_idx)"
+    )

@@ -1,0 +1,144 @@
+"""Sequence labelling and recognition: CRF, chunk counts, CTC and edit distance."""
+
+from ..engine import DYGRAPH, STATIC, Call, Decline, Example, Script, api, manual
+from .lod_advice import needs_lod
+
+BOTH = STATIC + DYGRAPH
+TAGS = {
+    "tags": "int64[9,1] in 0..5 lod [[2, 4, 3]]",
+    "guesses": "int64[9,1] in 0..5 lod [[2, 4, 3]]",
+    "padded_tags": "int64[N,5] in 0..5",
+    "padded_guesses": "int64[N,5] in 0..5",
+    "lengths": "int64[N] = [5, 2, 3, 4]",
+    "length_column": "int64[N,1] = [5, 2, 3, 4]",
+}
+CTC = {
+    "text": "int32[4,1] = [1, 2, 3, 1] lod [[1, 2, 1]]",
+    "frames": "float32[5,4,6]",
+    "padded_text": "int32[4,2] in 1..5",
+    "frame_counts": "int64[4] = [5, 3, 4, 5]",
+    "text_lengths": "int64[4] = [2, 1, 2, 2]",
+}
+_NO_CRF = needs_lod(
+    "use `LinearChainCrf` of PaddleNLP and `paddle.text.viterbi_decode`; their transitions have another layout."
+)
+
+api(
+    "layers.linear_chain_crf",
+    "helpers.linear_chain_crf",
+    Example("layers.linear_chain_crf(words, tags)", TAGS),
+    Example("layers.linear_chain_crf(seq, padded_tags, param_attr='crfw', length=length_column)", TAGS),
+    modes=STATIC,
+    on3=_NO_CRF,
+)
+api(
+    "layers.crf_decoding",
+    "helpers.crf_decoding",
+    Example(
+        """
+        attr = fluid.ParamAttr(name='crfw')
+        layers.linear_chain_crf(words, tags, attr)
+        layers.crf_decoding(words, attr), layers.crf_decoding(words, param_attr=attr, label=tags)
+        """,
+        TAGS,
+    ),
+    Example(
+        """
+        layers.linear_chain_crf(seq, padded_tags, 'crfw', length_column)
+        layers.crf_decoding(seq, fluid.ParamAttr(name='crfw'), length=length_column)
+        """,
+        TAGS,
+    ),
+    modes=STATIC,
+    on3=_NO_CRF,
+)
+api(
+    "layers.chunk_eval",
+    "helpers.chunk_eval",
+    Example("layers.chunk_eval(guesses, tags, 'IOB', 2)", TAGS),
+    Example("layers.chunk_eval(padded_guesses, padded_tags, 'plain', 4, [1], seq_length=lengths)", TAGS, BOTH),
+    modes=STATIC,
+    on3=needs_lod("count the chunks outside the graph, with `ChunkEvaluator` of PaddleNLP or with `seqeval`."),
+)
+
+
+def _padded_ctc(call: Call) -> str:
+    """`F.ctc_loss` where both lengths are given."""
+    if call.is_default("input_length") or call.is_default("label_length"):
+        raise Decline(needs_lod("pad the batch and use `F.ctc_loss`.").advice)
+    return (
+        "F.ctc_loss(input, label, input_length, label_length, blank=blank, reduction='none', "
+        "norm_by_times=norm_by_times).unsqueeze(1)"
+    )
+
+
+def _padded_greedy_decoder(call: Call) -> str:
+    """The same helper, where the lengths are given."""
+    if call.is_default("input_length"):
+        raise Decline(needs_lod("pad the batch, pass `input_length` and migrate again.").advice)
+    return "helpers.ctc_greedy_decoder(input, blank, input_length, padding_value=padding_value, name=name)"
+
+
+api(
+    "layers.warpctc",
+    "helpers.warpctc",
+    Example("layers.warpctc(words, text)", CTC, left_on=("3",)),
+    Example("layers.warpctc(words, text, blank=5, norm_by_times=True)", CTC, left_on=("3",)),
+    Example("layers.warpctc(frames, padded_text, 5, input_length=frame_counts, label_length=text_lengths)", CTC, BOTH),
+    modes=STATIC,
+    on3=_padded_ctc,
+)
+api(
+    "layers.ctc_greedy_decoder",
+    "helpers.ctc_greedy_decoder",
+    Example("layers.ctc_greedy_decoder(words, blank=0)", left_on=("3",)),
+    Example("layers.ctc_greedy_decoder(seq, 2, input_length=length_column, padding_value=-1)", TAGS, BOTH),
+    modes=STATIC,
+    on3=_padded_greedy_decoder,
+)
+api(
+    "layers.edit_distance",
+    "helpers.edit_distance",
+    Example("layers.edit_distance(guesses, tags, False, ignored_tokens=[0])", TAGS, gradients=False),
+    Example(
+        "layers.edit_distance(padded_guesses, padded_tags, input_length=lengths, label_length=lengths)",
+        TAGS,
+        BOTH,
+        gradients=False,
+    ),
+    modes=STATIC,
+    on3=needs_lod("fetch both sequences and compare them in Python."),
+)
+api(
+    "evaluator.EditDistance",
+    "helpers.EditDistanceEvaluator",
+    Script(
+        """
+        guess = fluid.data('guess', [None, 1], 'int64', lod_level=1)
+        truth = fluid.data('truth', [None, 1], 'int64', lod_level=1)
+        evaluator = fluid.evaluator.EditDistance(input=guess, label=truth)
+        place = fluid.CPUPlace()
+        exe = fluid.Executor(place)
+        exe.run(fluid.default_startup_program())
+        result = [[state.name for state in evaluator.states]]
+        for epoch in range(2):
+            evaluator.reset(exe)
+            for step in range(2):
+                feed = {
+                    'guess': fluid.create_lod_tensor([[1, 2], [3, step, epoch]], [[2, 3]], place),
+                    'truth': fluid.create_lod_tensor([[1, 2], [3, 0]], [[2, 2]], place),
+                }
+                result.append(exe.run(feed=feed, fetch_list=evaluator.metrics))
+            result.append(evaluator.eval(exe))
+        """
+    ),
+    on3=needs_lod("fetch both sequences and compare them in Python."),
+)
+manual(
+    "evaluator.ChunkEvaluator",
+    "it kept its totals inside the graph. Fetch the three counts of `chunk_eval` and add them up in Python.",
+)
+manual(
+    "evaluator.DetectionMAP",
+    "it kept its totals inside the graph. Fetch the detections and score them with `pycocotools` or PaddleDetection.",
+)

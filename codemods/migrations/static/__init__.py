@@ -1,0 +1,1 @@
+"""Static graphs: building, feeding, running and saving programs."""

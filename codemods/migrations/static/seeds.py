@@ -1,0 +1,89 @@
+"""A program's `random_seed`."""
+
+import ast
+
+from ....analysis.origins import Origin, literal
+from ..engine import REMOVE, Script, Site, syntax
+from .receivers import seems_program
+
+
+def _seeded_programs(statement: ast.AST | None) -> list[ast.expr]:
+    targets = statement.targets if isinstance(statement, ast.Assign) else []
+    return [target.value for target in targets if isinstance(target, ast.Attribute) and target.attr == "random_seed"]
+
+
+_SEEDED = """
+    def draw():
+        with fluid.dygraph.guard(fluid.CPUPlace()):
+            fluid.default_startup_program().random_seed = 7
+            fluid.default_main_program().random_seed = 7
+            return fluid.dygraph.Linear(3, 4).weight.numpy()
+
+    result = bool((draw() == draw()).all())
+"""
+_SEEDED_STATIC = """
+    def draw():
+        main, startup = fluid.Program(), fluid.Program()
+        main.random_seed = startup.random_seed = 7
+        with fluid.program_guard(main, startup), fluid.unique_name.guard():
+            out = layers.dropout(layers.fc(fluid.data("x", [None, 3]), 16), 0.5)
+        exe = fluid.Executor(fluid.CPUPlace())
+        exe.run(startup)
+        return exe.run(main, {"x": np.ones((2, 3), "float32")}, [out])[0]
+
+    result = bool((draw() == draw()).all())
+"""
+
+
+@syntax(
+    "random-seed",
+    [ast.Assign],
+    lambda node: bool(_seeded_programs(node)),
+    Script(_SEEDED),
+    Script(_SEEDED_STATIC),
+    note="runs repeat each other, but a seed gives other random numbers than it gave on 1.8.5.",
+)
+def random_seed(site: Site) -> str | None:
+    """Adds `paddle.seed(...)`, since a program's `random_seed` no longer governs every random operation.
+
+    In dygraph code, which has no other use for the default programs, it replaces the assignment.
+    """
+    module, statement = site.module, site.node
+    assert isinstance(statement, ast.Assign)
+    if not _seeds_program(site, statement):
+        return None
+    block = module.block(statement)
+    following = next(iter(block[block.index(statement) + 1 :]), None)
+    if isinstance(following, ast.Expr) and Origin(module, following.value).callee == "paddle.seed":
+        return None
+    seed, is_last = statement.value, not _seeds_program(site, following)
+    is_plain = isinstance(seed, ast.Constant | ast.Name | ast.Attribute)
+    if is_plain and _is_only_for_dygraph(site, statement):
+        site.bind(seed=seed)
+        return "paddle.seed(seed)" if is_last else REMOVE
+    if is_last and not is_plain:
+        site.editor.insert_after(statement, _seed_from_target(site, statement))
+    elif is_last and literal(seed) not in (0, None):
+        site.bind(seed=seed)
+        site.after("paddle.seed(seed)")
+    return None
+
+
+def _seeds_program(site: Site, statement: ast.AST | None) -> bool:
+    return any(seems_program(site, program) for program in _seeded_programs(statement))
+
+
+def _is_only_for_dygraph(site: Site, statement: ast.Assign) -> bool:
+    programs = _seeded_programs(statement)
+    is_read = any(
+        node.attr == "random_seed" and isinstance(node.ctx, ast.Load) and seems_program(site, node.value)
+        for node in site.module.nodes(ast.Attribute)
+    )
+    are_defaults = len(programs) == len(statement.targets) and all(isinstance(node, ast.Call) for node in programs)
+    return site.mode == "dygraph" and are_defaults and not is_read
+
+
+def _seed_from_target(site: Site, statement: ast.Assign) -> str:
+    """The seed's expression may have effects, so it is read back from the program."""
+    program = site.editor.code(_seeded_programs(statement)[0]).text
+    return f"{site.namespace.module_name('paddle')}.seed({program}.random_seed)"

@@ -1,0 +1,1 @@
+"""Operations on tensors, and Python's own syntax applied to them."""

@@ -1,0 +1,179 @@
+"""Arithmetic on single tensors, and matrix products."""
+
+from ..engine import STATIC, UNKNOWN, Call, Example, api, mapping
+from .tensor_forms import likely, stored_in, with_activation
+
+for _name in "abs ceil cos exp floor sin square atan".split():
+    api(f"layers.{_name}", f"paddle.{_name}", f"layers.{_name}(x), layers.{_name}(x=y, name='named')")
+for _name in "acos asin log reciprocal rsqrt sqrt".split():
+    api(f"layers.{_name}", f"paddle.{_name}", f"layers.{_name}(pos), layers.{_name}(x=pos, name='named')")
+
+api("layers.erf", "paddle.erf", "layers.erf(x)")
+api("layers.bmm", "paddle.bmm", "layers.bmm(seq, layers.transpose(seq, [0, 2, 1]))")
+api("layers.t", "paddle.t", "layers.t(w), layers.t(input=v)")
+api(
+    "layers.addmm",
+    "paddle.addmm(input, x, y, beta=beta, alpha=alpha, name=name)",
+    Example("layers.addmm(m, n, w), layers.addmm(m, n, w, 0.5, 2.0)", {"m": "float32[3,5]", "n": "float32[3,6]"}),
+)
+api(
+    "layers.dot",
+    "paddle.dot(x, y, name=name).unsqueeze(-1)",
+    "layers.dot(v, v * v), layers.dot(x, y)",
+)
+api("layers.dist", "paddle.dist(x, y, p=p).reshape([1])", "layers.dist(x, y), layers.dist(x, y, 1)")
+api(
+    "layers.cross",
+    "paddle.cross(input, other, axis=dim or 9)",
+    Example("layers.cross(m, n), layers.cross(m, n, dim=1)", {"m": "float32[3,3]", "n": "float32[3,3]"}),
+)
+api(
+    "layers.round",
+    "paddle.round",
+    Example("layers.round(x), layers.round(halves)", {"halves": "float32[5] = [0.5, 1.5, 2.5, -0.5, -2.5]"}),
+    on3="helpers.round_half_away",
+)
+api(
+    "layers.l2_normalize",
+    "helpers.l2_normalize(x, axis, epsilon=epsilon)",
+    "layers.l2_normalize(x, 1), layers.l2_normalize(seq * 1e-3, axis=-1, epsilon=1e-5), layers.l2_normalize(v, 1)",
+    drop="name",
+)
+api(
+    "layers.clip_by_norm",
+    "x * (max_norm / paddle.clip(paddle.sqrt(paddle.sum(paddle.square(x))), min=max_norm)).detach()",
+    Example("layers.clip_by_norm(x, 1.0), layers.clip_by_norm(x, max_norm=100.0)", gradients=False),
+    drop="name",
+)
+
+
+@mapping("layers.sign", "layers.sign(x), layers.sign(np.array([-2.0, 0.0], 'float32'))")
+def sign(call: Call) -> str:
+    """`paddle.sign`; an array becomes a tensor first."""
+    return "paddle.sign(paddle.assign(x))" if call.tensor("x").is_tensor is False else "paddle.sign(x)"
+
+
+@mapping("layers.log1p", "layers.log1p(pos)")
+def log1p(call: Call) -> str:
+    """`paddle.log1p`."""
+    return stored_in(call, "out", "paddle.log1p(x, name=name)")
+
+
+@mapping("layers.kron", "layers.kron(w, w)")
+def kron(call: Call) -> str:
+    """`paddle.kron`."""
+    return stored_in(call, "out", "paddle.kron(x, y, name=name)")
+
+
+@mapping("layers.addcmul", "layers.addcmul(x, y, pos), layers.addcmul(x, y, v, value=0.5)", drop="name")
+def addcmul(call: Call) -> str:
+    """The formula, since Paddle has no such function."""
+    return stored_in(call, "out", "input + tensor1 * tensor2" + ("" if call.is_default("value") else " * value"))
+
+
+@mapping("layers.trace", "layers.trace(w), layers.trace(seq, 1, dim1=1, dim2=2)")
+def trace(call: Call) -> str:
+    """`paddle.trace`, with shape `[1]` for a matrix."""
+    template = "paddle.atleast_1d(paddle.trace(input, offset=offset, axis1=dim1, axis2=dim2, name=name))"
+    return stored_in(call, "out", template)
+
+
+@mapping("layers.pow", "layers.pow(pos, 2.5), layers.pow(x, factor=2), layers.pow(pos, layers.mean(pos))")
+def power(call: Call) -> str:
+    """`paddle.pow`. An exponent that is a tensor gets no gradient, as in fluid."""
+    return f"paddle.pow(x, factor{'.detach()' if call.tensor('factor').is_tensor else ''}, name=name)"
+
+
+@mapping(
+    "layers.clip",
+    "layers.clip(x, -0.5, 0.7), layers.clip(x=x, min=0, max=1)",
+    Example("layers.clip(edges, 0.0, 1.0)", {"edges": "float32[N] = [0, 0.5, 1, 2]"}),
+)
+def clip(call: Call) -> str:
+    """`paddle.clip`; on Paddle 3, where a value exactly at a bound gets a gradient, a helper that gives it none."""
+    if call.target == "3":
+        call.ignore("name")
+        return "helpers.clip_strictly(x, min=min, max=max)"
+    return "paddle.clip(x, min=min, max=max, name=name)"
+
+
+@mapping("layers.clamp", "layers.clamp(x, -0.5, 0.7), layers.clamp(x, min=0.1), layers.clamp(x, max=0.5)")
+def clamp(call: Call) -> str:
+    """`paddle.clip`. A missing `min` was 0 in fluid, and is written out."""
+    return stored_in(call, "output", "paddle.clip(input, min=0.0 if min is None else min, max=max, name=name)")
+
+
+@mapping(
+    "layers.scale",
+    "layers.scale(x, 2.0), layers.scale(x, scale=3, bias=-1.0, bias_after_scale=False), layers.scale(a, 2, 1)",
+    "layers.scale(x, 0.5, 0.1, act='relu')",
+    Example("layers.scale(x, layers.mean(y))", gradients=False),
+)
+def scale(call: Call) -> str:
+    """`paddle.scale`. `act` becomes a call in a static graph; in dygraph, 1.8.5 ignored it."""
+    template = "paddle.scale(x, scale=scale, bias=bias, bias_after_scale=bias_after_scale, name=name)"
+    if call.mode == "dygraph":
+        call.ignore("act")
+        return template
+    if call.mode == "static" or call.literal("act") is None:
+        return with_activation(call, template)
+    return f"helpers.activate_by_name({template}, None if paddle.in_dynamic_mode() else act)"
+
+
+@mapping(
+    "layers.cumsum",
+    "layers.cumsum(seq), layers.cumsum(x, 0)",
+    "layers.cumsum(x, exclusive=True), layers.cumsum(seq, 1, reverse=True), layers.cumsum(a, 0, True, True)",
+)
+def cumsum(call: Call) -> str:
+    """`paddle.cumsum`, along the last axis by default; a helper for `exclusive` and `reverse`."""
+    axis = "-1 if axis is None else axis"
+    if not any(call.literal(flag) for flag in ("exclusive", "reverse")) and call.tensor("x").dtype != "int32":
+        return f"paddle.cumsum(x, axis={axis})"
+    return f"helpers.running_sum(x, axis={axis}, exclusive=exclusive, reverse=reverse)"
+
+
+api("layers.sum", "paddle.add_n(x)", "layers.sum([x, y, pos]), layers.sum(x), layers.sum(x=[a, b])")
+
+
+@mapping(
+    "layers.sums",
+    "layers.sums([x, y]), layers.sums(input=[x, y, pos])",
+    Example("total = x * 2\nlayers.sums([total, y], out=total)\ntotal", modes=STATIC, gradients=False),
+)
+def sums(call: Call) -> str:
+    """`paddle.add_n`."""
+    return stored_in(call, "out", "paddle.add_n(input)")
+
+
+@mapping(
+    "layers.matmul",
+    "layers.matmul(x, w), layers.matmul(x=seq, y=seq, transpose_y=True, alpha=0.5), layers.matmul(x, y, True)",
+    "layers.matmul(v, v), layers.matmul(x, v), layers.matmul(seq, w, False, False, 2)",
+    "row = layers.reshape(v, [6])\nlayers.matmul(row, row * 2, transpose_x=True, transpose_y=True)",
+)
+def matmul(call: Call) -> str:
+    """`paddle.matmul`, times `alpha`. The product of what may be two vectors keeps shape `[1]`."""
+    operands = {"x": "x", "y": "y"}
+    for name, matrix in (("x", "x.unsqueeze(0)"), ("y", "y.unsqueeze(1)")):
+        if call.tensor(name).rank == 1 and not call.is_default(f"transpose_{name}"):  # Now that would be ignored.
+            operands[name] = f"{matrix} if transpose_{name} else {name}"
+    template = "paddle.matmul({x}, {y}, transpose_x=transpose_x, transpose_y=transpose_y, name=name)".format(**operands)
+    has_matrix = any(likely(call, name).least_rank > 1 or call.literal(f"transpose_{name}") is True for name in "xy")
+    template = template if has_matrix else f"paddle.atleast_1d({template})"
+    return template if call.literal("alpha") == 1 else f"{template} * alpha"
+
+
+@mapping(
+    "layers.mul",
+    "layers.mul(x, w), layers.mul(seq, layers.reshape(w, [6, 5]), x_num_col_dims=2)",
+    "layers.mul(seq, layers.reshape(w, [30, 1])), layers.mul(seq, layers.reshape(w, [2, 3, 5]), 2, 2)",
+)
+def mul(call: Call) -> str:
+    """`paddle.matmul` of the operands, flattened as `x_num_col_dims` and `y_num_col_dims` say."""
+    kept = call.literal("x_num_col_dims")
+    if call.tensor("y").rank != 2 or call.literal("y_num_col_dims") != 1:
+        call.ignore("name")
+        return "helpers.flat_matmul(x, y, x_num_col_dims=x_num_col_dims, y_num_col_dims=y_num_col_dims)"
+    is_flat = kept is not UNKNOWN and call.tensor("x").rank == kept + 1
+    return f"paddle.matmul({'x' if is_flat else 'paddle.flatten(x, x_num_col_dims)'}, y, name=name)"

@@ -1,0 +1,137 @@
+"""Subscripts on tensors. Fluid had no 0-d result, and an index that is a tensor of shape `[1]` dropped its axis."""
+
+import ast
+
+from ....analysis.module import Module
+from ....analysis.names import qualified_name
+from ....analysis.origins import literal
+from ....analysis.tensor_facts import tensor_facts
+from ...editing.editor import Code
+from ...editing.precedence import Precedence
+from ..engine import DYGRAPH, STATIC, Example, Site, syntax
+from .tensor_forms import is_helper_call, likely, may_hold_tensors
+from .tensor_numbers import converted_to_numbers
+
+_TAKE_NUMBERS = frozenset({"builtins.float", "builtins.int", "builtins.range"})
+_TAKE_SIZES = frozenset(
+    f"fluid.layers.{name}"
+    for name in "reshape fill_constant zeros ones expand slice uniform_random gaussian_random".split()
+)
+_TAKE_ANY_RANK = frozenset({"reshape", "matmul", "fc", "transpose", "reduce_sum", "reduce_mean", "mean"})
+
+
+def _parts(node: ast.Subscript) -> list[ast.expr]:
+    return node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+
+
+def _picks(node: ast.Subscript) -> bool:
+    if not isinstance(node.ctx, ast.Load) or (isinstance(node.value, ast.Attribute) and node.value.attr == "shape"):
+        return False
+    picks = [part for part in _parts(node) if not isinstance(part, ast.Slice)]
+    return bool(picks) and all(isinstance(part.value, int) for part in picks if isinstance(part, ast.Constant))
+
+
+@syntax(
+    "tensor-subscript",
+    [ast.Subscript],
+    _picks,
+    """
+    flat, grid = layers.reshape(x, [-1]), layers.reshape(w, [6, 5])
+    flat[2], flat[-1], flat[-2], grid[1, 2], grid[1][3], grid[2], layers.concat([flat[i] for i in range(3)])
+    """,
+    """
+    def first(values):
+        return values[0]
+    sizes = layers.shape(seq)
+    layers.stack([sizes[0], sizes[2]]), first(sizes), layers.zeros([sizes[0], sizes[1] * 6], 'int64')
+    """,
+    Example(
+        """
+        step = layers.fill_constant([1], 'int32', 2)
+        layers.relu(seq)[step], layers.relu(seq)[:, step], layers.relu(v)[step], seq[step]
+        """,
+        modes=STATIC,
+    ),
+    Example(
+        """
+        totals, hidden = layers.reduce_sum(x, dim=1), [layers.reduce_sum(y, dim=1)].pop()
+        layers.concat([layers.square(totals[i]) for i in range(2)]), '%.3f' % layers.mean(x)[0], hidden[1].numpy()[0]
+        """,
+        modes=DYGRAPH,
+    ),
+)
+def tensor_subscript(site: Site) -> str | None:
+    """One element of a tensor keeps shape `[1]`, as in `v[0:1]`; an index that is a tensor becomes 0-d."""
+    node = site.node
+    assert isinstance(node, ast.Subscript)
+    if not may_hold_tensors(site):
+        return None
+    site.bind(source=node.value, picked=node)
+    guess, parts = likely(site, "source"), _parts(node)
+    if guess.is_tensor is False:
+        return None
+    has_tensor_index = _squeeze_indices(site, parts, bool(guess.is_tensor))
+    unchanged = "picked" if has_tensor_index else None
+    if any(isinstance(part, ast.Slice) for part in parts) or guess.least_rank > len(parts) or _suits_0d(site):
+        return unchanged
+    source = site.tensor("source")
+    if source.is_tensor and source.rank == len(parts):
+        if isinstance(index := literal(node.slice), int):
+            return f"source[{index}:{index + 1 or ''}]"
+        if all(tensor_facts(site.module, part).kind == "int" for part in parts):
+            return "picked.reshape([1])"
+    is_element = guess.rank == len(parts) or (guess.rank is None and _may_need_its_axis(site.module, node))
+    may_be_0d = has_tensor_index or (is_element if guess.is_tensor else _is_read_as_array(site.module, node))
+    return "helpers.keep_one_axis(picked)" if may_be_0d else unchanged
+
+
+def _may_need_its_axis(module: Module, node: ast.Subscript) -> bool:
+    """Whether the result goes anywhere but straight into another subscript, or a layer that needs more axes."""
+    user = module.parent(node)
+    user = module.parent(user) if isinstance(user, ast.keyword) else user
+    if isinstance(user, ast.Call):
+        return (qualified_name(module, user.func) or "").rpartition(".")[2] not in _TAKE_ANY_RANK
+    return not isinstance(user, ast.Subscript)
+
+
+def _is_read_as_array(module: Module, node: ast.Subscript) -> bool:
+    """Whether this is the start of `values[i].numpy()[0]`."""
+    method, _, item, *_ = [*module.ancestors(node), None, None]
+    is_indexed = isinstance(item, ast.Subscript) and literal(item.slice) == 0
+    return is_indexed and isinstance(method, ast.Attribute) and method.attr == "numpy"
+
+
+def _squeeze_indices(site: Site, parts: list[ast.expr], is_on_tensor: bool) -> bool:
+    """Make each index that is a tensor 0-d. Returns whether there was one."""
+    found = False
+    for part in parts:
+        if isinstance(part, ast.Call) and getattr(part.func, "attr", "") == "reshape":
+            continue  # Fluid's tensors have no such method, so an earlier run wrote it.
+        facts = tensor_facts(site.module, part)
+        if facts.is_tensor and (is_on_tensor or (facts.kind, facts.shape) == ("int", (1,))):
+            found = True
+            if not isinstance(part, ast.Subscript):
+                site.editor.replace(part, Code(f"{site.editor.code(part).placed(Precedence.ATOM)}.reshape([])"))
+    return found
+
+
+def _suits_0d(site: Site) -> bool:
+    """Whether the element is used as a number or as a size, or has been given its axis by an earlier run."""
+    module, node = site.module, site.node
+    parent = module.parent(node)
+    user = module.parent(parent) if isinstance(parent, ast.Tuple) else parent
+    if user and node in converted_to_numbers(module, user):
+        return True
+    if isinstance(parent, ast.Attribute):
+        return parent.attr in ("reshape", "item")
+    if isinstance(parent, ast.Call):
+        return is_helper_call(parent) or qualified_name(module, parent.func) in _TAKE_NUMBERS
+    if isinstance(parent, ast.Subscript | ast.Slice):
+        return node is not getattr(parent, "value", None)
+    if not isinstance(parent, ast.List | ast.Tuple):
+        return False
+    user = module.parent(parent)
+    user = module.parent(user) if isinstance(user, ast.keyword) else user
+    if isinstance(user, ast.Subscript):
+        return parent is user.slice
+    return isinstance(user, ast.Call) and qualified_name(module, user.func) in _TAKE_SIZES

@@ -1,0 +1,1 @@
+"""Optimizers, schedules and clipping, in either mode."""

@@ -1,0 +1,153 @@
+"""Learning-rate schedules. Fluid stepped them itself, so their successors here do too, wherever the loop is."""
+
+import ast
+
+from ....analysis import fluid_api
+from ..engine import Call, Decline, Example, api, mapping, method
+from ..engine.declarations import full_name
+from .training_evidence import calls_own_method, training_mode
+from .training_examples import dygraph_run, eager, scheduled_run, static_run
+
+_ANY_SCHEDULE = "paddle.optimizer.lr.LRScheduler"
+_TRAIN_AT_RATE = "fluid.optimizer.SGD(rate).minimize(loss)"
+_THEN_EVALUATE = "[exe.run(program, fetch_list=[loss]) for program in (test, test, main, main, main)]"
+
+
+def _arguments(name: str) -> str:
+    """Fluid's own arguments: the required ones by position, the others by keyword."""
+    signature = fluid_api.signature(full_name(name))
+    assert signature
+    return ", ".join(f"{each}={each}" if each in signature.defaults else each for each in signature.parameters)
+
+
+def _schedule(function: str, kind: str, helper: str, *cases: str, extra: str = "begin=2, step=2") -> None:
+    """Declare a function of `layers`, and the class that it made in dygraph mode."""
+    arguments = _arguments(f"layers.{function}")
+
+    def rule(call: Call) -> str:
+        in_graph = f"support.{function}" if call.target == "3" else f"paddle.optimizer.lr.{function}"
+        either = f"(helpers.{helper} if paddle.in_dynamic_mode() else {in_graph})"
+        callee = {"static": in_graph, "dygraph": f"helpers.{helper}", None: either}[training_mode(call)]
+        return f"{callee}({arguments})"
+
+    rule.__doc__ = (
+        f"In a static graph, the rate stays a variable: `paddle.optimizer.lr.{function}`, or on Paddle 3 the support "
+        "module's. In dygraph mode it is a small `LRScheduler` that advances at each update, with no `step()` call."
+    )
+    calls = [f"layers.{function}({case})" for case in cases]
+    static = (static_run(f"rate = {call}\n{_TRAIN_AT_RATE}", "loss, rate", 8) for call in calls)
+    api(f"layers.{function}", rule, *static, *map(scheduled_run, calls))
+    api(
+        f"dygraph.{kind}",
+        f"helpers.{helper}({_arguments(f'dygraph.{kind}')})",
+        scheduled_run(f"fluid.dygraph.{kind}({cases[0]}, {extra})"),
+        as_base=f"helpers.{helper}",
+    )
+
+
+_PERIODIC = ("0.1, 3, 0.5", "learning_rate=0.1, decay_steps=2.5, decay_rate=0.7, staircase=True")
+_schedule("piecewise_decay", "PiecewiseDecay", "PiecewiseSchedule", "[2, 5], [0.1, 0.05, 0.01]", "[3.5], [0.1, 0]")
+_schedule("noam_decay", "NoamDecay", "NoamSchedule", "100, 3", "64, 2, learning_rate=0.5")
+_schedule("exponential_decay", "ExponentialDecay", "ExponentialSchedule", *_PERIODIC)
+_schedule("natural_exp_decay", "NaturalExpDecay", "NaturalExpSchedule", *_PERIODIC)
+_schedule("inverse_time_decay", "InverseTimeDecay", "InverseTimeSchedule", *_PERIODIC)
+_schedule("polynomial_decay", "PolynomialDecay", "PolynomialSchedule", "0.1, 5", "0.1, 3, 0.01, 0.9, True")
+_schedule("cosine_decay", "CosineDecay", "CosineSchedule", "0.1, 2, 5")
+_schedule(
+    "linear_lr_warmup",
+    "LinearLrWarmup",
+    "WarmupSchedule",
+    "0.1, 3, 0.02, 0.08",
+    "layers.piecewise_decay([5], [0.1, 0.01]), 3, 0.0, 0.1",
+)
+
+_COUNTER = "layers.learning_rate_scheduler._decay_step_counter"
+
+_WARM_UP_BY_HAND = f"""with main._lr_schedule_guard():
+    rate = layers.create_global_var([1], 0.0, "float32", persistable=True, name="rate")
+    step = {_COUNTER}()
+    with layers.Switch() as switch:
+        with switch.case(step < 2):
+            layers.assign(0.1 * (step / 2), rate)
+        with switch.default():
+            layers.assign(layers.polynomial_decay(0.1, 5, 0.0), rate)
+"""
+
+
+def _evaluated_between(schedule: str) -> Example:
+    return static_run(f"{schedule}\n{_TRAIN_AT_RATE}\ntest = main.clone(for_test=True)", then=_THEN_EVALUATE)
+
+
+api(
+    _COUNTER,
+    "paddle.optimizer.lr._decay_step_counter",
+    _evaluated_between(f"rate = 0.1 / {_COUNTER}(begin=1)"),
+    _evaluated_between(f"with main._lr_schedule_guard():\n    rate = 0.1 / ({_COUNTER}() + 1)"),
+    _evaluated_between("rate = layers.linear_lr_warmup(layers.piecewise_decay([5], [0.1, 0.01]), 2, 0.0, 0.1)"),
+    _evaluated_between("rate = layers.exponential_decay(0.1, 1, 0.5)"),
+    static_run(_WARM_UP_BY_HAND + _TRAIN_AT_RATE, "loss, rate", 6),
+    on3="support.autoincreased_step_counter('@LR_DECAY_COUNTER@', begin).astype('float32')",
+)
+
+_OWN_SCHEDULE = """
+class Halving(fluid.dygraph.learning_rate_scheduler.LearningRateDecay):
+    def __init__(self, first):
+        super(Halving, self).__init__(1, 2)
+        self.first = first
+
+    def step(self):
+        return self.create_lr_var(self.first) / self.step_num if self.step_num > 3 else self.first
+"""
+
+
+@mapping(
+    "dygraph.learning_rate_scheduler.LearningRateDecay",
+    scheduled_run("Halving(0.2)", _OWN_SCHEDULE),
+    eager("rate = layers.exponential_decay(0.1, 1, 0.5)\n[rate().numpy(), layers.tanh(rate()), rate.step().numpy()]"),
+    as_class=_ANY_SCHEDULE,
+    as_base="helpers.SelfSteppingSchedule",
+)
+def any_schedule(call: Call) -> str:
+    """As a base class, a small `LRScheduler` that keeps `step_num`, `step()` and `create_lr_var`."""
+    raise Decline("it is an abstract class. Make one of its subclasses.")
+
+
+def _by_epoch(kind: str, template: str, arguments: str) -> None:
+    setup = f"schedule = fluid.dygraph.{kind}({arguments})\noptimizer = fluid.optimizer.SGD(schedule, weights)"
+    step = "schedule.step(loss * 0 + len(seen) % 4)" if kind == "ReduceLROnPlateau" else "schedule.epoch()"
+    api(
+        f"dygraph.{kind}",
+        f"paddle.optimizer.lr.{template}",
+        dygraph_run(setup, step, steps=8),
+        as_class=f"paddle.optimizer.lr.{template.partition('(')[0]}",
+    )
+
+
+_by_epoch("StepDecay", "StepDecay(learning_rate, step_size, gamma=decay_rate)", "0.2, 3, 0.5")
+_by_epoch("MultiStepDecay", "MultiStepDecay(learning_rate, milestones, gamma=decay_rate)", "0.2, [2, 5]")
+_by_epoch("LambdaDecay", "LambdaDecay(learning_rate, lr_lambda)", "0.2, lambda epoch: 0.8**epoch")
+_by_epoch(
+    "ReduceLROnPlateau",
+    "ReduceOnPlateau(learning_rate, mode=mode, factor=decay_rate, patience=patience, threshold=threshold, "
+    "threshold_mode=threshold_mode, cooldown=cooldown, min_lr=min_lr, epsilon=eps, verbose=verbose)",
+    "0.2, decay_rate=0.5, patience=1, cooldown=1, min_lr=0.07",
+)
+_BY_EPOCH = frozenset(f"fluid.dygraph.{kind}" for kind in ("StepDecay", "MultiStepDecay", "LambdaDecay"))
+
+
+@method(
+    "dygraph.StepDecay.epoch(epoch=None)",
+    dygraph_run(
+        "schedule = fluid.dygraph.StepDecay(0.2, 2)\noptimizer = fluid.optimizer.SGD(schedule, weights)",
+        "schedule.epoch(len(seen) * 2)",
+    ),
+)
+def next_epoch(call: Call) -> str | None:
+    """`step`."""
+    if not call.is_statement or calls_own_method(call.module, call.node, "epoch"):
+        return None
+    receiver = call["self"]
+    spelling = ast.unparse(receiver).lower() if receiver else ""
+    if call.makers("self") & _BY_EPOCH or any(word in spelling for word in ("sched", "decay", "lr", "learning_rate")):
+        return "self.step(epoch)" if "epoch" in call.supplied else "self.step()"
+    return None

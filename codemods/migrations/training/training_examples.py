@@ -1,0 +1,60 @@
+"""Small training runs, from which the examples of optimizers, schedules and clipping are made."""
+
+from ..engine import DYGRAPH, STATIC, Example
+from ..engine.examples import Target
+
+WEIGHT = "default_initializer=fluid.initializer.NumpyArrayInitializer(np.float32([0.5, -1.0, 1.5]))"
+
+
+def static_run(
+    update: str, fetch: str = "loss", steps: int = 4, then: str = "[]", left_on: tuple[Target, ...] = ()
+) -> Example:
+    """Builds `loss` from the parameters `p` and `q`, adds `update`, and fetches at every step."""
+    lines = [
+        "main, startup = fluid.Program(), fluid.Program()",
+        "with fluid.program_guard(main, startup):",
+        f"    p = layers.create_parameter([3], 'float32', attr=fluid.ParamAttr('p'), {WEIGHT})",
+        f"    q = layers.create_parameter([3], 'float32', attr=fluid.ParamAttr('q', learning_rate=0.5), {WEIGHT})",
+        "    loss = layers.reduce_sum(p * p * q + q * q)",
+        *(f"    {line}" for line in update.split("\n")),
+        "exe = fluid.Executor(fluid.CPUPlace())",
+        "exe.run(startup)",
+        f"[exe.run(main, fetch_list=[{fetch}]) for _ in range({steps})] + {then}",
+    ]
+    return Example("\n".join(lines), modes=STATIC, gradients=False, left_on=left_on)
+
+
+def dygraph_run(setup: str, each_step: str = "pass", steps: int = 4, watch: str = "net.weight.numpy()") -> Example:
+    """Trains `net`, whose parameters are `weights`, with the `optimizer` that `setup` makes."""
+    lines = [
+        "net = fluid.dygraph.Linear(6, 2)",
+        "weights, seen = net.parameters(), []",
+        *setup.split("\n"),
+        f"for _ in range({steps}):",
+        "    loss = layers.reduce_mean(net(x) * net(y))",
+        "    loss.backward()",
+        "    optimizer.minimize(loss)",
+        "    net.clear_gradients()",
+        f"    {each_step}",
+        f"    seen.append({watch})",
+        "seen",
+    ]
+    return Example("\n".join(lines), modes=DYGRAPH, gradients=False)
+
+
+def optimizer_runs(call: str) -> tuple[Example, Example]:
+    """A run in each mode with `fluid.optimizer.<call>`."""
+    return (
+        static_run(f"fluid.optimizer.{call}.minimize(loss)"),
+        dygraph_run(f"optimizer = fluid.optimizer.{call.removesuffix(')')}, parameter_list=weights)"),
+    )
+
+
+def scheduled_run(schedule: str, setup: str = "") -> Example:
+    """A dygraph run that records the weights and the rate of each step."""
+    optimizer = f"{setup}\nschedule = {schedule}\noptimizer = fluid.optimizer.SGD(schedule, parameter_list=weights)"
+    return dygraph_run(optimizer.strip(), steps=8, watch="[net.bias.numpy(), float(optimizer.current_step_lr())]")
+
+
+def eager(code: str, gradients: bool = True, left_on: tuple[Target, ...] = ()) -> Example:
+    return Example(code, modes=DYGRAPH, gradients=gradients, left_on=left_on)
