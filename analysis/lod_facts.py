@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from ..sources.discovery import absolute
+from ..sources.paths import absolute
 from . import fluid_api
 from .module import Module
 from .origins import Origin, literal, origins

@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..sources.discovery import absolute
 from ..sources.errors import SourceError
+from ..sources.paths import absolute
 from ..sources.source import Source, read_source
 from .module import Module
 

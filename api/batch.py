@@ -7,8 +7,10 @@ from functools import cached_property
 from pathlib import Path
 
 from ..analysis.project import Project
-from ..sources.discovery import Discovery, Exclusion, absolute, discover, is_pattern
+from ..sources.discovery import Discovery, discover
 from ..sources.errors import SourceError
+from ..sources.paths import absolute
+from ..sources.patterns import Exclusion, is_pattern
 from ..sources.source import source_from_bytes
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]

@@ -13,8 +13,8 @@ from packaging.version import InvalidVersion, Version
 from ..analysis.module import Module
 from ..analysis.project import Project
 from ..codemods.repairs import RULES, Fault, find_faults, merge_faults
-from ..sources.discovery import absolute, shortest
 from ..sources.errors import SourceError
+from ..sources.paths import absolute, shortest
 from ..sources.pins import PinFinder
 from ..sources.suppressions import Suppressions
 from .batch import Batch, Paths, UsageError, as_names

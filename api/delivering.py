@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from ..sources.changes import Change
-from ..sources.discovery import absolute
 from ..sources.errors import SourceError
+from ..sources.paths import absolute
 from ..sources.source import Source
 from ..sources.writing import write_change
 from ..verify.options import VerifyOptions

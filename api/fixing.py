@@ -10,8 +10,8 @@ from ..analysis.module import Module
 from ..analysis.project import Project
 from ..codemods.repairs import Fault, Observation, apply_repairs, observed_faults
 from ..sources.changes import Change
-from ..sources.discovery import absolute
 from ..sources.errors import SourceError
+from ..sources.paths import absolute
 from ..sources.source import source_from_bytes
 from ..sources.suppressions import Suppressions
 from ..verify.options import VerifyOptions

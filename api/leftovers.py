@@ -8,7 +8,8 @@ from pathlib import Path
 
 from ..analysis.module import Module
 from ..codemods.migrations import MANUAL_RULE
-from ..sources.discovery import Discovery, absolute, shortest
+from ..sources.discovery import Discovery
+from ..sources.paths import absolute, shortest
 from ..sources.pins import Pin, PinFinder, pins_in_line
 from .results import Finding
 

@@ -9,8 +9,8 @@ from ..analysis.project import Project
 from ..codemods.migrations import Target, migrate_module, render_support_module, support_module_path
 from ..sources.changes import Change
 from ..sources.copying import check_destination, write_copy
-from ..sources.discovery import absolute, shortest
 from ..sources.errors import SourceError
+from ..sources.paths import absolute, shortest
 from ..sources.source import read_source
 from ..sources.suppressions import Suppressions
 from ..sources.syntax import check_compiles

@@ -4,8 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..codemods import findings as engine
-from ..sources.discovery import absolute, shortest
 from ..sources.errors import SourceError
+from ..sources.paths import absolute, shortest
 from ..sources.source import Source, read_source
 from .results import Finding, Step
 

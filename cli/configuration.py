@@ -11,9 +11,9 @@ from typing import Any, Literal
 
 from packaging.version import VERSION_PATTERN
 
-from ..sources.discovery import common_folder, enclosing_folders, shortest
 from ..sources.encoding import decode_loosely
 from ..sources.errors import SourceError, os_failure
+from ..sources.paths import common_folder, enclosing_folders, shortest
 
 if sys.version_info >= (3, 11):
     import tomllib

@@ -12,8 +12,8 @@ from pathlib import Path
 import click
 
 from ..api.batch import Batch, UsageError
-from ..sources.discovery import Exclusion
 from ..sources.limits import MAX_NOTEBOOK_SIZE
+from ..sources.patterns import Exclusion
 from .configuration import Configuration, load_configuration
 from .terminal import ProgressBar, err
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .changes import Change
-from .discovery import absolute, belongs_to_a_tool, common_folder
+from .discovery import belongs_to_a_tool
 from .errors import SourceError, os_failure
+from .paths import absolute, common_folder
 from .writing import write_file
 
 

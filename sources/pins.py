@@ -10,9 +10,9 @@ from pathlib import Path
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import Version
 
-from .discovery import enclosing_folders
 from .encoding import decode_loosely
 from .limits import MAX_CODE_SIZE
+from .paths import enclosing_folders
 
 _FILE_NAME = re.compile(
     r"(.*requirement|constraints).*\.(txt|in)|pyproject\.toml|setup\.(py|cfg)|Pipfile|environment.*\.ya?ml",

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ..sources.discovery import shortest
 from ..sources.errors import SourceError
 from ..sources.lines import pair_lines
+from ..sources.paths import shortest
 from ..sources.source import Source, read_source, source_from_bytes
 from ..sources.syntax import parse
 from .entries import Entry

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...sources.discovery import absolute
+from ...sources.paths import absolute
 from ..module import Module
 from ..names import Definition, find_method, resolve
 from ..origins import Origin, called_definition, class_of_self, origins

@@ -9,8 +9,8 @@ from string import Template
 
 from ...api.results import Finding, MigrateResult, RewriteResult
 from ...sources.diffs import file_diff
-from ...sources.discovery import shortest
 from ...sources.errors import SourceError, describe_place
+from ...sources.paths import shortest
 from ...sources.source import read_source
 from ...sources.writing import write_file
 from ...verify.verdict import Outcome, Verdict

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...sources.discovery import shortest
+from ...sources.paths import shortest
 from ...verify.verdict import Failure, Measurement, Place, Verdict
 from .markup import Markup, bullets, joined, section, table, tag
 from .plot import error_plot, format_error, severity

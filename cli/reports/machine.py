@@ -10,8 +10,8 @@ from typing import Any
 from urllib.parse import quote
 
 from ...api.results import CheckResult, Finding, FixResult, MigrateResult, Result, RewriteResult, Step
-from ...sources.discovery import shortest
 from ...sources.errors import SourceError
+from ...sources.paths import shortest
 from ..terminal import with_real_names
 
 Json = dict[str, Any]

@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from kit.trees import write_tree
-from unfluid.sources.discovery import Exclusion, discover
+from unfluid.sources.discovery import discover
+from unfluid.sources.patterns import Exclusion
 
 INSTALLED = "env/lib/python3.7/site-packages/hub"
 

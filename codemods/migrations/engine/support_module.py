@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ....analysis.module import Module
 from ....analysis.scopes import TreeIndex
-from ....sources.discovery import absolute, common_folder
+from ....sources.paths import absolute, common_folder
 from ...editing.imports import Import
 from . import library
 

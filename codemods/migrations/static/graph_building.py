@@ -13,7 +13,7 @@ from ....analysis.origins import called_definition, origins
 from ....analysis.outline import reachable_modes, reaches_fluid
 from ....analysis.project import Project
 from ....analysis.scopes import Function
-from ....sources.discovery import absolute
+from ....sources.paths import absolute
 
 _GRAPH_APIS = frozenset(
     fluid_api.canonical(f"fluid.{name}")

@@ -5,7 +5,7 @@ import re
 
 from ....analysis.module import Module
 from ....analysis.origins import Origin, literal, origins
-from ....sources.discovery import absolute
+from ....sources.paths import absolute
 from ..dygraph.gradient_overwriting import gradients_are_cleared
 from ..engine import UNKNOWN, Call, Example, api, manual, mapping
 from ..engine.declarations import Manual
