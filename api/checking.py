@@ -12,6 +12,7 @@ from packaging.version import InvalidVersion, Version
 
 from ..analysis.module import Module
 from ..analysis.project import Project
+from ..codemods.findings import Finding
 from ..codemods.repairs import RULES, Fault, find_faults, merge_faults
 from ..sources.errors import SourceError
 from ..sources.paths import absolute, shortest
@@ -19,7 +20,7 @@ from ..sources.pins import PinFinder
 from ..sources.suppressions import Suppressions
 from .batch import Batch, Paths, UsageError, as_names
 from .placing import in_reading_order, place_finding
-from .results import CheckResult, Finding
+from .results import CheckResult
 from .workers import map_files
 
 

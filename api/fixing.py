@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..analysis.module import Module
 from ..analysis.project import Project
+from ..codemods.findings import Finding
 from ..codemods.repairs import Fault, Observation, apply_repairs, observed_faults
 from ..sources.changes import Change
 from ..sources.errors import SourceError
@@ -20,8 +21,8 @@ from .batch import Batch, Paths, Workspace
 from .checking import FileFaults, choose_rules, survey_faults
 from .delivering import change_of, may_write, new_contents, verification_asked, with_default_entry, write_in_place
 from .placing import in_reading_order, place_finding
-from .results import Finding, FixResult
-from .verifying import Repaired, verify_repair
+from .results import FixResult
+from .verifying import verify_repair
 from .workers import map_files
 
 _MOST_RERUNS = 3
@@ -84,14 +85,9 @@ def _verify_and_repair_further(
     project = Workspace(batch.roots, batch.content).project
     asked = {absolute(path): path for path in batch.found.files}
     for reruns_left in reversed(range(_MOST_RERUNS + 1)):
-        repaired = [
-            Repaired(fault.finding.rule, absolute(path), fault.finding.line)
-            for path, repair in repairs.items()
-            for fault in repair.faults
-            if fault.finding.fixable
-        ]
+        repaired_rules = {finding.rule for repair in repairs.values() for finding in repair.findings if finding.fixable}
         contents = new_contents(_changes(repairs))
-        verdict = verify_repair(contents, options, options.paddle, batch.say, findings=repaired)
+        verdict = verify_repair(contents, repaired_rules, options, batch.say)
         suspects: dict[Path, list[Suspect]] = defaultdict(list)
         for suspect in verdict.suspects if reruns_left else ():
             if suspect.rule in rules and suspect.place and absolute(suspect.place.path) in asked:

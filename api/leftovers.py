@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..analysis.module import Module
+from ..codemods.findings import Finding
 from ..codemods.migrations import MANUAL_RULE
 from ..sources.discovery import Discovery
 from ..sources.paths import absolute, shortest
 from ..sources.pins import Pin, PinFinder, pins_in_line
-from .results import Finding
 
 PIN_RULE = "paddle-pin"
 

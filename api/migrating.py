@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..analysis.project import Project
+from ..codemods.findings import Finding
 from ..codemods.migrations import Target, migrate_module, render_support_module, support_module_path
 from ..sources.changes import Change
 from ..sources.copying import check_destination, write_copy
@@ -19,7 +20,7 @@ from .batch import Batch, Paths, UsageError
 from .delivering import change_of, may_write, new_contents, verification_asked, with_default_entry, write_in_place
 from .leftovers import fluid_in_magics, notebook_pin_notes, pin_notes
 from .placing import in_reading_order, place_finding
-from .results import Finding, MigrateResult, Use
+from .results import MigrateResult, Use
 from .verifying import verify_migration
 from .workers import map_files
 

@@ -1,30 +1,25 @@
 """From the engines' findings, which count lines of a module's text, to places as the user sees them."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from ..codemods import findings as engine
+from ..codemods.findings import Finding, Step
 from ..sources.errors import SourceError
 from ..sources.paths import absolute, shortest
 from ..sources.source import Source, read_source
-from .results import Finding, Step
 
 
-def place_finding(finding: engine.Finding, source: Source, shown_as: Path) -> Finding:
+def place_finding(finding: Finding, source: Source, shown_as: Path) -> Finding:
     start, end = source.locate(finding.line), source.locate(finding.end_line)
-    return Finding(
+    return replace(
+        finding,
         path=shown_as,
         cell=start.cell,
         line=start.line,
-        column=finding.column,
         end_line=end.line if end.cell == start.cell else start.line,
-        end_column=finding.end_column,
-        rule=finding.rule,
-        message=finding.message,
-        fixable=finding.fixable,
         source_line=_text_of(source, finding.line),
         chain=tuple(_place_step(step, source, shown_as) for step in finding.chain),
-        error=finding.error,
     )
 
 
@@ -32,13 +27,13 @@ def in_reading_order(findings: list[Finding]) -> tuple[Finding, ...]:
     return tuple(sorted(findings, key=lambda f: (f.path, f.cell or 0, f.line, f.column, f.rule, f.message)))
 
 
-def _place_step(step: engine.Step, source: Source, shown_as: Path) -> Step:
+def _place_step(step: Step, source: Source, shown_as: Path) -> Step:
     if absolute(step.path) != absolute(source.path):
         source, shown_as = Source(step.path, "\n"), shortest(step.path)
         with suppress(SourceError):
             source = read_source(step.path)
     cell, line = source.locate(step.line)
-    return Step(path=shown_as, cell=cell, line=line, message=step.message, source_line=_text_of(source, step.line))
+    return replace(step, path=shown_as, cell=cell, line=line, source_line=_text_of(source, step.line))
 
 
 def _text_of(source: Source, line: int) -> str:

@@ -10,40 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from ..codemods.findings import Finding
 from ..sources.changes import Change
 from ..sources.errors import SourceError
 from ..verify.verdict import Verdict
 
 _Key = TypeVar("_Key", str, Path)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Step:
-    """One line in the chain that causes a fault."""
-
-    path: Path
-    cell: int | None
-    line: int
-    message: str
-    source_line: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class Finding:
-    path: Path
-    cell: int | None
-    line: int
-    column: int
-    end_line: int
-    #: Just past the cause.
-    end_column: int
-    rule: str
-    message: str
-    fixable: bool
-    source_line: str
-    chain: tuple[Step, ...] = ()
-    #: The error that Paddle would give.
-    error: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

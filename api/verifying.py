@@ -1,7 +1,6 @@
 """Proving a script, a repair or a migration on real Paddle. Nothing here writes to the user's tree."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -13,18 +12,7 @@ from ..verify.verdict import Outcome, Verdict
 if TYPE_CHECKING:
     from ..verify.trials import Laboratory
 
-__all__ = ["Outcome", "Repaired", "Verdict", "VerifyOptions", "verify", "verify_migration", "verify_repair"]
-
 Progress = Callable[[str], None]
-
-
-@dataclass(frozen=True)
-class Repaired:
-    """A finding of `fix`, by its place in the unrepaired file."""
-
-    rule: str
-    path: Path
-    line: int
 
 
 def verify(
@@ -41,29 +29,21 @@ def verify(
     """
     from ..verify import verifications
 
+    options = options or VerifyOptions()
     if against is None:
-        return _run("backward", options or VerifyOptions(), progress, lambda lab: verifications.of_script(lab, script))
-    return _run(
-        "comparison", options or VerifyOptions(), progress, lambda lab: verifications.of_pair(lab, against, script)
-    )
+        return _run("backward", options, progress, lambda lab: verifications.of_script(lab, script))
+    return _run("comparison", options, progress, lambda lab: verifications.of_pair(lab, against, script))
 
 
 def verify_repair(
-    changes: Mapping[Path, bytes],
-    options: VerifyOptions,
-    paddle: str | None = None,
-    progress: Progress | None = None,
-    *,
-    findings: Sequence[Repaired] = (),
+    changes: Mapping[Path, bytes], rules: Collection[str], options: VerifyOptions, progress: Progress | None = None
 ) -> Verdict:
-    """Run the entry before and after `changes`, the new content of each file.
+    """Run the entry before and after `changes`, the new content of each file, which repair faults of `rules`.
 
     `changes` may be empty when `options.entry` is given: the verdict's `suspects` are then what analysis missed.
     """
     from ..verify import verifications
 
-    options = replace(options, paddle=paddle or options.paddle)
-    rules = {finding.rule for finding in findings}
     return _run("repair", options, progress, lambda lab: verifications.of_repair(lab, changes, rules))
 
 

@@ -1,4 +1,8 @@
-"""What unfluid tells the user about a place in their code."""
+"""What unfluid tells the user about a place in their code.
+
+`unfluid.api` exports both classes, and their fields are the keys of the JSON. Codemods count lines in a module's text;
+`api/placing.py` fills in `cell` and `source_line`.
+"""
 
 import ast
 from dataclasses import dataclass
@@ -8,30 +12,36 @@ from ..analysis.module import Module
 from ..analysis.scopes import end_position, position
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Step:
     """One line in the chain that causes a fault."""
 
     path: Path
+    cell: int | None = None
     line: int
     message: str
+    source_line: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Finding:
-    """Lines and columns count from 1, in characters; `end_column` is just past the cause."""
+    """A fault, a use of fluid that is left for a person, or a note. Lines and columns count from 1, in characters."""
 
     path: Path
+    #: In a notebook, the cell that `line` counts from the top of. Cells of every type count, from 1.
+    cell: int | None = None
     line: int
     column: int
     end_line: int
+    #: Just past the cause.
     end_column: int
     rule: str
     message: str
     fixable: bool
+    source_line: str = ""
     chain: tuple[Step, ...] = ()
+    #: The error that Paddle would give.
     error: str | None = None
-    """What Paddle would say."""
 
 
 def finding_at(
@@ -45,5 +55,15 @@ def finding_at(
     error: str | None = None,
 ) -> Finding:
     start, end = position(node), end_position(node)
-    place = start[0], module.column(*start) + 1, end[0], module.column(*end) + 1
-    return Finding(module.path, *place, rule, message, fixable, chain, error)
+    return Finding(
+        path=module.path,
+        line=start[0],
+        column=module.column(*start) + 1,
+        end_line=end[0],
+        end_column=module.column(*end) + 1,
+        rule=rule,
+        message=message,
+        fixable=fixable,
+        chain=chain,
+        error=error,
+    )

@@ -7,7 +7,8 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from ...api.results import Finding, MigrateResult, RewriteResult
+from ...api.results import MigrateResult, RewriteResult
+from ...codemods.findings import Finding
 from ...sources.diffs import file_diff
 from ...sources.errors import SourceError, describe_place
 from ...sources.paths import shortest

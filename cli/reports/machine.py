@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from ...api.results import CheckResult, Finding, FixResult, MigrateResult, Result, RewriteResult, Step
+from ...api.results import CheckResult, FixResult, MigrateResult, Result, RewriteResult
+from ...codemods.findings import Finding, Step
 from ...sources.errors import SourceError
 from ...sources.paths import shortest
 from ..terminal import with_real_names

@@ -5,7 +5,8 @@ from collections import defaultdict
 
 from click import style
 
-from ...api.results import Finding, FixResult, MigrateResult, Result, Step
+from ...api.results import FixResult, MigrateResult, Result
+from ...codemods.findings import Finding, Step
 from ...sources.errors import describe_place
 from ..terminal import plural, printable
 

@@ -46,4 +46,4 @@ def _history(operand: Operand, backward: BackwardPass) -> list[Step]:
 
 
 def _step(site: Site, message: str) -> Step:
-    return Step(site.module.path, position(site.node)[0], message)
+    return Step(path=site.module.path, line=position(site.node)[0], message=message)

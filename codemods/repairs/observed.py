@@ -59,7 +59,7 @@ def observed_faults(module: Module, run_text: str, seen: Observation) -> list[Fa
     places = {*_traced(module, ops, seen), *_named(module, calls, operator, seen)} or _indirect(
         module, calls, operator, seen, origin
     )
-    chain = (Step(module.path, origin[0], "the tensor is made"),) if origin else ()
+    chain = (Step(path=module.path, line=origin[0], message="the tensor is made"),) if origin else ()
     faults = []
     for call, argument in sorted(places, key=lambda place: span_of(place[1])):
         element = _element(argument, seen.item)

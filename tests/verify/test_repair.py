@@ -4,7 +4,7 @@ import pytest
 
 from kit.verifying import FIXTURES, write
 from unfluid.api import Outcome, VerifyOptions
-from unfluid.api.verifying import Repaired, verify_repair
+from unfluid.api.verifying import verify_repair
 
 pytestmark = pytest.mark.paddle
 
@@ -13,7 +13,7 @@ def repaired(script, rule, old, new, **options):
     text = script.read_text()
     assert text.count(old) == 1
     changes = {script: text.replace(old, new).encode()}
-    return verify_repair(changes, VerifyOptions(**options), findings=[Repaired(rule, script, 1)])
+    return verify_repair(changes, {rule}, VerifyOptions(**options))
 
 
 INTERPOLATION = FIXTURES / "repair/gather_interp_a.py"
