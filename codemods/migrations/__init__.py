@@ -33,8 +33,8 @@ EXAMPLE_IMPORTS = "import numpy as np\nimport paddle\nimport paddle.fluid as flu
 
 @cache
 def registry() -> Registry:
+    """Every declaration. Importing a family is what declares its mappings."""
     for family in pkgutil.walk_packages(__path__, f"{__name__}."):
-        REGISTRY.loading = family.name.rpartition(".")[2]
         import_module(family.name)
     return REGISTRY
 

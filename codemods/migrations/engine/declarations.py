@@ -1,6 +1,8 @@
 """How a mapping is declared. `docs/architecture.md` describes the templates."""
 
 import ast
+import inspect
+import traceback
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -49,6 +51,14 @@ class Options(TypedDict, total=False):
     """What stands for it as a decorator without parentheses."""
 
 
+def _declaring_module() -> str:
+    """The module whose top level is running, also where it declares through a function of another module."""
+    for frame, _ in traceback.walk_stack(inspect.currentframe()):
+        if frame.f_code.co_name == "<module>":
+            return str(frame.f_globals["__name__"]).rpartition(".")[2]
+    return ""
+
+
 @dataclass(frozen=True)
 class Declaration:
     name: str
@@ -58,7 +68,7 @@ class Declaration:
     examples: tuple[Case, ...]
     options: Options
     applies: Callable[[Any], bool] = field(default=lambda node: True)
-    family: str = field(default_factory=lambda: REGISTRY.loading)
+    family: str = field(default_factory=_declaring_module)
     """The module that declares it."""
 
     def form_for(self, target: Target) -> Form:
@@ -72,7 +82,6 @@ class Registry:
     syntax: dict[type, list[Declaration]] = field(default_factory=lambda: defaultdict(list))
     amendments: dict[str, Declaration] = field(default_factory=dict)
     every: list[Declaration] = field(default_factory=list)
-    loading: str = ""
 
     def covering(self, name: str) -> Declaration | None:
         """The declaration of this name, or of the nearest class or module that holds it."""

@@ -1,5 +1,8 @@
+from importlib import import_module
+
 import pytest
 
+from kit.modules import write_files
 from unfluid.analysis import fluid_api
 from unfluid.codemods.migrations import registry
 from unfluid.codemods.migrations.engine import Manual
@@ -14,6 +17,18 @@ def test_every_mapping_has_an_example():
 def test_every_rule_says_what_it_writes():
     forms = [(declaration.name, declaration.form_for(target)) for declaration in MAPPED for target in ("2.6", "3")]
     assert [name for name, form in forms if callable(form) and not form.__doc__] == []
+
+
+def test_a_declaration_belongs_to_its_own_module_whoever_imports_that_first(tmp_path, monkeypatch):
+    declare = "from unfluid.codemods.migrations.engine import manual\nmanual({!r}, 'By hand.')\n"
+    write_files(tmp_path, {"outer.py": "import inner\n" + declare.format("b"), "inner.py": declare.format("a")})
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(registry(), "apis", {})
+    monkeypatch.setattr(registry(), "every", [])
+
+    import_module("outer")
+
+    assert {item.name: item.family for item in registry().every} == {"fluid.a": "inner", "fluid.b": "outer"}
 
 
 @pytest.mark.parametrize("name", fluid_api.public_names())
