@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ...analysis.module import Module
 from ...analysis.names import qualified_name
 from ...analysis.scopes import end_position, position
+from .lines import is_elif
 
 _INERT_CALLS = (
     "fluid.ParamAttr",
@@ -59,7 +60,7 @@ def can_hoist(module: Module, node: ast.expr) -> bool:
     statement = module.statement(node)
     if not isinstance(statement, _STRAIGHT_STATEMENTS) or isinstance(module.parent(statement), ast.ClassDef):
         return False
-    if module.text.startswith("elif", module.span(statement)[0]):
+    if is_elif(module, statement):
         return False
     child: ast.AST = node
     for parent in module.ancestors(node):

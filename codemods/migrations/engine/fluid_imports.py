@@ -9,6 +9,7 @@ from ....analysis.module import Module
 from ....analysis.scopes import Function, bound_name, position
 from ...editing.editor import Editor
 from ...editing.imports import Import, remove_names
+from ...editing.lines import is_elif
 
 
 def alias_statements(module: Module) -> dict[ast.expr, ast.Assign]:
@@ -83,7 +84,7 @@ def _move_into_functions(editor: Editor, statement: Import, alias: ast.alias, us
 def _statement_in_function(module: Module, node: ast.expr) -> ast.stmt | None:
     """The nearest statement of a function before which another can be put."""
     for each in module.ancestors(node):
-        if not isinstance(each, ast.stmt) or module.text.startswith("elif", module.span(each)[0]):
+        if not isinstance(each, ast.stmt) or is_elif(module, each):
             continue
         if isinstance(module.scope(each).node, Function):
             return each

@@ -1,0 +1,185 @@
+"""Turning the edits to one file into its new text."""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ...analysis.module import Module
+from ...analysis.scopes import position
+from .layout import Style
+from .lines import first_line, is_elif, margin_of, shares_line, starts_line
+from .splices import Span, Splices
+
+_COLON = re.compile(r"(?:[\s),\\]|#.*)*:")
+
+
+class Todo(NamedTuple):
+    code: str
+    """What it is about."""
+    lines: list[str]
+
+
+@dataclass
+class StatementEdits:
+    is_changed: bool = False
+    is_ragged: bool = False
+    """It must be laid out again, even if it fits."""
+    is_removed: bool = False
+    before: list[str] = field(default_factory=list)
+    after: list[str] = field(default_factory=list)
+    comments: list[str] = field(default_factory=list)
+    todos: list[Todo] = field(default_factory=list)
+    definitions: list[str] = field(default_factory=list)
+
+
+class Edits:
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.splices = Splices(module.text)
+        self.statements: dict[ast.stmt, StatementEdits] = defaultdict(StatementEdits)
+        self.opening: list[str] = []
+        """Lines that go before the file's first statement."""
+
+    def lasting_splices(self) -> list[tuple[Span, str]]:
+        """The replacements, but for those inside a removed statement."""
+        removed = (statement for statement, edits in self.statements.items() if edits.is_removed)
+        gone = {span for statement in removed for span in self.splices.spans_inside(*self.module.span(statement))}
+        return [(span, text) for span, text in self.splices if span not in gone]
+
+
+class _Patch(NamedTuple):
+    start: int
+    end: int
+    text: str
+    ends_line_above: bool = False
+    """At one offset, what follows a statement must come before what precedes the next."""
+
+
+def render(edits: Edits, style: Style) -> str:
+    renderer, text = _Renderer(edits, style), edits.module.text
+    renderer.lay_out_changes()
+    pieces: list[str] = []
+    done = 0
+    for patch in sorted(renderer.patches(), key=lambda patch: (patch.start, not patch.ends_line_above, patch.end)):
+        pieces += text[done : patch.start], patch.text
+        done = max(done, patch.end)
+    return "".join(pieces) + text[done:]
+
+
+class _Renderer:
+    def __init__(self, edits: Edits, style: Style) -> None:
+        self.module, self.edits, self.style = edits.module, edits, style
+
+    def lay_out_changes(self) -> None:
+        """Format the changed statements that no longer fit."""
+        for statement, edits in self.edits.statements.items():
+            if edits.is_changed and not edits.is_removed and (span := self._formattable_span(statement)):
+                text, margin = self.edits.splices.render(*span), margin_of(self.module, statement)
+                if edits.is_ragged or self.style.overflows(text, margin):
+                    self.edits.splices.replace(*span, self.style.format(text, margin))
+
+    def patches(self) -> Iterator[_Patch]:
+        yield from (_Patch(*span, text) for span, text in self.edits.lasting_splices())
+        if self.edits.opening:
+            top = self._line_start(self.module.tree.body[0])
+            yield _Patch(top, top, _at_margin(self.edits.opening, ""), ends_line_above=True)
+        # Last first: where a block and its last statement end together, what follows the inner one comes first.
+        for statement in sorted(self.edits.statements, key=position, reverse=True):
+            edits = self.edits.statements[statement]
+            if shares_line(self.module, statement):
+                yield from self._on_shared_line(statement, edits)
+            else:
+                yield from self._on_own_line(statement, edits)
+            if edits.definitions:
+                yield self._below(statement, self._definitions(statement, edits.definitions))
+
+    def _formattable_span(self, statement: ast.stmt) -> Span | None:
+        """A whole simple statement, or the header of a block."""
+        start, end = self.module.span(statement)
+        if shares_line(self.module, statement) or is_elif(self.module, statement):
+            return None
+        if isinstance(statement, ast.With):
+            last = statement.items[-1].optional_vars or statement.items[-1].context_expr
+        elif isinstance(statement, ast.If | ast.While):
+            last = statement.test
+        elif isinstance(statement, ast.For):
+            last = statement.iter
+        else:
+            return None if hasattr(statement, "body") or hasattr(statement, "cases") else (start, end)
+        colon = _COLON.match(self.module.text, self.module.span(last)[1])
+        # black may end the header with a comment, which would swallow a body on the same line.
+        return (start, colon.end()) if colon and starts_line(self.module, statement.body[0]) else None
+
+    def _on_shared_line(self, statement: ast.stmt, edits: StatementEdits) -> Iterator[_Patch]:
+        start, end = self.module.span(statement)
+        yield self._above(statement, edits, inserted=[])
+        if edits.is_removed:
+            yield _Patch(start, end, "; ".join(edits.before + edits.after) or "pass")
+        else:
+            yield _Patch(start, start, "".join(f"{text}; " for text in edits.before))
+            yield _Patch(end, end, "".join(f"; {text}" for text in edits.after))
+
+    def _on_own_line(self, statement: ast.stmt, edits: StatementEdits) -> Iterator[_Patch]:
+        margin = margin_of(self.module, statement)
+        yield self._above(statement, edits, inserted=edits.before)
+        if edits.is_removed:
+            line_end = self._line_end(statement)
+            remark = self.module.text[self.module.span(statement)[1] : line_end].lstrip(" \t;")
+            kept = margin + remark if remark.startswith("#") else ""
+            if self._leaves_block_empty(statement):
+                kept += f"{margin}pass\n"
+            yield _Patch(self._line_start(statement), line_end, kept)
+        yield self._below(statement, "".join(self._new_statement(text, margin) for text in edits.after))
+
+    def _above(self, statement: ast.stmt, edits: StatementEdits, inserted: list[str]) -> _Patch:
+        """Inserted statements and comments. A TODO goes with its code where that has moved into a temporary."""
+        margin = margin_of(self.module, statement)
+        text, moved = "", set()
+        for new in inserted:
+            for todo in edits.todos:
+                if todo.code in new and not new.startswith(("import ", "from ")):
+                    text += _at_margin(todo.lines, margin)
+                    moved.add(todo.code)
+            text += self._new_statement(new, margin)
+        text += _at_margin(edits.comments, margin)
+        for todo in edits.todos:
+            if todo.code not in moved or todo.code in self.edits.splices.render(*self.module.span(statement)):
+                text += _at_margin(todo.lines, margin)
+        start = self._line_start(statement)
+        return _Patch(start, start, text)
+
+    def _below(self, statement: ast.stmt, text: str) -> _Patch:
+        end = self._line_end(statement)
+        return _Patch(end, end, text, ends_line_above=True)
+
+    def _definitions(self, statement: ast.stmt, definitions: list[str]) -> str:
+        """With two blank lines around each, counting those that the file already has below."""
+        end = self._line_end(statement)
+        missing_blank_lines = len(self.module.text[end : end + 2].lstrip("\n"))
+        return "".join(f"\n\n{self.style.reindent(text)}\n" for text in definitions) + "\n" * missing_blank_lines
+
+    def _new_statement(self, text: str, margin: str) -> str:
+        if "\n" in text or self.style.overflows(text, margin):
+            text = self.style.format(text, margin)
+        return f"{margin}{text}\n"
+
+    def _leaves_block_empty(self, statement: ast.stmt) -> bool:
+        block = self.module.block(statement)
+        if block is self.module.tree.body or statement is not block[-1]:
+            return False
+        each = map(self.edits.statements.get, block)
+        return all(edits and edits.is_removed and not edits.before and not edits.after for edits in each)
+
+    def _line_start(self, statement: ast.stmt) -> int:
+        return self.module.line_offsets[first_line(statement) - 1]
+
+    def _line_end(self, statement: ast.stmt) -> int:
+        """The offset just past the break of its last line."""
+        return self.module.line_offsets[statement.end_lineno or statement.lineno]
+
+
+def _at_margin(lines: list[str], margin: str) -> str:
+    return "".join(f"{margin}{line}\n" for line in lines)
