@@ -14,7 +14,7 @@ from ..analysis.module import Module
 from ..analysis.project import Project
 from ..codemods.findings import Finding
 from ..codemods.repairs import RULES, Fault, find_faults, merge_faults
-from ..sources.errors import SourceError
+from ..sources.errors import SourceError, changed_meanwhile
 from ..sources.paths import absolute, shortest
 from ..sources.pins import PinFinder
 from ..sources.suppressions import Suppressions
@@ -75,7 +75,7 @@ class FileFaults:
         """The file's module, and the faults that no comment suppresses."""
         module = project.module(path)
         if _digest(module) != self.digest:
-            raise SourceError(path, "changed while unfluid was running, so it was left as it is; run again")
+            raise changed_meanwhile(path)
         suppressed = Suppressions(module.text)
         return module, [f for f in self.faults if not suppressed.covers(f.finding.line, f.finding.rule)]
 

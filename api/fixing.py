@@ -11,7 +11,7 @@ from ..analysis.project import Project
 from ..codemods.findings import Finding
 from ..codemods.repairs import Fault, Observation, apply_repairs, observed_faults
 from ..sources.changes import Change
-from ..sources.errors import SourceError
+from ..sources.errors import SourceError, changed_meanwhile
 from ..sources.paths import absolute
 from ..sources.source import source_from_bytes
 from ..sources.suppressions import Suppressions
@@ -105,7 +105,7 @@ def _verify_and_repair_further(
 def _with_suspects(module: Module, path: Path, earlier: _FileRepair | None, suspects: list[Suspect]) -> _FileRepair:
     change = earlier.change if earlier else None
     if change and change.before != module.source.data:
-        raise SourceError(path, "changed while unfluid was running")
+        raise changed_meanwhile(path)
     run_text = source_from_bytes(module.path, change.after).text if change else module.text
     faults = {fault.place: fault for fault in (earlier.faults if earlier else ())}
     suppressed = Suppressions(module.text)

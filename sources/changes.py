@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .diffs import file_diff, notebook_diff
+from .diffs import byte_diff, notebook_diff, text_diff
+from .encoding import decode
 from .source import is_notebook
 
 
@@ -17,13 +18,14 @@ class Change:
 
     def patch(self) -> bytes:
         """A unified diff in the file's own encoding, which `git apply` takes. A notebook's is by cell, to be read."""
-        return self.diff().encode(errors="replace") if is_notebook(self.path) else self._patch(readable=False)
+        if is_notebook(self.path):
+            return self.diff().encode(errors="replace")
+        return byte_diff(self.path, self.before, self.after)
 
     def diff(self) -> str:
         """The same diff as text to read, with LF line ends."""
-        if self.before is not None and is_notebook(self.path):
-            return notebook_diff(self.path, self.before, self.after)
-        return self._patch(readable=True).decode(errors="replace")
-
-    def _patch(self, *, readable: bool) -> bytes:
-        return file_diff(self.path, self.before, self.after, readable=readable)
+        after = decode(self.after, self.path).text
+        if self.before is None:
+            return text_diff(self.path, None, after)
+        make_diff = notebook_diff if is_notebook(self.path) else text_diff
+        return make_diff(self.path, decode(self.before, self.path).text, after)

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from .changes import Change
 from .discovery import belongs_to_a_tool
@@ -21,60 +22,62 @@ def check_destination(destination: Path) -> None:
         raise os_failure(destination, "listed", error) from error
 
 
-def write_copy(
-    paths: Sequence[Path], changes: Sequence[Change], destination: Path
-) -> tuple[list[Path], list[SourceError]]:
-    """Copy all that is under `paths`, but for environments and caches.
+class Copy(NamedTuple):
+    #: The paths of the changes that reached the copy.
+    written: list[Path]
+    #: What could not be copied.
+    errors: list[SourceError]
 
-    Returns the paths of the changes that reached the copy, and what could not be copied.
-    """
+
+def write_copy(paths: Sequence[Path], changes: Sequence[Change], destination: Path) -> Copy:
+    """Copy all that is under `paths`, but for environments and caches."""
     check_destination(destination)
-    written: list[Path] = []
-    paths = [path for path in paths if os.path.exists(path)]
-    top = common_folder([*paths, *(change.path for change in changes)])
-    errors: list[SourceError] = []
+    outcome = Copy(written=[], errors=[])
+    named = [absolute(path) for path in paths if os.path.exists(path)]
     rewritten = {absolute(change.path): change for change in changes}
-    entries = {entry for path in paths for entry in _entries(path, destination, errors)}
-    # Links are mapped by what they resolve to, so that none in the copy leads back to a file that was copied.
-    copies = {os.path.realpath(entry): entry for entry in entries if entry in rewritten or not entry.is_symlink()}
+    top = common_folder([*named, *rewritten])
+    entries = {entry for path in named for entry in _entries(path, destination, outcome.errors)}
+    by_real_path = {os.path.realpath(entry): entry for entry in entries if entry in rewritten or not entry.is_symlink()}
     for entry in sorted(entries | set(rewritten)):
         copy = destination / entry.relative_to(top)
         try:
             copy.parent.mkdir(parents=True, exist_ok=True)
             if entry in rewritten:
                 write_file(copy, rewritten[entry].after)
-                written.append(rewritten[entry].path)
+                outcome.written.append(rewritten[entry].path)
                 if entry.exists():
                     shutil.copymode(entry, copy)
-            elif entry.is_symlink() and entry not in map(absolute, paths):
-                target = os.path.realpath(entry)
-                copy.symlink_to(os.path.relpath(copies[target], entry.parent) if target in copies else target)
+            elif entry.is_symlink() and entry not in named:
+                copy.symlink_to(_link_target(entry, by_real_path))
             elif entry.is_dir():
                 copy.mkdir(exist_ok=True)
             elif entry.is_file():
                 _copy_whole(entry, copy)
         except OSError as error:
-            errors.append(os_failure(copy, "written", error))
+            outcome.errors.append(os_failure(copy, "written", error))
         except SourceError as error:
-            errors.append(error)
-    return written, errors
+            outcome.errors.append(error)
+    return outcome
+
+
+def _link_target(link: Path, copied_by_real_path: dict[str, Path]) -> str:
+    """A link to something that is copied leads to its copy, so that no edit of the copy reaches the original."""
+    target = os.path.realpath(link)
+    return os.path.relpath(copied_by_real_path[target], link.parent) if target in copied_by_real_path else target
 
 
 def _entries(path: Path, destination: Path, errors: list[SourceError]) -> Iterator[Path]:
     def unlisted(error: OSError) -> None:
         errors.append(os_failure(Path(error.filename), "listed", error))
 
-    yield absolute(path)
+    def is_copied(folder: Path) -> bool:
+        return not belongs_to_a_tool(folder) and os.path.realpath(folder) != os.path.realpath(destination)
+
+    yield path
     if path.is_dir():
-        for name, folders, files in os.walk(absolute(path), onerror=unlisted):
-            folder = Path(name)
-            folders[:] = [
-                child
-                for child in folders
-                if not belongs_to_a_tool(folder / child)
-                and os.path.realpath(folder / child) != os.path.realpath(destination)
-            ]
-            yield from (folder / child for child in folders + files)
+        for parent, folders, files in os.walk(path, onerror=unlisted):
+            folders[:] = [name for name in folders if is_copied(Path(parent, name))]
+            yield from (Path(parent, name) for name in folders + files)
 
 
 def _copy_whole(original: Path, copy: Path) -> None:

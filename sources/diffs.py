@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from .encoding import decode
 from .lines import normalize, pair_lines
-from .notebook import code_cells
+from .notebook_json import code_cells
 
-_CONTEXT = 3
+_CONTEXT = 3  # unchanged lines around each edit
 
 
 class _Edit(NamedTuple):
@@ -21,26 +20,33 @@ class _Edit(NamedTuple):
     new_end: int
 
 
-def file_diff(path: Path, before: bytes | None, after: bytes, *, readable: bool) -> bytes:
-    """With `readable`, in UTF-8 with LF ends; otherwise byte for byte, as `git apply` needs it."""
-    old, new = before or b"", after
-    if readable:
-        old, new = (normalize(decode(data, path)[0]).encode() if data else b"" for data in (old, new))
+def byte_diff(path: Path, before: bytes | None, after: bytes) -> bytes:
+    """Byte for byte, as `git apply` needs it. `before` is None for a new file."""
     name = os.fsencode(_patch_name(path))
     old_label = b"/dev/null" if before is None else _quoted(b"a/" + name)
-    return _unified(old_label, _quoted(b"b/" + name), old, new)
+    return _unified(old_label, _quoted(b"b/" + name), before or b"", after)
 
 
-def notebook_diff(path: Path, before: bytes, after: bytes) -> str:
-    old, new = (code_cells(decode(data, path)[0], path) for data in (before, after))
+def text_diff(path: Path, before: str | None, after: str) -> str:
+    """To be read, so with LF line ends."""
+    old = None if before is None else _with_lf_ends(before)
+    return byte_diff(path, old, _with_lf_ends(after)).decode(errors="replace")
+
+
+def notebook_diff(path: Path, before: str, after: str) -> str:
+    """A diff for each code cell of two notebooks that have the same cells."""
+    old, new = code_cells(before, path), code_cells(after, path)
     diffs = []
     for number in old:
         label = os.fsencode(f"{_patch_name(path)}:cell {number}")
-        sides = (normalize(cells[number]).encode(errors="replace") for cells in (old, new))
-        diff = _unified(b"a/" + label, b"b/" + label, *sides)
+        diff = _unified(b"a/" + label, b"b/" + label, _with_lf_ends(old[number]), _with_lf_ends(new[number]))
         # With this mark on its hunks, `git apply` passes over a cell instead of rejecting the whole diff.
         diffs.append(diff.replace(b"\n@@ -", b"\n@@ cell %d -" % number))
     return b"".join(diffs).decode(errors="replace")
+
+
+def _with_lf_ends(text: str) -> bytes:
+    return normalize(text).encode(errors="replace") if text else b""
 
 
 def _patch_name(path: Path) -> str:
@@ -50,6 +56,7 @@ def _patch_name(path: Path) -> str:
 
 
 def _quoted(name: bytes) -> bytes:
+    """A file name as git writes it in a diff's header."""
     escaped = re.sub(rb'[\x00-\x1f"\\]', lambda found: b"\\%03o" % found[0][0], name)
     if escaped != name:
         return b'"' + escaped + b'"'
@@ -62,18 +69,23 @@ def _unified(old_label: bytes, new_label: bytes, before: bytes, after: bytes) ->
     old, new = io.BytesIO(before).readlines(), io.BytesIO(after).readlines()
     output = [b"--- %s\n+++ %s\n" % (old_label, new_label)]
     for hunk in _hunks(old, new):
-        lead = min(_CONTEXT, hunk[0].old_start)
-        trail = min(_CONTEXT, len(old) - hunk[-1].old_end)
-        position = hunk[0].old_start - lead
-        old_range = _range(position, hunk[-1].old_end + trail)
-        output.append(b"@@ -%s +%s @@\n" % (old_range, _range(hunk[0].new_start - lead, hunk[-1].new_end + trail)))
-        for edit in hunk:
-            output += _marked(b" ", old[position : edit.old_start])
-            output += _marked(b"-", old[edit.old_start : edit.old_end])
-            output += _marked(b"+", new[edit.new_start : edit.new_end])
-            position = edit.old_end
-        output += _marked(b" ", old[position : position + trail])
+        output += _hunk_lines(hunk, old, new)
     return b"".join(output)
+
+
+def _hunk_lines(hunk: list[_Edit], old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
+    first, last = hunk[0], hunk[-1]
+    lead, trail = min(_CONTEXT, first.old_start), min(_CONTEXT, len(old) - last.old_end)
+    old_range = _range(first.old_start - lead, last.old_end + trail)
+    new_range = _range(first.new_start - lead, last.new_end + trail)
+    yield b"@@ -%s +%s @@\n" % (old_range, new_range)
+    position = first.old_start - lead
+    for edit in hunk:
+        yield from _marked(b" ", old[position : edit.old_start])
+        yield from _marked(b"-", old[edit.old_start : edit.old_end])
+        yield from _marked(b"+", new[edit.new_start : edit.new_end])
+        position = edit.old_end
+    yield from _marked(b" ", old[position : position + trail])
 
 
 def _hunks(old: list[bytes], new: list[bytes]) -> list[list[_Edit]]:

@@ -3,37 +3,49 @@
 import codecs
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from .errors import SourceError
 
+# As in PEP 263, on the first or second line. `tokenize.detect_encoding` gives up on a comment in GBK above it.
 _CODING_LINE = re.compile(rb"(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n?|\n))??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)")
 _GBK_PAIR = re.compile(rb"[\x81-\xfe](.)", re.DOTALL)
+# Any codec of Python source reads these as ASCII does; `unicode_escape` and UTF-7 do not.
 _ASCII = bytes(range(32, 127)) + b"\\u0041\t\r\n"
 
 
-def decode(data: bytes, path: Path) -> tuple[str, str]:
-    """The text of a Python file or notebook, with its line ends as they are, and the codec that gives `data` back."""
-    if is_utf16(data):
+class Decoded(NamedTuple):
+    text: str
+    #: The codec that gives the same bytes back.
+    encoding: str
+
+
+def decode(data: bytes, path: Path) -> Decoded:
+    """The text of a Python file or notebook, with its line ends as they are."""
+    if _is_utf16(data):
         raise SourceError(path, "is saved as UTF-16 or UTF-32, which Python cannot read; save it as UTF-8")
     # Editors save GBK under a UTF-8 coding line or none, so what a file declares is only the first guess.
-    for codec in (declared_encoding(data, path), "utf-8", *(["gb18030"] if _looks_chinese(data) else [])):
+    guesses = [declared_encoding(data, path), "utf-8"]
+    if _looks_chinese(data):
+        guesses.append("gb18030")
+    for codec in guesses:
         try:
             text = data.decode(codec)
             if text.encode(codec) == data:
-                return text, codec
+                return Decoded(text, codec)
         except UnicodeError:
             continue
     if data.startswith(codecs.BOM_UTF8):
         raise SourceError(path, "starts with a UTF-8 byte-order mark, but is not valid UTF-8; save it again as UTF-8")
-    return data.decode("latin-1"), "latin-1"
+    return Decoded(data.decode("latin-1"), "latin-1")
 
 
 def decode_loosely(data: bytes) -> str:
     """The text of a file that is only searched, such as a requirements file from `pip freeze` in PowerShell."""
-    return data.decode("utf-16" if is_utf16(data) else "utf-8-sig", errors="replace")
+    return data.decode("utf-16" if _is_utf16(data) else "utf-8-sig", errors="replace")
 
 
-def is_utf16(data: bytes) -> bool:
+def _is_utf16(data: bytes) -> bool:
     return data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))
 
 

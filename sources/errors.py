@@ -21,3 +21,7 @@ def describe_place(path: Path, cell: int | None, line: int | None, column: int |
 
 def os_failure(path: Path, action: str, error: OSError) -> SourceError:
     return SourceError(path, f"cannot be {action}: {error.strerror or error}")
+
+
+def changed_meanwhile(path: Path) -> SourceError:
+    return SourceError(path, "changed while unfluid was running, so it was left as it is; run again")

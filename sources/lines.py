@@ -6,6 +6,8 @@ from difflib import SequenceMatcher
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _WINDOW = 300
+# This many equal lines in a row are taken to be in step, without asking difflib.
+_LOOKAHEAD = 3
 
 
 def split_lines(text: str) -> list[str]:
@@ -26,17 +28,19 @@ def restore_line_ends(original: str, new_text: str) -> str:
     ends = [line[len(body) :] for line, body in zip(old, bodies, strict=True)]
     new = new_text.removesuffix("\n").split("\n")
     usual = next(filter(None, ends), "\n")
-    kept = {j: i for i, j in pair_lines(bodies, new)} if len(set(ends) - {""}) > 1 else {}
+    has_mixed_ends = len(set(ends) - {""}) > 1
+    old_index_of = {j: i for i, j in pair_lines(bodies, new)} if has_mixed_ends else {}
 
     pieces: list[str] = []
-    position = -1
-    for j, body in enumerate(new):
-        position = kept.get(j, position + 1)
-        end = (ends[position] if position < len(ends) else "") or usual
+    old_index = -1
+    for new_index, body in enumerate(new):
+        old_index = old_index_of.get(new_index, old_index + 1)
+        end = ends[old_index] if old_index < len(ends) and ends[old_index] else usual
         if not body and end == "\n" and pieces and pieces[-1].endswith("\r"):
             end = "\r"  # CR then LF would read as one line end
         pieces.append(body + end)
-    if not (ends and ends[-1]) and (new[-1] or len(new) == 1):
+    # A blank last line would vanish without its end.
+    if not original.endswith(("\n", "\r")) and (new[-1] or len(new) == 1):
         pieces[-1] = new[-1]
     return "".join(pieces)
 
@@ -54,7 +58,7 @@ def _pair_in_windows(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterat
     """difflib takes quadratic time or more on a long file with repeated lines, so it sees a window at a time."""
     i = j = 0
     while i < len(old) and j < len(new):
-        if old[i : i + 3] == new[j : j + 3]:
+        if old[i : i + _LOOKAHEAD] == new[j : j + _LOOKAHEAD]:
             yield i, j
             i, j = i + 1, j + 1
             continue

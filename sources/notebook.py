@@ -1,24 +1,24 @@
 """A Jupyter notebook as one Python module, and a rewrite of that module as the notebook again."""
 
-import json
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from . import json_spans
 from .errors import SourceError
 from .limits import MAX_CODE_SIZE, MEBIBYTE
-from .lines import normalize, restore_line_ends, split_lines
+from .lines import normalize, restore_line_ends
 from .magics import PYTHON_CELL_MAGICS, Magic, mask_magics, unmask_magics
+from .notebook_json import code_cells, replace_sources
 from .syntax import check_compiles, parse
 
 _CELL_MAGIC = re.compile(r"\s*%%(\w*)[^\n]*\n")
-_MARKER_LINES = 2
+_MARKER_LINES = 2  # a cell's marker, and the blank line after it
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Cell:
     """A cell that holds Python."""
 
@@ -55,7 +55,8 @@ class Notebook:
 
     def locate(self, line: int) -> tuple[Cell, int]:
         """The cell that holds a line of `text`, and the line's number in that cell."""
-        cell = next((c for c in reversed(self.cells) if c.first_line - _MARKER_LINES <= line), self.cells[0])
+        cells_begun = bisect_right(self.cells, line, key=lambda cell: cell.first_line - _MARKER_LINES)
+        cell = self.cells[max(0, cells_begun - 1)]
         return cell, cell.own_line(max(1, line - cell.first_line + 1))
 
     def hidden_lines(self) -> Iterator[HiddenLine]:
@@ -69,16 +70,17 @@ class Notebook:
 
     def rewrite(self, document: str, new_text: str) -> str:
         """The notebook's JSON with the cells of `new_text`. Only the `source` of changed cells differs."""
-        changed = dict(self._changed_cells(new_text))
-        pieces, position = [], 0
-        cells = json_spans.member(document, 0, "cells")
-        for number, span in enumerate(json_spans.elements(document, cells.start), 1):
-            if number in changed:
-                old = json_spans.member(document, span.start, "source")
-                value = _in_same_style(document[old.start : old.end], changed[number], document.isascii())
-                pieces += [document[position : old.start], value]
-                position = old.end
-        return "".join(pieces) + document[position:]
+        return replace_sources(document, dict(self._changed_cells(new_text)))
+
+    def as_script(self) -> str:
+        """`text` as Python can run it. Magics and shell commands do nothing, but a statement under `%time` runs."""
+        # The compiler accepts a future import only at the top, and Python 3 needs none of those that fluid met.
+        text = re.sub(r"(?m)^from __future__ import (?!annotations)[\w, ]+$", "pass", self.text)
+        for cell in self.cells:
+            for magic in cell.magics:
+                if timed := re.fullmatch(r"(.*?)%time[ \t]+(\S.*)", magic.text, re.DOTALL):
+                    text = text.replace(magic.mask, timed[1] + timed[2])
+        return text
 
     def _changed_cells(self, new_text: str) -> Iterator[tuple[int, str]]:
         starts = [new_text.find(cell.marker) for cell in self.cells]
@@ -86,18 +88,19 @@ class Notebook:
             raise SourceError(self.path, "the rewrite would lose the border between two cells")
         for cell, start, end in zip(self.cells, [0, *starts[1:]], [*starts[1:], len(new_text)], strict=True):
             code = _with_blank_edges_of(cell.code, new_text[start:end].replace(cell.marker, "", 1))
-            if code.strip() == cell.code.strip():
-                continue
-            try:
-                check_compiles(code, self.path, top_level_await=True)
-                code = unmask_magics(code, cell.magics)
-            except SourceError as error:
-                cause = f"the rewritten cell would not compile: {error.cause}"
-                raise SourceError(self.path, cause, cell=cell.number) from error
-            except ValueError as error:
-                raise SourceError(self.path, str(error), cell=cell.number) from error
-            code = re.sub(r"(?m)^(?=.*\S)", cell.indent, code)
-            yield cell.number, restore_line_ends(cell.source, cell.header + code)
+            if code.strip() != cell.code.strip():
+                yield cell.number, self._new_source(cell, code)
+
+    def _new_source(self, cell: Cell, code: str) -> str:
+        try:
+            check_compiles(code, self.path, top_level_await=True)
+            code = unmask_magics(code, cell.magics)
+        except SourceError as error:
+            cause = f"the rewritten cell would not compile: {error.cause}"
+            raise SourceError(self.path, cause, cell=cell.number) from error
+        except ValueError as error:
+            raise SourceError(self.path, str(error), cell=cell.number) from error
+        return restore_line_ends(cell.source, cell.header + re.sub(r"(?m)^(?=.*\S)", cell.indent, code))
 
 
 def read_notebook(document: str, path: Path) -> Notebook:
@@ -115,52 +118,26 @@ def read_notebook(document: str, path: Path) -> Notebook:
             foreign.append((number, code))
         elif code.strip():
             header = cell_magic[0] if cell_magic else ""
-            indent, code = _dedent(code[len(header) :])
+            indent, code = _dedent(code.removeprefix(header))
             code, magics = mask_magics(code, f"{tag} {number}")
-            first_line = lines_so_far + _MARKER_LINES + 1
-            cells.append(Cell(number, source, header, indent, code, magics, f"# {tag} {number}\n", first_line))
-            _check_syntax(cells[-1], path)
+            cell = Cell(
+                number=number,
+                source=source,
+                header=header,
+                indent=indent,
+                code=code,
+                magics=magics,
+                marker=f"# {tag} {number}\n",
+                first_line=lines_so_far + _MARKER_LINES + 1,
+            )
+            _check_syntax(cell, path)
+            cells.append(cell)
             lines_so_far += _MARKER_LINES + code.count("\n")
     return Notebook(path, tuple(cells), tuple(foreign))
 
 
-def code_cells(document: str, path: Path) -> dict[int, str]:
-    """The source of each code cell by its number; none if the notebook's language is not Python."""
-    try:
-        notebook = json.loads(document)
-    except json.JSONDecodeError as error:
-        raise SourceError(path, f"is not a notebook: invalid JSON ({error.msg})", error.lineno) from error
-    except (RecursionError, ValueError) as error:
-        raise SourceError(path, "is not a notebook: its JSON is nested too deeply or holds a huge number") from error
-    if isinstance(notebook, dict) and "worksheets" in notebook and "cells" not in notebook:
-        raise SourceError(path, "is in notebook format 3; open and save it in Jupyter to get format 4")
-    if not isinstance(notebook, dict) or not isinstance(notebook.get("cells"), list):
-        raise SourceError(path, 'is not a notebook: it has no "cells" list')
-    if not _language(notebook).startswith(("python", "ipython")):
-        return {}
-    sources = {}
-    for number, cell in enumerate(notebook["cells"], 1):
-        if not isinstance(cell, dict) or cell.get("cell_type") not in ("code", "markdown", "raw"):
-            raise SourceError(path, 'is not a notebook cell: its "cell_type" is not code, markdown or raw', cell=number)
-        if cell["cell_type"] == "code":
-            source = cell.get("source")
-            lines: list[Any] = source if isinstance(source, list) else [source]
-            if not all(isinstance(line, str) for line in lines):
-                raise SourceError(path, 'is not a code cell: its "source" is not text', cell=number)
-            sources[number] = "".join(lines)
-    return sources
-
-
-def _language(notebook: dict[str, Any]) -> str:
-    for section, key in (("kernelspec", "language"), ("language_info", "name")):
-        try:
-            return str(notebook["metadata"][section][key] or "python").lower()
-        except (KeyError, TypeError):
-            continue
-    return "python"
-
-
 def _dedent(code: str) -> tuple[str, str]:
+    """The indent that all lines share with the first, and `code` without it."""
     lines = [line for line in code.split("\n") if line.strip()]
     indent = lines[0][: len(lines[0]) - len(lines[0].lstrip(" \t"))] if lines else ""
     if not indent or not all(line.startswith(indent) for line in lines):
@@ -180,15 +157,3 @@ def _with_blank_edges_of(old: str, new: str) -> str:
     leading = len(old) - len(old.lstrip("\n"))
     trailing = len(old) - len(old.rstrip("\n"))
     return "\n" * leading + new.strip("\n") + "\n" * trailing
-
-
-def _in_same_style(old_value: str, source: str, ascii_only: bool) -> str:
-    """`source` as JSON, laid out and escaped like the string or list of lines that it replaces."""
-    if old_value.startswith('"'):
-        return json.dumps(source, ensure_ascii=ascii_only)
-    spans = list(json_spans.elements(old_value, 0))
-    spelling = {json.loads(old_value[start:end]): old_value[start:end] for start, end in spans}
-    opening, closing = old_value[: spans[0].start], old_value[spans[-1].end :]
-    separator = old_value[spans[0].end : spans[1].start] if len(spans) > 1 else "," + opening[1:]
-    lines = [spelling.get(line) or json.dumps(line, ensure_ascii=ascii_only) for line in split_lines(source)]
-    return opening + separator.join(lines) + closing if lines else "[]"

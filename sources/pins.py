@@ -19,12 +19,17 @@ _FILE_NAME = re.compile(
     re.IGNORECASE,
 )
 _CLAUSE = r"(?:===?|~=|[<>]=?|!=|[=^~])?\s*\d[\w.*+]*"
-# Also the forms of conda (`name=1.8.5`), Pipfile (`name = "==1.8.5"`) and Poetry (`name = "^1.8"`).
 _REQUIREMENT = re.compile(
-    r"(?<![\w./-])paddlepaddle(?:[-_](?:gpu|tiny))?(?:\[[\w, -]*\])?"
-    rf"""(?:["']?\s*=\s*(?:{{\s*version\s*=\s*)?["']|\s*\(?(?=[=<>~!]))(?P<clauses>{_CLAUSE}(?:\s*,\s*{_CLAUSE})*)""",
-    re.IGNORECASE,
+    rf"""
+    (?<![\w./-]) paddlepaddle (?:[-_](?:gpu|tiny))? (?:\[[\w, -]*\])?
+    (?: ["']? \s*=\s* (?:{{\s*version\s*=\s*)? ["']  # Pipfile and Poetry: name = "^1.8"
+      | \s* \(? (?=[=<>~!])                          # pip: name==1.8.5, and conda: name=1.8.5
+    )
+    (?P<clauses> {_CLAUSE} (?:\s*,\s* {_CLAUSE})* )
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
+# A range that holds none of these keeps a project on fluid. The last stands for all that are to come.
 _MODERN_RELEASES = ("2.0.0", "2.0.2", "2.1.3", "2.2.2", "2.3.2", "2.4.2", "2.5.2", "2.6.2", "3.3.1", "99")
 
 
@@ -67,19 +72,21 @@ class PinFinder:
     def nearest(self, folder: Path) -> list[Pin]:
         """The pins of `folder`, or else of the closest folder above it in the same project."""
         if folder not in self._nearest:
-            self._nearest[folder] = []
-            for candidate in enclosing_folders(folder):
-                if candidate not in self._by_folder:
-                    self._by_folder[candidate] = [pin for file in _pin_files(candidate) for pin in _read_pins(file)]
-                self._nearest[folder] = self._by_folder[candidate]
-                if self._nearest[folder] or os.path.exists(candidate / "setup.py"):
-                    break
+            self._nearest[folder] = self._search_upwards(folder)
         return self._nearest[folder]
 
     def deciding_pin(self, folder: Path) -> Pin | None:
         """The pin that says which Paddle the code in `folder` runs on; None if there is none or they disagree."""
         pins = [pin for pin in self.nearest(folder) if pin.version]
         return pins[0] if len({pin.version for pin in pins}) == 1 else None
+
+    def _search_upwards(self, start: Path) -> list[Pin]:
+        for folder in enclosing_folders(start):
+            if folder not in self._by_folder:
+                self._by_folder[folder] = [pin for file in _pin_files(folder) for pin in _read_pins(file)]
+            if self._by_folder[folder] or os.path.exists(folder / "setup.py"):
+                return self._by_folder[folder]
+        return []
 
 
 def _pin_files(folder: Path) -> list[Path]:

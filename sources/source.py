@@ -64,23 +64,12 @@ class Source:
             raise SourceError(self.path, cause) from error
 
     def as_script(self) -> bytes:
-        """Bytes that Python runs as this code, with the line numbers of `text`.
-
-        A notebook's magics and shell commands do nothing there, but a statement under `%time` runs.
-        """
-        if not self.notebook:
-            if self.data and declared_encoding(self.data, self.path) == self.encoding:
-                return self.data
-            text = self.text
-        else:
-            # The compiler accepts a future import only at the top, and Python 3 needs none of those that fluid met.
-            text = re.sub(r"(?m)^from __future__ import (?!annotations)[\w, ]+$", "pass", self.text)
-            for magic in (magic for cell in self.notebook.cells for magic in cell.magics):
-                if timed := re.fullmatch(r"(.*?)%time[ \t]+(\S.*)", magic.text, re.DOTALL):
-                    text = text.replace(magic.mask, timed[1] + timed[2])
-        first, second, *rest = (text + "\n").split("\n", 2)
-        head = [re.sub(r"^(\s*#.*?coding[:=]\s*)[-\w.]+", r"\1utf-8", line) for line in (first, second)]
-        return "\n".join(head + rest)[:-1].encode()
+        """Bytes that Python runs as this code, with the line numbers of `text`."""
+        if self.notebook:
+            return _as_utf8_script(self.notebook.as_script())
+        if self.data and declared_encoding(self.data, self.path) == self.encoding:
+            return self.data
+        return _as_utf8_script(self.text)
 
     def _check_rewrite(self, new_text: str) -> None:
         try:
@@ -93,6 +82,13 @@ class Source:
 
 def is_notebook(path: Path) -> bool:
     return path.suffix.lower() == ".ipynb"
+
+
+def _as_utf8_script(text: str) -> bytes:
+    """A coding line, which can only be the first or second line, is made to say UTF-8."""
+    lines = text.split("\n")
+    lines[:2] = [re.sub(r"^(\s*#.*?coding[:=]\s*)[-\w.]+", r"\1utf-8", line) for line in lines[:2]]
+    return "\n".join(lines).encode()
 
 
 def _size_limit(path: Path) -> int:

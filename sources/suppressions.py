@@ -3,7 +3,6 @@
 import io
 import re
 import tokenize
-from collections import defaultdict
 
 _COMMENT = re.compile(r"#\s*unfluid\s*:\s*ignore(?:\s*\[([^\]]*)\]|(?![\w-]|\s*\[))")
 _LAYOUT = (tokenize.NL, tokenize.INDENT, tokenize.DEDENT)
@@ -14,7 +13,7 @@ class Suppressions:
     """A comment covers the whole statement that it is in; on a line of its own, the next statement."""
 
     def __init__(self, text: str) -> None:
-        self._rules: dict[int, set[str]] = defaultdict(set)
+        self._rules: dict[int, set[str]] = {}
         if _COMMENT.search(text):
             self._read(text)
 
@@ -29,8 +28,8 @@ class Suppressions:
                 for found in _COMMENT.finditer(token.string):
                     rules.update([_EVERY_RULE] if found[1] is None else found[1].replace(",", " ").split())
             elif token.type == tokenize.NEWLINE:
-                for line in range(first_line, token.start[0] + 1) if rules and first_line else ():
-                    self._rules[line] |= rules
+                if rules and first_line:
+                    self._rules |= dict.fromkeys(range(first_line, token.start[0] + 1), rules)
                 rules, first_line = set(), 0
             elif token.type not in _LAYOUT:
                 first_line = first_line or token.start[0]

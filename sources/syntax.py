@@ -1,7 +1,6 @@
 """The gate that all Python text passes on its way in and out."""
 
 import ast
-import re
 import symtable
 import sys
 import warnings
@@ -11,23 +10,9 @@ from pathlib import Path
 
 from .errors import SourceError
 from .limits import MAX_DEPTH
+from .syntax_errors import describe_syntax_error
 
 _TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep, which is unfluid's limit; split the longest expression or chain"
-
-_PYTHON_2_FORMS = {
-    r"(^|[:;])\s*print\s*[^\s(=.,)\]]": "a print statement; write print(...)",
-    r"(^|[:;])\s*exec\s+[^\s(=]": "an exec statement; write exec(...)",
-    r"^\s*except\s*([\w.]+|\(.*\))\s*,\s*\w+\s*:": "`except E, e:`; write `except E as e:`",
-    r"(^|[:;])\s*raise\s+[\w.]+\s*,": "`raise E, message`; write `raise E(message)`",
-    r"`.+`": "backticks; write repr(...)",
-    r"<>": "the <> operator; write !=",
-    r"\b(0[xX][0-9a-fA-F]+|\d+)[lL]\b": "a long literal; drop the L",
-    r"(?<![\w.])0+[1-7][0-7]*\b(?!\.)": "an octal literal; write 0o...",
-    r"\b[uU][rR]['\"]": "a ur'' string; write r''",
-    r"\blambda\s*\(|\bdef\s+\w+\((\s*|.*,\s*)\(\w+\s*,": "a tuple parameter; unpack it in the body",
-}
-_KEYWORD_AS_NAME = re.compile(r"\b(async|await)\s*[=,):.]|\.(async|await)\b")
-_STRING_OR_COMMENT = re.compile(r"""(["'])(?:\\.|(?!\1).)*\1|#.*""")
 
 
 def parse(text: str, path: Path) -> ast.Module:
@@ -53,34 +38,18 @@ def check_compiles(text: str, path: Path, *, top_level_await: bool = False) -> N
 @contextmanager
 def _as_source_error(text: str, path: Path) -> Iterator[None]:
     if "\0" in text:
-        raise SourceError(
-            path, "holds a NUL byte, so it is not Python source", text.count("\n", 0, text.find("\0")) + 1
-        )
+        line = text.count("\n", 0, text.find("\0")) + 1
+        raise SourceError(path, "holds a NUL byte, so it is not Python source", line)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             yield
     except SyntaxError as error:
-        raise SourceError(path, _describe(error, text), error.lineno) from error
+        raise SourceError(path, describe_syntax_error(error, text), error.lineno) from error
     except (RecursionError, MemoryError) as error:  # the parser reports its own full stack as MemoryError
         raise SourceError(path, _TOO_DEEP) from error
     except ValueError as error:
         raise SourceError(path, f"invalid syntax: {error}") from error
-
-
-def _describe(error: SyntaxError, text: str) -> str:
-    if isinstance(error, TabError):
-        return "indentation mixes tabs and spaces, which only Python 2 allows; indent with one of them"
-    if error.msg.startswith("too many"):
-        return f"nested too deeply for Python: {error.msg}"
-    line = "".join(text.split("\n")[(error.lineno or 1) - 1 :][:1])
-    code = _STRING_OR_COMMENT.sub(lambda found: "''" if found[1] else "", line[:1000])
-    for pattern, form in _PYTHON_2_FORMS.items():
-        if re.search(pattern, code):
-            return f"Python 2 syntax: {form}. Convert the file to Python 3 first"
-    if found := _KEYWORD_AS_NAME.search(code):
-        return f"`{found[1] or found[2]}` is used as a name, but is a keyword since Python 3.7; rename it"
-    return error.msg if error.msg.startswith("invalid syntax") else f"invalid syntax: {error.msg}"
 
 
 def _check_depth(tree: ast.Module, path: Path) -> None:

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .changes import Change
-from .errors import SourceError, os_failure
+from .errors import SourceError, changed_meanwhile, os_failure
 
 
 def write_change(change: Change) -> None:
@@ -20,7 +20,7 @@ def write_change(change: Change) -> None:
             raise SourceError(change.path, "is read-only, so it was left as it is")
         with _staged(real, change.after) as staged:
             if (real.read_bytes() if real.exists() else None) != change.before:
-                raise SourceError(change.path, "changed while unfluid was running, so it was left as it is; run again")
+                raise changed_meanwhile(change.path)
             os.replace(staged, real)
     except OSError as error:
         raise os_failure(change.path, "written", error) from error

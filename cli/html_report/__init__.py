@@ -9,7 +9,7 @@ from string import Template
 
 from ...api.results import MigrateResult, RewriteResult
 from ...codemods.findings import Finding
-from ...sources.diffs import file_diff
+from ...sources.diffs import text_diff
 from ...sources.errors import SourceError, describe_place
 from ...sources.paths import shortest
 from ...sources.source import read_source
@@ -102,6 +102,6 @@ def _diffs(diffs: list[tuple[Path, str]]) -> Markup | None:
 def _diff_of_scripts(verdict: Verdict) -> Iterator[tuple[Path, str]]:
     scripts = {run.label: run.script for run in verdict.runs}
     with suppress(KeyError, SourceError):  # there is no original, or the verdict already says that it is unreadable
-        before, after = (read_source(scripts[label]).text.encode(errors="replace") for label in ("original", "new"))
-        if diff := file_diff(scripts["new"], before, after, readable=True):
-            yield shortest(scripts["new"]), diff.decode()
+        original, new = read_source(scripts["original"]), read_source(scripts["new"])
+        if diff := text_diff(new.path, original.text, new.text):
+            yield shortest(new.path), diff
