@@ -29,9 +29,9 @@ class Batch:
     content: bytes | None = field(default=None, repr=False)
     jobs: int = 1
     #: Called with the number of files done, and the number in all.
-    count: Callable[[int, int], None] | None = None
+    on_file_done: Callable[[int, int], None] = lambda done, total: None
     #: Called with what a verification is doing.
-    say: Callable[[str], None] | None = None
+    on_message: Callable[[str], None] = lambda message: None
 
     def __post_init__(self) -> None:
         if self.jobs < 1:
@@ -47,8 +47,10 @@ class Batch:
 
     @cached_property
     def roots(self) -> tuple[Path, ...]:
-        """The paths that say where the project is. One that is missing is only an error."""
-        return tuple(path for path in self.paths if self.content is not None or os.path.exists(path)) or (Path(),)
+        """The paths that say where the project is. A missing one has no say; it is reported when it is read."""
+        if self.content is not None:
+            return self.paths
+        return tuple(filter(os.path.exists, self.paths)) or (Path(),)
 
     @cached_property
     def found(self) -> Discovery:

@@ -6,6 +6,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
@@ -47,7 +48,7 @@ def check_batch(batch: Batch, paddle: str | None, rules: frozenset[str]) -> Chec
     outcomes = map_files(_report_file, survey.faulty, batch).values()
     return CheckResult(
         files=tuple(batch.found.files),
-        findings=in_reading_order([f for outcome in outcomes if isinstance(outcome, list) for f in outcome]),
+        findings=in_reading_order(chain.from_iterable(outcome for outcome in outcomes if isinstance(outcome, list))),
         errors=batch.errors([*survey.errors, *outcomes]),
         pinned=survey.pinned,
         faults_elsewhere=survey.elsewhere,
@@ -82,6 +83,8 @@ class FileFaults:
 
 @dataclass(frozen=True)
 class Survey:
+    """What the analysis of a whole batch found. `pinned` and `elsewhere` are as in `CheckResult`."""
+
     faulty: dict[Path, FileFaults]
     errors: list[SourceError]
     pinned: tuple[tuple[str, Path], ...]
@@ -93,7 +96,8 @@ def survey_faults(batch: Batch, paddle: str | None, rules: frozenset[str]) -> Su
     _check_version(paddle)
     finder = PinFinder()
     pins = {path: None if paddle else finder.deciding_pin(absolute(path).parent) for path in batch.found.files}
-    outcomes = map_files(_analyse_file, {path: pin.version if pin else paddle for path, pin in pins.items()}, batch)
+    versions = {path: pin.version if pin else paddle for path, pin in pins.items()}
+    outcomes = map_files(_analyse_file, versions, batch)
     analysed = {path: outcome for path, outcome in outcomes.items() if isinstance(outcome, FileFaults)}
 
     by_file: dict[Path, list[Fault]] = defaultdict(list)

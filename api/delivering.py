@@ -24,7 +24,9 @@ def change_of(source: Source, new_text: str, shown_as: Path) -> Change | None:
 
 
 def verification_asked(verify: bool | VerifyOptions) -> VerifyOptions | None:
-    return verify if isinstance(verify, VerifyOptions) else VerifyOptions() if verify else None
+    if isinstance(verify, VerifyOptions):
+        return verify
+    return VerifyOptions() if verify else None
 
 
 def with_default_entry(options: VerifyOptions, batch: Batch) -> VerifyOptions:

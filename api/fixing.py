@@ -68,7 +68,7 @@ def fix_batch(
         verdict = _verify_and_repair_further(repairs, rules, options, batch)
     result = FixResult(
         files=tuple(batch.found.files),
-        findings=in_reading_order([finding for repair in repairs.values() for finding in repair.findings]),
+        findings=in_reading_order(finding for repair in repairs.values() for finding in repair.findings),
         errors=batch.errors([*survey.errors, *outcomes.values()]),
         pinned=survey.pinned,
         faults_elsewhere=survey.elsewhere,
@@ -83,23 +83,32 @@ def _verify_and_repair_further(
 ) -> Verdict:
     """Run the repaired code, and add to `repairs` the faults that only its real graph shows. Nothing is written."""
     project = Workspace(batch.roots, batch.content).project
-    asked = {absolute(path): path for path in batch.found.files}
-    for reruns_left in reversed(range(_MOST_RERUNS + 1)):
-        repaired_rules = {finding.rule for repair in repairs.values() for finding in repair.findings if finding.fixable}
-        contents = new_contents(_changes(repairs))
-        verdict = verify_repair(contents, repaired_rules, options, batch.say)
-        suspects: dict[Path, list[Suspect]] = defaultdict(list)
-        for suspect in verdict.suspects if reruns_left else ():
-            if suspect.rule in rules and suspect.place and absolute(suspect.place.path) in asked:
-                suspects[asked[absolute(suspect.place.path)]].append(suspect)
-        for path, seen in suspects.items():
+    verdict = _verify(repairs, options, batch)
+    for _ in range(_MOST_RERUNS):
+        verified = _changes(repairs)
+        for path, suspects in _suspects_by_file(verdict, rules, batch).items():
             with suppress(SourceError):  # The verdict still names the fault.
-                repairs[path] = _with_suspects(project.module(path), path, repairs.get(path), seen)
-        if new_contents(_changes(repairs)) == contents:
+                repairs[path] = _with_suspects(project.module(path), path, repairs.get(path), suspects)
+        if _changes(repairs) == verified:
             break
-        if batch.say:
-            batch.say("The real graph shows a fault that analysis missed; repairing it and running again")
+        batch.on_message("The real graph shows a fault that analysis missed; repairing it and running again")
+        verdict = _verify(repairs, options, batch)
     return verdict
+
+
+def _verify(repairs: dict[Path, _FileRepair], options: VerifyOptions, batch: Batch) -> Verdict:
+    rules = {finding.rule for repair in repairs.values() for finding in repair.findings if finding.fixable}
+    return verify_repair(new_contents(_changes(repairs)), rules, options, batch.on_message)
+
+
+def _suspects_by_file(verdict: Verdict, rules: frozenset[str], batch: Batch) -> dict[Path, list[Suspect]]:
+    """Those of the chosen rules, in the files that were asked for."""
+    asked = {absolute(path): path for path in batch.found.files}
+    suspects: dict[Path, list[Suspect]] = defaultdict(list)
+    for suspect in verdict.suspects:
+        if suspect.rule in rules and suspect.place and absolute(suspect.place.path) in asked:
+            suspects[asked[absolute(suspect.place.path)]].append(suspect)
+    return suspects
 
 
 def _with_suspects(module: Module, path: Path, earlier: _FileRepair | None, suspects: list[Suspect]) -> _FileRepair:

@@ -10,14 +10,16 @@ from ..analysis.module import Module
 from ..codemods.findings import Finding
 from ..codemods.migrations import MANUAL_RULE
 from ..sources.discovery import Discovery
+from ..sources.notebook import HiddenLine
 from ..sources.paths import absolute, shortest
 from ..sources.pins import Pin, PinFinder, pins_in_line
-
-PIN_RULE = "paddle-pin"
+from .results import PIN_RULE
 
 _REQUIREMENTS = {"2.6": "paddlepaddle>=2.6,<3", "3": "paddlepaddle>=3"}
 _FLUID_IMPORT = re.compile(r"\bpaddle\.fluid\b|\bfrom paddle import .*\bfluid\b")
 _MAGIC_WITH_CODE = re.compile(r"%(?:time|timeit|prun|debug)\s")
+_UNDER_CELL_MAGIC = "fluid code under {} is not rewritten; migrate it as a .py file and paste it back"
+_IN_LINE_MAGIC = "fluid code in a line magic is not rewritten; migrate it by hand, or move it under %%time first"
 
 
 def pin_notes(found: Discovery, target: str) -> Iterator[Finding]:
@@ -29,7 +31,9 @@ def pin_notes(found: Discovery, target: str) -> Iterator[Finding]:
 
 
 def notebook_pin_notes(module: Module, shown_as: Path, target: str) -> Iterator[Finding]:
-    for hidden in module.source.notebook.hidden_lines() if module.source.notebook else ():
+    if not module.source.notebook:
+        return
+    for hidden in module.source.notebook.hidden_lines():
         for pin in pins_in_line(shown_as, hidden.line, hidden.text):
             if pin.is_fluid_era:
                 yield replace(_pin_note(pin, shown_as, target), cell=hidden.cell)
@@ -39,21 +43,13 @@ def fluid_in_magics(module: Module, shown_as: Path) -> Iterator[Finding]:
     if not module.source.notebook:
         return
     names = "|".join(map(re.escape, ["fluid", *_names_imported_from_fluid(module)]))
+    fluid_use = re.compile(rf"(?<![\w.])(paddle\.)?({names})\b[\w.]*")
     for hidden in module.source.notebook.hidden_lines():
         if hidden.cell_magic:
-            found = _FLUID_IMPORT.search(hidden.text)
-            message = (
-                f"fluid code under {hidden.cell_magic} is not rewritten; migrate it as a .py file and paste it back"
-            )
-        else:
-            magic = _MAGIC_WITH_CODE.search(hidden.text)
-            found = magic and re.compile(rf"(?<![\w.])(paddle\.)?({names})\b[\w.]*").search(hidden.text, magic.end())
-            message = "fluid code in a line magic is not rewritten; migrate it by hand, or move it under %%time first"
-        if found:
-            finding = _on_one_line(
-                shown_as, hidden.line, found.start() + 1, found[0], hidden.text, MANUAL_RULE, message
-            )
-            yield replace(finding, cell=hidden.cell)
+            if found := _FLUID_IMPORT.search(hidden.text):
+                yield _left_in_magic(hidden, found, shown_as, _UNDER_CELL_MAGIC.format(hidden.cell_magic))
+        elif (magic := _MAGIC_WITH_CODE.search(hidden.text)) and (found := fluid_use.search(hidden.text, magic.end())):
+            yield _left_in_magic(hidden, found, shown_as, _IN_LINE_MAGIC)
 
 
 def _names_imported_from_fluid(module: Module) -> Iterator[str]:
@@ -63,21 +59,30 @@ def _names_imported_from_fluid(module: Module) -> Iterator[str]:
         yield from (a.asname or a.name for a in node.names if _FLUID_IMPORT.match(f"{node.module}.{a.name}"))
 
 
-def _pin_note(pin: Pin, path: Path, target: str) -> Finding:
-    message = f"{pin.requirement} cannot run the migrated code; require {_REQUIREMENTS[target]}"
-    return _on_one_line(path, pin.line, pin.column, pin.requirement, pin.line_text, PIN_RULE, message)
-
-
-def _on_one_line(path: Path, line: int, column: int, cause: str, text: str, rule: str, message: str) -> Finding:
+def _left_in_magic(hidden: HiddenLine, cause: re.Match[str], path: Path, message: str) -> Finding:
     return Finding(
         path=path,
-        cell=None,
-        line=line,
-        column=column,
-        end_line=line,
-        end_column=column + len(cause),
-        rule=rule,
+        cell=hidden.cell,
+        line=hidden.line,
+        column=cause.start() + 1,
+        end_line=hidden.line,
+        end_column=cause.end() + 1,
+        rule=MANUAL_RULE,
         message=message,
         fixable=False,
-        source_line=text,
+        source_line=hidden.text,
+    )
+
+
+def _pin_note(pin: Pin, path: Path, target: str) -> Finding:
+    return Finding(
+        path=path,
+        line=pin.line,
+        column=pin.column,
+        end_line=pin.line,
+        end_column=pin.column + len(pin.requirement),
+        rule=PIN_RULE,
+        message=f"{pin.requirement} cannot run the migrated code; require {_REQUIREMENTS[target]}",
+        fixable=False,
+        source_line=pin.line_text,
     )

@@ -1,18 +1,19 @@
 """Migrating a batch of files to Paddle 2.6 or 3."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..analysis.project import Project
 from ..codemods.findings import Finding
 from ..codemods.migrations import Target, migrate_module, render_support_module, support_module_path
+from ..codemods.migrations import Use as EngineUse
 from ..sources.changes import Change
 from ..sources.copying import check_destination, write_copy
 from ..sources.errors import SourceError
 from ..sources.paths import absolute, shortest
-from ..sources.source import read_source
+from ..sources.source import Source, read_source
 from ..sources.suppressions import Suppressions
 from ..sources.syntax import check_compiles
 from ..verify.options import VerifyOptions
@@ -37,7 +38,8 @@ def migrate(
 ) -> MigrateResult:
     """Rewrite fluid code for modern Paddle. Files change only with `write`; `output` is a new folder for a copy.
 
-    `verify` compares the original with the rewrite on real Paddle; then nothing is written unless they agree.
+    `verify` compares the original with the rewrite on real Paddle; then nothing is written unless they agree. The
+    rewrite runs on `target`, whatever the options name.
     """
     destination = None if output is None else Path(output)
     batch = Batch.of(paths, exclude, jobs)
@@ -60,33 +62,31 @@ def migrate_batch(
     support_path = absolute(support_module_path(batch.roots))
     files = [path for path in batch.found.files if absolute(path) != support_path]
     outcomes = map_files(_migrate_file, dict.fromkeys(files, (target, support_path)), batch)
-    dependents = {path: done for path, done in outcomes.items() if isinstance(done, _FileMigration) and done.support}
+    needs = {path: done.support for path, done in outcomes.items() if isinstance(done, _FileMigration) and done.support}
     try:
-        support = _support_change(support_path, frozenset().union(*(done.support for done in dependents.values())))
+        support = _support_change(support_path, frozenset().union(*needs.values()))
     except SourceError as error:
         support = None
-        outcomes |= {path: SourceError(path, f"was left as it is, because it needs {error}") for path in dependents}
+        outcomes |= {path: SourceError(path, f"was left as it is, because it needs {error}") for path in needs}
 
     migrations = [outcome for outcome in outcomes.values() if isinstance(outcome, _FileMigration)]
+    notes = [*pin_notes(batch.found, target), *(note for done in migrations for note in done.notes)]
     result = MigrateResult(
         target=target,
         files=tuple(files),
-        findings=in_reading_order([finding for done in migrations for finding in done.findings]),
-        notes=in_reading_order([*pin_notes(batch.found, target), *(n for done in migrations for n in done.notes)]),
+        findings=in_reading_order(finding for done in migrations for finding in done.findings),
+        notes=in_reading_order(notes),
         uses=tuple(use for done in migrations for use in done.uses),
         errors=batch.errors(outcomes.values()),
         changes=tuple(filter(None, [support, *(done.change for done in migrations)])),
     )
     if verification:
         options = replace(with_default_entry(verification, batch), target=target)
-        result = replace(result, verdict=verify_migration(new_contents(result.changes), options, batch.say))
+        result = replace(result, verdict=verify_migration(new_contents(result.changes), options, batch.on_message))
     if output and may_write(result):
         return _write_to(output, result, batch)
     if write and may_write(result):
-        # Without its support module a rewritten file would not even import.
-        result = write_in_place(result, [support] if support else [])
-        held_back = dependents if support and not result.written else {}
-        return write_in_place(result, [c for c in result.changes if c is not support and c.path not in held_back])
+        return _write_support_first(result, support, dependents=needs.keys())
     return result
 
 
@@ -107,25 +107,28 @@ def _migrate_file(project: Project, path: Path, goal: tuple[Target, Path]) -> _F
     module = project.module(path)
     source = module.source
     migration = migrate_module(module, target, support_path, Suppressions(module.text).covers)
-    uses = [
-        Use(
-            path=path,
-            cell=source.locate(use.line).cell,
-            line=source.locate(use.line).line,
-            column=use.column,
-            api=use.api,
-            rewritten=use.rewritten,
-            through_helper=use.through_helper,
-            message=use.message,
-        )
-        for use in migration.uses
-    ]
+    findings = [place_finding(finding, source, path) for finding in migration.findings]
+    notes = [place_finding(note, source, path) for note in migration.notes]
     return _FileMigration(
-        change_of(source, migration.text, path),
-        [*(place_finding(finding, source, path) for finding in migration.findings), *fluid_in_magics(module, path)],
-        [*(place_finding(note, source, path) for note in migration.notes), *notebook_pin_notes(module, path, target)],
-        uses,
-        migration.support,
+        change=change_of(source, migration.text, path),
+        findings=[*findings, *fluid_in_magics(module, path)],
+        notes=[*notes, *notebook_pin_notes(module, path, target)],
+        uses=[_placed_use(use, source, path) for use in migration.uses],
+        support=migration.support,
+    )
+
+
+def _placed_use(use: EngineUse, source: Source, path: Path) -> Use:
+    cell, line = source.locate(use.line)
+    return Use(
+        path=path,
+        cell=cell,
+        line=line,
+        column=use.column,
+        api=use.api,
+        rewritten=use.rewritten,
+        through_helper=use.through_helper,
+        message=use.message,
     )
 
 
@@ -143,3 +146,13 @@ def _support_change(path: Path, names: frozenset[str]) -> Change | None:
 def _write_to(output: Path, result: MigrateResult, batch: Batch) -> MigrateResult:
     written, errors = write_copy(batch.paths, result.changes, output)
     return replace(result, written=tuple(written), errors=(*result.errors, *errors))
+
+
+def _write_support_first(result: MigrateResult, support: Change | None, dependents: Collection[Path]) -> MigrateResult:
+    """Without its support module a rewritten file would not even import, so its dependents wait for it."""
+    others = [change for change in result.changes if change is not support]
+    if support:
+        result = write_in_place(result, [support])
+        if not result.written:
+            others = [change for change in others if change.path not in dependents]
+    return write_in_place(result, others)

@@ -1,6 +1,6 @@
-"""From the engines' findings, which count lines of a module's text, to places as the user sees them."""
+"""From the codemods' findings, which count lines of a module's text, to places as the user sees them."""
 
-from contextlib import suppress
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,18 +23,20 @@ def place_finding(finding: Finding, source: Source, shown_as: Path) -> Finding:
     )
 
 
-def in_reading_order(findings: list[Finding]) -> tuple[Finding, ...]:
+def in_reading_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     return tuple(sorted(findings, key=lambda f: (f.path, f.cell or 0, f.line, f.column, f.rule, f.message)))
 
 
 def _place_step(step: Step, source: Source, shown_as: Path) -> Step:
     if absolute(step.path) != absolute(source.path):
-        source, shown_as = Source(step.path, "\n"), shortest(step.path)
-        with suppress(SourceError):
+        shown_as = shortest(step.path)
+        try:
             source = read_source(step.path)
+        except SourceError:
+            return replace(step, path=shown_as)
     cell, line = source.locate(step.line)
     return replace(step, path=shown_as, cell=cell, line=line, source_line=_text_of(source, step.line))
 
 
 def _text_of(source: Source, line: int) -> str:
-    return "".join(source.lines[line - 1 : line])
+    return source.lines[line - 1] if line <= len(source.lines) else ""

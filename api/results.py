@@ -15,6 +15,8 @@ from ..sources.changes import Change
 from ..sources.errors import SourceError
 from ..verify.verdict import Verdict
 
+PIN_RULE = "paddle-pin"
+
 _Key = TypeVar("_Key", str, Path)
 
 
@@ -28,12 +30,16 @@ class Use:
     column: int
     api: str
     rewritten: bool
+    #: Whether the new code calls a function that unfluid wrote.
     through_helper: bool
+    #: Why it was left, and what to do; empty if it was rewritten.
     message: str
 
 
 @dataclass(frozen=True)
 class Tally:
+    """A count of fluid uses."""
+
     rewritten: int
     left: int
 
@@ -54,6 +60,8 @@ class Result:
 
 @dataclass(frozen=True, kw_only=True)
 class CheckResult(Result):
+    """`findings` holds every fault."""
+
     #: Each Paddle version that was taken from a pin, with the file that has the pin.
     pinned: tuple[tuple[str, Path], ...] = ()
     #: Imported files that have faults, but were not among the paths.

@@ -8,7 +8,7 @@ import click
 
 from ..verify.options import VerifyOptions
 from .options import file_options, paddle_option, rewrite_options, rule_options
-from .verify_commands import verification_options
+from .verify_options import verification_options
 
 if TYPE_CHECKING:
     from .invocation import Invocation

@@ -44,14 +44,17 @@ def explain_command(what: tuple[str, ...]) -> None:
         return
     rules = {name: rule.explain() for name, rule in RULES.items()}
     rules |= {name: f"{name}\n\n{text}" for name, text in _MIGRATION_RULES.items()}
-    subject = sys.stdin.buffer.read()[-_LONGEST_ERROR:].decode(errors="replace") if what == ("-",) else " ".join(what)
-    subject = subject.strip()
+    subject = (_end_of_input() if what == ("-",) else " ".join(what)).strip()
     explanation = rules.get(subject) or _explain_api(subject) or _explain_error(subject)
     if not explanation:
         close = difflib.get_close_matches(subject[:100], rules, n=1)
         hint = f"did you mean {close[0]!r}?" if close else "`unfluid verify SCRIPT` finds the line behind an error"
         raise click.UsageError(f"{subject[:80]!r} is not a rule, a fluid API or a Paddle error that is known; {hint}")
     out(explanation.rstrip())
+
+
+def _end_of_input() -> str:
+    return sys.stdin.buffer.read()[-_LONGEST_ERROR:].decode(errors="replace")
 
 
 def _explain_api(subject: str) -> str | None:

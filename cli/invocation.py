@@ -15,7 +15,7 @@ from ..api.batch import Batch, UsageError
 from ..sources.limits import MAX_NOTEBOOK_SIZE
 from ..sources.patterns import Exclusion
 from .configuration import Configuration, load_configuration
-from .terminal import ProgressBar, err
+from .terminal import ProgressBar, print_progress
 
 _STDIN = Path("-")
 
@@ -76,8 +76,8 @@ class Invocation:
                     force_exclude=self.force_exclude or configuration.force_exclude,
                     content=self.stdin,
                     jobs=self.jobs or _cores(),
-                    count=bar.count,
-                    say=err,
+                    on_file_done=bar.count,
+                    on_message=print_progress,
                 )
         except UsageError as error:
             raise click.UsageError(str(error)) from error

@@ -7,11 +7,14 @@ from typing import Any, NoReturn
 
 import click
 
+from ..api.bugs import describe_bug
 from ..sources.errors import SourceError
+from ..verify.errors import CannotVerify
 from .commands import check_command, fix_command, migrate_command
 from .explain_command import explain_command
-from .terminal import err, printable
-from .verify_commands import runtimes_command, verify_command
+from .runtimes_command import runtimes_command
+from .terminal import err, print_error
+from .verify_command import verify_command
 
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
@@ -36,16 +39,14 @@ class _Unfluid(click.Group):
         except OSError as error:
             _discard_output()
             _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror or error))
-        except SourceError as error:
+        except (SourceError, CannotVerify) as error:
             _fail(str(error))
         except Exception as error:
-            from ..api.workers import describe_bug
-
             _fail(f"stopped by {describe_bug(error)}")
 
 
 def _fail(message: str) -> NoReturn:
-    err(f"{click.style('error:', fg='red', bold=True)} {printable(message)}")
+    print_error(message)
     raise SystemExit(2)
 
 

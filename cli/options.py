@@ -9,7 +9,7 @@ import click
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
-def _stacked(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+def stacked(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -42,16 +42,20 @@ def _check_report_name(context: click.Context, parameter: click.Parameter, path:
     return path
 
 
-file_options = _stacked(
-    click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(path_type=Path, readable=False)),
-    click.option(
+def format_option(*formats: str) -> Callable[[Command], Command]:
+    return click.option(
         "--format",
         "output_format",
-        type=click.Choice(["text", "json", "sarif", "github"]),
+        type=click.Choice(formats),
         default="text",
         show_default=True,
         help="The form of standard output.",
-    ),
+    )
+
+
+file_options = stacked(
+    click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(path_type=Path, readable=False)),
+    format_option("text", "json", "sarif", "github"),
     click.option(
         "--exclude",
         metavar="PATTERNS",
@@ -80,7 +84,7 @@ paddle_option = click.option(
     "--paddle", metavar="VERSION", help="The Paddle that the fluid code runs on.  [default: the project's pin]"
 )
 
-rule_options = _stacked(
+rule_options = stacked(
     _rule_list("--select", "Apply only these rules, separated by commas."),
     _rule_list("--ignore", "Do not apply these rules."),
 )
@@ -93,7 +97,7 @@ report_option = click.option(
     help="Also write the result as one self-contained page.",
 )
 
-rewrite_options = _stacked(
+rewrite_options = stacked(
     click.option("--write", is_flag=True, help="Rewrite the files in place. With -, print the new code."),
     click.option("--verify", is_flag=True, help="Run the code on real Paddle, and write nothing unless that passes."),
     report_option,

@@ -24,11 +24,19 @@ def err(text: str = "") -> None:
     _write_line(sys.stderr, text)
 
 
+def print_error(message: str) -> None:
+    err(f"{click.style('error:', fg='red', bold=True)} {printable(message)}")
+
+
+def print_progress(message: str) -> None:
+    err(printable(message))
+
+
 def out_bytes(data: bytes) -> None:
     _write(sys.stdout, data)
 
 
-def uses_colour(stream: TextIO) -> bool:
+def _uses_colour(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
@@ -46,6 +54,10 @@ def with_real_names(text: str) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 3] + "..."
 
 
 class ProgressBar(ExitStack):
@@ -69,7 +81,7 @@ class ProgressBar(ExitStack):
 
 
 def _write_line(stream: TextIO, text: str) -> None:
-    text = (text if uses_colour(stream) else click.unstyle(text)) + "\n"
+    text = (text if _uses_colour(stream) else click.unstyle(text)) + "\n"
     if stream.isatty() and sys.platform == "win32":
         click.echo(text, stream, nl=False)  # click speaks to the Windows console
         return

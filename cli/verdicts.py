@@ -7,10 +7,14 @@ from itertools import groupby
 import click
 
 from ..verify.verdict import Divergence, Failure, Measurement, Outcome, Place, Run, Verdict
-from .terminal import plural, printable
+from .terminal import plural, printable, shorten
 
 _COLOURS = {Outcome.PASSED: "green", Outcome.FAILED: "red"}
-_MAX_LISTED = 20
+_QUANTITIES = ("output", "loss", "gradient", "update", "evaluation")
+_ACTIONS = {"stop": "must be stopped", "free": "must not be stopped", "stop-output": "needs a stopped result"}
+_MOST_PLACES = 20
+_MOST_NAMES = 8
+_LONGEST_CODE = 100
 
 
 def render_verdict(verdict: Verdict) -> str:
@@ -25,19 +29,28 @@ def render_verdict(verdict: Verdict) -> str:
     return "\n\n".join("\n".join(section) for section in sections if section)
 
 
+def severity(measurement: Measurement) -> tuple[bool, float]:
+    return not measurement.agrees, math.inf if math.isnan(measurement.error) else measurement.error
+
+
+def count_agreeing(measurements: Sequence[Measurement]) -> str:
+    return f"{sum(measurement.agrees for measurement in measurements)} of {len(measurements)}"
+
+
 def _outcome(outcome: Outcome, text: str) -> str:
     return click.style(text, fg=_COLOURS.get(outcome, "yellow"), bold=True)
 
 
 def _run(run: Run) -> Iterator[str]:
     label = "" if run.label == "script" else f"{run.label}: "
-    word = "ran" if run.outcome is Outcome.PASSED and run.label in ("original", "new") else run.outcome.value
+    is_compared = run.label in ("original", "new")
+    word = "ran" if run.outcome is Outcome.PASSED and is_compared else run.outcome.value
     yield f"{label}{printable(str(run.script))} on Paddle {run.paddle}: {_outcome(run.outcome, word)}"
     if run.failure:
         yield from _failure(run.failure)
     elif run.outcome is Outcome.PASSED:
         yield f"  {printable(run.summary)}"
-    if run.with_gradient and run.label not in ("original", "new"):
+    if run.with_gradient and not is_compared:
         yield f"  gradient: {_names(run.with_gradient)}"
         if run.without_gradient:
             yield f"  no gradient: {_names(run.without_gradient)}"
@@ -54,35 +67,35 @@ def _failure(failure: Failure) -> Iterator[str]:
     if failure.advice:
         yield f"  {failure.advice}"
     for suspect in failure.suspects:
-        verb = {"stop": "must be stopped", "free": "must not be stopped", "stop-output": "needs a stopped result"}
         where = f"{printable(str(suspect.place))}: " if suspect.place else ""
         made = f" (made at {printable(str(suspect.origin))})" if suspect.origin else ""
-        yield f"  {where}`{suspect.argument}` of {suspect.op}{made} {verb[suspect.action]} [{suspect.rule}]"
+        yield f"  {where}`{suspect.argument}` of {suspect.op}{made} {_ACTIONS[suspect.action]} [{suspect.rule}]"
 
 
 def _table(measurements: Sequence[Measurement]) -> list[str]:
-    """A row for each quantity of each step, showing its worst value."""
-    order = ["output", "loss", "gradient", "update", "evaluation"]
-
-    def key(measurement: Measurement) -> tuple[bool, int, int]:
-        return measurement.quantity == "evaluation", measurement.step, order.index(measurement.quantity)
-
+    """A row for each quantity of each step."""
+    if not measurements:
+        return []
     rows = [("step", "quantity", "agree", "largest error", "in")]
-    for _, group in groupby(sorted(measurements, key=key), key):
-        values = list(group)
-        worst = max(values, key=lambda value: (not value.agrees, value.error))
-        name = worst.name if worst.new_name in (worst.name, "") else f"{worst.name or '-'} / {worst.new_name}"
-        rows.append(
-            (
-                str(worst.step),
-                worst.quantity,
-                f"{sum(value.agrees for value in values)} of {len(values)}",
-                f"{worst.error:.1e}" if math.isfinite(worst.error) else "-",
-                printable(f"{name} ({worst.remark})" if worst.remark else name),
-            )
-        )
-    widths = [max(len(row[column]) for row in rows) for column in range(5)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows] if measurements else []
+    rows += [_row(list(group)) for _, group in groupby(sorted(measurements, key=_row_order), _row_order)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def _row_order(measurement: Measurement) -> tuple[bool, int, int]:
+    return measurement.quantity == "evaluation", measurement.step, _QUANTITIES.index(measurement.quantity)
+
+
+def _row(measurements: list[Measurement]) -> tuple[str, str, str, str, str]:
+    worst = max(measurements, key=severity)
+    name = worst.name if worst.new_name in (worst.name, "") else f"{worst.name or '-'} / {worst.new_name}"
+    return (
+        str(worst.step),
+        worst.quantity,
+        count_agreeing(measurements),
+        f"{worst.error:.1e}" if math.isfinite(worst.error) else "-",
+        printable(f"{name} ({worst.remark})" if worst.remark else name),
+    )
 
 
 def _divergence(divergence: Divergence) -> Iterator[str]:
@@ -112,17 +125,16 @@ def _remarks(verdict: Verdict) -> Iterator[str]:
 def _unreached(places: Sequence[Place]) -> Iterator[str]:
     if places:
         yield f"{plural(len(places), 'rewritten line')} never ran:"
-    for place in places[:_MAX_LISTED]:
+    for place in places[:_MOST_PLACES]:
         yield f"  {_place(place)}"
-    if len(places) > _MAX_LISTED:
-        yield f"  and {len(places) - _MAX_LISTED} more, which --format json lists"
+    if len(places) > _MOST_PLACES:
+        yield f"  and {len(places) - _MOST_PLACES} more, which --format json lists"
 
 
 def _place(place: Place) -> str:
-    text = place.text if len(place.text) <= 100 else place.text[:97] + "..."
-    return printable(f"{place}: {text}" if text else str(place))
+    return printable(f"{place}: {shorten(place.text, _LONGEST_CODE)}" if place.text else str(place))
 
 
 def _names(names: Sequence[str]) -> str:
-    more = f" and {len(names) - 8} more" if len(names) > 8 else ""
-    return printable(", ".join(names[:8])) + more
+    more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+    return printable(", ".join(names[:_MOST_NAMES])) + more

@@ -7,7 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from ...api.results import MigrateResult, RewriteResult
+from ...api.results import MigrateResult, RewriteResult, Tally
 from ...codemods.findings import Finding
 from ...sources.diffs import text_diff
 from ...sources.errors import SourceError, describe_place
@@ -16,8 +16,8 @@ from ...sources.source import read_source
 from ...sources.writing import write_file
 from ...verify.verdict import Outcome, Verdict
 from ..reports.summary import headline
-from ..reports.text import group_notes
-from ..terminal import plural, printable
+from ..reports.text import without_repeats
+from ..terminal import printable
 from .markup import Markup, bullets, joined, section, table, tag
 from .verdict_sections import causes, evidence
 
@@ -64,27 +64,24 @@ def _write_page(path: Path, verdict: Verdict | None, rewrite: str | None, sectio
     write_file(path, printable(page).encode(errors="replace"))
 
 
-def _finding(finding: Finding, suffix: str = "") -> Markup:
+def _finding(finding: Finding) -> Markup:
     place = tag("code", describe_place(finding.path, finding.cell, finding.line))
     text, start = finding.source_line, finding.column - 1
     end = finding.end_column - 1 if finding.end_line == finding.line else len(text)
     code = tag("pre", text[:start].lstrip(), tag("mark", text[start:end]), text[end:])
-    return joined([place, " ", tag("b", finding.rule), f" {finding.message}{suffix}", code])
+    return joined([place, " ", tag("b", finding.rule), f" {finding.message}", code])
 
 
 def _migration_sections(result: MigrateResult) -> Iterator[Markup | None]:
-    notes = group_notes(result.notes)
-    yield section(
-        "Notes", bullets(_finding(n, f" (and at {plural(more, 'other place')})" * bool(more)) for n, more in notes)
-    )
-    tables = []
-    for title, tallies in (("API", result.by_api.items()), ("File", result.by_file.items())):
-        rows = [(tag("code", str(name)), str(tally.rewritten), str(tally.left)) for name, tally in tallies]
-        if listing := table((title, "Rewritten", "Left"), rows):
-            tables.append(
-                tag("details", tag("summary", f"By {title.replace('File', 'file')} ({len(rows):,})"), listing)
-            )
-    yield section("Uses of fluid", *tables)
+    yield section("Notes", bullets(map(_finding, without_repeats(result.notes))))
+    by_file = {str(path): tally for path, tally in result.by_file.items()}
+    yield section("Uses of fluid", _tallies("By API", "API", result.by_api), _tallies("By file", "File", by_file))
+
+
+def _tallies(title: str, head: str, tallies: dict[str, Tally]) -> Markup | None:
+    rows = [(tag("code", name), str(tally.rewritten), str(tally.left)) for name, tally in tallies.items()]
+    listing = table((head, "Rewritten", "Left"), rows)
+    return listing and tag("details", tag("summary", f"{title} ({len(rows):,})"), listing)
 
 
 def _diffs(diffs: list[tuple[Path, str]]) -> Markup | None:

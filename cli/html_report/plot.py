@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterator, Sequence
 
 from ...verify.verdict import Measurement
+from ..verdicts import severity
 from .markup import Markup, joined, tag
 
 _PLOTTED = ("gradient", "update")
 _LOWEST, _HIGHEST = -9, 1  # powers of ten
-_LEFT, _AXIS, _RIGHT, _ROW, _TOP = 250, 560, 90, 22, 34
+_LEFT, _AXIS, _RIGHT, _ROW, _TOP = 250, 560, 90, 22, 34  # pixels
 _LONGEST_NAME = 30
 
 
@@ -28,11 +29,9 @@ def error_plot(measurements: Sequence[Measurement]) -> Markup | None:
 
 
 def format_error(error: float) -> str:
-    return "0" if error == 0 else f"{error:.1e}" if math.isfinite(error) else "no match"
-
-
-def severity(measurement: Measurement) -> tuple[bool, float]:
-    return not measurement.agrees, math.inf if math.isnan(measurement.error) else measurement.error
+    if not math.isfinite(error):
+        return "no match"
+    return f"{error:.1e}" if error else "0"
 
 
 def _worst_by_parameter(measurements: Sequence[Measurement]) -> list[tuple[str, list[Measurement]]]:
@@ -47,8 +46,8 @@ def _worst_by_parameter(measurements: Sequence[Measurement]) -> list[tuple[str, 
 
 
 def _x(error: float) -> float:
-    power = _HIGHEST if not math.isfinite(error) else math.log10(error) if error > 0 else _LOWEST
-    return round(_LEFT + _AXIS * (min(max(power, _LOWEST), _HIGHEST) - _LOWEST) / (_HIGHEST - _LOWEST), 1)
+    power = math.log10(max(error, 10.0**_LOWEST)) if error < 10.0**_HIGHEST else _HIGHEST  # NaN counts as highest
+    return round(_LEFT + _AXIS * (power - _LOWEST) / (_HIGHEST - _LOWEST), 1)
 
 
 def _axis(height: int) -> Iterator[Markup]:

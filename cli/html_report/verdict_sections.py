@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from ...sources.paths import shortest
-from ...verify.verdict import Failure, Measurement, Place, Verdict
+from ...verify.verdict import Failure, KnownReason, Measurement, Place, Verdict
+from ..verdicts import count_agreeing, severity
 from .markup import Markup, bullets, joined, section, table, tag
-from .plot import error_plot, format_error, severity
+from .plot import error_plot, format_error
 
 _QUANTITIES = {
     "loss": "Loss",
@@ -29,11 +30,7 @@ def causes(verdict: Verdict) -> Iterator[Markup | None]:
     for run in verdict.runs:
         if run.failure:
             yield section(f"Failure: {run.label}, on Paddle {run.paddle}", _failure(run.failure))
-    reasons = (
-        joined([tag("b", r.name), " (accepted)" * r.accepted, f", in {r.op}: {r.explanation}", _code_at(r.place)])
-        for r in verdict.known_reasons
-    )
-    yield section("Known reasons for a difference", bullets(reasons))
+    yield section("Known reasons for a difference", bullets(map(_known_reason, verdict.known_reasons)))
 
 
 def evidence(verdict: Verdict) -> Iterator[Markup | None]:
@@ -55,10 +52,9 @@ def _compared(verdict: Verdict) -> Markup | None:
     rows = []
     for quantity, measurements in groups.items():
         worst = max(measurements, key=severity)
-        agreeing = f"{sum(measurement.agrees for measurement in measurements)} of {len(measurements)}"
         error = tag("span", format_error(worst.error), class_="good" if worst.agrees else "bad")
         where = joined([tag("code", worst.name), f", step {worst.step}", worst.remark and f": {worst.remark}"])
-        rows.append([_QUANTITIES.get(quantity, quantity), agreeing, error, where])
+        rows.append([_QUANTITIES.get(quantity, quantity), count_agreeing(measurements), error, where])
     compared = table(("Compared", "Agree", "Largest error", "Where"), rows)
     return tag("div", compared, style="margin-top: 1rem") if compared else None
 
@@ -66,6 +62,11 @@ def _compared(verdict: Verdict) -> Markup | None:
 def _failure(failure: Failure) -> Markup:
     facts = [failure.op and f"Operator: {failure.op}.", failure.rule and f"Rule: {failure.rule}.", failure.advice]
     return joined([tag("pre", failure.error), _code_at(failure.place), tag("p", " ".join(filter(None, facts)))])
+
+
+def _known_reason(reason: KnownReason) -> Markup:
+    state = " (accepted)" if reason.accepted else ""
+    return joined([tag("b", reason.name), f"{state}, in {reason.op}: {reason.explanation}", _code_at(reason.place)])
 
 
 def _code_at(place: Place | None, label: str = "") -> Markup | None:

@@ -2,15 +2,15 @@
 
 import sys
 from dataclasses import replace
-
-import click
+from pathlib import Path
 
 from ...api.results import MigrateResult, Result, RewriteResult
 from ...sources.errors import SourceError
-from ..terminal import err, out, out_bytes, printable
+from ..terminal import err, out, out_bytes, print_error
 from ..verdicts import render_verdict
+from .annotations import as_github, as_sarif
 from .delivery import Delivery
-from .machine import as_github, as_json, as_sarif
+from .json_format import as_json
 from .summary import summarize, usage_tables
 from .text import render_diff, render_findings
 
@@ -23,24 +23,24 @@ def present(result: Result, output_format: str, delivery: Delivery | None = None
     """Print the result, its errors and a summary. Returns the exit code."""
     delivery = delivery or Delivery()
     if delivery.report and isinstance(result, RewriteResult):
-        result = _with_report(result, delivery)
+        result = _with_report(result, delivery.report)
     if output_format in _MACHINE_FORMATS:
         if text := _MACHINE_FORMATS[output_format](result):
             out(text)
     else:
         _print_text(result, delivery)
     for error in result.errors:
-        err(f"{click.style('error:', fg='red', bold=True)} {printable(str(error))}")
+        print_error(str(error))
     err(summarize(result, delivery))
     return result.exit_code
 
 
-def _with_report(result: RewriteResult, delivery: Delivery) -> RewriteResult:
+def _with_report(result: RewriteResult, report: Path) -> RewriteResult:
+    """`result` after an attempt to write its page."""
     from ..html_report import write_rewrite_report
 
-    assert delivery.report
     try:
-        write_rewrite_report(delivery.report, result)
+        write_rewrite_report(report, result)
     except SourceError as error:
         return replace(result, errors=(*result.errors, error))
     return result
@@ -50,9 +50,10 @@ def _print_text(result: Result, delivery: Delivery) -> None:
     if isinstance(result, RewriteResult) and delivery.write and delivery.stdin is not None:
         _print_code(result, delivery.stdin)
         return
-    blocks = [
-        usage_tables(result) if isinstance(result, MigrateResult) and delivery.statistics else render_findings(result)
-    ]
+    if isinstance(result, MigrateResult) and delivery.statistics:
+        blocks = [usage_tables(result)]
+    else:
+        blocks = [render_findings(result)]
     gap = ""
     if isinstance(result, RewriteResult):
         if result.changes and not (result.written or delivery.statistics):

@@ -8,6 +8,7 @@ from pathlib import Path
 class Delivery:
     write: bool = False
     output: Path | None = None
+    #: What was read from standard input. With `write`, its rewrite is printed.
     stdin: bytes | None = None
     report: Path | None = None
     statistics: bool = False

@@ -86,24 +86,30 @@ def _scope(result: CheckResult) -> Iterator[str]:
 
 
 def _delivered(result: RewriteResult, delivery: Delivery) -> Iterator[str]:
-    files = plural(len(result.written or result.changes), "file")
-    if (delivery.write or delivery.output) and not may_write(result):
-        yield "Nothing was written, because the verification did not pass."
-    elif delivery.output:
-        yield printable(f"Wrote a copy to {delivery.output}, with {plural(len(result.written), 'file')} rewritten.")
-    elif delivery.in_place:
-        yield from [f"Rewrote {files}." if result.written else "Nothing was written."] if result.changes else []
-    elif delivery.write:
-        for change in result.changes:
-            if change.path not in result.files:
-                yield printable(f"The new code imports {change.path}, which is only written when files are migrated.")
-    elif result.changes:
-        yield f"Nothing was written; --write rewrites {files}."
-        if any(is_notebook(change.path) for change in result.changes):
-            yield "`git apply` passes over the diffs of notebooks."
+    yield from _what_was_written(result, delivery)
     if result.verdict:
         yield f"Verification: {result.verdict.outcome.value}."
     elif set(result.files) - {error.path for error in result.errors}:
-        yield "Nothing was run" + ("; --verify proves the rewrite on real Paddle." if result.changes else ".")
+        yield "Nothing was run; --verify proves the rewrite on real Paddle." if result.changes else "Nothing was run."
     if delivery.report and all(error.path != delivery.report for error in result.errors):
         yield printable(f"The report is in {delivery.report}.")
+
+
+def _what_was_written(result: RewriteResult, delivery: Delivery) -> Iterator[str]:
+    written = plural(len(result.written), "file")
+    if (delivery.write or delivery.output) and not may_write(result):
+        yield "Nothing was written, because the verification did not pass."
+    elif delivery.output:
+        yield printable(f"Wrote a copy to {delivery.output}, with {written} rewritten.")
+    elif not result.changes:
+        return
+    elif delivery.in_place:
+        yield f"Rewrote {written}." if result.written else "Nothing was written."
+    elif delivery.write:  # standard input
+        for change in result.changes:
+            if change.path not in result.files:
+                yield printable(f"The new code imports {change.path}, which is only written when files are migrated.")
+    else:
+        yield f"Nothing was written; --write rewrites {plural(len(result.changes), 'file')}."
+        if any(is_notebook(change.path) for change in result.changes):
+            yield "`git apply` passes over the diffs of notebooks."

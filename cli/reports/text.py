@@ -2,13 +2,15 @@
 
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 
 from click import style
 
-from ...api.results import FixResult, MigrateResult, Result
+from ...api.results import PIN_RULE, FixResult, MigrateResult, Result
 from ...codemods.findings import Finding, Step
 from ...sources.errors import describe_place
-from ..terminal import plural, printable
+from ..terminal import plural, printable, shorten
 
 _WIDEST_LINE = 160
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -16,23 +18,25 @@ _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 def render_findings(result: Result) -> str:
     """What is left to do in full; what was repaired, and notes, on a line each."""
-    brief = [f for f in result.findings if f.fixable] if isinstance(result, FixResult) else []
-    full = [f for f in result.findings if not f.fixable] if isinstance(result, FixResult) else result.findings
-    lines = [_headline(finding, "green") for finding in brief]
+    repaired, left = [], result.findings
+    if isinstance(result, FixResult):
+        repaired, left = [finding for finding in result.findings if finding.fixable], result.left
+    lines = [_headline(finding, "green") for finding in repaired]
     if isinstance(result, MigrateResult):
-        for note, others in group_notes(result.notes):
-            repeats = f" (and at {plural(others, 'other place')})" if others else ""
-            lines.append(f"{_place(note)}: {style('note', fg='cyan', bold=True)} {printable(note.message)}{repeats}")
-    blocks = ["\n".join(lines), *(_in_full(finding) for finding in full)]
+        label = style("note", fg="cyan", bold=True)
+        lines += [f"{_place(note)}: {label} {printable(note.message)}" for note in without_repeats(result.notes)]
+    blocks = ["\n".join(lines), *(_in_full(finding) for finding in left)]
     return "\n\n".join(filter(None, blocks))
 
 
-def group_notes(notes: tuple[Finding, ...]) -> list[tuple[Finding, int]]:
-    """The first note with each message, and how many more there are. Every pin has to be edited, so each is kept."""
+def without_repeats(notes: tuple[Finding, ...]) -> Iterator[Finding]:
+    """The first note with each message, which then counts the others. Every pin has to be edited, so each is kept."""
     groups: dict[object, list[Finding]] = defaultdict(list)
     for note in notes:
-        groups[note.message if note.path.suffix == ".py" else (note.message, note.path)].append(note)
-    return [(group[0], len(group) - 1) for group in groups.values()]
+        groups[note if note.rule == PIN_RULE else note.message].append(note)
+    for first, *others in groups.values():
+        repeats = f" (and at {plural(len(others), 'other place')})" if others else ""
+        yield replace(first, message=first.message + repeats)
 
 
 def render_diff(diff: str) -> str:
@@ -72,7 +76,8 @@ def _split_at_cause(finding: Finding) -> tuple[str, str, str]:
     end = finding.end_column - 1 if finding.end_line == finding.line else len(text)
     before, cause, after = (part.replace("\t", "    ") for part in (text[:start], text[start:end], text[end:]))
     if len(text) > _WIDEST_LINE:
-        return _shorten(before[::-1], 40)[::-1], _shorten(cause, 80), _shorten(after, 40)
+        side = _WIDEST_LINE // 4
+        return shorten(before[::-1], side)[::-1], shorten(cause, 2 * side), shorten(after, side)
     return before, cause, after
 
 
@@ -80,10 +85,6 @@ def _describe_step(step: Step) -> str:
     return printable(f"{describe_place(step.path, step.cell, step.line)}: {step.message}")
 
 
-def _shorten(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 3] + "..."
-
-
 def _width(text: str) -> int:
     """A Chinese character takes two columns of a terminal, and a combining accent none."""
-    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text if not unicodedata.combining(c))

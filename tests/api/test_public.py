@@ -52,6 +52,6 @@ def test_a_file_that_is_saved_during_the_run_is_not_overwritten(tmp_path):
         write_tree({"train.py": "# edited\n" + FAULTY}, tmp_path)
 
     write_tree({"train.py": FAULTY}, tmp_path)
-    result = fix_batch(Batch(paths=(tmp_path,), count=save), None, choose_rules((), ()), None, write=True)
+    result = fix_batch(Batch(paths=(tmp_path,), on_file_done=save), None, choose_rules((), ()), None, write=True)
     assert ["changed while unfluid was running" in error.cause for error in result.errors] == [True]
     assert Path(tmp_path, "train.py").read_text() == "# edited\n" + FAULTY

@@ -33,6 +33,6 @@ def test_ctrl_c_ends_the_workers():
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt) as kept_alive:
-        map_files(double, INPUTS, Batch(paths=(), jobs=2, count=interrupt))
+        map_files(double, INPUTS, Batch(paths=(), jobs=2, on_file_done=interrupt))
     assert kept_alive.traceback
     assert multiprocessing.active_children() == []

@@ -1,51 +1,19 @@
-"""Results for other programs: JSON, SARIF 2.1.0, and GitHub Actions annotations."""
+"""Results that other programs show beside the code: SARIF 2.1.0, and the annotations of GitHub Actions."""
 
 import json
 import os
 from collections.abc import Iterator
-from dataclasses import asdict
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from ...api.results import CheckResult, FixResult, MigrateResult, Result, RewriteResult
+from ...api.results import FixResult, MigrateResult, Result, RewriteResult
 from ...codemods.findings import Finding, Step
 from ...sources.errors import SourceError
 from ...sources.paths import shortest
-from ..terminal import with_real_names
+from ...verify.verdict import Verdict
 
 Json = dict[str, Any]
-
-
-def as_json(result: Result) -> str:
-    document: Json = {
-        "version": version("unfluid"),
-        "exit_code": result.exit_code,
-        "files": len(result.files),
-        "findings": [asdict(finding) for finding in result.findings],
-        "errors": [{"path": e.path, "cell": e.cell, "line": e.line, "message": e.cause} for e in result.errors],
-    }
-    if isinstance(result, CheckResult):
-        document["pinned"] = [{"paddle": paddle, "path": path} for paddle, path in result.pinned]
-        document["faults_elsewhere"] = result.faults_elsewhere
-    if isinstance(result, MigrateResult):
-        document |= {
-            "target": result.target,
-            "notes": [asdict(note) for note in result.notes],
-            "total": asdict(result.total),
-            "by_api": {api: asdict(tally) for api, tally in result.by_api.items()},
-            "by_file": {_name(path): asdict(tally) for path, tally in result.by_file.items()},
-            "uses": [vars(use) for use in result.uses],
-        }
-    if isinstance(result, RewriteResult):
-        written = set(result.written)
-        document["changes"] = [
-            {"path": c.path, "created": c.before is None, "written": c.path in written, "diff": c.diff()}
-            for c in result.changes
-        ]
-        document["verdict"] = result.verdict.to_json() if result.verdict else None
-    return json.dumps(document, indent=2, default=_name)
 
 
 def as_sarif(result: Result) -> str:
@@ -56,7 +24,7 @@ def as_sarif(result: Result) -> str:
     ]
     if isinstance(result, RewriteResult) and result.verdict:
         level = "error" if result.verdict.exit_code else "note"
-        notifications.append({"level": level, "message": {"text": _verdict_line(result)}})
+        notifications.append({"level": level, "message": {"text": _verdict_line(result.verdict)}})
     run = {
         "tool": {"driver": {"name": "unfluid", "version": version("unfluid"), "rules": list(map(_sarif_rule, rules))}},
         "columnKind": "unicodeCodePoints",
@@ -82,12 +50,8 @@ def as_github(result: Result) -> str:
         lines.append(_annotation("error", properties, str(error)))
     if isinstance(result, RewriteResult) and result.verdict:
         level = "error" if result.verdict.exit_code else "notice"
-        lines.append(_annotation(level, {"title": "unfluid"}, _verdict_line(result)))
+        lines.append(_annotation(level, {"title": "unfluid"}, _verdict_line(result.verdict)))
     return "\n".join(lines)
-
-
-def _name(path: Path) -> str:
-    return with_real_names(path.as_posix())
 
 
 def _with_levels(result: Result) -> Iterator[tuple[Finding, str]]:
@@ -98,9 +62,8 @@ def _with_levels(result: Result) -> Iterator[tuple[Finding, str]]:
         yield from ((note, "note") for note in result.notes)
 
 
-def _verdict_line(result: RewriteResult) -> str:
-    assert result.verdict
-    return f"Verification: {result.verdict.outcome.value}. {result.verdict.summary}"
+def _verdict_line(verdict: Verdict) -> str:
+    return f"Verification: {verdict.outcome.value}. {verdict.summary}"
 
 
 def _message(found: Finding | Step) -> str:
@@ -130,7 +93,7 @@ def _sarif_result(finding: Finding, level: str, rule_index: int) -> Json:
 def _location(found: Finding | Step | SourceError) -> Json:
     path = shortest(found.path)
     uri = path.as_uri() if path.is_absolute() else quote(os.fsencode(path.as_posix()))
-    region: Json = {"startLine": 1 if found.cell else found.line or 1}
+    region: Json = {"startLine": found.line if found.line and not found.cell else 1}
     if isinstance(found, Finding) and not found.cell:
         region |= {"startColumn": found.column, "endLine": found.end_line, "endColumn": found.end_column}
     return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}

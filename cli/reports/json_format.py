@@ -1,0 +1,44 @@
+"""`--format json`. Its keys are public, and most are the fields of the types in `unfluid.api`."""
+
+import json
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from ...api.results import CheckResult, MigrateResult, Result, RewriteResult
+from ..terminal import with_real_names
+
+
+def as_json(result: Result) -> str:
+    document: dict[str, Any] = {
+        "version": version("unfluid"),
+        "exit_code": result.exit_code,
+        "files": len(result.files),
+        "findings": [asdict(finding) for finding in result.findings],
+        "errors": [{"path": e.path, "cell": e.cell, "line": e.line, "message": e.cause} for e in result.errors],
+    }
+    if isinstance(result, CheckResult):
+        document["pinned"] = [{"paddle": paddle, "path": path} for paddle, path in result.pinned]
+        document["faults_elsewhere"] = result.faults_elsewhere
+    if isinstance(result, MigrateResult):
+        document |= {
+            "target": result.target,
+            "notes": [asdict(note) for note in result.notes],
+            "total": asdict(result.total),
+            "by_api": {api: asdict(tally) for api, tally in result.by_api.items()},
+            "by_file": {_name(path): asdict(tally) for path, tally in result.by_file.items()},
+            "uses": [vars(use) for use in result.uses],
+        }
+    if isinstance(result, RewriteResult):
+        written = set(result.written)
+        document["changes"] = [
+            {"path": c.path, "created": c.before is None, "written": c.path in written, "diff": c.diff()}
+            for c in result.changes
+        ]
+        document["verdict"] = result.verdict.to_json() if result.verdict else None
+    return json.dumps(document, indent=2, default=_name)
+
+
+def _name(path: Path) -> str:
+    return with_real_names(path.as_posix())

@@ -1,0 +1,54 @@
+"""`verify`. Nothing heavy is imported before it runs."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from ..verify.options import VerifyOptions
+from .options import format_option, paddle_option, report_option
+from .terminal import out, print_progress
+from .verify_options import run_options
+
+
+@click.command("verify", short_help="Run the backward pass on real Paddle, or compare two programs.")
+@click.argument("script")
+@click.argument("arguments", nargs=-1, metavar="[-- ARGS]")
+@click.option("--against", metavar="ORIGINAL", help="Compare SCRIPT with the fluid program that it was migrated from.")
+@paddle_option
+@click.option("--target", type=click.Choice(["2.6", "3"]), help="The Paddle for code without fluid.  [default: 2.6]")
+@format_option("text", "json")
+@report_option
+@run_options
+def verify_command(
+    script: str,
+    arguments: tuple[str, ...],
+    against: str | None,
+    paddle: str | None,
+    target: str | None,
+    output_format: str,
+    report: Path | None,
+    options: VerifyOptions,
+) -> None:
+    """Run the first training steps of SCRIPT on real Paddle, on the CPU, leaving your files untouched.
+
+    SCRIPT is a .py file, a notebook, or module.py:callable with an --input for each of its tensors.
+    """
+    from ..api.verifying import verify
+    from .configuration import load_configuration
+    from .verdicts import render_verdict
+
+    configuration = load_configuration([Path(script.partition(".py:")[0]).parent])
+    paddle, target = paddle or configuration.paddle, target or configuration.target
+    options = replace(options, arguments=arguments, paddle=paddle, target=target)
+    verdict = verify(script, against=against, options=options, progress=print_progress)
+    if output_format == "json":
+        out(json.dumps({"findings": [], "verdict": verdict.to_json()}, indent=2))
+    else:
+        out(render_verdict(verdict))
+    if report:
+        from .html_report import write_verdict_report
+
+        write_verdict_report(report, verdict)
+    raise SystemExit(verdict.exit_code)

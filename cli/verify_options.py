@@ -1,0 +1,94 @@
+"""The options that `verify` and `--verify` share."""
+
+import functools
+import os
+import shlex
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..verify.options import VerifyOptions
+from .options import stacked
+
+_declare_run_options = stacked(
+    click.option(
+        "--input",
+        "inputs",
+        metavar="NAME=DTYPE[SHAPE]",
+        multiple=True,
+        help="An input of module.py:callable, or the shape of synthetic data, as 'x=float32[2,3,8,8]'.",
+    ),
+    click.option(
+        "--steps",
+        metavar="N",
+        type=click.IntRange(min=1),
+        default=VerifyOptions.steps,
+        show_default=True,
+        help="Stop the program after this many updates.",
+    ),
+    click.option(
+        "--timeout",
+        metavar="SECONDS",
+        type=click.FloatRange(min=0, min_open=True),
+        default=VerifyOptions.timeout,
+        show_default=True,
+        help="The time allowed to each run.",
+    ),
+    click.option(
+        "--python",
+        metavar="PATH",
+        type=click.Path(path_type=Path),
+        help="Run in this environment of your own, not in a runtime that unfluid installs.",
+    ),
+    click.option("--with", "with_packages", metavar="PACKAGE", multiple=True, help="Add a package to the runtime."),
+    click.option(
+        "--requirements",
+        metavar="FILE",
+        multiple=True,
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="Add the packages of a requirements file to the runtime.",
+    ),
+    click.option("--accept", metavar="REASON", multiple=True, help="Let a known difference of this name pass."),
+)
+_RUN_FIELDS = ("inputs", "steps", "timeout", "python", "with_packages", "requirements", "accept")
+
+
+def run_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds the options of `verify` to a command, which receives them as one keyword, `options`."""
+
+    @functools.wraps(command)
+    def gather(**values: Any) -> Any:
+        return command(options=VerifyOptions(**{name: values.pop(name) for name in _RUN_FIELDS}), **values)
+
+    return _declare_run_options(gather)
+
+
+def verification_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Like `run_options`, with the `--entry` that `--verify` needs."""
+
+    @functools.wraps(command)
+    def with_entry(options: VerifyOptions, entry: str | None, **values: Any) -> Any:
+        if entry is not None:
+            script, *arguments = _split_entry(entry)
+            options = replace(options, entry=script, arguments=tuple(arguments))
+        return command(options=options, **values)
+
+    entry_help = "What --verify runs: a script or notebook with its arguments, or module.py:callable."
+    return click.option("--entry", metavar="'SCRIPT ARGS'", help=entry_help)(run_options(with_entry))
+
+
+def _split_entry(entry: str) -> list[str]:
+    """The script and its arguments. A file that exists needs no quotes around the spaces in its name."""
+    module, separator, _ = entry.partition(".py:")
+    if os.path.isfile(entry) or (separator and os.path.isfile(f"{module}.py")):
+        return [entry]
+    try:
+        words = shlex.split(entry)
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="--entry") from None
+    if not words:
+        raise click.BadParameter("it is empty", param_hint="--entry")
+    return words
