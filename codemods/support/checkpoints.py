@@ -13,6 +13,7 @@ import numpy as np
 import paddle
 
 from ..helpers.static_checkpoints import check_partial_load
+from .programs import program_or_default
 from .variables import is_parameter, is_persistable, list_vars, persistables
 
 # The dtypes of a tensor file, by their number in Paddle's `VarType`.
@@ -99,8 +100,9 @@ def restore_vars(variables: Any, state: dict[str, Any], source: str, executor: A
 
 def chosen_vars(main_program: Any, vars: Any, predicate: Any) -> list[Any]:
     """`vars`, or else the program's variables that the predicate accepts."""
-    program = paddle.static.default_main_program() if main_program is None else main_program
-    return list(filter(predicate or is_persistable, list_vars(program)) if vars is None else vars)
+    if vars is not None:
+        return list(vars)
+    return list(filter(predicate or is_persistable, list_vars(program_or_default(main_program))))
 
 
 def save_vars(

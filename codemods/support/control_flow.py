@@ -10,6 +10,9 @@ import paddle
 
 from .parameters import find_var, global_var
 
+# Marks the increments that Paddle 1.x ran before it read from a started loader.
+PRECEDES_READING = "precedes_reading"
+
 
 def inner_ops(op: Any) -> list[Any]:
     """The operations inside a branch or loop, at any depth."""
@@ -154,6 +157,7 @@ def autoincreased_step_counter(counter_name: str | None = None, begin: int = 1, 
         place = paddle.pir.get_current_insertion_point()
         paddle.pir.set_insertion_point_after(counter.get_defining_op())
         paddle.increment(counter, step)
+        counter.first_use().owner().set_bool_attr(PRECEDES_READING, True)
         paddle.pir.set_insertion_point(place)
     return counter
 

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import paddle
 
-from ..helpers.running import SingleDeviceExecutor
-from .programs import adopt_inherited_values, clone_history, lookup
+from ..helpers.running import SingleDeviceExecutor, advance_counter
+from .control_flow import PRECEDES_READING
+from .programs import CompiledProgram, adopt_inherited_values, clone_history, lookup, program_or_default
 
 
 def as_declared(value: Any, fed: Any) -> Any:
@@ -54,22 +55,49 @@ def complete_feed(program: Any, feed: Any) -> dict[str, Any]:
 class Executor(paddle.static.Executor):  # type: ignore[misc]
     """Fetches by name and from clones, reads started loaders, and runs inference models that Paddle 1.x saved."""
 
-    def run(self, program: Any = None, feed: Any = None, fetch_list: Any = None, *args: Any, **kwargs: Any) -> Any:
-        program = paddle.static.default_main_program() if program is None else program
+    def run(
+        self,
+        program: Any = None,
+        feed: Any = None,
+        fetch_list: Any = None,
+        feed_var_name: str = "feed",
+        fetch_var_name: str = "fetch",
+        scope: Any = None,
+        *args: Any,
+        **kwargs: Any,
+    ) -> Any:
+        is_compiled = isinstance(program, CompiledProgram)
+        program = program_or_default(program)
+        others = (feed_var_name, fetch_var_name, scope, *args)
         if not isinstance(program, paddle.pir.Program):
             with paddle.pir_utils.OldIrGuard():
-                return super().run(program, feed, fetch_list, *args, **kwargs)
+                return super().run(program, feed, fetch_list, *others, **kwargs)
         if kwargs.get("use_prune"):
             raise NotImplementedError("Paddle 3 ignores use_prune: run a clone that was made with for_test=True")
         adopt_inherited_values(program)
         targets = [lookup(program, key) for key in ([] if fetch_list is None else paddle.utils.flatten(fetch_list))]
-        return super().run(program, complete_feed(program, feed), targets, *args, **kwargs)
+        try:
+            feed = complete_feed(program, feed)
+        except paddle.base.core.EOFException:
+            if not is_compiled:
+                self.count_empty_run(program, scope)
+            raise
+        return super().run(program, feed, targets, *others, **kwargs)
+
+    def count_empty_run(self, program: Any, scope: Any) -> None:
+        """As in Paddle 1.x, the run that finds a loader empty still advances the schedules of an uncompiled program."""
+        for op in program.global_block().ops:
+            if op.has_attr(PRECEDES_READING):
+                advance_counter(op.operand_source(0).name, op.attrs()["value"], scope, self.place)
 
 
 class ParallelExecutor(SingleDeviceExecutor):
     """Runs one program on the first device. To train on several, use `paddle.distributed.launch`."""
 
     executor_class = Executor
+
+    def __init__(self, use_cuda: bool, main_program: Any = None, scope: Any = None) -> None:
+        super().__init__(use_cuda, CompiledProgram(program_or_default(main_program)), scope)
 
 
 class BuildStrategy:

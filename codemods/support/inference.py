@@ -7,7 +7,7 @@ from typing import Any
 
 import paddle
 
-from .programs import clone, lookup, name_of
+from .programs import clone, lookup, name_of, program_or_default
 
 
 def with_inner_ops(op: Any) -> list[Any]:
@@ -42,7 +42,7 @@ def save_inference_model(
     model_filename: str | None = None,
 ) -> list[str]:
     """Save the part of a program that computes the targets, in evaluation mode."""
-    program = clone(paddle.static.default_main_program() if main_program is None else main_program, for_test=True)
+    program = clone(program_or_default(main_program), for_test=True)
     names = [feeded_var_names] if isinstance(feeded_var_names, str) else list(feeded_var_names)
     originals = [lookup(program, name) for name in names]
     with paddle.static.program_guard(program):

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 import paddle
 
-from .programs import lookup
+from .control_flow import PRECEDES_READING
+from .programs import lookup, program_or_default
 
 
 class DataFeeder:
     """Stacks a batch of samples into a feed, with each input's dtype and rank. Inputs may be given by name."""
 
     def __init__(self, feed_list: Any, place: Any, program: Any = None) -> None:
-        program = paddle.static.default_main_program() if program is None else program
+        program = program_or_default(program)
         inputs = [lookup(program, var) if isinstance(var, str) else var for var in feed_list]
         self.feed_names = [var.name for var in inputs]
         self.feed_shapes = [list(var.shape) for var in inputs]
@@ -53,6 +54,9 @@ class GeneratorLoader(paddle.base.reader.GeneratorLoader):  # type: ignore[misc]
         self.program = paddle.static.default_main_program()  # Inputs must not outlive their program.
         if not iterable:
             vars(self.program).setdefault("started_loaders", []).append(self)
+            for op in self.program.global_block().ops:
+                if op.name() == "pd_op.increment_" and op.operand_source(0).persistable:
+                    op.set_bool_attr(PRECEDES_READING, True)
 
     @property
     def iterable(self) -> bool:

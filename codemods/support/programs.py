@@ -12,6 +12,20 @@ from .parameters import find_var
 TRAINING_ROLE = 2
 
 
+class CompiledProgram:
+    """Only holds a program, since Paddle 3 compiles whatever it runs. `Executor` still tells the two apart."""
+
+    def __init__(self, program: Any) -> None:
+        self._program = program
+
+
+def program_or_default(program: Any) -> Any:
+    """The program that an argument stands for: itself, the one that was compiled, or for None the main program."""
+    if isinstance(program, CompiledProgram):
+        return program._program
+    return paddle.static.default_main_program() if program is None else program
+
+
 def name_of(value: Any) -> Any:
     """`value.name`. An intermediate value has none in Paddle 3, so it gets one by which it can be fetched."""
     if not isinstance(value, paddle.pir.Value) or value.has_name:

@@ -8,7 +8,7 @@ from ....analysis import fluid_api
 from ....analysis.names import assigned_value, qualified_name
 from ....analysis.origins import origins, reaching_bindings
 from ....analysis.signatures import BindingError
-from ..engine import REMOVE, STATIC, Call, Decline, Script, api, code_for, manual, mapping, method
+from ..engine import REMOVE, STATIC, Call, Decline, Script, Site, api, code_for, manual, mapping, method
 from .example_model import with_model
 from .receivers import last_name, same_arguments
 
@@ -108,10 +108,14 @@ def _drop_settings(call: Call, *names: str) -> None:
             call.editor.remove(statement)
 
 
-def _program_itself(call: Call) -> str:
-    """The program itself: the executor compiles what it runs."""
+def _compiled_on_3(call: Call) -> str:
+    """The support module's, which only holds the program: the executor compiles what it runs."""
     _drop_settings(call, "build_strategy")
-    return "program_or_graph"
+    return "support.CompiledProgram(program_or_graph)"
+
+
+def _compiled_class(site: Site) -> str:
+    return "support.CompiledProgram" if site.target == "3" else "paddle.static.CompiledProgram"
 
 
 _COMPILED = with_model("""
@@ -134,8 +138,15 @@ api(
     "CompiledProgram",
     "paddle.static.CompiledProgram",
     with_model("result = [exe.run(fluid.CompiledProgram(main), batch, [loss]), step()]"),
-    on3=_program_itself,
-    as_class="paddle.static.CompiledProgram",
+    with_model("""
+        compiled = fluid.CompiledProgram(main)
+        fluid.io.save_params(exe, "a", compiled)
+        fluid.io.save_inference_model("b", ["x"], [prediction], exe, compiled)
+        fluid.io.load_params(exe, "a", compiled._program)
+        result = [isinstance(program, fluid.CompiledProgram) for program in (compiled, main)]
+    """),
+    on3=_compiled_on_3,
+    as_class=_compiled_class,
 )
 _STRATEGY = "strategy = fluid.{0}()\nstrategy.{1} = 2\nstrategy.{1}"
 api(

@@ -181,12 +181,7 @@ api(
     ),
     on3=_py_reader_class_on_3,
 )
-api(
-    "core.EOFException",
-    "paddle.base.core.EOFException",
-    "issubclass(fluid.core.EOFException, Exception)",
-    note="in 1.8.5 the run that raised it still advanced a learning-rate schedule; now only real steps do.",
-)
+api("core.EOFException", "paddle.base.core.EOFException", "issubclass(fluid.core.EOFException, Exception)")
 
 _PY_READER = _started(
     "loader = layers.py_reader(4, shapes=[[-1, 3], [-1, 1]], dtypes=['float32'] * 2, name='train')\n"

@@ -94,11 +94,16 @@ def may_be_imported(module: Module) -> bool:
     """Whether the file is in a package, or is named in an import of a file beside or above it."""
     if not module.project.roots:
         return False
-    path = absolute(module.path)
-    if (path.parent / "__init__.py").is_file():
-        return True
-    folders = [path.parent] + [path.parent.parent] * (path.parent not in module.project.roots)
-    return any(other != path for folder in folders for other in module.project.importers(folder, path.stem))
+    return (absolute(module.path).parent / "__init__.py").is_file() or bool(nearby_importers(module))
+
+
+def nearby_importers(module: Module) -> list[Path]:
+    """The files beside or just above this one that name it in an import."""
+    project, path = module.project, absolute(module.path)
+    if not project.roots:
+        return []
+    folders = [path.parent] if path.parent in project.roots else [path.parent, path.parent.parent]
+    return [other for folder in folders for other in project.importers(folder, path.stem) if other != path]
 
 
 def _is_dygraph_guard(module: Module, entered: ast.expr) -> bool:

@@ -1,0 +1,146 @@
+"""The run that finds a started loader empty, and raises `EOFException`.
+
+In 1.8.5 that run of a plain program had already advanced its step counters, so a learning-rate schedule gained a step
+each epoch. A `CompiledProgram` or a `ParallelExecutor` read first and advanced nothing, as every modern executor does.
+Only the executor knows which kind it runs, so it does the counting: on Paddle 3 always, and on 2.6 near such a loader.
+"""
+
+import ast
+from collections.abc import Iterator
+from pathlib import Path
+
+from ....analysis.module import Module
+from ....analysis.origins import literal
+from ....analysis.outline import external_names, outline_of, reachable_outlines
+from ..engine import Call, Decline, Script, Site, amendment, syntax
+from .graph_building import nearby_importers
+
+_ONLY_WITH_STARTED_LOADERS = frozenset(
+    {"fluid.core.EOFException", "fluid.layers.py_reader", "fluid.layers.create_py_reader_by_data"}
+)
+_LOADERS = frozenset({"fluid.io.DataLoader.from_generator", "fluid.io.PyReader"})
+_ITERABLE_POSITION = 3
+
+_EPOCHS = """
+    early = layers.create_global_var([1], 0.0, "float32", persistable=True, name="early")
+    layers.increment(early, 0.5)
+    {inputs}
+    late = layers.create_global_var([1], 0.0, "float32", persistable=True, name="late")
+    layers.increment(late)
+    loss = layers.mean(layers.square(x * layers.create_parameter([3], "float32", is_bias=True) - 1))
+    runs = layers.autoincreased_step_counter(step=3)
+    rate = layers.linear_lr_warmup(layers.exponential_decay(0.2, 1, 0.8), 4, 0.0, 0.2)
+    fluid.optimizer.SGD(rate).minimize(loss)
+    main, scope, result = fluid.default_main_program(), fluid.global_scope(), []
+    test = main.clone(for_test=True)
+    exe = fluid.Executor(fluid.CPUPlace())
+    exe.run(fluid.default_startup_program())
+    loader.decorate_batch_generator(lambda: iter([[np.eye(3, dtype="float32")]] * 2))
+    {runner}
+    for epoch in range(3):
+        for run in (train, lambda: exe.run(test, fetch_list=[loss], scope=scope)):
+            loader.start()
+            try:
+                while True:
+                    result.append(run())
+            except fluid.core.EOFException:
+                loader.reset()
+        counters = ["@LR_DECAY_COUNTER@", runs.name, "early", "late"]
+        result += [np.array(scope.find_var(name).get_tensor()) for name in counters]
+"""
+_FROM_LOADER = 'x = fluid.data("x", [None, 3]); loader = fluid.io.PyReader([x], 2, iterable=False)'
+_FROM_PY_READER = 'loader = layers.py_reader(2, [[-1, 3]], ["float32"]); x = layers.read_file(loader)'
+
+
+def _epochs(inputs: str, runner: str, run: str) -> Script:
+    """Three epochs of training under a schedule, each followed by an evaluation that shares the loader."""
+    return Script(_EPOCHS.format(inputs=inputs, runner=f"{runner}; train = lambda: {run}fetch_list=[loss.name])"))
+
+
+def _needs_counting_executor(site: Site) -> bool:
+    return site.target == "2.6" and _may_run_started_loader(site.module)
+
+
+@amendment(
+    "empty-run",
+    ["Executor"],
+    _needs_counting_executor,
+    _epochs(_FROM_LOADER, "program = None", "exe.run(program, "),
+    _epochs(_FROM_PY_READER, "program = main", "exe.run(program, "),
+    _epochs(_FROM_LOADER, "program = fluid.CompiledProgram(main)", "exe.run(program, "),
+    _epochs(_FROM_LOADER, "program = fluid.CompiledProgram(main).with_data_parallel(loss.name)", "exe.run(program, "),
+    _epochs(_FROM_PY_READER, "parallel = fluid.ParallelExecutor(False, loss.name)", "parallel.run("),
+)
+def counting_executor(call: Call) -> str:
+    """For 2.6, near a started loader, an executor whose run that raises `EOFException` still advances schedules."""
+    return "helpers.StepCountingExecutor(place)"
+
+
+@syntax(
+    "end-of-data",
+    [ast.ExceptHandler],
+    lambda node: node.type is not None and "EOFException" in ast.unparse(node.type),
+    _epochs(_FROM_LOADER, "program = main", "exe.run(program, "),
+)
+def end_of_data(site: Site) -> None:
+    """For 2.6, a TODO where the executor comes from a file that is too far away to know of the loader."""
+    module = site.module
+    if site.target != "2.6" or "fluid.Executor" in outline_of(module).fluid_names:
+        return
+    if "fluid.core.EOFException" not in outline_of(module).fluid_names:
+        return
+    makers = [other for other in _imported_modules(module, "Executor(") if _makes_executor(other)]
+    if makers and not any(map(_gets_counting_executor, makers)):
+        raise Decline(
+            "in 1.8.5 the run that raised `EOFException` also advanced the learning-rate schedule, and an executor "
+            f"from {makers[0].path.name} will not. If one trains a program here that has a schedule and is not a "
+            "`CompiledProgram`, add 1 to the tensor `@LR_DECAY_COUNTER@` of the scope after each `EOFException`."
+        )
+
+
+def _makes_executor(module: Module) -> bool:
+    return not {"fluid.Executor", "paddle.static.Executor"}.isdisjoint(external_names(module).values())
+
+
+def _gets_counting_executor(module: Module) -> bool:
+    """Whether this run gives the file that executor, or an earlier run has."""
+    if "fluid.Executor" in outline_of(module).fluid_names:
+        return _may_run_started_loader(module)
+    return "StepCountingExecutor" in module.text
+
+
+def _may_run_started_loader(module: Module) -> bool:
+    """Whether such a loader shows in this file, in a file nearby that imports it, or in anything that they import."""
+
+    def find() -> bool:
+        importers = filter(None, map(module.project.imported, nearby_importers(module)))
+        return _reaches_started_loader(module) or any(map(_reaches_started_loader, importers))
+
+    return module.fact("may run a started loader", find)
+
+
+def _reaches_started_loader(module: Module) -> bool:
+    used = {name for outline in reachable_outlines(module) for name in outline.fluid_names}
+    if used & _ONLY_WITH_STARTED_LOADERS:
+        return True
+    return bool(used & _LOADERS) and any(map(_makes_started_loader, [module, *_imported_modules(module, "fluid")]))
+
+
+def _makes_started_loader(module: Module) -> bool:
+    """A bare `except` may end the epoch, so `iterable` is the only sign."""
+    uses = (module.parent(node) for node, name in external_names(module).items() if name in _LOADERS)
+    return any(isinstance(use, ast.Call) and not _is_iterable(use) for use in uses)
+
+
+def _is_iterable(loader: ast.Call) -> bool:
+    """Whether the call leaves `iterable` at its default, or writes it as True."""
+    written = [keyword.value for keyword in loader.keywords if keyword.arg in ("iterable", None)]
+    written += loader.args[_ITERABLE_POSITION : _ITERABLE_POSITION + 1]
+    return all(literal(value) is True for value in written)
+
+
+def _imported_modules(module: Module, word: str) -> Iterator[Module]:
+    """The files that this one imports, directly or not, and that hold the word."""
+    project = module.project
+    paths: set[Path] = {path for outline in reachable_outlines(module) for path in outline.imports}
+    return filter(None, (project.imported(path) for path in sorted(paths) if project.mentions(path, word)))

@@ -1,0 +1,56 @@
+"""Which files get the executor that counts the run at the end of an epoch. The rule's examples test its numbers."""
+
+import pytest
+
+from kit.modules import write_files
+from unfluid.api import migrate
+
+COUNTING = "return _StepCountingExecutor("
+IMPORT = "import paddle.fluid as fluid\n"
+MAKE_EXECUTOR = "def executor():\n    return fluid.Executor(fluid.CPUPlace())\n"
+EPOCH = """
+def epoch(exe):
+    try:
+        while True:
+            exe.run()
+    except fluid.core.EOFException:
+        pass
+"""
+
+
+def migrate_files(folder, files):
+    write_files(folder, files)
+    findings = migrate([folder], write=True).findings
+    assert not migrate([folder]).changes, "a second run changes it"
+    return findings
+
+
+@pytest.mark.parametrize(
+    ("arguments", "is_counting"),
+    [
+        ("[x], 4", False),
+        ("[x], 4, iterable=True", False),
+        ("[x], 4, iterable=False", True),
+        ("[x], 4, True, False", True),
+        ("[x], 4, iterable=args.iterable", True),
+        ("[x], **args", True),
+    ],
+)
+def test_imported_loader_decides(tmp_path, arguments, is_counting):
+    loader = f"def loader(x, args):\n    return fluid.io.DataLoader.from_generator({arguments})\n"
+    migrate_files(tmp_path, {"data.py": IMPORT + loader, "train.py": f"{IMPORT}import data\n{MAKE_EXECUTOR}"})
+    assert (COUNTING in (tmp_path / "train.py").read_text()) == is_counting
+
+
+def test_executor_from_a_file_nearby_counts(tmp_path):
+    files = {"tools/setup.py": IMPORT + MAKE_EXECUTOR, "train.py": f"{IMPORT}from tools import setup\n{EPOCH}"}
+    assert not migrate_files(tmp_path, files)
+    assert COUNTING in (tmp_path / "tools/setup.py").read_text()
+
+
+def test_executor_from_far_away_gets_a_todo(tmp_path):
+    files = {"a/b/setup.py": IMPORT + MAKE_EXECUTOR, "train.py": f"{IMPORT}from a.b import setup\n{EPOCH}"}
+    (finding,) = migrate_files(tmp_path, files)
+    assert "setup.py" in finding.message
+    assert "@LR_DECAY_COUNTER@" in finding.message
+    assert "TODO(unfluid)" in (tmp_path / "train.py").read_text()
