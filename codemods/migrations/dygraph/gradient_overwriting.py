@@ -3,70 +3,21 @@
 import ast
 
 from ....analysis.module import Module
-from ....analysis.origins import makers, origins, reaching_bindings
+from ....analysis.origins import makers, reaching_bindings
 from ....analysis.outline import reachable_outlines
 from ....analysis.scopes import position
 from ..engine import Call, Decline, method
-from ..training.training_evidence import (
-    calls_own_method,
+from ..training.examples import dygraph_run
+from ..training.gradient_clearing import CLEARING_METHODS
+from ..training.modes import training_mode
+from ..training.receivers import (
     is_optimizer,
     method_calls,
-    reachable_modules,
+    method_owner,
     receiver_of,
     tensor_backward_calls,
-    training_mode,
 )
-from ..training.training_examples import dygraph_run, eager
-
-_CLEARING = ("clear_gradients", "clear_grad")
-
-
-def gradients_are_cleared(call: Call) -> bool:
-    """Whether every `backward()` within reach plainly starts from cleared gradients of this optimizer's parameters."""
-    module, parameters = call.module, call["parameter_list"]
-    backwards = tensor_backward_calls(module)
-    elsewhere = (other for other in reachable_modules(module, ".backward(") if other is not module)
-    if not parameters or not backwards or any(map(tensor_backward_calls, elsewhere)):
-        return False
-    clearing = {
-        module.parent(clear)
-        for clear in method_calls(module, *_CLEARING)
-        if _is_this_optimizer(call, receiver_of(clear)) or _owns(module, receiver_of(clear), parameters)
-    }
-    return any(all(_is_cleared(module, backward, clearing, side) for backward in backwards) for side in (1, -1))
-
-
-def _is_this_optimizer(call: Call, node: ast.expr) -> bool:
-    return [origin.node for origin in origins(call.module, node, guess=True)] == [call.node]
-
-
-def _owns(module: Module, layer: ast.expr, parameters: ast.expr) -> bool:
-    """Whether `parameters` is always `layer.parameters()`."""
-    cleared = set(origins(module, layer, guess=True))
-    return all(
-        origin.module is module
-        and origin.node in method_calls(module, "parameters")
-        and ast.dump(owner := receiver_of(origin.node)) == ast.dump(layer)
-        and cleared.issuperset(origins(module, owner, guess=True))
-        for origin in origins(module, parameters, guess=True)
-    )
-
-
-def _is_cleared(module: Module, backward: ast.Call, clearing: set[ast.AST | None], side: int) -> bool:
-    """Whether a clearing statement follows it (side 1) or precedes it (-1), with no way round and no other pass."""
-    statement: ast.AST | None = module.statement(backward)
-    while isinstance(statement, ast.Expr | ast.If | ast.With):
-        block = module.block(statement)[::side]
-        for neighbour in block[block.index(statement) + 1 :]:
-            if neighbour in clearing:
-                return True
-            for node in ast.walk(neighbour):
-                is_jump = side == 1 and isinstance(node, ast.Continue | ast.Break | ast.Return)
-                if is_jump or (isinstance(node, ast.Attribute) and node.attr == "backward"):
-                    return False
-        statement = module.parent(statement)
-    return False
-
+from .examples import eager
 
 _WITHOUT_CLEARING = """
 net = fluid.dygraph.Linear(6, 2)
@@ -137,7 +88,7 @@ def backward(call: Call) -> str | None:
     module, node = call.module, call.node
     if node not in tensor_backward_calls(module) or training_mode(call) == "static":
         return None
-    if calls_own_method(module, node, "backward") or is_optimizer(module, receiver_of(node)):
+    if method_owner(module, node) == "project" or is_optimizer(module, receiver_of(node)):
         return None
     _keep_read_gradients(call)
     strategy = call["backward_strategy"]
@@ -184,7 +135,7 @@ def _never_resets(module: Module, backward: ast.AST) -> bool:
     is_once = len(tensor_backward_calls(module)) == 1 and not any(
         isinstance(ancestor, ast.For | ast.While) for ancestor in module.ancestors(backward)
     )
-    if is_once or method_calls(module, "minimize", "clear_gradient", *_CLEARING):
+    if is_once or method_calls(module, "minimize", "clear_gradient", *CLEARING_METHODS):
         return False
     used = (name for outline in reachable_outlines(module) for name in outline.fluid_names)
     return not any(name.startswith("fluid.optimizer.") for name in used)

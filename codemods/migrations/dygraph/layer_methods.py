@@ -1,20 +1,21 @@
-"""`Layer` as a base class, and those of its methods that changed."""
+"""`Layer` as a base class, the internals that subclasses used, and those of its methods that changed."""
 
 import ast
 
 from ....analysis.names import Definition, lineage, resolve
 from ....analysis.origins import class_of_self, origins
-from ..engine import Call, Decline, Site, api, method, syntax
-from ..training.training_evidence import (
+from ..engine import Call, Decline, Site, api, manual, method, syntax
+from ..training.receivers import (
     LAYER_CLASSES,
-    bases_of,
-    calls_own_method,
     classes_of,
     is_layer,
+    is_layer_class,
+    is_on_super,
+    method_owner,
     reachable_modules,
     receiver_of,
 )
-from ..training.training_examples import eager
+from .examples import eager
 
 _NET = """
 class Net(fluid.dygraph.Layer):
@@ -46,21 +47,32 @@ Net().training
 
 api("dygraph.Layer", "paddle.nn.Layer", eager(_NET + "[net(x), net.full_name(), list(net.state_dict())]"))
 
+api(
+    "dygraph_utils._append_activation_in_dygraph(input, act=None, use_cudnn=None, use_mkldnn=None)",
+    "helpers.activate_by_name(input, act)",
+    eager("fluid.dygraph_utils._append_activation_in_dygraph(x, 'leaky_relu')"),
+    drop="use_cudnn use_mkldnn",
+)
+api(
+    "dygraph_utils._append_bias_in_dygraph(input, bias=None, axis=1)",
+    "input if bias is None else input + bias.reshape(bias.shape + [1] * (input.ndim - axis - bias.ndim))",
+    eager("fluid.dygraph_utils._append_bias_in_dygraph(seq, v[:5], 1)"),
+)
+manual(
+    "dygraph.layer_object_helper",
+    "it is an internal of `Layer`. Use `self.create_parameter`, and the functions of `paddle.nn.functional`.",
+)
+
 
 @method("dygraph.Layer.forward(input)", eager(_NET + "net(x) + fluid.dygraph.Linear(6, 2, act='relu').forward(y)"))
 def forward(call: Call) -> str | None:
     """`layer(x)`, where the layer may have an activation: `forward` would skip the hook that now applies it."""
     module, receiver = call.module, receiver_of(call.node)
-    if module.code(receiver).startswith("super(") or class_of_self(module, receiver):
+    if is_on_super(module, call.node) or class_of_self(module, receiver):
         return None
     classes = classes_of(module, receiver)
-    if any(isinstance(made_by, str) and made_by in LAYER_CLASSES for made_by in classes):
+    if any(kind in LAYER_CLASSES for kind in classes) or (None in classes and _may_be_activated_sublayer(call)):
         return "self(input)"
-    owner = module.enclosing(call.node, ast.ClassDef)
-    if None in classes and owner and bases_of(Definition(module, owner)) & LAYER_CLASSES:
-        is_given = any(isinstance(origin.node, ast.arg) for origin in origins(module, receiver, guess=True))
-        if not is_given and "act=" in module.code(owner).replace(" ", ""):
-            return "self(input)"
     if None in classes and call.mode == "dygraph" and any(reachable_modules(module, "act=")):
         call.note(
             "if this is one of Paddle's layers with `act=`, call the layer itself: `forward` skips the activation."
@@ -68,8 +80,18 @@ def forward(call: Call) -> str | None:
     return None
 
 
-def _is_on_layer(call: Call, name: str) -> bool:
-    return calls_own_method(call.module, call.node, name) is False
+def _may_be_activated_sublayer(call: Call) -> bool:
+    """Whether the call is in a Layer that passes `act=` somewhere, on a receiver that was not handed to that Layer."""
+    module = call.module
+    holder = module.enclosing(call.node, ast.ClassDef)
+    if not holder or not is_layer_class(Definition(module, holder)):
+        return False
+    is_given = any(isinstance(origin.node, ast.arg) for origin in origins(module, receiver_of(call.node), guess=True))
+    return not is_given and "act=" in module.code(holder).replace(" ", "")
+
+
+def _passes_include_sublayers(call: Call) -> bool:
+    return "include_sublayers" in call.supplied and method_owner(call.module, call.node) == "paddle"
 
 
 @method(
@@ -78,7 +100,7 @@ def _is_on_layer(call: Call, name: str) -> bool:
 )
 def sublayers(call: Call) -> str | None:
     """Without its argument, which now means `include_self`. With False, 1.8.5 gave an empty list."""
-    if "include_sublayers" not in call.supplied or not _is_on_layer(call, "sublayers"):
+    if not _passes_include_sublayers(call):
         return None
     return "self.sublayers() if include_sublayers else []"
 
@@ -89,7 +111,7 @@ def sublayers(call: Call) -> str | None:
 )
 def named_sublayers(call: Call) -> str | None:
     """Without `include_sublayers`, whose place `include_self` has taken."""
-    if "include_sublayers" not in call.supplied or not _is_on_layer(call, "named_sublayers"):
+    if not _passes_include_sublayers(call):
         return None
     kept = (name for name in ("prefix", "include_self", "layers_set") if name in call.supplied)
     return f"self.named_sublayers({', '.join(f'{name}={name}' for name in kept)})"
@@ -113,14 +135,14 @@ def own_switch(site: Site) -> None:
     """Leaves a TODO on a sublayer's own `train` or `eval`, which its parent's no longer calls."""
     module = site.module
     owner = module.parent(site.node)
-    if not isinstance(owner, ast.ClassDef) or not bases_of(layer := Definition(module, owner)) & LAYER_CLASSES:
+    if not isinstance(owner, ast.ClassDef) or not is_layer_class(layer := Definition(module, owner)):
         return
     advice = (
         "a parent Layer's `train()` and `eval()` now only set `training` in its sublayers, without calling this method."
     )
     for call in module.nodes(ast.Call):
         made, holder = resolve(module, call.func), module.enclosing(call, ast.ClassDef)
-        is_in_layer = holder and bases_of(Definition(module, holder)) & LAYER_CLASSES
+        is_in_layer = holder and is_layer_class(Definition(module, holder))
         if is_in_layer and isinstance(made, Definition) and layer in lineage(made):
             raise Decline(f"{advice} Call it from the parent's method, or test `self.training` in `forward`.")
     site.note(advice)
@@ -144,9 +166,8 @@ net(x)
 @syntax("late-freezing", [ast.For], _freezes_each, eager(_NET + _FROZEN))
 def late_freezing(site: Site) -> None:
     """Adds a note where parameters may be frozen after training has begun."""
-    if site.mode != "static" and any(
-        isinstance(node, ast.For | ast.While) for node in site.module.ancestors(site.node)
-    ):
+    is_in_loop = any(isinstance(node, ast.For | ast.While) for node in site.module.ancestors(site.node))
+    if is_in_loop and site.mode != "static":
         site.note(
             "a parameter now stops changing as soon as it is frozen. In 1.8.5, once it had been trained, its "
             "optimizer's momentum and weight decay kept moving it."

@@ -5,7 +5,7 @@ import ast
 from ....analysis.module import Module
 from ....analysis.origins import origins, reaching_bindings
 from ..engine import STATIC, Call, Example, Script, api, mapping
-from ..training.training_examples import static_run
+from ..training.examples import static_run
 
 _SGD = "optimizer = fluid.optimizer.SGD(0.1)\n"
 _ARGUMENTS = "targets, inputs, target_gradients=target_gradients, no_grad_set=no_grad_set"

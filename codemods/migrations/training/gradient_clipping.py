@@ -4,24 +4,30 @@ import ast
 
 from ....analysis.names import qualified_name
 from ..engine import STATIC, Call, Decline, Example, Site, api, manual, syntax
-from .training_evidence import calls_own_method, method_calls, training_mode
-from .training_examples import optimizer_runs, static_run
-
-_SGD = "optimizer = fluid.optimizer.SGD(0.1)\n"
+from .examples import MAKE_SGD, optimizer_runs, static_run
+from .modes import training_mode
+from .receivers import (
+    method_calls,
+    method_owner,
+)
 
 
 def _clipping(name: str, arguments: str, *examples: str) -> None:
+    """Declare `GradientClipBy<name>`. Each example is the end of such a call."""
     kind = f"paddle.nn.ClipGradBy{name}"
 
     def rule(call: Call) -> str:
-        if call.constant("need_clip") is not None and "need_clip" in call.supplied and call["need_clip"]:
+        if call.constant("need_clip") is not None and call["need_clip"]:
             raise Decline(
                 "a clip no longer takes a filter. Remove `need_clip`, give each parameter that it rejects "
                 "`ParamAttr(need_clip=False)`, and migrate again."
             )
         needs_support = name == "Value" and call.target == "3" and training_mode(call) != "dygraph"
         clip = f"{'support.ClipGradByValue' if needs_support else kind}({arguments})"
-        return clip if isinstance(call.node, ast.Call) else f"helpers.without_option({clip}, need_clip, 'need_clip')"
+        if isinstance(call.node, ast.Call):
+            return clip
+        # In a wrapper, only a run shows whether a filter is passed.
+        return f"helpers.without_option({clip}, need_clip, 'need_clip')"
 
     rule.__doc__ = f"`{kind}`."
     runs = (run for each in examples for run in optimizer_runs(f"SGD(0.1, grad_clip=fluid.clip.GradientClipBy{each})"))
@@ -36,11 +42,11 @@ _CLIP = "fluid.clip.set_gradient_clip(fluid.clip.GradientClipBy"
 api(
     "clip.set_gradient_clip",
     "paddle.nn.clip.set_gradient_clip",
-    static_run(f"{_CLIP}GlobalNorm(0.5))\n{_SGD}optimizer.minimize(loss)"),
-    static_run(f"{_SGD}{_CLIP}Norm(0.5), ['p', 'q'], main)\noptimizer.minimize(loss)"),
-    static_run(f"{_SGD}{_CLIP}Value(0.5), param_list=[p])\noptimizer.minimize(loss)"),
-    static_run(f"{_SGD}{_CLIP}Value(0.5), param_list=[p])\noptimizer.minimize(loss, parameter_list=[p])"),
-    static_run(f"{_SGD}optimizer.minimize(loss)\n{_CLIP}Value(0.5))"),
+    static_run(f"{_CLIP}GlobalNorm(0.5))\n{MAKE_SGD}optimizer.minimize(loss)"),
+    static_run(f"{MAKE_SGD}{_CLIP}Norm(0.5), ['p', 'q'], main)\noptimizer.minimize(loss)"),
+    static_run(f"{MAKE_SGD}{_CLIP}Value(0.5), param_list=[p])\noptimizer.minimize(loss)"),
+    static_run(f"{MAKE_SGD}{_CLIP}Value(0.5), param_list=[p])\noptimizer.minimize(loss, parameter_list=[p])"),
+    static_run(f"{MAKE_SGD}optimizer.minimize(loss)\n{_CLIP}Value(0.5))"),
     on3="support.set_gradient_clip",
 )
 api(
@@ -74,6 +80,6 @@ def old_clip(site: Site) -> None:
     """Leaves a TODO on `ParamAttr(gradient_clip=)` and `minimize(grad_clip=)`, which 1.8 had already removed."""
     module, call = site.module, site.module.parent(site.node)
     if isinstance(call, ast.Call):
-        is_update = call in method_calls(module, "minimize") and calls_own_method(module, call, "minimize") is False
+        is_update = call in method_calls(module, "minimize") and method_owner(module, call) == "paddle"
         if is_update or qualified_name(module, call.func) == "fluid.ParamAttr":
             raise Decline("clipping is no longer set here. Pass it as `grad_clip=` where the optimizer is made.")

@@ -4,22 +4,29 @@ import ast
 
 from ....analysis.origins import origins
 from ..engine import Call, method
-from .training_evidence import calls_own_method, is_optimizer, method_calls, receiver_of, training_mode
-from .training_examples import dygraph_run, static_run
+from .examples import EVALUATE_TWICE, MAKE_SGD, dygraph_run, static_run
+from .modes import training_mode
+from .receivers import (
+    is_on_super,
+    is_optimizer,
+    method_calls,
+    method_owner,
+    receiver_of,
+)
 
-_SGD = "optimizer = fluid.optimizer.SGD(0.1)\n"
 _SELECTION = ("startup_program", "parameter_list", "no_grad_set")
-_RENAMED = {"parameter_list": "parameters"}
 
 
-def _keywords(call: Call, names: tuple[str, ...], renamed: dict[str, str] = _RENAMED) -> str:
-    return "".join(f", {renamed.get(name, name)}={name}" for name in names if name in call.supplied)
+def _keywords(call: Call, names: tuple[str, ...], *, parameters_as: str = "parameters") -> str:
+    """The end of a template that passes on those of these arguments that the call has."""
+    supplied = (name for name in names if name in call.supplied)
+    return "".join(f", {parameters_as if name == 'parameter_list' else name}={name}" for name in supplied)
 
 
-def _names_parameter_list(call: Call) -> bool:
-    return isinstance(call.node, ast.Call) and any(
-        keyword.arg in ("parameter_list", None) for keyword in call.node.keywords
-    )
+def _may_name_parameter_list(call: Call) -> bool:
+    """Whether the call has `parameter_list=` or `**`."""
+    keywords = call.node.keywords if isinstance(call.node, ast.Call) else []
+    return any(keyword.arg in ("parameter_list", None) for keyword in keywords)
 
 
 def _note_fetched_gradients(call: Call) -> None:
@@ -30,29 +37,30 @@ def _note_fetched_gradients(call: Call) -> None:
 def _minimize_on_3(call: Call) -> str | None:
     """A static graph goes through the support module, which takes names, applies `set_gradient_clip`, and marks the
     updates so that evaluation clones leave them out."""
-    if training_mode(call) == "dygraph" or calls_own_method(call.module, call.node, "minimize"):
+    if training_mode(call) == "dygraph" or method_owner(call.module, call.node) == "project":
         return minimize(call)
-    if call.module.code(receiver_of(call.node)).startswith("super("):
+    if is_on_super(call.module, call.node):
         return minimize(call)
     _note_fetched_gradients(call)
-    return f"support.minimize(self, loss{_keywords(call, _SELECTION, {})})"
+    return f"support.minimize(self, loss{_keywords(call, _SELECTION, parameters_as='parameter_list')})"
 
 
 @method(
     "optimizer.Optimizer.minimize(loss, startup_program=None, parameter_list=None, no_grad_set=None)",
-    static_run(f"{_SGD}optimizer.minimize(loss, parameter_list=['q'])"),
-    static_run(f"{_SGD}optimizer.minimize(loss, startup, [p])"),
-    static_run(f"{_SGD}optimizer.minimize(loss=loss, no_grad_set={{'p'}})"),
+    static_run(f"{MAKE_SGD}optimizer.minimize(loss, parameter_list=['q'])"),
+    static_run(f"{MAKE_SGD}optimizer.minimize(loss, startup, [p])"),
+    static_run(f"{MAKE_SGD}optimizer.minimize(loss=loss, no_grad_set={{'p'}})"),
     static_run(
-        f"v = fluid.data('v', [3])\nv.stop_gradient = False\n{_SGD}optimizer.minimize(loss + layers.reduce_sum(v * p))",
+        "v = fluid.data('v', [3])\nv.stop_gradient = False\n"
+        f"{MAKE_SGD}optimizer.minimize(loss + layers.reduce_sum(v * p))",
         steps=0,
         then="exe.run(main, {'v': np.ones(3, 'float32')}, ['v@GRAD'])",
     ),
-    static_run(f"{_SGD}p.trainable = False\noptimizer.minimize(loss)"),
-    static_run(f"{_SGD}_, pairs = optimizer.minimize(loss)", fetch="'q@GRAD', pairs[0][1]"),
+    static_run(f"{MAKE_SGD}p.trainable = False\noptimizer.minimize(loss)"),
+    static_run(f"{MAKE_SGD}_, pairs = optimizer.minimize(loss)", fetch="'q@GRAD', pairs[0][1]"),
     static_run(
-        f"{_SGD}optimizer.minimize(loss)\ntest = main.clone(for_test=True)",
-        then="[exe.run(test, fetch_list=[loss]) for _ in range(2)]",
+        f"{MAKE_SGD}optimizer.minimize(loss)\ntest = main.clone(for_test=True)",
+        then=EVALUATE_TWICE,
     ),
     dygraph_run(
         "optimizer = fluid.optimizer.SGD(0.1, weights)",
@@ -62,26 +70,27 @@ def _minimize_on_3(call: Call) -> str | None:
 )
 def minimize(call: Call) -> str | None:
     """`parameter_list` becomes `parameters`. In dygraph mode it is dropped, as 1.8.5 ignored it there."""
-    is_own = calls_own_method(call.module, call.node, "minimize")
-    if not is_own and training_mode(call) != "dygraph":
-        _note_fetched_gradients(call)
-    if is_own or "parameter_list" not in call.supplied:
+    owner, mode = method_owner(call.module, call.node), training_mode(call)
+    if owner == "project":
         return None
-    mode = training_mode(call)
-    if mode == "dygraph" and is_own is False:
+    if mode != "dygraph":
+        _note_fetched_gradients(call)
+    if "parameter_list" not in call.supplied:
+        return None
+    if mode == "dygraph" and owner == "paddle":
         call.ignore(*_SELECTION)
         call.note("1.8.5 ignored `parameter_list` here and updated all the optimizer's parameters, so it is dropped.")
         return "self.minimize(loss)"
-    if is_own is None or "RecomputeOptimizer" in call.module.text:
+    if owner == "either" or "RecomputeOptimizer" in call.module.text:
         # A wrapper may have kept the old keyword.
         by_position = f"self.minimize(loss, startup_program, parameter_list{_keywords(call, ('no_grad_set',))})"
-        return by_position if _names_parameter_list(call) else None
+        return by_position if _may_name_parameter_list(call) else None
     chosen = "parameter_list" if mode == "static" else "None if paddle.in_dynamic_mode() else parameter_list"
     return f"self.minimize(loss{_keywords(call, ('startup_program', 'no_grad_set'))}, parameters={chosen})"
 
 
 def _is_optimizer_backward(call: Call) -> bool:
-    if calls_own_method(call.module, call.node, "backward"):
+    if method_owner(call.module, call.node) == "project":
         return False
     return not call.is_statement or is_optimizer(call.module, receiver_of(call.node))
 
@@ -90,24 +99,24 @@ def _backward_on_3(call: Call) -> str | None:
     """A static graph goes through the support module, as `minimize` does."""
     if training_mode(call) == "dygraph" or not _is_optimizer_backward(call):
         return optimizer_backward(call)
-    return f"support.optimizer_backward(self, loss{_keywords(call, _SELECTION, {})})"
+    return f"support.optimizer_backward(self, loss{_keywords(call, _SELECTION, parameters_as='parameter_list')})"
 
 
 @method(
     "optimizer.Optimizer.backward(loss, startup_program=None, parameter_list=None, no_grad_set=None, callbacks=None)",
-    static_run(f"{_SGD}pairs = optimizer.backward(loss, parameter_list=['p'])\noptimizer.apply_gradients(pairs)"),
+    static_run(f"{MAKE_SGD}pairs = optimizer.backward(loss, parameter_list=['p'])\noptimizer.apply_gradients(pairs)"),
     on3=_backward_on_3,
 )
 def optimizer_backward(call: Call) -> str | None:
     """`parameter_list` becomes `parameters`."""
-    if not _names_parameter_list(call) or not _is_optimizer_backward(call):
+    if not _may_name_parameter_list(call) or not _is_optimizer_backward(call):
         return None
     return f"self.backward(loss{_keywords(call, (*_SELECTION, 'callbacks'))})"
 
 
 def _apply_gradients_on_3(call: Call) -> str | None:
     """A static graph goes through the support module, as `minimize` does."""
-    if training_mode(call) == "dygraph" or calls_own_method(call.module, call.node, "apply_gradients"):
+    if training_mode(call) == "dygraph" or method_owner(call.module, call.node) == "project":
         return None
     return "support.apply_gradients(self, params_grads)"
 
@@ -115,8 +124,8 @@ def _apply_gradients_on_3(call: Call) -> str | None:
 @method(
     "optimizer.Optimizer.apply_gradients(params_grads)",
     static_run(
-        f"{_SGD}optimizer.apply_gradients(optimizer.backward(loss)[:1])\ntest = main.clone(for_test=True)",
-        then="[exe.run(test, fetch_list=[loss]) for _ in range(2)]",
+        f"{MAKE_SGD}optimizer.apply_gradients(optimizer.backward(loss)[:1])\ntest = main.clone(for_test=True)",
+        then=EVALUATE_TWICE,
     ),
     on3=_apply_gradients_on_3,
 )
@@ -126,11 +135,11 @@ def apply_gradients(call: Call) -> None:
 
 @method(
     "optimizer.Optimizer.apply_optimize(loss, startup_program, params_grads)",
-    static_run(f"{_SGD}optimizer.apply_optimize(loss, startup, optimizer.backward(loss))"),
+    static_run(f"{MAKE_SGD}optimizer.apply_optimize(loss, startup, optimizer.backward(loss))"),
 )
 def apply_optimize(call: Call) -> str | None:
     """`_apply_optimize`; on Paddle 3, the support module's `apply_gradients`."""
-    if calls_own_method(call.module, call.node, "apply_optimize") is not False:
+    if method_owner(call.module, call.node) != "paddle":
         return None
     if call.target == "3" and training_mode(call) != "dygraph":
         call.ignore("loss")
@@ -148,19 +157,19 @@ def apply_optimize(call: Call) -> str | None:
 )
 def current_step_lr(call: Call) -> str | None:
     """A helper that gives the rate of the latest step; `get_lr()` would give that of the next."""
-    return None if calls_own_method(call.module, call.node, "current_step_lr") else "helpers.last_learning_rate(self)"
+    return None if method_owner(call.module, call.node) == "project" else "helpers.last_learning_rate(self)"
 
 
 @method(
     "optimizer.Optimizer._global_learning_rate()",
-    static_run(f"{_SGD}optimizer.minimize(loss)\nrate = optimizer._global_learning_rate()", fetch="rate"),
+    static_run(f"{MAKE_SGD}optimizer.minimize(loss)\nrate = optimizer._global_learning_rate()", fetch="rate"),
     dygraph_run("optimizer = fluid.optimizer.SGD(0.1, weights)", watch="optimizer._global_learning_rate().numpy()"),
     dygraph_run(
         "optimizer = fluid.optimizer.SGD(0.1, weights)",
         "optimizer._global_learning_rate().set_value(np.float32([0.5]))",
     ),
     static_run(
-        f"{_SGD}optimizer.minimize(loss)\nrate = optimizer._global_learning_rate()",
+        f"{MAKE_SGD}optimizer.minimize(loss)\nrate = optimizer._global_learning_rate()",
         then="[fluid.global_scope().find_var(rate.name).get_tensor().set(np.float32([0.3]), fluid.CPUPlace())]"
         " + [exe.run(main, fetch_list=[loss]) for _ in range(2)]",
     ),
@@ -184,20 +193,18 @@ def _is_written_by_name(call: Call) -> bool:
     return False
 
 
-_DECAY_BY_HAND = f"""{_SGD}for weight, gradient in optimizer.minimize(loss)[1]:
+_DECAY_BY_HAND = f"""{MAKE_SGD}for weight, gradient in optimizer.minimize(loss)[1]:
     with weight.block.program._optimized_guard([weight, gradient]):
         layers.assign(weight * 0.9, weight)
 with main._lr_schedule_guard():
     count = layers.autoincreased_step_counter()
 test = main.clone(for_test=True)"""
+_DECAY_BY_HAND_RUN = static_run(_DECAY_BY_HAND, then=f"{EVALUATE_TWICE} + exe.run(main, fetch_list=[count])")
 
 
+@method("Program._optimized_guard(param_and_grads)", _DECAY_BY_HAND_RUN)
+@method("Program._lr_schedule_guard(is_with_opt=False)", _DECAY_BY_HAND_RUN)
 def marks_training(call: Call) -> str | None:
     """Paddle 3's guard marks nothing, so the support module's takes its place: evaluation clones skip its block."""
     call.ignore(*call.supplied)
     return "support.training_only()" if call.target == "3" else None
-
-
-for _guard in ("_optimized_guard(param_and_grads)", "_lr_schedule_guard(is_with_opt=False)"):
-    _then = "[exe.run(test, fetch_list=[loss]) for _ in range(2)] + exe.run(main, fetch_list=[count])"
-    method(f"Program.{_guard}", static_run(_DECAY_BY_HAND, then=_then))(marks_training)

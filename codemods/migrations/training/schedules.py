@@ -3,10 +3,13 @@
 import ast
 
 from ....analysis import fluid_api
-from ..engine import Call, Decline, Example, api, mapping, method
+from ..engine import DYGRAPH, Call, Decline, Example, api, mapping, method
 from ..engine.declarations import full_name
-from .training_evidence import calls_own_method, training_mode
-from .training_examples import dygraph_run, eager, scheduled_run, static_run
+from .examples import dygraph_run, scheduled_run, static_run
+from .modes import training_mode
+from .receivers import (
+    method_owner,
+)
 
 _ANY_SCHEDULE = "paddle.optimizer.lr.LRScheduler"
 _TRAIN_AT_RATE = "fluid.optimizer.SGD(rate).minimize(loss)"
@@ -103,7 +106,10 @@ class Halving(fluid.dygraph.learning_rate_scheduler.LearningRateDecay):
 @mapping(
     "dygraph.learning_rate_scheduler.LearningRateDecay",
     scheduled_run("Halving(0.2)", _OWN_SCHEDULE),
-    eager("rate = layers.exponential_decay(0.1, 1, 0.5)\n[rate().numpy(), layers.tanh(rate()), rate.step().numpy()]"),
+    Example(
+        "rate = layers.exponential_decay(0.1, 1, 0.5)\n[rate().numpy(), layers.tanh(rate()), rate.step().numpy()]",
+        modes=DYGRAPH,
+    ),
     as_class=_ANY_SCHEDULE,
     as_base="helpers.SelfSteppingSchedule",
 )
@@ -144,7 +150,7 @@ _BY_EPOCH = frozenset(f"fluid.dygraph.{kind}" for kind in ("StepDecay", "MultiSt
 )
 def next_epoch(call: Call) -> str | None:
     """`step`."""
-    if not call.is_statement or calls_own_method(call.module, call.node, "epoch"):
+    if not call.is_statement or method_owner(call.module, call.node) == "project":
         return None
     receiver = call["self"]
     spelling = ast.unparse(receiver).lower() if receiver else ""

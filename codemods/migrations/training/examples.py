@@ -1,27 +1,30 @@
 """Small training runs, from which the examples of optimizers, schedules and clipping are made."""
 
 from ..engine import DYGRAPH, STATIC, Example
-from ..engine.examples import Target
 
-WEIGHT = "default_initializer=fluid.initializer.NumpyArrayInitializer(np.float32([0.5, -1.0, 1.5]))"
+MAKE_SGD = "optimizer = fluid.optimizer.SGD(0.1)\n"
+WITH_DECAY = "regularization=fluid.regularizer.L2Decay(0.1)"
+EVALUATE_TWICE = "[exe.run(test, fetch_list=[loss]) for _ in range(2)]"
+_WEIGHT = "default_initializer=fluid.initializer.NumpyArrayInitializer(np.float32([0.5, -1.0, 1.5]))"
 
 
-def static_run(
-    update: str, fetch: str = "loss", steps: int = 4, then: str = "[]", left_on: tuple[Target, ...] = ()
-) -> Example:
-    """Builds `loss` from the parameters `p` and `q`, adds `update`, and fetches at every step."""
+def static_run(update: str, fetch: str = "loss", steps: int = 4, then: str = "[]") -> Example:
+    """Builds `loss` from the parameters `p` and `q`, adds `update`, and fetches at every step.
+
+    `then` is an expression that gives a list of further results.
+    """
     lines = [
         "main, startup = fluid.Program(), fluid.Program()",
         "with fluid.program_guard(main, startup):",
-        f"    p = layers.create_parameter([3], 'float32', attr=fluid.ParamAttr('p'), {WEIGHT})",
-        f"    q = layers.create_parameter([3], 'float32', attr=fluid.ParamAttr('q', learning_rate=0.5), {WEIGHT})",
+        f"    p = layers.create_parameter([3], 'float32', attr=fluid.ParamAttr('p'), {_WEIGHT})",
+        f"    q = layers.create_parameter([3], 'float32', attr=fluid.ParamAttr('q', learning_rate=0.5), {_WEIGHT})",
         "    loss = layers.reduce_sum(p * p * q + q * q)",
         *(f"    {line}" for line in update.split("\n")),
         "exe = fluid.Executor(fluid.CPUPlace())",
         "exe.run(startup)",
         f"[exe.run(main, fetch_list=[{fetch}]) for _ in range({steps})] + {then}",
     ]
-    return Example("\n".join(lines), modes=STATIC, gradients=False, left_on=left_on)
+    return Example("\n".join(lines), modes=STATIC, gradients=False)
 
 
 def dygraph_run(setup: str, each_step: str = "pass", steps: int = 4, watch: str = "net.weight.numpy()") -> Example:
@@ -54,7 +57,3 @@ def scheduled_run(schedule: str, setup: str = "") -> Example:
     """A dygraph run that records the weights and the rate of each step."""
     optimizer = f"{setup}\nschedule = {schedule}\noptimizer = fluid.optimizer.SGD(schedule, parameter_list=weights)"
     return dygraph_run(optimizer.strip(), steps=8, watch="[net.bias.numpy(), float(optimizer.current_step_lr())]")
-
-
-def eager(code: str, gradients: bool = True, left_on: tuple[Target, ...] = ()) -> Example:
-    return Example(code, modes=DYGRAPH, gradients=gradients, left_on=left_on)

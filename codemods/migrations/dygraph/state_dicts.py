@@ -3,8 +3,15 @@
 import ast
 
 from ..engine import Call, Script, api, mapping, method
-from ..training.training_evidence import calls_own_method, classes_of, is_layer, is_optimizer, receiver_of
-from ..training.training_examples import eager
+from ..training.receivers import (
+    classes_of,
+    is_layer,
+    is_on_super,
+    is_optimizer,
+    method_owner,
+    receiver_of,
+)
+from .examples import eager
 
 _TRAINING = """
 def train(schedule, after_step=lambda schedule: None, resume=None, save=None):
@@ -65,25 +72,28 @@ def save_dygraph(call: Call) -> str:
     """`paddle.save`, with the suffix that fluid added: `.pdparams` for a layer, `.pdopt` for an optimizer."""
     state = call["state_dict"]
     if isinstance(state, ast.Call) and isinstance(state.func, ast.Attribute) and state.func.attr == "state_dict":
-        for is_kind, suffix in ((is_layer, ".pdparams"), (is_optimizer, ".pdopt")):
-            if is_kind(call.module, receiver_of(state)):
-                return f"paddle.save(state_dict, model_path + {suffix!r})"
+        if is_layer(call.module, state.func.value):
+            return "paddle.save(state_dict, model_path + '.pdparams')"
+        if is_optimizer(call.module, state.func.value):
+            return "paddle.save(state_dict, model_path + '.pdopt')"
     return "helpers.save_state(state_dict, model_path)"
 
 
-def _restore(call: Call, name: str) -> str | None:
+def _restore(call: Call, *, may_be_unknown: bool) -> str | None:
+    """The template of a load into a layer or an optimizer; with `may_be_unknown`, also into an unknown receiver."""
     module, receiver = call.module, receiver_of(call.node)
-    is_own = calls_own_method(module, call.node, name)
-    if is_own or not call.is_statement or call.is_default("stat_dict") == call.is_default("state_dict"):
+    owner = method_owner(module, call.node)
+    # A layer called its argument `stat_dict`, and an optimizer `state_dict`.
+    states = [name for name in ("stat_dict", "state_dict") if not call.is_default(name)]
+    if owner == "project" or not call.is_statement or len(states) != 1:
         return None
-    state = "state_dict" if call.is_default("stat_dict") else "stat_dict"
+    [state] = states
     call.ignore("include_sublayers")
     if is_optimizer(module, receiver):
         return f"self.set_state_dict({state})"
-    is_unknown = None in classes_of(module, receiver)
-    if not is_layer(module, receiver) and (not is_unknown or (call.mode == "static" and name == "load_dict")):
+    if not (is_layer(module, receiver) or (may_be_unknown and None in classes_of(module, receiver))):
         return None
-    if is_own is None or module.code(receiver).startswith("super("):
+    if owner == "either" or is_on_super(module, call.node):
         call.note("if this is a Layer's own method, a missing parameter or a wrong shape now only gives a warning.")
         return None
     return f"helpers.restore_state(self, {state}, use_structured_name=use_structured_name)"
@@ -96,7 +106,7 @@ _LOADING = "(stat_dict=None, include_sublayers=True, use_structured_name=True, *
 def set_dict(call: Call) -> str | None:
     """`set_state_dict`. For a layer, a helper first checks what Paddle would only warn of: missing parameters and
     wrong shapes."""
-    return _restore(call, "set_dict")
+    return _restore(call, may_be_unknown=True)
 
 
 @method(
@@ -109,4 +119,4 @@ def set_dict(call: Call) -> str | None:
 )
 def load_dict(call: Call) -> str | None:
     """As `set_dict`."""
-    return _restore(call, "load_dict")
+    return _restore(call, may_be_unknown=call.mode != "static")

@@ -1,0 +1,37 @@
+"""What the forms of the `fluid.dygraph` layers share. All of them keep `state_dict` keys and parameter names."""
+
+import ast
+
+from ....analysis.origins import literal
+from ..engine import Call, Decline
+
+PLAIN_ACTIVATIONS = ("relu", "relu6", "sigmoid", "tanh", "softmax", "gelu", "elu", "swish", "softplus")
+"""Those that `F` has under the same name, with the same defaults."""
+
+
+def with_dtype(call: Call, layer: str) -> str:
+    """The template of a layer, cast to the call's `dtype`, which modern constructors do not take."""
+    return layer if call.constant("dtype") == "float32" else f"{layer}.to(dtype=dtype)"
+
+
+def with_act(call: Call, layer: str) -> str:
+    """The template of a layer, with a forward hook that applies the call's `act`."""
+    refuse_name_scope(call)
+    act = call.literal("act")
+    if act is None:
+        return layer
+    if act in PLAIN_ACTIVATIONS:
+        return f"helpers.with_activation({layer}, F.{act})"
+    return f"helpers.with_named_activation({layer}, act)"
+
+
+def refuse_name_scope(call: Call) -> None:
+    """Leave a call whose first argument is a name."""
+    if not isinstance(call.node, ast.Call) or not call.node.args:
+        return
+    first = call.node.args[0]
+    if isinstance(literal(first), str) or ast.unparse(first).endswith((".full_name()", "name_scope")):
+        raise Decline(
+            "this is the form of Paddle 1.6, which took a name first and found the input's size by itself. Drop the "
+            "name, pass the sizes that 1.8.5 asks for, and migrate again."
+        )

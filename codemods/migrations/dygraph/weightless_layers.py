@@ -1,0 +1,74 @@
+"""The layers of `fluid.dygraph` that have no parameters: pooling, dropout and losses."""
+
+from ..engine import DYGRAPH, UNKNOWN, Call, Example, api, mapping
+from .examples import eager, layer_run, subclass_run
+from .layer_forms import refuse_name_scope
+
+
+@mapping(
+    "dygraph.Pool2D",
+    layer_run("Pool2D(2)", "img"),
+    layer_run("Pool2D(3, 'avg', 2, 1)", "img"),
+    layer_run("Pool2D([2, 3], 'max', 2, ceil_mode=True, use_cudnn=False)", "img"),
+    layer_run("Pool2D(2, 'avg', 2, ceil_mode=True, exclusive=False)", "img"),
+    layer_run("Pool2D(7, 'avg', global_pooling=True)", "img"),
+    layer_run("Pool2D(global_pooling=True)", "img"),
+    subclass_run("Pool2D", "2, 'avg'", "img"),
+    drop="use_cudnn",
+    as_base="helpers.PoolLayer",
+)
+def pool2d(call: Call) -> str:
+    """`nn.MaxPool2D` or `nn.AvgPool2D` with the stride spelled out; for global pooling, the adaptive layers."""
+    refuse_name_scope(call)
+    kind, is_global = call.literal("pool_type"), call.literal("global_pooling")
+    if kind in ("max", "avg") and is_global is not UNKNOWN:
+        if is_global:
+            call.ignore("pool_size", "pool_stride", "pool_padding", "ceil_mode", "exclusive")
+            return f"paddle.nn.Adaptive{kind.title()}Pool2D(1)"
+        if kind == "max" or call.literal("exclusive") is True:
+            call.ignore("exclusive")
+            window = "pool_size, stride=pool_stride, padding=pool_padding, ceil_mode=ceil_mode"
+            return f"paddle.nn.{kind.title()}Pool2D({window})"
+    names = "pool_size pool_type pool_stride pool_padding global_pooling ceil_mode exclusive".split()
+    return f"helpers.PoolLayer({', '.join(f'{name}={name}' for name in names)})"
+
+
+@mapping(
+    "dygraph.Dropout",
+    Example("fluid.dygraph.Dropout(0.3, is_test=True)(img * 0 + 1)", modes=DYGRAPH, is_random=True),
+    eager("layer = fluid.dygraph.Dropout(0.3)\nlayer.eval()\nlayer(x).numpy()"),
+    eager("layer = fluid.dygraph.Dropout(0.3, 1, 'upscale_in_train')\nlayer.eval()\nlayer(x).numpy()"),
+    as_class="paddle.nn.Dropout",
+)
+def dropout(call: Call) -> str:
+    """`nn.Dropout` in fluid's mode, `downscale_in_infer`. In dygraph mode 1.8.5 ignored `is_test`."""
+    if call.constant("seed") is not None:
+        call.note(
+            "a `seed` made 1.8.5 drop the same elements at every step. Now they vary; `paddle.seed` repeats runs."
+        )
+    call.ignore("seed")
+    if call.mode == "dygraph":
+        call.ignore("is_test")
+    written = call.literal("dropout_implementation")
+    if written is UNKNOWN:
+        return "paddle.nn.Dropout(p, mode=dropout_implementation.replace('downgrade', 'downscale'))"
+    return f"paddle.nn.Dropout(p, mode={written.replace('downgrade', 'downscale')!r})"
+
+
+def _loss(name: str, arguments: str, *examples: Example) -> None:
+    def rule(call: Call) -> str:
+        layer = f"paddle.nn.{name}({arguments})"
+        return layer if call.literal("reduction") == "none" else f"helpers.with_one_axis({layer})"
+
+    rule.__doc__ = f"`nn.{name}`; a forward hook keeps a reduced loss in the shape [1]."
+    api(f"dygraph.{name}", rule, *examples, as_class=f"paddle.nn.{name}")
+
+
+_loss("MSELoss", "reduction=reduction", layer_run("MSELoss()", "x, y"), layer_run("MSELoss('none')", "x, y"))
+_loss("L1Loss", "reduction=reduction", layer_run("L1Loss()", "x, y"), layer_run("L1Loss('sum')", "x, y"))
+_loss("BCELoss", "weight=weight, reduction=reduction", layer_run("BCELoss(v.detach(), 'sum')", "pos, prob.detach()"))
+_loss(
+    "NLLLoss",
+    "weight=weight, ignore_index=ignore_index, reduction=reduction",
+    layer_run("NLLLoss(None, 'mean', 2)", "x, layers.reshape(label, [-1])"),
+)

@@ -1,0 +1,48 @@
+"""Running averages of a static graph's parameters."""
+
+from dataclasses import replace
+
+from ..engine import Call, Example, api, mapping
+from .examples import static_run
+
+_AROUND_APPLYING = """[exe.run(test, fetch_list=[loss])]
+with average.apply(exe):
+    seen.append(exe.run(test, fetch_list=[loss]))
+seen.append(exe.run(test, fetch_list=[loss]))
+with average.apply(exe):
+    seen.append(exe.run(test, fetch_list=[loss]))
+seen"""
+
+
+def _averaged_run(average: str) -> Example:
+    """Trains, and then evaluates with and without the averages, twice."""
+    update = f"fluid.optimizer.SGD(0.1).minimize(loss)\naverage = fluid.optimizer.{average}"
+    run = static_run(f"{update}\ntest = main.clone(for_test=True)", steps=7)
+    setup, _, losses = run.code.rpartition("\n")
+    return replace(run, code=f"{setup}\nseen = {losses} + {_AROUND_APPLYING}")
+
+
+@mapping(
+    "optimizer.ExponentialMovingAverage",
+    _averaged_run("ExponentialMovingAverage(0.8)\naverage.update()"),
+    _averaged_run(
+        "ExponentialMovingAverage(0.9, thres_steps=layers.learning_rate_scheduler._decay_step_counter())"
+        "\naverage.update()"
+    ),
+    on3="support.ExponentialMovingAverage",
+    note="as in 1.8.5, each `apply` writes the bias correction back into the averages, which inflates later ones. "
+    "`paddle.static.ExponentialMovingAverage` does not.",
+)
+def moving_average(call: Call) -> str:
+    """A subclass of `paddle.static.ExponentialMovingAverage` that keeps 1.8.5's numbers, and takes `thres_steps`."""
+    return "helpers.ScheduledMovingAverage(decay, thres_steps=thres_steps, name=name)"
+
+
+_WINDOW = "average_window_rate, min_average_window=min_average_window, max_average_window=max_average_window"
+api(
+    "optimizer.ModelAverage",
+    f"helpers.training_average({_WINDOW}, name=name)",
+    _averaged_run("ModelAverage(0.5, 2, 3)"),
+    _averaged_run("ModelAverage(0.15)"),
+    on3=f"support.model_average({_WINDOW}, name=name)",
+)
