@@ -34,6 +34,8 @@ class Signature:
         for name, value in keywords:
             if name in bound:
                 raise BindingError(f"`{name}` is given twice")
+            if name not in self.parameters and "**" in self.text:
+                raise BindingError(f"`{name}` is not one of its named arguments, and only those are rewritten")
             if name not in self.parameters:
                 raise BindingError(f"fluid 1.8.5 has no argument `{name}` here")
             bound[name] = value

@@ -44,7 +44,7 @@ class Options(TypedDict, total=False):
     note: str
     """A corner in which the versions differ; shown in the report and by `explain`."""
     as_class: str | Callable[["Site"], str]
-    """What stands for it in `isinstance`, `except` and annotations."""
+    """What stands for it in `isinstance`, `except` and annotations, even if its form is `Manual`."""
     as_base: str
     """What stands for it as a base class. That must take fluid's constructor arguments."""
     as_decorator: str

@@ -107,12 +107,15 @@ class _Rewriter:
 
     def _apply(self, declaration: Declaration, node: ast.expr, name: str) -> None:
         form = declaration.form_for(self.target)
-        if isinstance(form, Manual):
-            raise Decline(form.advice)
         call = self._call_of(node)
         site = Site(self.namespace, node, name)
         member = name.removeprefix(declaration.name)
-        if call and not member and applying.amendment_for(declaration, site):
+        if isinstance(form, Manual):
+            may_be_class = "as_class" in declaration.options and not member
+            if not may_be_class or not (template := values.class_template(site, declaration)):
+                raise Decline(form.advice)
+            self._rename(declaration, site, template)
+        elif call and not member and applying.amendment_for(declaration, site):
             self._rewrite_call(declaration, call)
         elif isinstance(form, str) and _is_rename(declaration, form):
             if call and not member:

@@ -147,9 +147,8 @@ def _parameter_class(site: Site) -> str:
     return "paddle.base.framework.EagerParamBase" if site.mode == "dygraph" else "support.Parameter"
 
 
-def _made_by_operations(call: Call) -> str:
-    """Only as a class to test for."""
-    raise Decline("Paddle 3 makes values only through operations. Use `paddle.static.data` or `create_parameter`.")
+def _only_tested_for(advice: str) -> Manual:
+    return Manual(f"on Paddle 3 this class can be tested for, but not called or changed. {advice}")
 
 
 api(
@@ -157,7 +156,7 @@ api(
     "paddle.static.Variable",
     "isinstance(x, fluid.Variable), isinstance(1, (list, fluid.Variable)), isinstance(x + y, (list, fluid.Variable))",
     Example("type(x) == fluid.framework.Variable", modes=STATIC),
-    on3=_made_by_operations,
+    on3=_only_tested_for("Values come from operations such as `paddle.static.data`; --target 2.6 keeps it."),
     as_class=_variable_class,
 )
 api(
@@ -169,21 +168,23 @@ api(
             for program in (main, startup)
         ]
     """),
-    on3=_made_by_operations,
+    on3=_only_tested_for("Use `paddle.create_parameter`, or the program's own parameter; --target 2.6 keeps it."),
     as_class=_parameter_class,
 )
 api(
     "framework.Block",
     "paddle.base.framework.Block",
     "isinstance(x.block, fluid.framework.Block)",
-    on3="paddle.pir.Block",
+    on3=_only_tested_for("Blocks come from `cond` and `while_loop`; --target 2.6 keeps it."),
+    as_class="paddle.pir.Block",
     modes=STATIC,
 )
 api(
     "framework.Operator",
     "paddle.base.framework.Operator",
     "isinstance(x, fluid.framework.Operator)",
-    on3="paddle.pir.Operation",
+    on3=_only_tested_for("Build the graph with `paddle` calls; --target 2.6 keeps it."),
+    as_class="paddle.pir.Operation",
 )
 api(
     "framework._get_var",

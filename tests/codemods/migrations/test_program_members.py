@@ -70,3 +70,24 @@ def test_feed_is_copied_only_when_several_programs_get_it():
     once = "feed = {'x': 1}\nexe.run(program, feed=feed)\n"
     assert "dict(feed)" not in migration_of(once * 2, "2.6").text
     assert migration_of(once + "exe.run(thing, feed=feed)", "2.6").text.count("feed=dict(feed)") == 2
+
+
+@pytest.mark.parametrize(
+    ("call", "advice"),
+    [
+        ("framework.Parameter(thing, [1], 'float32', lod_level=0)", "`paddle.create_parameter`"),
+        ("framework.Parameter(thing, **args)", "`paddle.create_parameter`"),
+        ("Variable(thing, name='a', initializer=None)", "`paddle.static.data`"),
+        ("framework.Block(program, 0)", "`while_loop`"),
+        ("framework.Operator(thing, None)", "`paddle` calls"),
+    ],
+)
+def test_making_a_part_of_a_graph_by_hand_gets_advice_whatever_its_arguments(call, advice):
+    (finding,) = migration_of(f"fluid.{call}").findings
+    assert advice in finding.message
+    assert not migration_of(f"fluid.{call}", "2.6").findings
+
+
+def test_keyword_that_fluid_took_through_kwargs_is_not_called_unknown():
+    (finding,) = migration_of("fluid.evaluator.EditDistance(x, x, name=thing)").findings
+    assert "`name` is not one of its named arguments" in finding.message

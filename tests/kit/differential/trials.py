@@ -41,7 +41,8 @@ class Trial:
         return self.case.modes or self.declaration.options.get("modes", ("static", "dygraph"))
 
     def is_left_on(self, target):
-        return target in self.case.left_on or isinstance(self.declaration.form_for(target), Manual)
+        is_manual = isinstance(self.declaration.form_for(target), Manual) and "as_class" not in self.declaration.options
+        return is_manual or target in self.case.left_on
 
     @cached_property
     def code(self):
