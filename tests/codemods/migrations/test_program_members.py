@@ -5,6 +5,7 @@ import textwrap
 
 import pytest
 
+from unfluid.analysis.signatures import BindingError, parse_signature
 from unfluid.codemods.migrations import migrate_text
 
 HEADER = (
@@ -89,5 +90,5 @@ def test_making_a_part_of_a_graph_by_hand_gets_advice_whatever_its_arguments(cal
 
 
 def test_keyword_that_fluid_took_through_kwargs_is_not_called_unknown():
-    (finding,) = migration_of("fluid.evaluator.EditDistance(x, x, name=thing)").findings
-    assert "`name` is not one of its named arguments" in finding.message
+    with pytest.raises(BindingError, match="`lod_level` is not one of its named arguments"):
+        parse_signature("block, **kwargs").bind(["block"], [("lod_level", 0)])
