@@ -26,15 +26,28 @@ def load_chosen_vars(
     paddle.static.load_vars(executor, dirname, program, chosen, filename=filename)
 
 
+def is_marked_result(var: Any) -> bool:
+    """Whether this is a result that was marked persistable. Each run sets it, and 1.x had other names for some."""
+    return bool(var.persistable) and ".tmp_" in f".{var.name}" and not paddle.framework.is_parameter(var)
+
+
 def load_training_state(executor: Any, dirname: str, main_program: Any = None, filename: str | None = None) -> None:
-    """Load parameters and optimizer state. Results that were marked persistable may be absent: each run sets them."""
+    """Load parameters and optimizer state. Results that were marked persistable may be absent."""
 
     def is_wanted(var: Any) -> bool:
-        if not filename and ".tmp_" in f".{var.name}" and not paddle.framework.is_parameter(var):
-            return bool(paddle.framework.is_persistable(var)) and os.path.exists(os.path.join(dirname, var.name))
+        if is_marked_result(var) and not filename:
+            return os.path.exists(os.path.join(dirname, var.name))
         return bool(paddle.framework.is_persistable(var))
 
     paddle.static.load_vars(executor, dirname, main_program, predicate=is_wanted, filename=filename)
+
+
+def without_marked_results(program: Any) -> Any:
+    """A copy of the program in which no result is persistable."""
+    copied = program.clone()
+    for var in filter(is_marked_result, copied.list_vars()):
+        var.persistable = False
+    return copied
 
 
 def check_partial_load(parameter_names: list[str], found: Any, source: str) -> None:
@@ -54,7 +67,7 @@ def load_static_checkpoint(program: Any, model_path: str, executor: Any = None, 
         check_partial_load(names, [n for n in names if os.path.isfile(os.path.join(model_path, n))], model_path)
         paddle.static.load(program, model_path, executor)
         return
-    paddle.static.load(program, model_path, executor, var_list)
+    paddle.static.load(without_marked_results(program), model_path, executor, var_list)
     for var in parameters:
         stored = paddle.static.global_scope().find_var(var.name)
         shape = stored.get_tensor().shape() if stored else list(var.shape)

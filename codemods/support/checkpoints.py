@@ -19,12 +19,6 @@ from .variables import is_parameter, is_persistable, list_vars, persistables
 # The dtypes of a tensor file, by their number in Paddle's `VarType`.
 SAVED_DTYPES = {0: "?", 1: "<i2", 2: "<i4", 3: "<i8", 4: "<f2", 5: "<f4", 6: "<f8", 20: "u1", 21: "i1"}
 
-# What a `.pdopt` file holds: step counters and the optimizers' accumulators, but no learning rate.
-OPTIMIZER_STATE = re.compile(
-    r"@\w+_COUNTER@|.+_(velocity|moment\d?|momentum|beta\d_pow_acc|inf_norm|mean_square|mean_grad"
-    r"|avg_squared_grad|avg_squared_update|squared|linear)_\d+"
-)
-
 
 def read_tensors(path: str) -> list[Any]:
     """The arrays in a file that `save_vars` wrote."""
@@ -155,18 +149,18 @@ def load_persistables(executor: Any, dirname: str, main_program: Any = None, fil
     load_vars(executor, dirname, main_program, None, is_persistable, filename)
 
 
-def is_optimizer_state(var: Any) -> bool:
-    """Whether a variable belongs in a `.pdopt` file."""
-    return not is_parameter(var) and bool(OPTIMIZER_STATE.fullmatch(var.name))
+def is_training_state(var: Any) -> bool:
+    """Whether a variable belongs in a `.pdopt` file: accumulators, rates, counters, averages and global variables."""
+    return is_persistable(var) and not is_parameter(var)
 
 
 def save(program: Any, model_path: str) -> None:
-    """Save the parameters in `model_path.pdparams`, the optimizer's state in `.pdopt`, a listing in `.pdmodel`."""
+    """Save the parameters in `model_path.pdparams`, all other state in `.pdopt`, and a listing in `.pdmodel`."""
     folder, name = os.path.split(model_path)
     if not name:
         raise ValueError(f"{model_path} must end in a file name")
     os.makedirs(folder or ".", exist_ok=True)
-    for suffix, belongs in ((".pdparams", is_parameter), (".pdopt", is_optimizer_state)):
+    for suffix, belongs in ((".pdparams", is_parameter), (".pdopt", is_training_state)):
         names = [var.name for var in persistables(program) if belongs(var)]
         state = {name: np.array(paddle.static.global_scope().find_var(name).get_tensor()) for name in names}
         with open(f"{model_path}{suffix}", "wb") as file:
@@ -181,9 +175,8 @@ def load(program: Any, model_path: str, executor: Any = None, var_list: Any = No
     prefix, variables = checkpoint_prefix(model_path), persistables(program)
     if os.path.exists(prefix + ".pdparams"):
         state = read_pickled_state(prefix + ".pdparams")
-        if any(map(is_optimizer_state, variables)):
+        if any(map(is_training_state, variables)):
             state.update(read_pickled_state(prefix + ".pdopt"))
-        variables = [var for var in variables if is_parameter(var) or is_optimizer_state(var)]
     elif os.path.isdir(model_path):
         found = {var.name for var in variables if os.path.isfile(os.path.join(model_path, var.name))}
         check_partial_load([var.name for var in variables if is_parameter(var)], found, model_path)

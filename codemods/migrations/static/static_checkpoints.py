@@ -61,6 +61,20 @@ api(
     "io.save",
     "paddle.static.save",
     _round_trip("fluid.save(main, 'a/model')", "fluid.load(main, 'a/model.pdparams')"),
+    with_model(
+        """
+        total = layers.create_global_var([1], 0.0, "float32", persistable=True, name="total")
+        layers.increment(total)
+        average = fluid.optimizer.ExponentialMovingAverage(0.5)
+        average.update()
+        exe.run(startup)
+        step()
+        fluid.save(main, "model")
+        exe.run(startup)
+        fluid.load(main, "model")
+        result = [stored("total"), stored("fc_0.w_0_ema_0"), sorted(fluid.io.load_program_state("model"))]
+        """
+    ),
     with_model(_TRAINED + "import os\nfluid.save(main, 'a/model')\nresult = sorted(os.listdir('a'))"),
     on3="support.save",
 )
