@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import paddle
 
-from .lod import run_operator
+from .raw_operators import run_without_gradient
 
 
 def anchor_generator(
@@ -21,18 +21,23 @@ def anchor_generator(
     name: str | None = None,
 ) -> tuple[paddle.Tensor, paddle.Tensor]:
     """Faster R-CNN's anchors at each position of a feature map, [H, W, anchors, 4], and their variances."""
+    stride_x, stride_y = float(stride[0]), float(stride[1])
     corners = []
     for ratio in np.ravel(aspect_ratios):
-        base_width = math.floor(math.sqrt(stride[0] * stride[1] / ratio) + 0.5)
+        base_width = math.floor(math.sqrt(stride_x * stride_y / ratio) + 0.5)
         base_height = math.floor(base_width * ratio + 0.5)
         for size in np.ravel(anchor_sizes):
-            right, down = (size / stride[0] * base_width - 1) / 2, (size / stride[1] * base_height - 1) / 2
-            corners.append([-right, -down, right, down])
+            half_width = (size / stride_x * base_width - 1) / 2
+            half_height = (size / stride_y * base_height - 1) / 2
+            corners.append([-half_width, -half_height, half_width, half_height])
+
     rows, columns = (input.shape[axis] if input.shape[axis] > 0 else paddle.shape(input)[axis] for axis in (2, 3))
-    x = paddle.arange(columns).astype("float32").reshape([1, -1, 1, 1]) * float(stride[0]) + offset * (stride[0] - 1)
-    y = paddle.arange(rows).astype("float32").reshape([-1, 1, 1, 1]) * float(stride[1]) + offset * (stride[1] - 1)
+    x = paddle.arange(columns).astype("float32").reshape([1, -1, 1, 1]) * stride_x + offset * (stride_x - 1)
+    y = paddle.arange(rows).astype("float32").reshape([-1, 1, 1, 1]) * stride_y + offset * (stride_y - 1)
     is_x = paddle.assign(np.array([1, 0, 1, 0], "float32"))
-    anchors = x * is_x + y * (1 - is_x) + paddle.assign(np.array(corners, "float32"))
+    centres = x * is_x + y * (1 - is_x)
+
+    anchors = centres + paddle.assign(np.array(corners, "float32"))
     anchors = anchors.reshape([rows, columns, len(corners), 4]).astype(input.dtype)
     variances = paddle.zeros_like(anchors) + paddle.assign(np.array(variance, "float32")).astype(input.dtype)
     anchors.stop_gradient = variances.stop_gradient = True
@@ -69,21 +74,12 @@ def density_prior_box(
     )
 
 
-def run_without_gradient(
-    kind: str, inputs: dict[str, Any], outputs: dict[str, Any], **attrs: Any
-) -> tuple[paddle.Tensor, ...]:
-    """Run an operator whose results are constants for the backward pass."""
-    results = run_operator(kind, inputs, outputs, **attrs)
-    for result in results:
-        result.stop_gradient = True
-    return tuple(results)
-
-
 def pairwise_iou(
     x: paddle.Tensor, y: paddle.Tensor, box_normalized: bool = True, name: str | None = None
 ) -> paddle.Tensor:
     """The intersection over union of each box of `x` with each box of `y`."""
-    x, y, pixel = x.unsqueeze(1), y.unsqueeze(0), 0.0 if box_normalized else 1.0
+    x, y = x.unsqueeze(1), y.unsqueeze(0)
+    pixel = 0.0 if box_normalized else 1.0  # A box in pixels includes its last row and column.
     sides = paddle.minimum(x[:, :, 2:], y[:, :, 2:]) - paddle.maximum(x[:, :, :2], y[:, :, :2]) + pixel
     overlap = paddle.prod(paddle.clip(sides, min=0), axis=2)
     x_area, y_area = (paddle.prod(box[:, :, 2:] - box[:, :, :2] + pixel, axis=2) for box in (x, y))
@@ -117,25 +113,37 @@ def multi_box_head(
         percents = range(min_ratio, max_ratio + 1, gap)
         min_sizes = [base_size * percent / 100 for percent in [10, *percents]]
         max_sizes = [base_size * percent / 100 for percent in [20, *(percent + gap for percent in percents)]]
-    step_w, step_h = (step_w, step_h) if steps is None else (steps, steps)
-    offsets: list[paddle.Tensor] = []
-    scores: list[paddle.Tensor] = []
-    boxes, variances = [], []
+    if steps is not None:
+        step_w = step_h = steps
+
+    def floats(values: Any) -> list[float]:
+        return [float(value) for value in np.ravel(values)]
+
+    def head(features: paddle.Tensor, channels: int) -> paddle.Tensor:
+        out = convolve(features, channels, kernel_size, stride=stride, padding=pad)
+        return out.transpose([0, 2, 3, 1]).flatten(1)
+
+    offsets, scores, boxes, variances = [], [], [], []
     for level, features in enumerate(inputs):
-        sizes = (min_sizes[level], max_sizes[level], [] if aspect_ratios is None else aspect_ratios[level])
-        low, high, ratios = ([float(value) for value in np.ravel(values)] for values in sizes)
-        level_steps = [step_w[level], step_h[level]] if step_w else [0.0, 0.0]
         box, variance = paddle.vision.ops.prior_box(
-            features, image, low, high, ratios, steps=level_steps, **box_options
+            features,
+            image,
+            floats(min_sizes[level]),
+            floats(max_sizes[level]),
+            [] if aspect_ratios is None else floats(aspect_ratios[level]),
+            steps=[step_w[level], step_h[level]] if step_w else [0.0, 0.0],
+            **box_options,
         )
         boxes.append(box.reshape([-1, 4]))
         variances.append(variance.reshape([-1, 4]))
-        for heads, width in ((offsets, 4), (scores, num_classes)):
-            head = convolve(features, box.shape[2] * width, kernel_size, stride=stride, padding=pad)
-            heads.append(head.transpose([0, 2, 3, 1]).flatten(1))
+        boxes_per_cell = box.shape[2]
+        offsets.append(head(features, boxes_per_cell * 4))
+        scores.append(head(features, boxes_per_cell * num_classes))
     if len(inputs) == 1:
         return offsets[0], scores[0], box, variance
+
     box, variance = paddle.concat(boxes), paddle.concat(variances)
     box.stop_gradient = variance.stop_gradient = True
     all_offsets = paddle.concat(offsets, axis=1).reshape([0, -1, 4])
-    return all_offsets, paddle.concat(scores, axis=1).reshape([0, -1, num_classes]), box, variance
+    all_scores = paddle.concat(scores, axis=1).reshape([0, -1, num_classes])
+    return all_offsets, all_scores, box, variance

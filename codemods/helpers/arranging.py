@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
 import paddle
 
-from .arithmetic import is_paddle_tensor
+from .mixed_values import is_paddle_tensor
 
 
 def flatten_to_matrix(x: paddle.Tensor, axis: int) -> paddle.Tensor:
     """A matrix whose rows are the axes before `axis`, and whose columns are the rest."""
-    if axis in (0, len(x.shape)):
-        return x.reshape([-1, 1] if axis else [1, -1])
+    if axis == 0:
+        return x.reshape([1, -1])
+    if axis == len(x.shape):
+        return x.reshape([-1, 1])
     return paddle.flatten(paddle.flatten(x, axis), 0, axis - 1)
 
 
@@ -30,11 +31,6 @@ def assign_into(value: Any, output: paddle.Tensor | None) -> paddle.Tensor:
     return output
 
 
-def keep_one_axis(value: Any) -> Any:
-    """A 0-d tensor with shape [1]; any other value as it is."""
-    return value.reshape([1]) if is_paddle_tensor(value) and len(value.shape) == 0 else value
-
-
 def slice_either_way(x: paddle.Tensor, axes: Any, starts: Any, ends: Any, strides: Any) -> paddle.Tensor:
     """`paddle.strided_slice`, where a backward slice is the forward one over the same span, flipped."""
     if is_paddle_tensor(strides) or all(is_paddle_tensor(stride) or stride > 0 for stride in strides):
@@ -42,7 +38,8 @@ def slice_either_way(x: paddle.Tensor, axes: Any, starts: Any, ends: Any, stride
     parts = [slice(None)] * len(x.shape)
     for axis, start, end, stride in zip(axes, starts, ends, strides):
         if stride < 0:
-            start, end = end + 1, None if isinstance(start, int) and start == -1 else start + 1
+            starts_at_last = isinstance(start, int) and start == -1
+            start, end = end + 1, (None if starts_at_last else start + 1)
         parts[axis] = slice(start, end, abs(stride))
     return paddle.flip(x[tuple(parts)], [axis for axis, stride in zip(axes, strides) if stride < 0])
 
@@ -66,16 +63,8 @@ def unique_in_order(x: paddle.Tensor, dtype: Any = "int32") -> tuple[paddle.Tens
     """The distinct values in the order in which they appear, the place of each element among them, and their counts."""
     # A Paddle 3 graph declares the wrong dtype for the values and the inverse, so only the indices are used.
     firsts = paddle.unique(x, return_index=True)[1]
-    order = paddle.argsort(firsts)
-    places = paddle.gather(paddle.argsort(order), paddle.searchsorted(paddle.gather(x, firsts), x))
-    return paddle.gather(x, paddle.sort(firsts)), places.astype(dtype), paddle.bincount(places).astype(dtype)
-
-
-def is_given(value: Any) -> bool:
-    """Whether a value is true. A graph tensor always is, though Paddle 3 refuses to say so."""
-    return (is_paddle_tensor(value) and not paddle.in_dynamic_mode()) or bool(value)
-
-
-def as_numbers(values: Any) -> tuple[Any, ...]:
-    """Each array of one element as a plain number."""
-    return tuple(np.asarray(value).item() for value in values)
+    places_if_sorted = paddle.searchsorted(paddle.gather(x, firsts), x)
+    order_of_appearance = paddle.argsort(paddle.argsort(firsts))
+    places = paddle.gather(order_of_appearance, places_if_sorted)
+    values = paddle.gather(x, paddle.sort(firsts))
+    return values, places.astype(dtype), paddle.bincount(places).astype(dtype)

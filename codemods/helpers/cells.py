@@ -16,9 +16,10 @@ def cell_parameter(
     attr = copy.copy(paddle.ParamAttr._to_attr(attr))
     if attr is False:
         return None
-    attr.name = (
-        attr.name + suffix if attr.name else paddle.utils.unique_name.generate(layer + (".b" if is_bias else ".w"))
-    )
+    if attr.name:
+        attr.name += suffix
+    else:
+        attr.name = paddle.utils.unique_name.generate(layer + (".b" if is_bias else ".w"))
     if not paddle.in_dynamic_mode():
         for parameter in paddle.static.default_main_program().global_block().all_parameters():
             if parameter.name == attr.name:
@@ -37,18 +38,22 @@ def gru_unit(
     origin_mode: bool = False,
 ) -> tuple[paddle.Tensor, paddle.Tensor, paddle.Tensor]:
     """One GRU step: the new state, the reset old state and the gates. Its activations are always sigmoid and tanh."""
-    layer, width = paddle.utils.unique_name.generate("gru_unit"), size // 3
-    weight = cell_parameter(layer, param_attr, [width, 3 * width], input.dtype).flatten()
+    layer = paddle.utils.unique_name.generate("gru_unit")
+    width = size // 3
+    weight = cell_parameter(layer, param_attr, [width, 3 * width], input.dtype)
     bias = cell_parameter(layer, bias_attr, [1, 3 * width], input.dtype, is_bias=True)
-    for_gates, for_candidate = paddle.split(input if bias is None else input + bias, [2 * width, width], axis=1)
     # The weight holds one matrix after the other, not side by side.
-    gate_weight, candidate_weight = paddle.split(weight, [2 * width * width, width * width])
-    update, reset = paddle.split(F.sigmoid(for_gates + hidden @ gate_weight.reshape([width, -1])), 2, axis=1)
-    candidate = paddle.tanh(for_candidate + (reset * hidden) @ candidate_weight.reshape([width, -1]))
+    gate_weight, candidate_weight = paddle.split(weight.flatten(), [2 * width * width, width * width])
+    gate_input, candidate_input = paddle.split(input if bias is None else input + bias, [2 * width, width], axis=1)
+
+    update, reset = paddle.split(F.sigmoid(gate_input + hidden @ gate_weight.reshape([width, -1])), 2, axis=1)
+    candidate = paddle.tanh(candidate_input + (reset * hidden) @ candidate_weight.reshape([width, -1]))
     kept = update if origin_mode else 1 - update
+    new_hidden = kept * hidden + (1 - kept) * candidate
+
     reset_hidden, gates = reset * hidden, paddle.concat([update, reset, candidate], axis=1)
     reset_hidden.stop_gradient = gates.stop_gradient = True
-    return kept * hidden + (1 - kept) * candidate, reset_hidden, gates
+    return new_hidden, reset_hidden, gates
 
 
 def lstm_unit(
@@ -61,12 +66,14 @@ def lstm_unit(
     name: str | None = None,
 ) -> tuple[paddle.Tensor, paddle.Tensor]:
     """One LSTM step: the new hidden and cell states."""
-    layer, joined = paddle.utils.unique_name.generate("fc"), paddle.concat([x_t, hidden_t_prev], axis=1)
-    weight = cell_parameter(layer, param_attr, [joined.shape[1], 4 * cell_t_prev.shape[1]], x_t.dtype)
-    bias = cell_parameter(layer, bias_attr, [4 * cell_t_prev.shape[1]], x_t.dtype, is_bias=True)
-    keep, forget, show, candidate = paddle.split(F.linear(joined, weight, bias), 4, axis=1)
-    cell = F.sigmoid(forget + forget_bias) * cell_t_prev + F.sigmoid(keep) * paddle.tanh(candidate)
-    return F.sigmoid(show) * paddle.tanh(cell), cell
+    layer = paddle.utils.unique_name.generate("fc")
+    width = cell_t_prev.shape[1]
+    joined = paddle.concat([x_t, hidden_t_prev], axis=1)
+    weight = cell_parameter(layer, param_attr, [joined.shape[1], 4 * width], x_t.dtype)
+    bias = cell_parameter(layer, bias_attr, [4 * width], x_t.dtype, is_bias=True)
+    input_gate, forget_gate, output_gate, candidate = paddle.split(F.linear(joined, weight, bias), 4, axis=1)
+    cell = F.sigmoid(forget_gate + forget_bias) * cell_t_prev + F.sigmoid(input_gate) * paddle.tanh(candidate)
+    return F.sigmoid(output_gate) * paddle.tanh(cell), cell
 
 
 class BasicGRUUnit(paddle.nn.Layer):  # type: ignore[misc]
@@ -84,17 +91,22 @@ class BasicGRUUnit(paddle.nn.Layer):  # type: ignore[misc]
     ) -> None:
         super().__init__(name_scope, dtype)
         self._full_name = paddle.utils.unique_name.generate(f"{name_scope}/BasicGRUUnit")
-        self._width, self._attrs = hidden_size, (param_attr, bias_attr)
-        self._gate_activation, self._activation = gate_activation or F.sigmoid, activation or paddle.tanh
+        self._hidden_size = hidden_size
+        self._param_attr, self._bias_attr = param_attr, bias_attr
+        self._gate_activation = gate_activation or F.sigmoid
+        self._activation = activation or paddle.tanh
+
+    def _create_parameters(self, input_size: int) -> None:
+        name, dtype, width = self._full_name, self._dtype, self._hidden_size
+        rows = input_size + width
+        self._gate_weight = cell_parameter(name, self._param_attr, [rows, 2 * width], dtype, suffix="_gate")
+        self._candidate_weight = cell_parameter(name, self._param_attr, [rows, width], dtype, suffix="_candidate")
+        self._gate_bias = cell_parameter(name, self._bias_attr, [2 * width], dtype, is_bias=True, suffix="_gate")
+        self._candidate_bias = cell_parameter(name, self._bias_attr, [width], dtype, is_bias=True, suffix="_candidate")
 
     def forward(self, input: paddle.Tensor, pre_hidden: paddle.Tensor) -> paddle.Tensor:
         if not hasattr(self, "_gate_weight"):
-            name, dtype, width, (weight, bias) = self._full_name, self._dtype, self._width, self._attrs
-            rows = input.shape[-1] + width
-            self._gate_weight = cell_parameter(name, weight, [rows, 2 * width], dtype, suffix="_gate")
-            self._candidate_weight = cell_parameter(name, weight, [rows, width], dtype, suffix="_candidate")
-            self._gate_bias = cell_parameter(name, bias, [2 * width], dtype, True, "_gate")
-            self._candidate_bias = cell_parameter(name, bias, [width], dtype, True, "_candidate")
+            self._create_parameters(input.shape[-1])
         gates = F.linear(paddle.concat([input, pre_hidden], axis=1), self._gate_weight, self._gate_bias)
         reset, update = paddle.split(self._gate_activation(gates), 2, axis=1)
         joined = paddle.concat([input, reset * pre_hidden], axis=1)
@@ -118,19 +130,24 @@ class BasicLSTMUnit(paddle.nn.Layer):  # type: ignore[misc]
     ) -> None:
         super().__init__(name_scope, dtype)
         self._full_name = paddle.utils.unique_name.generate(f"{name_scope}/BasicLSTMUnit")
-        self._width, self._attrs, self._forget_bias = hidden_size, (param_attr, bias_attr), forget_bias
+        self._hidden_size = hidden_size
+        self._param_attr, self._bias_attr = param_attr, bias_attr
+        self._forget_bias = forget_bias
+
+    def _create_parameters(self, input_size: int) -> None:
+        name, dtype, width = self._full_name, self._dtype, self._hidden_size
+        self._weight = cell_parameter(name, self._param_attr, [input_size + width, 4 * width], dtype)
+        self._bias = cell_parameter(name, self._bias_attr, [4 * width], dtype, is_bias=True)
 
     def forward(
         self, input: paddle.Tensor, pre_hidden: paddle.Tensor, pre_cell: paddle.Tensor
     ) -> tuple[paddle.Tensor, paddle.Tensor]:
         if not hasattr(self, "_weight"):
-            name, dtype, width, (weight, bias) = self._full_name, self._dtype, self._width, self._attrs
-            self._weight = cell_parameter(name, weight, [input.shape[-1] + width, 4 * width], dtype)
-            self._bias = cell_parameter(name, bias, [4 * width], dtype, is_bias=True)
+            self._create_parameters(input.shape[-1])
         gates = F.linear(paddle.concat([input, pre_hidden], axis=1), self._weight, self._bias)
-        keep, candidate, forget, show = paddle.split(gates, 4, axis=1)
-        cell = pre_cell * F.sigmoid(forget + self._forget_bias) + F.sigmoid(keep) * paddle.tanh(candidate)
-        return paddle.tanh(cell) * F.sigmoid(show), cell
+        input_gate, candidate, forget_gate, output_gate = paddle.split(gates, 4, axis=1)
+        cell = pre_cell * F.sigmoid(forget_gate + self._forget_bias) + F.sigmoid(input_gate) * paddle.tanh(candidate)
+        return paddle.tanh(cell) * F.sigmoid(output_gate), cell
 
 
 class RNNCell:
@@ -145,6 +162,7 @@ class RNNCell:
     def get_initial_states(
         self, batch_ref: Any, shape: Any = None, dtype: Any = "float32", init_value: float = 0, batch_dim_idx: int = 0
     ) -> Any:
+        """States filled with `init_value`, nested as `shape` is. `dtype` is one for all of them, or one for each."""
         batch = paddle.shape(paddle.utils.flatten(batch_ref)[0])[batch_dim_idx]
         dtypes = paddle.utils.flatten(dtype or getattr(self, "state_dtype", "float32"))
 
@@ -153,9 +171,11 @@ class RNNCell:
                 return {key: filled(nest[key]) for key in sorted(nest)}
             if not all(isinstance(size, int) for size in nest):
                 items = [filled(item) for item in nest]
-                return type(nest)(*items) if hasattr(nest, "_fields") else type(nest)(items)
+                is_named_tuple = hasattr(nest, "_fields")
+                return type(nest)(*items) if is_named_tuple else type(nest)(items)
             sizes = nest[1:] if nest[0] == -1 else nest
-            return paddle.full([batch, *sizes], init_value, dtypes.pop(0) if len(dtypes) > 1 else dtypes[0])
+            state_dtype = dtypes.pop(0) if len(dtypes) > 1 else dtypes[0]
+            return paddle.full([batch, *sizes], init_value, state_dtype)
 
         return filled(self.state_shape if shape is None else shape)
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import paddle
 
-from .lod import run_operator
-from .rnn_loop import array_from, array_item, arrays_outside_loop, stacked_items, tied_to_last_items
+from .loop_arrays import array_from, arrays_outside_loop, read_items, stacked_items, tied_to_last_items, write_items
+from .raw_operators import run_operator
 
 
 def beam_search(
@@ -56,41 +56,50 @@ def dynamic_decode(
     **kwargs: Any,
 ) -> tuple[Any, ...]:
     """Run a decoder in a static graph until each place in the batch has finished once, or past `max_step_num`."""
-    each, write = paddle.utils.map_structure, paddle.tensor.array_write
+    map_nest = paddle.utils.map_structure
     first_inputs, first_states, first_finished = decoder.initialize(inits)
     first = [first_inputs, first_states]
-    histories, step = each(array_from, first), paddle.zeros([1], "int64")
-    finished, lengths = paddle.assign(first_finished), paddle.zeros_like(first_finished, "int64")
+    carried_arrays = map_nest(array_from, first)
+    step = paddle.zeros([1], "int64")
+    finished = paddle.assign(first_finished)
+    lengths = paddle.zeros_like(first_finished, "int64")
     goes_on = paddle.logical_not(paddle.all(finished)).reshape([1])
 
     def unless_finished(new: paddle.Tensor, old: paddle.Tensor) -> paddle.Tensor:
         keeps = finished.unsqueeze(list(range(finished.ndim, new.ndim))) if new.ndim > finished.ndim else finished
-        dtype = "int32" if new.dtype == finished.dtype else new.dtype
+        dtype = "int32" if new.dtype == finished.dtype else new.dtype  # Booleans cannot be multiplied.
         keeps = keeps.astype(dtype)
         return (old.astype(dtype) * keeps + new.astype(dtype) * (1 - keeps)).astype(new.dtype)
 
+    def with_loop_flags(new: paddle.Tensor, initial: paddle.Tensor) -> paddle.Tensor:
+        return has_ended if initial is first_finished else new
+
     with paddle.static.nn.control_flow.While(goes_on, is_test=is_test).block():
         now, following = paddle.assign(step), step + 1  # The backward pass needs each step's own index.
-        inputs, states = each(lambda history, like: array_item(history, now, like), histories, first)
+        inputs, states = read_items(carried_arrays, now, like=first)
         outputs, new_states, new_inputs, has_ended = decoder.step(now, inputs, states, **kwargs)
         has_ended = paddle.logical_or(has_ended, finished)
         if impute_finished:
-            new_states = each(unless_finished, new_states, states)
+            new_states = map_nest(unless_finished, new_states, states)
         if is_test:  # Paddle 1 then kept one copy of the flags, for the decoder and for the loop.
-            new_states = each(lambda new, old: has_ended if old is first_finished else new, new_states, first_states)
-        for item, history in zip(paddle.utils.flatten([new_inputs, new_states]), paddle.utils.flatten(histories)):
-            write(item, following, history)
-        records = arrays_outside_loop(outputs)
-        each(lambda output, record: write(output, now, record), outputs, records)
+            new_states = map_nest(with_loop_flags, new_states, first_states)
+        write_items([new_inputs, new_states], following, carried_arrays)
+        output_arrays = arrays_outside_loop(outputs)
+        write_items(outputs, now, output_arrays)
+
         paddle.assign(lengths + paddle.logical_not(finished).astype("int64"), lengths)
         paddle.assign(has_ended, finished)
         paddle.assign(following, step)
         is_open = paddle.logical_not(paddle.all(has_ended)).reshape([1])
-        paddle.assign(is_open if max_step_num is None else paddle.logical_and(is_open, now < max_step_num), goes_on)
-    last = each(lambda history, like: array_item(history, step, like), histories, first)
-    outputs, states = tied_to_last_items([each(stacked_items, records, outputs), last[1]], last)
+        if max_step_num is not None:
+            is_open = paddle.logical_and(is_open, now < max_step_num)
+        paddle.assign(is_open, goes_on)
+
+    last_inputs, states = read_items(carried_arrays, step, like=first)
+    outputs = map_nest(stacked_items, output_arrays, outputs)
+    outputs, states = tied_to_last_items([outputs, states], [last_inputs, states])
     with contextlib.suppress(NotImplementedError):
         outputs, states = decoder.finalize(outputs, states, lengths)
     if not output_time_major:
-        outputs = each(lambda x: x.transpose([1, 0, *range(2, x.ndim)]), outputs)
+        outputs = map_nest(lambda x: x.transpose([1, 0, *range(2, x.ndim)]), outputs)
     return (outputs, states, lengths) if return_length else (outputs, states)

@@ -1,4 +1,4 @@
-"""Proposals, pooling over regions, and non-maximum suppression."""
+"""Proposals and non-maximum suppression."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from typing import Any
 import paddle
 import paddle.nn.functional as F
 
-from .anchors import run_without_gradient
 from .lod import lod_reset
+from .raw_operators import run_without_gradient
 
 
 def multiclass_nms(
@@ -89,7 +89,7 @@ def generate_proposals(
     name: str | None = None,
     return_rois_num: bool = False,
 ) -> tuple[paddle.Tensor, ...]:
-    """A region proposal network's boxes and scores as LoD sequences; on request, where each image's end."""
+    """A region proposal network's boxes and scores as LoD sequences; on request, each image's end offset."""
     rois, chances, counts = run_without_gradient(
         "generate_proposals",
         {"Scores": scores, "BboxDeltas": bbox_deltas, "ImInfo": im_info, "Anchors": anchors, "Variances": variances},
@@ -116,35 +116,3 @@ def collect_fpn_proposals(
     inputs = {"MultiLevelRois": multi_rois[:levels], "MultiLevelScores": multi_scores[:levels]}
     outputs = {"FpnRois": multi_rois[0].dtype}
     return run_without_gradient("collect_fpn_proposals", inputs, outputs, post_nms_topN=post_nms_top_n)[0]
-
-
-def boxes_per_image(rois: paddle.Tensor, counts: paddle.Tensor | None = None) -> paddle.Tensor:
-    """The counts that are given, or else those in the boxes' LoD."""
-    return paddle.static.nn.sequence_pad(rois, paddle.zeros([1], rois.dtype))[1] if counts is None else counts
-
-
-def precise_roi_pool(
-    input: paddle.Tensor,
-    rois: paddle.Tensor,
-    batch_roi_nums: paddle.Tensor,
-    spatial_scale: float = 1.0,
-    pooled_height: int = 1,
-    pooled_width: int = 1,
-    name: str | None = None,
-) -> paddle.Tensor:
-    """The exact mean of the bilinearly interpolated features over each bin of each box."""
-
-    def pixel_weights(axis: int, bins: int) -> paddle.Tensor:
-        start, end = (rois[:, side : side + 1] * spatial_scale for side in (3 - axis, 5 - axis))
-        width = F.relu(end - start) / bins
-        edges = start + width * paddle.arange(bins + 1).astype(rois.dtype)
-        pixels = paddle.arange(paddle.shape(input)[axis]).astype(rois.dtype)
-        reach = paddle.clip(edges.unsqueeze(2) - pixels, -1.0, 1.0)
-        area = reach - reach * paddle.abs(reach) / 2  # The integral of a pixel's triangular kernel.
-        return (area[:, 1:] - area[:, :-1]) / paddle.clip(width, min=1e-12).unsqueeze(2)
-
-    numbers = paddle.arange(paddle.shape(rois)[0]).astype("int64").unsqueeze(1)
-    image_of_box = (numbers >= paddle.cumsum(batch_roi_nums.astype("int64").flatten())).astype("int64").sum(axis=1)
-    image_of_box.stop_gradient = True
-    rows, columns = pixel_weights(2, pooled_height).unsqueeze(1), pixel_weights(3, pooled_width).unsqueeze(1)
-    return paddle.matmul(rows @ paddle.gather(input, image_of_box), columns, transpose_y=True)

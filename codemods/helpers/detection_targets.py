@@ -7,7 +7,7 @@ from typing import Any
 import paddle
 import paddle.nn.functional as F
 
-from .anchors import run_without_gradient
+from .raw_operators import run_without_gradient
 
 
 def sigmoid_focal_loss(
@@ -41,18 +41,24 @@ def target_assign(
     name: str | None = None,
 ) -> tuple[paddle.Tensor, paddle.Tensor]:
     """For each prediction, the row of its image's LoD targets that it matches, and a weight of 1 if it counts."""
-    counts = paddle.static.nn.sequence_pad(input, paddle.zeros([1], input.dtype))[1]
+    _, counts = paddle.static.nn.sequence_pad(input, paddle.zeros([1], input.dtype))
+    first_rows = (paddle.cumsum(counts) - counts).unsqueeze(1)
     matches = matched_indices.astype("int64")
     is_matched = (matches >= 0).astype("int64")
-    rows = (matches + (paddle.cumsum(counts) - counts).unsqueeze(1)) * is_matched
+    rows = (matches + first_rows) * is_matched
     columns = (paddle.cumsum(paddle.ones_like(matches), axis=1) - 1) % paddle.shape(input)[1].astype("int64")
     targets = paddle.gather_nd(input, paddle.stack([rows, columns], axis=2))
     weights = is_matched.astype("float32")
+
     if negative_indices is not None:
         negatives = negative_indices.astype("int64")
-        marks = paddle.static.nn.sequence_scatter(weights * 0, negatives, negatives.astype("float32") * 0 + 1)
-        is_matched, weights = is_matched * (marks == 0).astype("int64"), paddle.clip(weights + marks, max=1.0)
-    is_kept, weights = is_matched.unsqueeze(2).astype("bool").expand_as(targets), weights.unsqueeze(2)
+        ones = negatives.astype("float32") * 0 + 1  # With the LoD of `negatives`.
+        is_negative = paddle.static.nn.sequence_scatter(weights * 0, negatives, ones)
+        is_matched = is_matched * (is_negative == 0).astype("int64")
+        weights = paddle.clip(weights + is_negative, max=1.0)
+
+    weights = weights.unsqueeze(2)
+    is_kept = is_matched.unsqueeze(2).astype("bool").expand_as(targets)
     targets = paddle.where(is_kept, targets, paddle.full_like(targets, mismatch_value or 0))
     targets = paddle.zeros_like(weights, targets.dtype) + targets  # The sum has no LoD, like its left operand.
     targets.stop_gradient = weights.stop_gradient = True
@@ -88,8 +94,9 @@ def ssd_loss(
     hardness = (class_loss + 1) * may_be_negative
     hardness.stop_gradient = True
     hardest_first = paddle.argsort(hardness, axis=1, descending=True)
+    ranking = paddle.argsort(hardest_first, axis=1).astype("float32")
     quota = paddle.floor(is_positive.sum(axis=1, keepdim=True) * neg_pos_ratio)
-    is_negative = may_be_negative * (paddle.argsort(hardest_first, axis=1).astype("float32") < quota).astype("float32")
+    is_negative = may_be_negative * (ranking < quota).astype("float32")
     is_negative.stop_gradient = True
 
     offsets, _ = target_assign(paddle.vision.ops.box_coder(prior_box, prior_box_var, gt_box), matches)
@@ -123,8 +130,12 @@ def generate_proposal_labels(
 ) -> tuple[paddle.Tensor, ...]:
     """Proposals sampled for training, with their classes, box targets, and inside and outside weights."""
     inputs = {"RpnRois": rpn_rois, "GtClasses": gt_classes, "IsCrowd": is_crowd, "GtBoxes": gt_boxes, "ImInfo": im_info}
-    outputs = {"Rois": rpn_rois.dtype, "LabelsInt32": gt_classes.dtype}
-    outputs.update(
-        dict.fromkeys(["BboxTargets", "BboxInsideWeights", "BboxOutsideWeights", "MaxOverlapWithGT"], rpn_rois.dtype)
-    )
-    return run_without_gradient("generate_proposal_labels", inputs, outputs, **attrs)[:5]
+    outputs = {
+        "Rois": rpn_rois.dtype,
+        "LabelsInt32": gt_classes.dtype,
+        "BboxTargets": rpn_rois.dtype,
+        "BboxInsideWeights": rpn_rois.dtype,
+        "BboxOutsideWeights": rpn_rois.dtype,
+        "MaxOverlapWithGT": rpn_rois.dtype,  # The operator requires it; Paddle 1.x had no such result.
+    }
+    return run_without_gradient("generate_proposal_labels", inputs, outputs, **attrs)[:-1]

@@ -9,7 +9,7 @@ import numpy as np
 import paddle
 import paddle.nn.functional as F
 
-from .arithmetic import is_paddle_tensor
+from .mixed_values import is_paddle_tensor
 
 
 def as_float_tensor(value: Any) -> paddle.Tensor:
@@ -25,9 +25,11 @@ class NormalDistribution:
         self.loc, self.scale = as_float_tensor(loc), as_float_tensor(scale)
 
     def sample(self, shape: list[int], seed: int = 0) -> paddle.Tensor:
-        both = self.loc + self.scale
-        sizes = [paddle.shape(both)[axis] if size < 0 else size for axis, size in enumerate(both.shape)]
-        noise = paddle.tensor.random.gaussian([*shape, *([] if self.is_scalar else sizes)], seed=seed)
+        sizes = []
+        if not self.is_scalar:
+            both = self.loc + self.scale
+            sizes = [paddle.shape(both)[axis] if size < 0 else size for axis, size in enumerate(both.shape)]
+        noise = paddle.tensor.random.gaussian([*shape, *sizes], seed=seed)
         return noise * self.scale + self.loc
 
     def entropy(self) -> paddle.Tensor:

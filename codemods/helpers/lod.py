@@ -1,4 +1,4 @@
-"""LoD operators that Paddle 2.6 still has, but no longer wraps in a function."""
+"""Setting and keeping LoD on Paddle 2.6."""
 
 from __future__ import annotations
 
@@ -6,18 +6,7 @@ from typing import Any
 
 import paddle
 
-
-def run_operator(kind: Any, inputs: dict[str, Any], outputs: dict[str, Any], **attrs: Any) -> list[paddle.Tensor]:
-    """Run an operator that has no Python function. `kind` is its type or its `LayerHelper`; `outputs` holds dtypes."""
-    helper = paddle.base.layer_helper.LayerHelper(kind) if isinstance(kind, str) else kind
-    results = {slot: helper.create_variable_for_type_inference(dtype) for slot, dtype in outputs.items()}
-    helper.append_op(
-        type=helper.layer_type,
-        inputs={slot: value for slot, value in inputs.items() if value is not None},
-        outputs=results,
-        attrs={key: value for key, value in attrs.items() if value is not None},
-    )
-    return list(results.values())
+from .raw_operators import run_operator
 
 
 def lod_reset(x: paddle.Tensor, y: paddle.Tensor | None = None, target_lod: Any = None) -> paddle.Tensor:
@@ -28,8 +17,9 @@ def lod_reset(x: paddle.Tensor, y: paddle.Tensor | None = None, target_lod: Any 
 
 def lod_append(x: paddle.Tensor, level: Any) -> paddle.Tensor:
     """`x` with one more LoD level, given as a tensor or a list of offsets."""
-    y, offsets = (level, None) if isinstance(level, paddle.static.Variable) else (None, list(level))
-    return run_operator("lod_reset", {"X": x, "Y": y}, {"Out": x.dtype}, target_lod=offsets, append=True)[0]
+    if isinstance(level, paddle.static.Variable):
+        return run_operator("lod_reset", {"X": x, "Y": level}, {"Out": x.dtype}, append=True)[0]
+    return run_operator("lod_reset", {"X": x}, {"Out": x.dtype}, target_lod=list(level), append=True)[0]
 
 
 def im2sequence(
@@ -42,17 +32,19 @@ def im2sequence(
     name: str | None = None,
 ) -> paddle.Tensor:
     """One sequence for each image, whose steps are its flattened patches."""
-    kernels, strides, paddings, out_stride = (
-        [size, size] if isinstance(size, int) else list(size) for size in (filter_size, stride, padding, out_stride)
-    )
+
+    def as_list(size: Any) -> list[int]:
+        return [size, size] if isinstance(size, int) else list(size)
+
+    paddings = as_list(padding)
     return run_operator(
         "im2sequence",
         {"X": input, "Y": input_image_size},
         {"Out": input.dtype},
-        kernels=kernels,
-        strides=strides,
+        kernels=as_list(filter_size),
+        strides=as_list(stride),
         paddings=paddings * 2 if len(paddings) == 2 else paddings,
-        out_stride=out_stride,
+        out_stride=as_list(out_stride),
     )[0]
 
 
@@ -70,13 +62,14 @@ def full_for_each_sequence(
     input: paddle.Tensor, shape: Any, dtype: Any, value: float, input_dim_idx: int = 0, output_dim_idx: int = 0
 ) -> paddle.Tensor:
     """A constant with the batch size of `input`: its number of sequences if it has LoD, or else of rows."""
-    kind = dtype if isinstance(dtype, paddle.dtype) else paddle.base.framework.convert_np_dtype_to_dtype_(dtype)
+    if not isinstance(dtype, paddle.dtype):
+        dtype = paddle.base.framework.convert_np_dtype_to_dtype_(dtype)
     (filled,) = run_operator(
         "fill_constant_batch_size_like",
         {"Input": input},
-        {"Out": kind},
+        {"Out": dtype},
         shape=list(shape),
-        dtype=kind,
+        dtype=dtype,
         value=float(value),
         input_dim_idx=input_dim_idx,
         output_dim_idx=output_dim_idx,

@@ -7,7 +7,7 @@ from typing import Any
 import paddle
 import paddle.nn.functional as F
 
-from .lod import run_operator
+from .raw_operators import run_operator
 from .rnn_loop import run_rnn
 
 
@@ -27,7 +27,8 @@ def dynamic_lstm(
     name: str | None = None,
 ) -> tuple[paddle.Tensor, paddle.Tensor]:
     """The hidden and cell states of an LSTM over LoD sequences, already projected to `size` = 4 * width."""
-    layer, width = paddle.base.layer_helper.LayerHelper("lstm", name=name), size // 4
+    layer = paddle.base.layer_helper.LayerHelper("lstm", name=name)
+    width = size // 4
     weight = layer.create_parameter(param_attr, [width, 4 * width], dtype)
     bias = layer.create_parameter(bias_attr, [1, (7 if use_peepholes else 4) * width], dtype, is_bias=True)
     hidden, cell, _, _ = run_operator(
@@ -89,13 +90,16 @@ def dynamic_lstmp(
     proj_clip: float | None = None,
 ) -> tuple[paddle.Tensor, paddle.Tensor]:
     """The projections and cell states of a projected LSTM over LoD sequences, run on the padded batch."""
-    layer, width = paddle.base.layer_helper.LayerHelper("lstmp", name=name), size // 4
+    layer = paddle.base.layer_helper.LayerHelper("lstmp", name=name)
+    width = size // 4
     weight = layer.create_parameter(param_attr, [proj_size, 4 * width], dtype)
     projector = layer.create_parameter(param_attr, [width, proj_size], dtype)
     bias = layer.create_parameter(bias_attr, [1, (7 if use_peepholes else 4) * width], dtype, is_bias=True)
     peepholes = paddle.split(bias[:, 4 * width :], 3, axis=1) if use_peepholes else [0.0] * 3
+    input_peephole, forget_peephole, output_peephole = peepholes
     # The operator applied the cell's activation to the projection, whichever one was named for it.
-    proj_activation = "identity" if proj_activation == "identity" else cell_activation
+    if proj_activation != "identity":
+        proj_activation = cell_activation
 
     def activate(x: paddle.Tensor, function: str) -> paddle.Tensor:
         return x if function == "identity" else getattr(F, function)(x)
@@ -105,18 +109,23 @@ def dynamic_lstmp(
 
     def step(gates: paddle.Tensor, state: list[paddle.Tensor]) -> tuple[Any, Any]:
         projection, cell = state
-        candidate, keep, forget, show = paddle.split(gates + paddle.matmul(projection, weight), 4, axis=1)
-        keep = activate(keep + cell * peepholes[0], gate_activation)
-        forget = activate(forget + cell * peepholes[1], gate_activation)
-        cell = limit(keep * activate(candidate, candidate_activation) + forget * cell, cell_clip)
-        hidden = activate(show + cell * peepholes[2], gate_activation) * activate(cell, cell_activation)
+        gates = gates + paddle.matmul(projection, weight)
+        candidate, input_gate, forget_gate, output_gate = paddle.split(gates, 4, axis=1)
+        input_gate = activate(input_gate + cell * input_peephole, gate_activation)
+        forget_gate = activate(forget_gate + cell * forget_peephole, gate_activation)
+        cell = limit(input_gate * activate(candidate, candidate_activation) + forget_gate * cell, cell_clip)
+        output_gate = activate(output_gate + cell * output_peephole, gate_activation)
+        hidden = output_gate * activate(cell, cell_activation)
         projection = limit(activate(paddle.matmul(hidden, projector), proj_activation), proj_clip)
         return [projection, cell], [projection, cell]
 
     padded, lengths = paddle.static.nn.sequence_pad(input + bias[:, : 4 * width], paddle.zeros([1], dtype))
     batch = paddle.shape(padded)[0]
-    start = [paddle.zeros([batch, n], dtype) if s is None else s for s, n in ((h_0, proj_size), (c_0, width))]
-    (projections, cells), _ = run_rnn(step, padded, start, lengths, is_reverse=is_reverse)
+    if h_0 is None:
+        h_0 = paddle.zeros([batch, proj_size], dtype)
+    if c_0 is None:
+        c_0 = paddle.zeros([batch, width], dtype)
+    (projections, cells), _ = run_rnn(step, padded, [h_0, c_0], lengths, is_reverse=is_reverse)
     cells = paddle.static.nn.sequence_unpad(cells, lengths)
     cells.stop_gradient = True
     return paddle.static.nn.sequence_unpad(projections, lengths), cells

@@ -21,9 +21,12 @@ def conv_stack(
     drop_rate: Any = 0.0,
 ) -> paddle.Tensor:
     """Convolutions in a row, each with optional batch norm and dropout. Each option is one value, or one a layer."""
-    options = (size, padding, param_attr, with_batch_norm, drop_rate)
-    columns = [option if hasattr(option, "__len__") else [option] * len(filters) for option in options]
-    for count, kernel, pad, attr, is_normalized, rate in zip(filters, *columns):
+
+    def per_layer(option: Any) -> Any:
+        return option if hasattr(option, "__len__") else [option] * len(filters)
+
+    options = map(per_layer, (size, padding, param_attr, with_batch_norm, drop_rate))
+    for count, kernel, pad, attr, is_normalized, rate in zip(filters, *options):
         x = conv2d(x, count, kernel, padding=pad, param_attr=attr, act=None if is_normalized else act)
         if is_normalized:
             x = F.dropout(batch_norm(x, act=act), rate, mode="downscale_in_infer")
@@ -34,11 +37,14 @@ def multi_head_attention(
     queries: paddle.Tensor, keys: paddle.Tensor, values: paddle.Tensor, fc: Any, heads: int = 1, drop_rate: float = 0.0
 ) -> paddle.Tensor:
     """Scaled dot-product attention. With several heads, each input is first projected by an `fc` layer."""
-    inputs = [queries, keys, values]
+
+    def split_into_heads(x: paddle.Tensor) -> paddle.Tensor:
+        width = x.shape[-1]
+        projected = fc(x, width, num_flatten_dims=2)
+        return projected.reshape([0, 0, heads, width // heads]).transpose([0, 2, 1, 3])
+
     if heads > 1:
-        inputs = [fc(x, x.shape[-1], 2).reshape([0, 0, heads, x.shape[-1] // heads]) for x in inputs]
-        inputs = [x.transpose([0, 2, 1, 3]) for x in inputs]
-    q, k, v = inputs
-    weights = F.softmax(paddle.matmul(q * k.shape[-1] ** -0.5, k, transpose_y=True))
-    out = paddle.matmul(F.dropout(weights, drop_rate, mode="downscale_in_infer"), v)
+        queries, keys, values = map(split_into_heads, (queries, keys, values))
+    weights = F.softmax(paddle.matmul(queries * keys.shape[-1] ** -0.5, keys, transpose_y=True))
+    out = paddle.matmul(F.dropout(weights, drop_rate, mode="downscale_in_infer"), values)
     return out.transpose([0, 2, 1, 3]).flatten(2) if heads > 1 else out

@@ -13,7 +13,8 @@ def avg_pool_over_padding(
     x: paddle.Tensor, size: Any, stride: Any = 1, padding: Any = 0, ceil_mode: bool = False, data_format: str = "NCHW"
 ) -> paddle.Tensor:
     """Average pooling that divides by the whole window, also where that overhangs the edge."""
-    rank, channels = len(x.shape) - 2, x.shape[1 if data_format[1] == "C" else -1]
+    rank = len(x.shape) - 2
+    channels = x.shape[1 if data_format.startswith("NC") else -1]
     size, stride = np.broadcast_to(size, rank).tolist(), np.broadcast_to(stride, rank).tolist()
     if ceil_mode and not isinstance(padding, str):
         x = F.pad(x, [side for step in stride[::-1] for side in (0, step - 1)], data_format=data_format)
@@ -37,7 +38,7 @@ def pool_by_type(
     rank = len(x.shape) - 2
     if global_pooling:
         pool = getattr(F, f"adaptive_{pool_type}_pool{rank}d")
-        if data_format[1] == "C":
+        if data_format.startswith("NC"):
             return pool(x, 1)
         return paddle.moveaxis(pool(paddle.moveaxis(x, -1, 1), 1), 1, -1)
     if pool_type == "avg" and not exclusive:

@@ -8,10 +8,13 @@ import numpy as np
 import paddle
 import paddle.nn.functional as F
 
+from .mixed_values import is_paddle_tensor
+
 
 def scaled_size(x: paddle.Tensor, scale: Any, data_format: str = "NCHW") -> list[Any]:
     """The spatial sizes of `x` times `scale`, rounded down."""
-    first, sizes = 2 if data_format[1] == "C" else 1, []
+    first = 2 if data_format.startswith("NC") else 1
+    sizes = []
     for axis in range(first, first + len(x.shape) - 2):
         if x.shape[axis] >= 0 and isinstance(scale, (int, float)):
             sizes.append(int(np.float32(x.shape[axis]) * np.float32(scale)))
@@ -23,7 +26,7 @@ def scaled_size(x: paddle.Tensor, scale: Any, data_format: str = "NCHW") -> list
 def resize_nearest_aligned(x: paddle.Tensor, size: Any, data_format: str = "NCHW") -> paddle.Tensor:
     """Nearest-neighbour resizing that aligns the corners, which `F.interpolate` refuses to do."""
     for index, axis in enumerate((2, 3) if data_format == "NCHW" else (1, 2)):
-        length = size[index].astype("float32") if hasattr(size[index], "stop_gradient") else int(size[index])
+        length = size[index].astype("float32") if is_paddle_tensor(size[index]) else int(size[index])
         steps = paddle.arange(length, dtype="float32")
         ratio = (paddle.shape(x)[axis].astype("float32") - 1) / paddle.clip(steps.max(), min=1.0)
         sources = ((steps * ratio).astype("float64") + 0.5).astype("int64")
@@ -50,7 +53,9 @@ def resize_image(
     mode = mode.lower()
     if mode == "nearest" and align_corners:
         return resize_nearest_aligned(x, size, data_format)
-    return F.interpolate(x, size, None, mode, align_corners, align_mode, data_format)
+    return F.interpolate(
+        x, size, mode=mode, align_corners=align_corners, align_mode=align_mode, data_format=data_format
+    )
 
 
 def short_side_size(x: paddle.Tensor, length: int) -> list[int]:

@@ -7,67 +7,7 @@ from typing import Any
 import paddle
 import paddle.nn.functional as F
 
-
-def empty_array(dtype: Any) -> Any:
-    """A tensor array that is empty at the start of every run. Paddle 2.6's keeps its length from the run before."""
-    array = paddle.tensor.create_array(dtype)
-    if isinstance(array, paddle.static.Variable):
-        blank = paddle.tensor.create_array(dtype)
-        blank.stop_gradient = True
-        paddle.assign(blank, array)
-        array.stop_gradient = False
-    return array
-
-
-def with_known_sizes(x: paddle.Tensor, shape: Any) -> paddle.Tensor:
-    """`x` with the sizes in `shape` that are known. Paddle forgets them in a tensor array."""
-    return x if list(x.shape) == list(shape) else x.reshape([max(size, 0) for size in shape])
-
-
-def array_from(first: paddle.Tensor) -> Any:
-    """A tensor array that starts with this item."""
-    return paddle.tensor.array_write(first, paddle.zeros([1], "int64"), empty_array(first.dtype))
-
-
-def array_item(array: Any, index: paddle.Tensor, like: paddle.Tensor) -> paddle.Tensor:
-    """An item of a tensor array whose items are shaped as `like`."""
-    return with_known_sizes(paddle.tensor.array_read(array, index), like.shape)
-
-
-def stacked_items(array: Any, like: paddle.Tensor) -> paddle.Tensor:
-    """The items of a tensor array, which are shaped as `like`, along a new first axis."""
-    stack = paddle.tensor.manipulation.tensor_array_to_tensor(array, axis=0, use_stack=True)[0]
-    return with_known_sizes(stack, [-1, *like.shape])
-
-
-def tied_to_last_items(results: Any, last_items: Any) -> Any:
-    """`results` plus zero, so that each array's last item gets a gradient. Paddle 2.6 would reuse an earlier run's."""
-    items = [x for x in paddle.utils.flatten(last_items) if isinstance(x, paddle.static.Variable)]
-    items = [x for x in items if paddle.is_floating_point(x)]
-    if not items:
-        return results
-    nothings = [paddle.where(paddle.zeros_like(x, "bool"), x, paddle.zeros_like(x)).sum() for x in items]
-    zero = paddle.add_n([nothing.astype("float32") for nothing in nothings])
-    return paddle.utils.map_structure(lambda x: x + zero.astype(x.dtype) if paddle.is_floating_point(x) else x, results)
-
-
-def arrays_outside_loop(outputs: Any) -> Any:
-    """A tensor array for each output of the `While` body that is being built; they outlive the loop."""
-    program = paddle.static.default_main_program()
-    has_blocks = isinstance(program, paddle.base.framework.Program)  # Paddle 2
-    if has_blocks:
-        body = program.current_block()
-        program.current_block_idx = body.parent_idx
-    arrays = paddle.utils.map_structure(lambda output: empty_array(output.dtype), outputs)
-    if has_blocks:
-        program.current_block_idx = body.idx
-        return arrays
-    creations = [array.get_defining_op() for array in paddle.utils.flatten(arrays)]
-    body = creations[0].get_parent_block()
-    # Parameters that the cell has just made belong outside too, or they would not be trained.
-    for op in [op for op in body.ops if op.name() == "builtin.parameter"] + creations:
-        op.move_before(body.parent_op)
-    return arrays
+from .loop_arrays import array_from, arrays_outside_loop, read_items, stacked_items, tied_to_last_items, write_items
 
 
 def run_rnn(
@@ -80,7 +20,7 @@ def run_rnn(
     **kwargs: Any,
 ) -> Any:
     """Run a cell along the time axis of a static graph. Returns the outputs of all steps and the last states."""
-    each, write = paddle.utils.map_structure, paddle.tensor.array_write
+    map_nest = paddle.utils.map_structure
     if initial_states is None:
         initial_states = cell.get_initial_states(batch_ref=inputs, batch_dim_idx=1 if time_major else 0)
     for state in paddle.utils.flatten(initial_states):
@@ -96,25 +36,29 @@ def run_rnn(
         is_running = paddle.gather(mask, now).reshape([-1] + [1] * (new.ndim - 1)).astype(new.dtype)
         return new * is_running + old * (1 - is_running)
 
-    inputs = each(lambda x: in_order(swap_axes(x)), inputs)
-    steps = paddle.shape(paddle.utils.flatten(inputs)[0])[:1].astype("int64")
+    inputs = map_nest(lambda x: in_order(swap_axes(x)), inputs)
+    step_count = paddle.shape(paddle.utils.flatten(inputs)[0])[:1].astype("int64")
     if sequence_length is not None:
-        mask = in_order(F.sequence_mask(sequence_length, steps.astype("int32"), "float32").transpose([1, 0]))
-    histories = each(array_from, initial_states)
+        mask = in_order(F.sequence_mask(sequence_length, step_count.astype("int32"), "float32").transpose([1, 0]))
+    state_arrays = map_nest(array_from, initial_states)
     step = paddle.zeros([1], "int64")
-    goes_on = step < steps
+    goes_on = step < step_count
+
     with paddle.static.nn.control_flow.While(goes_on).block():
         now, following = paddle.assign(step), step + 1  # The backward pass needs each step's own index.
-        states = each(lambda history, first: array_item(history, now, first), histories, initial_states)
-        step_inputs = each(lambda x: paddle.gather(x, now).squeeze(0), inputs)
-        outputs, new_states = cell(step_inputs, each(lambda state: state, states), **kwargs)
+        states = read_items(state_arrays, now, like=initial_states)
+        step_inputs = map_nest(lambda x: paddle.gather(x, now).squeeze(0), inputs)
+        own_states = map_nest(lambda state: state, states)  # New lists, which the cell may change.
+        outputs, new_states = cell(step_inputs, own_states, **kwargs)
+        paddle.utils.assert_same_structure(new_states, states)
         if sequence_length is not None:
-            new_states = each(unless_ended, new_states, states)
-        each(lambda state, history: write(state, following, history), new_states, histories)
-        records = arrays_outside_loop(outputs)
-        each(lambda output, record: write(output, now, record), outputs, records)
+            new_states = map_nest(unless_ended, new_states, states)
+        write_items(new_states, following, state_arrays)
+        output_arrays = arrays_outside_loop(outputs)
+        write_items(outputs, now, output_arrays)
         paddle.assign(following, step)
-        paddle.assign(following < steps, goes_on)
-    all_outputs = each(lambda record, output: swap_axes(in_order(stacked_items(record, output))), records, outputs)
-    last_states = each(lambda history, first: array_item(history, steps, first), histories, initial_states)
+        paddle.assign(following < step_count, goes_on)
+
+    all_outputs = map_nest(lambda x: swap_axes(in_order(x)), map_nest(stacked_items, output_arrays, outputs))
+    last_states = read_items(state_arrays, step_count, like=initial_states)
     return tied_to_last_items((all_outputs, last_states), last_states)

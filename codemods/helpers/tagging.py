@@ -8,7 +8,7 @@ import numpy as np
 import paddle
 import paddle.nn.functional as F
 
-from .lod import run_operator
+from .raw_operators import run_operator
 
 
 def linear_chain_crf(
@@ -45,7 +45,7 @@ def chunk_eval(
     """Precision, recall and F1, then the numbers of inferred, labelled and correct chunks."""
     scores = dict.fromkeys(["Precision", "Recall", "F1-Score"], "float32")
     counts = dict.fromkeys(["NumInferChunks", "NumLabelChunks", "NumCorrectChunks"], "int64")
-    results = run_operator(
+    precision, recall, f1, *numbers = run_operator(
         "chunk_eval",
         {"Inference": input, "Label": label, "SeqLength": seq_length},
         {**scores, **counts},
@@ -54,8 +54,8 @@ def chunk_eval(
         excluded_chunk_types=excluded_chunk_types or [],
     )
     if paddle.in_dynamic_mode():  # There the operator loses this result.
-        results[2] = 2 * results[0] * results[1] / paddle.clip(results[0] + results[1], min=1e-12)
-    return tuple(results)
+        f1 = 2 * precision * recall / paddle.clip(precision + recall, min=1e-12)
+    return (precision, recall, f1, *numbers)
 
 
 def warpctc(
@@ -90,7 +90,8 @@ def ctc_greedy_decoder(
     is_new = paddle.logical_or(best != paddle.roll(best, 1, axis=1), place == 0)
     is_kept = (is_new & (best != blank) & (place < input_length.reshape([-1, 1]))).astype("int64")
     lengths = is_kept.sum(axis=1, keepdim=True)
-    kept_first = paddle.argsort(place - is_kept * 2**24, axis=1)
+    longer_than_any_row = 2**24
+    kept_first = paddle.argsort(place - is_kept * longer_than_any_row, axis=1)
     tokens = paddle.where(place < lengths, paddle.index_sample(best, kept_first), paddle.full_like(best, padding_value))
     return tokens, lengths
 
@@ -125,12 +126,15 @@ class EditDistanceEvaluator:
     def __init__(self, input: paddle.Tensor, label: paddle.Tensor, ignored_tokens: Any = None) -> None:
         layer = paddle.utils.unique_name.generate("edit_distance")
         distances, count = edit_distance(input, label, ignored_tokens=ignored_tokens)
-        distance, wrong = distances.sum().reshape([1]), (distances != 0).astype("int64").sum().reshape([1])
-        self.metrics, self.states = [distance, wrong], []
+        distance = distances.sum().reshape([1])
+        wrong = (distances != 0).astype("int64").sum().reshape([1])
+        self.metrics = [distance, wrong]
+        self.states = []
         for suffix, amount in (("total_distance", distance), ("seq_num", count), ("instance_error", wrong)):
             name = f"{paddle.utils.unique_name.generate(layer)}_{suffix}"
-            self.states.append(paddle.static.create_global_var([1], 0, amount.dtype, persistable=True, name=name))
-            paddle.assign(self.states[-1] + amount, self.states[-1])
+            total = paddle.static.create_global_var([1], 0, amount.dtype, persistable=True, name=name)
+            paddle.assign(total + amount, total)
+            self.states.append(total)
 
     def reset(self, executor: Any, reset_program: Any = None) -> None:
         for state, dtype in zip(self.states, ("float32", "int64", "int64")):
@@ -138,5 +142,6 @@ class EditDistanceEvaluator:
 
     def eval(self, executor: Any, eval_program: Any = None) -> tuple[Any, Any]:
         scope = paddle.static.global_scope()
-        distance, count, wrong = (np.array(scope.find_var(s.name).get_tensor()).astype("float32") for s in self.states)
+        totals = (scope.find_var(state.name).get_tensor() for state in self.states)
+        distance, count, wrong = (np.array(total).astype("float32") for total in totals)
         return distance / count, wrong / count

@@ -12,8 +12,11 @@ def reduce_with_ties(extreme: Any, x: paddle.Tensor, axis: Any = None, keepdim: 
     out = extreme(x, axis, keepdim)
     if not paddle.is_floating_point(x):
         return out
-    others = paddle.sum((x == extreme(x, axis, True)).astype(x.dtype), axis, keepdim=keepdim).detach() - 1
-    return paddle.where(paddle.isfinite(out), out + (out - out.detach()) * others, out)
+    is_extreme = x == extreme(x, axis, keepdim=True)
+    ties = paddle.sum(is_extreme.astype(x.dtype), axis, keepdim=keepdim).detach()
+    # The same value, with `ties` times the gradient.
+    boosted = out + (out - out.detach()) * (ties - 1)
+    return paddle.where(paddle.isfinite(out), boosted, out)
 
 
 def larger_of(x: paddle.Tensor, y: paddle.Tensor) -> paddle.Tensor:

@@ -24,5 +24,5 @@ def hsigmoid_layer(
     nodes = num_classes - 1 if path_table is None else num_classes
     weight = create_parameter([nodes, x.shape[1]], x.dtype, name, paddle.ParamAttr._to_attr(param_attr))
     bias_attr = paddle.ParamAttr._to_attr(bias_attr)
-    bias = create_parameter([nodes, 1], x.dtype, name, bias_attr, True) if bias_attr else None
+    bias = create_parameter([nodes, 1], x.dtype, name, bias_attr, is_bias=True) if bias_attr else None
     return F.hsigmoid_loss(x, label, num_classes, weight, bias, path_table, path_code)

@@ -25,8 +25,8 @@ def crop_to(x: paddle.Tensor, shape: Any, offsets: Any = None) -> paddle.Tensor:
     """Crop to `shape`: a list, or a tensor whose shape (not its values) is wanted."""
     if not isinstance(shape, (list, tuple)):
         shape = [size if size >= 0 else paddle.shape(shape)[axis] for axis, size in enumerate(shape.shape)]
-    starts = [0 if offsets is None else offsets[axis] for axis in range(len(shape))]
-    for axis, (start, size) in enumerate(zip(starts, shape)):
+    for axis, size in enumerate(shape):
+        start = 0 if offsets is None else offsets[axis]
         if not isinstance(size, int) or size >= 0:
             x = paddle.slice(x, [axis], [start], [start + size])
     return x
@@ -36,7 +36,8 @@ def scale_channels(
     x: paddle.Tensor, scale: paddle.Tensor, bias: paddle.Tensor, data_layout: str = "NCHW"
 ) -> paddle.Tensor:
     """Multiply each channel by its `scale` and add its `bias`."""
-    shape = [-1] + [1] * (len(x.shape) - 2 if data_layout == "NCHW" else 0)
+    axes_after_channels = len(x.shape) - 2 if data_layout == "NCHW" else 0
+    shape = [-1] + [1] * axes_after_channels
     return x * scale.reshape(shape) + bias.reshape(shape)
 
 

@@ -12,14 +12,26 @@ from ..helpers.named_activation import activate_by_name
 from .parameters import parameter
 
 
+def channel_count(x: Any, data_format: str) -> int:
+    """The number of channels, which come straight after the batch or last."""
+    return int(x.shape[1 if data_format.startswith("NC") else -1])
+
+
+def spatial_sizes(x: Any, data_format: str) -> Any:
+    """The sizes of the axes other than the batch and the channels."""
+    return x.shape[2:] if data_format.startswith("NC") else x.shape[1:-1]
+
+
 def conv_parameters(
     layer: str, x: Any, channels: int, filters: int, size: Any, groups: int, param_attr: Any, bias_attr: Any
 ) -> tuple[Any, Any]:
     """The weight and bias of a convolution."""
     kernel = np.broadcast_to(size, len(x.shape) - 2).tolist()
-    init = paddle.nn.initializer.Normal(0.0, float(2 / abs(channels * np.prod(kernel))) ** 0.5)
+    fan_in = abs(channels * np.prod(kernel))
+    init = paddle.nn.initializer.Normal(0.0, float(2 / fan_in) ** 0.5)
     weight = parameter(layer, param_attr, [filters, channels // groups, *kernel], init, dtype=x.dtype)
-    return weight, parameter(layer, bias_attr, [filters], bias=True, dtype=x.dtype)
+    bias = parameter(layer, bias_attr, [filters], bias=True, dtype=x.dtype)
+    return weight, bias
 
 
 def transposed_kernel(sizes: Any, output_size: Any, filter_size: Any, padding: Any, stride: Any, dilation: Any) -> Any:
@@ -30,8 +42,9 @@ def transposed_kernel(sizes: Any, output_size: Any, filter_size: Any, padding: A
     if output_size is None:
         raise ValueError("a transposed convolution needs `filter_size` or `output_size`")
     pads = np.ravel(0 if isinstance(padding, str) else padding)
-    total = pads.reshape(rank, 2).sum(1) if len(pads) == 2 * rank else 2 * pads
-    return ((np.array(output_size) - (np.array(sizes) - 1) * stride + total - 1) // dilation + 1).tolist()
+    both_sides = pads.reshape(rank, 2).sum(1) if len(pads) == 2 * rank else 2 * pads
+    dilated_kernel = np.array(output_size) - (np.array(sizes) - 1) * stride + both_sides
+    return ((dilated_kernel - 1) // dilation + 1).tolist()
 
 
 def conv2d(
@@ -50,7 +63,7 @@ def conv2d(
     data_format: str = "NCHW",
 ) -> Any:
     """A 2-D convolution layer. `use_cudnn` only affects the automatic name of a depthwise one."""
-    channels = input.shape[1 if data_format == "NCHW" else -1]
+    channels = channel_count(input, data_format)
     is_depthwise = channels == groups and num_filters % channels == 0 and not use_cudnn
     name = name or paddle.utils.unique_name.generate("depthwise_conv2d" if is_depthwise else "conv2d")
     weight, bias = conv_parameters(name, input, channels, num_filters, filter_size, groups or 1, param_attr, bias_attr)
@@ -73,7 +86,7 @@ def conv3d(
     data_format: str = "NCDHW",
 ) -> Any:
     """A 3-D convolution layer. `use_cudnn` has no effect."""
-    channels = input.shape[1 if data_format == "NCDHW" else -1]
+    channels = channel_count(input, data_format)
     name = name or paddle.utils.unique_name.generate("conv3d")
     weight, bias = conv_parameters(name, input, channels, num_filters, filter_size, groups or 1, param_attr, bias_attr)
     return activate_by_name(F.conv3d(input, weight, bias, stride, padding, dilation, groups or 1, data_format), act)
@@ -96,10 +109,13 @@ def conv2d_transpose(
     data_format: str = "NCHW",
 ) -> Any:
     """A transposed 2-D convolution layer. `use_cudnn` only affects the automatic name of a depthwise one."""
-    channels, sizes = (input.shape[1], input.shape[2:]) if data_format == "NCHW" else (input.shape[3], input.shape[1:3])
+    channels = channel_count(input, data_format)
     is_depthwise = channels == groups == num_filters and not use_cudnn
-    name = name or paddle.utils.unique_name.generate("depthwise_" * is_depthwise + "conv2d_transpose")
-    groups, kernel = groups or 1, transposed_kernel(sizes, output_size, filter_size, padding, stride, dilation)
+    name = name or paddle.utils.unique_name.generate(
+        "depthwise_conv2d_transpose" if is_depthwise else "conv2d_transpose"
+    )
+    groups = groups or 1
+    kernel = transposed_kernel(spatial_sizes(input, data_format), output_size, filter_size, padding, stride, dilation)
     weight = parameter(name, param_attr, [channels, num_filters // groups, *kernel], dtype=input.dtype)
     bias = parameter(name, bias_attr, [num_filters], bias=True, dtype=input.dtype)
     options = {"dilation": dilation, "groups": groups, "output_size": output_size, "data_format": data_format}
@@ -123,10 +139,10 @@ def conv3d_transpose(
     data_format: str = "NCDHW",
 ) -> Any:
     """A transposed 3-D convolution layer. `use_cudnn` has no effect."""
-    is_first = data_format == "NCDHW"
-    channels, sizes = (input.shape[1], input.shape[2:]) if is_first else (input.shape[4], input.shape[1:4])
+    channels = channel_count(input, data_format)
     name = name or paddle.utils.unique_name.generate("conv3d_transpose")
-    groups, kernel = groups or 1, transposed_kernel(sizes, output_size, filter_size, padding, stride, dilation)
+    groups = groups or 1
+    kernel = transposed_kernel(spatial_sizes(input, data_format), output_size, filter_size, padding, stride, dilation)
     weight = parameter(name, param_attr, [channels, num_filters // groups, *kernel], dtype=input.dtype)
     bias = parameter(name, bias_attr, [num_filters], bias=True, dtype=input.dtype)
     options = {"dilation": dilation, "groups": groups, "output_size": output_size, "data_format": data_format}

@@ -25,15 +25,18 @@ def fc(
     name = name or paddle.utils.unique_name.generate("fc")
     inputs = input if isinstance(input, (list, tuple)) else [input]
     attrs = list(param_attr) if isinstance(param_attr, (list, tuple)) else [param_attr]
-    if len(attrs) not in (1, len(inputs)):
+    if len(attrs) == 1:
+        attrs *= len(inputs)
+    if len(attrs) != len(inputs):
         raise ValueError(f"{name} has {len(inputs)} inputs and {len(attrs)} parameter attributes")
     products = []
-    for x, attr in zip(inputs, attrs * len(inputs)):
+    for x, attr in zip(inputs, attrs):
         sizes = x.shape[num_flatten_dims:]
-        weight = parameter(name, attr, [np.prod(sizes) if min(sizes) >= 0 else -1, size], dtype=x.dtype)
-        # Not `flatten`, which has no second derivative for a gradient penalty.
-        flat = paddle.reshape(x, [*[0] * num_flatten_dims, weight.shape[0]]) if len(sizes) > 1 else x
-        products.append(paddle.matmul(flat, weight))
+        width = int(np.prod(sizes)) if min(sizes) >= 0 else -1
+        weight = parameter(name, attr, [width, size], dtype=x.dtype)
+        if len(sizes) > 1:  # Not `flatten`, which has no second derivative for a gradient penalty.
+            x = paddle.reshape(x, [0] * num_flatten_dims + [width])
+        products.append(paddle.matmul(x, weight))
     out = paddle.add_n(products) if len(products) > 1 else products[0]
     bias = parameter(name, bias_attr, [size], bias=True, dtype=out.dtype)
     return activate_by_name(out if bias is None else out + bias, act)
@@ -54,7 +57,14 @@ def embedding(
 
 def prelu(x: Any, mode: str, param_attr: Any = None, name: str | None = None) -> Any:
     """A leaky ReLU that learns one slope for "all", or one for each "channel" or "element"."""
-    shape = [1] if mode == "all" else {"channel": [1, x.shape[1], 1, 1], "element": [1, *x.shape[1:]]}[mode]
+    if mode == "all":
+        shape = [1]
+    elif mode == "channel":
+        shape = [1, x.shape[1], 1, 1]
+    elif mode == "element":
+        shape = [1, *x.shape[1:]]
+    else:
+        raise ValueError(f"the mode of a PReLU is all, channel or element, not {mode}")
     name = name or paddle.utils.unique_name.generate("prelu")
     slope = parameter(name, param_attr, shape, paddle.nn.initializer.Constant(0.25), dtype=x.dtype)
     if mode == "element":

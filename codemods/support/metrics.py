@@ -16,13 +16,17 @@ def auc(
 
     `paddle.static.auc` forgets the counts after each run.
     """
-    windowed, whole = [(1 + slide_steps) * (num_thresholds + 1) + 1], [1, num_thresholds + 1]
-    shapes = [windowed, windowed, whole, whole]
-    states = [global_var(shape, 0, "int64", paddle.utils.unique_name.generate("_generated_var")) for shape in shapes]
-    areas = []
-    for counts, steps in ((states[2:], 0), (states[:2], slide_steps)):
+
+    def new_counts(shape: list[int]) -> list[Any]:
+        """For each threshold, the count of positive samples and that of negative ones."""
+        return [global_var(shape, 0, "int64", paddle.utils.unique_name.generate("_generated_var")) for _ in range(2)]
+
+    def updated_area(counts: list[Any], steps: int) -> Any:
         area, *updated = paddle._C_ops.auc(scores, label, *counts, None, curve, num_thresholds, steps)
         for new, stored in zip(updated, counts):
             paddle.assign(new, stored)
-        areas.append(area.reshape([1]))
-    return areas[0], areas[1], states
+        return area.reshape([1])
+
+    recent_counts = new_counts([(1 + slide_steps) * (num_thresholds + 1) + 1])
+    all_counts = new_counts([1, num_thresholds + 1])
+    return updated_area(all_counts, 0), updated_area(recent_counts, slide_steps), recent_counts + all_counts

@@ -9,6 +9,7 @@ import paddle
 import paddle.nn.functional as F
 
 from ..helpers.named_activation import activate_by_name
+from .convolutions import channel_count
 from .parameters import parameter
 
 
@@ -37,16 +38,28 @@ def batch_norm(
 ) -> Any:
     """A batch normalization layer. The result is a new value, whatever `in_place` says."""
     name = name or paddle.utils.unique_name.generate("batch_norm")
-    channels = input.shape[1 if data_layout == "NCHW" else -1]
+    channels = channel_count(input, data_layout)
     scale, shift = scale_and_shift(name, input, channels, param_attr, bias_attr)
-    moving = []
-    for moving_name, start in ((moving_mean_name, 0.0), (moving_variance_name, 1.0)):
-        attr = paddle.ParamAttr(moving_name, trainable=False, do_model_average=do_model_average_for_mean_and_var)
-        moving.append(parameter(name, attr, [channels], paddle.nn.initializer.Constant(start), dtype=scale.dtype))
+
+    def statistic(own_name: str | None, start: float) -> Any:
+        attr = paddle.ParamAttr(own_name, trainable=False, do_model_average=do_model_average_for_mean_and_var)
+        return parameter(name, attr, [channels], paddle.nn.initializer.Constant(start), dtype=scale.dtype)
+
+    mean, variance = statistic(moving_mean_name, 0.0), statistic(moving_variance_name, 1.0)
     if isinstance(momentum, paddle.pir.Value):
         momentum = 0.9  # Paddle 1.x accepted a variable, and ignored it.
-    frozen = True if use_global_stats else None  # False would keep batch statistics in an evaluation clone.
-    out = F.batch_norm(input, *moving, scale, shift, not is_test, momentum, epsilon, data_layout, frozen)
+    out = F.batch_norm(
+        input,
+        mean,
+        variance,
+        scale,
+        shift,
+        training=not is_test,
+        momentum=momentum,
+        epsilon=epsilon,
+        data_format=data_layout,
+        use_global_stats=True if use_global_stats else None,  # False would keep batch statistics in a test clone.
+    )
     return activate_by_name(out, act)
 
 
@@ -62,9 +75,11 @@ def layer_norm(
     name: str | None = None,
 ) -> Any:
     """A layer normalization over the axes from `begin_norm_axis` on."""
-    name, shape = name or paddle.utils.unique_name.generate("layer_norm"), input.shape[begin_norm_axis:]
-    attrs = (param_attr if scale else False), (bias_attr if shift else False)
-    weight, bias = scale_and_shift(name, input, int(np.prod(shape)), *attrs)
+    name = name or paddle.utils.unique_name.generate("layer_norm")
+    shape = input.shape[begin_norm_axis:]
+    param_attr = param_attr if scale else False
+    bias_attr = bias_attr if shift else False
+    weight, bias = scale_and_shift(name, input, int(np.prod(shape)), param_attr, bias_attr)
     return activate_by_name(F.layer_norm(input, shape, weight, bias, epsilon), act)
 
 
@@ -80,7 +95,7 @@ def group_norm(
 ) -> Any:
     """A group normalization layer. It has a scale or a shift only where an attribute is given."""
     name = name or paddle.utils.unique_name.generate("group_norm")
-    channels = input.shape[1 if data_layout == "NCHW" else -1]
+    channels = channel_count(input, data_layout)
     weight, bias = scale_and_shift(name, input, channels, param_attr or False, bias_attr or False)
     return activate_by_name(F.group_norm(input, groups, float(epsilon), weight, bias, data_layout), act)
 

@@ -1,0 +1,34 @@
+"""Values that may be tensors, arrays or plain Python."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import paddle
+
+
+def is_paddle_tensor(value: Any) -> bool:
+    """Whether this is a tensor, in either mode."""
+    return hasattr(value, "stop_gradient")
+
+
+def cast_like(value: Any, model: Any) -> Any:
+    """`value` in the dtype of `model`, if both are tensors."""
+    differs = is_paddle_tensor(value) and is_paddle_tensor(model) and value.dtype != model.dtype
+    return value.astype(model.dtype) if differs else value
+
+
+def keep_one_axis(value: Any) -> Any:
+    """A 0-d tensor with shape [1]; any other value as it is."""
+    return value.reshape([1]) if is_paddle_tensor(value) and len(value.shape) == 0 else value
+
+
+def is_given(value: Any) -> bool:
+    """Whether a value is true. A graph tensor always is, though Paddle 3 refuses to say so."""
+    return (is_paddle_tensor(value) and not paddle.in_dynamic_mode()) or bool(value)
+
+
+def as_numbers(values: Any) -> tuple[Any, ...]:
+    """Each array of one element as a plain number."""
+    return tuple(np.asarray(value).item() for value in values)

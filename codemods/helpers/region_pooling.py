@@ -1,0 +1,44 @@
+"""Pooling over regions of an image."""
+
+from __future__ import annotations
+
+import paddle
+import paddle.nn.functional as F
+
+
+def boxes_per_image(rois: paddle.Tensor, counts: paddle.Tensor | None = None) -> paddle.Tensor:
+    """The counts that are given, or else those in the boxes' LoD."""
+    if counts is None:
+        _, counts = paddle.static.nn.sequence_pad(rois, paddle.zeros([1], rois.dtype))
+    return counts
+
+
+def precise_roi_pool(
+    input: paddle.Tensor,
+    rois: paddle.Tensor,
+    batch_roi_nums: paddle.Tensor,
+    spatial_scale: float = 1.0,
+    pooled_height: int = 1,
+    pooled_width: int = 1,
+    name: str | None = None,
+) -> paddle.Tensor:
+    """The exact mean of the bilinearly interpolated features over each bin of each box."""
+
+    def pixel_weights(start: paddle.Tensor, end: paddle.Tensor, bins: int, axis: int) -> paddle.Tensor:
+        """What each pixel along the axis gives to each bin: [boxes, bins, pixels]."""
+        width = F.relu(end - start) / bins
+        edges = start + width * paddle.arange(bins + 1).astype(rois.dtype)
+        pixels = paddle.arange(paddle.shape(input)[axis]).astype(rois.dtype)
+        reach = paddle.clip(edges.unsqueeze(2) - pixels, -1.0, 1.0)
+        area = reach - reach * paddle.abs(reach) / 2  # The integral of a pixel's triangular kernel.
+        return (area[:, 1:] - area[:, :-1]) / paddle.clip(width, min=1e-12).unsqueeze(2)
+
+    box_numbers = paddle.arange(paddle.shape(rois)[0]).astype("int64").unsqueeze(1)
+    image_ends = paddle.cumsum(batch_roi_nums.astype("int64").flatten())
+    image_of_box = (box_numbers >= image_ends).astype("int64").sum(axis=1)
+    image_of_box.stop_gradient = True
+
+    left, top, right, bottom = (rois[:, side : side + 1] * spatial_scale for side in range(4))
+    rows = pixel_weights(top, bottom, pooled_height, axis=2).unsqueeze(1)
+    columns = pixel_weights(left, right, pooled_width, axis=3).unsqueeze(1)
+    return paddle.matmul(rows @ paddle.gather(input, image_of_box), columns, transpose_y=True)
