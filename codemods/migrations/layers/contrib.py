@@ -3,31 +3,8 @@
 from ..engine import STATIC, Example, Manual, Script, api, manual
 from ..sequences.lod_advice import needs_lod
 
-STATES = {"h": "float32[4,4,3]", "c": "float32[4,4,3]", "lengths": "int64[N] = [5, 2, 3, 1]"}
 _COLUMNS = "[part[:, start_index:][:, : None if length == -1 else length] for part in input]"
-_STACK = (
-    "helpers.stacked_rnn(input, [{}], hidden_size, num_layers, sequence_length, dropout_prob, bidirectional, "
-    "batch_first, param_attr, bias_attr, name, gate_activation=gate_activation, activation=activation, dtype=dtype{})"
-)
 
-api(
-    "contrib.layers.basic_gru",
-    _STACK.format("init_hidden", ""),
-    "fluid.contrib.layers.basic_gru(seq, None, 3)",
-    Example("fluid.contrib.layers.basic_gru(seq, h, 3, 2, lengths, bidirectional=True)", STATES),
-    modes=STATIC,
-)
-api(
-    "contrib.layers.basic_lstm",
-    _STACK.format("init_hidden, init_cell", ", forget_bias=forget_bias"),
-    "fluid.contrib.layers.basic_lstm(seq, None, None, 3, batch_first=False, forget_bias=0.0)",
-    Example(
-        "fluid.contrib.layers.basic_lstm(seq, h, c, 3, 2, lengths, bidirectional=True,"
-        " param_attr=fluid.ParamAttr(name='w'), bias_attr=fluid.ParamAttr(name='b'))",
-        STATES,
-    ),
-    modes=STATIC,
-)
 api(
     "contrib.reader.distributed_batch_reader",
     "helpers.distributed_batch_reader",

@@ -60,9 +60,9 @@ def deformable_conv(call: Call) -> str:
             "Paddle now always works as with `im2col_step=1`, and 1.8.5 gave other numbers with a larger step. "
             "If that will do, write `im2col_step=1` and migrate again."
         )
+    home = "support" if call.target == "3" else "paddle.static.nn"
     return (
-        f"{'support' if call.target == '3' else 'paddle.static.nn'}.deform_conv2d(input, offset,"
-        " mask if modulated else None, num_filters, filter_size, stride=stride, padding=padding, dilation=dilation,"
-        " groups=groups or 1, deformable_groups=deformable_groups or 1, weight_attr=param_attr, bias_attr=bias_attr,"
-        " name=name)"
+        f"{home}.deform_conv2d(input, offset, mask if modulated else None, num_filters, filter_size, stride=stride,"
+        " padding=padding, dilation=dilation, groups=groups or 1, deformable_groups=deformable_groups or 1,"
+        " weight_attr=param_attr, bias_attr=bias_attr, name=name)"
     )

@@ -24,16 +24,16 @@ _ASSIGN = needs_lod("pad the ground truth and assign the targets with tensor ope
 _PROPOSE = needs_lod("use the `paddle.vision.ops` functions, which pass the number of boxes in each image.")
 
 
-def forward(code: str) -> Example:
+def _forward_only(code: str) -> Example:
     return Example(code, INPUTS, gradients=False)
 
 
 api(
     "layers.multiclass_nms",
     "helpers.multiclass_nms",
-    forward("layers.multiclass_nms(candidates, chances, 0.2, 5, 4)"),
-    forward("layers.multiclass_nms(candidates, chances, 0.1, -1, -1, 0.6, False, 0.9, background_label=-1)"),
-    forward("layers.multiclass_nms(candidates, chances, score_threshold=2.0, nms_top_k=5, keep_top_k=4)"),
+    _forward_only("layers.multiclass_nms(candidates, chances, 0.2, 5, 4)"),
+    _forward_only("layers.multiclass_nms(candidates, chances, 0.1, -1, -1, 0.6, False, 0.9, background_label=-1)"),
+    _forward_only("layers.multiclass_nms(candidates, chances, score_threshold=2.0, nms_top_k=5, keep_top_k=4)"),
     on3=_SUPPRESS,
 )
 api(
@@ -41,14 +41,14 @@ api(
     "helpers.multiclass_nms(bboxes, scores, score_threshold, nms_top_k, keep_top_k, nms_threshold=nms_threshold, "
     "normalized=normalized, nms_eta=nms_eta, background_label=background_label, name=name, "
     "operator='locality_aware_nms')",
-    forward("layers.locality_aware_nms(candidates * 1, chances[:, :1], 0.2, 5, 4)"),
+    _forward_only("layers.locality_aware_nms(candidates * 1, chances[:, :1], 0.2, 5, 4)"),
     modes=STATIC,
     on3=_SUPPRESS,
 )
 api(
     "contrib.layers.multiclass_nms2",
     "paddle.incubate.layers.nn.multiclass_nms2",
-    forward("fluid.contrib.layers.multiclass_nms2(candidates, chances, 0.2, 5, 4, return_index=True)"),
+    _forward_only("fluid.contrib.layers.multiclass_nms2(candidates, chances, 0.2, 5, 4, return_index=True)"),
     modes=STATIC,
     on3=_SUPPRESS,
 )
@@ -56,16 +56,20 @@ api(
     "layers.matrix_nms",
     "helpers.matrix_nms(bboxes, scores, score_threshold, post_threshold, nms_top_k, keep_top_k, use_gaussian, "
     "gaussian_sigma, background_label, normalized, return_index=return_index, name=name)",
-    forward("layers.matrix_nms(candidates, chances, 0.2, 0.1, 5, 4)"),
-    forward("layers.matrix_nms(candidates, chances, 0.2, 0.1, 5, 4, True, background_label=-1, return_index=True)"),
+    _forward_only("layers.matrix_nms(candidates, chances, 0.2, 0.1, 5, 4)"),
+    _forward_only(
+        "layers.matrix_nms(candidates, chances, 0.2, 0.1, 5, 4, True, background_label=-1, return_index=True)"
+    ),
     modes=STATIC,
     on3=_PROPOSE,
 )
 api(
     "layers.detection_output",
     "helpers.detection_output",
-    forward("layers.detection_output(offsets, logits, priors, variances)"),
-    forward("layers.detection_output(offsets, logits, priors, variances, 1, 0.5, keep_top_k=3, return_index=True)"),
+    _forward_only("layers.detection_output(offsets, logits, priors, variances)"),
+    _forward_only(
+        "layers.detection_output(offsets, logits, priors, variances, 1, 0.5, keep_top_k=3, return_index=True)"
+    ),
     modes=STATIC,
     on3=_SUPPRESS,
 )
@@ -74,7 +78,7 @@ api(
     "helpers.run_without_gradient('retinanet_detection_output', {'BBoxes': bboxes, 'Scores': scores, "
     "'Anchors': anchors, 'ImInfo': im_info}, {'Out': im_info.dtype}, score_threshold=score_threshold, "
     "nms_top_k=nms_top_k, keep_top_k=keep_top_k, nms_threshold=nms_threshold, nms_eta=1.0)[0]",
-    forward("layers.retinanet_detection_output([offsets * 0.1], [logits], [priors * 16], im_info, keep_top_k=4)"),
+    _forward_only("layers.retinanet_detection_output([offsets * 0.1], [logits], [priors * 16], im_info, keep_top_k=4)"),
     modes=STATIC,
     drop="nms_eta",
     on3=_SUPPRESS,
@@ -82,8 +86,8 @@ api(
 api(
     "layers.generate_proposals",
     "helpers.generate_proposals",
-    forward(ANCHORS + "layers.generate_proposals(objectness, deltas, im_info, anchors, spread, 20, 5)"),
-    forward(
+    _forward_only(ANCHORS + "layers.generate_proposals(objectness, deltas, im_info, anchors, spread, 20, 5)"),
+    _forward_only(
         ANCHORS + "layers.generate_proposals(objectness, deltas, im_info, anchors, spread, min_size=5.0,"
         " nms_thresh=0.3, return_rois_num=True)"
     ),
@@ -94,14 +98,14 @@ api(
     "layers.distribute_fpn_proposals",
     "paddle.vision.ops.distribute_fpn_proposals(fpn_rois, min_level, max_level, refer_level, refer_scale, "
     "pixel_offset=True, name=name)[:2]",
-    forward("layers.distribute_fpn_proposals(rois, 3, 4, 4, 8)"),
+    _forward_only("layers.distribute_fpn_proposals(rois, 3, 4, 4, 8)"),
     modes=STATIC,
     on3=_PROPOSE,
 )
 api(
     "layers.collect_fpn_proposals",
     "helpers.collect_fpn_proposals",
-    forward("layers.collect_fpn_proposals([rois, rois * 2], [roi_scores, 1 - roi_scores], 2, 3, 5)"),
+    _forward_only("layers.collect_fpn_proposals([rois, rois * 2], [roi_scores, 1 - roi_scores], 2, 3, 5)"),
     modes=STATIC,
     on3=_PROPOSE,
 )
@@ -117,8 +121,8 @@ api(
 api(
     "layers.bipartite_match",
     "helpers.bipartite_match",
-    forward("layers.bipartite_match(layers.iou_similarity(gt_boxes, priors))"),
-    forward("layers.bipartite_match(layers.iou_similarity(gt_boxes, priors), 'per_prediction', 0.3)"),
+    _forward_only("layers.bipartite_match(layers.iou_similarity(gt_boxes, priors))"),
+    _forward_only("layers.bipartite_match(layers.iou_similarity(gt_boxes, priors), 'per_prediction', 0.3)"),
     modes=STATIC,
     on3=_ASSIGN,
 )
@@ -186,7 +190,7 @@ api(
     "batch_size_per_im=batch_size_per_im, fg_fraction=fg_fraction, fg_thresh=fg_thresh, bg_thresh_hi=bg_thresh_hi, "
     "bg_thresh_lo=bg_thresh_lo, bbox_reg_weights=bbox_reg_weights, class_nums=class_nums, use_random=use_random, "
     "is_cls_agnostic=is_cls_agnostic, is_cascade_rcnn=is_cascade_rcnn)",
-    forward(
+    _forward_only(
         "layers.generate_proposal_labels(rois + 1, gt_classes, is_crowd, gt_boxes * 16, im_info, 8, class_nums=3,"
         " use_random=False)"
     ),

@@ -1,6 +1,8 @@
 """`LayerHelper`, with which projects built their own layers, or merely applied an activation."""
 
 import ast
+from itertools import pairwise
+from typing import NamedTuple
 
 from ....analysis.module import Module
 from ....analysis.names import qualified_name
@@ -38,26 +40,39 @@ def _is_method_call(node: ast.AST, name: str) -> bool:
     return isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == name
 
 
-def _only_activation(module: Module, statement: ast.AST) -> tuple[ast.expr, ast.Call] | None:
+class _Activation(NamedTuple):
+    act: ast.expr
+    use: ast.Call
+
+
+def _only_activation(module: Module, statement: ast.stmt) -> _Activation | None:
     """The `act` and the one use of `helper = LayerHelper(..., act=...)`, if the next statement just applies it."""
     match statement:
         case ast.Assign(
-            targets=[ast.Name(id=name)],
+            targets=[ast.Name() as helper],
             value=ast.Call(func=maker, args=[label], keywords=[ast.keyword(arg="act", value=act)]),
         ) if qualified_name(module, maker) == _HELPER:
             is_label_pure = _is_method_call(label, "full_name") or not has_effects(module, label)
-        case _:
-            return None
-    reads = [node for node in ast.walk(module.scope(statement).node) if isinstance(node, ast.Name) and node.id == name]
-    reads = [node for node in reads if isinstance(node.ctx, ast.Load)]
-    use = module.enclosing(reads[0], ast.Call) if len(reads) == 1 else statement
-    if not isinstance(use, ast.Call) or not _is_method_call(use, "append_activation") or len(use.args) != 1:
+            use = _only_use(module, helper)
+            if use and _comes_next(module, statement, use) and is_label_pure and not has_effects(module, act):
+                return _Activation(act, use)
+    return None
+
+
+def _only_use(module: Module, helper: ast.Name) -> ast.Call | None:
+    """The call `helper.append_activation(x)`, if nothing else reads the name."""
+    names = (node for node in ast.walk(module.scope(helper).node) if isinstance(node, ast.Name))
+    reads = [name for name in names if name.id == helper.id and isinstance(name.ctx, ast.Load)]
+    if len(reads) != 1:
         return None
-    if module.parent(reads[0]) is not use.func:
-        return None
-    block = module.block(statement)
-    is_next = block[block.index(statement) + 1 :][:1] == [module.statement(use)]
-    return (act, use) if is_next and is_label_pure and not has_effects(module, act) else None
+    match list(module.ancestors(reads[0])):
+        case [ast.Attribute(attr="append_activation") as method, ast.Call(args=[_]) as use, *_] if use.func is method:
+            return use
+    return None
+
+
+def _comes_next(module: Module, statement: ast.stmt, node: ast.AST) -> bool:
+    return (statement, module.statement(node)) in pairwise(module.block(statement))
 
 
 @syntax(
@@ -78,7 +93,7 @@ def activation_by_layer_helper(site: Site) -> str | None:
         return REMOVE if _only_activation(module, statement) else None
     block = module.block(statement)
     found = _only_activation(module, block[block.index(statement) - 1])
-    if not found or found[1] is not site.node:
+    if not found or found.use is not site.node:
         return None
     act, use = found
     site.bind(x=use.args[0])

@@ -16,11 +16,14 @@ _PAIRS = {"left": "float32[N,1]", "right": "float32[N,1]", "order": "float32[N,1
 )
 def cross_entropy(call: Call) -> str:
     """`F.cross_entropy` of probabilities, not averaged. With soft labels `ignore_index` did nothing, and goes."""
-    ignored = "-100 if soft_label else ignore_index"
-    if call.is_default("ignore_index") or call.literal("soft_label") is False:
-        ignored = "ignore_index"
-    options = "" if call.literal("soft_label") is True else f"ignore_index={ignored}, "
-    return f"F.cross_entropy(input, label, soft_label=soft_label, {options}reduction='none', use_softmax=False)"
+    soft_label = call.literal("soft_label")
+    if soft_label is True:
+        ignoring = ""
+    elif soft_label is False or call.is_default("ignore_index"):
+        ignoring = "ignore_index=ignore_index,"
+    else:
+        ignoring = "ignore_index=-100 if soft_label else ignore_index,"
+    return f"F.cross_entropy(input, label, soft_label=soft_label, {ignoring} reduction='none', use_softmax=False)"
 
 
 api("layers.square_error_cost", "F.square_error_cost", "layers.square_error_cost(input=x, label=y)")
@@ -86,7 +89,8 @@ api(
 def cos_sim(call: Call) -> str:
     """`F.cosine_similarity` of the flattened samples, with shape `[N, 1]`."""
     is_flat = 2 in (call.tensor("X").rank, call.tensor("Y").rank)
-    return f"F.cosine_similarity({'X, Y' if is_flat else 'X.flatten(1), Y.flatten(1)'}).unsqueeze(1)"
+    operands = "X, Y" if is_flat else "X.flatten(1), Y.flatten(1)"
+    return f"F.cosine_similarity({operands}).unsqueeze(1)"
 
 
 @mapping(

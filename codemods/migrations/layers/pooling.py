@@ -2,26 +2,38 @@
 
 from ..engine import STATIC, UNKNOWN, Call, Example, mapping
 
+_WINDOW = "input, pool_size, stride=pool_stride, padding=pool_padding, ceil_mode=ceil_mode"
+_ANY_POOL = (
+    "helpers.pool_by_type(input, pool_type, size=pool_size, stride=pool_stride, padding=pool_padding,"
+    " global_pooling=global_pooling, ceil_mode=ceil_mode, exclusive=exclusive, data_format=data_format)"
+)
+
 
 def _pool(call: Call, rank: int) -> str:
-    window = "input, pool_size, stride=pool_stride, padding=pool_padding, ceil_mode=ceil_mode"
     kind, is_global = call.literal("pool_type"), call.literal("global_pooling")
-    if kind in ("max", "avg") and is_global is not UNKNOWN:
-        if is_global and (kind == "avg" or call.is_default("data_format")):
-            call.ignore("pool_size", "pool_stride", "pool_padding", "ceil_mode", "exclusive")
-            layout = ", data_format=data_format" if kind == "avg" else ""
-            return f"F.adaptive_{kind}_pool{rank}d(input, 1{layout})"
-        if not is_global and (kind == "max" or call.literal("exclusive") is True):
-            call.ignore("exclusive")
-            return f"F.{kind}_pool{rank}d({window}, data_format=data_format)"
-        if not is_global and call.literal("exclusive") is False:
-            if call.literal("ceil_mode") is False and isinstance(call.literal("pool_padding"), int):
-                return f"F.avg_pool{rank}d({window}, exclusive=False, data_format=data_format)"
-            return f"helpers.avg_pool_over_padding({window}, data_format=data_format)"
-    return (
-        "helpers.pool_by_type(input, pool_type, size=pool_size, stride=pool_stride, padding=pool_padding,"
-        " global_pooling=global_pooling, ceil_mode=ceil_mode, exclusive=exclusive, data_format=data_format)"
-    )
+    if kind not in ("max", "avg") or is_global is UNKNOWN:
+        return _ANY_POOL
+    return _global_pool(call, kind, rank) if is_global else _window_pool(call, kind, rank)
+
+
+def _global_pool(call: Call, kind: str, rank: int) -> str:
+    if kind == "max" and not call.is_default("data_format"):  # Its adaptive form takes no `data_format`.
+        return _ANY_POOL
+    call.ignore("pool_size", "pool_stride", "pool_padding", "ceil_mode", "exclusive")
+    layout = ", data_format=data_format" if kind == "avg" else ""
+    return f"F.adaptive_{kind}_pool{rank}d(input, 1{layout})"
+
+
+def _window_pool(call: Call, kind: str, rank: int) -> str:
+    exclusive = call.literal("exclusive")
+    if kind == "max" or exclusive is True:
+        call.ignore("exclusive")
+        return f"F.{kind}_pool{rank}d({_WINDOW}, data_format=data_format)"
+    if exclusive is not False:
+        return _ANY_POOL
+    if call.literal("ceil_mode") is False and isinstance(call.literal("pool_padding"), int):
+        return f"F.avg_pool{rank}d({_WINDOW}, exclusive=False, data_format=data_format)"
+    return f"helpers.avg_pool_over_padding({_WINDOW}, data_format=data_format)"
 
 
 @mapping(

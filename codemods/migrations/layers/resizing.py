@@ -1,33 +1,43 @@
 """Resizing, whose defaults were bilinear, `align_corners=True` and `align_mode=1`."""
 
-from ..engine import STATIC, UNKNOWN, Call, Example, api, mapping
+from ..engine import STATIC, Call, Example, api, mapping
 
 _ANY_SIZE = {"free": "float32[N,2,N,N]"}
 
 
 def _resize(call: Call, mode: str | None) -> str:
     """`mode` is None where the call's `resample` is not a literal."""
-    layout = "" if call.is_default("data_format") and mode != "trilinear" else ", data_format=data_format"
-    options = f"align_corners=align_corners{layout}"
+    size = _size(call)
     if mode == "nearest":
         call.ignore("align_mode")
-    else:
-        options = f"align_corners=align_corners, align_mode=align_mode{layout}"
-    scale, size = call.literal("scale"), _size(call)
-    is_whole = call.is_default("out_shape") and scale is not UNKNOWN and scale and scale == int(scale)
-    is_aligned = call.literal("align_corners")
-    if mode and size:
-        # Doubling picks the same nearest pixels whether or not the corners are aligned.
-        if mode == "nearest" and is_whole and scale == 2:
+        if size and _whole_scale(call) == 2:  # Doubling picks the same pixels whether or not the corners are aligned.
             call.ignore("align_corners")
-            return f"F.interpolate(input, scale_factor=scale, mode='nearest'{layout})"
-        if mode != "nearest" or is_aligned is False:
-            target = "scale_factor=scale" if is_whole else f"size={size}"
-            return f"F.interpolate(input, {target}, mode='{mode}', {options})"
-        if is_aligned is True:
+            return f"F.interpolate(input, scale_factor=scale, mode='nearest'{_layout(call, mode)})"
+        if size and call.literal("align_corners") is True:
             return f"helpers.resize_nearest_aligned(input, {size}, data_format=data_format)"
-    sizes = "size=out_shape, scale=scale, actual_shape=actual_shape"
-    return f"helpers.resize_image(input, {repr(mode) if mode else 'resample'}, {sizes}, {options})"
+        options = f"align_corners=align_corners{_layout(call, mode)}"
+        can_interpolate = call.literal("align_corners") is False
+    else:
+        options = f"align_corners=align_corners, align_mode=align_mode{_layout(call, mode)}"
+        can_interpolate = mode is not None
+
+    if size and can_interpolate:
+        extent = "scale_factor=scale" if _whole_scale(call) else f"size={size}"
+        return f"F.interpolate(input, {extent}, mode={mode!r}, {options})"
+    resample = repr(mode) if mode else "resample"
+    return f"helpers.resize_image(input, {resample}, size=out_shape, scale=scale, actual_shape=actual_shape, {options})"
+
+
+def _layout(call: Call, mode: str | None) -> str:
+    return "" if call.is_default("data_format") and mode != "trilinear" else ", data_format=data_format"
+
+
+def _whole_scale(call: Call) -> float | None:
+    """The `scale`, if it decides the size and is a whole number, which no version rounds."""
+    scale = call.literal("scale")
+    if call.is_default("out_shape") and isinstance(scale, int | float) and scale % 1 == 0:
+        return scale
+    return None
 
 
 def _size(call: Call) -> str | None:

@@ -22,6 +22,12 @@ def _may_carry_lod(call: Call, operand: str) -> bool:
     return node is not None and may_carry_lod(call.module, node)
 
 
+def _reduces_rows(axes: object) -> bool:
+    if isinstance(axes, list | tuple):
+        return not axes or 0 in axes
+    return axes in (None, 0)
+
+
 def _pooled(code: str) -> Example:
     return Example(f"[layers.sequence_pool(rows, 'sum') for rows in ({code})]", left_on=("3",))
 
@@ -43,10 +49,8 @@ def _pooled(code: str) -> Example:
 def keep_lod(call: Call) -> str | None:
     """In code that uses LoD, reductions, `abs`, `matmul`, `cos_sim` and the like get their operand's LoD back."""
     name = call.name.removeprefix("fluid.")
-    if name in _REDUCTIONS:
-        axes = call.literal("dim")
-        if axes is not UNKNOWN and (axes in (None, 0, []) or (isinstance(axes, list | tuple) and 0 in axes)):
-            return None
+    if name in _REDUCTIONS and _reduces_rows(call.literal("dim")):
+        return None
     if not _may_carry_lod(call, _CARRIERS[name]):
         return None
     return f"helpers.with_lod_of({_CARRIERS[name]}, {call.usual_template})"

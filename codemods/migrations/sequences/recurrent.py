@@ -65,8 +65,6 @@ api(
     Example("layers.lstm_unit(x, h, c, forget_bias=1.0, param_attr='w')", STEP),
     modes=STATIC,
 )
-
-
 api(
     "contrib.layers.BasicGRUUnit",
     "helpers.BasicGRUUnit",
@@ -76,6 +74,30 @@ api(
     "contrib.layers.BasicLSTMUnit",
     "helpers.BasicLSTMUnit",
     Example("fluid.contrib.layers.BasicLSTMUnit('unit', 4, forget_bias=0.5)(x, h, c)", STEP),
+)
+
+STATES = {"h": "float32[4,4,3]", "c": "float32[4,4,3]", "lengths": "int64[N] = [5, 2, 3, 1]"}
+_STACK = (
+    "helpers.stacked_rnn(input, [{}], hidden_size, num_layers, sequence_length, dropout_prob, bidirectional, "
+    "batch_first, param_attr, bias_attr, name, gate_activation=gate_activation, activation=activation, dtype=dtype{})"
+)
+api(
+    "contrib.layers.basic_gru",
+    _STACK.format("init_hidden", ""),
+    "fluid.contrib.layers.basic_gru(seq, None, 3)",
+    Example("fluid.contrib.layers.basic_gru(seq, h, 3, 2, lengths, bidirectional=True)", STATES),
+    modes=STATIC,
+)
+api(
+    "contrib.layers.basic_lstm",
+    _STACK.format("init_hidden, init_cell", ", forget_bias=forget_bias"),
+    "fluid.contrib.layers.basic_lstm(seq, None, None, 3, batch_first=False, forget_bias=0.0)",
+    Example(
+        "fluid.contrib.layers.basic_lstm(seq, h, c, 3, 2, lengths, bidirectional=True,"
+        " param_attr=fluid.ParamAttr(name='w'), bias_attr=fluid.ParamAttr(name='b'))",
+        STATES,
+    ),
+    modes=STATIC,
 )
 api(
     "layers.GRUCell",

@@ -1,12 +1,12 @@
 """In a static graph, fluid's operators lined an operand that has a batch axis up with the other's first axis."""
 
 import ast
-from dataclasses import dataclass
 
 from ....analysis.module import Module
 from ....analysis.origins import Origin, literal, origins
 from ....analysis.tensor_facts import BATCH, TensorFacts, tensor_facts
 from ..engine import Site
+from .operands import Operand
 
 _UNBATCHED = frozenset(
     f"fluid.layers.{name}"
@@ -18,12 +18,6 @@ _KEEPING_SHAPE = frozenset(
     f"fluid.layers.{name}"
     for name in "abs cast clip exp log pow reciprocal relu rsqrt scale sigmoid softmax sqrt square tanh".split()
 )
-
-
-@dataclass(frozen=True)
-class Operand:
-    certain: TensorFacts
-    likely: TensorFacts
 
 
 def lined_up(site: Site, left: Operand, right: Operand) -> tuple[str, str]:

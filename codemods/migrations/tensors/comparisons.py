@@ -1,19 +1,15 @@
 """Comparisons and logic. `cond=` and `out=` wrote into an existing tensor, which `paddle.assign` does now."""
 
-from functools import partial
-
 from ..engine import Call, Example, api, mapping
 from .tensor_forms import stored_in
 
 _FLAGS = {"p": "bool[N,3]", "q": "bool[N,3]"}
 
 
-def _stored(template: str, destination: str, call: Call) -> str:
-    return stored_in(call, destination, template)
-
-
 def _declare(name: str, arguments: str, destination: str, example: Example) -> None:
-    rule = partial(_stored, f"paddle.{name}({arguments})", destination)
+    def rule(call: Call) -> str:
+        return stored_in(call, destination, f"paddle.{name}({arguments})")
+
     rule.__doc__ = f"`paddle.{name}`, inside `paddle.assign` when `{destination}` is given."
     api(f"layers.{name}", rule, example, drop="force_cpu")
 

@@ -4,7 +4,7 @@ import ast
 import re
 
 from ..engine import DYGRAPH, STATIC, Call, Example, api, mapping
-from .tensor_forms import stored_in
+from .tensor_forms import batch_shape, stored_in
 
 _INFINITY = re.compile(r"-?(float\('[-+]?inf'\)|\w+\.inf)", re.IGNORECASE)
 
@@ -111,18 +111,6 @@ def ones_like(call: Call) -> str:
     return stored_in(call, "out", "paddle.ones_like(x)")
 
 
-def batch_shape(call: Call) -> str:
-    """`shape`, with the size that a `*_batch_size_like` call copies from `input`."""
-    size, place, written = "paddle.shape(input)[input_dim_idx]", call.literal("output_dim_idx"), call["shape"]
-    items = written.elts if isinstance(written, ast.List | ast.Tuple) else []
-    if isinstance(place, int) and 0 <= place < len(items) and not any(isinstance(n, ast.Starred) for n in items):
-        call.ignore("shape")
-        return f"[{', '.join(size if axis == place else f'shape[{axis}]' for axis in range(len(items)))}]"
-    if place == 0:
-        return f"[{size}, *shape[1:]]"
-    return f"[*shape[:output_dim_idx], {size}, *shape[output_dim_idx + 1:]]"
-
-
 @mapping(
     "layers.fill_constant_batch_size_like",
     "layers.fill_constant_batch_size_like(x, [-1, 3], 'float32', 0.5)",
@@ -148,4 +136,5 @@ def eye(call: Call) -> str:
 )
 def diag(call: Call) -> str:
     """`paddle.diag`, which passes no gradient, as in fluid."""
-    return f"paddle.diag({'diagonal' if call.tensor('diagonal').is_tensor else 'paddle.assign(diagonal)'}).detach()"
+    diagonal = "diagonal" if call.tensor("diagonal").is_tensor else "paddle.assign(diagonal)"
+    return f"paddle.diag({diagonal}).detach()"

@@ -1,62 +1,71 @@
 """`elementwise_*`: fluid lined operands up at `axis`, and divided integers as C does."""
 
-from functools import partial
+from collections.abc import Callable
 
 from ..engine import UNKNOWN, Call, Example, api
-from .tensor_forms import with_activation
+from .tensor_forms import unsqueezed, with_activation
 
 _COLUMNS = {"rows": "float32[N]", "channels": "float32[4]", "plane": "float32[4,7]"}
 
 
-def operands(call: Call) -> str:
+def _operands(call: Call) -> str:
     """`x` and `y`, with the axes of size 1 that make modern broadcasting start the shorter one at `axis`."""
     axis, left, right = call.literal("axis"), call.tensor("x"), call.tensor("y")
-    if axis == -1:
-        return "x, y"
-    if right.shape == (1,):
+    if axis == -1 or right.shape == (1,):
         call.ignore("axis")
         return "x, y"
     if axis is UNKNOWN or axis < 0 or left.rank is None or right.rank is None:
         return "*helpers.aligned(x, y, axis=axis)"
-    short = min(left.rank, right.rank)
-    added = list(range(short, max(left.rank, right.rank) - axis))
-    if not added:
+    shorter, longer = sorted([left.rank, right.rank])
+    new_axes = list(range(shorter, longer - axis))
+    if not new_axes:
         return "x, y"
-    axes = added if len(added) > 1 else -1
-    return f"x, y.unsqueeze({axes})" if right.rank == short else f"x.unsqueeze({axes}), y"
+    if right.rank == shorter:
+        return f"x, {unsqueezed('y', new_axes)}"
+    return f"{unsqueezed('x', new_axes)}, y"
 
 
-def _applied(function: str, call: Call) -> str:
-    if function.startswith("helpers."):
-        call.ignore("name")
-        return with_activation(call, f"{function}({operands(call)})")
-    return with_activation(call, f"{function}({operands(call)}, name=name)")
+def _declare(name: str, function: str | Callable[[Call], str], summary: str, *examples: Example | str) -> None:
+    """`function` is what takes the two operands, or chooses that for a call."""
+
+    def rule(call: Call) -> str:
+        chosen = function if isinstance(function, str) else function(call)
+        if chosen.startswith("helpers."):
+            call.ignore("name")
+            return with_activation(call, f"{chosen}({_operands(call)})")
+        return with_activation(call, f"{chosen}({_operands(call)}, name=name)")
+
+    rule.__doc__ = f"{summary} The shorter operand gets the axes that `axis` implied, and `act` becomes a call."
+    api(f"layers.elementwise_{name}", rule, *examples)
 
 
-def _extreme(function: str, exact: str, call: Call) -> str:
-    is_equal = call.target == "2.6" or "int" in (call.tensor("x").kind, call.tensor("y").kind)
-    return _applied(function if is_equal else exact, call)
+def _either_is(call: Call, kind: str) -> bool:
+    return kind in (call.tensor("x").kind, call.tensor("y").kind)
+
+
+def _neither_is_negative(call: Call) -> bool:
+    return call.tensor("x").is_natural and call.tensor("y").is_natural
+
+
+def _maximum(call: Call) -> str:
+    return "paddle.maximum" if call.target == "2.6" or _either_is(call, "int") else "helpers.larger_of"
+
+
+def _minimum(call: Call) -> str:
+    return "paddle.minimum" if call.target == "2.6" or _either_is(call, "int") else "helpers.smaller_of"
 
 
 def _divide(call: Call) -> str:
-    is_equal = call.target == "2.6" or "float" in (call.tensor("x").kind, call.tensor("y").kind)
-    return _applied("paddle.divide" if is_equal else "helpers.divide_keeping_dtype", call)
+    return "paddle.divide" if call.target == "2.6" or _either_is(call, "float") else "helpers.divide_keeping_dtype"
 
 
 def _floor_divide(call: Call) -> str:
-    is_equal = call.tensor("x").is_natural and call.tensor("y").is_natural
-    return _applied("paddle.floor_divide" if is_equal else "helpers.divide_keeping_dtype", call)
+    return "paddle.floor_divide" if _neither_is_negative(call) else "helpers.divide_keeping_dtype"
 
 
 def _remainder(call: Call) -> str:
-    left, right = call.tensor("x"), call.tensor("y")
-    is_equal = left.kind == "float" or (left.is_natural and right.is_natural)
-    return _applied("paddle.remainder" if is_equal else "helpers.truncated_remainder", call)
-
-
-def _declare(name: str, rule: partial[str], says: str, *examples: Example | str) -> None:
-    rule.__doc__ = f"{says} The shorter operand gets the axes that `axis` implied, and `act` becomes a call."
-    api(f"layers.elementwise_{name}", rule, *examples)
+    is_equal = call.tensor("x").kind == "float" or _neither_is_negative(call)
+    return "paddle.remainder" if is_equal else "helpers.truncated_remainder"
 
 
 def _broadcasts(name: str) -> Example:
@@ -69,7 +78,7 @@ def _broadcasts(name: str) -> Example:
 
 _declare(
     "add",
-    partial(_applied, "paddle.add"),
+    "paddle.add",
     "`paddle.add`.",
     _broadcasts("add"),
     Example(
@@ -86,18 +95,18 @@ _declare(
         _COLUMNS,
     ),
 )
-_declare("sub", partial(_applied, "paddle.subtract"), "`paddle.subtract`.", _broadcasts("sub"))
+_declare("sub", "paddle.subtract", "`paddle.subtract`.", _broadcasts("sub"))
 _declare(
     "mul",
-    partial(_applied, "paddle.multiply"),
+    "paddle.multiply",
     "`paddle.multiply`.",
     _broadcasts("mul"),
     Example("layers.elementwise_mul(img, plane, axis=0)", {"plane": "float32[N,4]"}),
 )
-for _name, _exact in (("max", "helpers.larger_of"), ("min", "helpers.smaller_of")):
+for _name, _function in (("max", _maximum), ("min", _minimum)):
     _declare(
         _name,
-        partial(_extreme, f"paddle.{_name}imum", _exact),
+        _function,
         f"`paddle.{_name}imum`; on Paddle 3, which splits the gradient of a tie, a helper that gives it to `y`.",
         _broadcasts(_name),
         f"layers.elementwise_{_name}(a, b)",
@@ -108,27 +117,27 @@ for _name, _exact in (("max", "helpers.larger_of"), ("min", "helpers.smaller_of"
     )
 _declare(
     "pow",
-    partial(_applied, "paddle.pow"),
+    "paddle.pow",
     "`paddle.pow`.",
     Example("layers.elementwise_pow(pos, y), layers.elementwise_pow(pos, rows, axis=0)", _COLUMNS),
 )
 _declare(
     "div",
-    partial(_divide),
+    _divide,
     "`paddle.divide`; on Paddle 3, where that turns integers into floats, a helper unless the dtype is known.",
     _broadcasts("div"),
     "layers.elementwise_div(a, b), layers.elementwise_div(layers.sigmoid(x), pos)",
 )
 _declare(
     "floordiv",
-    partial(_floor_divide),
+    _floor_divide,
     "`paddle.floor_divide` for sizes and indices; else a helper, since fluid rounded towards zero.",
     "layers.elementwise_floordiv(a, b), layers.elementwise_floordiv(b, -b)",
     "layers.elementwise_floordiv(layers.shape(img), layers.fill_constant([1], 'int32', 2))",
 )
 _declare(
     "mod",
-    partial(_remainder),
+    _remainder,
     "`paddle.remainder` for floats, sizes and indices; else a helper, since fluid kept the dividend's sign.",
     Example(
         "layers.elementwise_mod(a, b), layers.elementwise_mod(a, -b), layers.elementwise_mod(x, pos)", gradients=False

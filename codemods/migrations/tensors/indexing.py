@@ -77,7 +77,8 @@ def strided_slice(call: Call) -> str:
     """`paddle.strided_slice`; a helper if a stride may be negative, since each version ends such a slice elsewhere."""
     strides = call.literal("strides")
     is_forward = strides is not UNKNOWN and all(stride > 0 for stride in strides)
-    return f"{'paddle.strided_slice' if is_forward else 'helpers.slice_either_way'}(input, axes, starts, ends, strides)"
+    function = "paddle.strided_slice" if is_forward else "helpers.slice_either_way"
+    return f"{function}(input, axes, starts, ends, strides)"
 
 
 def _one_hot(call: Call, ids: str, column: str) -> str:

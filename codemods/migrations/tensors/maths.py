@@ -1,7 +1,7 @@
-"""Arithmetic on single tensors, and matrix products."""
+"""Mathematical functions, scaling and sums."""
 
-from ..engine import STATIC, UNKNOWN, Call, Example, api, mapping
-from .tensor_forms import likely, stored_in, with_activation
+from ..engine import STATIC, Call, Example, api, mapping
+from .tensor_forms import stored_in, with_activation
 
 for _name in "abs ceil cos exp floor sin square atan".split():
     api(f"layers.{_name}", f"paddle.{_name}", f"layers.{_name}(x), layers.{_name}(x=y, name='named')")
@@ -9,22 +9,11 @@ for _name in "acos asin log reciprocal rsqrt sqrt".split():
     api(f"layers.{_name}", f"paddle.{_name}", f"layers.{_name}(pos), layers.{_name}(x=pos, name='named')")
 
 api("layers.erf", "paddle.erf", "layers.erf(x)")
-api("layers.bmm", "paddle.bmm", "layers.bmm(seq, layers.transpose(seq, [0, 2, 1]))")
 api("layers.t", "paddle.t", "layers.t(w), layers.t(input=v)")
-api(
-    "layers.addmm",
-    "paddle.addmm(input, x, y, beta=beta, alpha=alpha, name=name)",
-    Example("layers.addmm(m, n, w), layers.addmm(m, n, w, 0.5, 2.0)", {"m": "float32[3,5]", "n": "float32[3,6]"}),
-)
-api(
-    "layers.dot",
-    "paddle.dot(x, y, name=name).unsqueeze(-1)",
-    "layers.dot(v, v * v), layers.dot(x, y)",
-)
 api("layers.dist", "paddle.dist(x, y, p=p).reshape([1])", "layers.dist(x, y), layers.dist(x, y, 1)")
 api(
     "layers.cross",
-    "paddle.cross(input, other, axis=dim or 9)",
+    "paddle.cross(input, other, axis=dim or 9)",  # 9 means the first axis of size 3, as None and 0 did in fluid.
     Example("layers.cross(m, n), layers.cross(m, n, dim=1)", {"m": "float32[3,3]", "n": "float32[3,3]"}),
 )
 api(
@@ -81,7 +70,8 @@ def trace(call: Call) -> str:
 @mapping("layers.pow", "layers.pow(pos, 2.5), layers.pow(x, factor=2), layers.pow(pos, layers.mean(pos))")
 def power(call: Call) -> str:
     """`paddle.pow`. An exponent that is a tensor gets no gradient, as in fluid."""
-    return f"paddle.pow(x, factor{'.detach()' if call.tensor('factor').is_tensor else ''}, name=name)"
+    exponent = "factor.detach()" if call.tensor("factor").is_tensor else "factor"
+    return f"paddle.pow(x, {exponent}, name=name)"
 
 
 @mapping(
@@ -128,7 +118,8 @@ def scale(call: Call) -> str:
 def cumsum(call: Call) -> str:
     """`paddle.cumsum`, along the last axis by default; a helper for `exclusive` and `reverse`."""
     axis = "-1 if axis is None else axis"
-    if not any(call.literal(flag) for flag in ("exclusive", "reverse")) and call.tensor("x").dtype != "int32":
+    is_plain = call.literal("exclusive") in (None, False) and call.literal("reverse") in (None, False)
+    if is_plain and call.tensor("x").dtype != "int32":  # `paddle.cumsum` would widen that.
         return f"paddle.cumsum(x, axis={axis})"
     return f"helpers.running_sum(x, axis={axis}, exclusive=exclusive, reverse=reverse)"
 
@@ -144,36 +135,3 @@ api("layers.sum", "paddle.add_n(x)", "layers.sum([x, y, pos]), layers.sum(x), la
 def sums(call: Call) -> str:
     """`paddle.add_n`."""
     return stored_in(call, "out", "paddle.add_n(input)")
-
-
-@mapping(
-    "layers.matmul",
-    "layers.matmul(x, w), layers.matmul(x=seq, y=seq, transpose_y=True, alpha=0.5), layers.matmul(x, y, True)",
-    "layers.matmul(v, v), layers.matmul(x, v), layers.matmul(seq, w, False, False, 2)",
-    "row = layers.reshape(v, [6])\nlayers.matmul(row, row * 2, transpose_x=True, transpose_y=True)",
-)
-def matmul(call: Call) -> str:
-    """`paddle.matmul`, times `alpha`. The product of what may be two vectors keeps shape `[1]`."""
-    operands = {"x": "x", "y": "y"}
-    for name, matrix in (("x", "x.unsqueeze(0)"), ("y", "y.unsqueeze(1)")):
-        if call.tensor(name).rank == 1 and not call.is_default(f"transpose_{name}"):  # Now that would be ignored.
-            operands[name] = f"{matrix} if transpose_{name} else {name}"
-    template = "paddle.matmul({x}, {y}, transpose_x=transpose_x, transpose_y=transpose_y, name=name)".format(**operands)
-    has_matrix = any(likely(call, name).least_rank > 1 or call.literal(f"transpose_{name}") is True for name in "xy")
-    template = template if has_matrix else f"paddle.atleast_1d({template})"
-    return template if call.literal("alpha") == 1 else f"{template} * alpha"
-
-
-@mapping(
-    "layers.mul",
-    "layers.mul(x, w), layers.mul(seq, layers.reshape(w, [6, 5]), x_num_col_dims=2)",
-    "layers.mul(seq, layers.reshape(w, [30, 1])), layers.mul(seq, layers.reshape(w, [2, 3, 5]), 2, 2)",
-)
-def mul(call: Call) -> str:
-    """`paddle.matmul` of the operands, flattened as `x_num_col_dims` and `y_num_col_dims` say."""
-    kept = call.literal("x_num_col_dims")
-    if call.tensor("y").rank != 2 or call.literal("y_num_col_dims") != 1:
-        call.ignore("name")
-        return "helpers.flat_matmul(x, y, x_num_col_dims=x_num_col_dims, y_num_col_dims=y_num_col_dims)"
-    is_flat = kept is not UNKNOWN and call.tensor("x").rank == kept + 1
-    return f"paddle.matmul({'x' if is_flat else 'paddle.flatten(x, x_num_col_dims)'}, y, name=name)"

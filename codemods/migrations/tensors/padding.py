@@ -3,6 +3,7 @@
 import ast
 
 from ..engine import STATIC, Call, Example, api, mapping
+from .tensor_forms import written_items
 
 _WRONG_GRADIENT = "1.8.5's gradient was wrong for some uneven paddings; the new one is right."
 
@@ -27,18 +28,18 @@ api(
 )
 def pad2d(call: Call) -> str:
     """`F.pad`, which lists left and right before top and bottom, and calls "edge" "replicate"."""
-    match call["paddings"]:
-        case ast.List(elts=[_, _, _, _] as items) | ast.Tuple(elts=[_, _, _, _] as items) if not any(
-            isinstance(item, ast.Starred) for item in items
-        ):
-            sides = "[paddings[2], paddings[3], paddings[0], paddings[1]]"
-        case ast.BinOp(left=ast.List(elts=[item]), op=ast.Mult()) if not isinstance(item, ast.Starred):
-            sides = "paddings"
-        case _:
-            sides = "helpers.sides_first(paddings)"
     mode = "'replicate' if mode == 'edge' else mode"
     layout = "" if call.is_default("data_format") else ", data_format=data_format"
-    return f"F.pad(input, {sides}, mode={mode}, value=pad_value{layout}, name=name)"
+    return f"F.pad(input, {_sides_first(call['paddings'])}, mode={mode}, value=pad_value{layout}, name=name)"
+
+
+def _sides_first(paddings: ast.expr | None) -> str:
+    if len(written_items(paddings)) == 4:
+        return "[paddings[2], paddings[3], paddings[0], paddings[1]]"
+    match paddings:
+        case ast.BinOp(left=ast.List() as repeated, op=ast.Mult()) if len(written_items(repeated)) == 1:
+            return "paddings"
+    return "helpers.sides_first(paddings)"
 
 
 api(

@@ -1,28 +1,26 @@
 """Random tensors. The distributions stay; the values drawn from a seed do not."""
 
 from ..engine import Call, Example, mapping
-from .creation import batch_shape
-from .tensor_forms import stored_in
+from .tensor_forms import batch_shape, stored_in
 
 
 def _drawn(code: str) -> Example:
     return Example(code, is_random=True)
 
 
-def _seeded(call: Call) -> bool:
-    is_seeded: bool = call.literal("seed") != 0
-    if is_seeded:
+def _note_seed(call: Call) -> None:
+    if call.literal("seed") != 0:
         call.note("a seed gives other values than it did on 1.8.5.")
-    return is_seeded
 
 
 def _uniform(call: Call, shape: str) -> str:
-    _seeded(call)
+    _note_seed(call)
     return f"paddle.uniform({shape}, dtype=dtype, min=min, max=max, seed=seed)"
 
 
 def _gaussian(call: Call, shape: str) -> str:
-    if _seeded(call) or call.literal("dtype") != "float32":
+    _note_seed(call)
+    if call.literal("seed") != 0 or call.literal("dtype") != "float32":
         return f"paddle.tensor.random.gaussian({shape}, mean=mean, std=std, seed=seed, dtype=dtype)"
     if call.is_default("mean") and call.is_default("std"):
         return f"paddle.randn({shape})"

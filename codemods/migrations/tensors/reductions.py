@@ -1,9 +1,8 @@
 """Reductions, sorting and searching. A result that fluid gave as `[1]` stays `[1]`."""
 
-from functools import partial
-
 from ..engine import UNKNOWN, Call, Example, api, mapping
-from .tensor_forms import is_result_unused, likely, stored_in
+from .surroundings import is_first_result_unused, likely
+from .tensor_forms import stored_in
 
 _FLAGS = {"flags": "bool[N,3]"}
 
@@ -23,7 +22,8 @@ def _keeping_an_axis(call: Call, template: str, source: str, keep: str) -> str:
 
 
 def _reduce(function: str, call: Call) -> str:
-    source, options = call.tensor("input"), "axis=dim, keepdim=keep_dim, name=name"
+    source = call.tensor("input")
+    options = "axis=dim, keepdim=keep_dim, name=name"
     template = f"paddle.{function}(input, {options})"
     if function == "sum" and source.dtype == "int32":
         template = f"paddle.sum(input, dtype='int32', {options})"
@@ -38,7 +38,9 @@ def _reduce(function: str, call: Call) -> str:
 
 
 def _declare(function: str, *examples: Example | str, remark: str = "") -> None:
-    rule = partial(_reduce, function)
+    def rule(call: Call) -> str:
+        return _reduce(function, call)
+
     rule.__doc__ = f"`paddle.{function}`, with shape `[1]` where that would be 0-d. {remark}".strip()
     api(f"layers.reduce_{function}", rule, *examples)
 
@@ -88,7 +90,7 @@ def logsumexp(call: Call) -> str:
 )
 def topk(call: Call) -> str:
     """`paddle.topk`. Its values pass no gradient, as in fluid."""
-    if is_result_unused(call, 0):
+    if is_first_result_unused(call):
         return "paddle.topk(input, k, name=name)"
     call.note(
         "1.8.5 passed no gradient through the values, and nor does this. To train through them, use `paddle.topk`."
@@ -101,10 +103,11 @@ def argsort(call: Call) -> str:
     """The pair of `paddle.sort` and `paddle.argsort`. In a static graph the values pass no gradient, as in fluid."""
     options = "input, axis=axis, descending=descending"
     call.ignore("name")
-    if call.mode is None and not is_result_unused(call, 0):
-        return f"helpers.sort_with_indices({options})"
-    cut = ".detach()" if call.mode == "static" and not is_result_unused(call, 0) else ""
-    return f"(paddle.sort({options}){cut}, paddle.argsort({options}))"
+    if call.mode == "dygraph" or is_first_result_unused(call):
+        return f"(paddle.sort({options}), paddle.argsort({options}))"
+    if call.mode == "static":
+        return f"(paddle.sort({options}).detach(), paddle.argsort({options}))"
+    return f"helpers.sort_with_indices({options})"
 
 
 _REPEATS = {"repeats": "int64[7] = [5, 3, 3, 9, 1, 5, 3]"}

@@ -5,11 +5,16 @@ import ast
 from ....analysis.module import Module
 from ....analysis.names import qualified_name
 from ....analysis.origins import literal
-from ....analysis.tensor_facts import tensor_facts
+from ....analysis.tensor_facts import TensorFacts, tensor_facts
 from ...editing.editor import Code
 from ...editing.precedence import Precedence
 from ..engine import DYGRAPH, STATIC, Example, Site, syntax
-from .tensor_forms import is_helper_call, likely, may_hold_tensors
+from .surroundings import (
+    is_helper_call,
+    likely,
+    may_hold_tensors,
+    user_of,
+)
 from .tensor_numbers import converted_to_numbers
 
 _TAKE_NUMBERS = frozenset({"builtins.float", "builtins.int", "builtins.range"})
@@ -24,7 +29,7 @@ def _parts(node: ast.Subscript) -> list[ast.expr]:
     return node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
 
 
-def _picks(node: ast.Subscript) -> bool:
+def _may_pick_an_element(node: ast.Subscript) -> bool:
     if not isinstance(node.ctx, ast.Load) or (isinstance(node.value, ast.Attribute) and node.value.attr == "shape"):
         return False
     picks = [part for part in _parts(node) if not isinstance(part, ast.Slice)]
@@ -34,7 +39,7 @@ def _picks(node: ast.Subscript) -> bool:
 @syntax(
     "tensor-subscript",
     [ast.Subscript],
-    _picks,
+    _may_pick_an_element,
     """
     flat, grid = layers.reshape(x, [-1]), layers.reshape(w, [6, 5])
     flat[2], flat[-1], flat[-2], grid[1, 2], grid[1][3], grid[2], layers.concat([flat[i] for i in range(3)])
@@ -70,25 +75,52 @@ def tensor_subscript(site: Site) -> str | None:
     guess, parts = likely(site, "source"), _parts(node)
     if guess.is_tensor is False:
         return None
-    has_tensor_index = _squeeze_indices(site, parts, bool(guess.is_tensor))
-    unchanged = "picked" if has_tensor_index else None
-    if any(isinstance(part, ast.Slice) for part in parts) or guess.least_rank > len(parts) or _suits_0d(site):
-        return unchanged
-    source = site.tensor("source")
-    if source.is_tensor and source.rank == len(parts):
-        if isinstance(index := literal(node.slice), int):
-            return f"source[{index}:{index + 1 or ''}]"
-        if all(tensor_facts(site.module, part).kind == "int" for part in parts):
-            return "picked.reshape([1])"
-    is_element = guess.rank == len(parts) or (guess.rank is None and _may_need_its_axis(site.module, node))
-    may_be_0d = has_tensor_index or (is_element if guess.is_tensor else _is_read_as_array(site.module, node))
-    return "helpers.keep_one_axis(picked)" if may_be_0d else unchanged
+    tensor_indices = [part for part in parts if _is_tensor_index(site.module, part, guess)]
+    for index in tensor_indices:
+        if not isinstance(index, ast.Subscript):  # That is left 0-d already.
+            site.editor.replace(index, Code(f"{site.editor.code(index).placed(Precedence.ATOM)}.reshape([])"))
+
+    keeps_an_axis = any(isinstance(part, ast.Slice) for part in parts) or guess.least_rank > len(parts)
+    if not keeps_an_axis and not _suits_0d(site.module, node):
+        if template := _certain_element(site, node):
+            return template
+        if tensor_indices or _may_be_element(site.module, node, guess):
+            return "helpers.keep_one_axis(picked)"
+    return "picked" if tensor_indices else None
+
+
+def _is_tensor_index(module: Module, index: ast.expr, source: TensorFacts) -> bool:
+    if isinstance(index, ast.Call) and getattr(index.func, "attr", "") == "reshape":
+        return False  # Fluid's tensors have no such method, so an earlier run wrote it.
+    facts = tensor_facts(module, index)
+    is_one_integer = facts.kind == "int" and facts.shape == (1,)
+    return bool(facts.is_tensor and (source.is_tensor or is_one_integer))
+
+
+def _certain_element(site: Site, node: ast.Subscript) -> str | None:
+    """The form that needs no helper, where the subscript is certain to pick one element of a tensor."""
+    source, parts = site.tensor("source"), _parts(node)
+    if not source.is_tensor or source.rank != len(parts):
+        return None
+    index = literal(node.slice)
+    if isinstance(index, int):
+        return "source[-1:]" if index == -1 else f"source[{index}:{index + 1}]"
+    if all(tensor_facts(site.module, part).kind == "int" for part in parts):
+        return "picked.reshape([1])"
+    return None
+
+
+def _may_be_element(module: Module, node: ast.Subscript, source: TensorFacts) -> bool:
+    if not source.is_tensor:
+        return _is_read_as_array(module, node)
+    if source.rank is None:
+        return _may_need_its_axis(module, node)
+    return source.rank == len(_parts(node))
 
 
 def _may_need_its_axis(module: Module, node: ast.Subscript) -> bool:
     """Whether the result goes anywhere but straight into another subscript, or a layer that needs more axes."""
-    user = module.parent(node)
-    user = module.parent(user) if isinstance(user, ast.keyword) else user
+    user = user_of(module, node)
     if isinstance(user, ast.Call):
         return (qualified_name(module, user.func) or "").rpartition(".")[2] not in _TAKE_ANY_RANK
     return not isinstance(user, ast.Subscript)
@@ -96,28 +128,14 @@ def _may_need_its_axis(module: Module, node: ast.Subscript) -> bool:
 
 def _is_read_as_array(module: Module, node: ast.Subscript) -> bool:
     """Whether this is the start of `values[i].numpy()[0]`."""
-    method, _, item, *_ = [*module.ancestors(node), None, None]
-    is_indexed = isinstance(item, ast.Subscript) and literal(item.slice) == 0
-    return is_indexed and isinstance(method, ast.Attribute) and method.attr == "numpy"
+    match list(module.ancestors(node)):
+        case [ast.Attribute(attr="numpy"), _, ast.Subscript(slice=ast.Constant(value=0)), *_]:
+            return True
+    return False
 
 
-def _squeeze_indices(site: Site, parts: list[ast.expr], is_on_tensor: bool) -> bool:
-    """Make each index that is a tensor 0-d. Returns whether there was one."""
-    found = False
-    for part in parts:
-        if isinstance(part, ast.Call) and getattr(part.func, "attr", "") == "reshape":
-            continue  # Fluid's tensors have no such method, so an earlier run wrote it.
-        facts = tensor_facts(site.module, part)
-        if facts.is_tensor and (is_on_tensor or (facts.kind, facts.shape) == ("int", (1,))):
-            found = True
-            if not isinstance(part, ast.Subscript):
-                site.editor.replace(part, Code(f"{site.editor.code(part).placed(Precedence.ATOM)}.reshape([])"))
-    return found
-
-
-def _suits_0d(site: Site) -> bool:
+def _suits_0d(module: Module, node: ast.Subscript) -> bool:
     """Whether the element is used as a number or as a size, or has been given its axis by an earlier run."""
-    module, node = site.module, site.node
     parent = module.parent(node)
     user = module.parent(parent) if isinstance(parent, ast.Tuple) else parent
     if user and node in converted_to_numbers(module, user):
@@ -130,8 +148,7 @@ def _suits_0d(site: Site) -> bool:
         return node is not getattr(parent, "value", None)
     if not isinstance(parent, ast.List | ast.Tuple):
         return False
-    user = module.parent(parent)
-    user = module.parent(user) if isinstance(user, ast.keyword) else user
+    user = user_of(module, parent)
     if isinstance(user, ast.Subscript):
         return parent is user.slice
     return isinstance(user, ast.Call) and qualified_name(module, user.func) in _TAKE_SIZES

@@ -11,7 +11,12 @@ from ....analysis.tensor_facts import tensor_facts
 from ...editing.editor import Code
 from ...editing.precedence import Precedence
 from ..engine import STATIC, Example, Site, syntax
-from .tensor_forms import may_hold_tensors
+from .surroundings import (
+    arguments_by_name,
+    may_hold_tensors,
+    namesakes,
+    user_of,
+)
 
 Test = ast.If | ast.IfExp | ast.Assert | ast.While
 _DATA_KEYWORDS = ("x", "y", "input", "label")
@@ -66,9 +71,8 @@ def tensor_as_condition(site: Site) -> None:
     if not _may_hold_graph_tensors(site):
         return
     for value in _tested(node.test):
-        found = [origin for origin in origins(module, value) if literal(origin.node) is not None]
         code = site.editor.code(value).text
-        if found and site.mode == "static" and all(tensor_facts(o.module, o.node).is_tensor for o in found):
+        if site.mode == "static" and _is_tensor_or_none(module, value):
             site.editor.replace(value, Code(f"{code} is not None", Precedence.COMPARISON))
         elif _may_be_graph_tensor(module, value, node):
             site.editor.replace(value, Code(f"{site.namespace.helper_name('is_given')}({code})"))
@@ -107,43 +111,47 @@ def _may_hold_graph_tensors(site: Site) -> bool:
     return site.target == "3" and may_hold_tensors(site) and site.mode != "dygraph"
 
 
+def _is_tensor_or_none(module: Module, value: ast.expr) -> bool:
+    given = [origin for origin in origins(module, value) if literal(origin.node) is not None]
+    return bool(given) and all(tensor_facts(origin.module, origin.node).is_tensor for origin in given)
+
+
 def _may_be_graph_tensor(module: Module, value: ast.expr, branching: ast.AST) -> bool:
     """Whether a tensor may reach the name, or the branches compute with it as with one."""
     facts = tensor_facts(module, value, guess=True)
     if facts.is_tensor or facts.is_number or not isinstance(value, ast.Name):
         return bool(facts.is_tensor)
     is_parameter = any(isinstance(origin.node, ast.arg) for origin in origins(module, value))
-    for use in ast.walk(branching):
-        if not isinstance(use, ast.Name) or use.id != value.id:
-            continue
-        parent = module.parent(use)
-        if isinstance(parent, ast.BinOp | ast.AugAssign):
-            sides = [side for side in ast.iter_child_nodes(parent) if isinstance(side, ast.expr) and side is not use]
-            others = [tensor_facts(module, side, guess=True) for side in sides]
-            is_residual = is_parameter and isinstance(parent.op, ast.Add) and others[0].is_tensor is None
-            if others[0].is_tensor or is_residual:
+    uses = [node for node in ast.walk(branching) if isinstance(node, ast.Name) and node.id == value.id]
+    for use in uses:
+        operation = module.parent(use)
+        if isinstance(operation, ast.BinOp | ast.AugAssign):
+            other = tensor_facts(module, _other_operand(operation, use), guess=True)
+            may_be_residual = is_parameter and isinstance(operation.op, ast.Add) and other.is_tensor is None
+            if other.is_tensor or may_be_residual:
                 return True
-        if _is_layer_input(module, use):
-            return True
-    return False
+    return any(_is_layer_input(module, use) for use in uses)
+
+
+def _other_operand(operation: ast.BinOp | ast.AugAssign, operand: ast.expr) -> ast.expr:
+    if isinstance(operation, ast.BinOp):
+        return operation.right if operand is operation.left else operation.left
+    return operation.value if operand is operation.target else operation.target
 
 
 def _feeds_a_layer(module: Module, value: ast.AST) -> bool:
-    name, scope = getattr(value, "id", None), module.scope(value)
-    uses = (use for use in module.nodes(ast.Name) if use.id == name and module.scope(use) is scope)
-    return bool(name) and any(_is_layer_input(module, use) for use in uses)
+    return any(_is_layer_input(module, use) for use in namesakes(module, value))
 
 
 def _is_layer_input(module: Module, use: ast.AST) -> bool:
     """Whether the value, or a sum or product with it, is among the data that a fluid layer is given."""
     while isinstance(parent := module.parent(use), ast.BinOp | ast.List):
         use = parent
-    if isinstance(parent, ast.keyword) and parent.arg not in _DATA_KEYWORDS:
+    call = user_of(module, use)
+    if not isinstance(call, ast.Call):
         return False
-    call = module.parent(parent) if isinstance(parent, ast.keyword) else parent
-    name = qualified_name(module, call.func) or "" if isinstance(call, ast.Call) else ""
-    signature = fluid_api.signature(name) if name.startswith("fluid.layers.") else None
-    if not signature or not isinstance(call, ast.Call):
+    callee = qualified_name(module, call.func) or ""
+    if not callee.startswith("fluid.layers.") or not fluid_api.signature(callee):
         return False
-    data = [value for name, value in zip(signature.positional, call.args, strict=False) if name in _DATA_KEYWORDS]
-    return isinstance(parent, ast.keyword) or use in [*call.args[:1], *data]
+    data = [value for name, value in arguments_by_name(callee, call).items() if name in _DATA_KEYWORDS]
+    return use in call.args[:1] or use in data

@@ -10,7 +10,9 @@ from ....analysis.tensor_facts import is_fetch, may_be_array, tensor_facts
 from ...editing.editor import Code
 from ...editing.precedence import Precedence
 from ..engine import DYGRAPH, Example, Script, Site, syntax
-from .tensor_forms import may_hold_tensors
+from .surroundings import (
+    may_hold_tensors,
+)
 
 _CONVERTERS = frozenset({"float", "int", "range", "map"})
 _ELEMENTWISE = frozenset(f"numpy.{name}" for name in "array asarray exp log sqrt abs".split())
@@ -18,6 +20,7 @@ _TAKE_SEQUENCES = frozenset({"math.fsum", "math.prod", "math.dist", "builtins.ma
 _LOG_LEVELS = frozenset({"debug", "info", "warning", "error"})
 _FIELD = re.compile(r"%[-+ #0]*\d*(?:\.\d+)?[hlL]?(.)")
 _NUMERIC_FIELDS = frozenset("dieEfFgG")
+_ARGUMENTS_UP_TO_FETCH_LIST = 3
 
 
 def _converts(node: ast.Call | ast.BinOp) -> bool:
@@ -88,21 +91,21 @@ def _is_logging(call: ast.Call) -> bool:
 )
 def tensor_as_number(site: Site) -> str | None:
     """`.item()` where a tensor or a fetched array of shape `[1]` becomes a number, which NumPy 2.4 refuses."""
+    module, node = site.module, site.node
+    assert isinstance(node, ast.expr)
     if not may_hold_tensors(site):
         return None
-    module, is_changed = site.module, False
-    for value in converted_to_numbers(module, site.node):
-        is_changed |= _make_number(site, value)
-    values = _converted_together(module, site.node)
-    if values and may_be_array(module, values, depth=1):
-        code = site.editor.code(values)
-        site.editor.replace(
-            values, Code(f"{site.namespace.helper_name('as_numbers')}({code.placed(Precedence.LAMBDA)})")
-        )
-        is_changed = True
-    assert isinstance(site.node, ast.expr)
-    site.bind(converted=site.node)
-    return "converted" if is_changed else None
+    arrays = [value for value in converted_to_numbers(module, node) if _may_be_array(module, value)]
+    for array in arrays:
+        _make_number(site, array)
+    container = _converted_together(module, node)
+    if container and may_be_array(module, container, depth=1):
+        code = site.editor.code(container).placed(Precedence.LAMBDA)
+        site.editor.replace(container, Code(f"{site.namespace.helper_name('as_numbers')}({code})"))
+    elif not arrays:
+        return None
+    site.bind(converted=node)
+    return "converted"
 
 
 @syntax(
@@ -128,21 +131,17 @@ def array_as_element(site: Site) -> None:
     indices = getattr(target.slice, "elts", [target.slice])
     if may_hold_tensors(site) and all(tensor_facts(module, index).is_number for index in indices):
         table = tensor_facts(module, target.value)
-        if table.is_tensor is False and table.rank == len(indices):
+        if table.is_tensor is False and table.rank == len(indices) and _may_be_array(module, node.value):
             _make_number(site, node.value)
 
 
-def _make_number(site: Site, value: ast.expr) -> bool:
-    """Returns whether the value may be an array, and so was changed."""
-    if isinstance(value, ast.Constant | ast.Starred) or not _may_be_array(site.module, value):
-        return False
+def _make_number(site: Site, value: ast.expr) -> None:
     code = site.editor.code(value)
     if _has_item(site.module, value):
         site.editor.replace(value, Code(f"{code.placed(Precedence.ATOM)}.item()"))
     else:
         numpy = site.namespace.module_name("np")
         site.editor.replace(value, Code(f"{numpy}.asarray({code.placed(Precedence.LAMBDA)}).item()"))
-    return True
 
 
 def converted_to_numbers(module: Module, node: ast.AST) -> list[ast.expr]:
@@ -170,7 +169,10 @@ def _converted_together(module: Module, node: ast.AST) -> ast.expr | None:
 
 
 def _fields(text: object) -> list[str]:
-    return [kind for kind in _FIELD.findall(text) if kind != "%"] if isinstance(text, str) and "%(" not in text else []
+    """The conversion letter of each field of a `%` format; none if its fields have names."""
+    if not isinstance(text, str) or "%(" in text:
+        return []
+    return [letter for letter in _FIELD.findall(text) if letter != "%"]
 
 
 def _formatted_as_numbers(text: object, values: list[ast.expr]) -> list[ast.expr]:
@@ -182,6 +184,8 @@ def _formatted_as_numbers(text: object, values: list[ast.expr]) -> list[ast.expr
 
 def _may_be_array(module: Module, node: ast.expr) -> bool:
     """Whether a tensor, its `.numpy()` or a fetched array may reach here with its axis."""
+    if isinstance(node, ast.Constant | ast.Starred):
+        return False
     if isinstance(node, ast.Subscript) and tensor_facts(module, node.value).is_tensor:
         return tensor_facts(module, node.value).least_rank > 1  # An element is left 0-d here.
     return may_be_array(module, node) or _is_used_as_tensor(module, node)
@@ -204,8 +208,11 @@ def _is_array(origin: Origin) -> bool:
 
 
 def _is_fetched_array(origin: Origin) -> bool:
+    """Whether this is a result of an `Executor.run` call that leaves `return_numpy` on."""
     call = _fetching_call(origin)
-    return bool(call and len(call.args) < 4 and all(word.arg not in ("return_numpy", None) for word in call.keywords))
+    if not call or len(call.args) > _ARGUMENTS_UP_TO_FETCH_LIST:
+        return False
+    return all(keyword.arg not in ("return_numpy", None) for keyword in call.keywords)
 
 
 def _fetching_call(origin: Origin) -> ast.Call | None:

@@ -1,0 +1,21 @@
+"""Changing a tensor's dtype."""
+
+from ..engine import Call, api, method
+from .surroundings import gets_own_stop_gradient, likely, may_hold_tensors
+
+api(
+    "layers.cast",
+    "paddle.cast",
+    "layers.cast(a, 'float32'), layers.cast(x=x * 3, dtype='int64'), layers.cast(x, np.float64)",
+)
+
+
+@method(
+    "Variable.astype(dtype)",
+    "hidden = layers.tanh(x)\nfixed = hidden.astype('float32')\nfixed.stop_gradient = True\nhidden * fixed",
+)
+def astype(call: Call) -> str | None:
+    """`paddle.cast` where the result's `stop_gradient` is set: on Paddle 3, `astype` may return its own receiver."""
+    if call.target != "3" or not may_hold_tensors(call) or not gets_own_stop_gradient(call):
+        return None
+    return None if likely(call, "self").is_tensor is False else "paddle.cast(self, dtype)"

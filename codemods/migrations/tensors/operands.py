@@ -1,0 +1,63 @@
+"""The two operands of one of Python's operators."""
+
+import ast
+from dataclasses import dataclass, replace
+
+from ....analysis.module import Module
+from ....analysis.names import qualified_name
+from ....analysis.origins import makers
+from ....analysis.tensor_facts import TensorFacts
+from ..engine import Site
+from .surroundings import likely, namesakes, user_of
+
+_INDEX_ARGUMENTS = {
+    **{
+        f"fluid.{name}": (0, "input")
+        for name in "embedding one_hot layers.embedding layers.one_hot dygraph.Embedding".split()
+    },
+    **{f"fluid.layers.{name}": (1, "index") for name in "gather gather_nd scatter scatter_nd_add".split()},
+    **{f"fluid.layers.{name}": (1, "label") for name in "cross_entropy softmax_with_cross_entropy accuracy".split()},
+}
+"""The position and keyword of the argument that takes only integer tensors."""
+
+
+@dataclass(frozen=True)
+class Operand:
+    name: str
+    """What a template calls it."""
+    node: ast.expr
+    certain: TensorFacts
+    likely: TensorFacts
+
+
+def bind_operands(site: Site, left: ast.expr, right: ast.expr) -> tuple[Operand, Operand]:
+    """Let the site's template name these nodes `left` and `right`."""
+    site.bind(left=left, right=right)
+    guess = likely(site, "left")
+    if guess.is_tensor is not False and guess.kind is None and _is_quotient_used_as_index(site.module, site.node):
+        guess = replace(guess, is_tensor=True).typed(None, "int")
+    return (
+        Operand("left", left, site.tensor("left"), guess),
+        Operand("right", right, site.tensor("right"), likely(site, "right")),
+    )
+
+
+def _is_quotient_used_as_index(module: Module, node: ast.AST) -> bool:
+    """Whether this is a quotient that goes, directly or by its name, where only integer tensors fit."""
+    if not isinstance(node, ast.BinOp) or not isinstance(node.op, ast.Div):
+        return False
+    parent = module.parent(node)
+    named = namesakes(module, parent.targets[0]) if isinstance(parent, ast.Assign) else []
+    return any(_is_index_argument(module, use) for use in [node, *named])
+
+
+def _is_index_argument(module: Module, node: ast.expr) -> bool:
+    call = user_of(module, node)
+    if not isinstance(call, ast.Call):
+        return False
+    callees = {qualified_name(module, call.func) or "", *makers(module, call.func)}
+    for callee in callees & _INDEX_ARGUMENTS.keys():
+        position, keyword = _INDEX_ARGUMENTS[callee]
+        if node in call.args[position : position + 1] or getattr(module.parent(node), "arg", None) == keyword:
+            return True
+    return False
