@@ -20,6 +20,21 @@ class UsageError(ValueError):
     """An argument that makes no sense. Nothing was read or written."""
 
 
+@dataclass(frozen=True)
+class Workspace:
+    """The part of a batch that is sent to each process, which builds its own project from it."""
+
+    roots: tuple[Path, ...]
+    content: bytes | None
+
+    @cached_property
+    def project(self) -> Project:
+        project = Project(self.roots)
+        if self.content is not None:
+            project.add(source_from_bytes(absolute(self.roots[0]), self.content))
+        return project
+
+
 @dataclass(frozen=True, kw_only=True)
 class Batch:
     paths: tuple[Path, ...]
@@ -53,6 +68,11 @@ class Batch:
         return tuple(filter(os.path.exists, self.paths)) or (Path(),)
 
     @cached_property
+    def workspace(self) -> Workspace:
+        """Shared by all that runs in this process, so that no file has two syntax trees at once."""
+        return Workspace(self.roots, self.content)
+
+    @cached_property
     def found(self) -> Discovery:
         return discover(self.paths, self.exclusions, force_exclude=self.force_exclude)
 
@@ -60,21 +80,6 @@ class Batch:
         """Those of discovery and those among `outcomes`, in path order."""
         errors = self.found.errors + [outcome for outcome in outcomes if isinstance(outcome, SourceError)]
         return tuple(sorted(errors, key=lambda error: error.path))
-
-
-@dataclass(frozen=True)
-class Workspace:
-    """One process's view of a batch."""
-
-    roots: tuple[Path, ...]
-    content: bytes | None
-
-    @cached_property
-    def project(self) -> Project:
-        project = Project(self.roots)
-        if self.content is not None:
-            project.add(source_from_bytes(absolute(self.roots[0]), self.content))
-        return project
 
 
 def as_names(names: Iterable[str]) -> tuple[str, ...]:

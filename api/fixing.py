@@ -17,7 +17,7 @@ from ..sources.source import source_from_bytes
 from ..sources.suppressions import Suppressions
 from ..verify.options import VerifyOptions
 from ..verify.verdict import Suspect, Verdict
-from .batch import Batch, Paths, Workspace
+from .batch import Batch, Paths
 from .checking import FileFaults, choose_rules, survey_faults
 from .delivering import change_of, may_write, new_contents, verification_asked, with_default_entry, write_in_place
 from .placing import in_reading_order, place_finding
@@ -82,7 +82,7 @@ def _verify_and_repair_further(
     repairs: dict[Path, _FileRepair], rules: frozenset[str], options: VerifyOptions, batch: Batch
 ) -> Verdict:
     """Run the repaired code, and add to `repairs` the faults that only its real graph shows. Nothing is written."""
-    project = Workspace(batch.roots, batch.content).project
+    project = batch.workspace.project
     verdict = _verify(repairs, options, batch)
     for _ in range(_MOST_RERUNS):
         verified = _changes(repairs)

@@ -26,7 +26,7 @@ def map_files(
     task: Task[Input, Output], inputs: Mapping[Path, Input], batch: Batch
 ) -> dict[Path, Output | SourceError]:
     """The outcome of `task(project, path, input)` for each path, in the order of `inputs`."""
-    work = partial(_attempt, task, Workspace(batch.roots, batch.content))
+    work = partial(_attempt, task, batch.workspace)
     processes = min(batch.jobs, len(inputs) // _FILES_PER_PROCESS)
     if processes > 1:
         finished = in_processes(work, inputs, processes)

@@ -1,6 +1,7 @@
 """The gate that all Python text passes on its way in and out."""
 
 import ast
+import re
 import symtable
 import sys
 import warnings
@@ -13,6 +14,12 @@ from .limits import MAX_DEPTH
 from .syntax_errors import describe_syntax_error
 
 _TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep, which is unfluid's limit; split the longest expression or chain"
+
+_NUMBER = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?"
+_ROW = rf"{_NUMBER}(?:, ?{_NUMBER}){{0,15}}"
+_DATA_ITEM = rf" ?(?:{_NUMBER}|\[{_ROW}\]|\({_ROW}\)),"
+# A number or a short row of them, after a comma and before another such item on the same line.
+_INNER_DATA_ITEM = re.compile(rf"(?<=,){_DATA_ITEM}(?={_DATA_ITEM})")
 
 
 def parse(text: str, path: Path) -> ast.Module:
@@ -32,7 +39,8 @@ def check_compiles(text: str, path: Path, *, top_level_await: bool = False) -> N
     """Also catch what only the compiler sees, such as a misplaced `from __future__` or a repeated keyword."""
     flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if top_level_await else 0
     with _as_source_error(text, path):
-        compile(text, "<source>", "exec", flags, dont_inherit=True)
+        # A long table would cost the compiler 100 MB on top of the caller's tree, and its two ends prove as much.
+        compile(_INNER_DATA_ITEM.sub("", text), "<source>", "exec", flags, dont_inherit=True)
 
 
 @contextmanager

@@ -1,3 +1,4 @@
+import ast
 from pathlib import Path
 
 import pytest
@@ -47,11 +48,22 @@ def test_wrong_arguments(tmp_path, function, arguments):
         getattr(api, function)(tmp_path, **arguments)
 
 
-def test_a_file_that_is_saved_during_the_run_is_not_overwritten(tmp_path):
-    def save(done, total):
-        write_tree({"train.py": "# edited\n" + FAULTY}, tmp_path)
-
+def test_fix_parses_a_file_once(tmp_path, monkeypatch):
+    parsed, parse = [], ast.parse
+    monkeypatch.setattr(ast, "parse", lambda text, **options: parsed.append(text) or parse(text, **options))
     write_tree({"train.py": FAULTY}, tmp_path)
-    result = fix_batch(Batch(paths=(tmp_path,), on_file_done=save), None, choose_rules((), ()), None, write=True)
-    assert ["changed while unfluid was running" in error.cause for error in result.errors] == [True]
+    assert api.fix(tmp_path).changes
+    assert parsed.count(FAULTY) == 1
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_file_that_is_saved_during_the_run_is_not_overwritten(tmp_path, jobs):
+    def save(done, total):
+        if done == total:
+            write_tree({"train.py": "# edited\n" + FAULTY}, tmp_path)
+
+    write_tree({"train.py": FAULTY, **{f"{number}.py": "" for number in range(20)}}, tmp_path)
+    batch = Batch(paths=(tmp_path,), jobs=jobs, on_file_done=save)
+    (error,) = fix_batch(batch, None, choose_rules((), ()), None, write=True).errors
+    assert "changed while unfluid was running" in error.cause
     assert Path(tmp_path, "train.py").read_text() == "# edited\n" + FAULTY

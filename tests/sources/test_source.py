@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -73,10 +74,33 @@ def test_any_new_text_reads_back_as_itself(lines, ends, new_lines, last):
     assert source.encode(source.text) == source.data
 
 
-@pytest.mark.parametrize("broken", ["f(a=1, a=2)\n", "x\nfrom __future__ import division\n", "return\n", "f(\n"])
+@pytest.mark.parametrize(
+    "broken",
+    [
+        "f(a=1, a=2)\n",
+        "x\nfrom __future__ import division\n",
+        "return\n",
+        "f(\n",
+        "f(a=1, 2, 3, 4, b=5)\n",
+        "[1, 2, 03, 4, 5]\n",
+        "[1, 2, 3,, 4, 5]\n",
+        "a, 1, 2, b = x\n",
+    ],
+)
 def test_text_that_does_not_compile_is_never_encoded(broken):
     with pytest.raises(SourceError, match="the rewrite would not compile"):
         source_from_bytes(PATH, b"x\n").encode(broken)
+
+
+def test_a_table_of_numbers_is_written_whole_and_not_compiled_whole():
+    text = "x = [" + "1, -0.5, [2, 3], (4,5)," * 10_000 + "]\n"
+    source = source_from_bytes(PATH, b"x\n")
+    tracemalloc.start()
+    try:
+        assert source.encode(text) == text.encode()
+        assert tracemalloc.get_traced_memory()[1] < 20 * len(text)
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_character_that_the_encoding_lacks():
