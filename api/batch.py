@@ -1,6 +1,7 @@
 """The files of one run, and how they are worked through."""
 
 import os
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -52,13 +53,17 @@ class Batch:
         if self.jobs < 1:
             raise UsageError(f"the number of jobs must be at least 1, not {self.jobs}")
         for pattern in (pattern for exclusion in self.exclusions for pattern in exclusion.patterns):
+            # To .gitignore this is an escaped letter, so a Windows path would silently exclude nothing.
+            if re.search(r"\\\w", pattern):
+                raise UsageError(f"cannot exclude '{pattern}': write / between folders, also on Windows")
             if not is_pattern(pattern):
                 raise UsageError(f"cannot exclude {pattern!r}: it is not a pattern in the syntax of .gitignore")
 
     @classmethod
-    def of(cls, paths: Paths, exclude: Iterable[str], jobs: int) -> "Batch":
-        several = [paths] if isinstance(paths, str | os.PathLike) else paths
-        return cls(paths=tuple(map(Path, several)), exclusions=(Exclusion(Path(), as_names(exclude)),), jobs=jobs)
+    def of(cls, paths: Paths, exclude: Paths, jobs: int) -> "Batch":
+        """From the arguments of a public function."""
+        exclusion = Exclusion(Path(), as_names(exclude))
+        return cls(paths=tuple(map(Path, as_names(paths))), exclusions=(exclusion,), jobs=jobs)
 
     @cached_property
     def roots(self) -> tuple[Path, ...]:
@@ -82,6 +87,7 @@ class Batch:
         return tuple(sorted(errors, key=lambda error: error.path))
 
 
-def as_names(names: Iterable[str]) -> tuple[str, ...]:
+def as_names(names: Paths) -> tuple[str, ...]:
     """A single string is one name, not its letters."""
-    return (names,) if isinstance(names, str) else tuple(names)
+    several = [names] if isinstance(names, str | os.PathLike) else names
+    return tuple(name if isinstance(name, str) else Path(name).as_posix() for name in several)

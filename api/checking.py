@@ -31,7 +31,7 @@ def check(
     paddle: str | None = None,
     select: Iterable[str] = (),
     ignore: Iterable[str] = (),
-    exclude: Iterable[str] = (),
+    exclude: Paths = (),
     jobs: int = 1,
 ) -> CheckResult:
     """List the backward faults in files and folders. No code is run, and nothing is written.
@@ -104,7 +104,6 @@ def survey_faults(batch: Batch, paddle: str | None, rules: frozenset[str]) -> Su
     for fault in merge_faults([fault for found in analysed.values() for fault in found.faults]):
         if fault.finding.rule in rules:
             by_file[absolute(fault.finding.path)].append(fault)
-    asked = {os.path.realpath(path) for path in outcomes}
     return Survey(
         faulty={
             path: FileFaults(by_file[absolute(path)], found.digest)
@@ -113,8 +112,18 @@ def survey_faults(batch: Batch, paddle: str | None, rules: frozenset[str]) -> Su
         },
         errors=[outcome for outcome in outcomes.values() if isinstance(outcome, SourceError)],
         pinned=tuple(sorted({(pin.version, shortest(pin.path)) for pin in pins.values() if pin and pin.version})),
-        elsewhere=tuple(sorted(shortest(path) for path in by_file if os.path.realpath(path) not in asked)),
+        elsewhere=_faulty_elsewhere(by_file, asked={absolute(path) for path in outcomes}),
     )
+
+
+def _faulty_elsewhere(by_file: dict[Path, list[Fault]], asked: set[Path]) -> tuple[Path, ...]:
+    """The files whose faults are not reported. Some may show only under the name of a link that is imported."""
+
+    def places(path: Path) -> set[tuple[str, int, int]]:
+        return {(os.path.realpath(path), fault.finding.line, fault.finding.column) for fault in by_file[path]}
+
+    reported = {place for path in by_file if path in asked for place in places(path)}
+    return tuple(sorted(shortest(path) for path in by_file if places(path) - reported))
 
 
 def _check_version(paddle: str | None) -> None:

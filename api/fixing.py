@@ -36,7 +36,7 @@ def fix(
     paddle: str | None = None,
     select: Iterable[str] = (),
     ignore: Iterable[str] = (),
-    exclude: Iterable[str] = (),
+    exclude: Paths = (),
     jobs: int = 1,
 ) -> FixResult:
     """Repair what `check` finds, staying on fluid. Files change only with `write`.

@@ -1,7 +1,7 @@
 """Migrating a batch of files to Paddle 2.6 or 3."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -33,7 +33,7 @@ def migrate(
     write: bool = False,
     output: str | os.PathLike[str] | None = None,
     verify: bool | VerifyOptions = False,
-    exclude: Iterable[str] = (),
+    exclude: Paths = (),
     jobs: int = 1,
 ) -> MigrateResult:
     """Rewrite fluid code for modern Paddle. Files change only with `write`; `output` is a new folder for a copy.

@@ -85,6 +85,8 @@ def _validated(table: object, file: Path) -> Configuration:
             close = difflib.get_close_matches(key, _KEYS, n=1)
             hint = f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(_KEYS)}"
             raise SourceError(file, f"[tool.unfluid] has an unknown key {key!r}; {hint}")
+        if "\N{REPLACEMENT CHARACTER}" in str(value):
+            raise SourceError(file, f"[tool.unfluid] {key} holds text that is not UTF-8; save the file as UTF-8")
         is_valid, expected = _KEYS[key]
         if not is_valid(value):
             raise SourceError(file, f"[tool.unfluid] {key} must be {expected}, not {value!r}")

@@ -1,6 +1,5 @@
 """`verify`. Nothing heavy is imported before it runs."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import click
 
 from ..verify.options import VerifyOptions
 from .options import format_option, paddle_option, report_option
-from .terminal import out, print_progress
+from .terminal import print_progress
 from .verify_options import run_options
 
 
@@ -37,18 +36,10 @@ def verify_command(
     """
     from ..api.verifying import verify
     from .configuration import load_configuration
-    from .verdicts import render_verdict
+    from .reports import present_verdict
 
     configuration = load_configuration([Path(script.partition(".py:")[0]).parent])
     paddle, target = paddle or configuration.paddle, target or configuration.target
     options = replace(options, arguments=arguments, paddle=paddle, target=target)
     verdict = verify(script, against=against, options=options, progress=print_progress)
-    if output_format == "json":
-        out(json.dumps({"findings": [], "verdict": verdict.to_json()}, indent=2))
-    else:
-        out(render_verdict(verdict))
-    if report:
-        from .html_report import write_verdict_report
-
-        write_verdict_report(report, verdict)
-    raise SystemExit(verdict.exit_code)
+    raise SystemExit(present_verdict(verdict, output_format, report))

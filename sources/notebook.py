@@ -62,6 +62,8 @@ class Notebook:
     def hidden_lines(self) -> Iterator[HiddenLine]:
         """What is in a code cell but not in `text`."""
         for cell in self.cells:
+            if cell.header:  # %%timeit takes a statement on its own line
+                yield HiddenLine(cell.number, cell.header.count("\n"), cell.header.split("\n")[-2], None)
             for magic in cell.magics:
                 yield HiddenLine(cell.number, cell.own_line(magic.line), magic.text.split("\n")[0], None)
         for number, source in self.foreign_cells:

@@ -12,7 +12,7 @@ from .lines import split_lines
 def code_cells(document: str, path: Path) -> dict[int, str]:
     """The source of each code cell by its number; none if the notebook's language is not Python."""
     notebook = _load(document, path)
-    if not _language(notebook).startswith(("python", "ipython")):
+    if not _language(notebook).startswith(("py", "ipy")):
         return {}
     sources = {}
     for number, cell in enumerate(notebook["cells"], 1):

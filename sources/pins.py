@@ -18,7 +18,7 @@ _FILE_NAME = re.compile(
     r"(.*requirement|constraints).*\.(txt|in)|pyproject\.toml|setup\.(py|cfg)|Pipfile|environment.*\.ya?ml",
     re.IGNORECASE,
 )
-_CLAUSE = r"(?:===?|~=|[<>]=?|!=|[=^~])?\s*\d[\w.*+]*"
+_CLAUSE = r"(?:===?|~=|[<>]=?|!=|[=^~])?\s*v?\d[\w.*+]*(?:-(?:alpha|beta|rc|a|b)\d*)?"
 _REQUIREMENT = re.compile(
     rf"""
     (?<![\w./-]) paddlepaddle (?:[-_](?:gpu|tiny))? (?:\[[\w, -]*\])?
@@ -29,6 +29,10 @@ _REQUIREMENT = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+# Old GPU builds are installed by the address of their wheel, which is also what `pip freeze` then prints.
+_WHEEL = re.compile(r"(?<![\w.-])paddlepaddle(?:_(?:gpu|tiny))?-(?P<clauses>\d[\w.]*)-[\w.-]+\.whl", re.IGNORECASE)
+# Paddle's nightly builds all have this version.
+_NIGHTLY = "0.0.0"
 # A range that holds none of these keeps a project on fluid. The last stands for all that are to come.
 _MODERN_RELEASES = ("2.0.0", "2.0.2", "2.1.3", "2.2.2", "2.3.2", "2.4.2", "2.5.2", "2.6.2", "3.3.1", "99")
 
@@ -109,10 +113,13 @@ def _read_pins(path: Path) -> Iterator[Pin]:
 
 
 def pins_in_line(path: Path, number: int, line: str) -> Iterator[Pin]:
-    for found in _REQUIREMENT.finditer(line.partition("#")[0]):
+    code = line.partition("#")[0]
+    for found in (*_REQUIREMENT.finditer(code), *_WHEEL.finditer(code)):
         with suppress(InvalidSpecifier):
             specifiers = SpecifierSet(",".join(map(_as_specifier, found["clauses"].split(","))))
-            yield Pin(path, number, found.start() + 1, line, found[0], specifiers)
+            pin = Pin(path, number, found.start() + 1, line, found[0], specifiers)
+            if pin.version != _NIGHTLY:
+                yield pin
 
 
 def _as_specifier(clause: str) -> str:

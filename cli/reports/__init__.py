@@ -1,4 +1,4 @@
-"""Showing the result of `check`, `fix` or `migrate`."""
+"""Showing the result of a command."""
 
 import sys
 from dataclasses import replace
@@ -6,15 +6,16 @@ from pathlib import Path
 
 from ...api.results import MigrateResult, Result, RewriteResult
 from ...sources.errors import SourceError
+from ...verify.verdict import Verdict
 from ..terminal import err, out, out_bytes, print_error
 from ..verdicts import render_verdict
 from .annotations import as_github, as_sarif
 from .delivery import Delivery
-from .json_format import as_json
+from .json_format import as_json, verdict_as_json
 from .summary import summarize, usage_tables
 from .text import render_diff, render_findings
 
-__all__ = ["Delivery", "present"]
+__all__ = ["Delivery", "present", "present_verdict"]
 
 _MACHINE_FORMATS = {"json": as_json, "sarif": as_sarif, "github": as_github}
 
@@ -33,6 +34,23 @@ def present(result: Result, output_format: str, delivery: Delivery | None = None
         print_error(str(error))
     err(summarize(result, delivery))
     return result.exit_code
+
+
+def present_verdict(verdict: Verdict, output_format: str, report: Path | None) -> int:
+    """Print what `verify` found. Returns the exit code."""
+    errors = []
+    if report:
+        from ..html_report import write_verdict_report
+
+        try:
+            write_verdict_report(report, verdict)
+        except SourceError as error:
+            errors.append(error)
+    exit_code = 2 if errors else verdict.exit_code
+    out(verdict_as_json(verdict, exit_code, errors) if output_format == "json" else render_verdict(verdict))
+    for failure in errors:
+        print_error(str(failure))
+    return exit_code
 
 
 def _with_report(result: RewriteResult, report: Path) -> RewriteResult:

@@ -1,23 +1,21 @@
 """`--format json`. Its keys are public, and most are the fields of the types in `unfluid.api`."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from ...api.results import CheckResult, MigrateResult, Result, RewriteResult
+from ...codemods.findings import Finding
+from ...sources.errors import SourceError
+from ...verify.verdict import Verdict
 from ..terminal import with_real_names
 
 
 def as_json(result: Result) -> str:
-    document: dict[str, Any] = {
-        "version": version("unfluid"),
-        "exit_code": result.exit_code,
-        "files": len(result.files),
-        "findings": [asdict(finding) for finding in result.findings],
-        "errors": [{"path": e.path, "cell": e.cell, "line": e.line, "message": e.cause} for e in result.errors],
-    }
+    document = _shared_keys(result.exit_code, result.findings, result.errors) | {"files": len(result.files)}
     if isinstance(result, CheckResult):
         document["pinned"] = [{"paddle": paddle, "path": path} for paddle, path in result.pinned]
         document["faults_elsewhere"] = result.faults_elsewhere
@@ -38,6 +36,20 @@ def as_json(result: Result) -> str:
         ]
         document["verdict"] = result.verdict.to_json() if result.verdict else None
     return json.dumps(document, indent=2, default=_name)
+
+
+def verdict_as_json(verdict: Verdict, exit_code: int, errors: Sequence[SourceError]) -> str:
+    document = _shared_keys(exit_code, (), errors) | {"verdict": verdict.to_json()}
+    return json.dumps(document, indent=2, default=_name)
+
+
+def _shared_keys(exit_code: int, findings: Sequence[Finding], errors: Sequence[SourceError]) -> dict[str, Any]:
+    return {
+        "version": version("unfluid"),
+        "exit_code": exit_code,
+        "findings": [asdict(finding) for finding in findings],
+        "errors": [{"path": e.path, "cell": e.cell, "line": e.line, "message": e.cause} for e in errors],
+    }
 
 
 def _name(path: Path) -> str:

@@ -23,6 +23,7 @@ def test_check_then_fix(tmp_path, capsys):
     assert [(f.path, f.line, f.rule) for f in checked.findings] == [(tmp_path / "train.py", 6, RULE)]
     assert [(error.path.name, error.line) for error in checked.errors] == [("bad.py", 1)]
     assert api.check(tmp_path, exclude="bad.py", ignore=[RULE]).exit_code == 0
+    assert api.check(tmp_path, exclude=[tmp_path / "bad.py"], ignore=RULE).exit_code == 0
 
     (change,) = api.fix([tmp_path / "train.py"]).changes
     assert change.before == change.path.read_bytes()

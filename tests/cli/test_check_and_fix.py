@@ -99,14 +99,24 @@ def test_a_fault_that_has_no_repair_makes_the_exit_code_1():
     assert (second["exit_code"], second["changes"]) == (1, [])
 
 
+LIBRARY = "import paddle.fluid as fluid\n\ndef take(table, index):\n    return fluid.layers.gather(table, index)\n"
+CALLER = "from library import take\n" + FAULTY.replace("fluid.layers.gather", "take")
+
+
 def test_a_file_that_was_not_asked_for_is_named_but_not_changed():
-    library = "import paddle.fluid as fluid\n\ndef take(table, index):\n    return fluid.layers.gather(table, index)\n"
-    caller = "from library import take\n" + FAULTY.replace("fluid.layers.gather", "take")
-    write_tree({"library.py": library, "train.py": caller})
+    write_tree({"library.py": LIBRARY, "train.py": CALLER})
     document = run_json("fix", "--write", "train.py")
-    assert Path("library.py").read_text() == library
+    assert Path("library.py").read_text() == LIBRARY
     assert document["faults_elsewhere"] == ["library.py"]
     assert [change["path"] for change in run_json("fix", ".")["changes"]] == ["library.py"]
+
+
+def test_a_fault_in_a_file_that_is_imported_through_a_link_is_not_lost():
+    write_tree({"shared.py": LIBRARY, "train.py": CALLER})
+    Path("library.py").symlink_to("shared.py")
+    assert run_json("check")["faults_elsewhere"] == ["library.py"]
+    assert run("fix", "--write", "train.py", "library.py").exit_code == 0
+    assert "stop_gradient" in Path("shared.py").read_text()
 
 
 def test_standard_input():

@@ -58,6 +58,7 @@ def test_target(value):
         ("paddle = 1.8", "pyproject.toml: [tool.unfluid] paddle must be a version in quotes"),
         ('paddle = "new"', "pyproject.toml: [tool.unfluid] paddle must be a version in quotes"),
         ('select = "a"', "pyproject.toml: [tool.unfluid] select must be a list"),
+        ("exclude = ['src\\vendor']", "cannot exclude 'src\\vendor': write / between folders"),
         ("select = [", "pyproject.toml: is not valid TOML"),
         ('select = ["nonsense"]', "there is no rule 'nonsense'"),
     ],
@@ -67,6 +68,15 @@ def test_mistakes_are_errors(table, message):
     result = run("check")
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr
+
+
+def test_an_exclusion_that_cannot_be_decoded_is_an_error_but_a_comment_is_not():
+    write_tree({"旧/a.py": FAULTY, "pyproject.toml": '[tool.unfluid]\nexclude = ["旧"]'.encode("gbk")})
+    result = run("fix", "--write")
+    assert (result.exit_code, Path("旧/a.py").read_text()) == (2, FAULTY)
+    assert "exclude holds text that is not UTF-8" in result.stderr
+    write_tree({"pyproject.toml": '[tool.unfluid]\nexclude = ["a.py"]  # 旧'.encode("gbk")})
+    assert faulty_files() == []
 
 
 def test_the_manual_has_every_option_and_a_valid_example():

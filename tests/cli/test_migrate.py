@@ -99,10 +99,11 @@ def test_a_notebook_keeps_its_magics_outputs_and_metadata():
 
 def test_fluid_that_only_ipython_sees_is_reported():
     cells = ["!pip install paddlepaddle==1.8.5\n!ls fluid", "from paddle.fluid import layers as L", "%time L.relu(x)"]
-    write_tree({"train.ipynb": notebook(*cells, f"%%writefile net.py\n{OLD}")})
+    write_tree({"train.ipynb": notebook(*cells, f"%%writefile net.py\n{OLD}", "\n%%timeit y = L.relu(x)\ny + 1")})
     document = run_json("migrate")
     assert [(f["cell"], f["line"], f["rule"]) for f in document["findings"]] == [
         (4, 1, "manual-migration"),
         (5, 2, "manual-migration"),
+        (6, 2, "manual-migration"),
     ]
     assert [(note["cell"], note["rule"]) for note in document["notes"]] == [(2, "paddle-pin")]

@@ -95,6 +95,11 @@ def test_as_a_script(tmp_path):
     assert source.as_script().count(b"\n") == len(source.lines)
 
 
+@pytest.mark.parametrize("language", [b'"Python 3"', b'"ipython"', b'"pyspark"', b'""', b"null"])
+def test_spellings_of_python(language):
+    assert "x = 1" in source_from_bytes(PATH, notebook("x = 1").replace(b'"python"', language)).lines
+
+
 def test_another_language_holds_no_code():
     data = notebook("x <- c(1, 2) %>% f").replace(b'"python"', b'"R"')
     assert source_from_bytes(PATH, data).text == "\n"

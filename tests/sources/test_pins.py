@@ -13,6 +13,11 @@ from unfluid.sources.pins import PinFinder
         ("requirements/train.txt", "paddlepaddle~=1.6.0", "1.6", True),
         ("requirements.txt", "paddlepaddle==1.7.*", "1.7", True),
         ("requirements.txt", "paddlepaddle==2.0.0b0", "2.0.0b0", True),
+        ("requirements.txt", "paddlepaddle==2.0.0-beta0", "2.0.0b0", True),
+        ("requirements.txt", "paddlepaddle==2.0.0-rc1 -i mirror", "2.0.0rc1", True),
+        ("requirements.txt", "paddlepaddle==v1.8.5", "1.8.5", True),
+        ("requirements.txt", "paddlepaddle @ file:///w/paddlepaddle-1.7.1-cp37-cp37m-win_amd64.whl#a=b", "1.7.1", True),
+        ("requirements.txt", "./paddlepaddle_gpu-1.8.5.post97-cp37-cp37m-linux_x86_64.whl", "1.8.5", True),
         ("requirements.txt", "paddlepaddle>=1.6,<2", None, True),
         ("requirements.txt", "paddlepaddle>=1.6", None, False),
         ("requirements.txt", "paddlepaddle==2.6.1", "2.6.1", False),
@@ -31,7 +36,8 @@ def test_forms_of_a_pin(tmp_path, name, content, version, is_fluid_era):
 
 def test_what_is_not_a_pin(tmp_path):
     lines = "# paddlepaddle==1.8.5\npaddlepaddle\npaddlehub==1.8.5\nmy-paddlepaddle==1.0\npaddlepaddle==1.x.y\n"
-    write_tree({"requirements.txt": lines, ".git/HEAD": ""}, tmp_path)
+    nightly = "paddlepaddle-gpu==0.0.0.post112\n"
+    write_tree({"requirements.txt": lines + nightly, ".git/HEAD": ""}, tmp_path)
     assert PinFinder().nearest(tmp_path) == []
 
 
