@@ -52,7 +52,10 @@ def test_a_bad_file_does_not_stop_the_rest(command):
     assert result.exit_code == 2
     for message in ("a.py:2: Python 2 syntax", "b.ipynb:1: is not a notebook", "dangling.py: ", "missing.py: cannot"):
         assert f"error: {message}" in result.stderr
-    assert "c.py:6:" in result.stdout if command == ["check"] else Path("c.py").read_text() != FAULTY
+    if command == ["check"]:
+        assert "c.py:6:" in result.stdout
+    else:
+        assert Path("c.py").read_text() != FAULTY
 
 
 def test_a_read_only_file_does_not_stop_the_rest():

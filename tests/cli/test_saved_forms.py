@@ -11,10 +11,10 @@ from kit.command_line import run_json
 from kit.saved_forms import FORMS, code_cells, notebook
 from kit.small_programs import FAULTY, OLD
 from kit.trees import read_tree, write_tree
+from kit.verifying import FIXTURES
 from unfluid.sources.limits import MAX_DEPTH
 from unfluid.sources.source import read_source
 
-FIXTURES = Path(__file__).parents[2] / "fixtures"
 COMMANDS = {"fix": FAULTY, "migrate": OLD}
 
 
@@ -67,8 +67,8 @@ def test_the_deepest_code_that_is_accepted_is_processed(command, term):
 
 def shuffled_forms(text, rng):
     """`text` under a random layout, encoding and line end, all at once."""
-    text = FORMS[rng.choice(["tabs", "two-spaces", "no-final-newline", "form-feeds"])][0](text).decode()
-    return FORMS[rng.choice(["crlf", "cr", "mixed", "bom", "gbk", "gbk-misdeclared", "latin-1"])][0](text + "\n")
+    text = FORMS[rng.choice(["tabs", "two-spaces", "no-final-newline", "form-feeds"])].save(text).decode()
+    return FORMS[rng.choice(["crlf", "cr", "mixed", "bom", "gbk", "gbk-misdeclared", "latin-1"])].save(text + "\n")
 
 
 def in_cells(text, rng):

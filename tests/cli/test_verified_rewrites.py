@@ -8,8 +8,8 @@ from kit.command_line import run, run_json
 from kit.saved_forms import FORMS, notebook
 from kit.small_programs import FAULTY, OLD
 from kit.trees import read_tree, write_tree
+from kit.verifying import FIXTURES
 
-FIXTURES = Path(__file__).parents[2] / "fixtures"
 PROGRAMS = {"fix": "repair/gather_cast_a.py", "migrate": "migrate/static_regression_a.py"}
 
 
@@ -41,7 +41,7 @@ def test_nothing_is_written_when_the_numbers_differ():
 def test_a_gbk_script_and_a_notebook_are_verified_and_written(command, name):
     imports, _, rest = (FIXTURES / PROGRAMS[command]).read_text().partition("\n\n")
     cells = notebook("!pip install paddlepaddle", f"%matplotlib inline\n{imports}", f"%%time\n{rest}")
-    before = cells if name.endswith(".ipynb") else FORMS["gbk-misdeclared"][0](f"{imports}\n\n{rest}")
+    before = cells if name.endswith(".ipynb") else FORMS["gbk-misdeclared"].save(f"{imports}\n\n{rest}")
     write_tree({name: before})
     document = run_json(command, "--write", "--verify", name)
     assert (document["exit_code"], document["verdict"]["outcome"]) == (0, "passed"), document["verdict"]["summary"]

@@ -4,11 +4,11 @@ import textwrap
 
 from unfluid.analysis.project import Project
 
+from .trees import write_tree
+
 
 def write_files(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
+    write_tree({name: textwrap.dedent(text).lstrip("\n") for name, text in files.items()}, folder)
 
 
 def load(folder, text, others=None, name="main.py"):

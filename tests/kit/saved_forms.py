@@ -2,8 +2,16 @@
 
 import json
 import re
+from collections.abc import Callable
+from typing import NamedTuple
 
 COMMENT = "# 训练模型，表示\n"
+
+
+class Form(NamedTuple):
+    save: Callable[[str], bytes]
+    #: How many lines `save` puts above the text.
+    lines_above: int = 0
 
 
 def _mixed(text):
@@ -15,21 +23,22 @@ def _indented(unit):
     return lambda text: re.sub(r"(?m)^(?:    )+", lambda found: unit * (len(found[0]) // 4), text).encode()
 
 
-# Each gives the bytes of a clean text, and how many lines it put above that text.
 FORMS = {
-    "crlf": (lambda text: text.replace("\n", "\r\n").encode(), 0),
-    "cr": (lambda text: text.replace("\n", "\r").encode(), 0),
-    "mixed": (_mixed, 0),
-    "bom": (lambda text: text.encode("utf-8-sig"), 0),
-    "gbk": (lambda text: (COMMENT + text).encode("gbk"), 1),
-    "gbk-declared": (lambda text: ("# -*- coding: gbk -*-\n" + COMMENT + text).encode("gbk"), 2),
-    "gbk-misdeclared": (lambda text: ("# coding: utf-8\n" + COMMENT + text).replace("\n", "\r\n").encode("gbk"), 2),
-    "latin-1": (lambda text: ("# café, Größe\n" + text).encode("latin-1"), 1),
-    "latin-1-declared": (lambda text: ("# coding=latin-1\n# café\n" + text).encode("latin-1"), 2),
-    "tabs": (_indented("\t"), 0),
-    "two-spaces": (_indented("  "), 0),
-    "form-feeds": (lambda text: ("\f\n" + text.replace("\ndef ", "\n\fdef ")).encode(), 1),
-    "no-final-newline": (lambda text: text.rstrip("\n").encode(), 0),
+    "crlf": Form(lambda text: text.replace("\n", "\r\n").encode()),
+    "cr": Form(lambda text: text.replace("\n", "\r").encode()),
+    "mixed": Form(_mixed),
+    "bom": Form(lambda text: text.encode("utf-8-sig")),
+    "gbk": Form(lambda text: (COMMENT + text).encode("gbk"), lines_above=1),
+    "gbk-declared": Form(lambda text: ("# -*- coding: gbk -*-\n" + COMMENT + text).encode("gbk"), lines_above=2),
+    "gbk-misdeclared": Form(
+        lambda text: ("# coding: utf-8\n" + COMMENT + text).replace("\n", "\r\n").encode("gbk"), lines_above=2
+    ),
+    "latin-1": Form(lambda text: ("# café, Größe\n" + text).encode("latin-1"), lines_above=1),
+    "latin-1-declared": Form(lambda text: ("# coding=latin-1\n# café\n" + text).encode("latin-1"), lines_above=2),
+    "tabs": Form(_indented("\t")),
+    "two-spaces": Form(_indented("  ")),
+    "form-feeds": Form(lambda text: ("\f\n" + text.replace("\ndef ", "\n\fdef ")).encode(), lines_above=1),
+    "no-final-newline": Form(lambda text: text.rstrip("\n").encode()),
 }
 
 

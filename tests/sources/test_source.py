@@ -33,7 +33,7 @@ def test_a_rewrite_is_saved_in_the_form_of_the_original(form):
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_can_be_run(form, tmp_path):
     script = tmp_path / "script.py"
-    script.write_bytes(source_from_bytes(PATH, FORMS[form][0](BEFORE)).as_script())
+    script.write_bytes(source_from_bytes(PATH, FORMS[form].save(BEFORE)).as_script())
     assert subprocess.check_output([sys.executable, "-IS", script]) == b"2\n"
 
 

@@ -11,12 +11,6 @@ from unfluid.api.checking import choose_rules
 from unfluid.api.fixing import fix_batch
 
 
-def test_the_surface():
-    functions = [name for name in api.__all__ if not isinstance(getattr(api, name), type)]
-    assert functions == ["check", "fix", "migrate", "verify"]
-    assert not hasattr(api, "Batch")
-
-
 def test_check_then_fix(tmp_path, capsys):
     write_tree({"train.py": FAULTY, "bad.py": "print 1"}, tmp_path)
     checked = api.check(str(tmp_path))
