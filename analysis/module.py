@@ -2,10 +2,10 @@
 
 import ast
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, wraps
 from itertools import accumulate
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, cast
 
 from ..sources.source import Source
 from ..sources.syntax import parse
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 N = TypeVar("N", bound=ast.AST)
 T = TypeVar("T")
+P = ParamSpec("P")
 
 
 class Module:
@@ -96,3 +97,13 @@ class Module:
     def code(self, node: ast.AST) -> str:
         start, end = self.span(node)
         return self.text[start:end]
+
+
+def per_module(compute: Callable[Concatenate[Module, P], T]) -> Callable[Concatenate[Module, P], T]:
+    """Like `functools.cache`, but the module that is passed first keeps the answers, so that they go when it does."""
+
+    @wraps(compute)
+    def remembered(module: Module, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return module.fact((compute, *args, *kwargs.items()), lambda: compute(module, *args, **kwargs))
+
+    return remembered

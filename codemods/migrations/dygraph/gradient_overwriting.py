@@ -1,17 +1,20 @@
 """Gradients in dygraph mode: 1.8.5 overwrote those that a `backward()` reached, and modern Paddle adds to them."""
 
 import ast
+from bisect import bisect_left
+from collections import defaultdict
 
-from ....analysis.module import Module
+from ....analysis.module import Module, per_module
 from ....analysis.origins import makers, reaching_bindings
 from ....analysis.outline import reachable_outlines
-from ....analysis.scopes import position
+from ....analysis.scopes import Scope, position
 from ..engine import Call, Decline, method
 from ..training.examples import dygraph_run
 from ..training.gradient_clearing import CLEARING_METHODS
 from ..training.modes import training_mode
 from ..training.receivers import (
     is_optimizer,
+    is_tensor_backward,
     method_calls,
     method_owner,
     receiver_of,
@@ -86,7 +89,7 @@ def backward(call: Call) -> str | None:
     pass, a helper makes each pass overwrite them.
     """
     module, node = call.module, call.node
-    if node not in tensor_backward_calls(module) or training_mode(call) == "static":
+    if not is_tensor_backward(module, node) or training_mode(call) == "static":
         return None
     if method_owner(module, node) == "project" or is_optimizer(module, receiver_of(node)):
         return None
@@ -104,38 +107,62 @@ def _is_strategy(call: Call, node: ast.expr) -> bool:
 
 
 def _keep_read_gradients(call: Call) -> None:
-    module, node = call.module, call.node
-    scope, statement = module.scope(node), module.statement(node)
-    later = [other for other in tensor_backward_calls(module) if position(other) > position(node)]
-    until = min((position(other) for other in later if module.scope(other) is scope), default=(float("inf"), 0))
-    reads = [receiver_of(read) for read in method_calls(module, "gradient") if not read.args]
-    kept = {
-        tensor.id: tensor
-        for tensor in reads
-        if isinstance(tensor, ast.Name)
-        and module.scope(tensor) is scope
-        and position(node) < position(tensor) < until
-        and all(position(binding) < position(statement) for binding in reaching_bindings(module, tensor))
-    }
-    if any(getattr(tensor, "id", None) not in kept for tensor in reads) and _never_resets(module, node):
+    """Before the pass, reset each tensor whose gradient is read after it."""
+    module = call.module
+    tensors = _tensors_read_after_each_pass(module).get(call.node, {})
+    if not _read_names(module).issubset(tensors) and _may_add_up_unseen(module):
         raise Decline(
             "1.8.5 overwrote gradients, and modern Paddle adds to them. This code reads them and has no optimizer: "
             "call `clear_gradients()` on the model before this line."
         )
-    earlier = [line for line in module.block(statement) if position(line) < position(statement)]
-    standing = {ast.unparse(line) for line in earlier[-len(kept) :]} if kept else set()
-    for index, tensor in enumerate(kept.values()):
+    # An earlier migration left its resets right before the pass.
+    standing = [ast.unparse(line) for line in _statements_before(module, call.node, len(tensors))]
+    for index, tensor in enumerate(tensors.values()):
         if not any(line.endswith(f"fresh_gradient({tensor.id})") for line in standing):
             call.bind(**{f"read_{index}": tensor})
             call.before(f"helpers.fresh_gradient(read_{index})")
 
 
-def _never_resets(module: Module, backward: ast.AST) -> bool:
-    """Whether passes may repeat while nothing clears gradients, or has an optimizer see to them."""
-    is_once = len(tensor_backward_calls(module)) == 1 and not any(
-        isinstance(ancestor, ast.For | ast.While) for ancestor in module.ancestors(backward)
-    )
-    if is_once or method_calls(module, "minimize", "clear_gradient", *CLEARING_METHODS):
+def _statements_before(module: Module, node: ast.AST, count: int) -> list[ast.stmt]:
+    statement = module.statement(node)
+    block = module.block(statement)
+    place = bisect_left(block, position(statement), key=position)
+    return block[max(place - count, 0) : place]
+
+
+def _read_tensors(module: Module) -> list[ast.expr]:
+    """The `x` of each `x.gradient()`."""
+    return [receiver_of(read) for read in method_calls(module, "gradient") if not read.args]
+
+
+@per_module
+def _read_names(module: Module) -> set[str]:
+    return {ast.unparse(tensor) for tensor in _read_tensors(module)}
+
+
+@per_module
+def _tensors_read_after_each_pass(module: Module) -> dict[ast.AST, dict[str, ast.Name]]:
+    """For each pass, by name, the variables that exist before it and whose gradient is read before the next."""
+    passes = set(tensor_backward_calls(module))
+    latest: dict[Scope, ast.expr] = {}
+    tensors: dict[ast.AST, dict[str, ast.Name]] = defaultdict(dict)
+    for node in sorted([*passes, *_read_tensors(module)], key=position):
+        scope = module.scope(node)
+        if node in passes:
+            latest[scope] = node
+        elif isinstance(node, ast.Name) and scope in latest:
+            start = position(module.statement(latest[scope]))
+            if all(position(binding) < start for binding in reaching_bindings(module, node)):
+                tensors[latest[scope]][node.id] = node
+    return tensors
+
+
+@per_module
+def _may_add_up_unseen(module: Module) -> bool:
+    """Whether passes may repeat while nothing clears the gradients, and no optimizer is there to overwrite them."""
+    first, *others = tensor_backward_calls(module)
+    may_repeat = others or any(isinstance(ancestor, ast.For | ast.While) for ancestor in module.ancestors(first))
+    if not may_repeat or method_calls(module, "minimize", "clear_gradient", *CLEARING_METHODS):
         return False
     used = (name for outline in reachable_outlines(module) for name in outline.fluid_names)
     return not any(name.startswith("fluid.optimizer.") for name in used)

@@ -2,6 +2,7 @@
 
 import ast
 
+from ....analysis.module import Module, per_module
 from ....analysis.names import Definition, lineage, resolve
 from ....analysis.origins import class_of_self, origins
 from ..engine import Call, Decline, Site, api, manual, method, syntax
@@ -84,10 +85,14 @@ def _may_be_activated_sublayer(call: Call) -> bool:
     """Whether the call is in a Layer that passes `act=` somewhere, on a receiver that was not handed to that Layer."""
     module = call.module
     holder = module.enclosing(call.node, ast.ClassDef)
-    if not holder or not is_layer_class(Definition(module, holder)):
+    if not holder or not _is_layer_with_activation(module, holder):
         return False
-    is_given = any(isinstance(origin.node, ast.arg) for origin in origins(module, receiver_of(call.node), guess=True))
-    return not is_given and "act=" in module.code(holder).replace(" ", "")
+    return not any(isinstance(origin.node, ast.arg) for origin in origins(module, receiver_of(call.node), guess=True))
+
+
+@per_module
+def _is_layer_with_activation(module: Module, kind: ast.ClassDef) -> bool:
+    return is_layer_class(Definition(module, kind)) and "act=" in module.code(kind).replace(" ", "")
 
 
 def _passes_include_sublayers(call: Call) -> bool:
@@ -140,12 +145,20 @@ def own_switch(site: Site) -> None:
     advice = (
         "a parent Layer's `train()` and `eval()` now only set `training` in its sublayers, without calling this method."
     )
+    if layer in _classes_made_in_layers(module):
+        raise Decline(f"{advice} Call it from the parent's method, or test `self.training` in `forward`.")
+    site.note(advice)
+
+
+@per_module
+def _classes_made_in_layers(module: Module) -> set[Definition | str]:
+    """The project's classes that a Layer of this file makes, with their base classes."""
+    classes: set[Definition | str] = set()
     for call in module.nodes(ast.Call):
         made, holder = resolve(module, call.func), module.enclosing(call, ast.ClassDef)
-        is_in_layer = holder and is_layer_class(Definition(module, holder))
-        if is_in_layer and isinstance(made, Definition) and layer in lineage(made):
-            raise Decline(f"{advice} Call it from the parent's method, or test `self.training` in `forward`.")
-    site.note(advice)
+        if isinstance(made, Definition) and holder and is_layer_class(Definition(module, holder)):
+            classes.update(lineage(made))
+    return classes
 
 
 def _freezes_each(node: ast.For) -> bool:

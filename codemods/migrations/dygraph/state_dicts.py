@@ -1,11 +1,10 @@
 """Saving and loading in dygraph mode."""
 
-import ast
-
 from ..engine import Call, Script, api, mapping, method
 from ..training.receivers import (
     classes_of,
     is_layer,
+    is_method_call,
     is_on_super,
     is_optimizer,
     method_owner,
@@ -71,10 +70,10 @@ api(
 def save_dygraph(call: Call) -> str:
     """`paddle.save`, with the suffix that fluid added: `.pdparams` for a layer, `.pdopt` for an optimizer."""
     state = call["state_dict"]
-    if isinstance(state, ast.Call) and isinstance(state.func, ast.Attribute) and state.func.attr == "state_dict":
-        if is_layer(call.module, state.func.value):
+    if is_method_call(state, "state_dict"):
+        if is_layer(call.module, receiver_of(state)):
             return "paddle.save(state_dict, model_path + '.pdparams')"
-        if is_optimizer(call.module, state.func.value):
+        if is_optimizer(call.module, receiver_of(state)):
             return "paddle.save(state_dict, model_path + '.pdopt')"
     return "helpers.save_state(state_dict, model_path)"
 

@@ -1,10 +1,13 @@
 """Making a tensor from an array."""
 
 import ast
+from bisect import bisect_right
+from collections import defaultdict
+from typing import Literal
 
-from ....analysis.module import Module
+from ....analysis.module import Module, per_module
 from ....analysis.origins import Origin, origins
-from ....analysis.scopes import position
+from ....analysis.scopes import end_position, position
 from ..engine import Call, Decline, mapping
 from .examples import eager
 
@@ -13,6 +16,8 @@ _ARRAY_METHODS = frozenset("astype reshape transpose squeeze flatten repeat sum 
 _GENERATOR_METHODS = frozenset("rand randn randint uniform normal random random_sample permutation".split())
 _MAY_GIVE_ANY_OBJECT = ("numpy.load", "numpy.random.choice")
 _DEEPEST_TRAIL = 8
+_Use = Literal["read", "bound", "item written"]
+_Position = tuple[int, int]
 
 
 @mapping(
@@ -35,22 +40,31 @@ def to_variable(call: Call) -> str:
 
 
 def _relies_on_sharing(call: Call, array: ast.Name) -> bool:
-    """Whether the array is written to, and the tensor read after that without being made anew."""
+    """Whether the array is written to, and the tensor read after that, before either name is bound anew."""
     module, statement = call.module, call.module.parent(call.node)
-    if not isinstance(statement, ast.Assign) or not isinstance(tensor := statement.targets[0], ast.Name):
+    tensor = statement.targets[0] if isinstance(statement, ast.Assign) else None
+    if not isinstance(tensor, ast.Name) or tensor.id == array.id:
         return False
-    block = module.block(statement)
-    is_changed = False
-    for later in block[block.index(statement) + 1 :]:
-        for node in sorted((node for node in ast.walk(later) if isinstance(node, ast.Name)), key=position):
-            user = module.parent(node)
-            if node.id in (array.id, tensor.id) and not isinstance(node.ctx, ast.Load):
-                return False
-            if node.id == array.id != tensor.id and isinstance(user, ast.Subscript) and user.value is node:
-                is_changed = is_changed or isinstance(user.ctx, ast.Store)
-            elif node.id == tensor.id and is_changed:
-                return True
-    return False
+    start, end = end_position(call.node), end_position(module.block(module.statement(tensor))[-1])
+
+    def first(name: ast.Name, use: _Use, after: _Position) -> _Position:
+        places = _places_of_uses(module).get((name.id, use), [])
+        index = bisect_right(places, after)
+        return places[index] if index < len(places) else end
+
+    read = first(tensor, "read", after=first(array, "item written", after=start))
+    return read < min(end, first(array, "bound", after=start), first(tensor, "bound", after=start))
+
+
+@per_module
+def _places_of_uses(module: Module) -> dict[tuple[str, _Use], list[_Position]]:
+    places: dict[tuple[str, _Use], list[_Position]] = defaultdict(list)
+    for name in sorted(module.nodes(ast.Name), key=position):
+        places[name.id, "read" if isinstance(name.ctx, ast.Load) else "bound"].append(position(name))
+        user = module.parent(name)
+        if isinstance(user, ast.Subscript) and user.value is name and isinstance(user.ctx, ast.Store):
+            places[name.id, "item written"].append(position(name))
+    return places
 
 
 def _is_array(module: Module, node: ast.expr, depth: int = 0) -> bool:

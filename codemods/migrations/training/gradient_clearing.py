@@ -1,57 +1,101 @@
 """Whether dygraph code clears its gradients around every backward pass, so that none can add up."""
 
 import ast
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Literal
 
-from ....analysis.module import Module
-from ....analysis.origins import origins
+from ....analysis.module import Module, per_module
+from ....analysis.origins import Origin, origins
+from ....analysis.scopes import position
 from ..engine import Call
-from .receivers import method_calls, reachable_modules, receiver_of, tensor_backward_calls
+from .receivers import is_method_call, reachable_modules, receiver_of, tensor_backward_calls
 
 CLEARING_METHODS = ("clear_gradients", "clear_grad")
+_Side = Literal["before", "after"]
+_SIDES: tuple[_Side, ...] = ("before", "after")
+
+
+@dataclass(frozen=True)
+class _Layer:
+    """A value that a spelling such as `self.net` may hold. After `net = DataParallel(net)`, `net` may hold two."""
+
+    spelling: str
+    origin: Origin
+
+
+_Cleared = frozenset[_Layer | Origin]
+"""Layers, and the calls that make optimizers."""
 
 
 def gradients_are_cleared(call: Call) -> bool:
     """Whether every `backward()` within reach plainly starts from cleared gradients of this optimizer's parameters."""
     module, parameters = call.module, call["parameter_list"]
-    backwards = tensor_backward_calls(module)
-    elsewhere = (other for other in reachable_modules(module, ".backward(") if other is not module)
-    if not parameters or not backwards or any(map(tensor_backward_calls, elsewhere)):
+    if not parameters or not tensor_backward_calls(module) or _imports_a_backward_pass(module):
         return False
-    clearing = {
-        module.parent(clear)
-        for clear in method_calls(module, *CLEARING_METHODS)
-        if _is_this_optimizer(call, receiver_of(clear)) or _owns(module, receiver_of(clear), parameters)
-    }
-    return any(all(_is_cleared(module, backward, clearing, side) for backward in backwards) for side in (1, -1))
+    optimizer, layers = Origin(module, call.node), _layers_with(module, parameters)
+
+    def covers_parameters(cleared: _Cleared) -> bool:
+        return optimizer in cleared or bool(layers and layers <= cleared)
+
+    return any(all(map(covers_parameters, _cleared_at_each_pass(module, side))) for side in _SIDES)
 
 
-def _is_this_optimizer(call: Call, node: ast.expr) -> bool:
-    return [origin.node for origin in origins(call.module, node, guess=True)] == [call.node]
+@per_module
+def _imports_a_backward_pass(module: Module) -> bool:
+    return any(tensor_backward_calls(other) for other in reachable_modules(module, ".backward(") if other is not module)
 
 
-def _owns(module: Module, layer: ast.expr, parameters: ast.expr) -> bool:
-    """Whether `parameters` is always `layer.parameters()`."""
-    cleared = set(origins(module, layer, guess=True))
-    return all(
-        origin.module is module
-        and origin.node in method_calls(module, "parameters")
-        and ast.dump(owner := receiver_of(origin.node)) == ast.dump(layer)
-        and cleared.issuperset(origins(module, owner, guess=True))
-        for origin in origins(module, parameters, guess=True)
-    )
+def _layers(module: Module, node: ast.expr) -> set[_Layer]:
+    return {_Layer(ast.unparse(node), origin) for origin in origins(module, node, guess=True)}
 
 
-def _is_cleared(module: Module, backward: ast.Call, clearing: set[ast.AST | None], side: int) -> bool:
-    """Whether a clearing statement follows it (side 1) or precedes it (-1), with no way round and no other pass."""
+def _layers_with(module: Module, parameters: ast.expr) -> set[_Layer]:
+    """What `layer` may be, if these parameters are always `layer.parameters()`; otherwise nothing."""
+    found = origins(module, parameters, guess=True)
+    if not all(origin.module is module and is_method_call(origin.node, "parameters") for origin in found):
+        return set()
+    return {layer for origin in found for layer in _layers(module, receiver_of(origin.node))}
+
+
+@per_module
+def _cleared_at_each_pass(module: Module, side: _Side) -> set[_Cleared]:
+    return {_cleared_around(module, backward, side) for backward in tensor_backward_calls(module)}
+
+
+def _cleared_around(module: Module, backward: ast.Call, side: _Side) -> _Cleared:
+    """What is cleared on this side of a pass, with no way round and no other pass in between."""
+    neighbours = takewhile(lambda statement: not _interrupts(statement, side), _neighbours(module, backward, side))
+    return frozenset(cleared for statement in neighbours for cleared in _cleared_by(module, statement))
+
+
+def _neighbours(module: Module, backward: ast.Call, side: _Side) -> Iterator[ast.stmt]:
+    """The statements on this side of a pass, nearest first, up to the edge of its loop or function."""
     statement: ast.AST | None = module.statement(backward)
     while isinstance(statement, ast.Expr | ast.If | ast.With):
-        block = module.block(statement)[::side]
-        for neighbour in block[block.index(statement) + 1 :]:
-            if neighbour in clearing:
-                return True
-            for node in ast.walk(neighbour):
-                is_jump = side == 1 and isinstance(node, ast.Continue | ast.Break | ast.Return)
-                if is_jump or (isinstance(node, ast.Attribute) and node.attr == "backward"):
-                    return False
+        block = module.block(statement)
+        place = bisect_left(block, position(statement), key=position)
+        for index in range(place + 1, len(block)) if side == "after" else reversed(range(place)):
+            yield block[index]
         statement = module.parent(statement)
+
+
+def _cleared_by(module: Module, statement: ast.stmt) -> set[_Layer | Origin]:
+    """The receiver of a clearing statement as a layer and, if it has only one origin, as an optimizer."""
+    if not isinstance(statement, ast.Expr) or not is_method_call(statement.value, *CLEARING_METHODS):
+        return set()
+    layers = _layers(module, receiver_of(statement.value))
+    optimizers = {layer.origin for layer in layers} if len(layers) == 1 else set()
+    return layers | optimizers
+
+
+def _interrupts(statement: ast.stmt, side: _Side) -> bool:
+    """Whether it holds another pass or, after a pass, a jump that may skip the clearing."""
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Attribute) and node.attr == "backward":
+            return True
+        if side == "after" and isinstance(node, ast.Continue | ast.Break | ast.Return):
+            return True
     return False

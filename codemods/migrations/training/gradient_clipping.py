@@ -6,10 +6,7 @@ from ....analysis.names import qualified_name
 from ..engine import STATIC, Call, Decline, Example, Site, api, manual, syntax
 from .examples import MAKE_SGD, optimizer_runs, static_run
 from .modes import training_mode
-from .receivers import (
-    method_calls,
-    method_owner,
-)
+from .receivers import is_method_call, method_owner
 
 
 def _clipping(name: str, arguments: str, *examples: str) -> None:
@@ -80,6 +77,6 @@ def old_clip(site: Site) -> None:
     """Leaves a TODO on `ParamAttr(gradient_clip=)` and `minimize(grad_clip=)`, which 1.8 had already removed."""
     module, call = site.module, site.module.parent(site.node)
     if isinstance(call, ast.Call):
-        is_update = call in method_calls(module, "minimize") and method_owner(module, call) == "paddle"
+        is_update = is_method_call(call, "minimize") and method_owner(module, call) == "paddle"
         if is_update or qualified_name(module, call.func) == "fluid.ParamAttr":
             raise Decline("clipping is no longer set here. Pass it as `grad_clip=` where the optimizer is made.")

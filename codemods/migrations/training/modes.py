@@ -3,9 +3,10 @@
 import ast
 
 from ....analysis import fluid_api
-from ....analysis.module import Module
+from ....analysis.module import Module, per_module
 from ....analysis.names import qualified_name
 from ....analysis.outline import Mode, external_names, outline_of
+from ....analysis.scopes import Scope
 from ....analysis.signatures import BindingError
 from ..engine import Site
 from .receivers import tensor_backward_calls
@@ -25,12 +26,12 @@ def training_mode(site: Site) -> Mode | None:
     if site.mode:
         return site.mode
     scope = module.scope(site.node)
-    if any(not call.args and module.scope(call) is scope for call in tensor_backward_calls(module)):
+    if scope in _scopes_with_a_backward_pass(module):
         return "dygraph"
     used = outline_of(module).fluid_names
     if "fluid.dygraph.guard" in used and not used & _RUNS_GRAPHS:
         return "dygraph"
-    return "static" if _builds_static_optimizer(module, scope.node) else None
+    return "static" if scope in _scopes_with_static_optimizers(module) else None
 
 
 def _tested_mode(module: Module, node: ast.AST) -> Mode | None:
@@ -46,6 +47,7 @@ def _is_mode_test(module: Module, test: ast.expr) -> bool:
     return isinstance(test, ast.Call) and qualified_name(module, test.func) in _MODE_TESTS
 
 
+@per_module
 def _may_serve_dygraph(module: Module) -> bool:
     """Dygraph projects copied static files of optimizers, leftovers and all, and added `parameter_list`."""
 
@@ -54,17 +56,25 @@ def _may_serve_dygraph(module: Module) -> bool:
         is_plain_call = isinstance(call, ast.Call) and call.func is use and all(word.arg for word in call.keywords)
         return is_plain_call and _may_get_parameters(module, use)
 
-    if outline_of(module).fluid_names & _RUNS_GRAPHS:
-        return False
-    return module.fact("may serve dygraph", lambda: any(map(passes_parameters, _optimizer_uses(module))))
+    return not outline_of(module).fluid_names & _RUNS_GRAPHS and any(map(passes_parameters, _optimizer_uses(module)))
 
 
-def _builds_static_optimizer(module: Module, function: ast.AST) -> bool:
-    """Dygraph optimizers needed `parameter_list`, so code whose optimizers all lack it is static."""
+@per_module
+def _scopes_with_a_backward_pass(module: Module) -> set[Scope]:
+    return {module.scope(call) for call in tensor_backward_calls(module) if not call.args}
+
+
+@per_module
+def _scopes_with_static_optimizers(module: Module) -> set[Scope]:
+    """Dygraph optimizers needed `parameter_list`, so code whose optimizers all lack it is static.
+
+    A file with no sign of dygraph mode is judged as a whole, and any other function by function.
+    """
     uses = _optimizer_uses(module)
+    doubtful = {module.scope(use) for use in uses if _may_get_parameters(module, use)}
     if any(name.startswith("fluid.dygraph.") for name in external_names(module).values()):
-        uses = [use for use in uses if module.scope(use).node is function]
-    return bool(uses) and not any(_may_get_parameters(module, use) for use in uses)
+        return {module.scope(use) for use in uses} - doubtful
+    return set(module.index.opened_by.values()) if uses and not doubtful else set()
 
 
 def _optimizer_uses(module: Module) -> list[ast.expr]:

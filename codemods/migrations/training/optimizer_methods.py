@@ -2,17 +2,12 @@
 
 import ast
 
+from ....analysis.module import Module, per_module
 from ....analysis.origins import origins
 from ..engine import Call, method
 from .examples import EVALUATE_TWICE, MAKE_SGD, dygraph_run, static_run
 from .modes import training_mode
-from .receivers import (
-    is_on_super,
-    is_optimizer,
-    method_calls,
-    method_owner,
-    receiver_of,
-)
+from .receivers import is_method_call, is_on_super, is_optimizer, mentions, method_owner, receiver_of
 
 _SELECTION = ("startup_program", "parameter_list", "no_grad_set")
 
@@ -30,7 +25,7 @@ def _may_name_parameter_list(call: Call) -> bool:
 
 
 def _note_fetched_gradients(call: Call) -> None:
-    if isinstance(call.module.parent(call.node), ast.Assign) or "@GRAD" in call.module.text:
+    if isinstance(call.module.parent(call.node), ast.Assign) or mentions(call.module, "@GRAD"):
         call.note("the updates are the same, but a fetched gradient may differ in whether it shows decay and clipping.")
 
 
@@ -81,7 +76,7 @@ def minimize(call: Call) -> str | None:
         call.ignore(*_SELECTION)
         call.note("1.8.5 ignored `parameter_list` here and updated all the optimizer's parameters, so it is dropped.")
         return "self.minimize(loss)"
-    if owner == "either" or "RecomputeOptimizer" in call.module.text:
+    if owner == "either" or mentions(call.module, "RecomputeOptimizer"):
         # A wrapper may have kept the old keyword.
         by_position = f"self.minimize(loss, startup_program, parameter_list{_keywords(call, ('no_grad_set',))})"
         return by_position if _may_name_parameter_list(call) else None
@@ -178,19 +173,26 @@ def global_learning_rate(call: Call) -> str | None:
     """A helper that keeps the shape [1]; Paddle's rate now has no axis."""
     function = getattr(call.module.scope(call.node).node, "name", "")
     is_in_helper = function.lstrip("_").startswith(("learning_rate_tensor", "last_learning_rate"))
-    return None if is_in_helper or _is_written_by_name(call) else "helpers.learning_rate_tensor(self)"
+    if is_in_helper or call.node in _values_written_by_name(call.module):
+        return None
+    return "helpers.learning_rate_tensor(self)"
 
 
-def _is_written_by_name(call: Call) -> bool:
-    """Whether the rate's name is fed or looked up in a scope, which a reshaped copy would not follow."""
-    module = call.module
-    for name in module.nodes(ast.Attribute):
-        user = module.parent(name)
-        is_key = (isinstance(user, ast.Dict) and name in user.keys) or isinstance(user, ast.Subscript)
-        is_looked_up = name.attr == "name" and (is_key or user in method_calls(module, "find_var", "var"))
-        if is_looked_up and any(origin.node is call.node for origin in origins(module, name.value, guess=True)):
-            return True
-    return False
+@per_module
+def _values_written_by_name(module: Module) -> set[ast.AST]:
+    """The values whose `name` is fed or looked up in a scope, which a reshaped copy would not follow."""
+    values: set[ast.AST] = set()
+    for attribute in module.nodes(ast.Attribute):
+        if attribute.attr == "name" and _is_key(module, attribute):
+            values.update(origin.node for origin in origins(module, attribute.value, guess=True))
+    return values
+
+
+def _is_key(module: Module, node: ast.expr) -> bool:
+    user = module.parent(node)
+    if isinstance(user, ast.Dict):
+        return node in user.keys
+    return isinstance(user, ast.Subscript) or is_method_call(user, "find_var", "var")
 
 
 _DECAY_BY_HAND = f"""{MAKE_SGD}for weight, gradient in optimizer.minimize(loss)[1]:

@@ -2,9 +2,10 @@
 
 import ast
 from collections.abc import Iterator
-from typing import Literal
+from pathlib import Path
+from typing import Literal, TypeGuard
 
-from ....analysis.module import Module
+from ....analysis.module import Module, per_module
 from ....analysis.names import Definition, find_method, lineage, qualified_name, resolve
 from ....analysis.origins import Origin, class_of_self, origins
 from ....analysis.outline import reachable_outlines
@@ -21,17 +22,14 @@ LAYER_CLASSES = frozenset(
 ) | {"paddle.nn.Layer"}
 
 
+def is_method_call(node: ast.AST | None, *names: str) -> TypeGuard[ast.Call]:
+    return isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in names
+
+
+@per_module
 def method_calls(module: Module, *names: str) -> list[ast.Call]:
     """The file's calls of methods with these names."""
-
-    def group() -> dict[str, list[ast.Call]]:
-        calls: dict[str, list[ast.Call]] = {}
-        for call in module.nodes(ast.Call):
-            if isinstance(call.func, ast.Attribute):
-                calls.setdefault(call.func.attr, []).append(call)
-        return calls
-
-    return [call for name in names for call in module.fact("method calls", group).get(name, ())]
+    return [call for call in module.nodes(ast.Call) if is_method_call(call, *names)]
 
 
 def receiver_of(call: ast.AST) -> ast.expr:
@@ -39,25 +37,33 @@ def receiver_of(call: ast.AST) -> ast.expr:
     return call.func.value
 
 
+def is_tensor_backward(module: Module, call: ast.AST) -> bool:
+    """Whether a `backward` call is `loss.backward()`, and not `optimizer.backward(loss)`, whose result is used."""
+    return isinstance(module.parent(call), ast.Expr | ast.Lambda) and not class_of_self(module, receiver_of(call))
+
+
+@per_module
 def tensor_backward_calls(module: Module) -> list[ast.Call]:
-    """`loss.backward()`, as opposed to `optimizer.backward(loss)`, whose result is used."""
-    return [
-        call
-        for call in method_calls(module, "backward")
-        if isinstance(module.parent(call), ast.Expr | ast.Lambda) and not class_of_self(module, receiver_of(call))
-    ]
+    return [call for call in method_calls(module, "backward") if is_tensor_backward(module, call)]
+
+
+@per_module
+def mentions(module: Module, text: str) -> bool:
+    return text in module.text
 
 
 def reachable_modules(module: Module, mentioning: str) -> Iterator[Module]:
     """This file and the project's files that it imports, directly or not, if their text has this in it."""
-    paths = module.fact(
-        "reachable paths", lambda: sorted({path for outline in reachable_outlines(module) for path in outline.imports})
-    )
-    if mentioning in module.text:
+    if mentions(module, mentioning):
         yield module
-    for path in paths:
+    for path in _reachable_paths(module):
         if module.project.mentions(path, mentioning) and (imported := module.project.imported(path)):
             yield imported
+
+
+@per_module
+def _reachable_paths(module: Module) -> list[Path]:
+    return sorted({path for outline in reachable_outlines(module) for path in outline.imports})
 
 
 def classes_of(module: Module, node: ast.expr) -> list[Class]:
@@ -127,12 +133,10 @@ def method_owner(module: Module, call: ast.AST) -> Literal["project", "paddle", 
     return "either" if any(map(defines_it, classes)) else "paddle"
 
 
+@per_module
 def _project_defines_method(module: Module, name: str) -> bool:
-    return module.fact(
-        ("defines method", name),
-        lambda: any(
-            function.name == name and isinstance(other.parent(function), ast.ClassDef)
-            for other in reachable_modules(module, f"def {name}(")
-            for function in other.nodes(ast.FunctionDef)
-        ),
+    return any(
+        function.name == name and isinstance(other.parent(function), ast.ClassDef)
+        for other in reachable_modules(module, f"def {name}(")
+        for function in other.nodes(ast.FunctionDef)
     )

@@ -7,9 +7,7 @@ from ..engine import DYGRAPH, Call, Decline, Example, api, mapping, method
 from ..engine.declarations import full_name
 from .examples import dygraph_run, scheduled_run, static_run
 from .modes import training_mode
-from .receivers import (
-    method_owner,
-)
+from .receivers import method_owner
 
 _ANY_SCHEDULE = "paddle.optimizer.lr.LRScheduler"
 _TRAIN_AT_RATE = "fluid.optimizer.SGD(rate).minimize(loss)"

@@ -26,6 +26,7 @@ def loop(*body):
         ["loss.backward()", "optimizer.minimize(loss)", "net.clear_gradients()"],
         ["optimizer.clear_gradients()", "loss.backward()", "optimizer.minimize(loss)"],
         ["if scaled:", "    (loss * 2).backward()", "else:", "    loss.backward()", "net.clear_gradients()"],
+        ["if parallel:", "    net = wrap(net)", "loss.backward()", "net.clear_gradients()"],
     ],
 )
 def test_a_loop_that_clears_its_gradients_stays_plain(body):
