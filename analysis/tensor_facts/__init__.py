@@ -4,7 +4,7 @@ The facts are those of fluid 1.8.5, where a full reduction has shape `[1]` and `
 """
 
 from .arrays import is_fetch, may_be_array
-from .facts import BATCH, TensorFacts
+from .facts import BATCH, TensorFacts, either, evidence
 from .inference import tensor_facts
 
-__all__ = ["BATCH", "TensorFacts", "is_fetch", "may_be_array", "tensor_facts"]
+__all__ = ["BATCH", "TensorFacts", "either", "evidence", "is_fetch", "may_be_array", "tensor_facts"]

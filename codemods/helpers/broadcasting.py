@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from typing import Any
 
 import paddle
@@ -20,8 +21,28 @@ def aligned(x: paddle.Tensor, y: paddle.Tensor, axis: int) -> tuple[paddle.Tenso
     return x.unsqueeze(new_axes), y
 
 
-def batch_aligned(y: Any, x: Any) -> Any:
-    """`y`, ready to broadcast against `x` from the batch axis on, if it is a graph tensor that has one."""
-    if not (is_paddle_tensor(x) and is_paddle_tensor(y)) or len(y.shape) == 0 or y.shape[0] != -1:
-        return y
-    return aligned(x, y, 0)[1]
+def batch_aligned(x: Any, y: Any) -> tuple[Any, Any]:
+    """The operands, ready to broadcast from their first axis on if `y` is a graph tensor with a batch axis."""
+    if is_paddle_tensor(x) and is_paddle_tensor(y) and len(y.shape) > 0 and y.shape[0] == -1:
+        return aligned(x, y, axis=0)
+    return x, y
+
+
+def batchwise(x: Any, symbol: str, y: Any) -> Any:
+    """An operator as a Paddle 1.x graph applied it: [N, 1] - [N] gives [N, 1], and not [N, N]."""
+    operators = {
+        "+": operator.add,
+        "-": operator.sub,
+        "*": operator.mul,
+        "/": operator.truediv,
+        "//": operator.floordiv,
+        "%": operator.mod,
+        "**": operator.pow,
+        "<": operator.lt,
+        "<=": operator.le,
+        ">": operator.gt,
+        ">=": operator.ge,
+        "==": operator.eq,
+        "!=": operator.ne,
+    }
+    return operators[symbol](*batch_aligned(x, y))

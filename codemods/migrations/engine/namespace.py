@@ -21,7 +21,7 @@ MODULES = {
     "F": "paddle.nn.functional",
     "np": "numpy",
     **{name: name for name in "builtins collections contextlib copy functools itertools math numbers os".split()},
-    **{name: name for name in "pickle sys types warnings weakref".split()},
+    **{name: name for name in "operator pickle sys types warnings weakref".split()},
 }
 """What templates and helpers may name without declaring it."""
 

@@ -2,11 +2,12 @@
 
 import ast
 from dataclasses import dataclass, replace
+from functools import reduce
 
 from ....analysis.module import Module
 from ....analysis.names import qualified_name
-from ....analysis.origins import makers
-from ....analysis.tensor_facts import TensorFacts
+from ....analysis.origins import makers, reaching_bindings
+from ....analysis.tensor_facts import TensorFacts, either, evidence, tensor_facts
 from ..engine import Site
 from .surroundings import likely, namesakes, user_of
 
@@ -32,14 +33,23 @@ class Operand:
 
 def bind_operands(site: Site, left: ast.expr, right: ast.expr) -> tuple[Operand, Operand]:
     """Let the site's template name these nodes `left` and `right`."""
+    module = site.module
     site.bind(left=left, right=right)
-    guess = likely(site, "left")
-    if guess.is_tensor is not False and guess.kind is None and _is_quotient_used_as_index(site.module, site.node):
+    certain, guess = site.tensor("left"), likely(site, "left")
+    if isinstance(left, ast.Name) and isinstance(left.ctx, ast.Store):  # Those are the facts after `left += right`.
+        certain, guess = _facts_before_update(module, left)
+    if guess.is_tensor is not False and guess.kind is None and _is_quotient_used_as_index(module, site.node):
         guess = replace(guess, is_tensor=True).typed(None, "int")
-    return (
-        Operand("left", left, site.tensor("left"), guess),
-        Operand("right", right, site.tensor("right"), likely(site, "right")),
-    )
+    return Operand("left", left, certain, guess), Operand("right", right, site.tensor("right"), likely(site, "right"))
+
+
+def _facts_before_update(module: Module, target: ast.Name) -> tuple[TensorFacts, TensorFacts]:
+    """What is certain, and what is likely, of the value that an augmented assignment reads."""
+    bindings = reaching_bindings(module, target)
+    if not bindings:
+        return TensorFacts(), TensorFacts()
+    certain = reduce(either, (tensor_facts(module, binding) for binding in bindings))
+    return certain, evidence([tensor_facts(module, binding, guess=True) for binding in bindings])
 
 
 def _is_quotient_used_as_index(module: Module, node: ast.AST) -> bool:

@@ -1,14 +1,14 @@
 """Python's operators on tensors.
 
-In fluid the result had the dtype of the first tensor, integers were divided as in C, and in a static graph an operand
-with a batch axis was lined up with the other's first axis instead of its last.
+In fluid the result had the dtype of the first tensor, integers were divided as in C, and in a static graph operands
+were lined up at their first axis instead of their last if the right one had a batch axis.
 """
 
 import ast
 
 from ...editing.hoisting import is_repeatable
 from ..engine import STATIC, Decline, Example, Site, syntax
-from .batch_axes import lined_up
+from .batch_axes import certainly_aligned, may_be_misaligned
 from .operands import Operand, bind_operands
 from .operator_dtypes import (
     DIVISION_HELPERS,
@@ -127,6 +127,28 @@ def _may_differ(node: Operation) -> bool:
         """,
         modes=STATIC,
     ),
+    Example(
+        """
+        def hidden(value):
+            return [value].pop()
+        column, flat = layers.reshape(x[:, :1], [-1, 1]), layers.reshape(y[:, 0], [-1])
+        best, fixed = layers.cast(layers.argmax(hidden(x), 1), 'float32'), layers.reshape(v[:4], [4])
+        total, grown = layers.scale(column), layers.scale(flat)
+        total -= hidden(flat)
+        grown -= column
+        by_column = total, grown, hidden(flat) * column, fixed - column, layers.cast(column > hidden(flat), 'int32')
+        by_column, hidden(column) - best, flat - layers.reshape(hidden(column), [4, 1])
+        """,
+        modes=STATIC,
+    ),
+    Example(
+        """
+        stacked = layers.reshape(layers.stack([x, y, x * y]), [3, -1, 6])
+        counts = layers.cast(a, 'int32')
+        layers.reshape(x, [-1, 6]) - stacked, counts[:, :1] / layers.reduce_max([b].pop(), 1)
+        """,
+        modes=STATIC,
+    ),
     """
     def halved(inputs):
         return inputs['counts'] / 2
@@ -159,19 +181,25 @@ def _is_tensor_arithmetic(left: Operand, right: Operand) -> bool:
 
 
 def _template(site: Site, symbol: str, left: Operand, right: Operand) -> str:
-    first, second = lined_up(site, left, right)
+    is_misaligned = may_be_misaligned(site, left, right)
+    aligned = certainly_aligned(site, left, right) if is_misaligned else ("left", "right")
+    first, second = aligned or ("left", "right")
     if may_divide_integers(symbol, left, right):
         if not floors_alike(symbol, left, right):
-            return f"helpers.{DIVISION_HELPERS[symbol]}({first}, {second})"
+            operands = f"{first}, {second}" if aligned else "*helpers.batch_aligned(left, right)"
+            return f"helpers.{DIVISION_HELPERS[symbol]}({operands})"
         symbol = "//" if symbol == "/" else symbol
     if is_integer_tensor(first_tensor(left, right)) and not isinstance(site.node, ast.Compare):
         first, second = as_whole_number(site, left, first), as_whole_number(site, right, second)
-    return f"{first} {symbol} {cast_to_left(site, second, left, right)}"
+    second = cast_to_left(site, second, left, right)
+    return f"{first} {symbol} {second}" if aligned else f"helpers.batchwise({first}, {symbol!r}, {second})"
 
 
 def _as_assignment(node: ast.AugAssign, symbol: str, template: str) -> str:
     if template.startswith(f"left {symbol} "):
         return template.replace(symbol, f"{symbol}=", 1)
     if not is_repeatable(node.target):
-        raise Decline("on integer tensors this operator now gives another result. Write it as a plain assignment.")
+        raise Decline(
+            "on these tensors the operator may now give another result. Write a plain assignment and migrate again."
+        )
     return f"left = {template}"

@@ -43,6 +43,10 @@ def migrated(code, target="2.6", setting=STATIC):
         ("layers.reshape(x, [layers.shape(x)[0], 2, 3])", "paddle.reshape(x, [paddle.shape(x)[0], 2, 3])"),
         ("ids /= 2", "ids = _divide_keeping_dtype(ids, 2)"),
         ("x - flat", "x - flat.unsqueeze(-1)"),
+        ("flat - x", "flat.unsqueeze(-1) - x"),
+        ("flat - other", "_batchwise(flat, '-', other)"),
+        ("ids *= other", "ids = _batchwise(ids, '*', other)"),
+        ("other == layers.argmax(scores, 1)", "_batchwise(other, '==', paddle.argmax(scores, axis=1))"),
         ("layers.reshape(x, [-1, 2], inplace=True)\nuse(x)", "x = paddle.reshape(x, [-1, 2])\nuse(x)"),
         ("y = layers.reshape(x, [-1], inplace=True)\nuse(x)", "y = paddle.reshape(x, [-1])\nx = y\nuse(x)"),
         ("y = layers.reshape(x, [-1], inplace=True)\nuse(y)", "y = paddle.reshape(x, [-1])\nuse(y)"),
@@ -90,6 +94,7 @@ def test_dygraph_forms(before, after):
         "name = 'block_%d' % index + prefix % x",
         "y = x / 2 + x * 2.0 - x[0] + x[:, 1:]",
         "parts = [x] * 2 + others",
+        "y = x * other + img * other, flat * flat",
         "width = x.shape[1] // 2",
         "value = float(text) + float(loss.numpy()[0])",
         "table = {x: 1}\nvalue = table[x]",
@@ -157,3 +162,17 @@ def test_a_division_is_noted_only_where_an_input_hides_its_dtype(dtype, is_noted
     code = f"{EXAMPLE_IMPORTS}inputs = [fluid.data('x', [None], {dtype})]\nhalf = inputs.pop()\nhalf = half / 2\n"
     notes = [note.message for note in migrate_text(code, "2.6").notes]
     assert any("`/` on line 7" in note for note in notes) == is_noted
+
+
+@pytest.mark.parametrize(
+    ("declaration", "is_noted"),
+    [
+        ("fluid.data('reward', [None])", True),
+        ("layers.data('reward', [])", True),
+        ("layers.data('reward', [1])", False),
+        ("fluid.data('lengths', [None], 'int64')", False),
+    ],
+)
+def test_a_float_input_with_only_a_batch_axis_is_noted(declaration, is_noted):
+    notes = [note.message for note in migrate_text(f"{EXAMPLE_IMPORTS}learn({declaration})\n", "2.6").notes]
+    assert any("line 5 has only a batch axis" in note for note in notes) == is_noted
