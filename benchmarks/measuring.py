@@ -2,21 +2,22 @@
 
 import os
 import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+UNFLUID = (sys.executable, "-c", "from unfluid.cli.main import main; main()")
 
 
 @dataclass(frozen=True)
 class Cost:
     wall: float
+    #: Seconds, summed over the process and its children.
     cpu: float
-    """Seconds, summed over the process and its children."""
+    #: The peak of the largest process.
     megabytes: float
-    """The peak of the largest process."""
-
-    def __str__(self) -> str:
-        return f"{self.wall:.1f} | {self.cpu:.1f} | {self.megabytes:.0f}"
+    exit_code: int
 
 
 def measure(*command: str | Path) -> Cost:
@@ -26,4 +27,6 @@ def measure(*command: str | Path) -> Cost:
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode < 0:
         raise RuntimeError(f"{command} was killed by signal {-process.returncode}")
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    return Cost(
+        time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, process.returncode
+    )

@@ -7,5 +7,5 @@ from pathlib import Path
 import libcst
 
 for path in Path(sys.argv[1]).rglob("*.py"):
-    with contextlib.suppress(libcst.ParserSyntaxError, SyntaxError, UnicodeDecodeError):
-        assert libcst.parse_module(path.read_bytes()).code is not None
+    with contextlib.suppress(libcst.ParserSyntaxError, SyntaxError, UnicodeError):
+        print(libcst.parse_module(path.read_bytes()).code)

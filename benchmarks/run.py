@@ -1,90 +1,92 @@
-"""Measure unfluid beside paddle_upgrade_tool and libcst on real code, and print Markdown tables. Linux only."""
+"""Measure unfluid beside paddle_upgrade_tool and libcst on real code, and print Markdown tables. Linux only.
 
-import shutil
+The exit code is 1 if a check of the output fails or a bound on scaling is broken.
+"""
+
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
 from corpus import copy_python_files, download_packages
-from coverage_checks import contents, count_fluid, names_missing_from_paddle, undefined_names
-from measuring import Cost, measure
+from count_fluid import count_fluid
+from measuring import UNFLUID, Cost, measure
+from output_checks import contents, names_missing_from_paddle, undefined_names
+from scaling import measure_scaling
+from tables import print_head, print_row
 
+from unfluid.verify.releases import REFERENCE, TARGETS
 from unfluid.verify.runtimes import ensure_runtime
 
-HERE = Path(__file__).parent
-UNFLUID = shutil.which("unfluid") or "unfluid"
+PARSE_AND_PRINT = Path(__file__).with_name("parse_and_print.py")
 PEER = "paddle_upgrade_tool==0.0.27"
-TARGETS = {"2.6": "2.6.2", "3": "3.3.1"}
-LONG_FILE = HERE.parent / "fixtures" / "migrate" / "static_attention_a.py"
 
 
 def install_peer(cache: Path) -> Path:
     home, uv = cache / "peer", [sys.executable, "-m", "uv", "--quiet"]
     if not (home / "bin" / "paddle_upgrade_tool").exists():
-        # The 1.8.5 runtime has the Python 3.8 that the tool needs.
-        subprocess.run([*uv, "venv", "--clear", "--python", ensure_runtime("1.8.5").python, home], check=True)
+        # The runtime of fluid has the Python 3.8 that the tool needs.
+        subprocess.run([*uv, "venv", "--clear", "--python", ensure_runtime(REFERENCE).python, home], check=True)
         subprocess.run([*uv, "pip", "install", "--python", home / "bin" / "python", PEER, "setuptools"], check=True)
     return home / "bin" / "paddle_upgrade_tool"
 
 
-def compare_tools(tree: Path, work: Path, peer: Path) -> None:
-    original = copy_python_files(tree, work / "original")
-    before = count_fluid(original)
-    print(
-        f"\n## {tree.name}: {len(contents(original))} files, {before['uses']} fluid uses in {before['files']} files\n"
-    )
-    print("| tool | wall s | CPU s | peak MB | uses removed | files freed |\n|---|---|---|---|---|---|")
+def migrate(tree: Path, target: str) -> Cost:
+    return measure(*UNFLUID, "migrate", "--target", target, "--write", tree)
 
-    def row(name: str, cost: Cost, output: Path | None = None) -> None:
-        after = count_fluid(output) if output else None
-        shares = [f"{1 - after[key] / before[key]:.1%}" if after is not None else "" for key in ("uses", "files")]
-        print(f"| {name} | {cost} | {' | '.join(shares)} |", flush=True)
+
+def compare_tools(name: str, original: Path, work: Path, peer: Path) -> None:
+    """Leaves unfluid's output in a folder of `work` for each target."""
+    before = count_fluid(original)
+    print(f"\n## {name}: {len(contents(original))} files, {before.uses} fluid uses in {before.files} files")
+    print_head("tool", "wall s", "CPU s", "peak MB", "uses removed", "files freed")
+
+    def row(tool: str, cost: Cost, output: Path | None = None) -> None:
+        shares = ["", ""]
+        if output:
+            after = count_fluid(output)
+            shares = [f"{1 - after.uses / before.uses:.1%}", f"{1 - after.files / before.files:.1%}"]
+        print_row(tool, f"{cost.wall:.1f}", f"{cost.cpu:.1f}", f"{cost.megabytes:.0f}", *shares)
 
     for target in TARGETS:
         copy = copy_python_files(original, work / target)
-        row(
-            f"unfluid migrate --target {target}", measure(UNFLUID, "migrate", "--target", target, "--write", copy), copy
-        )
+        row(f"unfluid migrate --target {target}", migrate(copy, target), copy)
     copy = copy_python_files(original, work / "peer")
     quietly = ["--write", "--no-confirm", "--no-log-file", "--backup", str(work / "backup")]
     row("paddle_upgrade_tool", measure(peer, "--inpath", copy, *quietly), copy)
-    row("unfluid check", measure(UNFLUID, "check", original))
-    row("libcst parse and print", measure(sys.executable, HERE / "parse_and_print.py", original))
-    check_outputs(original, work)
+    row("unfluid check", measure(*UNFLUID, "check", original))
+    row("libcst parse and print", measure(sys.executable, PARSE_AND_PRINT, original))
 
 
-def check_outputs(original: Path, work: Path) -> None:
-    print("\n| target | newly invalid | new undefined names | new names Paddle lacks | changed by a second run |")
-    print("|---|---|---|---|---|")
+def check_outputs(original: Path, work: Path) -> Iterator[str]:
+    """Prints the table, and yields each thing that a migration broke."""
+    print_head("target", "newly invalid", "new undefined names", "new names Paddle lacks", "changed by a second run")
     for target, version in TARGETS.items():
         output = work / target
-        invalid = count_fluid(output)["invalid"] - count_fluid(original)["invalid"]
+        invalid = count_fluid(output).invalid - count_fluid(original).invalid
         undefined = undefined_names(output) - undefined_names(original)
         lacking = names_missing_from_paddle(output, version) - names_missing_from_paddle(original, version)
         first = contents(output)
-        measure(UNFLUID, "migrate", "--target", target, "--write", output)
+        migrate(output, target)
         changed = [path for path, text in contents(output).items() if first.get(path) != text]
-        print(f"| {target} | {invalid} | {len(undefined)} | {len(lacking)} | {len(changed)} |", flush=True)
-        for problem in [*undefined, *lacking, *changed]:
-            print(problem, file=sys.stderr)
+        print_row(target, len(invalid), len(undefined), len(lacking), len(changed))
+        yield from (f"{target}: {path} is no longer valid" for path in sorted(invalid))
+        yield from (f"{target}: {path}: {name}" for path, name in sorted(undefined | lacking))
+        yield from (f"{target}: a second run changes {path}" for path in changed)
 
 
-def measure_scaling(package: Path, work: Path) -> None:
-    print(
-        "\n## Scaling\n\n| input | command | CPU s, 1x | CPU s, 10x | ratio | peak MB, 10x |\n|---|---|---|---|---|---|"
-    )
-    for times in (1, 10):
-        for number in range(times):
-            copy_python_files(package, work / f"files-{times}" / f"copy{number}" / package.name)
-        (work / f"length-{times}").mkdir()
-        (work / f"length-{times}" / "long.py").write_text(LONG_FILE.read_text() * 10 * times)
-    for kind, name in (("files", f"copies of {package.name}"), ("length", "one file of 800 lines, and 8,000")):
-        for command in ("migrate", "check"):
-            small, large = (measure(UNFLUID, command, work / f"{kind}-{times}") for times in (1, 10))
-            ratio = large.cpu / small.cpu
-            print(f"| {name} | {command} | {small.cpu:.1f} | {large.cpu:.1f} | {ratio:.1f} | {large.megabytes:.0f} |")
+def compare_cores(tree: Path) -> Iterator[str]:
+    """Prints the table, and yields each command whose output depends on the number of processes."""
+    print_head("command", "same output on one core and on all")
+    for command in (["fix"], ["migrate", "--target", "3"]):
+        run = [*UNFLUID, *command, "--format", "json", tree]
+        one, every = (subprocess.run([*run, *jobs], capture_output=True).stdout for jobs in (["--jobs", "1"], []))
+        is_same = bool(one) and one == every
+        print_row(" ".join(command), "yes" if is_same else "no")
+        if not is_same:
+            yield f"{' '.join(command)} gives another output on all cores than on one"
 
 
 @click.command(help=__doc__)
@@ -92,11 +94,17 @@ def measure_scaling(package: Path, work: Path) -> None:
 @click.option("--cache", type=click.Path(path_type=Path), default=Path(tempfile.gettempdir(), "unfluid-benchmark"))
 def main(trees: tuple[Path, ...], cache: Path) -> None:
     packages, peer = download_packages(cache), install_peer(cache)
+    problems: list[str] = []
     for tree in (packages, *trees):
         with tempfile.TemporaryDirectory() as work:
-            compare_tools(tree, Path(work), peer)
+            original = copy_python_files(tree, Path(work, "original"))
+            compare_tools(tree.name, original, Path(work), peer)
+            problems += check_outputs(original, Path(work))
+            if tree == packages:
+                problems += compare_cores(original)
     with tempfile.TemporaryDirectory() as work:
-        measure_scaling(packages / "paddlex", Path(work))
+        problems += measure_scaling(Path(work), packages / "paddlex")
+    sys.exit("\n".join(problems) or None)
 
 
 if __name__ == "__main__":

@@ -10,13 +10,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measuring import measure
+from measuring import UNFLUID, measure
+from tables import print_head, print_row
 
 from unfluid.verify.releases import REFERENCE, TARGETS
 from unfluid.verify.runtimes import ensure_runtime
 
 PROGRAMS = Path(__file__).parents[1] / "fixtures" / "migrate"
-UNFLUID = (sys.executable, "-c", "from unfluid.cli.main import main; main()")
 LIMIT = 1.5
 
 
@@ -34,7 +34,7 @@ def ratios(program: Path, target: str, repeats: int) -> tuple[float, float]:
         first, second, verifying = (min(getattr(cost, kind) for cost in costs) for costs in zip(*rounds, strict=True))
         found.append(verifying / (first + second))
         row += [f"{first + second:.1f}", f"{verifying:.1f}", f"{found[-1]:.2f}"]
-    print(f"| {' | '.join(row)} |", flush=True)
+    print_row(*row)
     return found[0], found[1]
 
 
@@ -44,7 +44,7 @@ def main() -> None:
     parser.add_argument("--target", choices=TARGETS, default="2.6")
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
-    print("| program | both, wall s | verify | ratio | both, CPU s | verify | ratio |\n|---|---|---|---|---|---|---|")
+    print_head("program", "both, wall s", "verify", "ratio", "both, CPU s", "verify", "ratio")
     walls, cpus = zip(*(ratios(each, arguments.target, arguments.repeats) for each in arguments.programs), strict=True)
     print(f"\nLargest ratio: {max(walls):.2f} in wall time, {max(cpus):.2f} in CPU time. The limit is {LIMIT}.")
     sys.exit(max(*walls, *cpus) > LIMIT)

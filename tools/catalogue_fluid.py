@@ -17,8 +17,8 @@ import types
 import paddle.fluid as fluid
 
 # When an object has several spellings, the first of these modules that exports it names it.
-HOMES = ["layers", "dygraph", "io", "optimizer", "initializer", "regularizer", "clip", "backward", "nets", "metrics"]
-HOMES = ["fluid." + home for home in HOMES] + ["fluid"]
+SUBMODULES = "layers dygraph io optimizer initializer regularizer clip backward nets metrics".split()
+HOMES = [f"fluid.{name}" for name in SUBMODULES] + ["fluid"]
 SKIPPED = ("tests", "_pb2", "core_avx", "core_noavx", "libs", "distributed.")
 ENUM_DEFAULTS = {"VarType.FP32": "'float32'"}
 
@@ -40,9 +40,15 @@ def members(module):
             yield name, value
 
 
-def preference(spelling, value, modules):
+def is_exported(spelling, modules):
     home, name = spelling.rsplit(".", 1)
-    exported = name in getattr(modules[home], "__all__", ())
+    return name in getattr(modules[home], "__all__", ())
+
+
+def preference(spelling, value, modules):
+    """The spelling with the lowest of these keys becomes the canonical name."""
+    home, name = spelling.rsplit(".", 1)
+    exported = is_exported(spelling, modules)
     defined = getattr(value, "__module__", "").replace("core_avx", "core") == "paddle." + home
     rank = HOMES.index(home) if exported and home in HOMES else len(HOMES)
     return rank, not exported, not defined, home.count("."), len(name), spelling
@@ -63,7 +69,7 @@ def signature(value, skip_self=False):
     except (TypeError, ValueError):
         return None
     texts = []
-    for parameter in parameters[skip_self:]:
+    for parameter in parameters[1:] if skip_self else parameters:
         stars = {parameter.VAR_POSITIONAL: "*", parameter.VAR_KEYWORD: "**"}.get(parameter.kind, "")
         default = "" if parameter.default is parameter.empty else "=" + default_text(parameter.default)
         texts.append(stars + parameter.name + default)
@@ -75,7 +81,10 @@ def signatures(name, value):
     if inspect.isclass(value):
         for method, raw in vars(value).items():
             if not method.startswith("_") and isinstance(raw, (types.FunctionType, staticmethod, classmethod)):
-                yield f"{name}.{method}", signature(getattr(value, method), isinstance(raw, types.FunctionType))
+                yield (
+                    f"{name}.{method}",
+                    signature(getattr(value, method), skip_self=isinstance(raw, types.FunctionType)),
+                )
 
 
 def main():
@@ -96,7 +105,7 @@ def main():
         catalogue["aliases"].update((name, canonical) for name in names if name != canonical)
         if not isinstance(value, types.ModuleType):
             catalogue["signatures"].update(item for item in signatures(canonical, value) if item[1] is not None)
-            if not preference(canonical, value, modules)[1]:
+            if is_exported(canonical, modules):
                 public.add(canonical)
     for home, module in modules.items():
         exported = getattr(module, "__all__", [name for name, _ in members(module) if not name.startswith("_")])

@@ -1,7 +1,9 @@
 """Print `docs/api.md`, the table of what each fluid API becomes."""
 
 import re
+from collections import defaultdict
 from itertools import groupby
+from operator import attrgetter
 
 from unfluid.codemods.migrations import registry
 from unfluid.codemods.migrations.engine import Manual
@@ -22,35 +24,34 @@ def cell(text):
     return re.sub(r"\s+", " ", text).replace("|", "\\|")
 
 
+def short_name(declaration):
+    return f"`{declaration.name.removeprefix('fluid.')}`"
+
+
 def mapped_rows(declarations):
     yield "| fluid | Paddle 2.6 | Paddle 3 | what differs |\n|---|---|---|---|"
     for declaration in declarations:
-        old, new = (describe_form(declaration.form_for(target)) for target in ("2.6", "3"))
-        cells = [
-            f"`{declaration.name.removeprefix('fluid.')}`",
-            old,
-            new * (new != old),
-            declaration.options.get("note", ""),
-        ]
+        on_2, on_3 = (describe_form(declaration.form_for(target)) for target in ("2.6", "3"))
+        cells = [short_name(declaration), on_2, "" if on_3 == on_2 else on_3, declaration.options.get("note", "")]
         yield f"| {' | '.join(map(cell, cells))} |"
 
 
+def manual_rows(declarations):
+    names_by_advice = defaultdict(list)
+    for declaration in declarations:
+        names_by_advice[declaration.form.advice].append(short_name(declaration))
+    yield "| fluid | why, and what to do |\n|---|---|"
+    yield from sorted(f"| {', '.join(names)} | {cell(advice)} |" for advice, names in names_by_advice.items())
+
+
 def page():
-    lines, left = [INTRODUCTION], {}
-    for family, group in groupby(
-        sorted(registry().every, key=lambda item: (item.family, item.name)), lambda item: item.family
-    ):
-        mapped = []
-        for declaration in group:
-            if isinstance(declaration.form, Manual):
-                left.setdefault(declaration.form.advice, []).append(f"`{declaration.name.removeprefix('fluid.')}`")
-            else:
-                mapped.append(declaration)
-        if mapped:
-            lines += [f"## {family.replace('_', ' ').capitalize()}\n", *mapped_rows(mapped), ""]
-    lines += ["## Left with a TODO\n", "| fluid | why, and what to do |\n|---|---|"]
-    lines += sorted(f"| {', '.join(names)} | {cell(advice)} |" for advice, names in left.items())
-    return "\n".join(lines)
+    declarations = sorted(registry().every, key=attrgetter("family", "name"))
+    manual = [declaration for declaration in declarations if isinstance(declaration.form, Manual)]
+    mapped = [declaration for declaration in declarations if not isinstance(declaration.form, Manual)]
+    lines = [INTRODUCTION]
+    for family, group in groupby(mapped, attrgetter("family")):
+        lines += [f"## {family.replace('_', ' ').capitalize()}\n", *mapped_rows(group), ""]
+    return "\n".join([*lines, "## Left with a TODO\n", *manual_rows(manual)])
 
 
 if __name__ == "__main__":
