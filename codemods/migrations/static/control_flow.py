@@ -13,7 +13,8 @@ def _branching_on_3(call: Call) -> str:
         "case": "pred_fn_pairs, default=default",
         "switch_case": "branch_index, branch_fns, default=default",
     }[name]
-    return f"{'paddle.static.nn' if call.mode == 'dygraph' else 'support'}.{name}({arguments}, name=name)"
+    owner = "paddle.static.nn" if call.mode == "dygraph" else "support"
+    return f"{owner}.{name}({arguments}, name=name)"
 
 
 def _trained_through(*branchings: str) -> Script:
@@ -36,8 +37,10 @@ api(
     "layers.cond",
     "paddle.static.nn.cond",
     Example("layers.cond(yes, lambda: x * 2, lambda: x + y)", _FLAGS),
-    Example("layers.cond(pred=no, true_fn=lambda: (x, y * 2), false_fn=lambda: (y * 3, x * x))", _FLAGS, None, False),
-    Example("layers.cond(no, lambda: layers.fc(x, 3), lambda: layers.fc(y, 3, act='tanh'))", _FLAGS, STATIC),
+    Example(
+        "layers.cond(pred=no, true_fn=lambda: (x, y * 2), false_fn=lambda: (y * 3, x * x))", _FLAGS, gradients=False
+    ),
+    Example("layers.cond(no, lambda: layers.fc(x, 3), lambda: layers.fc(y, 3, act='tanh'))", _FLAGS, modes=STATIC),
     Script("""
         step = layers.autoincreased_step_counter()
         total = layers.create_global_var([1], 1.0, "float32", persistable=True)
@@ -74,7 +77,7 @@ api(
 api(
     "layers.switch_case",
     "paddle.static.nn.switch_case",
-    Example("layers.switch_case(which, {0: lambda: x * 2, 1: lambda: x * y}, lambda: y * 3)", _FLAGS, STATIC),
+    Example("layers.switch_case(which, {0: lambda: x * 2, 1: lambda: x * y}, lambda: y * 3)", _FLAGS, modes=STATIC),
     _trained_through("layers.switch_case(step, [lambda: h * 5, lambda: x * 2, lambda: h, lambda: h * 2])"),
     on3=_branching_on_3,
 )

@@ -6,7 +6,7 @@ _GENERATOR = """
     import contextlib, io, sys
     import paddle.fluid.incubate.data_generator as dg
 
-    class Slots(dg.{}):
+    class Slots(dg.{base}):
         def generate_sample(self, line):
             return lambda: iter([[('words', [{kind}(n) for n in line.split()]), ('label', [{kind}(1)])]])
 
@@ -19,7 +19,7 @@ for _name, _kind in (("MultiSlotDataGenerator", "int"), ("MultiSlotStringDataGen
     api(
         f"incubate.data_generator.{_name}",
         f"paddle.distributed.fleet.{_name}",
-        Script(_GENERATOR.format(_name, kind=_kind)),
+        Script(_GENERATOR.format(base=_name, kind=_kind)),
     )
 
 manual(

@@ -13,7 +13,7 @@ from ....analysis.module import Module
 from ....analysis.origins import literal
 from ....analysis.outline import external_names, outline_of, reachable_outlines
 from ..engine import Call, Decline, Script, Site, amendment, syntax
-from .graph_building import nearby_importers
+from .script_layout import nearby_importers
 
 _ONLY_WITH_STARTED_LOADERS = frozenset(
     {"fluid.core.EOFException", "fluid.layers.py_reader", "fluid.layers.create_py_reader_by_data"}

@@ -8,12 +8,12 @@ from weakref import WeakKeyDictionary
 
 from ....analysis import fluid_api
 from ....analysis.module import Module
-from ....analysis.names import Definition, find_method, import_target, qualified_name, resolve
+from ....analysis.names import Definition, find_method, qualified_name, resolve
 from ....analysis.origins import called_definition, origins
 from ....analysis.outline import reachable_modes, reaches_fluid
 from ....analysis.project import Project
 from ....analysis.scopes import Function
-from ....sources.paths import absolute
+from .script_layout import imported_paths, is_main_block
 
 _GRAPH_APIS = frozenset(
     fluid_api.canonical(f"fluid.{name}")
@@ -39,38 +39,29 @@ def _memory(project: Project) -> _Memory:
     return _MEMORIES.setdefault(project, _Memory())
 
 
-def is_main_block(statement: ast.AST) -> bool:
-    """Whether this is `if __name__ == "__main__":`, written either way round."""
-    if not isinstance(statement, ast.If) or not isinstance(statement.test, ast.Compare):
-        return False
-    sides = {ast.unparse(side) for side in (statement.test.left, *statement.test.comparators)}
-    return sides == {"__name__", "'__main__'"} and not isinstance(statement.test.ops[0], ast.NotEq)
-
-
 def fluid_calls(module: Module, statements: Iterable[ast.stmt]) -> Iterator[str]:
     """The fluid APIs that these statements may call outside any `dygraph.guard`."""
-    seen: set[ast.AST] = set()
+    entered: set[ast.AST] = set()
     pending: list[tuple[Module, ast.AST]] = [(module, statement) for statement in statements]
+
+    def enter(functions: Iterable[object]) -> None:
+        for function in functions:
+            if isinstance(function, Definition) and function.node not in entered:
+                entered.add(function.node)
+                pending.extend((function.module, statement) for statement in function.node.body)
+
     while pending:
         home, node = pending.pop()
-        if isinstance(node, Function | ast.Lambda):
-            for decorator in (resolve(home, name) for name in getattr(node, "decorator_list", ())):
-                if isinstance(decorator, Definition) and decorator.node not in seen:
-                    seen.add(decorator.node)
-                    pending += [(decorator.module, statement) for statement in decorator.node.body]
-            continue
-        if isinstance(node, ast.With) and any(_is_dygraph_guard(home, item.context_expr) for item in node.items):
+        if isinstance(node, Function):  # Defining a function runs only its decorators.
+            enter(resolve(home, decorator) for decorator in node.decorator_list)
+        elif isinstance(node, ast.With) and any(_is_dygraph_guard(home, item.context_expr) for item in node.items):
             yield "fluid.dygraph.guard"
-            continue
-        pending += [(home, child) for child in ast.iter_child_nodes(node)]
-        if not isinstance(node, ast.Call):
-            continue
-        if fluid_api.is_fluid(name := qualified_name(home, node.func) or ""):
-            yield name
-        for called in _called_functions(home, node):
-            if called.node not in seen:
-                seen.add(called.node)
-                pending += [(called.module, statement) for statement in called.node.body]
+        elif not isinstance(node, ast.Lambda):
+            pending.extend((home, child) for child in ast.iter_child_nodes(node))
+        if isinstance(node, ast.Call):
+            if fluid_api.is_fluid(name := qualified_name(home, node.func) or ""):
+                yield name
+            enter(_called_functions(home, node))
 
 
 def builds_graph(module: Module, statement: ast.stmt) -> bool:
@@ -83,27 +74,11 @@ def builds_graph(module: Module, statement: ast.stmt) -> bool:
 
 
 def needs_static_mode(module: Module, calls: Iterable[str]) -> bool:
-    """An operation that works in either mode built a graph, unless the code may have switched to dygraph."""
+    """Whether these calls build a graph. One that suits either mode does, unless dygraph code is within reach."""
     return any(
         name in _GRAPH_APIS or (name.startswith(_EITHER_MODE_PREFIXES) and "dygraph" not in reachable_modes(module))
         for name in calls
     )
-
-
-def may_be_imported(module: Module) -> bool:
-    """Whether the file is in a package, or is named in an import of a file beside or above it."""
-    if not module.project.roots:
-        return False
-    return (absolute(module.path).parent / "__init__.py").is_file() or bool(nearby_importers(module))
-
-
-def nearby_importers(module: Module) -> list[Path]:
-    """The files beside or just above this one that name it in an import."""
-    project, path = module.project, absolute(module.path)
-    if not project.roots:
-        return []
-    folders = [path.parent] if path.parent in project.roots else [path.parent, path.parent.parent]
-    return [other for folder in folders for other in project.importers(folder, path.stem) if other != path]
 
 
 def _is_dygraph_guard(module: Module, entered: ast.expr) -> bool:
@@ -111,6 +86,7 @@ def _is_dygraph_guard(module: Module, entered: ast.expr) -> bool:
 
 
 def _called_functions(module: Module, call: ast.Call) -> Iterator[Definition]:
+    """The project's function or constructor that is called; or the method, on each class that may have made `self`."""
     called = called_definition(module, call)
     if called and isinstance(called.node, ast.ClassDef):
         called = find_method(called, "__init__")
@@ -119,27 +95,14 @@ def _called_functions(module: Module, call: ast.Call) -> Iterator[Definition]:
     elif isinstance(call.func, ast.Attribute) and not isinstance(resolve(module, call.func.value), str):
         for origin in origins(module, call.func.value, guess=True):
             owner = resolve(origin.module, origin.node.func) if isinstance(origin.node, ast.Call) else None
-            is_class = isinstance(owner, Definition) and isinstance(owner.node, ast.ClassDef)
-            if is_class and isinstance(owner, Definition) and (method := find_method(owner, call.func.attr)):
+            if not isinstance(owner, Definition) or not isinstance(owner.node, ast.ClassDef):
+                continue
+            if method := find_method(owner, call.func.attr):
                 yield method
 
 
-def imported_paths(module: Module, statement: ast.stmt) -> Iterator[Path]:
-    """The project's files that a top-level statement imports, also inside `try` and `if`."""
-    for node in ast.walk(statement) if isinstance(statement, ast.Try | ast.If | ast.With) else [statement]:
-        if not isinstance(node, ast.Import | ast.ImportFrom):
-            continue
-        package, level = getattr(node, "module", None), getattr(node, "level", 0)
-        for alias in node.names:
-            parts = ".".join(filter(None, [package, alias.name])).split(".")
-            for count in range(len(parts)):
-                target = import_target(module, ".".join(parts[: count + 1]), level)
-                if isinstance(target, Path) and target.suffix == ".py":
-                    yield target
-
-
 def _import_builds_graph(project: Project, path: Path) -> bool:
-    """Not recursive, so that the answer does not depend on where an import cycle was entered."""
+    """Whether importing the file does. A plain search, so the answer does not depend on where a cycle is entered."""
     harmless = _memory(project).harmless
     seen, pending = {path}, [path]
     while pending:

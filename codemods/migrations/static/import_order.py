@@ -8,7 +8,7 @@ from ....analysis.module import Module
 from ....analysis.outline import reachable_outlines
 from ...editing.imports import Import, last_header_statement
 from ..engine import Script, Site, syntax
-from .graph_building import imported_paths, is_main_block, may_be_imported
+from .script_layout import imported_paths, is_main_block, may_be_imported
 
 # Recent builds of numpy.random decompress their own constants when they are imported.
 _DECOMPRESSES = re.compile(rb"\b(np|numpy)\.(random|load)\b|\b(gzip|tarfile|zipfile|zlib|paddle\.dataset)\b")
@@ -46,12 +46,18 @@ def _packages(statement: ast.stmt) -> set[str]:
     return {name.partition(".")[0] for name in names}
 
 
-def _is_at_risk(module: Module) -> bool:
+def _is_script(module: Module) -> bool:
     body = module.tree.body
-    runs = any(
-        isinstance(node, ast.For | ast.With) or isinstance(getattr(node, "value", None), ast.Call) for node in body
-    )
-    if not any(map(is_main_block, body)) and (not runs or may_be_imported(module)):
+    if any(map(is_main_block, body)):
+        return True
+    has_calls = any(isinstance(getattr(statement, "value", None), ast.Call) for statement in body)
+    has_blocks = any(isinstance(statement, ast.For | ast.With) for statement in body)
+    return (has_calls or has_blocks) and not may_be_imported(module)
+
+
+def _is_at_risk(module: Module) -> bool:
+    """Whether this is a script, and it or a file that it imports may decompress something."""
+    if not _is_script(module):
         return False
     if _DECOMPRESSES.search(module.text.encode(errors="replace")):
         return True

@@ -56,14 +56,15 @@ def random_seed(site: Site) -> str | None:
     following = next(iter(block[block.index(statement) + 1 :]), None)
     if isinstance(following, ast.Expr) and Origin(module, following.value).callee == "paddle.seed":
         return None
-    seed, is_last = statement.value, not _seeds_program(site, following)
+    seed = statement.value
+    is_last = not _seeds_program(site, following)  # One call serves a run of such assignments.
     is_plain = isinstance(seed, ast.Constant | ast.Name | ast.Attribute)
     if is_plain and _is_only_for_dygraph(site, statement):
         site.bind(seed=seed)
         return "paddle.seed(seed)" if is_last else REMOVE
     if is_last and not is_plain:
         site.editor.insert_after(statement, _seed_from_target(site, statement))
-    elif is_last and literal(seed) not in (0, None):
+    elif is_last and literal(seed) not in (0, None):  # Those two meant that there is no seed.
         site.bind(seed=seed)
         site.after("paddle.seed(seed)")
     return None
@@ -74,6 +75,7 @@ def _seeds_program(site: Site, statement: ast.AST | None) -> bool:
 
 
 def _is_only_for_dygraph(site: Site, statement: ast.Assign) -> bool:
+    """Whether dygraph code seeds the default programs, and never reads the seed back."""
     programs = _seeded_programs(statement)
     is_read = any(
         node.attr == "random_seed" and isinstance(node.ctx, ast.Load) and seems_program(site, node.value)

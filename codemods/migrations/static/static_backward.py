@@ -79,7 +79,10 @@ def gradients(call: Call) -> str:
 
 
 def _ask_for_gradients(call: Call) -> None:
-    """In 1.8.5 every computed variable took a gradient; now only those do that depend on one that does."""
+    """Set `stop_gradient = False` on each computed input, unless the code sets it itself.
+
+    In 1.8.5 every computed variable took a gradient. Now one does only if it depends on another that does.
+    """
     module, inputs = call.module, call["inputs"]
     decided = {ast.unparse(node.value) for node in module.nodes(ast.Attribute) if node.attr == "stop_gradient"}
     done = call.namespace.memory.setdefault("asked for gradients", set())
@@ -96,9 +99,9 @@ def _is_computed(module: Module, binding: ast.AST) -> bool:
     """Whether it is one tensor that an operation made, rather than an input, a parameter or a list."""
     for origin in origins(module, binding):
         maker = origin.callee or ""
-        is_sum = isinstance(origin.node, ast.BinOp) and not any(
+        is_arithmetic = isinstance(origin.node, ast.BinOp) and not any(
             isinstance(side, ast.List | ast.ListComp) for side in (origin.node.left, origin.node.right)
         )
-        if not is_sum and (not maker.startswith("fluid.layers.") or maker.endswith(_NOT_COMPUTED)):
+        if not is_arithmetic and (not maker.startswith("fluid.layers.") or maker.endswith(_NOT_COMPUTED)):
             return False
     return True

@@ -1,13 +1,15 @@
 """Switching static mode on: fluid started in it, and modern Paddle starts in dygraph."""
 
 import ast
+from itertools import takewhile
 
 from ....analysis.module import Module
 from ....analysis.names import Definition, lineage
 from ....analysis.outline import external_names, outline_of, reachable_modes
 from ...editing.imports import Import
 from ..engine import Script, Site, syntax
-from .graph_building import builds_graph, fluid_calls, imported_paths, is_main_block, may_be_imported, needs_static_mode
+from .graph_building import builds_graph, fluid_calls, needs_static_mode
+from .script_layout import imported_paths, is_main_block, may_be_imported
 
 _EXECUTORS = frozenset({"fluid.Executor", "fluid.ParallelExecutor"})
 _ASK_CALLERS = "must call `paddle.enable_static()` first; unfluid adds that to the scripts that it migrates."
@@ -51,14 +53,14 @@ def enable_static(site: Site) -> None:
     if not is_script and not needs_static_mode(module, fluid_calls(module, body)):
         _note_library(site)
         return
-    first = next((statement for statement in body if builds_graph(module, statement)), None)
+    builder = next((statement for statement in body if builds_graph(module, statement)), None)
     if is_never_library:
-        if first or _is_static_program(module, body):
-            _switch_at_top(site, first, only_as_script=False)
-    elif first and not (main and main.lineno < first.lineno):
-        _switch_for_top_level_graph(site, first, is_script, has_main_block=bool(main))
+        if builder or _is_static_program(module, body):
+            _switch_at_top(site, builder, only_as_script=False)
+    elif builder and not (main and main.lineno < builder.lineno):
+        _switch_for_top_level_graph(site, builder, is_script=is_script, has_main_block=bool(main))
     elif isinstance(main, ast.If):
-        if first or _is_static_program(module, main.body):
+        if builder or _is_static_program(module, main.body):
             _switch_in_main_block(site, main)
     elif not may_be_imported(module) and _is_static_program(module, body):
         _switch_at_top(site, None, only_as_script=True)
@@ -66,15 +68,18 @@ def enable_static(site: Site) -> None:
         _note_library(site)
 
 
-def _switch_for_top_level_graph(site: Site, first: ast.stmt, is_script: bool, has_main_block: bool) -> None:
+def _switch_for_top_level_graph(site: Site, builder: ast.stmt, *, is_script: bool, has_main_block: bool) -> None:
+    """A script switches before the graph is built. A file that others may import asks them to do it."""
     module = site.module
     is_imported = may_be_imported(module)
     runs_graph = not _EXECUTORS.isdisjoint(fluid_calls(module, module.tree.body))
-    is_script = is_script or runs_graph or not module.project.roots  # Code that stands alone has no importer.
-    if is_imported or not is_script:
+    stands_alone = not module.project.roots
+    is_script = is_script or runs_graph or stands_alone
+    may_be_library = is_imported or not is_script
+    if may_be_library:
         site.note(f"importing this module builds a static graph, so whatever imports it {_ASK_CALLERS}")
     if is_script or (not is_imported and "static" in reachable_modes(module)):
-        _switch_at_top(site, first, only_as_script=has_main_block or is_imported or not is_script)
+        _switch_at_top(site, builder, only_as_script=has_main_block or may_be_library)
 
 
 def _note_library(site: Site) -> None:
@@ -91,10 +96,11 @@ def _switch_in_main_block(site: Site, main: ast.If) -> None:
             "paddle" in module.code(statement) or any(imported_paths(module, statement))
         )
 
-    loader = None if any(map(loads_paddle, module.tree.body)) else next(filter(loads_paddle, main.body), None)
+    is_loaded_at_top = any(map(loads_paddle, module.tree.body))
+    loader = None if is_loaded_at_top else next(filter(loads_paddle, main.body), None)
     if loader and "paddle" in module.code(loader):
         editor.insert_after(loader, f"{site.namespace.module_name('paddle')}.enable_static()")
-    elif loader and not editor.new_code() and not external_names(module):
+    elif loader and not editor.new_code() and not external_names(module):  # Nothing else needs `import paddle`.
         editor.insert_before(loader, f"{site.namespace.import_before('paddle', loader)}.enable_static()")
     else:
         editor.insert_before(main.body[0], f"{site.namespace.module_name('paddle')}.enable_static()")
@@ -113,46 +119,42 @@ def _is_static_program(module: Module, entry: list[ast.stmt]) -> bool:
 
 
 def _is_test_file(module: Module) -> bool:
-    """A test runner imports it, so a main block would not run."""
+    """Whether a test runner imports the file, so that a main block would not run."""
     if not (module.path.stem.startswith("test") or module.path.stem.endswith("_test")):
         return False
     if any("unittest.TestCase" in lineage(Definition(module, node)) for node in module.nodes(ast.ClassDef)):
         return True
     tests = [node for node in module.nodes(ast.FunctionDef) if node.name.startswith("test_")]
-    return any(isinstance(node, ast.Assert) for test in tests for node in ast.walk(test)) and not any(
-        map(is_main_block, module.tree.body)
-    )
+    has_assertion = any(isinstance(node, ast.Assert) for test in tests for node in ast.walk(test))
+    return has_assertion and not any(map(is_main_block, module.tree.body))
 
 
 def _acts_as_script(module: Module) -> bool:
     """Whether the file runs a program, or does something last as in `app.run(main)`, rather than only define things."""
-    last = module.tree.body[-1]
-    if isinstance(last, ast.For | ast.While | ast.With) or (
-        isinstance(last, ast.Expr) and isinstance(last.value, ast.Call)
-    ):
-        return True
+    match module.tree.body[-1]:
+        case ast.For() | ast.While() | ast.With() | ast.Expr(value=ast.Call()):
+            return True
     return any(
         isinstance(call.func, ast.Attribute) and call.func.attr == "run" and module.scope(call) is module.index.globals
         for call in module.nodes(ast.Call)
     )
 
 
-def _switch_at_top(site: Site, first: ast.stmt | None, only_as_script: bool) -> None:
-    """Below the imports; or among them, when one of them builds the graph."""
-    module, editor = site.module, site.editor
-    body = module.tree.body
-    earlier = body[: body.index(first)] if first else body
-    if not first:
-        ends = (index for index, node in enumerate(body) if isinstance(node, ast.FunctionDef | ast.ClassDef))
-        earlier = body[: next(ends, len(body))]
-    imports = [statement for statement in earlier if isinstance(statement, Import)]
-    before = None if imports and not isinstance(first, Import) else first or body[-1]
-    paddle = site.namespace.import_before("paddle", before) if before else site.namespace.module_name("paddle")
-    switch = f"{paddle}.enable_static()"
-    if only_as_script:
-        switch = f"if __name__ == {editor.style.quote}__main__{editor.style.quote}:\n    {switch}"
-    if before:
-        editor.insert_before(before, switch)
-    else:
+def _switch_at_top(site: Site, builder: ast.stmt | None, *, only_as_script: bool) -> None:
+    """Below the imports; or among them, when one of them is the statement that first builds a graph."""
+    editor, body = site.editor, site.module.tree.body
+    end = builder or next((node for node in body if isinstance(node, ast.FunctionDef | ast.ClassDef)), None)
+    imports = [node for node in takewhile(lambda node: node is not end, body) if isinstance(node, Import)]
+    if imports and not isinstance(builder, Import):
         editor.insert_after(imports[-1], "")
-        editor.insert_after(imports[-1], switch)
+        editor.insert_after(imports[-1], _switch(site, site.namespace.module_name("paddle"), only_as_script))
+    else:
+        following = builder or body[-1]
+        editor.insert_before(
+            following, _switch(site, site.namespace.import_before("paddle", following), only_as_script)
+        )
+
+
+def _switch(site: Site, paddle: str, only_as_script: bool) -> str:
+    quote, switch = site.editor.style.quote, f"{paddle}.enable_static()"
+    return f"if __name__ == {quote}__main__{quote}:\n    {switch}" if only_as_script else switch

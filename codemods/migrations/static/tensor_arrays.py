@@ -73,7 +73,7 @@ api("layers.array_length", "paddle.tensor.array_length", _FILLED + "layers.array
 
 def _array_read_on_3(call: Call) -> str:
     """The support module's `array_read`, whose result has known sizes; in dygraph code, Paddle's own."""
-    return f"{'paddle.tensor' if call.mode == 'dygraph' else 'support'}.array_read(array, i)"
+    return "paddle.tensor.array_read(array, i)" if call.mode == "dygraph" else "support.array_read(array, i)"
 
 
 api(

@@ -1,0 +1,104 @@
+"""Names of intermediate values. Paddle 3 gives them none, and 2.6 may give them others."""
+
+import ast
+import re
+
+from ....analysis import fluid_api
+from ....analysis.module import Module
+from ....analysis.names import resolve
+from ....analysis.origins import Origin, class_of_self, literal, origins
+from ....analysis.outline import outline_of
+from ..engine import (
+    Decline,
+    Site,
+    syntax,
+)
+from ..engine.support_module import is_support_module
+from .example_model import with_model
+from .receivers import is_static_on_3, last_name
+
+_NAMED_ON_3 = frozenset(
+    fluid_api.canonical(f"fluid.{name}")
+    for name in "data layers.data layers.create_parameter ParamAttr WeightNormParamAttr core.PaddleTensor".split()
+)
+_LISTS_OF_NAMED = frozenset({"all_parameters", "iter_parameters", "list_vars", "parameters"})
+_MODULES_OF_NAMED = frozenset({"argparse", "tempfile", "pathlib", "tarfile", "io", "threading"})
+_NEVER_A_TENSOR = re.compile(r"(^|_)(args|cfg|config|conf|flags|opts?)$|attr$", re.IGNORECASE)
+_TEMPORARY = re.compile(r"[\w./@]+_\d+\.tmp_\d+|tmp_\d+")
+
+
+@syntax(
+    "variable-name",
+    [ast.Attribute],
+    lambda node: node.attr == "name" and isinstance(node.ctx, ast.Load),
+    with_model("""
+        def names(values):
+            return [value.name for value in values]
+
+        class Metric:
+            name = "error"
+
+        hidden.persistable = loss.persistable = True
+        wanted = names([hidden, loss, x]) + ["fc_0.w_0"]
+        result = [exe.run(test, batch, wanted), exe.run(main, batch, wanted + ["fc_1.w_0@GRAD"]), names([Metric, y])]
+    """),
+)
+def variable_name(site: Site) -> str | None:
+    """For Paddle 3, `name_of(value)` wherever the value may be an intermediate one, which has no name there."""
+    node = site.node
+    if not is_static_on_3(site) or not isinstance(node, ast.Attribute):
+        return None
+    if not _may_be_intermediate(site.module, node.value):
+        return None
+    site.bind(value=node.value)
+    return "support.name_of(value)"
+
+
+def _may_be_intermediate(module: Module, value: ast.expr) -> bool:
+    if _NEVER_A_TENSOR.search(last_name(value)) or class_of_self(module, value):
+        return False
+    if isinstance(resolve(module, value), str):  # A library's module or object, as in `os.name`.
+        return False
+    sources = origins(module, value)
+    if all(map(_has_own_name, sources)):
+        return False
+    handles_variables = bool(outline_of(module).fluid_names) or "fetch" in module.text
+    return handles_variables or any(fluid_api.is_fluid(origin.callee or "") for origin in sources)
+
+
+def _has_own_name(origin: Origin) -> bool:
+    if origin.callee == "paddle.static.data" or is_support_module(origin.module.path):
+        return True  # An earlier run made this value, and saw that it has a name.
+    if callee := origin.callee:
+        return callee in _NAMED_ON_3 or callee == "builtins.open" or callee.partition(".")[0] in _MODULES_OF_NAMED
+    binder = origin.module.parent(origin.node)
+    if isinstance(binder, ast.For | ast.comprehension) and binder.target is origin.node:
+        return isinstance(binder.iter, ast.Call) and last_name(binder.iter) in _LISTS_OF_NAMED
+    if isinstance(binder, ast.withitem):
+        return _has_own_name(Origin(origin.module, binder.context_expr))
+    return False
+
+
+@syntax(
+    "temporary-by-name",
+    [ast.Constant],
+    lambda node: isinstance(node.value, str) and "tmp_" in node.value and bool(_TEMPORARY.fullmatch(node.value)),
+    with_model('result = exe.run(test, batch, fetch_list=["fc_0.tmp_1"])', only_2_6=True),
+)
+def temporary_by_name(site: Site) -> None:
+    """A literal such as "fc_0.tmp_1" gets a TODO for Paddle 3, and a note for 2.6, where the name may have moved."""
+    module, name = site.module, literal(site.node)
+    if site.mode == "dygraph" or name.startswith("save_infer_model/"):
+        return
+    if "." not in name and "fetch" not in module.code(module.statement(site.node)):  # A bare "tmp_0" may be anything.
+        return
+    used = outline_of(module).fluid_names
+    if used & {"fluid.io.load_inference_model", "fluid.core.AnalysisConfig"} and "fluid.data" not in used:
+        site.note(f"`{name}` exists in a model that 1.x saved; one that the migrated code saves may name it otherwise.")
+    elif site.target == "3":
+        raise Decline(
+            f"Paddle 3 gives intermediate values no names, so `{name}` finds nothing. Use the variable that the layer "
+            "returns; --target 2.6 still names them."
+        )
+    else:
+        site.note(f"rewritten layers may name their results otherwise than `{name}`. Use the variable itself.")
