@@ -1,4 +1,4 @@
-"""Whether dropout applies, where no Layer is at hand to ask."""
+"""Whether dropout applies, which in Paddle 1.x dygraph was one switch for all Layers."""
 
 from __future__ import annotations
 

@@ -2,13 +2,8 @@
 
 import ast
 
-from ....analysis.module import Module
-from ....analysis.names import Definition, find_method, lineage
-from ....analysis.origins import called_definition, class_of_self
-from ..engine import DYGRAPH, STATIC, UNKNOWN, Call, Example, Script, mapping
-from ..engine.arguments import Argument
-
-_MODES = {"downgrade_in_infer": "'downscale_in_infer'", "upscale_in_train": "'upscale_in_train'"}
+from ....analysis.outline import outline_of
+from ..engine import DYGRAPH, STATIC, Call, Example, Script, mapping
 
 
 @mapping(
@@ -46,81 +41,47 @@ _MODES = {"downgrade_in_infer": "'downscale_in_infer'", "upscale_in_train": "'up
             outputs += net(ones)
             result = [np.unique(out.numpy()) for out in outputs]
     """),
+    Script("""
+        class Block(fluid.dygraph.Layer):
+            def forward(self, x):
+                return layers.dropout(x, 0.5)
+
+        class Stack(fluid.dygraph.Layer):
+            def __init__(self, make_block):
+                super().__init__()
+                self.blocks = [make_block()]
+
+            def forward(self, x):
+                return self.blocks[0](x)
+
+        result = []
+        for _ in range(2):
+            with fluid.dygraph.guard(fluid.CPUPlace()):
+                net, other, ones = Stack(Block), Block(), fluid.dygraph.to_variable(np.ones([2, 100], "float32"))
+                result.append(np.unique(net(ones).numpy()))
+                for switch in (net.eval, other.train, other.eval):
+                    switch()
+                    result.append(np.unique(net(ones).numpy()))
+    """),
     drop="name seed",
 )
 def dropout(call: Call) -> str:
     """`F.dropout` in fluid's mode, `downscale_in_infer`. A static graph obeys `is_test`. Dygraph code ignores it, as
-    1.8.5 did, and drops unless the Layer is in `eval()` or gradients are off."""
+    1.8.5 did: a helper follows the last `train()` or `eval()` of any Layer, and `no_grad`."""
     if call.constant("seed") is not None:
         call.note(
             "a `seed` made 1.8.5 drop the same elements at every step. Now they vary; `paddle.seed` repeats runs."
         )
-    implementation = call.literal("dropout_implementation")
-    if implementation is UNKNOWN:
-        mode = "dropout_implementation.replace('downgrade', 'downscale')"
-    else:
-        mode = _MODES.get(implementation, "dropout_implementation")
-    return f"F.dropout(x, dropout_prob, training={_is_training(call)}, mode={mode})"
+    if "fluid.dygraph.declarative" in outline_of(call.module).fluid_names:
+        call.note("under `declarative`, 1.8.5 went on dropping after `eval()`; `paddle.jit.to_static` stops.")
+    # Not `self.training`, which a parent's `eval()` does not reach in a Layer that is kept in a plain list.
+    is_static = call.mode == "static" and isinstance(call.node, ast.Call)
+    training = "not is_test" if is_static else "helpers.dropout_is_on(is_test=is_test)"
+    return f"F.dropout(x, dropout_prob, training={training}, mode={_mode(call)})"
 
 
-def _is_training(call: Call) -> str:
-    if call.mode == "static" and isinstance(call.node, ast.Call):
-        return "not is_test"
-    if call.mode == "dygraph" and (layer := _layer_at(call)):
-        call.ignore("is_test")
-        call.operands["layer"] = Argument(ast.Name(layer), is_synthetic=True)
-        return "layer.training and paddle.is_grad_enabled()"
-    return "helpers.dropout_is_on(is_test=is_test)"
-
-
-def _layer_at(call: Call) -> str | None:
-    """The `self` of the Layer whose method holds the call, if its `training` follows `train()` and `eval()`."""
-    module = call.module
-    if not isinstance(call.node, ast.Call):
-        return None
-    scope = module.scope(call.node)
-    for method in module.ancestors(call.node):
-        if isinstance(method, ast.FunctionDef) and isinstance(module.parent(method), ast.ClassDef):
-            first = next(iter(method.args.args), None)
-            owner = class_of_self(module, first) if first and not _is_class_method(method) else None
-            if not first or not owner or not _is_plain_layer(owner):
-                return None
-            holder = scope.owner(first.arg)
-            return first.arg if holder and holder.bindings[first.arg] == [first] else None
-    return None
-
-
-def _is_class_method(method: ast.FunctionDef) -> bool:
-    return any(isinstance(node, ast.Name) and node.id == "classmethod" for node in method.decorator_list)
-
-
-def _is_plain_layer(owner: Definition) -> bool:
-    """Whether it is a Layer that leaves the switch between training and evaluation to Paddle."""
-    if "fluid.dygraph.Layer" not in lineage(owner) or find_method(owner, "train") or find_method(owner, "eval"):
-        return False
-    if owner.node in _unregistered_classes(owner.module):
-        return False
-    return not any(
-        node.attr == "training" and isinstance(node.ctx, ast.Store)
-        for ancestor in lineage(owner)
-        if isinstance(ancestor, Definition)
-        for node in ancestor.module.nodes(ast.Attribute)
-    )
-
-
-def _unregistered_classes(module: Module) -> set[ast.AST]:
-    """Classes whose objects this file calls at once or keeps in a container, where no parent's `eval()` finds them."""
-
-    def is_loose(call: ast.Call) -> bool:
-        parent = module.parent(call)
-        if isinstance(parent, ast.Call):
-            return parent.func is call or getattr(parent.func, "attr", "") == "append"
-        if isinstance(parent, ast.List | ast.Tuple | ast.Dict | ast.ListComp | ast.DictComp):
-            return not isinstance(module.parent(parent), ast.Call | ast.Starred)
-        return False
-
-    def find() -> set[ast.AST]:
-        called = (called_definition(module, call) for call in module.nodes(ast.Call) if is_loose(call))
-        return {definition.node for definition in called if definition}
-
-    return module.fact("unregistered classes", find)
+def _mode(call: Call) -> str:
+    written = call.literal("dropout_implementation")
+    if isinstance(written, str):
+        return repr(written.replace("downgrade", "downscale"))
+    return "dropout_implementation.replace('downgrade', 'downscale')"

@@ -16,26 +16,14 @@ def migrated(code, target="2.6"):
     return migrate_text(f"{HEADER}{textwrap.dedent(code).strip()}\n", target)
 
 
-def test_dropout_in_a_layer_asks_that_layer():
-    assert "training=self.training and paddle.is_grad_enabled()" in migrated(LAYER).text
+def test_dropout_in_a_layer_follows_the_global_switch():
+    assert "training=_dropout_is_on()" in migrated(LAYER).text
 
 
-@pytest.mark.parametrize(
-    "code",
-    [
-        "def drop(x):\n    return layers.dropout(x, 0.5)\n",
-        LAYER + "    def eval(self):\n        pass\n",
-        LAYER + "    def __init__(self, training):\n        self.training = training\n",
-        LAYER + "blocks = [Net() for _ in range(2)]\n",
-        LAYER + "def apply(x):\n    return Net()(x)\n",
-        LAYER.replace("    def forward(self, x)", "    @staticmethod\n    def drop(x)"),
-        LAYER.replace("    def forward(self, x)", "    @classmethod\n    def drop(cls, x)"),
-        LAYER.replace("return layers", "return lambda self: layers"),
-        LAYER + "def head(x):\n    return layers.fc(x, 2)\n",
-    ],
-)
-def test_dropout_follows_the_global_switch_where_self_may_not_know(code):
-    assert "training=_dropout_is_on()" in migrated(code).text
+def test_dropout_under_declarative_is_noted():
+    code = LAYER.replace("    def forward", "    @fluid.dygraph.declarative\n    def forward")
+    assert any("went on dropping" in note.message for note in migrated(code).notes)
+    assert not migrated(LAYER).notes
 
 
 def test_dropout_in_a_static_graph_obeys_is_test():
