@@ -57,8 +57,9 @@ def deformable_conv(call: Call) -> str:
     """`paddle.static.nn.deform_conv2d`, which is modulated when it has a mask; on Paddle 3, the support module's."""
     if call.constant("im2col_step") != 1:
         raise Decline(
-            "Paddle now always works as with `im2col_step=1`, and 1.8.5 gave other numbers with a larger step. "
-            "If that will do, write `im2col_step=1` and migrate again."
+            "with an `im2col_step` other than 1 (the default was 64), 1.8.5 on the CPU mixed up the samples and "
+            "channels of the result, or gave zeros for a smaller batch. Paddle now gives the true convolution. "
+            "Write `im2col_step=1`, migrate again, and train the layer anew if it learned from the wrong result."
         )
     home = "support" if call.target == "3" else "paddle.static.nn"
     return (
