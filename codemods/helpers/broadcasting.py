@@ -10,11 +10,13 @@ import paddle
 from .mixed_values import is_paddle_tensor
 
 
-def aligned(x: paddle.Tensor, y: paddle.Tensor, axis: int) -> tuple[paddle.Tensor, paddle.Tensor]:
+def aligned(x: paddle.Tensor, y: paddle.Tensor, axis: int | None) -> tuple[paddle.Tensor, paddle.Tensor]:
     """The operands, with axes of size 1 after the shorter one, so that it broadcasts from `axis` on."""
+    if axis is None or axis < 0:
+        return x, y
     shorter, longer = sorted([len(x.shape), len(y.shape)])
     new_axes = list(range(shorter, longer - axis))
-    if axis < 0 or not new_axes:
+    if not new_axes:
         return x, y
     if len(y.shape) == shorter:
         return x, y.unsqueeze(new_axes)

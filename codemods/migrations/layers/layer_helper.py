@@ -97,8 +97,8 @@ def activation_by_layer_helper(site: Site) -> str | None:
         return None
     act, use = found
     site.bind(x=use.args[0])
-    if literal(act) in _PLAIN_ACTIVATIONS:
-        return f"F.{literal(act)}(x)"
+    if isinstance(name := literal(act), str) and name in _PLAIN_ACTIVATIONS:
+        return f"F.{name}(x)"
     site.bind(act=act)
     return "helpers.activate_by_name(x, act)"
 

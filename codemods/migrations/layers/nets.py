@@ -1,6 +1,6 @@
 """`fluid.nets`: small blocks of several layers."""
 
-from ..engine import STATIC, UNKNOWN, Call, api, mapping
+from ..engine import STATIC, Call, api, mapping
 
 
 def _layers(call: Call) -> str:
@@ -22,7 +22,7 @@ def simple_img_conv_pool(call: Call) -> str:
         f" dilation=conv_dilation, {groups} param_attr=param_attr, bias_attr=bias_attr, use_cudnn=use_cudnn, act=act)"
     )
     kind, window = call.literal("pool_type"), "stride=pool_stride, padding=pool_padding"
-    if kind is not UNKNOWN and call.is_default("global_pooling"):
+    if kind in ("max", "avg") and call.is_default("global_pooling"):
         return f"F.{kind}_pool2d({conv}, pool_size, {window})"
     return f"helpers.pool_by_type({conv}, pool_type, size=pool_size, {window}, global_pooling=global_pooling)"
 
@@ -41,7 +41,7 @@ def img_conv_group(call: Call) -> str:
         " size=conv_filter_size, padding=conv_padding, act=conv_act, param_attr=param_attr,"
         " with_batch_norm=conv_with_batchnorm, drop_rate=conv_batchnorm_drop_rate)"
     )
-    if (kind := call.literal("pool_type")) is not UNKNOWN:
+    if (kind := call.literal("pool_type")) in ("max", "avg"):
         return f"F.{kind}_pool2d({stack}, pool_size, stride=pool_stride)"
     return f"helpers.pool_by_type({stack}, pool_type, size=pool_size, stride=pool_stride)"
 

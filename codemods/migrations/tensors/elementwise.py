@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ..engine import UNKNOWN, Call, Example, api
+from ..engine import STATIC, Call, Example, api
 from .tensor_forms import unsqueezed, with_activation
 
 _COLUMNS = {"rows": "float32[N]", "channels": "float32[4]", "plane": "float32[4,7]"}
@@ -11,10 +11,10 @@ _COLUMNS = {"rows": "float32[N]", "channels": "float32[4]", "plane": "float32[4,
 def _operands(call: Call) -> str:
     """`x` and `y`, with the axes of size 1 that make modern broadcasting start the shorter one at `axis`."""
     axis, left, right = call.literal("axis"), call.tensor("x"), call.tensor("y")
-    if axis == -1 or right.shape == (1,):
+    if axis in (-1, None) or right.shape == (1,):
         call.ignore("axis")
         return "x, y"
-    if axis is UNKNOWN or axis < 0 or left.rank is None or right.rank is None:
+    if not isinstance(axis, int) or axis < 0 or left.rank is None or right.rank is None:
         return "*helpers.aligned(x, y, axis=axis)"
     shorter, longer = sorted([left.rank, right.rank])
     new_axes = list(range(shorter, longer - axis))
@@ -81,6 +81,7 @@ _declare(
     "paddle.add",
     "`paddle.add`.",
     _broadcasts("add"),
+    Example("layers.elementwise_add(x, v, axis=None)", modes=STATIC),
     Example(
         """
         known = layers.reshape(img, [-1, 4, 7, 9])

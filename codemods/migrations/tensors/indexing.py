@@ -1,6 +1,7 @@
 """Picking elements out of tensors, and putting them in."""
 
-from ..engine import STATIC, UNKNOWN, Call, Example, api, mapping
+from ..engine import STATIC, Call, Example, api, mapping
+from .tensor_forms import is_integer_list
 
 _PLACES = {"places": "int32[3,2] = [[0, 1], [3, 4], [0, 1]]", "updates": "float32[3,6]", "three": "float32[3]"}
 
@@ -76,7 +77,7 @@ def gather(call: Call) -> str:
 def strided_slice(call: Call) -> str:
     """`paddle.strided_slice`; a helper if a stride may be negative, since each version ends such a slice elsewhere."""
     strides = call.literal("strides")
-    is_forward = strides is not UNKNOWN and all(stride > 0 for stride in strides)
+    is_forward = is_integer_list(strides) and all(stride > 0 for stride in strides)
     function = "paddle.strided_slice" if is_forward else "helpers.slice_either_way"
     return f"{function}(input, axes, starts, ends, strides)"
 

@@ -1,6 +1,6 @@
 """Matrix products."""
 
-from ..engine import UNKNOWN, Call, Example, api, mapping
+from ..engine import Call, Example, api, mapping
 from .surroundings import likely
 
 api("layers.bmm", "paddle.bmm", "layers.bmm(seq, layers.transpose(seq, [0, 2, 1]))")
@@ -53,6 +53,6 @@ def mul(call: Call) -> str:
     if call.tensor("y").rank != 2 or call.literal("y_num_col_dims") != 1:
         call.ignore("name")
         return "helpers.flat_matmul(x, y, x_num_col_dims=x_num_col_dims, y_num_col_dims=y_num_col_dims)"
-    is_flat = kept is not UNKNOWN and call.tensor("x").rank == kept + 1
+    is_flat = isinstance(kept, int) and call.tensor("x").rank == kept + 1
     rows = "x" if is_flat else "paddle.flatten(x, x_num_col_dims)"
     return f"paddle.matmul({rows}, y, name=name)"

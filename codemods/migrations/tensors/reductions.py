@@ -2,7 +2,7 @@
 
 from ..engine import UNKNOWN, Call, Example, api, mapping
 from .surroundings import is_first_result_unused, likely
-from .tensor_forms import stored_in
+from .tensor_forms import is_integer_list, stored_in
 
 _FLAGS = {"flags": "bool[N,3]"}
 
@@ -12,9 +12,9 @@ def _keeping_an_axis(call: Call, template: str, source: str, keep: str) -> str:
     dim, keeps = call.literal("dim"), call.literal(keep)
     if keeps is not UNKNOWN and keeps:
         return template
-    if keeps is UNKNOWN or dim is UNKNOWN:
-        return f"paddle.atleast_1d({template})"
     axes = [dim] if isinstance(dim, int) else dim or []
+    if keeps is UNKNOWN or not is_integer_list(axes):
+        return f"paddle.atleast_1d({template})"
     if not axes or call.tensor(source).rank == len(axes):
         return f"{template}.reshape([1])"
     least_rank = max(likely(call, source).least_rank, *(axis + 1 if axis >= 0 else -axis for axis in axes))

@@ -4,7 +4,7 @@ import ast
 
 from ....analysis.origins import reaching_bindings
 from ....analysis.scopes import end_position, position
-from ..engine import STATIC, UNKNOWN, Call, Decline, Example, mapping
+from ..engine import STATIC, Call, Decline, Example, mapping
 from .surroundings import (
     gets_own_stop_gradient,
 )
@@ -104,13 +104,13 @@ def _are_alternatives(call: Call, later: ast.AST) -> bool:
 def flatten(call: Call) -> str:
     """`paddle.flatten`, applied so that the result is a matrix, as it always was in fluid."""
     axis = call.literal("axis")
+    if not isinstance(axis, int):
+        call.ignore("name")
+        return "helpers.flatten_to_matrix(x, axis)"
     if axis == 0:
         return "paddle.reshape(x, [1, -1], name=name)"
-    if axis is not UNKNOWN and call.tensor("x").rank == axis:
+    if axis == call.tensor("x").rank:
         return "paddle.reshape(x, [-1, 1], name=name)"
     if axis == 1:
         return "paddle.flatten(x, 1, name=name)"
-    if axis is not UNKNOWN:
-        return f"paddle.flatten(paddle.flatten(x, axis), 0, {axis - 1}, name=name)"
-    call.ignore("name")
-    return "helpers.flatten_to_matrix(x, axis)"
+    return f"paddle.flatten(paddle.flatten(x, axis), 0, {axis - 1}, name=name)"

@@ -2,7 +2,7 @@
 
 import ast
 
-from ..engine import UNKNOWN, Call
+from ..engine import Call
 
 _PLAIN_ACTIVATIONS = {"relu": "F.relu", "sigmoid": "F.sigmoid", "tanh": "paddle.tanh", "softmax": "F.softmax"}
 
@@ -12,7 +12,7 @@ def with_activation(call: Call, template: str) -> str:
     act = call.literal("act")
     if act is None:
         return template
-    if act is not UNKNOWN and act in _PLAIN_ACTIVATIONS:
+    if isinstance(act, str) and act in _PLAIN_ACTIVATIONS:
         return f"{_PLAIN_ACTIVATIONS[act]}({template})"
     return f"helpers.activate_by_name({template}, act)"
 
@@ -45,3 +45,7 @@ def batch_shape(call: Call) -> str:
     if place == 0:
         return f"[{size}, *shape[1:]]"
     return f"[*shape[:output_dim_idx], {size}, *shape[output_dim_idx + 1:]]"
+
+
+def is_integer_list(value: object) -> bool:
+    return isinstance(value, list | tuple) and all(isinstance(item, int) for item in value)

@@ -176,3 +176,23 @@ def test_a_division_is_noted_only_where_an_input_hides_its_dtype(dtype, is_noted
 def test_a_float_input_with_only_a_batch_axis_is_noted(declaration, is_noted):
     notes = [note.message for note in migrate_text(f"{EXAMPLE_IMPORTS}learn({declaration})\n", "2.6").notes]
     assert any("line 5 has only a batch axis" in note for note in notes) == is_noted
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "layers.elementwise_add(x, flat, axis={})",
+        "layers.elementwise_add(x, x, act={})",
+        "layers.strided_slice(x, [0], [0], [1], strides={})",
+        "layers.mul(x, x, x_num_col_dims={})",
+        "layers.reduce_sum(x, dim={})",
+        "layers.flatten(x, axis={})",
+        "layers.dropout(x, 0.5, dropout_implementation={})",
+        "fluid.nets.simple_img_conv_pool(img, 2, 3, 2, 2, pool_type={})",
+        "fluid.nets.img_conv_group(img, [2], 2, pool_type={})",
+        "helper = fluid.layer_helper.LayerHelper('a', act={})\nhelper.append_activation(x)",
+    ],
+)
+@pytest.mark.parametrize("value", ["1.5", "['a']"])
+def test_a_literal_of_the_wrong_type_is_passed_on(call, value):
+    assert value in migrated(call.format(value))
