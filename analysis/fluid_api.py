@@ -19,6 +19,11 @@ def is_fluid(name: str) -> bool:
     return name == "fluid" or name.startswith("fluid.")
 
 
+def is_paddle(name: str) -> bool:
+    """Whether a canonical name lies in Paddle, fluid included."""
+    return name.partition(".")[0] in ("fluid", "paddle")
+
+
 def is_module(name: str) -> bool:
     return name in _catalogue()["modules"]
 

@@ -54,6 +54,10 @@ class Module:
         """Every node of exactly this type, outer ones first."""
         return cast(list[N], self.index.by_type[kind])
 
+    def imports(self) -> list[ast.Import | ast.ImportFrom]:
+        """Every import statement at any depth, in the order written."""
+        return sorted([*self.nodes(ast.Import), *self.nodes(ast.ImportFrom)], key=position)
+
     def parent(self, node: ast.AST) -> ast.AST | None:
         return self.index.parents.get(node)
 

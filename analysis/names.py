@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import fluid_api
-from .module import Module
+from .module import Module, per_module
 from .project import module_at
 from .scopes import Function, Scope, position
 
 _LIBRARIES = frozenset({"paddle", "numpy"})
 """Never taken for a project's folder of the same name."""
 _BUILTINS = frozenset(dir(builtins))
+_LONGEST_ALIAS_CHAIN = 50
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ Symbol = str | Path | Definition | Variable
 """A `str` is the canonical dotted name of something outside the project; a `Path` is a module of it."""
 
 _Trail = frozenset[tuple[Scope, str]]
+"""The names whose meaning is being looked up, so that a cycle of aliases or imports ends."""
 
 
 def qualified_name(module: Module, node: ast.AST) -> str | None:
@@ -120,19 +122,16 @@ def assigned_value(module: Module, target: ast.AST) -> ast.expr | None:
     return None
 
 
-def exported_names(module: Module) -> frozenset[str] | None:
-    """The strings in `__all__`; None when the module has none, or computes it."""
-
-    def read() -> frozenset[str] | None:
-        names: set[str] = set()
-        for binding in module.index.globals.bindings.get("__all__", ()):
-            value = getattr(module.parent(binding), "value", None)
-            if not isinstance(value, ast.List | ast.Tuple):
-                return None
-            names.update(str(item.value) for item in value.elts if isinstance(item, ast.Constant))
-        return frozenset(names) or None
-
-    return module.fact("__all__", read)
+@per_module
+def exported_names(module: Module) -> frozenset[str]:
+    """The strings in `__all__`; empty when the module has none, or computes it."""
+    names: set[str] = set()
+    for binding in module.index.globals.bindings.get("__all__", ()):
+        value = getattr(module.parent(binding), "value", None)
+        if not isinstance(value, ast.List | ast.Tuple):
+            return frozenset()
+        names.update(str(item.value) for item in value.elts if isinstance(item, ast.Constant))
+    return frozenset(names)
 
 
 def lineage(definition: Definition) -> Iterator[Definition | str]:
@@ -188,9 +187,8 @@ def _star_member(module: Module, statement: ast.ImportFrom, name: str, trail: _T
     if not imported:
         return None
     exported = exported_names(imported)
-    if name in exported if exported else not name.startswith("_"):
-        return lookup(imported, imported.index.globals, name, trail)
-    return None
+    is_exported = name in exported if exported else not name.startswith("_")
+    return lookup(imported, imported.index.globals, name, trail) if is_exported else None
 
 
 def _bound_symbol(module: Module, binding: ast.AST, trail: _Trail) -> Symbol | None:
@@ -199,7 +197,7 @@ def _bound_symbol(module: Module, binding: ast.AST, trail: _Trail) -> Symbol | N
     if isinstance(binding, Function | ast.ClassDef):
         return Definition(module, binding)
     statement = module.parent(binding)
-    if not isinstance(statement, ast.Assign) or len(statement.targets) > 1 or len(trail) > 50:
+    if not isinstance(statement, ast.Assign) or len(statement.targets) > 1 or len(trail) > _LONGEST_ALIAS_CHAIN:
         return None
     if isinstance(module.scope(binding).node, ast.ClassDef):
         return None

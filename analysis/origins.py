@@ -1,17 +1,18 @@
 """Where a value comes from: the expressions that may have produced it."""
 
 import ast
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
-from .module import Module
+from .functions import call_signature, exits_of, may_fall_through, returns_of
+from .module import Module, per_module
 from .names import Definition, Variable, assigned_value, find_method, lineage, qualified_name, resolve
-from .scopes import Function, end_position, position
-from .signatures import BindingError, signature_of
+from .reaching import MOST_BINDINGS, reaching_bindings
+from .scopes import is_static_method
+from .signatures import BindingError
 
 _MOST_STEPS = 60
 
@@ -49,7 +50,7 @@ def origins(module: Module, node: ast.AST, *, guess: bool = False) -> list[Origi
         if origin not in seen:
             seen.add(origin)
             earlier = _step_back(origin, guess) if len(seen) < _MOST_STEPS else []
-            if earlier and len(earlier) < _MOST_STEPS:
+            if earlier and len(earlier) < MOST_BINDINGS:
                 pending += reversed(earlier)
             else:
                 found.append(origin)
@@ -88,33 +89,6 @@ def constant(module: Module, node: ast.AST) -> Any:
     return first if all(other == first and type(other) is type(first) for other in others) else UNKNOWN
 
 
-def reaching_bindings(module: Module, use: ast.Name) -> list[ast.AST]:
-    """The bindings whose value a read of a variable may see."""
-    scope = module.scope(use)
-    owner = scope.owner(use.id)
-    bindings = owner.bindings.get(use.id, []) if owner else []
-    if owner is not scope or len(bindings) < 2 or use.id in _declared_names(module):
-        return bindings
-    ancestors = list(module.ancestors(use))
-    reaching, horizon = [], (0, 0)
-    for index in reversed(range(bisect_left(bindings, position(use), key=position))):
-        binding = bindings[index]
-        statement = module.statement(binding)
-        if isinstance(statement, ast.Assign | ast.AugAssign | ast.AnnAssign) and statement in ancestors:
-            continue
-        reaching.append(binding)
-        if _always_precedes(module, binding, statement, use, ancestors) or len(reaching) > _MOST_STEPS:
-            horizon = position(binding)
-            break
-    for loop in ancestors:
-        if isinstance(loop, ast.For | ast.While) and position(loop) > horizon:
-            inside = slice(
-                *(bisect_left(bindings, edge, key=position) for edge in (position(loop), end_position(loop)))
-            )
-            reaching += bindings[inside]
-    return list(dict.fromkeys(reaching))
-
-
 def called_definition(module: Module, call: ast.Call) -> Definition | None:
     """The project's function, method (called on `self`) or class that a call calls."""
     symbol = resolve(module, call.func)
@@ -130,49 +104,29 @@ def class_of_self(module: Module, node: ast.AST) -> Definition | None:
     if isinstance(node, ast.Name) and (scope := module.scope(node).owner(node.id)):
         node = next(iter(scope.bindings.get(node.id, ())), node)
     method = module.enclosing(node, ast.FunctionDef) if isinstance(node, ast.arg) else None
-    if method and method.args.args[:1] == [node] and not _is_static(method):
+    if method and method.args.args[:1] == [node] and not is_static_method(method):
         owner = module.parent(method)
         return Definition(module, owner) if isinstance(owner, ast.ClassDef) else None
     return None
 
 
-def _declared_names(module: Module) -> set[str]:
-    return module.fact(
-        "declared", lambda: {name for scope in module.index.opened_by.values() for name in scope.declared}
-    )
-
-
-def _always_precedes(
-    module: Module, binding: ast.AST, statement: ast.stmt, use: ast.AST, ancestors: list[ast.AST]
-) -> bool:
-    if isinstance(binding, ast.arg):
-        return True
-    if isinstance(module.parent(binding), ast.NamedExpr):
-        return False
-    if isinstance(statement, ast.For | ast.With):
-        return statement in ancestors and position(statement.body[0]) <= position(use) < end_position(
-            statement.body[-1]
-        )
-    return position(use) < end_position(module.block(statement)[-1]) and not isinstance(statement, ast.Try)
-
-
 def _step_back(origin: Origin, guess: bool) -> list[Origin]:
+    """What the value was one step earlier; nothing where the trail ends."""
     module, node = origin.module, origin.node
     if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
         return _assigned(module, node)
-    if isinstance(node, ast.Name | ast.Attribute):
-        symbol = resolve(module, node)
-        if isinstance(symbol, Variable):
-            is_local = isinstance(node, ast.Name) and symbol.module is module and symbol.name == node.id
-            bindings = reaching_bindings(module, node) if is_local and isinstance(node, ast.Name) else symbol.bindings
-            return [Origin(symbol.module, binding) for binding in bindings]
-        return list(_attribute_values(module, node)) if guess and isinstance(node, ast.Attribute) else []
+    if isinstance(node, ast.Name | ast.Attribute) and isinstance(symbol := resolve(module, node), Variable):
+        if isinstance(node, ast.Name) and symbol.module is module and symbol.name == node.id:
+            return [Origin(module, binding) for binding in reaching_bindings(module, node)]
+        return [Origin(symbol.module, binding) for binding in symbol.bindings]
     if isinstance(node, ast.IfExp):
         return [Origin(module, node.body), Origin(module, node.orelse)]
     if isinstance(node, ast.BoolOp):
         return [Origin(module, value) for value in node.values]
     if isinstance(node, ast.Call):
         return _returned(module, node)
+    if guess and isinstance(node, ast.Attribute):
+        return list(_attribute_values(module, node))
     if guess and isinstance(node, ast.arg):
         return list(_passed_values(module, node))
     if guess and isinstance(node, ast.Subscript):
@@ -184,8 +138,10 @@ def _assigned(module: Module, target: ast.expr) -> list[Origin]:
     if value := assigned_value(module, target):
         return [Origin(module, value)]
     targets = module.parent(target)
-    packed = assigned_value(module, targets) if isinstance(targets, ast.Tuple | ast.List) else None
-    if not isinstance(packed, ast.Call) or not isinstance(targets, ast.Tuple | ast.List):
+    if not isinstance(targets, ast.Tuple | ast.List):
+        return []
+    packed = assigned_value(module, targets)
+    if not isinstance(packed, ast.Call):
         return []
     items = []
     for origin in _returned(module, packed):
@@ -199,36 +155,18 @@ def _returned(module: Module, call: ast.Call) -> list[Origin]:
     called = called_definition(module, call)
     if not called or not isinstance(called.node, ast.FunctionDef):
         return []
-    if called.node.decorator_list and not _is_static(called.node):
+    return _results_of(called.module, called.node)
+
+
+@per_module
+def _results_of(module: Module, function: ast.FunctionDef) -> list[Origin]:
+    """A bare `return`, and the function itself, stand for the None that it may give."""
+    returns = returns_of(module, function)
+    is_generator = len(returns) < len(exits_of(module, function))
+    if not returns or is_generator or (function.decorator_list and not is_static_method(function)):
         return []
-    exits = _exits(called.module).get(called.node, [])
-    if any(not isinstance(node, ast.Return) for node in exits):
-        return []
-    returned = [Origin(called.module, getattr(node, "value", None) or node) for node in exits]
-    return returned + [Origin(called.module, called.node)] * (bool(exits) and _may_fall_through(called.node.body))
-
-
-def _may_fall_through(block: list[ast.stmt]) -> bool:
-    last = block[-1] if block else None
-    while isinstance(last, ast.If) and not _may_fall_through(last.body):
-        last = last.orelse[-1] if last.orelse else None
-    if isinstance(last, ast.With):
-        return _may_fall_through(last.body)
-    return not isinstance(last, ast.Return | ast.Raise)
-
-
-def _exits(module: Module) -> dict[ast.AST, list[ast.AST]]:
-    def group() -> dict[ast.AST, list[ast.AST]]:
-        exits: dict[ast.AST, list[ast.AST]] = defaultdict(list)
-        for node in (*module.nodes(ast.Return), *module.nodes(ast.Yield), *module.nodes(ast.YieldFrom)):
-            exits[module.scope(node).node].append(node)
-        return exits
-
-    return module.fact("exits", group)
-
-
-def _is_static(function: Function) -> bool:
-    return any(isinstance(node, ast.Name) and node.id == "staticmethod" for node in function.decorator_list)
+    results = [Origin(module, node.value or node) for node in returns]
+    return [*results, Origin(module, function)] if may_fall_through(function.body) else results
 
 
 def _attribute_values(module: Module, node: ast.Attribute) -> Iterator[Origin]:
@@ -239,20 +177,18 @@ def _attribute_values(module: Module, node: ast.Attribute) -> Iterator[Origin]:
                 yield from _assigned(ancestor.module, store)
 
 
+@per_module
 def _attribute_stores(module: Module) -> dict[tuple[ast.AST, str], list[ast.Attribute]]:
-    def group() -> dict[tuple[ast.AST, str], list[ast.Attribute]]:
-        stores: dict[tuple[ast.AST, str], list[ast.Attribute]] = defaultdict(list)
-        for node in module.nodes(ast.Attribute):
-            if isinstance(node.ctx, ast.Store) and (owner := class_of_self(module, node.value)):
-                stores[owner.node, node.attr].append(node)
-        return stores
-
-    return module.fact("attribute stores", group)
+    """Each `self.name = ...`, by class and name."""
+    stores: dict[tuple[ast.AST, str], list[ast.Attribute]] = defaultdict(list)
+    for node in module.nodes(ast.Attribute):
+        if isinstance(node.ctx, ast.Store) and (owner := class_of_self(module, node.value)):
+            stores[owner.node, node.attr].append(node)
+    return stores
 
 
 def _items(module: Module, container: ast.expr, key: object) -> Iterator[Origin]:
-    held = origins(module, container)
-    for origin in held:
+    for origin in origins(module, container):
         if isinstance(origin.node, ast.Dict):
             pairs = zip(origin.node.keys, origin.node.values, strict=True)
             yield from (Origin(origin.module, value) for name, value in pairs if name and literal(name) == key)
@@ -264,8 +200,7 @@ def _passed_values(module: Module, parameter: ast.arg) -> Iterator[Origin]:
     function = module.enclosing(parameter, ast.FunctionDef)
     if not function or parameter not in function.args.args or class_of_self(module, parameter):
         return
-    is_method = isinstance(module.parent(function), ast.ClassDef) and not _is_static(function)
-    signature = signature_of(function.args, skip_self=is_method)
+    signature = call_signature(module, function)
     for call in _callers(module).get(function, ()):
         try:
             value = signature.bind_call(call).get(parameter.arg) or signature.defaults.get(parameter.arg)
@@ -275,15 +210,13 @@ def _passed_values(module: Module, parameter: ast.arg) -> Iterator[Origin]:
             yield Origin(module, value)
 
 
+@per_module
 def _callers(module: Module) -> dict[ast.AST, list[ast.Call]]:
-    def group() -> dict[ast.AST, list[ast.Call]]:
-        callers: dict[ast.AST, list[ast.Call]] = defaultdict(list)
-        for call in module.nodes(ast.Call):
-            called = called_definition(module, call)
-            if called and isinstance(called.node, ast.ClassDef):
-                called = find_method(called, "__init__")
-            if called:
-                callers[called.node].append(call)
-        return callers
-
-    return module.fact("callers", group)
+    callers: dict[ast.AST, list[ast.Call]] = defaultdict(list)
+    for call in module.nodes(ast.Call):
+        called = called_definition(module, call)
+        if called and isinstance(called.node, ast.ClassDef):
+            called = find_method(called, "__init__")
+        if called:
+            callers[called.node].append(call)
+    return callers

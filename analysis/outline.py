@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from . import fluid_api
-from .module import Module
+from .module import Module, per_module
 from .names import Definition, import_target, lineage, lookup, qualified_name
 from .scopes import Scope
 
@@ -20,7 +20,7 @@ _STATIC_ONLY = frozenset(
     + [f"fluid.layers.{name}" for name in "data fc conv2d conv3d conv2d_transpose batch_norm layer_norm".split()]
     + [f"fluid.layers.{name}" for name in "embedding py_reader While Switch dynamic_lstm dynamic_gru".split()]
 )
-_DYGRAPH_SWITCHES = frozenset({"fluid.dygraph.guard", "fluid.dygraph.enable_dygraph", "paddle.disable_static"})
+_DYGRAPH_PREFIXES = ("fluid.dygraph.", "paddle.disable_static")
 _EITHER_MODE = frozenset({"fluid.dygraph.ParallelEnv"})
 
 
@@ -32,48 +32,32 @@ class Outline:
     modes: frozenset[Mode]
 
 
+@per_module
 def external_names(module: Module) -> dict[ast.expr, str]:
     """Each longest dotted name that is read and means something of Paddle's, with its canonical name."""
-
-    def find() -> dict[ast.expr, str]:
-        found: dict[ast.expr, str] = {}
-        parents = module.index.parents
-        may_lead_to_paddle = cache(partial(_may_lead_to_paddle, module))
-        for name in module.nodes(ast.Name):
-            if isinstance(name.ctx, ast.Load) and may_lead_to_paddle(module.scope(name), name.id):
-                node: ast.expr = name
-                while isinstance(parent := parents[node], ast.Attribute) and isinstance(parent.ctx, ast.Load):
-                    node = parent
-                if _is_paddles(meaning := qualified_name(module, node)):
-                    found[node] = str(meaning)
-        return found
-
-    return module.fact("external names", find)
-
-
-def _may_lead_to_paddle(module: Module, scope: Scope, name: str) -> bool:
-    symbol = lookup(module, scope, name)
-    return isinstance(symbol, Path) or _is_paddles(symbol)
-
-
-def _is_paddles(symbol: object) -> bool:
-    return isinstance(symbol, str) and symbol.partition(".")[0] in ("fluid", "paddle")
+    found: dict[ast.expr, str] = {}
+    parents = module.index.parents
+    may_lead_to_paddle = cache(partial(_may_lead_to_paddle, module))
+    for name in module.nodes(ast.Name):
+        if isinstance(name.ctx, ast.Load) and may_lead_to_paddle(module.scope(name), name.id):
+            node: ast.expr = name
+            while isinstance(parent := parents[node], ast.Attribute) and isinstance(parent.ctx, ast.Load):
+                node = parent
+            if (meaning := qualified_name(module, node)) and fluid_api.is_paddle(meaning):
+                found[node] = meaning
+    return found
 
 
 def outline_of(module: Module) -> Outline:
-    outlines: dict[Path, Outline] = module.project.outlines
+    outlines = module.project.outlines
     if module.path not in outlines:
-        used = set(external_names(module).values())
-        modes: set[Mode] = set()
-        static_uses = (node for node, name in external_names(module).items() if name in _STATIC_ONLY)
-        if not all(_only_seeds(module, node) for node in static_uses):
-            modes.add("static")
-        if any(name.startswith("fluid.dygraph.") or name in _DYGRAPH_SWITCHES for name in used - _EITHER_MODE):
-            modes.add("dygraph")
         targets = set(_import_targets(module))
-        used.update(target for target in targets if isinstance(target, str))
-        imports = frozenset(target for target in targets if isinstance(target, Path) and target.suffix == ".py")
-        outlines[module.path] = Outline(imports, frozenset(filter(fluid_api.is_fluid, used)), frozenset(modes))
+        names = {*external_names(module).values(), *(target for target in targets if isinstance(target, str))}
+        outlines[module.path] = Outline(
+            imports=frozenset(target for target in targets if isinstance(target, Path) and target.suffix == ".py"),
+            fluid_names=frozenset(filter(fluid_api.is_fluid, names)),
+            modes=frozenset(_own_modes(module)),
+        )
     return outlines[module.path]
 
 
@@ -91,12 +75,14 @@ def reachable_outlines(module: Module) -> Iterator[Outline]:
                 pending.append(outline_of(imported))
 
 
+@per_module
 def reaches_fluid(module: Module) -> bool:
-    return module.fact("reaches fluid", lambda: any(outline.fluid_names for outline in reachable_outlines(module)))
+    return any(outline.fluid_names for outline in reachable_outlines(module))
 
 
+@per_module
 def reachable_modes(module: Module) -> frozenset[Mode]:
-    return module.fact("modes", lambda: frozenset().union(*(outline.modes for outline in reachable_outlines(module))))
+    return frozenset(mode for outline in reachable_outlines(module) for mode in outline.modes)
 
 
 def mode_at(module: Module, node: ast.AST) -> Mode | None:
@@ -114,6 +100,19 @@ def mode_at(module: Module, node: ast.AST) -> Mode | None:
     if in_layer:
         modes |= {"dygraph"}
     return next(iter(modes)) if len(modes) == 1 else None
+
+
+def _may_lead_to_paddle(module: Module, scope: Scope, name: str) -> bool:
+    symbol = lookup(module, scope, name)
+    return isinstance(symbol, Path) or (isinstance(symbol, str) and fluid_api.is_paddle(symbol))
+
+
+def _own_modes(module: Module) -> Iterator[Mode]:
+    used = external_names(module)
+    if any(name in _STATIC_ONLY and not _only_seeds(module, node) for node, name in used.items()):
+        yield "static"
+    if any(name.startswith(_DYGRAPH_PREFIXES) and name not in _EITHER_MODE for name in used.values()):
+        yield "dygraph"
 
 
 def _only_seeds(module: Module, callee: ast.AST) -> bool:

@@ -6,12 +6,15 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..sources.errors import SourceError
 from ..sources.paths import absolute
 from ..sources.source import Source, read_source
 from .module import Module
+
+if TYPE_CHECKING:
+    from .outline import Outline
 
 # A syntax tree and its index take about a hundred times the size of their text.
 _CACHED_CHARACTERS = 2_000_000
@@ -22,7 +25,7 @@ class Project:
     def __init__(self, roots: Sequence[Path] = ()) -> None:
         self.roots = [absolute(root if root.is_dir() else root.parent) for root in roots]
         self._modules: dict[Path, Module] = {}
-        self.outlines: dict[Path, Any] = {}
+        self.outlines: dict[Path, Outline] = {}
         """Small summaries of files, which outlive their modules."""
         self._added: dict[Path, Module] = {}
         self._import_words: dict[Path, dict[Path, set[str]]] = {}

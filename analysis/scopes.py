@@ -9,9 +9,10 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _OPENS_SCOPE = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef, *COMPREHENSIONS})
 _LEAF_FIELDS = frozenset(
-    "ctx op ops type_comment type_ignores id attr arg asname module level simple conversion".split()
+    "ctx op ops type_comment type_ignores id attr arg asname module level simple conversion "
+    "is_async is_lazy kwd_attrs rest str".split()
 )
-_LEAF_FIELDS |= {"is_async", "is_lazy", "kwd_attrs", "rest", "str"}
+_BIND_THEIR_NAME = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.ExceptHandler, ast.MatchAs, ast.MatchStar)
 _LEAVES = (ast.Constant, ast.Global, ast.Nonlocal, ast.MatchSingleton)
 
 
@@ -107,14 +108,7 @@ class TreeIndex:
                 self.globals.star_imports.append(statement)
             else:
                 self._bind(bound_name(node), node)
-        for kind in (
-            ast.FunctionDef,
-            ast.AsyncFunctionDef,
-            ast.ClassDef,
-            ast.ExceptHandler,
-            ast.MatchAs,
-            ast.MatchStar,
-        ):
+        for kind in _BIND_THEIR_NAME:
             for node in self.by_type[kind]:
                 if name := getattr(node, "name", None):
                     self._bind(name, node)
@@ -133,6 +127,10 @@ class TreeIndex:
 def parameters_of(arguments: ast.arguments) -> list[ast.arg]:
     every = [*arguments.posonlyargs, *arguments.args, arguments.vararg, *arguments.kwonlyargs, arguments.kwarg]
     return [parameter for parameter in every if parameter]
+
+
+def is_static_method(function: Function) -> bool:
+    return any(isinstance(node, ast.Name) and node.id == "staticmethod" for node in function.decorator_list)
 
 
 def bound_name(alias: ast.alias) -> str:

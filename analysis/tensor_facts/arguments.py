@@ -48,7 +48,8 @@ class Arguments:
         values = [values] if isinstance(values, int) else values
         if not isinstance(values, list | tuple):
             return None
-        return tuple(none_as if value is None else value if isinstance(value, int) else None for value in values)
+        sizes = (none_as if value is None else value for value in values)
+        return tuple(size if isinstance(size, int) else None for size in sizes)
 
     def with_dtype(self, facts: TensorFacts, name: str = "dtype") -> TensorFacts:
         """These facts, with the dtype that an argument names."""
@@ -65,5 +66,6 @@ class Arguments:
 
     def _items(self, name: str) -> list[ast.expr] | None:
         node = self.supplied.get(name)
-        is_listed = isinstance(node, ast.List | ast.Tuple) and not any(isinstance(n, ast.Starred) for n in node.elts)
-        return getattr(node, "elts", None) if is_listed else None
+        if isinstance(node, ast.List | ast.Tuple) and not any(isinstance(item, ast.Starred) for item in node.elts):
+            return node.elts
+        return None

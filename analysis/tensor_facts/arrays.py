@@ -1,19 +1,21 @@
 """Evidence that a tensor, its `.numpy()` or a fetched array reaches a place, through containers and calls too."""
 
 import ast
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator
 
-from ..module import Module
+from ..module import Module, per_module
 from ..names import assigned_value, qualified_name
-from ..origins import Origin, origins, reaching_bindings
-from .callers import invoked, passed_values, returned_values
+from ..origins import Origin, origins
+from ..reaching import reaching_bindings
+from .callers import invoked, last_name, passed_values, returned_values
 from .inference import tensor_facts
 
 Question = tuple[Origin, int]
 """Whether a value is an array inside so many containers."""
 
 _MOST_STEPS = 150
+_DEEPEST_NESTING = 3
 _ELEMENTWISE = frozenset(f"numpy.{name}" for name in "array asarray exp log sqrt abs round power square".split())
 _SAME_DEPTH = frozenset(
     [f"builtins.{name}" for name in "list tuple sorted reversed abs dict".split()] + ["copy.copy", "copy.deepcopy"]
@@ -24,13 +26,13 @@ _OF_ITEMS = frozenset(f"builtins.{name}" for name in "sum min max next".split())
 def may_be_array(module: Module, node: ast.AST, depth: int = 0) -> bool:
     """Whether the value may be an array with an axis; at depth 1, a container of such."""
     seen: set[Question] = set()
-    pending = [(Origin(module, node), depth)]
+    pending = deque([(Origin(module, node), depth)])
     while pending and len(seen) < _MOST_STEPS:
-        asked, depth = pending.pop(0)
+        asked, depth = pending.popleft()
         if (asked, depth) not in seen:
             pending += _stored(asked, depth)
         for origin in origins(asked.module, asked.node, guess=True):
-            if (origin, depth) not in seen and depth < 4:
+            if (origin, depth) not in seen and depth <= _DEEPEST_NESTING:
                 seen.add((origin, depth))
                 if _is_source(origin, depth):
                     return True
@@ -54,26 +56,23 @@ def _is_source(origin: Origin, depth: int) -> bool:
         return True
     if depth:
         return depth == 1 and is_fetch(node)
-    if (
-        isinstance(node, ast.Call)
-        and origin.callee in _ELEMENTWISE
-        and node.args
-        and isinstance(node.args[0], ast.List)
-    ):
+    first = node.args[0] if isinstance(node, ast.Call) and node.args else None
+    if isinstance(first, ast.List) and origin.callee in _ELEMENTWISE:
         return True  # Scripts work out a perplexity as `np.exp([cost])`.
     return method in ("numpy", "gradient") or bool(tensor_facts(origin.module, node).is_tensor)
 
 
 def _stored(origin: Origin, depth: int) -> Iterator[Question]:
     """What is put into a container of this name, or stored in an attribute of this name, anywhere in the file."""
-    stores, name = _stores(origin.module), _name(origin.node)
+    module, name = origin.module, last_name(origin.node)
     if isinstance(origin.node, ast.Attribute):
-        yield from ((Origin(origin.module, value), depth) for value in stores.get((name, 0), ()))
+        yield from ((Origin(module, value), depth) for value in _stored_in_attributes(module).get(name, ()))
     if name and depth:
-        yield from ((Origin(origin.module, value), depth - 1) for value in stores.get((name, 1), ()))
+        yield from ((Origin(module, value), depth - 1) for value in _put_into_containers(module).get(name, ()))
 
 
 def _earlier(origin: Origin, depth: int) -> Iterator[Question]:
+    """What the value is made from. Taking an item asks one container deeper; building a container, one less."""
     module, node = origin.module, origin.node
     if isinstance(node, ast.arg):
         yield from ((value, depth) for value in passed_values(module, node))
@@ -90,7 +89,7 @@ def _before(module: Module, node: ast.AST, depth: int) -> Iterator[tuple[ast.AST
         yield from ((node.left, depth), (node.right, depth))
     elif isinstance(node, ast.UnaryOp | ast.Starred):
         yield node.operand if isinstance(node, ast.UnaryOp) else node.value, depth
-    elif isinstance(node, ast.Subscript) and _name(node.value) != "shape":
+    elif isinstance(node, ast.Subscript) and last_name(node.value) != "shape":
         yield node.value, depth + (not isinstance(node.slice, ast.Slice))
     elif isinstance(node, ast.List | ast.Tuple) and depth:
         yield from ((item, depth - 1) for item in node.elts)
@@ -107,16 +106,24 @@ def _before_binding(module: Module, target: ast.expr, depth: int) -> Iterator[tu
     elif isinstance(parent, ast.For | ast.comprehension):
         yield parent.iter, depth + 1
     elif isinstance(parent, ast.Tuple | ast.List):
-        loop, index = module.parent(parent), parent.elts.index(target)
-        items = loop.iter if isinstance(loop, ast.For | ast.comprehension) else None
-        callee = qualified_name(module, items.func) if isinstance(items, ast.Call) else None
-        if isinstance(items, ast.Call) and callee in ("builtins.zip", "builtins.enumerate"):
-            columns = items.args if callee == "builtins.zip" else [None, *items.args[:1]]
-            yield from ((column, depth + 1) for column in columns[index : index + 1] if column)
-        elif isinstance(items, ast.Call) and isinstance(items.func, ast.Attribute) and items.func.attr == "items":
-            yield from [(items.func.value, depth + 1)] * index
-        else:
-            yield assigned_value(module, parent) or parent, depth + 1
+        yield from _before_unpacking(module, parent, parent.elts.index(target), depth)
+
+
+def _before_unpacking(
+    module: Module, targets: ast.Tuple | ast.List, index: int, depth: int
+) -> Iterator[tuple[ast.AST, int]]:
+    """A loop over `zip`, `enumerate` or `.items()` gives each target the items of one container only."""
+    loop = module.parent(targets)
+    items = loop.iter if isinstance(loop, ast.For | ast.comprehension) else None
+    callee = qualified_name(module, items.func) if isinstance(items, ast.Call) else None
+    if isinstance(items, ast.Call) and callee in ("builtins.zip", "builtins.enumerate"):
+        columns = items.args if callee == "builtins.zip" else [None, *items.args[:1]]
+        yield from ((column, depth + 1) for column in columns[index : index + 1] if column)
+    elif isinstance(items, ast.Call) and isinstance(items.func, ast.Attribute) and items.func.attr == "items":
+        if index > 0:
+            yield items.func.value, depth + 1
+    else:
+        yield assigned_value(module, targets) or targets, depth + 1
 
 
 def _before_call(module: Module, call: ast.Call, depth: int) -> Iterator[Question]:
@@ -138,25 +145,27 @@ def _before_call(module: Module, call: ast.Call, depth: int) -> Iterator[Questio
         yield from ((value, depth) for function in invoked(module, call) for value in returned_values(function))
 
 
-def _name(node: ast.AST) -> str:
-    return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
+@per_module
+def _stored_in_attributes(module: Module) -> dict[str, list[ast.expr]]:
+    stores: dict[str, list[ast.expr]] = defaultdict(list)
+    for target, value in _assignments(module):
+        if isinstance(target, ast.Attribute):
+            stores[target.attr].append(value)
+    return stores
 
 
-def _stores(module: Module) -> dict[tuple[str, int], list[ast.expr]]:
-    """By name: what is stored in an attribute (0), and what is put into a container (1)."""
+@per_module
+def _put_into_containers(module: Module) -> dict[str, list[ast.expr]]:
+    stores: dict[str, list[ast.expr]] = defaultdict(list)
+    for target, value in _assignments(module):
+        if isinstance(target, ast.Subscript):
+            stores[last_name(target.value)].append(value)
+    for call in module.nodes(ast.Call):
+        if isinstance(call.func, ast.Attribute) and call.func.attr == "append":
+            stores[last_name(call.func.value)] += call.args[:1]
+    return stores
 
-    def group() -> dict[tuple[str, int], list[ast.expr]]:
-        stores: dict[tuple[str, int], list[ast.expr]] = defaultdict(list)
-        statements: list[ast.Assign | ast.AugAssign] = [*module.nodes(ast.Assign), *module.nodes(ast.AugAssign)]
-        for statement in statements:
-            target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
-            if isinstance(target, ast.Attribute):
-                stores[target.attr, 0].append(statement.value)
-            elif isinstance(target, ast.Subscript):
-                stores[_name(target.value), 1].append(statement.value)
-        for call in module.nodes(ast.Call):
-            if isinstance(call.func, ast.Attribute) and call.func.attr == "append":
-                stores[_name(call.func.value), 1] += call.args[:1]
-        return stores
 
-    return module.fact("stores by name", group)
+def _assignments(module: Module) -> Iterator[tuple[ast.expr, ast.expr]]:
+    yield from ((statement.targets[0], statement.value) for statement in module.nodes(ast.Assign))
+    yield from ((statement.target, statement.value) for statement in module.nodes(ast.AugAssign))

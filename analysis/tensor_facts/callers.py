@@ -3,13 +3,14 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 
 from ...sources.paths import absolute
-from ..module import Module
+from ..functions import call_signature, returns_of
+from ..module import Module, per_module
 from ..names import Definition, find_method, resolve
 from ..origins import Origin, called_definition, class_of_self, origins
-from ..signatures import signature_of
 
 _RUN_BY_CALLING = ("__call__", "forward")
 _RUN_WITHOUT_NAME = ("__init__", *_RUN_BY_CALLING)
@@ -17,11 +18,13 @@ _BUILTIN_METHODS = frozenset(dir(list) + dir(str)) - {"encode", "__init__"}
 _MOST_IMPORTERS = 4
 _MOST_FOLDERS = 3
 _Place = tuple[Path, int]
+"""The file and line of a definition. Unlike its node, they stay the same when the file is parsed again."""
 
 
+@per_module
 def invoked(module: Module, call: ast.Call) -> list[Definition]:
     """The project's functions and methods that a call may run."""
-    return module.fact(("invoked", call), lambda: list(dict.fromkeys(filter(None, _invoked(module, call)))))
+    return list(dict.fromkeys(filter(None, _invoked(module, call))))
 
 
 def passed_values(module: Module, parameter: ast.arg) -> list[Origin]:
@@ -29,14 +32,10 @@ def passed_values(module: Module, parameter: ast.arg) -> list[Origin]:
     function = module.parent(module.parent(parameter) or parameter)
     if not isinstance(function, ast.FunctionDef) or class_of_self(module, parameter):
         return []
-    owner = module.parent(function)
-    is_static = any(getattr(decorator, "id", "") == "staticmethod" for decorator in function.decorator_list)
-    signature = signature_of(function.args, skip_self=isinstance(owner, ast.ClassDef) and not is_static)
+    signature = call_signature(module, function)
     values = []
-    for caller, call in module.fact(("calls of", function), lambda: _calls_of(module, function)):
-        positional = call.args[
-            : next((i for i, arg in enumerate(call.args) if isinstance(arg, ast.Starred)), len(call.args))
-        ]
+    for caller, call in _calls_of(module, function):
+        positional = takewhile(lambda argument: not isinstance(argument, ast.Starred), call.args)
         supplied = dict(zip(signature.positional, positional, strict=False))
         supplied.update((word.arg, word.value) for word in call.keywords if word.arg)
         if parameter.arg in supplied:
@@ -45,16 +44,12 @@ def passed_values(module: Module, parameter: ast.arg) -> list[Origin]:
 
 
 def returned_values(function: Definition) -> list[Origin]:
-    module = function.module
+    return [Origin(function.module, node.value) for node in returns_of(function.module, function.node) if node.value]
 
-    def group() -> dict[ast.AST, list[Origin]]:
-        values: dict[ast.AST, list[Origin]] = defaultdict(list)
-        for node in module.nodes(ast.Return):
-            if node.value:
-                values[module.scope(node).node].append(Origin(module, node.value))
-        return values
 
-    return module.fact("returned values", group).get(function.node, [])
+def last_name(node: ast.AST) -> str:
+    """The `c` of `a.b.c` or of `c`; empty for other code."""
+    return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
 
 
 def _invoked(module: Module, call: ast.Call) -> Iterator[Definition | None]:
@@ -81,17 +76,16 @@ def _classes(module: Module, node: ast.expr) -> Iterator[Definition]:
             yield maker
 
 
+@per_module
 def _methods(module: Module) -> dict[str, list[Definition]]:
-    def group() -> dict[str, list[Definition]]:
-        methods: dict[str, list[Definition]] = defaultdict(list)
-        for function in module.nodes(ast.FunctionDef):
-            if isinstance(module.parent(function), ast.ClassDef):
-                methods[function.name].append(Definition(module, function))
-        return methods
-
-    return module.fact("methods by name", group)
+    methods: dict[str, list[Definition]] = defaultdict(list)
+    for function in module.nodes(ast.FunctionDef):
+        if isinstance(module.parent(function), ast.ClassDef):
+            methods[function.name].append(Definition(module, function))
+    return methods
 
 
+@per_module
 def _calls_of(module: Module, function: ast.FunctionDef) -> list[tuple[Module, ast.Call]]:
     found = [(module, call) for call in _calls_in(module, module, function)]
     owner = module.parent(function)
@@ -104,7 +98,6 @@ def _calls_of(module: Module, function: ast.FunctionDef) -> list[tuple[Module, a
 
 
 def _calls_in(caller: Module, module: Module, function: ast.FunctionDef) -> list[ast.Call]:
-    # By place, since a file may have been parsed again since.
     place = absolute(module.path), function.lineno
     if function.name in _RUN_WITHOUT_NAME:
         return _calls_by_place(caller, None).get(place, [])
@@ -112,21 +105,23 @@ def _calls_in(caller: Module, module: Module, function: ast.FunctionDef) -> list
     return calls.get(place, []) + (calls.get(None, []) if caller is not module else [])
 
 
+@per_module
 def _calls_by_place(caller: Module, name: str | None) -> dict[_Place | None, list[ast.Call]]:
     """The calls of this name, or all calls, by the definition that they may run; under None if that is unknown."""
+    calls: dict[_Place | None, list[ast.Call]] = defaultdict(list)
+    for call in _calls_by_name(caller).get(name, ()) if name else caller.nodes(ast.Call):
+        places = {(absolute(called.module.path), called.node.lineno) for called in invoked(caller, call)}
+        for place in places or [None]:
+            calls[place].append(call)
+    return calls
 
-    def group() -> dict[_Place | None, list[ast.Call]]:
-        calls: dict[_Place | None, list[ast.Call]] = defaultdict(list)
-        for call in caller.nodes(ast.Call):
-            if name in (None, getattr(call.func, "attr", getattr(call.func, "id", None))):
-                places: list[_Place | None] = [
-                    (absolute(called.module.path), called.node.lineno) for called in invoked(caller, call)
-                ]
-                for place in dict.fromkeys(places or [None]):
-                    calls[place].append(call)
-        return calls
 
-    return caller.fact(("calls by place", name), group)
+@per_module
+def _calls_by_name(module: Module) -> dict[str, list[ast.Call]]:
+    calls: dict[str, list[ast.Call]] = defaultdict(list)
+    for call in module.nodes(ast.Call):
+        calls[last_name(call.func)].append(call)
+    return calls
 
 
 def _importers(module: Module) -> list[Path]:

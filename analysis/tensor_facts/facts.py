@@ -58,7 +58,9 @@ class TensorFacts:
 
     def like(self) -> "TensorFacts":
         """A tensor with this shape and dtype, and any values."""
-        return TensorFacts(True, self.shape, self.dtype, self.kind, self.least_rank)
+        return TensorFacts(
+            is_tensor=True, shape=self.shape, dtype=self.dtype, kind=self.kind, least_rank=self.least_rank
+        )
 
     def floating(self) -> "TensorFacts":
         """As `like`, for an operation that takes floats only."""
@@ -67,11 +69,23 @@ class TensorFacts:
     def item(self, index: object) -> "TensorFacts":
         if len(self.items) == 1:
             return self.items[0]
-        return self.items[index] if isinstance(index, int) and abs(index + 0.5) < len(self.items) else NOTHING
+        if isinstance(index, int) and -len(self.items) <= index < len(self.items):
+            return self.items[index]
+        return NOTHING
 
 
 NOTHING = TensorFacts()
 TENSOR = TensorFacts(is_tensor=True)
+
+
+def number(kind: Kind | None) -> TensorFacts:
+    """A Python number."""
+    return TensorFacts(is_tensor=False, shape=(), kind=kind)
+
+
+def several(*items: TensorFacts) -> TensorFacts:
+    """A tuple or list of results."""
+    return TensorFacts(is_tensor=False, items=items)
 
 
 def either(first: TensorFacts, second: TensorFacts) -> TensorFacts:
@@ -80,13 +94,13 @@ def either(first: TensorFacts, second: TensorFacts) -> TensorFacts:
     if first.shape is not None and second.shape is not None and first.rank == second.rank:
         shape = tuple(map(_agreed, first.shape, second.shape))
     return TensorFacts(
-        _agreed(first.is_tensor, second.is_tensor),
-        shape,
-        _agreed(first.dtype, second.dtype),
-        _agreed(first.kind, second.kind),
-        min(first.least_rank, second.least_rank),
-        first.is_natural and second.is_natural,
-        tuple(map(either, first.items, second.items)) if len(first.items) == len(second.items) else (),
+        is_tensor=_agreed(first.is_tensor, second.is_tensor),
+        shape=shape,
+        dtype=_agreed(first.dtype, second.dtype),
+        kind=_agreed(first.kind, second.kind),
+        least_rank=min(first.least_rank, second.least_rank),
+        is_natural=first.is_natural and second.is_natural,
+        items=tuple(map(either, first.items, second.items)) if len(first.items) == len(second.items) else (),
     )
 
 
@@ -116,7 +130,9 @@ def broadcast(left: TensorFacts, right: TensorFacts) -> TensorFacts:
 
 
 def _broadcast_size(first: int | None, second: int | None) -> int | None:
-    return second if first == 1 else first if second == 1 else _agreed(first, second)
+    if first == 1:
+        return second
+    return first if second == 1 else _agreed(first, second)
 
 
 def _agreed(first: T | None, second: T | None) -> T | None:

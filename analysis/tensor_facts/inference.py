@@ -5,13 +5,16 @@ from dataclasses import replace
 from functools import partial, reduce
 
 from .. import fluid_api
-from ..module import Module
+from ..functions import returns_of
+from ..module import Module, per_module
 from ..names import Definition, assigned_value, find_method, qualified_name, resolve
-from ..origins import Origin, class_of_self, literal, origins, reaching_bindings
+from ..origins import Origin, class_of_self, literal, origins
+from ..reaching import reaching_bindings
+from ..scopes import Scope
 from ..signatures import BindingError, Signature, parse_signature
 from .arguments import Arguments
 from .callers import invoked, passed_values, returned_values
-from .facts import NOTHING, TENSOR, TensorFacts, broadcast, either, evidence
+from .facts import NOTHING, TENSOR, TensorFacts, broadcast, either, evidence, number, several
 from .results import FUNCTIONS, LAYERS
 
 # Each level takes about ten Python frames. Earlier lines are usually answered already, so few chains get this deep.
@@ -21,12 +24,12 @@ _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.P
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
 _CONTAINERS = (ast.List, ast.Tuple, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.JoinedStr, ast.Constant)
 _NUMBERS = {
-    "builtins.len": TensorFacts(False, (), kind="int", is_natural=True),
-    "builtins.int": TensorFacts(False, (), kind="int"),
-    "builtins.float": TensorFacts(False, (), kind="float"),
+    "builtins.len": number("int").natural(),
+    "builtins.int": number("int"),
+    "builtins.float": number("float"),
 }
 _METHODS = frozenset({"astype", "detach", "numpy", "randint", "reshape"})
-_ARRAY = TensorFacts(is_tensor=False)
+_NO_TENSOR = TensorFacts(is_tensor=False)
 _ASTYPE = parse_signature("dtype")
 _NUMPY_ARRAY = parse_signature("object, dtype=None")
 _NUMPY_FILLED = parse_signature("shape, dtype='float64'")
@@ -86,10 +89,10 @@ class _Inference:
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
             return self._bound(module, node)
         if isinstance(node, ast.Constant) and isinstance(node.value, int | float):
-            return TensorFacts(False, (), kind="int" if isinstance(node.value, int) else "float", is_natural=True)
+            return number("int" if isinstance(node.value, int) else "float").natural()
         if self.guess and isinstance(node, ast.Tuple) and len(node.elts) > 1:
-            return TensorFacts(is_tensor=False, items=tuple(self.facts(module, item) for item in node.elts))
-        return TensorFacts(is_tensor=False) if isinstance(node, _CONTAINERS) else NOTHING
+            return self._result(module, node)
+        return _NO_TENSOR if isinstance(node, _CONTAINERS) else NOTHING
 
     def _bound(self, module: Module, target: ast.Name) -> TensorFacts:
         parent = module.parent(target)
@@ -98,7 +101,7 @@ class _Inference:
             return _operated(before, parent.op, self.facts(module, parent.value))
         if isinstance(parent, ast.For | ast.comprehension) and isinstance(parent.iter, ast.Call):
             is_counted = qualified_name(module, parent.iter.func) == "builtins.range"
-            return _NUMBERS["builtins.int"] if is_counted else NOTHING
+            return number("int") if is_counted else NOTHING
         if isinstance(parent, ast.Tuple | ast.List) and not any(isinstance(n, ast.Starred) for n in parent.elts):
             packed = assigned_value(module, parent)
             return self.facts(module, packed).item(parent.elts.index(target)) if packed else NOTHING
@@ -147,7 +150,7 @@ class _Inference:
             return arguments.with_dtype(written) if "dtype" in arguments.supplied else written
         if name in ("numpy.zeros", "numpy.ones") and (arguments := self._arguments(module, call, _NUMPY_FILLED)):
             shape = arguments.integers("shape") or ([None] if arguments.tensor("shape").is_number else None)
-            return arguments.with_dtype(_ARRAY.shaped(shape))
+            return arguments.with_dtype(_NO_TENSOR.shaped(shape))
         return TensorFacts(kind="int") if name == "numpy.random.randint" else None
 
     def _called_method(self, module: Module, call: ast.Call) -> TensorFacts | None:
@@ -183,18 +186,16 @@ class _Inference:
     def _returned(self, method: Definition | None) -> TensorFacts:
         if not method or method.node.decorator_list:
             return NOTHING
-        module, results = method.module, []
-        for node in module.nodes(ast.Return):
-            if module.scope(node).node is method.node:
-                if isinstance(node.value, ast.Tuple) and len(node.value.elts) > 1:
-                    items = tuple(self.facts(module, item) for item in node.value.elts)
-                    results.append(TensorFacts(is_tensor=False, items=items))
-                else:
-                    results.append(self.facts(module, node.value) if node.value else NOTHING)
+        results = [self._result(method.module, node.value) for node in returns_of(method.module, method.node)]
         return reduce(either, results) if results else NOTHING
 
+    def _result(self, module: Module, value: ast.expr | None) -> TensorFacts:
+        if isinstance(value, ast.Tuple) and len(value.elts) > 1:
+            return several(*(self.facts(module, item) for item in value.elts))
+        return self.facts(module, value) if value else NOTHING
+
     def _arguments(self, module: Module, call: ast.Call, signature: Signature | None) -> Arguments | None:
-        if not signature or any(not keyword.arg for keyword in call.keywords):
+        if not signature:
             return None
         try:
             supplied = signature.bind_call(call)
@@ -203,41 +204,39 @@ class _Inference:
         return Arguments(module, supplied, signature.defaults, signature.parameters[0], partial(self.facts, module))
 
 
+@per_module
 def _values_by_key(module: Module) -> dict[object, list[ast.expr]]:
     """What the file keeps under each key of any dictionary. Inputs are commonly kept under their own names."""
-
-    def group() -> dict[object, list[ast.expr]]:
-        pairs = [pair for table in module.nodes(ast.Dict) for pair in zip(table.keys, table.values, strict=True)]
-        for statement in module.nodes(ast.Assign):
-            if isinstance(target := statement.targets[0], ast.Subscript):
-                pairs.append((target.slice, statement.value))
-        for call in module.nodes(ast.Call):
-            if qualified_name(module, call.func) in ("fluid.data", "fluid.layers.data"):
-                names = [*call.args[:1], *(word.value for word in call.keywords if word.arg == "name")]
-                pairs += [(name, call) for name in names]
-        values: dict[object, list[ast.expr]] = {}
-        for key, value in pairs:
-            if isinstance(key, ast.Constant):
-                values.setdefault(key.value, []).append(value)
-        return values
-
-    return module.fact("values by key", group)
+    pairs = [pair for table in module.nodes(ast.Dict) for pair in zip(table.keys, table.values, strict=True)]
+    for statement in module.nodes(ast.Assign):
+        if isinstance(target := statement.targets[0], ast.Subscript):
+            pairs.append((target.slice, statement.value))
+    for call in module.nodes(ast.Call):
+        if qualified_name(module, call.func) in ("fluid.data", "fluid.layers.data"):
+            pairs.append((_first_argument(call, "name"), call))
+    values: dict[object, list[ast.expr]] = {}
+    for key, value in pairs:
+        if isinstance(key, ast.Constant):
+            values.setdefault(key.value, []).append(value)
+    return values
 
 
-def _reshaped_in_place(module: Module) -> set[tuple[object, str]]:
+@per_module
+def _reshaped_in_place(module: Module) -> set[tuple[Scope, str]]:
     """The variables whose tensor `reshape(inplace=True)` gives another shape without binding them again."""
+    found = set()
+    for keyword in module.nodes(ast.keyword):
+        call = module.parent(keyword)
+        if keyword.arg == "inplace" and literal(keyword.value) is not False and isinstance(call, ast.Call):
+            tensor = _first_argument(call, "x")
+            rebound = {getattr(name, "id", None) for name in getattr(module.parent(call), "targets", ())}
+            if isinstance(tensor, ast.Name) and tensor.id not in rebound:
+                found.add((module.scope(call), tensor.id))
+    return found
 
-    def find() -> set[tuple[object, str]]:
-        found: set[tuple[object, str]] = set()
-        for keyword in module.nodes(ast.keyword):
-            call = module.parent(keyword)
-            if keyword.arg == "inplace" and literal(keyword.value) is not False and isinstance(call, ast.Call):
-                inputs = [*call.args[:1], *(word.value for word in call.keywords if word.arg == "x")]
-                rebound = {getattr(name, "id", None) for name in getattr(module.parent(call), "targets", ())}
-                found |= {(module.scope(call), n.id) for n in inputs if isinstance(n, ast.Name) and n.id not in rebound}
-        return found
 
-    return module.fact("reshaped in place", find)
+def _first_argument(call: ast.Call, keyword: str) -> ast.expr | None:
+    return call.args[0] if call.args else next((word.value for word in call.keywords if word.arg == keyword), None)
 
 
 def _operated(left: TensorFacts, operator: ast.operator, right: TensorFacts) -> TensorFacts:
@@ -245,9 +244,10 @@ def _operated(left: TensorFacts, operator: ast.operator, right: TensorFacts) -> 
         return NOTHING
     is_natural = left.is_natural and right.is_natural and not isinstance(operator, ast.Sub)
     if left.is_number and right.is_number:
-        is_float = "float" in (left.kind, right.kind) or isinstance(operator, ast.Div)
+        if "float" in (left.kind, right.kind) or isinstance(operator, ast.Div):
+            return number("float").natural(is_natural)
         is_int = left.kind == right.kind == "int" and not isinstance(operator, ast.Pow)
-        return TensorFacts(False, (), kind="float" if is_float else "int" if is_int else None, is_natural=is_natural)
+        return number("int" if is_int else None).natural(is_natural)
     # A string's `%` and a list's `*` take tensors too.
     may_be_other = left.is_tensor is False or isinstance(operator, ast.Mod)
     if left.is_tensor or (right.is_tensor and (left.is_number or not may_be_other)):
@@ -256,11 +256,12 @@ def _operated(left: TensorFacts, operator: ast.operator, right: TensorFacts) -> 
 
 
 def _written_array(node: ast.expr) -> TensorFacts:
+    """The array that numpy makes of nested lists of numbers."""
     level, shape = [literal(node)], []
     while all(isinstance(value, list | tuple) and value for value in level):
         shape.append(len(level[0]))
         level = [item for value in level for item in value]
     kinds = {type(value) for value in level}
     if not shape or not kinds <= {int, float}:
-        return _ARRAY
-    return _ARRAY.shaped(shape).typed(None, "float" if float in kinds else "int")
+        return _NO_TENSOR
+    return _NO_TENSOR.shaped(shape).typed(None, "float" if float in kinds else "int")

@@ -5,16 +5,12 @@ from functools import reduce
 
 from ..origins import UNKNOWN
 from .arguments import Arguments
-from .facts import BATCH, TENSOR, TensorFacts, broadcast
+from .facts import BATCH, NOTHING, TENSOR, TensorFacts, broadcast, several
 
 Rule = Callable[[Arguments], TensorFacts]
 
 _FLOATS = TENSOR.typed(None, "float")
 _INDICES = TENSOR.typed("int64").natural()
-
-
-def _several(*items: TensorFacts) -> TensorFacts:
-    return TensorFacts(is_tensor=False, items=items)
 
 
 def _data(call: Arguments) -> TensorFacts:
@@ -47,7 +43,7 @@ def _cast(call: Arguments) -> TensorFacts:
     return call.with_dtype(call.first.like()).natural(call.first.is_natural)
 
 
-def _assigned(call: Arguments) -> TensorFacts:
+def _like_first(call: Arguments) -> TensorFacts:
     return call.first.like()
 
 
@@ -62,9 +58,9 @@ def _reshaped(call: Arguments) -> TensorFacts:
         return facts.shaped(None, 1)
     old = [*(source.shape or ()), *[None] * len(sizes)]
     inferred = BATCH if BATCH in old and 0 not in sizes else None
-    return facts.shaped(
-        [old[axis] if size == 0 else inferred if size == -1 else size for axis, size in enumerate(sizes)]
-    )
+    # In a new shape, 0 keeps the old size and -1 takes what is left.
+    shape = [inferred if size == -1 else size for size in sizes]
+    return facts.shaped([old[axis] if sizes[axis] == 0 else size for axis, size in enumerate(shape)])
 
 
 def _transposed(call: Arguments) -> TensorFacts:
@@ -82,10 +78,12 @@ def _resized(call: Arguments) -> TensorFacts:
 
 
 def _without_axes(source: TensorFacts, axes: tuple[int | None, ...] | None, floor: int) -> TensorFacts:
+    """`floor` is the least rank of the result: a reduction keeps shape `[1]` where `squeeze` keeps none."""
     if not axes:
         return source.like().shaped(None, floor)
     if source.shape is None or None in axes:
-        least = max(source.least_rank, *(axis + 1 if axis >= 0 else -axis for axis in axes if axis is not None), 0)
+        implied_ranks = [axis + 1 if axis >= 0 else -axis for axis in axes if axis is not None]
+        least = max([source.least_rank, *implied_ranks])
         return source.like().shaped(None, max(least - len(axes), floor))
     gone = {axis % max(len(source.shape), 1) for axis in axes if axis is not None}
     return source.like().shaped([size for axis, size in enumerate(source.shape) if axis not in gone] or [1] * floor)
@@ -97,8 +95,9 @@ def _reduced(call: Arguments) -> TensorFacts:
         return source.like().shaped(None, 1)
     if keeps:
         return _resized(call)
-    facts = source.like().shaped([1]) if call.value("dim") is None else _without_axes(source, call.integers("dim"), 1)
-    return facts.natural(source.is_natural)
+    if call.value("dim") is None:
+        return source.like().shaped([1]).natural(source.is_natural)
+    return _without_axes(source, call.integers("dim"), floor=1).natural(source.is_natural)
 
 
 def _unsqueezed(call: Arguments) -> TensorFacts:
@@ -106,7 +105,7 @@ def _unsqueezed(call: Arguments) -> TensorFacts:
     if source.shape is None or axes is None or None in axes:
         return source.like().shaped(None, source.least_rank + len(axes or [0]))
     shape = list(source.shape)
-    for axis in filter(lambda axis: axis is not None, axes):
+    for axis in axes:
         shape.insert((axis or 0) % (len(shape) + 1), 1)
     return source.like().shaped(shape)
 
@@ -145,10 +144,12 @@ def _fully_connected(call: Arguments) -> TensorFacts:
     source, kept = call.first, call.integer("num_flatten_dims")
     if kept is None or kept < 1:
         return source.floating().shaped(None, 2)
-    return source.floating().shaped([*[*(source.shape or ()), *[None] * kept][:kept], call.integer("size")])
+    padded = [*(source.shape or ()), *[None] * kept]
+    return source.floating().shaped([*padded[:kept], call.integer("size")])
 
 
 def _with_last_size(facts: TensorFacts, size: int | None, replaced: int) -> TensorFacts:
+    """With a new last axis, which takes the place of `replaced` old ones."""
     if facts.shape is None:
         return facts.shaped(None, max(facts.least_rank - replaced, 1) + 1)
     return facts.shaped([*facts.shape[: len(facts.shape) - replaced], size])
@@ -172,13 +173,15 @@ def _per_sample(call: Arguments) -> TensorFacts:
 def _softmax_loss(call: Arguments) -> TensorFacts:
     loss, with_softmax = _resized(call).floating(), call.value("return_softmax")
     if loss.shape and call.value("axis") == -1:
-        loss = _with_last_size(call.first.floating(), 1, 1)
-    return TensorFacts() if with_softmax is UNKNOWN else _several(loss, call.first.floating()) if with_softmax else loss
+        loss = _with_last_size(call.first.floating(), 1, replaced=1)
+    if with_softmax is UNKNOWN:
+        return NOTHING
+    return several(loss, call.first.floating()) if with_softmax else loss
 
 
 def _with_indices(call: Arguments) -> TensorFacts:
     values = _resized(call)
-    return _several(values, values.typed("int64").natural())
+    return several(values, values.typed("int64").natural())
 
 
 def _image(rank: int) -> Rule:
@@ -190,7 +193,7 @@ def _batched(source: TensorFacts, rank: int) -> TensorFacts:
 
 
 def _extreme_index(call: Arguments) -> TensorFacts:
-    return _without_axes(call.first, call.integers("axis"), 0).typed("int64").natural()
+    return _without_axes(call.first, call.integers("axis"), floor=0).typed("int64").natural()
 
 
 _RULES: dict[str, Rule] = {
@@ -200,12 +203,12 @@ _RULES: dict[str, Rule] = {
     "fill_constant_batch_size_like uniform_random_batch_size_like gaussian_random_batch_size_like": _batch_size_like,
     "range linspace": lambda call: call.with_dtype(TENSOR.ranked(1)),
     "create_tensor": lambda call: call.with_dtype(TENSOR),
-    "sequence_mask": lambda call: call.with_dtype(_with_last_size(call.first.like(), None, 0)).natural(),
+    "sequence_mask": lambda call: call.with_dtype(_with_last_size(call.first.like(), None, replaced=0)).natural(),
     "shape": lambda call: TENSOR.shaped([call.first.rank]).typed("int32").natural(),
     "size array_length": lambda call: _INDICES.shaped([1]),
     "cast": _cast,
     "assign scale pow abs square relu sign cumsum reverse increment zeros_like ones_like scatter scatter_nd_add "
-    "logical_not lod_reset": _assigned,
+    "logical_not lod_reset": _like_first,
     "sigmoid tanh exp log sqrt rsqrt sin cos acos asin atan floor ceil round reciprocal erf softplus softsign "
     "logsigmoid softmax leaky_relu relu6 elu selu gelu swish hard_swish hard_sigmoid brelu prelu clip "
     "dropout batch_norm layer_norm group_norm instance_norm l2_normalize label_smooth lrn affine_channel log_loss "
@@ -222,7 +225,7 @@ _RULES: dict[str, Rule] = {
     "reshape": _reshaped,
     "transpose": _transposed,
     "flatten": lambda call: call.first.like().ranked(2),
-    "squeeze": lambda call: _without_axes(call.first, call.integers("axes"), 0),
+    "squeeze": lambda call: _without_axes(call.first, call.integers("axes"), floor=0),
     "unsqueeze": _unsqueezed,
     "slice strided_slice expand expand_as gather crop crop_tensor sequence_pool sequence_last_step "
     "sequence_first_step sequence_expand sequence_expand_as": _resized,
@@ -230,8 +233,8 @@ _RULES: dict[str, Rule] = {
     "concat": _concatenated,
     "stack": lambda call: _joined(call, added_axes=1),
     "sum sums": _summed,
-    "split": lambda call: _several(_resized(call)),
-    "unstack": lambda call: _several(_without_axes(call.first, call.integers("axis"), 0)),
+    "split": lambda call: several(_resized(call)),
+    "unstack": lambda call: several(_without_axes(call.first, call.integers("axis"), floor=0)),
     "topk argsort": _with_indices,
     "argmax argmin": _extreme_index,
     "where": lambda call: _INDICES.shaped([None, call.first.rank]),
@@ -243,7 +246,7 @@ _RULES: dict[str, Rule] = {
     "conv2d conv2d_transpose pool2d pad2d resize_bilinear resize_nearest": _image(4),
     "conv3d conv3d_transpose pool3d resize_trilinear": _image(5),
     "dynamic_gru sequence_conv": _image(2),
-    "dynamic_lstm": lambda call: _several(_batched(call.first, 2)),
+    "dynamic_lstm": lambda call: several(_batched(call.first, 2)),
     "cos_sim smooth_l1": _per_sample,
     "cross_entropy": lambda call: (
         call.tensor("label").like().typed(call.first.dtype, "float").ranked(call.tensor("label").rank, 1)
@@ -256,7 +259,7 @@ FUNCTIONS: dict[str, Rule] = {
     "fluid.data": _data,
     "fluid.embedding": lambda call: _embedded(call, replaced=0),
     "fluid.one_hot": lambda call: _one_hot(call, replaced=0),
-    "fluid.dygraph.to_variable": _assigned,
+    "fluid.dygraph.to_variable": _like_first,
 }
 
 _LAYERS: dict[str, Callable[[TensorFacts], TensorFacts]] = {
@@ -264,7 +267,7 @@ _LAYERS: dict[str, Callable[[TensorFacts], TensorFacts]] = {
     "Conv2D Conv2DTranspose Pool2D": lambda source: _batched(source, 4),
     "Conv3D Conv3DTranspose": lambda source: _batched(source, 5),
     "BatchNorm LayerNorm GroupNorm InstanceNorm Dropout PRelu": TensorFacts.floating,
-    "Embedding": lambda source: _with_last_size(_FLOATS.shaped(source.shape, source.least_rank), None, 0),
+    "Embedding": lambda source: _with_last_size(_FLOATS.shaped(source.shape, source.least_rank), None, replaced=0),
 }
 
 LAYERS = {f"fluid.dygraph.{name}": rule for names, rule in _LAYERS.items() for name in names.split()}

@@ -5,8 +5,9 @@ from bisect import bisect_left
 from collections import defaultdict
 
 from ....analysis.module import Module, per_module
-from ....analysis.origins import makers, reaching_bindings
+from ....analysis.origins import makers
 from ....analysis.outline import reachable_outlines
+from ....analysis.reaching import reaching_bindings
 from ....analysis.scopes import Scope, position
 from ..engine import Call, Decline, method
 from ..training.examples import dygraph_run

@@ -5,7 +5,8 @@ from collections import defaultdict
 
 from ....analysis import fluid_api
 from ....analysis.module import Module
-from ....analysis.origins import origins, reaching_bindings
+from ....analysis.origins import origins
+from ....analysis.reaching import reaching_bindings
 from ....analysis.signatures import BindingError
 from ..engine import STATIC, Call, Decline, api, code_for, method
 from .call_arguments import same_arguments

@@ -3,7 +3,8 @@
 import ast
 
 from ....analysis.module import Module
-from ....analysis.origins import origins, reaching_bindings
+from ....analysis.origins import origins
+from ....analysis.reaching import reaching_bindings
 from ..engine import STATIC, Call, Example, Script, api, mapping
 from ..training.examples import static_run
 

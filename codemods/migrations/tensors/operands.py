@@ -6,7 +6,8 @@ from functools import reduce
 
 from ....analysis.module import Module
 from ....analysis.names import qualified_name
-from ....analysis.origins import makers, reaching_bindings
+from ....analysis.origins import makers
+from ....analysis.reaching import reaching_bindings
 from ....analysis.tensor_facts import TensorFacts, either, evidence, tensor_facts
 from ..engine import Site
 from .surroundings import likely, namesakes, user_of

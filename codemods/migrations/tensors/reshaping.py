@@ -2,7 +2,7 @@
 
 import ast
 
-from ....analysis.origins import reaching_bindings
+from ....analysis.reaching import reaching_bindings
 from ....analysis.scopes import end_position, position
 from ..engine import STATIC, Call, Decline, Example, mapping
 from .surroundings import (
