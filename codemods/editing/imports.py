@@ -1,33 +1,39 @@
 """Adding and removing imports, and finding the place for new definitions."""
 
 import ast
+import re
 from collections.abc import Collection
 
 from ...analysis.module import Module
 from .editor import Editor
 
 Import = ast.Import | ast.ImportFrom
+_COMMENT = re.compile(r"#.*")
 
 
 def remove_names(editor: Editor, statement: Import, aliases: Collection[ast.alias]) -> None:
     """Take names out of an import statement, keeping the comments and layout of the others."""
-    if len(aliases) == len(statement.names):
-        for line in editor.module.code(statement).split("\n")[:-1]:
-            if "#" in line:
-                editor.comment(statement, line[line.index("#") :])
+    old = editor.module.code(statement)
+    kept = [index for index, alias in enumerate(statement.names) if alias not in aliases]
+    new = _with_only(old, kept) if kept else ""
+    for comment in _COMMENT.findall(old):
+        if comment not in new:
+            editor.comment(statement, comment)
+    if new:
+        editor.replace_statement(statement, new)
+    else:
         editor.remove(statement)
-        return
+
+
+def _with_only(code: str, indices: list[int]) -> str:
+    """An import statement with only the names at these places."""
     import libcst as cst  # Slow to import, and most files never need it.
 
-    node = cst.ensure_type(cst.parse_statement(editor.module.code(statement)), cst.SimpleStatementLine).body[0]
+    node = cst.ensure_type(cst.parse_statement(code), cst.SimpleStatementLine).body[0]
     assert isinstance(node, cst.Import | cst.ImportFrom) and not isinstance(node.names, cst.ImportStar)
-    kept = [new for old, new in zip(statement.names, node.names, strict=True) if old not in aliases]
+    kept = [node.names[index] for index in indices]
     kept[-1] = kept[-1].with_changes(comma=node.names[-1].comma)
-    text = cst.Module([]).code_for_node(node.with_changes(names=kept))
-    for old_line in editor.module.code(statement).split("\n"):
-        if "#" in old_line and (comment := old_line[old_line.index("#") :]) not in text:
-            editor.comment(statement, comment)
-    editor.replace_statement(statement, text)
+    return cst.Module([]).code_for_node(node.with_changes(names=kept))
 
 
 def last_header_statement(module: Module, after: ast.stmt | None = None) -> ast.stmt | None:

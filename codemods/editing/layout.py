@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ...analysis.module import Module
 
 _LINE_LENGTHS = (88, 100, 120)
+_NARROWEST = 40
 _FOUR_SPACE_INDENTS = re.compile(r"^(?:    )+", re.MULTILINE)
 
 
@@ -31,14 +32,14 @@ class Style:
             return code
         import black  # It takes longer to import than a small file takes to migrate.
 
-        is_header = code.endswith(":")
-        width = max(self.line_length - len(margin.expandtabs(4)), 40)
+        body = "\n    pass" if code.endswith(":") else ""
+        width = max(self.line_length - len(margin.expandtabs(4)), _NARROWEST)
         mode = black.Mode(line_length=width, string_normalization=False)
         try:
-            laid_out = black.format_str(code + "\n    pass" * is_header, mode=mode)
+            laid_out = black.format_str(code + body, mode=mode)
         except (ValueError, RecursionError):
             return code
-        return self.reindent(laid_out.removesuffix("\n    pass\n" if is_header else "\n"), margin)
+        return self.reindent(laid_out.removesuffix(f"{body}\n"), margin)
 
 
 def style_of(module: Module) -> Style:
@@ -47,7 +48,7 @@ def style_of(module: Module) -> Style:
     indent = next((margin for margin in margins if margin.isspace()), "\t" if "\n\t" in module.text else "    ")
     code = module.text.replace('"""', "")
     quote = "'" if code.count("'") > code.count('"') else '"'
-    # One stray long line does not make a style.
+    # A few stray long lines do not make a style, so the longest one in fifty are left out.
     lengths = sorted(map(len, module.lines))
     longest = lengths[-1 - len(lengths) // 50]
     return Style(indent, quote, next((limit for limit in _LINE_LENGTHS if longest <= limit), _LINE_LENGTHS[-1]))

@@ -7,7 +7,7 @@ from ....analysis.origins import UNKNOWN, constant, literal
 from ...editing.editor import Code
 from ...editing.hoisting import can_hoist
 from .declarations import REGISTRY, Declaration, Manual
-from .filling import Filled, fill
+from .filling import Filled, fill, fill_elsewhere
 from .site import REMOVE, Call, Decline, Site
 from .templates import Builder, dotted_name, parse_template
 
@@ -28,11 +28,17 @@ def choose_template(declaration: Declaration, site: Site) -> str | None:
     template = form if isinstance(form, str) else form(site)
     amendment = amendment_for(declaration, site)
     if template and amendment and isinstance(site, Call):
-        is_rename = dotted_name(parse_template(template)) and template not in site.operands
-        arguments = ", ".join(f"{name}={name}" for name in site.supplied).replace("x=x", "x", 1)
-        site.usual_template = template = f"{template}({arguments})" if is_rename else template
-        return choose_template(amendment, site) or template
+        site.usual_template = _as_call(template, site)
+        return choose_template(amendment, site) or site.usual_template
     return template
+
+
+def _as_call(template: str, call: Call) -> str:
+    """A template that is only a new name, written out with the call's arguments; any other as it is."""
+    if not dotted_name(parse_template(template)) or template in call.operands:
+        return template
+    arguments = ("x" if name == "x" else f"{name}={name}" for name in call.supplied)
+    return f"{template}({', '.join(arguments)})"
 
 
 def amendment_for(declaration: Declaration, site: Site) -> Declaration | None:
@@ -60,9 +66,9 @@ def commit(site: Site, rewrite: Rewrite | None) -> None:
         raise Decline("it needs a statement before it, and none can go here. Move it to a statement of its own.")
     if rewrite and isinstance(node, ast.expr):
         check_fits_in_string(site, rewrite.filled.code)
-    statement = site.module.statement(node) if rewrite or before or after else None
-    if not statement:
+    if not (rewrite or before or after):
         return
+    statement = site.module.statement(node)
     for text in (rewrite.filled.statements if rewrite else []) + before:
         editor.insert_before(statement, text)
     for text in after:
@@ -81,7 +87,7 @@ def commit(site: Site, rewrite: Rewrite | None) -> None:
 
 def code_for(site: Site, template: str) -> Code:
     """A template filled for use anywhere; the operands that it names must be safe to repeat."""
-    return fill(site, Builder(site).build(template), may_hoist=False).code
+    return fill_elsewhere(site, Builder(site).build(template))
 
 
 def check_fits_in_string(site: Site, code: Code) -> None:
@@ -102,11 +108,18 @@ def check_fits_in_string(site: Site, code: Code) -> None:
 
 def _check_nothing_is_lost(call: Call, accounted: set[str]) -> None:
     for name in call.supplied:
-        if name not in accounted | _ALWAYS_DROPPED and not call.is_default(name):
-            node, default = call[name], literal(call.defaults[name]) if name in call.defaults else UNKNOWN
-            if not node or default is UNKNOWN or constant(call.module, node) != default:
-                raise Decline(
-                    f"Paddle {call.target} has nothing equal to this call's `{name}`. "
-                    "If the default will do, remove the argument and migrate again; "
-                    f"`unfluid explain {call.name}` shows the form."
-                )
+        if name not in accounted | _ALWAYS_DROPPED and not _has_default_value(call, name):
+            raise Decline(
+                f"Paddle {call.target} has nothing equal to this call's `{name}`. "
+                "If the default will do, remove the argument and migrate again; "
+                f"`unfluid explain {call.name}` shows the form."
+            )
+
+
+def _has_default_value(call: Call, name: str) -> bool:
+    """As `Call.is_default`, but following names."""
+    if call.is_default(name):
+        return True
+    node = call[name]
+    default = literal(call.defaults[name]) if name in call.defaults else UNKNOWN
+    return node is not None and default is not UNKNOWN and bool(constant(call.module, node) == default)

@@ -1,15 +1,17 @@
 """A call's arguments by parameter name, also where they are unpacked from something certain."""
 
 import ast
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ....analysis.module import Module
+from ....analysis.module import Module, per_module
 from ....analysis.origins import Origin, literal, origins
+from ....analysis.scopes import Scope
 from ....analysis.signatures import BindingError, Signature
 
 
 class UncertainUnpacking(BindingError):
-    pass
+    """What a `*` or `**` argument holds cannot be seen."""
 
 
 @dataclass(frozen=True)
@@ -26,30 +28,30 @@ def bind_arguments(module: Module, call: ast.Call, signature: Signature) -> dict
     positional: list[Argument] = []
     keywords: list[tuple[str, Argument]] = []
     for value in call.args:
-        positional += (
-            [item for _, item in _unpack(module, value.value)] if isinstance(value, ast.Starred) else [Argument(value)]
-        )
+        if isinstance(value, ast.Starred):
+            positional += _unpack(module, value.value).values()
+        else:
+            positional.append(Argument(value))
     for keyword in call.keywords:
         if keyword.arg:
             keywords.append((keyword.arg, Argument(keyword.value)))
         else:
-            keywords += [(str(key), item) for key, item in _unpack(module, keyword.value)]
+            keywords += [(str(key), item) for key, item in _unpack(module, keyword.value).items()]
     return signature.bind(positional, keywords)
 
 
-def _unpack(module: Module, packed: ast.expr) -> list[tuple[str | int, Argument]]:
+def _unpack(module: Module, packed: ast.expr) -> dict[str | int, Argument]:
     if (items := _written_items(Origin(module, packed))) is not None:
-        return [(key, Argument(value)) for key, value in items.items()]
+        return {key: Argument(value) for key, value in items.items()}
     sources = origins(module, packed)
     first, *others = (_written_items(origin) for origin in sources)
-    is_certain = first is not None and all(other is not None and set(other) == set(first) for other in others)
     if (
-        first is None
-        or not is_certain
-        or not all(_is_never_changed(origin) for origin in [Origin(module, packed), *sources])
+        first is not None
+        and all(other is not None and other.keys() == first.keys() for other in others)
+        and all(map(_is_never_changed, [Origin(module, packed), *sources]))
     ):
-        raise UncertainUnpacking(f"what `{ast.unparse(packed)[:40]}` holds is not certain")
-    return [(key, Argument(packed, key)) for key in first]
+        return {key: Argument(packed, key) for key in first}
+    raise UncertainUnpacking(f"what `{ast.unparse(packed)[:40]}` holds is not certain")
 
 
 def _written_items(origin: Origin) -> dict[str | int, ast.expr] | None:
@@ -68,14 +70,24 @@ def _is_never_changed(origin: Origin) -> bool:
     """Whether the variable that holds this container, if one does, is only ever unpacked or returned."""
     module, node = origin.module, origin.node
     parent = module.parent(node)
-    holders = parent.targets if isinstance(parent, ast.Assign) else [node] if isinstance(node, ast.Name) else []
-    if not all(isinstance(holder, ast.Name) for holder in holders):
-        return False
-    names = {(module.scope(holder).owner(holder.id), holder.id) for holder in holders if isinstance(holder, ast.Name)}
-    spellings = {name for _, name in names}
-    for use in module.nodes(ast.Name) if names else ():
-        if use.id in spellings and isinstance(use.ctx, ast.Load) and (module.scope(use).owner(use.id), use.id) in names:
-            user = module.parent(use)
-            if not (isinstance(user, ast.Starred | ast.Return) or (isinstance(user, ast.keyword) and not user.arg)):
-                return False
-    return True
+    if not isinstance(parent, ast.Assign) and not isinstance(node, ast.Name):
+        return True
+    holders: Sequence[ast.AST] = parent.targets if isinstance(parent, ast.Assign) else [node]
+    exposed = _exposed_variables(module)
+    return all(isinstance(holder, ast.Name) and _variable(module, holder) not in exposed for holder in holders)
+
+
+@per_module
+def _exposed_variables(module: Module) -> set[tuple[Scope | None, str]]:
+    """The variables that are read other than to be unpacked or returned, so that their content may change."""
+    exposed = set()
+    for use in module.nodes(ast.Name):
+        user = module.parent(use)
+        is_harmless = isinstance(user, ast.Starred | ast.Return) or (isinstance(user, ast.keyword) and not user.arg)
+        if isinstance(use.ctx, ast.Load) and not is_harmless:
+            exposed.add(_variable(module, use))
+    return exposed
+
+
+def _variable(module: Module, name: ast.Name) -> tuple[Scope | None, str]:
+    return module.scope(name).owner(name.id), name.id

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 
 from ....analysis.scopes import COMPREHENSIONS, position
@@ -34,34 +34,45 @@ class Filled:
     """Comments that lost their place inside the expression."""
 
 
-def fill(site: Site, tree: ast.AST, *, may_hoist: bool = True) -> Filled:
-    places = list(_places(tree))
-    early = _to_evaluate_early(site, places, may_hoist)
+def fill(site: Site, tree: ast.AST) -> Filled:
+    """The code that replaces the site."""
+    early = _to_evaluate_early(site, list(_places(tree)))
     if early and _follow_written_order(tree):
-        places = list(_places(tree))
-        early = _to_evaluate_early(site, places, may_hoist)
-    if early and not may_hoist:
-        raise Decline(f"`{ast.unparse(early[0])[:40]}` would be evaluated twice. Give it a name first.")
+        early = _to_evaluate_early(site, list(_places(tree)))
+    used = {place.slot.argument.node for place in _places(tree)} if early else set()
     temporaries = {node: _temporary_name(site, node) for node in early}
-    comments = _comments_by_operand(site) if may_hoist else {}
-    for place in places:
-        place.slot.id = _slot_text(site, place, temporaries, comments)
-    code = Code(_print(tree, quote_at(site)), _precedence(site, tree, temporaries))
+    comments = _comments_by_operand(site)
+    code = _printed(site, tree, temporaries, comments)
     filled = Filled(code, comments=[comment for group in comments.values() for comment in group])
     if not early:
         return filled
     values = [site.editor.code(node).placed(Precedence.LAMBDA) for node in early]
     if isinstance(site.node, ast.expr) and can_hoist(site.module, site.node):
-        used = {place.slot.argument.node for place in places}
-        for node, value in zip(early, values, strict=True):
-            value = _on_one_logical_line(value)
+        for node, value in zip(early, map(_on_one_logical_line, values), strict=True):
             filled.statements.append(f"{temporaries[node]} = {value}" if node in used else value)
     else:
         filled.code = Code(f"(lambda {', '.join(temporaries.values())}: {code.text})({', '.join(values)})")
     return filled
 
 
-def quote_at(site: Site) -> str:
+def fill_elsewhere(site: Site, tree: ast.AST) -> Code:
+    """Code that stands beside the site, and so evaluates its operands once more."""
+    for place in _places(tree):
+        argument = place.slot.argument
+        if not argument.is_synthetic and not is_repeatable(argument.node):
+            raise Decline(f"`{ast.unparse(argument.node)[:40]}` would be evaluated twice. Give it a name first.")
+    return _printed(site, tree, temporaries={}, comments={})
+
+
+def _printed(site: Site, tree: ast.AST, temporaries: dict[ast.expr, str], comments: dict[ast.AST, list[str]]) -> Code:
+    """The comments that find a place in the code are taken out of `comments`."""
+    for place in _places(tree):
+        place.slot.id = _slot_text(site, place, temporaries, comments)
+    precedence = _operand_code(site, tree, temporaries).precedence if isinstance(tree, Slot) else precedence_of(tree)
+    return Code(_print(tree, _quote_at(site)), precedence)
+
+
+def _quote_at(site: Site) -> str:
     """The file's quote; inside an f-string, the other one than that string's."""
     template = site.module.enclosing(site.node, ast.JoinedStr)
     if template:
@@ -83,31 +94,31 @@ def _places(node: ast.AST, parent: ast.AST | None = None, is_deferred: bool = Fa
         yield from _places(child, node, is_deferred or child not in certain)
 
 
-def _to_evaluate_early(site: Site, places: list[_Place], is_replacement: bool) -> list[ast.expr]:
+def _to_evaluate_early(site: Site, places: list[_Place]) -> list[ast.expr]:
     """The operands that need a temporary, in the order in which they are written."""
-    module = site.module
     written = [place for place in places if not place.slot.argument.is_synthetic]
-    counts = Counter(place.slot.argument.node for place in written)
-    early = {
-        place.slot.argument.node
-        for place in written
-        if not is_repeatable(place.slot.argument.node)
-        and (place.is_deferred or counts[place.slot.argument.node] > 1 or not is_replacement)
-    }
-    if not is_replacement:
-        return list(early)
-    supplied = site.supplied if isinstance(site, Call) else {}
-    operands = {argument.node for argument in supplied.values() if not argument.is_synthetic} | set(counts)
-    effects = sorted((node for node in operands if has_effects(module, node)), key=position)
-    # An operand whose own parts the template names, such as the receiver of a method, is accounted for by them.
-    effects = [node for node in effects if node in counts or not any(node in module.ancestors(part) for part in counts)]
-    early.update(node for node in effects if node not in counts)
-    if [node for node in counts if node in effects and node not in early] != [
-        node for node in effects if node not in early
-    ]:
+    uses = Counter(place.slot.argument.node for place in written)  # In the template's order.
+    deferred = {place.slot.argument.node for place in written if place.is_deferred}
+    early = {node for node, count in uses.items() if (count > 1 or node in deferred) and not is_repeatable(node)}
+
+    effects = _operands_with_effects(site, uses.keys())
+    early.update(node for node in effects if node not in uses)  # Dropped from the call, but still evaluated.
+    staying = [node for node in effects if node not in early]
+    if [node for node in uses if node in staying] != staying:  # The template would change their order.
         early.update(effects)
+    # An effect that moves up takes along those that came before it.
     last = max((position(node) for node in effects if node in early), default=(0, 0))
-    return sorted(early.union(node for node in effects if position(node) < last), key=position)
+    early.update(node for node in effects if position(node) < last)
+    return sorted(early, key=position)
+
+
+def _operands_with_effects(site: Site, used: Set[ast.expr]) -> list[ast.expr]:
+    """In the order written. An unused operand does not count if the template uses a part of it instead."""
+    module = site.module
+    supplied = site.supplied.values() if isinstance(site, Call) else ()
+    unused = {argument.node for argument in supplied if not argument.is_synthetic} - set(used)
+    dropped = (node for node in unused if not any(node in module.ancestors(part) for part in used))
+    return sorted((node for node in (*used, *dropped) if has_effects(module, node)), key=position)
 
 
 def _follow_written_order(tree: ast.AST) -> bool:
@@ -125,9 +136,7 @@ def _follow_written_order(tree: ast.AST) -> bool:
 
 
 def _temporary_name(site: Site, node: ast.expr) -> str:
-    roles = (
-        ("arguments" if item.key is not None else name) for name, item in site.operands.items() if item.node is node
-    )
+    roles = (name if item.key is None else "arguments" for name, item in site.operands.items() if item.node is node)
     stem = re.sub(r"\W", "_", f"{site.name.rpartition('.')[2]}_{next(roles, 'item')}").lower().lstrip("_")
     return site.editor.fresh_name(stem, site.node)
 
@@ -137,11 +146,11 @@ def _operand_code(site: Site, slot: Slot, temporaries: dict[ast.expr, str]) -> C
     if slot.argument.is_synthetic:
         if isinstance(node, ast.Constant) and node.value is ...:
             raise Decline(f"fluid's default for `{slot.operand}` cannot be written out. Pass it explicitly.")
-        return Code(_print(ast.parse(ast.unparse(node), mode="eval").body, quote_at(site)), precedence_of(node))
+        return Code(_print(ast.parse(ast.unparse(node), mode="eval").body, _quote_at(site)), precedence_of(node))
     code = Code(temporaries[node]) if node in temporaries else site.editor.code(node)
     if key is None:
         return code
-    return Code(f"{code.placed(Precedence.ATOM)}[{_quoted(key, quote_at(site)) if isinstance(key, str) else key}]")
+    return Code(f"{code.placed(Precedence.ATOM)}[{_quoted(key, _quote_at(site)) if isinstance(key, str) else key}]")
 
 
 def _slot_text(site: Site, place: _Place, temporaries: dict[ast.expr, str], comments: dict[ast.AST, list[str]]) -> str:
@@ -151,10 +160,6 @@ def _slot_text(site: Site, place: _Place, temporaries: dict[ast.expr, str], comm
     if isinstance(parent, _BRACKETS) or (isinstance(parent, ast.Call) and slot is not parent.func):
         return text + "".join(f"  {comment}\n" for comment in comments.pop(slot.argument.node, ()))
     return _on_one_logical_line(text)
-
-
-def _precedence(site: Site, tree: ast.AST, temporaries: dict[ast.expr, str]) -> Precedence:
-    return _operand_code(site, tree, temporaries).precedence if isinstance(tree, Slot) else precedence_of(tree)
 
 
 def _on_one_logical_line(text: str) -> str:

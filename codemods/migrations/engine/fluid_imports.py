@@ -14,7 +14,7 @@ from ...editing.lines import is_elif
 
 def alias_statements(module: Module) -> dict[ast.expr, ast.Assign]:
     """Statements like `L = fluid.layers`, by their value. Uses of the alias are rewritten, so they can go."""
-    exported = names.exported_names(module) or ()
+    exported = names.exported_names(module)
     found: dict[ast.expr, ast.Assign] = {}
     for statement in module.nodes(ast.Assign):
         target = statement.targets[0]
@@ -30,7 +30,7 @@ def remove_fluid_imports(
     left: Collection[ast.expr],
     aliases: dict[ast.expr, ast.Assign],
     keep: Callable[[ast.alias], bool],
-    is_suppressed: Callable[[ast.expr | ast.alias], bool],
+    is_suppressed: Callable[[ast.AST], bool],
 ) -> None:
     """`left` holds the fluid names that stay in the code; `keep` is asked about each name that could go."""
     module = editor.module
@@ -47,17 +47,12 @@ def remove_fluid_imports(
         name = bound_name(alias)
         if name not in needed:
             return not keep(alias)
-        if (
-            name in (names.exported_names(module) or ())
-            or is_suppressed(alias)
-            or any(map(is_suppressed, needed[name]))
-        ):
+        if name in names.exported_names(module) or any(map(is_suppressed, [alias, *needed[name]])):
             return False
         return _move_into_functions(editor, statement, alias, needed[name])
 
-    statements: list[Import] = [*module.nodes(ast.Import), *module.nodes(ast.ImportFrom)]
-    for node in statements:
-        imported = [alias for alias in node.names if imports_fluid(module, alias)]
+    for node in module.imports():
+        imported = [alias for alias in node.names if _imports_fluid(module, alias)]
         if imported and imported[0].name == "*":
             _narrow_star_import(editor, node, set(needed))
         elif unused := [alias for alias in imported if can_go(node, alias)]:
@@ -67,7 +62,11 @@ def remove_fluid_imports(
 def _move_into_functions(editor: Editor, statement: Import, alias: ast.alias, uses: list[ast.expr]) -> bool:
     """Import fluid only before the lines that await a person, so that all other code already runs."""
     module, name = editor.module, bound_name(alias)
-    if statement not in module.tree.body or name == "paddle" or module.index.globals.bindings[name] != [alias]:
+    if (
+        module.parent(statement) is not module.tree
+        or name == "paddle"
+        or module.index.globals.bindings[name] != [alias]
+    ):
         return False
     places = sorted(filter(None, (_statement_in_function(module, use) for use in uses)), key=position)
     if len(places) < len(uses) or any(module.scope(use).owner(name) is not module.index.globals for use in uses):
@@ -76,7 +75,8 @@ def _move_into_functions(editor: Editor, statement: Import, alias: ast.alias, us
         return False
     alone = copy(statement)
     alone.names = [alias]
-    for place in {id(module.block(place)): place for place in reversed(places)}.values():  # The first of each block.
+    first_of_each_block = {id(module.block(place)): place for place in reversed(places)}
+    for place in first_of_each_block.values():
         editor.insert_before(place, ast.unparse(alone))
     return True
 
@@ -91,7 +91,7 @@ def _statement_in_function(module: Module, node: ast.expr) -> ast.stmt | None:
     return None
 
 
-def imports_fluid(module: Module, alias: ast.alias) -> bool:
+def _imports_fluid(module: Module, alias: ast.alias) -> bool:
     if isinstance(module.parent(alias), ast.Import):
         return alias.name.startswith("paddle.") and _is_fluid(fluid_api.canonical(alias.name))
     return _is_fluid(names.imported_symbol(module, alias))

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Container, Iterable, Mapping
 
-from ....analysis import names
+from ....analysis import fluid_api, names
 from ....analysis.module import Module
 from ...editing.editor import Editor
 from ...editing.imports import Import, last_header_statement
@@ -14,7 +14,7 @@ Imports = Mapping[str, list[str]]
 """The statements that bind each name."""
 
 
-def place_imports(editor: Editor, imports: Imports, needs_top_level: bool) -> ast.stmt | None:
+def place_imports(editor: Editor, imports: Imports, *, needs_top_level: bool) -> ast.stmt | None:
     """Put the imports where the file imported Paddle. Returns the top-level statement that they stand by."""
     module, lines = editor.module, _lines(imports, imports)
     new_code = (offset for offset, text in editor.new_code() if not text.startswith(("import ", "from ")))
@@ -32,7 +32,8 @@ def place_imports(editor: Editor, imports: Imports, needs_top_level: bool) -> as
         return None
     # After the last import, since the file may set flags in the environment before it imports what loads Paddle.
     above = [node for node in module.tree.body if isinstance(node, Import) and module.span(node)[0] <= first_use]
-    if last_header := above[-1] if above else last_header_statement(module):
+    last_header = above[-1] if above else last_header_statement(module)
+    if last_header:
         _insert(editor, last_header, lines)
     else:
         editor.open_with(lines)
@@ -66,10 +67,9 @@ def _insert(editor: Editor, statement: ast.stmt, lines: list[str]) -> None:
 
 
 def _paddle_imports(module: Module) -> Iterable[Import]:
-    statements: list[Import] = [*module.nodes(ast.Import), *module.nodes(ast.ImportFrom)]
-    for statement in sorted(statements, key=lambda node: node.lineno):
+    for statement in module.imports():
         symbols = (names.imported_symbol(module, alias) for alias in statement.names)
-        if any(isinstance(symbol, str) and symbol.partition(".")[0] in ("paddle", "fluid") for symbol in symbols):
+        if any(isinstance(symbol, str) and fluid_api.is_paddle(symbol) for symbol in symbols):
             yield statement
 
 

@@ -58,6 +58,7 @@ class Namespace:
         return spelling
 
     def helper_name(self, name: str) -> str:
+        """What a helper is called in this file. It is copied in only if the new code ends up using it."""
         if library.parts()[name].package != "helpers":
             raise KeyError(f"`{name}` belongs to the support module")
         if name not in self._helpers:
@@ -88,28 +89,26 @@ class Namespace:
         code = "\n".join([*(text for _, text in pieces), *definitions])
         words = set(WORD.findall(code))
         imports = {name: self._imports[name] for name in sorted(words & set(self._imports), key=self._import_order)}
-        anchor = place_imports(self.editor, imports, bool(definitions)) if imports or definitions else None
-        for text in definitions:
-            add_definition(self.editor, text, anchor)
+        if imports or definitions:
+            anchor = place_imports(self.editor, imports, needs_top_level=bool(definitions))
+            for text in definitions:
+                add_definition(self.editor, text, anchor)
         support = self._spellings.get("support")
         return frozenset(
             name for owner, name in _DOTTED_PAIR.findall(code) if owner == support and name in library.parts()
         )
 
     def _import_order(self, name: str) -> tuple[bool, bool, str]:
-        return name == self._spellings.get("support"), "paddle" in self._imports[name][-1], self._imports[name][-1]
+        """Other libraries, then Paddle, then the support module."""
+        line = self._imports[name][-1]
+        return name == self._spellings.get("support"), "paddle" in line, line
 
     def _choose_spelling(self, alias: str, dotted: str) -> str:
-        for statement in self._opening_imports:
-            for node in statement.names:
-                name = bound_name(node)
-                is_fluid_import = fluid_api.is_fluid(fluid_api.canonical(node.name))
-                if (
-                    not is_fluid_import
-                    and names.imported_symbol(self.module, node) == dotted
-                    and self._means_only(name, dotted)
-                ):
-                    return name
+        for node in (node for statement in self._opening_imports for node in statement.names):
+            if fluid_api.is_fluid(fluid_api.canonical(node.name)):
+                continue  # `import paddle.fluid` binds `paddle`, but is about to go.
+            if names.imported_symbol(self.module, node) == dotted and self._means_only(bound_name(node), dotted):
+                return bound_name(node)
         if not self._means_only(alias, dotted):
             if "." in dotted:
                 root, _, rest = dotted.partition(".")
@@ -137,10 +136,9 @@ class Namespace:
     def _holds_copy(self, name: str, private: str) -> bool:
         """Whether an earlier run has put this helper here: a definition of that name, with the same docstring."""
         standing = self.module.index.globals.bindings.get(private, ())
-        docstring = next(
-            (ast.get_docstring(n) for n in standing if isinstance(n, ast.FunctionDef | ast.ClassDef)), None
-        )
-        return bool(docstring) and str(docstring).split("\n")[0] in library.parts()[name].text
+        definitions = [node for node in standing if isinstance(node, ast.FunctionDef | ast.ClassDef)]
+        docstring = ast.get_docstring(definitions[0]) if definitions else None
+        return bool(docstring and docstring.split("\n")[0] in library.parts()[name].text)
 
     def _definitions(self, words: set[str]) -> list[str]:
         wrappers = [text for name, text in self._wrappers.items() if name in words]
@@ -155,4 +153,5 @@ class Namespace:
         renames = {name: self.module_name(name) for name in sorted(part.imports) if name in MODULES}
         helpers = sorted(name for name in {part.name, *part.references} if name in library.parts())
         renames.update((name, self.helper_name(name)) for name in helpers)
-        return adapt(part.text, tuple(item for item in renames.items() if item[0] != item[1]), self.editor.style.quote)
+        changed = tuple((old, new) for old, new in renames.items() if old != new)
+        return adapt(part.text, changed, self.editor.style.quote)

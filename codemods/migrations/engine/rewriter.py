@@ -9,7 +9,7 @@ from ....analysis.module import Module
 from ....analysis.outline import external_names, reaches_fluid
 from ....analysis.scopes import bound_name, end_position, position
 from ....analysis.signatures import BindingError
-from ...editing.editor import Code, Editor
+from ...editing.editor import Editor
 from ...findings import finding_at
 from . import applying, values
 from .arguments import Argument, UncertainUnpacking, bind_arguments
@@ -23,6 +23,7 @@ from .support_module import is_support_module
 from .templates import dotted_name, parse_template
 
 Skip = Callable[[int, str], bool]
+"""Whether a comment suppresses a rule on a line."""
 
 
 def rewrite(module: Module, target: Target, support_path: Path, skip: Skip) -> Migration:
@@ -41,6 +42,7 @@ class _Rewriter:
         self.namespace = Namespace(self.editor, target, support_path)
         self.result = Migration(module.text)
         self.left: list[ast.expr] = []
+        """The fluid names that stay in the code."""
 
     def run(self, is_fluid_code: bool) -> Migration:
         module = self.module
@@ -55,17 +57,19 @@ class _Rewriter:
             if node in named:
                 self._rewrite_use(*named[node])
             else:
-                any(self._try_rule(declaration, node) for declaration in others[node])
-        remove_fluid_imports(
-            self.editor, self.left, aliases, self._keeps_import, lambda node: self.skip(node.lineno, MANUAL_RULE)
-        )
+                self._offer(node, others[node])
+        remove_fluid_imports(self.editor, self.left, aliases, self._keeps_import, self._is_suppressed)
         self.result.support = self.namespace.finish()
         self.result.text = self.editor.render()
         self.result.uses.sort(key=lambda use: (use.line, use.column))
         self.result.findings.sort(key=lambda finding: (finding.line, finding.column))
         return self.result
 
+    def _is_suppressed(self, node: ast.AST) -> bool:
+        return node is not self.module.tree and self.skip(position(node)[0], MANUAL_RULE)
+
     def _inner_first(self, node: ast.AST) -> tuple[float, ...]:
+        """A key that sorts each node after those inside it, and otherwise as written."""
         if node is self.module.tree:
             return (float("inf"),)
         line, column = position(node)
@@ -76,6 +80,7 @@ class _Rewriter:
         return parent if isinstance(parent, ast.Call) and parent.func is node else None
 
     def _unspelled_candidates(self) -> dict[ast.AST, list[Declaration]]:
+        """The nodes that are not spelled `fluid`, with the method and syntax rules that may claim each."""
         found: dict[ast.AST, list[Declaration]] = {}
         for call in self.module.nodes(ast.Call):
             if not isinstance(call.func, ast.Attribute) or call.func.attr not in REGISTRY.methods:
@@ -93,7 +98,7 @@ class _Rewriter:
         return found
 
     def _rewrite_use(self, node: ast.expr, name: str) -> None:
-        if self.skip(node.lineno, MANUAL_RULE):
+        if self._is_suppressed(node):
             self.left.append(node)
             return
         declaration = REGISTRY.covering(name)
@@ -109,38 +114,38 @@ class _Rewriter:
         form = declaration.form_for(self.target)
         call = self._call_of(node)
         site = Site(self.namespace, node, name)
-        member = name.removeprefix(declaration.name)
+        member = name.removeprefix(declaration.name)  # Such as the `.__init__` of a declared class.
         if isinstance(form, Manual):
             may_be_class = "as_class" in declaration.options and not member
             if not may_be_class or not (template := values.class_template(site, declaration)):
                 raise Decline(form.advice)
-            self._rename(declaration, site, template)
+            self._write(declaration, site, template)
         elif call and not member and applying.amendment_for(declaration, site):
             self._rewrite_call(declaration, call)
         elif isinstance(form, str) and _is_rename(declaration, form):
             if call and not member:
                 _check_keywords(declaration, call)
-            self._rename(declaration, site, form + member)
+            self._write(declaration, site, form + member)
         elif member:
             owner = declaration.options.get("as_base", declaration.options.get("as_class"))
             if not isinstance(owner, str) or member.count(".") > 1 or not member.startswith(".__"):
                 raise Decline(_advice_for_undeclared(name))
-            self._rename(declaration, site, owner + member)
+            self._write(declaration, site, owner + member)
         elif call:
             self._rewrite_call(declaration, call)
         elif template := values.class_template(site, declaration):
-            self._rename(declaration, site, template)
+            self._write(declaration, site, template)
         else:
             self._wrap(declaration, site)
 
-    def _rename(self, declaration: Declaration, site: Site, template: str) -> None:
+    def _write(self, declaration: Declaration, site: Site, template: str) -> None:
         rewrite = applying.prepare(declaration, site, template)
         applying.commit(site, rewrite)
-        self._record(declaration, site, rewrite.uses_helper)
+        self._record(declaration, site, through_helper=rewrite.uses_helper)
 
     def _wrap(self, declaration: Declaration, site: Site) -> None:
         assert isinstance(site.node, ast.expr)
-        code: Code = values.wrapper(self.namespace, site.node, declaration)
+        code = values.wrapper(self.namespace, site.node, declaration)
         applying.check_fits_in_string(site, code)
         self.editor.replace(site.node, code)
         self._record(declaration, site, through_helper=True)
@@ -152,12 +157,10 @@ class _Rewriter:
             self._wrap(declaration, Site(self.namespace, node.func, declaration.name))
             return
         except BindingError as error:
-            raise Decline(
-                f"{error}. Make the call fit `{declaration.signature and declaration.signature.text}`."
-            ) from error
+            raise _misfit(declaration, str(error)) from error
         template = applying.choose_template(declaration, call)
         assert template, f"the mapping of {declaration.name} gave no template"
-        self._rename(declaration, call, template)
+        self._write(declaration, call, template)
 
     def _bind(self, declaration: Declaration, node: ast.Call) -> Call:
         signature = declaration.signature
@@ -167,33 +170,44 @@ class _Rewriter:
             supplied = {"self": Argument(node.func.value), **supplied}
         return Call(self.namespace, node, declaration.name, supplied, signature.defaults)
 
-    def _try_rule(self, declaration: Declaration, node: ast.AST) -> bool:
-        """Offer a node to a method or syntax rule. Returns whether the rule replaced or left it."""
-        if node is not self.module.tree and self.skip(position(node)[0], MANUAL_RULE):
-            return True
+    def _offer(self, node: ast.AST, rules: list[Declaration]) -> None:
+        """Offer a node to each method or syntax rule, until one replaces it or leaves it with a TODO."""
+        if self._is_suppressed(node):
+            return
+        for rule in rules:
+            site = self._site_for(rule, node)
+            if site and self._try_rule(rule, site):
+                return
+
+    def _site_for(self, rule: Declaration, node: ast.AST) -> Site | None:
+        """None for a call that does not fit the method's signature."""
+        if rule.kind != "method" or not isinstance(node, ast.Call):
+            return Site(self.namespace, node, rule.name)
         try:
-            is_method = declaration.kind == "method" and isinstance(node, ast.Call)
-            site = self._bind(declaration, node) if is_method else Site(self.namespace, node, declaration.name)  # type: ignore[arg-type]
+            return self._bind(rule, node)
         except BindingError:
-            return False
+            return None
+
+    def _try_rule(self, declaration: Declaration, site: Site) -> bool:
+        """Returns whether the rule replaced the node or left it with a TODO."""
         try:
             template = applying.choose_template(declaration, site)
             rewrite = applying.prepare(declaration, site, template) if template else None
             applying.commit(site, rewrite)
         except Decline as error:
-            self._leave(self._anchor(node), declaration.name, str(error))
+            self._leave(self._anchor(site.node), declaration.name, str(error))
             return True
         if rewrite or site.statements_before or site.statements_after:
-            self._record(declaration, site, bool(rewrite and rewrite.uses_helper))
+            self._record(declaration, site, through_helper=bool(rewrite and rewrite.uses_helper))
         else:
             self._add_notes(site, site.notes)
         return bool(rewrite)
 
     def _keeps_import(self, alias: ast.alias) -> bool:
         """Whether a fluid name stays imported although this file no longer uses it."""
-        if self.skip(alias.lineno, MANUAL_RULE):
+        if self._is_suppressed(alias):
             return True
-        if bound_name(alias) not in (names.exported_names(self.module) or ()):
+        if bound_name(alias) not in names.exported_names(self.module):
             return False
         name = str(names.imported_symbol(self.module, alias))
         self._leave(
@@ -202,12 +216,14 @@ class _Rewriter:
         return True
 
     def _anchor(self, node: ast.AST) -> ast.AST:
+        """Where a finding about the node is shown: one about the whole file, at its first statement."""
         return self.module.tree.body[0] if node is self.module.tree else node
 
-    def _record(self, declaration: Declaration, site: Site, through_helper: bool) -> None:
+    def _record(self, declaration: Declaration, site: Site, *, through_helper: bool) -> None:
         place = finding_at(self.module, self._anchor(site.node), NOTE_RULE, "")
-        self.result.uses.append(Use(site.name, place.line, place.column, True, through_helper))
-        self._add_notes(site, [*filter(None, [declaration.options.get("note")]), *site.notes])
+        self.result.uses.append(Use(site.name, place.line, place.column, rewritten=True, through_helper=through_helper))
+        note = declaration.options.get("note")
+        self._add_notes(site, [note, *site.notes] if note else site.notes)
 
     def _add_notes(self, site: Site, notes: list[str]) -> None:
         node = self._anchor(site.node)
@@ -216,7 +232,7 @@ class _Rewriter:
     def _leave(self, node: ast.AST, name: str, advice: str) -> None:
         finding = finding_at(self.module, node, MANUAL_RULE, f"{name}: {advice}")
         self.result.findings.append(finding)
-        self.result.uses.append(Use(name, finding.line, finding.column, False, message=advice))
+        self.result.uses.append(Use(name, finding.line, finding.column, rewritten=False, message=advice))
         self.editor.todo(node, name, advice)
 
 
@@ -230,7 +246,12 @@ def _check_keywords(declaration: Declaration, call: ast.Call) -> None:
     signature = declaration.signature
     for keyword in call.keywords:
         if signature and not signature.is_open and keyword.arg and keyword.arg not in signature.parameters:
-            raise Decline(f"fluid 1.8.5 has no argument `{keyword.arg}` here. Make the call fit `{signature.text}`.")
+            raise _misfit(declaration, f"fluid 1.8.5 has no argument `{keyword.arg}` here")
+
+
+def _misfit(declaration: Declaration, reason: str) -> Decline:
+    assert declaration.signature
+    return Decline(f"{reason}. Make the call fit `{declaration.signature.text}`.")
 
 
 def _advice_for_undeclared(name: str) -> str:

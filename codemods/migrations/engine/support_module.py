@@ -35,11 +35,9 @@ def support_module_path(roots: Sequence[Path]) -> Path:
         for candidate in sorted(path.glob(f"{_STEM}*.py")):
             if is_support_module(candidate):
                 return candidate
-    stems = (_STEM if number == 1 else f"{_STEM}_{number}" for number in count(1))
-    stem = next(
-        stem for stem in stems if not os.path.lexists(folder / stem) and not os.path.lexists(folder / f"{stem}.py")
-    )
-    return folder / f"{stem}.py"
+    stems = (folder / (_STEM if number == 1 else f"{_STEM}_{number}") for number in count(1))
+    free = next(stem for stem in stems if not os.path.lexists(stem) and not os.path.lexists(f"{stem}.py"))
+    return free.with_suffix(".py")
 
 
 def is_support_module(path: Path) -> bool:
@@ -54,9 +52,8 @@ def support_import(module: Module, path: Path, spelling: str) -> list[str]:
     name = path.stem if spelling == path.stem else f"{path.stem} as {spelling}"
     folder = absolute(module.path).parent
     steps = Path(os.path.relpath(path.parent, folder)).parts
-    in_same_package = all(step == ".." for step in steps) and all(
-        map(_is_package, [folder, *folder.parents][: len(steps) + 1])
-    )
+    on_the_way = [folder, *folder.parents][: len(steps) + 1]
+    in_same_package = all(step == ".." for step in steps) and all(map(_is_package, on_the_way))
     if in_same_package and any(statement.level > len(steps) for statement in module.nodes(ast.ImportFrom)):
         return [f"from {'.' * (len(steps) + 1)} import {name}"]
     if not steps and (module.source.is_notebook or not _is_package(folder)):
@@ -83,6 +80,7 @@ def render_support_module(names: Iterable[str], existing: str | None = None) -> 
 
 
 def _grouped(imports: set[str]) -> list[str]:
+    """The standard library's, then numpy's and Paddle's, each group after a blank line."""
     ordered = sorted(imports, key=lambda line: (line.startswith("from"), line))
     outside = [line for line in ordered if line.split()[1].partition(".")[0] in ("numpy", "paddle")]
     groups = [line for line in ordered if line not in outside], outside
@@ -92,9 +90,8 @@ def _grouped(imports: set[str]) -> list[str]:
 def _imports_first(module: Module, name: str) -> bool:
     """Whether `import name` comes before any import of Paddle."""
     for statement in module.tree.body:
-        if isinstance(statement, ast.Import) and any(
-            alias.name == name and not alias.asname for alias in statement.names
-        ):
+        plain = statement.names if isinstance(statement, ast.Import) else []
+        if any(alias.name == name and not alias.asname for alias in plain):
             return True
         if isinstance(statement, Import) and "paddle" in module.code(statement):
             break

@@ -3,7 +3,7 @@
 import ast
 import builtins
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from copy import copy
 from functools import cache
 from pathlib import Path
@@ -65,6 +65,8 @@ def _defaults_in(call: ast.Call) -> Mapping[str, Any] | None:
 
 
 class Builder:
+    """Builds the templates of one site."""
+
     def __init__(self, site: Site) -> None:
         self.site = site
         self.named: set[str] = set()
@@ -75,10 +77,9 @@ class Builder:
     def build(self, template: str) -> ast.AST:
         tree = parse_template(template)
         if "lambda" in template or " for " in template:
-            for node in ast.walk(tree):
-                if isinstance(node, ast.arg) or (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)):
-                    name = node.arg if isinstance(node, ast.arg) else node.id
-                    self._locals[name] = self.site.editor.fresh_name(name) if self.site.editor.is_taken(name) else name
+            editor = self.site.editor
+            for name in _bound_names(tree):
+                self._locals[name] = editor.fresh_name(name) if editor.is_taken(name) else name
         built: ast.AST = self._build(tree)
         return built
 
@@ -91,10 +92,8 @@ class Builder:
             return ast.arg(self._locals[node.arg])
         if isinstance(node, ast.Attribute) and (owner := dotted_name(node.value)) in ("helpers", "support"):
             self.uses_helper = True
-            namespace = self.site.namespace
-            return ast.Name(
-                namespace.helper_name(node.attr) if owner == "helpers" else namespace.support_name(node.attr)
-            )
+            spell = self.site.namespace.helper_name if owner == "helpers" else self.site.namespace.support_name
+            return ast.Name(spell(node.attr))
         if not isinstance(node, ast.AST) or isinstance(node, ast.Constant):
             return copy(node)
         built = copy(node)
@@ -123,7 +122,7 @@ class Builder:
 
     def _is_needless(self, keyword: ast.keyword, defaults: Mapping[str, Any] | None) -> bool:
         """Whether the user left it out or wrote fluid's default, and the target's default is the same."""
-        value, site = value_of(keyword.value), self.site
+        value, site = _value_of(keyword.value), self.site
         if value is UNKNOWN or not keyword.arg:
             return False
         if isinstance(keyword.value, Slot) and isinstance(site, Call) and not site.is_default(keyword.value.operand):
@@ -134,21 +133,22 @@ class Builder:
         return bool(default == value) and isinstance(default, bool) == isinstance(value, bool)
 
     def _simplified(self, node: ast.AST) -> ast.AST:
+        """Folds `*[a, b]`, `[a, b][0]` and the conditions whose operands are literals."""
         if isinstance(node, ast.List | ast.Tuple):
             node.elts = self._spliced(node.elts)
         elif isinstance(node, ast.Subscript) and isinstance(index := literal(node.slice), int):
             items = self._items(node.value)
             return items[index] if items and -len(items) <= index < len(items) else node
-        elif isinstance(node, ast.IfExp) and (test := value_of(node.test)) is not UNKNOWN:
+        elif isinstance(node, ast.IfExp) and (test := _value_of(node.test)) is not UNKNOWN:
             return node.body if test else node.orelse
         elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
-            return node if (value := value_of(node.operand)) is UNKNOWN else ast.Constant(not value)
+            return node if (value := _value_of(node.operand)) is UNKNOWN else ast.Constant(not value)
         elif isinstance(node, ast.BoolOp):
-            while len(node.values) > 1 and (first := value_of(node.values[0])) is not UNKNOWN:
+            while len(node.values) > 1 and (first := _value_of(node.values[0])) is not UNKNOWN:
                 node.values = node.values[:1] if bool(first) == isinstance(node.op, ast.Or) else node.values[1:]
             return node if len(node.values) > 1 else node.values[0]
         elif isinstance(node, ast.Compare) and len(node.ops) == 1:
-            left, right = value_of(node.left), value_of(node.comparators[0])
+            left, right = _value_of(node.left), _value_of(node.comparators[0])
             if UNKNOWN not in (left, right) and isinstance(node.ops[0], ast.Is | ast.Eq | ast.IsNot | ast.NotEq):
                 return ast.Constant((left == right) == isinstance(node.ops[0], ast.Is | ast.Eq))
         return node
@@ -172,7 +172,16 @@ class Builder:
         return [_slot(node.operand, Argument(item, is_synthetic=node.argument.is_synthetic)) for item in listed.elts]
 
 
-def value_of(node: ast.AST) -> Any:
+def _bound_names(tree: ast.AST) -> Iterator[str]:
+    """The variables of a template's own lambdas and comprehensions."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.arg):
+            yield node.arg
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            yield node.id
+
+
+def _value_of(node: ast.AST) -> Any:
     if isinstance(node, Slot):
         return literal(node.argument.node) if node.argument.key is None else UNKNOWN
     return literal(node)

@@ -3,6 +3,7 @@
 import ast
 from dataclasses import replace
 
+from ....analysis.module import Module
 from ....analysis.names import qualified_name
 from ...editing.editor import Code
 from .applying import choose_template, prepare
@@ -10,6 +11,8 @@ from .arguments import Argument
 from .declarations import Declaration
 from .namespace import Namespace
 from .site import Call, Decline, Site
+
+_CLASS_TESTS = ("builtins.isinstance", "builtins.issubclass")
 
 
 def class_template(site: Site, declaration: Declaration) -> str | None:
@@ -25,15 +28,7 @@ def class_template(site: Site, declaration: Declaration) -> str | None:
                 f"`unfluid explain {declaration.name}` shows them."
             )
         return declaration.options["as_base"]
-    if isinstance(parent, ast.Tuple | ast.List):
-        node, parent = parent, module.parent(parent)
-    is_tested = isinstance(parent, ast.Call) and node in parent.args[1:]
-    is_tested = is_tested and qualified_name(module, getattr(parent, "func", node)) in (
-        "builtins.isinstance",
-        "builtins.issubclass",
-    )
-    is_annotation = node in (getattr(parent, "annotation", None), getattr(parent, "returns", None))
-    if is_tested or is_annotation or isinstance(parent, ast.ExceptHandler | ast.Compare):
+    if _only_names_a_class(module, node):
         if "as_class" not in declaration.options:
             raise Decline(
                 f"Paddle has no one class that stands for it; `unfluid explain {declaration.name}` shows its form."
@@ -41,6 +36,17 @@ def class_template(site: Site, declaration: Declaration) -> str | None:
         form = declaration.options["as_class"]
         return form if isinstance(form, str) else form(site)
     return None
+
+
+def _only_names_a_class(module: Module, node: ast.AST) -> bool:
+    """Whether it stands, alone or in a list, in `isinstance`, `issubclass`, `except`, a comparison or an annotation."""
+    parent = module.parent(node)
+    if isinstance(parent, ast.Tuple | ast.List):
+        node, parent = parent, module.parent(parent)
+    if isinstance(parent, ast.Call):
+        return node in parent.args[1:] and qualified_name(module, parent.func) in _CLASS_TESTS
+    is_annotation = node in (getattr(parent, "annotation", None), getattr(parent, "returns", None))
+    return is_annotation or isinstance(parent, ast.ExceptHandler | ast.Compare)
 
 
 def wrapper(namespace: Namespace, node: ast.expr, declaration: Declaration) -> Code:
