@@ -68,15 +68,7 @@ def test_sizes_of_a_tensor_array_are_not_silently_lost():
     assert "second result" in finding.message
 
 
-LOOP = """
-    weight = layers.create_parameter([2], "float32")
-    i, end = layers.fill_constant([1], "int64", 0), layers.fill_constant([1], "int64", 3)
-    state, goes_on = weight * 2, layers.less_than(i, end)
-    with layers.While(goes_on).block():
-        layers.assign(state * weight, state)
-        layers.less_than(layers.increment(i), end, cond=goes_on)
-"""
-REFUSALS = f"""
+REFUSALS = """
 def attempt(build):
     with fluid.program_guard(fluid.Program(), fluid.Program()):
         try:
@@ -85,16 +77,31 @@ def attempt(build):
         except (ValueError, NotImplementedError) as error:
             print(error)
 
-def freed(constant):
-    constant.stop_gradient = False
-    return constant
+def multiply_in_a_loop(state, weight):
+    i, end = layers.fill_constant([1], "int64", 0), layers.fill_constant([1], "int64", 3)
+    goes_on = layers.less_than(i, end)
+    with layers.While(goes_on).block():
+        layers.assign(state * weight, state)
+        layers.less_than(layers.increment(i), end, cond=goes_on)
+    return state
 
-def through_the_loop():{LOOP}    fluid.optimizer.SGD(0.1).minimize(layers.reduce_sum(state))
+def minimize(values):
+    fluid.optimizer.SGD(0.1).minimize(layers.reduce_sum(values))
 
-def from_a_constant():{LOOP.replace("weight * 2", "freed(layers.fill_constant([2], 'float32', 1))")}\
-    fluid.optimizer.SGD(0.1).minimize(layers.reduce_sum(state + weight))
+def through_the_loop():
+    weight = layers.create_parameter([2], "float32")
+    minimize(multiply_in_a_loop(weight * 2, weight))
 
-def beside_the_loop():{LOOP}    fluid.optimizer.SGD(0.1).minimize(layers.reduce_sum(weight))
+def from_a_constant():
+    weight = layers.create_parameter([2], "float32")
+    start = layers.fill_constant([2], "float32", 1)
+    start.stop_gradient = False
+    minimize(multiply_in_a_loop(start, weight) + weight)
+
+def beside_the_loop():
+    weight = layers.create_parameter([2], "float32")
+    multiply_in_a_loop(weight * 2, weight)
+    minimize(weight)
 
 def two_shapes():
     layers.fc(layers.fc(fluid.data("x", [None, 3]), 2, param_attr="tied"), 2, param_attr="tied")
