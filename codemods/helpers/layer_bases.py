@@ -51,6 +51,7 @@ class Conv2DBase(paddle.nn.Conv2D):  # type: ignore[misc]
     ) -> None:
         options = {"dilation": dilation, "groups": groups or 1, "weight_attr": param_attr, "bias_attr": bias_attr}
         super().__init__(num_channels, num_filters, filter_size, stride, padding, **options)
+        # Subclasses read these under their Paddle 1.x names.
         self._num_channels, self._num_filters, self._filter_size = num_channels, num_filters, filter_size
         self._act = act
         if dtype != "float32":
@@ -94,7 +95,8 @@ class BatchNormBase(paddle.nn.BatchNorm):  # type: ignore[misc]
 
     def __init__(self, num_channels: int, act: str | None = None, *args: Any, **kwargs: Any) -> None:
         super().__init__(num_channels, None, *args, **kwargs)
-        self._activation, self.training = act, paddle.in_dynamic_mode() or not self._is_test
+        self._activation = act
+        self.training = paddle.in_dynamic_mode() or not self._is_test
 
     def forward(self, input: paddle.Tensor) -> paddle.Tensor:
         return activate_by_name(super().forward(input), self._activation)
@@ -114,7 +116,8 @@ class LayerNormBase(paddle.nn.LayerNorm):  # type: ignore[misc]
         act: str | None = None,
         dtype: Any = "float32",
     ) -> None:
-        weight_attr, bias_attr = param_attr if scale else False, bias_attr if shift else False
+        weight_attr = param_attr if scale else False
+        bias_attr = bias_attr if shift else False
         super().__init__(normalized_shape, epsilon, weight_attr=weight_attr, bias_attr=bias_attr)
         self._act = act
         if dtype != "float32":

@@ -26,10 +26,18 @@ class PoolLayer(paddle.nn.Layer):  # type: ignore[misc]
         exclusive: bool = True,
     ) -> None:
         super().__init__()
-        self.options = pool_type, pool_size, pool_stride, pool_padding, global_pooling, ceil_mode, exclusive
+        self._options: dict[str, Any] = {
+            "pool_type": pool_type,
+            "size": pool_size,
+            "stride": pool_stride,
+            "padding": pool_padding,
+            "global_pooling": global_pooling,
+            "ceil_mode": ceil_mode,
+            "exclusive": exclusive,
+        }
 
     def forward(self, input: paddle.Tensor) -> paddle.Tensor:
-        return pool_by_type(input, *self.options)
+        return pool_by_type(input, **self._options)
 
 
 class InstanceNormLayer(paddle.nn.Layer):  # type: ignore[misc]
@@ -44,7 +52,8 @@ class InstanceNormLayer(paddle.nn.Layer):  # type: ignore[misc]
         dtype: Any = "float32",
     ) -> None:
         super().__init__("instance_norm", dtype)
-        self.scale = self.create_parameter([num_channels], param_attr, dtype, False, paddle.nn.initializer.Constant(1))
+        ones = paddle.nn.initializer.Constant(1)
+        self.scale = self.create_parameter([num_channels], param_attr, dtype, default_initializer=ones)
         self.bias = self.create_parameter([num_channels], bias_attr, dtype, is_bias=True)
         self._epsilon = epsilon
 
@@ -66,17 +75,21 @@ class GroupNormLayer(paddle.nn.Layer):  # type: ignore[misc]
     ) -> None:
         super().__init__("group_norm", dtype)
         ones = paddle.nn.initializer.Constant(1)
-        self.weight = self.create_parameter([channels], param_attr or False, dtype, False, ones)
+        self.weight = self.create_parameter([channels], param_attr or False, dtype, default_initializer=ones)
         self.bias = self.create_parameter([channels], bias_attr or False, dtype, is_bias=True)
         self._groups, self._epsilon = groups, epsilon
 
     def forward(self, input: paddle.Tensor) -> paddle.Tensor:
         groups = input.reshape([0, self._groups, -1])
         centred = groups - groups.mean(2, keepdim=True)
-        out = (centred * paddle.rsqrt(centred.square().mean(2, keepdim=True) + self._epsilon)).reshape(input.shape)
+        variance = centred.square().mean(2, keepdim=True)
+        out = (centred * paddle.rsqrt(variance + self._epsilon)).reshape(input.shape)
         by_channel = [-1] + [1] * (len(input.shape) - 2)
-        out = out if self.weight is None else out * self.weight.reshape(by_channel)
-        return out if self.bias is None else out + self.bias.reshape(by_channel)
+        if self.weight is not None:
+            out = out * self.weight.reshape(by_channel)
+        if self.bias is not None:
+            out = out + self.bias.reshape(by_channel)
+        return out
 
 
 class PReluLayer(paddle.nn.Layer):  # type: ignore[misc]
@@ -84,12 +97,21 @@ class PReluLayer(paddle.nn.Layer):  # type: ignore[misc]
 
     def __init__(self, mode: str, channel: Any = None, input_shape: Any = None, param_attr: Any = None) -> None:
         super().__init__("prelu")
-        shape = {"all": [1], "channel": [1, channel, 1, 1], "element": [1, *(input_shape or ())[1:]]}[mode]
+        if mode == "all":
+            shape = [1]
+        elif mode == "channel":
+            shape = [1, channel, 1, 1]
+        elif mode == "element":
+            shape = [1, *input_shape[1:]]
+        else:
+            raise ValueError(f"the mode must be all, channel or element, not {mode}")
         self.weight = self.create_parameter(shape, param_attr, default_initializer=paddle.nn.initializer.Constant(1))
         self._mode = mode
 
     def forward(self, input: paddle.Tensor) -> paddle.Tensor:
-        slope = self.weight.reshape([-1] + [1] * (len(input.shape) - 2)) if self._mode == "channel" else self.weight
+        slope = self.weight
+        if self._mode == "channel":
+            slope = slope.reshape([-1] + [1] * (len(input.shape) - 2))
         return paddle.where(input > 0, input, input * slope)
 
 
@@ -120,16 +142,22 @@ class GRUUnitLayer(paddle.nn.Layer):  # type: ignore[misc]
         dtype: Any = "float32",
     ) -> None:
         super().__init__("gru_unit", dtype)
-        self.weight = self.create_parameter([size // 3, size // 3 * 3], param_attr, dtype)
-        self.bias = self.create_parameter([1, size // 3 * 3], bias_attr, dtype, is_bias=True)
-        self._acts = [None if act == "identity" else act for act in (gate_activation, activation)]
+        hidden_size = size // 3
+        self.weight = self.create_parameter([hidden_size, 3 * hidden_size], param_attr, dtype)
+        self.bias = self.create_parameter([1, 3 * hidden_size], bias_attr, dtype, is_bias=True)
+        self._act = None if activation == "identity" else activation
+        self._gate_act = None if gate_activation == "identity" else gate_activation
 
     def forward(self, input: paddle.Tensor, hidden: paddle.Tensor) -> tuple[Any, Any, Any]:
         size = self.weight.shape[0]
         # The weight is stored as a [size, 2 * size] block for the gates, and then a square one.
-        for_gates, for_candidate = paddle.split(self.weight.flatten(), [2 * size * size, size * size])
-        input = input if self.bias is None else input + self.bias
-        gates = activate_by_name(input[:, : 2 * size] + hidden @ for_gates.reshape([size, -1]), self._acts[0])
-        update, reset = gates[:, :size], gates[:, size:] * hidden
-        candidate = activate_by_name(input[:, 2 * size :] + reset @ for_candidate.reshape([size, -1]), self._acts[1])
-        return hidden + update * (candidate - hidden), reset.detach(), paddle.concat([gates, candidate], 1).detach()
+        blocks = paddle.split(self.weight.flatten(), [2 * size * size, size * size])
+        gate_weight, candidate_weight = (block.reshape([size, -1]) for block in blocks)
+        if self.bias is not None:
+            input = input + self.bias
+        gates = activate_by_name(input[:, : 2 * size] + hidden @ gate_weight, self._gate_act)
+        update, reset = gates[:, :size], gates[:, size:]
+        reset_hidden = reset * hidden
+        candidate = activate_by_name(input[:, 2 * size :] + reset_hidden @ candidate_weight, self._act)
+        new_hidden = hidden + update * (candidate - hidden)
+        return new_hidden, reset_hidden.detach(), paddle.concat([gates, candidate], 1).detach()

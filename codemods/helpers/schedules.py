@@ -20,6 +20,7 @@ class SelfSteppingSchedule(paddle.optimizer.lr.LRScheduler):  # type: ignore[mis
     """A schedule that advances whenever the optimizer reads it. `step()` computes the rate for `step_num`."""
 
     def __init__(self, begin: int = 0, step: int = 1, dtype: str = "float32") -> None:
+        # `LRScheduler.__init__` is not called: it would run `step()` before a subclass has set its attributes.
         self.step_num, self.step_size, self.dtype = begin, step, dtype
 
     def __call__(self) -> paddle.Tensor:
@@ -34,6 +35,7 @@ class SelfSteppingSchedule(paddle.optimizer.lr.LRScheduler):  # type: ignore[mis
         self._state_keys()
 
     def _state_keys(self) -> None:
+        """What a checkpoint holds. Schedules written for Paddle 1.x override it under this name."""
         self.keys = ["step_num"]
 
 
@@ -45,8 +47,10 @@ class PiecewiseSchedule(SelfSteppingSchedule):
         self.boundaries, self.values = boundaries, list(values)
 
     def step(self) -> Any:
-        ahead = (value for end, value in zip(self.boundaries, self.values) if self.step_num < end)
-        return next(ahead, self.values[-1])
+        for boundary, value in zip(self.boundaries, self.values):
+            if self.step_num < boundary:
+                return value
+        return self.values[-1]
 
 
 class NoamSchedule(SelfSteppingSchedule):
@@ -65,8 +69,8 @@ class NoamSchedule(SelfSteppingSchedule):
         self.d_model, self.warmup_steps, self.learning_rate = d_model, warmup_steps, learning_rate
 
     def step(self) -> Any:
-        shape = min(self.step_num**-0.5, self.step_num * self.warmup_steps**-1.5)
-        return self.create_lr_var(self.learning_rate * self.d_model**-0.5 * shape)
+        factor = min(self.step_num**-0.5, self.step_num * self.warmup_steps**-1.5)
+        return self.create_lr_var(self.learning_rate * self.d_model**-0.5 * factor)
 
 
 class PeriodicSchedule(SelfSteppingSchedule):
@@ -130,7 +134,9 @@ class PolynomialSchedule(SelfSteppingSchedule):
         self.decay_steps, self.power, self.cycle = decay_steps, power, cycle
 
     def step(self) -> Any:
-        length = self.decay_steps * (max(math.ceil(self.step_num / self.decay_steps), 1) if self.cycle else 1)
+        length = self.decay_steps
+        if self.cycle:
+            length *= max(math.ceil(self.step_num / self.decay_steps), 1)
         remaining = 1 - min(self.step_num, length) / length
         return self.create_lr_var(
             (self.learning_rate - self.end_learning_rate) * remaining**self.power + self.end_learning_rate
@@ -158,7 +164,10 @@ class CosineSchedule(SelfSteppingSchedule):
 
 
 class WarmupSchedule(SelfSteppingSchedule):
-    """Up from zero by `end_lr - start_lr` in `warmup_steps`, and then `learning_rate`, which stepped meanwhile."""
+    """A linear warm-up, and then `learning_rate`. If that is a schedule, it also advances during the warm-up.
+
+    As in Paddle 1.x's dygraph mode, the warm-up runs from zero to `end_lr - start_lr`.
+    """
 
     def __init__(
         self,

@@ -10,12 +10,12 @@ import paddle
 class PlainEpsilonAdam(paddle.optimizer.Adam):  # type: ignore[misc]
     """Adam that adds epsilon before the bias correction, as Paddle 1.x did. With a large epsilon this matters."""
 
-    _epsilon: Any
-
     def _append_optimize_op(self, block: Any, param_and_grad: Any) -> Any:
-        epsilon = self._epsilon
-        power = self._get_accumulator_master(self._beta2_pow_acc_str, param_and_grad[0])
-        self._epsilon = epsilon / paddle.sqrt(1 - power)
+        parameter, _ = param_and_grad
+        epsilon: Any = self._epsilon  # type: ignore[has-type]
+        beta2_power = self._get_accumulator_master(self._beta2_pow_acc_str, parameter)
+        # Paddle multiplies epsilon by this root.
+        self._epsilon = epsilon / paddle.sqrt(1 - beta2_power)
         update = super()._append_optimize_op(block, param_and_grad)
         self._epsilon = epsilon
         return update
@@ -33,7 +33,10 @@ class DenseDecayMomentum(paddle.optimizer.Momentum):  # type: ignore[misc]
 
 
 class RuleOptimizer(paddle.optimizer.Optimizer):  # type: ignore[misc]
-    """An optimizer whose `rule` gives the new parameter, and the new value of each of its `states`."""
+    """An optimizer whose subclasses name the `states` that they keep for each parameter, and define a `rule`.
+
+    `rule(weight, gradient, rate, *states, **settings)` gives the new weight, and then the new value of each state.
+    """
 
     states: tuple[str, ...] = ()
 
@@ -57,7 +60,8 @@ class RuleOptimizer(paddle.optimizer.Optimizer):  # type: ignore[misc]
     def _append_optimize_op(self, block: Any, param_and_grad: Any) -> None:
         parameter, gradient = param_and_grad
         states = [self._get_accumulator(state, parameter) for state in self.states]
-        results = self.rule(parameter, gradient, self._create_param_lr(param_and_grad), *states, **self.settings)
+        rate = self._create_param_lr(param_and_grad)
+        results = self.rule(parameter, gradient, rate, *states, **self.settings)
         for result, stored in zip(results, [parameter, *states]):
             paddle.assign(result, stored)
 
@@ -77,7 +81,7 @@ class RatelessAdadelta(RuleOptimizer):
 
     states = ("_avg_squared_grad", "_avg_squared_update")
 
-    def rule(self, weight: Any, gradient: Any, _: Any, squares: Any, moves: Any, rho: float, epsilon: float) -> Any:
+    def rule(self, weight: Any, gradient: Any, rate: Any, squares: Any, moves: Any, rho: float, epsilon: float) -> Any:
         squares = rho * squares + (1 - rho) * gradient * gradient
         moves = rho * moves + (1 - rho) * (moves + epsilon) / (squares + epsilon) * gradient * gradient
         return weight - paddle.sqrt((moves + epsilon) / (squares + epsilon)) * gradient, squares, moves
@@ -97,8 +101,9 @@ class LarsMomentum(RuleOptimizer):
     def rule(
         self, weight: Any, gradient: Any, rate: Any, velocity: Any, momentum: float, coefficient: float, decay: float
     ) -> Any:
-        norm = paddle.linalg.norm(gradient.flatten())
-        size = paddle.where(norm > 0, norm + decay * paddle.linalg.norm(weight.flatten()), norm)
+        gradient_norm = paddle.linalg.norm(gradient.flatten())
+        weight_norm = paddle.linalg.norm(weight.flatten())
+        size = paddle.where(gradient_norm > 0, gradient_norm + decay * weight_norm, gradient_norm)
         velocity = momentum * velocity + rate * trust_ratio(weight, size, coefficient) * (gradient + decay * weight)
         return weight - velocity, velocity
 
@@ -127,9 +132,12 @@ class UncorrectedLamb(RuleOptimizer):
         decay: float,
         is_exempt: Any = None,
     ) -> Any:
-        mean = betas[0] * mean + (1 - betas[0]) * gradient
-        square = betas[1] * square + (1 - betas[1]) * gradient * gradient
-        move = mean / (paddle.sqrt(square) + epsilon) + (0.0 if is_exempt and is_exempt(weight) else decay) * weight
+        beta1, beta2 = betas
+        if is_exempt and is_exempt(weight):
+            decay = 0.0
+        mean = beta1 * mean + (1 - beta1) * gradient
+        square = beta2 * square + (1 - beta2) * gradient * gradient
+        move = mean / (paddle.sqrt(square) + epsilon) + decay * weight
         return weight - rate * trust_ratio(weight, paddle.linalg.norm(move.flatten())) * move, mean, square
 
 

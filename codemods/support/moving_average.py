@@ -13,6 +13,12 @@ from .parameters import all_parameters, global_var
 from .training import training_only
 
 
+def averaged_parameters() -> list[Any]:
+    """The main program's parameters, but for those made with `do_model_average=False`."""
+    parameters = all_parameters(paddle.static.default_main_program())
+    return [weight for weight in parameters if getattr(weight, "do_model_average", True) is not False]
+
+
 class ExponentialMovingAverage:
     """Averages the parameters at each run after `update()`; inside `apply()` the averages take their place."""
 
@@ -24,10 +30,9 @@ class ExponentialMovingAverage:
                 paddle.assign(paddle.clip((steps + 1.0) / (steps + 10.0), max=decay), self.decay)
         self.originals: dict[str, Any] = {}
         self.averages = []
-        for weight in all_parameters(paddle.static.default_main_program()):
-            if getattr(weight, "do_model_average", True) is not False:
-                stored_as = paddle.utils.unique_name.generate(f"{name or ''}{weight.name}_ema")
-                self.averages.append((weight, global_var(weight.shape, 0.0, weight.dtype, stored_as), stored_as))
+        for weight in averaged_parameters():
+            average_name = paddle.utils.unique_name.generate(f"{name or ''}{weight.name}_ema")
+            self.averages.append((weight, global_var(weight.shape, 0.0, weight.dtype, average_name), average_name))
 
     def update(self) -> None:
         autoincreased_step_counter("@EMA_STEP_COUNTER@")
@@ -37,12 +42,14 @@ class ExponentialMovingAverage:
 
     @contextlib.contextmanager
     def apply(self, executor: Any, need_restore: bool = True) -> Iterator[None]:
-        steps, decay = self._read("@EMA_STEP_COUNTER@").item(), self._read("scheduled_ema_decay_rate").item()
-        for weight, _, stored_as in self.averages:
+        steps = self._read("@EMA_STEP_COUNTER@").item()
+        decay = self._read("scheduled_ema_decay_rate").item()
+        bias_correction = 1 - decay**steps if steps else 1
+        for weight, _, average_name in self.averages:
             self.originals[weight.name] = self._read(weight.name)
-            corrected = self._read(stored_as) / (1 - decay**steps if steps else 1)
+            corrected = self._read(average_name) / bias_correction
             self._stored(weight.name).set(corrected, executor.place)
-            self._stored(stored_as).set(corrected, executor.place)  # As Paddle 1.x did.
+            self._stored(average_name).set(corrected, executor.place)  # As Paddle 1.x did.
         try:
             yield
         finally:
@@ -62,7 +69,5 @@ class ExponentialMovingAverage:
 
 def model_average(rate: float, **options: Any) -> Any:
     """`paddle.incubate.ModelAverage`, whose sums evaluation clones leave alone."""
-    parameters = all_parameters(paddle.static.default_main_program())
-    averaged = [weight for weight in parameters if getattr(weight, "do_model_average", True) is not False]
     with training_only():
-        return paddle.incubate.ModelAverage(rate, averaged, **options)
+        return paddle.incubate.ModelAverage(rate, averaged_parameters(), **options)

@@ -9,7 +9,7 @@ import paddle
 
 from .control_flow import check_gradient_path, inner_ops
 from .parameters import all_parameters
-from .programs import TRAINING_ROLE, adopt_inherited_values, clone_history, lookup
+from .programs import TRAINING_ROLE, adopt_inherited_values, clone_history, lookup, program_or_default
 from .sparse_tables import keep_sparse_steps
 
 
@@ -26,18 +26,25 @@ def training_only() -> Iterator[None]:
 
 def values_named(keys: Any, program: Any = None) -> list[Any]:
     """The values that these names, or values, stand for in the program."""
-    program = paddle.static.default_main_program() if program is None else program
+    program = program_or_default(program)
     return [lookup(program, key) for key in keys or ()]
 
 
 def seed_dropout_in_loops(program: Any) -> None:
     """Give each dropout in a loop a fresh seed at every step. Without that input, Paddle cannot differentiate it."""
     loops = [op for op in program.global_block().ops if op.name() == "pd_op.while"]
-    for op in [inner for loop in loops for inner in inner_ops(loop) if inner.name() == "pd_op.dropout"]:
-        if not op.operand_source(1).initialized():
+    dropouts = [op for loop in loops for op in inner_ops(loop) if op.name() == "pd_op.dropout"]
+    for dropout in dropouts:
+        seed = dropout.operand(1)
+        if not seed.source().initialized():
             with paddle.static.program_guard(program):
-                paddle.pir.set_insertion_point(op)
-                op.operand(1).set_source(paddle.randint(1, 2**31 - 1, [1], "int32"))
+                paddle.pir.set_insertion_point(dropout)
+                seed.set_source(paddle.randint(1, 2**31 - 1, [1], "int32"))
+
+
+def is_among(value: Any, values: Any) -> bool:
+    """`value in values`, without the `==` that would add a comparison to the graph."""
+    return any(value.is_same(other) for other in values)
 
 
 def append_backward(loss: Any, parameter_list: Any = None, no_grad_set: Any = None) -> list[tuple[Any, Any]]:
@@ -50,7 +57,7 @@ def append_backward(loss: Any, parameter_list: Any = None, no_grad_set: Any = No
     trained = [
         weight
         for weight in values_named(parameter_list, program) or all_parameters(program)
-        if getattr(weight, "trainable", True) and not weight.stop_gradient and not any(map(weight.is_same, stopped))
+        if getattr(weight, "trainable", True) and not weight.stop_gradient and not is_among(weight, stopped)
     ]
     inputs = [op.result(0) for op in program.global_block().ops if op.name() == "pd_op.data"]
     sources = trained + [value for value in inputs if not (value.stop_gradient or value.persistable)]
@@ -65,9 +72,9 @@ def gradients(targets: Any, inputs: Any, target_gradients: Any = None, no_grad_s
     """`paddle.static.gradients`, which also takes names, and variables that the program inherited as a clone."""
     program = paddle.utils.flatten(targets)[0].block.program
     adopt_inherited_values(program)
-    sources, stopped = values_named(paddle.utils.flatten(inputs), program), values_named(no_grad_set, program)
+    sources = values_named(paddle.utils.flatten(inputs), program)
     # Stopping a parameter changes no other gradient, and would make a second backward pass fail.
-    stopped = [value for value in stopped if not any(map(value.is_same, all_parameters(program)))]
+    stopped = [value for value in values_named(no_grad_set, program) if not is_among(value, all_parameters(program))]
     with paddle.static.program_guard(program):
         return paddle.static.gradients(targets, sources, target_gradients, stopped)
 
@@ -81,28 +88,31 @@ class ClipGradByValue(paddle.nn.ClipGradByValue):  # type: ignore[misc]
 
 def set_gradient_clip(clip: Any, param_list: Any = None, program: Any = None) -> None:
     """Have later updates clip the gradients of these parameters; by default, of all that the program has so far."""
-    program = paddle.static.default_main_program() if program is None else program
+    program = program_or_default(program)
     parameters = all_parameters(program) if param_list is None else values_named(param_list, program)
     vars(program).setdefault("gradient_clips", {}).update((parameter.name, clip) for parameter in parameters)
 
 
 def clip_as_set(param_grads: list[tuple[Any, Any]]) -> Any:
     """Apply `set_gradient_clip`. As in Paddle 1.x, it must cover every parameter, and the last one's clip is used."""
+    trained = [weight for weight, gradient in param_grads if gradient is not None]
+    if not trained:
+        return param_grads
     clips = {}
-    for program in clone_history(param_grads[0][0].block.program) if param_grads else ():
+    for program in clone_history(trained[0].block.program):
         clips.update(vars(program).get("gradient_clips", {}))
-    names = [parameter.name for parameter, gradient in param_grads if gradient is not None]
-    if not names or not all(name in clips for name in names):
+    if not all(weight.name in clips for weight in trained):
         return param_grads
     with training_only():
-        return clips[names[-1]](param_grads)
+        return clips[trained[-1].name](param_grads)
 
 
 def is_paddles_method(optimizer: Any, name: str) -> bool:
     """Whether the optimizer is one of Paddle's, and leaves this method as it is."""
-    return isinstance(optimizer, paddle.optimizer.Optimizer) and getattr(optimizer, name).__module__.startswith(
-        "paddle."
-    )
+    if not isinstance(optimizer, paddle.optimizer.Optimizer):
+        return False
+    defined_in: str = getattr(optimizer, name).__module__
+    return defined_in.startswith("paddle.")
 
 
 def optimizer_backward(optimizer: Any, loss: Any, **options: Any) -> Any:
@@ -121,11 +131,13 @@ def apply_gradients(optimizer: Any, params_grads: Any, startup_program: Any = No
         return optimizer.apply_gradients(params_grads)
     pairs = sorted(((weight, gradient) for weight, gradient in params_grads), key=lambda pair: pair[0].name)
     if paddle.in_dynamic_mode():
-        return optimizer._apply_optimize(None, None, pairs)
+        return optimizer._apply_optimize(loss=None, startup_program=None, params_grads=pairs)
     if not pairs:
         return []
-    with paddle.static.program_guard(pairs[0][0].block.program, startup_program), training_only():
-        updates = optimizer._apply_optimize(None, None, pairs if optimizer._grad_clip else clip_as_set(pairs))
+    first_weight, _ = pairs[0]
+    with paddle.static.program_guard(first_weight.block.program, startup_program), training_only():
+        clipped = pairs if optimizer._grad_clip else clip_as_set(pairs)
+        updates = optimizer._apply_optimize(loss=None, startup_program=None, params_grads=clipped)
         keep_sparse_steps(optimizer, pairs)
     return updates
 

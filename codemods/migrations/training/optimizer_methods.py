@@ -171,11 +171,7 @@ def current_step_lr(call: Call) -> str | None:
 )
 def global_learning_rate(call: Call) -> str | None:
     """A helper that keeps the shape [1]; Paddle's rate now has no axis."""
-    function = getattr(call.module.scope(call.node).node, "name", "")
-    is_in_helper = function.lstrip("_").startswith(("learning_rate_tensor", "last_learning_rate"))
-    if is_in_helper or call.node in _values_written_by_name(call.module):
-        return None
-    return "helpers.learning_rate_tensor(self)"
+    return None if call.node in _values_written_by_name(call.module) else "helpers.learning_rate_tensor(self)"
 
 
 @per_module

@@ -21,8 +21,11 @@ def _arguments(name: str) -> str:
     return ", ".join(f"{each}={each}" if each in signature.defaults else each for each in signature.parameters)
 
 
-def _schedule(function: str, kind: str, helper: str, *cases: str, extra: str = "begin=2, step=2") -> None:
-    """Declare a function of `layers`, and the class that it made in dygraph mode."""
+def _schedule(function: str, kind: str, helper: str, *cases: str) -> None:
+    """Declare a function of `layers`, and the class `kind` that it made in dygraph mode, which `helper` replaces.
+
+    Each case holds the arguments of an example.
+    """
     arguments = _arguments(f"layers.{function}")
 
     def rule(call: Call) -> str:
@@ -41,7 +44,7 @@ def _schedule(function: str, kind: str, helper: str, *cases: str, extra: str = "
     api(
         f"dygraph.{kind}",
         f"helpers.{helper}({_arguments(f'dygraph.{kind}')})",
-        scheduled_run(f"fluid.dygraph.{kind}({cases[0]}, {extra})"),
+        scheduled_run(f"fluid.dygraph.{kind}({cases[0]}, begin=2, step=2)"),
         as_base=f"helpers.{helper}",
     )
 
@@ -116,9 +119,9 @@ def any_schedule(call: Call) -> str:
     raise Decline("it is an abstract class. Make one of its subclasses.")
 
 
-def _by_epoch(kind: str, template: str, arguments: str) -> None:
+def _by_epoch(kind: str, template: str, arguments: str, step: str = "schedule.epoch()") -> None:
+    """Declare a schedule that the user's code advances. Its example passes `arguments`, and advances it by `step`."""
     setup = f"schedule = fluid.dygraph.{kind}({arguments})\noptimizer = fluid.optimizer.SGD(schedule, weights)"
-    step = "schedule.step(loss * 0 + len(seen) % 4)" if kind == "ReduceLROnPlateau" else "schedule.epoch()"
     api(
         f"dygraph.{kind}",
         f"paddle.optimizer.lr.{template}",
@@ -135,6 +138,7 @@ _by_epoch(
     "ReduceOnPlateau(learning_rate, mode=mode, factor=decay_rate, patience=patience, threshold=threshold, "
     "threshold_mode=threshold_mode, cooldown=cooldown, min_lr=min_lr, epsilon=eps, verbose=verbose)",
     "0.2, decay_rate=0.5, patience=1, cooldown=1, min_lr=0.07",
+    step="schedule.step(loss * 0 + len(seen) % 4)",
 )
 _BY_EPOCH = frozenset(f"fluid.dygraph.{kind}" for kind in ("StepDecay", "MultiStepDecay", "LambdaDecay"))
 
@@ -147,7 +151,7 @@ _BY_EPOCH = frozenset(f"fluid.dygraph.{kind}" for kind in ("StepDecay", "MultiSt
     ),
 )
 def next_epoch(call: Call) -> str | None:
-    """`step`."""
+    """`step`, on a receiver that is made or named like a schedule."""
     if not call.is_statement or method_owner(call.module, call.node) == "project":
         return None
     receiver = call["self"]
