@@ -22,7 +22,10 @@ class PlainEpsilonAdam(paddle.optimizer.Adam):  # type: ignore[misc]
 
 
 class DenseDecayMomentum(paddle.optimizer.Momentum):  # type: ignore[misc]
-    """Momentum whose weight decay makes a sparse gradient dense, as in Paddle 1.x. Paddle 2.6 would skip some rows."""
+    """Momentum whose weight decay makes a sparse gradient dense, as in Paddle 1.x.
+
+    Paddle 2.6 leaves it sparse, and can then lose rows of it. Without sparse embeddings, plain Momentum is the same.
+    """
 
     def _append_optimize_op(self, block: Any, param_and_grad: Any) -> Any:
         parameter, gradient = param_and_grad
@@ -135,6 +138,7 @@ class UncorrectedLamb(RuleOptimizer):
         beta1, beta2 = betas
         if is_exempt and is_exempt(weight):
             decay = 0.0
+        gradient = paddle.add_n([paddle.zeros_like(weight), gradient])  # Makes a sparse gradient dense.
         mean = beta1 * mean + (1 - beta1) * gradient
         square = beta2 * square + (1 - beta2) * gradient * gradient
         move = mean / (paddle.sqrt(square) + epsilon) + decay * weight

@@ -1,6 +1,5 @@
 """Static layers with parameters: fully connected layers, embeddings and PReLU."""
 
-from ....analysis.outline import reachable_outlines
 from ..engine import STATIC, Call, Example, Script, api, mapping
 
 _ACTIVATIONS = (
@@ -43,20 +42,10 @@ api(
 )
 
 
-def _meets_decayed_momentum(call: Call) -> bool:
-    """Weight decay made a sparse gradient dense in 1.8.5. 2.6's Momentum keeps it sparse, and then skips rows."""
-    used = {name for outline in reachable_outlines(call.module) for name in outline.fluid_names}
-    return {"fluid.optimizer.Momentum", "fluid.regularizer.L2Decay"} <= used and "fluid.optimizer.Adam" not in used
-
-
 def _embedding(call: Call, ids: str) -> str:
     shared = "padding_idx=padding_idx, param_attr=param_attr, dtype=dtype"
     if call.target == "2.6":
         flags = "is_sparse=is_sparse, is_distributed=is_distributed"
-        if not call.is_default("is_sparse") and _meets_decayed_momentum(call):
-            call.ignore("is_sparse")
-            call.note("`is_sparse` is dropped: with weight decay, 2.6's Momentum would skip rows of the table.")
-            flags = "is_distributed=is_distributed"
         return f"paddle.static.nn.embedding({ids}, size=size, {flags}, {shared})"
     call.ignore("is_distributed")  # Only a parameter-server transpiler read it.
     if not call.is_default("is_sparse"):

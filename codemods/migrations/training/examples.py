@@ -53,6 +53,17 @@ def optimizer_runs(call: str) -> tuple[Example, Example]:
     )
 
 
+def sparse_run(optimizer: str, regularizer: str = "None") -> Example:
+    """A run with a sparse gradient. The ids are distinct and unsorted, which is when sparse updates lose rows."""
+    table = f"fluid.ParamAttr(initializer=fluid.initializer.Constant(0.5), regularizer={regularizer})"
+    return static_run(
+        "ids = layers.assign(np.int32([1, 6, 7, 5, 0, 3])).astype('int64')\n"
+        f"rows = fluid.embedding(ids, [8, 2], is_sparse=True, param_attr={table})\n"
+        f"fluid.optimizer.{optimizer}.minimize(loss + layers.reduce_sum(rows * rows))",
+        fetch="rows",
+    )
+
+
 def scheduled_run(schedule: str, setup: str = "") -> Example:
     """A dygraph run that records the weights and the rate of each step."""
     optimizer = f"{setup}\nschedule = {schedule}\noptimizer = fluid.optimizer.SGD(schedule, parameter_list=weights)"

@@ -1,15 +1,9 @@
 """Optimizers that have a successor in Paddle, and those that are left to a person."""
 
-import ast
-
-from ....analysis.module import Module
-from ....analysis.origins import literal
-from ....sources.paths import absolute
 from ..engine import Call, Example, Manual, api, manual, mapping
-from .examples import WITH_DECAY, dygraph_run, optimizer_runs, static_run
+from .examples import WITH_DECAY, dygraph_run, optimizer_runs, sparse_run, static_run
 from .modes import training_mode
 from .optimizer_forms import optimizer_form
-from .receivers import reachable_modules
 
 _HARMLESS_EPSILON = 1e-8
 
@@ -72,31 +66,16 @@ _same_rule(
         f"Momentum(0.05, 0.5, use_nesterov=True, {WITH_DECAY}, grad_clip=fluid.clip.GradientClipByNorm(0.5))"
     ),
     *_mixed_parameters("Momentum(0.05, 0.9"),
-    static_run(
-        "ids = layers.assign(np.int32([1, 6, 7, 5, 0, 3])).astype('int64')\n"
-        "rows = fluid.embedding(ids, [8, 2], is_sparse=True, param_attr=fluid.initializer.Constant(0.5))\n"
-        f"fluid.optimizer.Momentum(0.05, 0.9, {WITH_DECAY}).minimize(loss + layers.reduce_sum(rows * rows))",
-        fetch="rows",
-    ),
+    sparse_run(f"Momentum(0.05, 0.9, {WITH_DECAY})"),
+    sparse_run("Momentum(0.05, 0.9)", regularizer="fluid.regularizer.L2Decay(0.5)"),
     as_class="paddle.optimizer.Momentum",
 )
 def momentum(call: Call) -> str:
-    """`paddle.optimizer.Momentum`. Near a static sparse embedding on 2.6, a subclass that mends its decay."""
-    is_at_risk = call.target == "2.6" and training_mode(call) != "dygraph" and _is_near_sparse_table(call.module)
+    """`paddle.optimizer.Momentum`. For a static graph on 2.6, a subclass that also decays sparse embeddings rightly."""
+    # Any file may make the embedding and give it a regularizer. In dygraph mode 1.8.5 refused to decay one.
+    is_at_risk = call.target == "2.6" and training_mode(call) != "dygraph"
     kind = "helpers.DenseDecayMomentum" if is_at_risk else "paddle.optimizer.Momentum"
     return optimizer_form(call, kind, "momentum=momentum, use_nesterov=use_nesterov")
-
-
-def _is_near_sparse_table(module: Module) -> bool:
-    """Whether this file, one that it imports, or one beside it that may import it, asks for sparse gradients."""
-    folder = absolute(module.path).parent
-    beside = map(module.project.imported, module.project.importers(folder, module.path.stem))
-    return any(
-        keyword.arg == "is_sparse" and literal(keyword.value) is not False
-        for start in (module, *filter(None, beside))
-        for other in reachable_modules(start, "is_sparse")
-        for keyword in other.nodes(ast.keyword)
-    )
 
 
 @mapping(
@@ -119,6 +98,7 @@ def adam(call: Call) -> str:
     if isinstance(epsilon, int | float) and epsilon <= _HARMLESS_EPSILON:
         call.note("epsilon now shrinks with the bias correction, which shows only where gradients are as small as it.")
         return optimizer_form(call, "paddle.optimizer.Adam", settings)
+    call.note("for an embedding with `is_sparse`, epsilon acts larger than on 1.8.5 until the bias correction fades.")
     return optimizer_form(call, "helpers.PlainEpsilonAdam", settings)
 
 

@@ -1,7 +1,7 @@
 """Optimizers whose rule Paddle has dropped or changed. Each becomes a small class with the rule of 1.8.5."""
 
 from ..engine import Call, mapping
-from .examples import WITH_DECAY, optimizer_runs, static_run
+from .examples import WITH_DECAY, dygraph_run, optimizer_runs, sparse_run, static_run
 from .optimizer_forms import optimizer_form
 
 
@@ -27,6 +27,13 @@ def lars_momentum(call: Call) -> str:
 @mapping(
     "optimizer.LambOptimizer",
     *optimizer_runs("Lamb(0.05)"),
+    sparse_run("Lamb(0.05)"),
+    dygraph_run(
+        "table = fluid.dygraph.Embedding([10, 6], is_sparse=True)\n"
+        "optimizer = fluid.optimizer.Lamb(0.05, parameter_list=weights + table.parameters())",
+        "layers.reduce_sum(table(ids[:1])).backward()",
+        watch="table.weight.numpy()",
+    ),
     static_run("fluid.optimizer.Lamb(0.1, 0.5, exclude_from_weight_decay_fn=lambda w: w.name == 'p').minimize(loss)"),
 )
 def lamb(call: Call) -> str:

@@ -105,6 +105,12 @@ def test_an_optimizer_whose_rate_may_be_a_variable_spells_out_no_defaults():
     assert text.endswith("_make_optimizer(paddle.optimizer.Adam, learning_rate=rate, beta1=0.5)\n")
 
 
+def test_momentum_is_ready_for_a_sparse_embedding_that_its_file_does_not_show():
+    code = "def make():\n    return fluid.optimizer.Momentum(0.1, 0.9)\n"
+    assert "return _DenseDecayMomentum(" in migrate(code).text
+    assert "return paddle.optimizer.Momentum(" in migrate(code, "3").text
+
+
 def test_static_leftovers_in_a_file_of_dygraph_optimizers_do_not_freeze_its_schedules():
     code = """
         def warm_up():
