@@ -10,7 +10,7 @@ from ..verify.options import VerifyOptions
 from ..verify.verdict import Outcome, Verdict
 
 if TYPE_CHECKING:
-    from ..verify.trials import Laboratory
+    from ..verify.running.trials import Laboratory
 
 Progress = Callable[[str], None]
 
@@ -27,12 +27,12 @@ def verify(
     With `against`, the fluid program that it was migrated from, compare what the two learn. Whatever keeps a program
     from running is a verdict of "could not verify", not an exception. `progress` receives messages for a person.
     """
-    from ..verify import verifications
+    from ..verify.proofs import requests
 
     options = options or VerifyOptions()
     if against is None:
-        return _run("backward", options, progress, lambda lab: verifications.of_script(lab, script))
-    return _run("comparison", options, progress, lambda lab: verifications.of_pair(lab, against, script))
+        return _run("backward", options, progress, lambda lab: requests.of_script(lab, script))
+    return _run("comparison", options, progress, lambda lab: requests.of_pair(lab, against, script))
 
 
 def verify_repair(
@@ -42,18 +42,18 @@ def verify_repair(
 
     `changes` may be empty when `options.entry` is given: the verdict's `suspects` are then what analysis missed.
     """
-    from ..verify import verifications
+    from ..verify.proofs import requests
 
-    return _run("repair", options, progress, lambda lab: verifications.of_repair(lab, changes, rules))
+    return _run("repair", options, progress, lambda lab: requests.of_repair(lab, changes, rules))
 
 
 def verify_migration(
     changes: Mapping[Path, bytes], options: VerifyOptions, progress: Progress | None = None
 ) -> Verdict:
     """Compare the entry as it is, on fluid, with the entry after `changes`, on `options.target`."""
-    from ..verify import verifications
+    from ..verify.proofs import requests
 
-    return _run("comparison", options, progress, lambda lab: verifications.of_migration(lab, changes))
+    return _run("comparison", options, progress, lambda lab: requests.of_migration(lab, changes))
 
 
 def _run(
@@ -63,8 +63,8 @@ def _run(
     verification: Callable[["Laboratory"], Verdict],
 ) -> Verdict:
     # Imported late, like the verifications: commands that verify nothing should not load numpy.
+    from ..verify.running.trials import Laboratory
     from ..verify.runtimes import quiet
-    from ..verify.trials import Laboratory
 
     try:
         with Laboratory(options, progress or quiet) as lab:

@@ -13,8 +13,8 @@ from pathlib import Path
 from measuring import UNFLUID, measure
 from tables import print_head, print_row
 
-from unfluid.verify.releases import REFERENCE, TARGETS
 from unfluid.verify.runtimes import ensure_runtime
+from unfluid.verify.runtimes.releases import REFERENCE, TARGETS
 
 PROGRAMS = Path(__file__).parents[1] / "fixtures" / "migrate"
 LIMIT = 1.5

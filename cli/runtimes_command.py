@@ -17,8 +17,8 @@ def runtimes_command(context: click.Context) -> None:
 @runtimes_command.command("list")
 def _list_runtimes() -> None:
     """Show each runtime, and its interpreter if it is installed."""
-    from ..verify.releases import RELEASES
     from ..verify.runtimes import installed_runtimes
+    from ..verify.runtimes.releases import RELEASES
 
     installed = installed_runtimes()
     for version in RELEASES:
@@ -42,8 +42,8 @@ def _install_runtimes(versions: tuple[str, ...]) -> None:
 @click.argument("versions", nargs=-1, required=True, metavar="VERSION...")
 def _remove_runtimes(versions: tuple[str, ...]) -> None:
     """Remove runtimes, with their variants that have added packages."""
-    from ..verify.releases import TARGETS
     from ..verify.runtimes import remove_runtime
+    from ..verify.runtimes.releases import TARGETS
 
     for version in versions:
         removed = remove_runtime(TARGETS.get(version, version))

@@ -1,1 +1,11 @@
-"""Running the code on real Paddle: runtimes, the probe inside them, and comparison."""
+"""Runs code on real Paddle and judges what it did. Each folder imports only those before it.
+
+probe/      runs inside Paddle, around the user's program, and writes a journal of what happens
+runtimes/   the Paddle releases, and an environment for each
+running/    starts the probe: a `Trial` is one such process, with its journal
+faults/     why a trial's backward pass failed, or would fail on an older Paddle
+comparing/  how far two trials are apart, and where they part
+proofs/     what a user asks for: which trials to run, and the `Verdict` on them
+
+The modules beside them are plain data and text, which load without numpy.
+"""

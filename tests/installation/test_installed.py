@@ -12,7 +12,7 @@ from uv import find_uv_bin
 from kit.runtimes import python_of
 from kit.small_programs import FAULTY, OLD, REPAIR, RULE
 from kit.trees import write_tree
-from unfluid.verify.interpreters import find_interpreter
+from unfluid.verify.runtimes.interpreters import find_interpreter
 
 pytestmark = pytest.mark.install
 

@@ -12,7 +12,7 @@ import pytest
 
 from kit.verifying import STATIC_GRAPH, STATIC_LOOP, write
 from unfluid.api import Outcome, VerifyOptions, verify
-from unfluid.verify.workspace import MAX_COPIED_FILE, MAX_ENTRIES, build_mirror
+from unfluid.verify.running.workspace import MAX_COPIED_FILE, MAX_ENTRIES, build_mirror
 
 LARGE = b"x" * (MAX_COPIED_FILE + 1)
 

@@ -11,7 +11,7 @@ from unfluid.api import Outcome, VerifyOptions, verify
 from unfluid.cli.main import unfluid
 from unfluid.verify import runtimes
 from unfluid.verify.errors import CannotVerify
-from unfluid.verify.releases import nearest_release
+from unfluid.verify.runtimes.releases import nearest_release
 
 
 @pytest.fixture

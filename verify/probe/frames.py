@@ -9,7 +9,7 @@ from functools import lru_cache
 from types import FrameType
 from typing import TYPE_CHECKING, Iterable
 
-from .mirror import is_below
+from .isolation.mirror import is_below
 
 if TYPE_CHECKING:
     from .journal import Stack

@@ -6,14 +6,19 @@ from typing import Any
 
 from .batches import Batches
 from .chance import Chance
-from .dygraph import DygraphObserver
-from .guard import WriteGuard
+from .dygraph.training import DygraphObserver
+from .isolation.guard import WriteGuard
+from .isolation.surroundings import (
+    guard_native_files,
+    keep_on_cpu,
+    refuse_needless_downloads,
+    run_declarative_code_eagerly,
+)
 from .parameters import Parameters
 from .patching import Nesting, find, wrap, wrap_everywhere
 from .session import Session
-from .static import StaticObserver
-from .static_replay import StaticReplay
-from .surroundings import guard_native_files, keep_on_cpu, refuse_needless_downloads, run_declarative_code_eagerly
+from .static.executors import StaticObserver
+from .static.replay import StaticReplay
 from .versions import IS_FLUID, base, framework, in_dygraph, paddle, storage
 
 

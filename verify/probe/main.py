@@ -17,8 +17,8 @@ import types
 from typing import Any
 
 from . import frames
-from .guard import WriteGuard
-from .mirror import mirrored
+from .isolation.guard import WriteGuard
+from .isolation.mirror import mirrored
 from .patching import wrap
 from .plan import Plan
 from .seeding import preserving_draws, seed_fresh_generators, seed_globals

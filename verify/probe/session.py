@@ -14,8 +14,8 @@ import numpy as np
 
 from .coverage import Coverage
 from .frames import parse_stack, user_stack
+from .isolation.mirror import mirrored
 from .journal import CLOSED, Journal, Recording
-from .mirror import mirrored
 from .patching import Nesting
 from .plan import Plan
 

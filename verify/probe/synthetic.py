@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .session import Session
-from .static import lod_tensor
+from .static.executors import lod_tensor
 from .versions import base, core
 
 if TYPE_CHECKING:

@@ -1,0 +1,1 @@
+"""How far two trials are apart, and where they part."""

@@ -1,0 +1,1 @@
+"""Observes dygraph programs."""

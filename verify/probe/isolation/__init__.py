@@ -1,0 +1,1 @@
+"""Keeps the program away from the user's files and from the GPU."""

@@ -1,0 +1,155 @@
+"""Keeps the program's writes inside the mirror, also those by absolute path or through a link to a large file."""
+
+from __future__ import annotations
+
+import builtins
+import functools
+import io
+import os
+import pathlib
+import shutil
+import sys
+import threading
+from importlib import machinery
+from typing import Any, Callable
+
+from ..patching import argument
+from .mirror import is_below, make_private, mirrored, unmirrored
+
+_WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT
+
+
+class WriteGuard:
+    def __init__(self, scratch: str, mirror: str) -> None:
+        self._mirror = mirror
+        self._scratch = scratch
+        self._open_to_writes = [scratch, "/dev", "/proc", os.path.expanduser("~/.cache/paddle")]
+        #: Paths outside the mirror that the program has changed, and so must read from the mirror.
+        self._diverted: set[str] = set()
+        self._thread = threading.local()
+
+    def for_reading(self, path: Any) -> Any:
+        if not self._diverted or not self._applies(path):
+            return path
+        absolute = os.path.abspath(os.fsdecode(path))
+        if is_below(absolute, self._scratch):
+            return path
+        changed = any(is_below(absolute, done) or os.path.dirname(done) == absolute for done in list(self._diverted))
+        return mirrored(self._mirror, absolute) if changed else path
+
+    def for_writing(self, path: Any, content: str = "replace") -> Any:
+        """Where a write to `path` goes. A link there is dropped ("replace"), copied ("keep") or left ("entry")."""
+        if not self._applies(path):
+            return path
+        self._thread.busy = True
+        try:
+            absolute = os.path.abspath(os.fsdecode(path))
+            if not is_below(absolute, self._mirror):
+                if any(is_below(absolute, folder) for folder in self._open_to_writes):
+                    return path
+                self._diverted.add(absolute)
+                absolute = mirrored(self._mirror, absolute)
+            make_private(self._mirror, os.path.dirname(absolute))
+            if content != "entry" and os.path.islink(absolute):
+                self._unshare(absolute, keep=content == "keep")
+            return absolute
+        finally:
+            self._thread.busy = False
+
+    def install(self) -> None:
+        for name in ("stat", "lstat", "listdir", "scandir", "access"):
+            self._hook(os, name, self._read)
+        for name in ("mkdir", "remove", "unlink"):
+            self._hook(os, name, functools.partial(self._write, "entry"))
+        for name in ("chmod", "utime", "truncate"):
+            self._hook(os, name, functools.partial(self._write, "keep"))
+        for name in ("rename", "replace"):
+            self._hook(os, name, self._move)
+        for name in ("symlink", "link"):
+            self._hook(os, name, self._link)
+        self._hook(os, "chdir", self._enter)
+        self._hook(os, "rmdir", self._remove_folder)
+        self._hook(shutil, "rmtree", self._remove_folder)
+        self._hook(os, "open", self._open_descriptor)
+        self._hook(io, "open", self._open)
+        builtins.open = io.open
+
+    def redirect_imports(self, rewritten: list[str]) -> None:
+        """Makes an import through an absolute `sys.path` entry, or of an installed package, find the rewritten file."""
+
+        def find_in_mirror(entry: str) -> Any:
+            folder = os.path.realpath(entry)
+            if is_below(folder, self._scratch) or not any(is_below(file, folder) for file in rewritten):
+                raise ImportError(entry)
+            loaders = [
+                (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
+                (machinery.SourceFileLoader, machinery.SOURCE_SUFFIXES),
+            ]
+            return machinery.FileFinder(mirrored(self._mirror, folder), *loaders)
+
+        sys.path_hooks.insert(0, find_in_mirror)
+        sys.path_importer_cache.clear()
+
+    def _applies(self, path: Any) -> bool:
+        return isinstance(path, (str, bytes, os.PathLike)) and not getattr(self._thread, "busy", False)
+
+    def _unshare(self, link: str, keep: bool) -> None:
+        real = os.path.realpath(link)
+        if os.path.isdir(real):
+            make_private(self._mirror, link)
+        elif not any(is_below(real, folder) for folder in self._open_to_writes):
+            os.unlink(link)
+            if keep and os.path.isfile(real):
+                shutil.copy(real, link)
+
+    def _hook(self, module: Any, name: str, hook: Callable[..., Any]) -> None:
+        original = getattr(module, name)
+        # A partial, unlike a function, does not become a method when a class stores it.
+        hooked = functools.update_wrapper(functools.partial(hook, original), original)
+        setattr(module, name, hooked)
+        accessor = getattr(pathlib, "_NormalAccessor", None)  # before Python 3.11, pathlib keeps its own references
+        if accessor is not None and vars(accessor).get(name) is original:
+            setattr(accessor, name, hooked)
+        for supported in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
+            if original in supported:
+                supported.add(hooked)
+
+    def _read(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+        if args and kwargs.get("dir_fd") is None:
+            args = (self.for_reading(args[0]), *args[1:])
+        return original(*args, **kwargs)
+
+    def _write(self, content: str, original: Any, path: Any, *args: Any, **kwargs: Any) -> Any:
+        return original(self.for_writing(path, content) if kwargs.get("dir_fd") is None else path, *args, **kwargs)
+
+    def _enter(self, original: Any, path: Any) -> None:
+        if self._applies(path) and not is_below(os.path.abspath(os.fsdecode(path)), self._scratch):
+            path = mirrored(self._mirror, os.path.abspath(os.fsdecode(path)))
+        original(path)
+
+    def _move(self, original: Any, src: Any, dst: Any, **kwargs: Any) -> Any:
+        return original(self.for_writing(src, "entry"), self.for_writing(dst, "entry"), **kwargs)
+
+    def _link(self, original: Any, src: Any, dst: Any, *args: Any, **kwargs: Any) -> Any:
+        return original(self.for_reading(src), self.for_writing(dst, "entry"), *args, **kwargs)
+
+    def _remove_folder(self, original: Any, path: Any, *args: Any, **kwargs: Any) -> Any:
+        if kwargs.get("dir_fd") is None:
+            path = self.for_writing(path, "entry")
+            if os.path.islink(path) and os.path.isdir(unmirrored(self._mirror, os.fsdecode(path))):
+                path = self.for_writing(path)
+        return original(path, *args, **kwargs)
+
+    def _open(self, original: Any, file: Any, *args: Any, **kwargs: Any) -> Any:
+        mode = argument(args, kwargs, 0, "mode") or "r"
+        if "w" in mode:
+            return original(self.for_writing(file), *args, **kwargs)
+        return original(
+            self.for_writing(file, "keep") if set(mode) & set("ax+") else self.for_reading(file), *args, **kwargs
+        )
+
+    def _open_descriptor(self, original: Any, path: Any, flags: int, *args: Any, **kwargs: Any) -> Any:
+        if kwargs.get("dir_fd") is None:
+            content = "replace" if flags & os.O_TRUNC else "keep"
+            path = self.for_writing(path, content) if flags & _WRITE_FLAGS else self.for_reading(path)
+        return original(path, flags, *args, **kwargs)

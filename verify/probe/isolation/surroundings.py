@@ -1,0 +1,107 @@
+"""Makes any program run on one CPU, with the same random draws each time, and save only into the mirror."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from ..frames import called_by_user
+from ..patching import around, find, replace_everywhere, wrap, wrap_everywhere
+from ..session import Session
+from ..versions import IS_FLUID, Tensor, base, core, paddle
+from .guard import WriteGuard
+
+
+def keep_on_cpu(session: Session) -> None:
+    def cpu_place(cls: type, *args: Any) -> Any:
+        session.note("The program asks for a GPU; it ran on the CPU.")
+        return core.CPUPlace()
+
+    def one_place(original: Any, *args: Any, **kwargs: Any) -> Any:
+        return [core.CPUPlace()]
+
+    def has_cuda(original: Any) -> bool:
+        if not called_by_user():
+            return False
+        session.journal.write("asked for cuda")
+        return session.plan.pretend_cuda
+
+    def parallel_executor(original: Any, self: Any, *args: Any, **kwargs: Any) -> Any:
+        kwargs.pop("use_cuda", None)
+        return original(self, False, *args[1:], **kwargs)
+
+    # Classes, so that Paddle's `isinstance` checks still run.
+    places = [
+        (getattr(core, name), type(name, (), {"__new__": cpu_place})) for name in ("CUDAPlace", "CUDAPinnedPlace")
+    ]
+    hooks: list[tuple[Any, Any]] = [
+        (base.cuda_places, one_place),
+        (base.cpu_places, one_place),
+        (core.is_compiled_with_cuda, has_cuda),
+        (find(base, "is_compiled_with_cuda"), has_cuda),
+        (find(paddle, "is_compiled_with_cuda"), has_cuda),
+        (find(paddle, "set_device"), lambda original, device: original("cpu")),
+    ]
+    replace_everywhere(places + [(old, around(old, hook)) for old, hook in hooks if old is not None])
+    core.get_cuda_device_count = lambda: 1
+    if IS_FLUID:
+        wrap(base.ParallelExecutor, "__init__", parallel_executor)
+    else:
+        paddle.set_device("cpu")
+        paddle.seed(session.plan.seed + 1)
+        Tensor.cuda = lambda self, *args, **kwargs: self
+
+
+def run_declarative_code_eagerly() -> None:
+    """Inside a program that `to_static` compiles, nothing can be observed."""
+    if not IS_FLUID:
+        paddle.jit.enable_to_static(False)
+    elif find(base.dygraph, "ProgramTranslator.enable"):
+        base.dygraph.ProgramTranslator().enable(False)
+
+
+def guard_native_files(guard: WriteGuard) -> None:
+    """Paddle's C++ opens these files itself, out of the guard's sight."""
+
+    def saving(position: int) -> Any:
+        return lambda original, *args, **kwargs: original(*_with_path(args, position, guard.for_writing), **kwargs)
+
+    def loading(position: int) -> Any:
+        return lambda original, *args, **kwargs: original(*_with_path(args, position, guard.for_reading), **kwargs)
+
+    hooks = {
+        "save_func": saving(2),
+        "save_combine_func": saving(2),
+        "serialize_pir_program": saving(1),
+        "save_lod_tensor": saving(1),
+        "save_dense_tensor": saving(1),
+        "save_selected_rows": saving(1),
+        "_save_static_dict": saving(0),
+        "_save_dygraph_dict": saving(0),
+        "load_func": loading(0),
+        "load_combine_func": loading(0),
+        "deserialize_pir_program": loading(0),
+        "load_lod_tensor": loading(1),
+        "load_dense_tensor": loading(1),
+        "load_selected_rows": loading(1),
+    }
+    wrap_everywhere(*((find(core, name), hook) for name, hook in hooks.items()))
+
+
+def refuse_needless_downloads(session: Session) -> None:
+    """Once a static graph is built, synthetic data serves in place of a data set that is not yet cached."""
+    common = find(paddle, "dataset.common")
+
+    def download(original: Any, url: str, module_name: str, md5sum: Any, save_name: str | None = None) -> Any:
+        cached = os.path.join(common.DATA_HOME, module_name, save_name or url.split("/")[-1])
+        if session.passes and not os.path.exists(cached):
+            raise FileNotFoundError(f"the data set {module_name!r} has not been downloaded")
+        return original(url, module_name, md5sum, save_name)
+
+    wrap_everywhere((find(common, "download"), download))
+
+
+def _with_path(args: tuple[Any, ...], position: int, redirect: Any) -> tuple[Any, ...]:
+    return tuple(
+        redirect(item) if index == position and isinstance(item, str) else item for index, item in enumerate(args)
+    )

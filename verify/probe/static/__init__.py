@@ -1,0 +1,1 @@
+"""Observes static graphs."""

@@ -1,0 +1,124 @@
+"""Static programs in Paddle 3's default mode, where values have no names."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..frames import parse_stack
+from ..graph import Graph, Node, Value
+from ..isolation.guard import WriteGuard
+from ..versions import dtype_name, paddle
+
+_MARK = "unfluid_mark"
+
+
+class PirProgram:
+    def __init__(self, program: Any) -> None:
+        self.program = program
+        self._block = program.global_block()
+
+    def mark(self, value: Any, number: int, dense_like: Any = None) -> None:
+        """Copies a value by an operator whose attribute survives cloning."""
+        with paddle.static.program_guard(self.program):
+            if dense_like is not None and value.is_selected_row_type():
+                copy = paddle._C_ops.add_n([paddle.zeros_like(dense_like), value])
+            else:
+                copy = paddle.assign(value)
+        copy.get_defining_op().set_int_attr(_MARK, number)
+
+    def marks(self) -> dict[int, Any]:
+        return {op.attrs()[_MARK]: op.result(0) for op in self._block.ops if op.has_attr(_MARK)}
+
+    def initialises(self) -> set[str]:
+        return {op.attrs()["parameter_name"] for op in self._block.ops if op.name() == "builtin.set_parameter"}
+
+    def uses(self) -> set[str]:
+        return {op.attrs()["parameter_name"] for op in self._block.ops if op.name() == "builtin.parameter"}
+
+    def reader_outputs(self) -> list[str]:
+        return []
+
+    def inputs(self) -> list[tuple[str, str, list[int], int]]:
+        found = [op.result(0) for op in self._block.ops if op.name() == "pd_op.data"]
+        return [(value.name, dtype_name(value.dtype), list(value.shape), 0) for value in found if not value.persistable]
+
+    def without_readers(self) -> PirProgram:
+        return self
+
+    def for_evaluation(self, loss: Any) -> tuple[PirProgram, Any]:
+        """Call it before the backward pass is appended."""
+        mapping = paddle.pir.IrMapping()
+        clone = self.program.clone(mapping)
+        vars(clone).pop("lr_scheduler", None)
+        _set_is_test(clone.global_block())
+        return PirProgram(clone), mapping.look_up(loss)
+
+    def guard_files(self, guard: WriteGuard) -> None:
+        """Here Paddle saves and loads through functions, which are guarded where they are defined."""
+
+    def graph(self, roots: list[Any], parameters: Any, inner_blocks: bool = False) -> tuple[Graph, dict[int, Any]]:
+        """The forward graph, and what to fetch for each of its values."""
+        graph = Graph()
+        indices: dict[Any, int] = {}
+        results: dict[int, Any] = {}
+        roots = [root for root in roots if isinstance(root, paddle.pir.Value)]
+        last = max((index for index, op in enumerate(self._block.ops) if _makes_any(op, roots)), default=-1)
+        for op in self._block.ops[: last + 1]:
+            inputs = [indices[value.id] for value in _operands(op) if value.id in indices]
+            outputs = []
+            for result in op.results():
+                if not result.initialized():
+                    continue
+                dense = result.is_dense_tensor_type()
+                value = Value(dtype_name(result.dtype) if dense else "", dense and bool(result.stop_gradient))
+                if op.name() == "builtin.parameter":
+                    value.parameter = op.attrs()["parameter_name"]
+                indices[result.id] = graph.add(value)
+                outputs.append(indices[result.id])
+                if dense and not result.persistable and op.name() != "pd_op.data":
+                    results[indices[result.id]] = result
+            if op.name() not in ("builtin.parameter", "pd_op.data"):
+                stack = parse_stack(op.callstack) if op.has_attr("op_callstack") else []
+                graph.nodes.append(Node(op.name().partition(".")[2], stack, {"": inputs}, {"": outputs}))
+        # An attribute that became an operator of its own belongs to the line that follows it.
+        for node, following in reversed(list(zip(graph.nodes, graph.nodes[1:]))):
+            node.stack = node.stack or following.stack
+        graph.roots = [indices[root.id] for root in roots if root.id in indices]
+        used = {value for node in graph.nodes for value in node.read}.union(graph.roots)
+        return graph, {index: result for index, result in results.items() if index in used}
+
+    def gradient_operators(self) -> list[dict[str, Any]]:
+        return []
+
+    def results(self) -> list[Any]:
+        """The floating-point values that no operator reads."""
+        last = [op for op in self._block.ops if op.num_operands() and all(each.use_empty() for each in op.results())]
+        found = [each for op in last for each in op.results() if each.initialized() and each.is_dense_tensor_type()]
+        return [each for each in found if not each.persistable and "float" in dtype_name(each.dtype)]
+
+    def loss_of(self, mark: Any) -> Any:
+        return mark.get_defining_op().operand_source(0)
+
+    def is_state(self, fetched: Any) -> bool:
+        """Whether a fetch is of a parameter, a gradient or other state, which is compared in its own right."""
+        if not isinstance(fetched, paddle.pir.Value):
+            return True
+        return bool(fetched.persistable or fetched.get_defining_op().name().endswith("_grad"))
+
+
+def _makes_any(op: Any, values: list[Any]) -> bool:
+    return any(result.is_same(value) for result in op.results() for value in values)
+
+
+def _operands(op: Any) -> list[Any]:
+    """What an operator reads, with what the operators in its branches or loop body read."""
+    inner = [value for block in op.blocks() for inner_op in block.ops for value in _operands(inner_op)]
+    return [value for value in op.operands_source() if value.initialized()] + inner
+
+
+def _set_is_test(block: Any) -> None:
+    for op in block.ops:
+        if op.has_attr("is_test"):
+            op.set_bool_attr("is_test", True)
+        for inner in op.blocks():
+            _set_is_test(inner)

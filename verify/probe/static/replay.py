@@ -1,0 +1,86 @@
+"""After the last compared step, runs its batch through static programs in evaluation mode."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ..frames import called_by_user
+from ..graph import describe
+from ..parameters import Parameters
+from ..patching import argument, find, wrap, wrap_everywhere
+from ..session import Session
+from ..versions import base, core, paddle, read
+from .executors import view
+
+if TYPE_CHECKING:
+    from .executors import Program
+
+
+class StaticReplay:
+    """Install it before the static observer, whose hook on executors it must not pass through."""
+
+    def __init__(self, session: Session, parameters: Parameters) -> None:
+        self._session = session
+        self._parameters = parameters
+        self._run_plainly = base.Executor.run
+        #: The programs that the user's code built or cloned, among which are those that it will evaluate with.
+        self._built: list[Any] = []
+
+    def install(self) -> None:
+        for program in filter(None, (base.framework.Program, find(paddle, "pir.Program"))):
+            wrap(program, "clone", self._clone)
+        guards = {base.program_guard, find(paddle, "static.program_guard")}
+        wrap_everywhere(*((guard, self._program_guard) for guard in guards))
+        self._session.finishers += [self._replay_training_programs, self._run_own_programs]
+
+    def _clone(self, original: Any, program: Any, *args: Any, **kwargs: Any) -> Any:
+        clone = original(program, *args, **kwargs)
+        if called_by_user() and not self._session.in_hook:
+            # The clone is what will be run; what it was made from may still be in training mode.
+            self._built = [each for each in self._built if each is not program] + [clone]
+        return clone
+
+    def _program_guard(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+        program = argument(args, kwargs, 0, "main_program")
+        if called_by_user() and not self._session.in_hook and all(each is not program for each in self._built):
+            self._built.append(program)
+        return original(*args, **kwargs)
+
+    def _replay_training_programs(self) -> None:
+        for each in self._session.passes:
+            if each.evaluation is not None and each.latest is not None:
+                program, loss = each.evaluation
+                self._evaluate(program.without_readers(), [loss], *each.latest, name="loss", stack=each.stack)
+
+    def _run_own_programs(self) -> None:
+        """Its own evaluation lies beyond the last step. This shows whether that would use the trained weights."""
+        ran = [each.latest for each in self._session.passes if each.latest is not None]
+        feed = {name: value for _, batch in ran for name, value in batch.items()}
+        for built in list(self._built) if ran else ():
+            program = view(built)
+            inputs = program.without_readers().inputs()
+            if program.marks() or not inputs or not all(name in feed for name, *_ in inputs):
+                continue
+            program = program.without_readers()
+            results = program.results()
+            if results and not program.uses().isdisjoint(self._parameters.by_label):
+                try:
+                    self._evaluate(
+                        program, results, ran[-1][0], feed, name="the evaluation program", stack=[], own=True
+                    )
+                except Exception:  # it was not made for this batch
+                    continue
+
+    def _evaluate(self, program: Program, results: list[Any], scope: Any, feed: dict[str, Any], **fields: Any) -> None:
+        session = self._session
+        graph, traced = program.graph(results, self._parameters.by_label) if session.tracing else (None, {})
+        feed = {name: feed[name] for name, *_ in program.inputs() if name in feed}
+        with base.framework._dygraph_guard(None), session.phase("evaluation"):
+            executor, fetches = base.Executor(core.CPUPlace()), [*results, *traced.values()]
+            fetched = self._run_plainly(executor, program.program, feed, fetches, scope=scope, return_numpy=False)
+        arrays = [read(tensor) for tensor in fetched]
+        for index, array in zip(traced, arrays[len(results) :]):
+            if graph is not None and array is not None:
+                describe(graph.values[index], array)
+        outputs = [session.journal.save(array) for array in arrays[: len(results)] if array is not None]
+        session.observe("evaluation", outputs=outputs, graph=graph and graph.to_json(), **fields)

@@ -1,0 +1,75 @@
+"""The four things that can be verified, each with its choice of code and runtimes."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from ..comparing.known import check_accepted
+from ..running.code import Code
+from ..running.entries import entry_of, parse_entry
+from ..running.trials import Laboratory, Side
+from ..runtimes import own_runtime
+from ..runtimes.releases import has_fluid
+from ..verdict import Verdict
+from .backward import verify_backward
+from .choosing import (
+    fluid_version,
+    managed_runtime,
+    original_version,
+    sole_runtime,
+    stated_version,
+    substitution_note,
+    target_version,
+    uses_fluid,
+)
+from .migration import compare_programs
+from .repair import verify_repaired
+
+_NO_FLUID = re.compile(r"No module named 'paddle\.fluid|'paddle' has no attribute 'fluid'|name 'fluid' from 'paddle'")
+
+
+def of_script(lab: Laboratory, script: str | Path) -> Verdict:
+    return _alone(lab, Code(parse_entry(script)))
+
+
+def of_pair(lab: Laboratory, original: str | Path, new: str | Path) -> Verdict:
+    before = Code(parse_entry(original))
+    after = Code(parse_entry(new), base=before)
+    return _compare(lab, before, after)
+
+
+def of_repair(lab: Laboratory, changes: Mapping[Path, bytes], rules: Collection[str]) -> Verdict:
+    before = Code(entry_of(changes, lab.options))
+    return verify_repaired(lab, before, Code(before.entry, changes, before), rules) if changes else _alone(lab, before)
+
+
+def of_migration(lab: Laboratory, changes: Mapping[Path, bytes]) -> Verdict:
+    before = Code(entry_of(changes, lab.options))
+    return _compare(lab, before, Code(before.entry, changes, before)) if changes else _alone(lab, before)
+
+
+def _alone(lab: Laboratory, code: Code) -> Verdict:
+    code.runnable_files()  # a file that cannot run is reported before any runtime is installed for it
+    if not uses_fluid(code):
+        side = Side("script", code, sole_runtime(target_version(lab.options), lab.options, lab.progress))
+        verdict = verify_backward(lab, side, None)
+        failure = verdict.runs[0].failure
+        # An import that its name does not reveal may still lead to fluid.
+        if lab.options.python or not (failure and _NO_FLUID.search(failure.error)):
+            return verdict
+    side = Side("script", code, sole_runtime(fluid_version(code, lab.options), lab.options, lab.progress))
+    return verify_backward(lab, side, stated_version(code, lab.options))
+
+
+def _compare(lab: Laboratory, before: Code, after: Code) -> Verdict:
+    options = lab.options
+    check_accepted(options.accept)
+    before.runnable_files()
+    after.runnable_files()
+    own = own_runtime(options.python) if options.python else None
+    old, new = (own, None) if own and has_fluid(own.version) else (None, own)
+    old = old or managed_runtime(original_version(before, options), options, lab.progress)
+    new = new or managed_runtime(target_version(options), options, lab.progress)
+    verdict = compare_programs(lab, Side("original", before, old), Side("new", after, new))
+    return replace(verdict, notes=(*substitution_note(stated_version(before, options), old), *verdict.notes))

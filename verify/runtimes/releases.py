@@ -1,0 +1,66 @@
+"""The Paddle releases that can be installed, and the pins with which each works."""
+
+from dataclasses import dataclass
+
+from packaging.version import InvalidVersion, Version
+
+from ..errors import CannotVerify
+
+REFERENCE = "1.8.5"
+TARGETS = {"2.6": "2.6.2", "3": "3.3.1"}
+
+_FLUID_PINS = ("protobuf<3.21", "numpy<1.20", "setuptools")
+# Paddle 1.x imports OpenCV, whose default build needs X11 and OpenGL libraries.
+_HEADLESS_OPENCV = "opencv-python-headless<=4.2.0.32"
+_MODERN_PYTHONS = ("3.11", "3.12", "3.10", "3.9")
+
+
+@dataclass(frozen=True)
+class Release:
+    version: str
+    paddle: str
+    pythons: tuple[str, ...]
+    pins: tuple[str, ...]
+
+
+RELEASES = {
+    release.version: release
+    for release in (
+        Release("1.6.1", "paddlepaddle-tiny==1.6.1", ("3.7",), _FLUID_PINS),
+        Release("1.7.1", "paddlepaddle-gpu==1.7.1.post107", ("3.7",), (*_FLUID_PINS, _HEADLESS_OPENCV)),
+        Release("1.8.3", "paddlepaddle-gpu==1.8.3.post107", ("3.7",), (*_FLUID_PINS, _HEADLESS_OPENCV)),
+        Release("1.8.5", "paddlepaddle==1.8.5", ("3.8", "3.7"), (*_FLUID_PINS, _HEADLESS_OPENCV)),
+        Release("2.0.0b0", "paddlepaddle-gpu==2.0.0b0", ("3.7",), (*_FLUID_PINS, _HEADLESS_OPENCV)),
+        Release("2.6.2", "paddlepaddle==2.6.2", _MODERN_PYTHONS, ("setuptools",)),
+        Release("3.3.1", "paddlepaddle==3.3.1", (*_MODERN_PYTHONS, "3.13"), ("setuptools",)),
+    )
+}
+
+# Each release stands for the versions below its bound: those that have the same faults.
+_BOUNDS = (
+    ("1.7", "1.6.1"),
+    ("1.8", "1.7.1"),
+    ("1.8.4", "1.8.3"),
+    ("2.0.0a0", "1.8.5"),
+    ("2.0.0rc0", "2.0.0b0"),
+    ("3.0.0a0", "2.6.2"),
+)
+
+
+def parse_version(version: str) -> Version:
+    try:
+        return Version(version)
+    except InvalidVersion:
+        raise CannotVerify(f"{version!r} is not a Paddle version; these can be run: {', '.join(RELEASES)}") from None
+
+
+def nearest_release(version: str) -> Release:
+    """The installable release that behaves most like `version`, which may be partial, such as "1.8" or "3"."""
+    wanted = parse_version(version)
+    if not wanted.is_prerelease and wanted.release in ((1,), (1, 8)):
+        return RELEASES[REFERENCE]
+    return RELEASES[next((release for bound, release in _BOUNDS if wanted < Version(bound)), TARGETS["3"])]
+
+
+def has_fluid(version: str) -> bool:
+    return parse_version(version) < Version("2.5")
