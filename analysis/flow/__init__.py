@@ -1,4 +1,10 @@
 """Tensor dataflow: an abstract interpreter turns a file into the graph that its code would build.
 
-`entries.trace_of` runs a file and gives a `graph.Trace`; `gradients` says what a backward pass does in it.
+`entries.trace_of` runs a file and gives a `graph.Trace`. `flags` says which of its tensors are stopped, and `gradients`
+where each backward pass goes. The rest is the interpreter:
+
+- `values`, `state`: what a variable can hold, and the state of one run.
+- `statements`, `expressions`, `arithmetic`, `scalars`, `calls`, `objects`, `containers`, `python_calls`: Python.
+- `paddle_calls`, `layers`, `operators`, `dtypes`: Paddle's functions, its classes, and tables of what they do.
+- `building`: adding to the trace. `relevance`: which code need not be run.
 """

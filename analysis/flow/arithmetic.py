@@ -2,7 +2,7 @@
 
 import ast
 
-from . import building, containers, operators, scalars
+from . import building, containers, dtypes, operators, scalars
 from .graph import Site, Tensor
 from .state import Run
 from .values import CONSTANTS, Argument, Choice, Items, Table, Unknown, Value, plain
@@ -29,10 +29,7 @@ def binary(run: Run, operator: ast.operator, left: Argument, right: Argument, si
     if _is_list(first) or _is_list(second):
         if kind is not ast.Mult:
             return containers.concatenated(run, first, second)
-        items, times = (first, second) if _is_list(first) else (second, first)
-        if isinstance(times, int) and times <= _LONGEST_REPEAT:
-            return containers.concatenated(run, *[items] * times)
-        return Items(containers.concatenated(run, items, items).values, False)
+        return _repeated(run, first, second) if _is_list(first) else _repeated(run, second, first)
     sides = [side for side in (left, right) if building.may_be_tensor(side.value)]
     name = _ELEMENTWISE.get(kind, operators.UNKNOWN)
     # Fluid turns these into one `scale`, whose backward op old Paddle can prune.
@@ -65,6 +62,12 @@ def compare(run: Run, operator: ast.cmpop, left: Argument, right: Argument, site
     return building.apply_if_tensor(run, operators.COMPARISON, site, dict(zip("xy", sides, strict=False)))
 
 
+def _repeated(run: Run, items: Value, times: Value) -> Items:
+    if isinstance(times, int) and times <= _LONGEST_REPEAT:
+        return containers.concatenated(run, *[items] * times)
+    return Items(containers.concatenated(run, items, items).values, is_exact=False)
+
+
 def _is_list(value: Value) -> bool:
     if isinstance(value, Choice):
         return any(isinstance(option, Items) for _, option in value.options)
@@ -88,8 +91,8 @@ def _is_same(first: Value, second: Value) -> Value:
 
 
 def _is_equal(first: Value, second: Value) -> Value:
-    if building.is_var_type(first) and building.is_var_type(second):
-        return building.dtype_named(first) == building.dtype_named(second)
+    if dtypes.is_var_type(first) and dtypes.is_var_type(second):
+        return dtypes.named(first) == dtypes.named(second)
     if isinstance(first, Unknown) and isinstance(second, CONSTANTS):
         return first.parts.setdefault(("==", second), plain())
     return plain()

@@ -3,47 +3,20 @@
 import ast
 from collections.abc import Iterator, Mapping
 
-from . import operators
+from . import dtypes, operators
 from .graph import Backward, FlagWrite, Guard, Mode, Op, Operand, Role, Site, Tensor
 from .state import Run
-from .values import Argument, Choice, Instance, Items, Library, NameOf, Unknown, Value, options_of, tensors_in
+from .values import Argument, Choice, Instance, Items, NameOf, Unknown, Value, options_of, tensors_in
 
-_DTYPES = {
-    **{name: name for name in ("bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64")},
-    "fp16": "float16",
-    "fp32": "float32",
-    "fp64": "float64",
-    "float": "float64",
-    "double": "float64",
-    "int": "int64",
-    "long": "int64",
-    "bool_": "bool",
-}
-_VAR_TYPE = "fluid.core.VarDesc.VarType."
 _LONGEST_DEFERRAL = 4
-
-
-def dtype_named(value: Value) -> str | None:
-    """The dtype that `"int32"`, `np.int32` or `VarType.INT32` means."""
-    if isinstance(value, Library):
-        value = value.name.rpartition(".")[2].lower()
-    return _DTYPES.get(value) if isinstance(value, str) else None
-
-
-def dtype_value(dtype: str | None) -> Value:
-    return Library(_VAR_TYPE + dtype.upper().replace("FLOAT", "FP")) if dtype else Unknown(is_plain=True)
-
-
-def is_var_type(value: Value) -> bool:
-    return isinstance(value, Library) and ".VarType." in value.name
 
 
 def new_op(run: Run, name: str, site: Site) -> Op:
     is_traced = run.mode is Mode.STATIC or not (run.untraced or run.narrow(run.switches["training"]) is False)
-    return Op(name, site, 0, run.guard, run.mode, run.activation, is_traced)
+    return Op(name, site, time=0, guard=run.guard, mode=run.mode, activation=run.activation, is_traced=is_traced)
 
 
-def finish(run: Run, op: Op, dtype: str | None, born_stopped: bool | None) -> Tensor:
+def finish(run: Run, op: Op, dtype: str | None, *, born_stopped: bool | None) -> Tensor:
     """Give the operator an output. Its inputs must be in the trace by now."""
     if not op.outputs:
         op.time = run.tick()
@@ -52,15 +25,16 @@ def finish(run: Run, op: Op, dtype: str | None, born_stopped: bool | None) -> Te
     return op.outputs[-1]
 
 
-def source(run: Run, name: str, site: Site, dtype: str | None, born_stopped: bool | None) -> Tensor:
-    return finish(run, new_op(run, name, site), dtype, born_stopped)
+def source(run: Run, name: str, site: Site, dtype: str | None, *, born_stopped: bool | None) -> Tensor:
+    """A tensor from an operator without inputs."""
+    return finish(run, new_op(run, name, site), dtype, born_stopped=born_stopped)
 
 
 def parameter(run: Run, site: Site, attribute: Value, dtype: str | None = "float32") -> Tensor:
     """A parameter as a `ParamAttr`, a name or an initializer describes it."""
     settings = attribute.attributes if isinstance(attribute, Instance) else {"name": attribute}
     is_frozen = settings.get("trainable") is False and run.mode is Mode.STATIC  # Dygraph still differentiates it.
-    tensor = source(run, operators.PARAMETER, site, dtype, is_frozen)
+    tensor = source(run, operators.PARAMETER, site, dtype, born_stopped=is_frozen)
     run.parameters.append(tensor)
     give_name(run, tensor, settings.get("name"))
     return tensor
@@ -75,7 +49,7 @@ def as_tensor(run: Run, value: Value, site: Site) -> Tensor | None:
     """The tensor that a value must be, given the use that is made of it."""
     if isinstance(value, Unknown):
         if not value.tensor:
-            value.tensor = value.make() if value.make else source(run, operators.UNKNOWN, site, None, None)
+            value.tensor = value.make() if value.make else source(run, operators.UNKNOWN, site, None, born_stopped=None)
         return value.tensor
     return value if isinstance(value, Tensor) else None
 
@@ -101,10 +75,10 @@ def apply(run: Run, name: str, site: Site, arguments: Mapping[str, Argument], dt
     for operand in op.operands:
         operand.tensor.uses.append(operand)
     if "dtype" in arguments:
-        dtype = dtype_named(arguments["dtype"].value)
+        dtype = dtypes.named(arguments["dtype"].value)
     else:
         dtype = dtype or operators.RESULT_DTYPES.get(name) or _inherited_dtype(op)
-    return finish(run, op, dtype, None if name == operators.UNKNOWN else name in operators.BORN_STOPPED)
+    return finish(run, op, dtype, born_stopped=None if name == operators.UNKNOWN else name in operators.BORN_STOPPED)
 
 
 def apply_if_tensor(run: Run, name: str, site: Site, arguments: Mapping[str, Argument]) -> Value:
@@ -112,7 +86,7 @@ def apply_if_tensor(run: Run, name: str, site: Site, arguments: Mapping[str, Arg
     values = [argument.value for argument in arguments.values()]
     if any(map(is_tensor, values)):
         return apply(run, name, site, arguments)
-    dtype = dtype_named(arguments["dtype"].value) if "dtype" in arguments else None
+    dtype = dtypes.named(arguments["dtype"].value) if "dtype" in arguments else None
     if not any(map(may_be_tensor, values)):
         return Unknown(is_plain=True, dtype="bool" if name == operators.COMPARISON else dtype)
     unknowns = [option for value in values for _, option in options_of(value) if isinstance(option, Unknown)]
@@ -140,7 +114,7 @@ def set_flag(run: Run, owner: Value, value: Value, site: Site) -> None:
 
 
 def differentiate(run: Run, api: str, site: Site, loss: Value, sources: Value = None, excluded: Value = None) -> None:
-    backward = Backward(site, 0, _all_as_tensors(run, loss, site), api=api, activation=run.activation)
+    backward = Backward(site, time=0, roots=_all_as_tensors(run, loss, site), api=api, activation=run.activation)
     if sources is not None:
         backward.sources = _all_as_tensors(run, sources, site)
     members = [option for _, group in options_of(excluded) if isinstance(group, Items) for option in group.values]
@@ -158,6 +132,7 @@ def _all_as_tensors(run: Run, value: Value, site: Site) -> list[Tensor]:
 
 
 def _members(value: Value) -> Iterator[tuple[Guard, int | None, Value]]:
+    """Each thing that an argument may be or hold, with its conditions and its position if it is in a list."""
     for guard, option in options_of(value):
         if isinstance(option, Items):
             for position, item in enumerate(option.values):
@@ -184,13 +159,13 @@ def _operands(run: Run, op: Op, key: str, argument: Argument) -> Iterator[Operan
 
 def _inherited_dtype(op: Op) -> str | None:
     """That of the first argument, if all its possible values agree."""
-    inputs = [operand for operand in op.operands if operand.role is not Role.SETTING]
+    inputs = op.inputs
     if not inputs or op.name == operators.UNKNOWN:
         return None
     if any(operand.tensor.op.name == operators.PARAMETER and operand.site is None for operand in inputs):
         return "float32"
     first = next((operand for operand in inputs if operand.role is Role.GRADIENT), inputs[0])
-    dtypes = {operand.tensor.dtype for operand in op.given(first.parameter)}
-    if first.item is not None:
-        dtypes.discard(None)
-    return dtypes.pop() if len(dtypes) == 1 else None
+    possible = {operand.tensor.dtype for operand in op.given(first.parameter)}
+    if first.item is not None:  # The items of a list have one dtype, so any that is known tells it.
+        possible.discard(None)
+    return possible.pop() if len(possible) == 1 else None

@@ -17,8 +17,8 @@ from . import (
     scalars,
     statements,
 )
-from .graph import Activation, Site, Tensor
-from .state import Run
+from .graph import Activation, Site, Tensor, call_stack
+from .state import Run, Store
 from .values import (
     MISSING,
     Argument,
@@ -79,16 +79,11 @@ def call_method(run: Run, receiver: Value, name: str, call: Call) -> Value:
         return plain() if call.keywords else scalars.call_string_method(receiver, name, call.values())
     if isinstance(receiver, Unknown) and receiver.is_plain and name != "astype":
         return Unknown(is_plain=True, dtype=receiver.dtype)
-    is_tensor_method = name in ("astype", "detach", "numpy") or (name == "backward" and not call.values())
-    if isinstance(receiver, Unknown) and receiver.is_batch and fluid_api.signature(f"fluid.layers.{name}"):
-        is_tensor_method = True
-    if isinstance(receiver, Tensor) or (isinstance(receiver, Unknown) and (receiver.tensor or is_tensor_method)):
+    if isinstance(receiver, Tensor) or (isinstance(receiver, Unknown) and _is_called_as_tensor(receiver, name, call)):
         return paddle_calls.call_tensor_method(run, receiver, name, call)
     run.trace.unresolved.add(name)
-    if name == "eval" and not call.values():
-        run.store(run.switches, "training", False)
-    elif name == "train" and not call.values():
-        run.store(run.switches, "training", True)
+    if name in ("train", "eval") and not call.values():
+        run.store(run.switches, "training", name == "train")
     return layers.call_any_method(run, receiver, name, call)
 
 
@@ -106,7 +101,8 @@ def call_unknown(run: Run, call: Call) -> Value:
 
 def enter(run: Run, function: Function, call: Call, *, is_entry: bool = False) -> Value:
     node, module = function.node, function.frame.module
-    if relevance.is_data_function(module, node) if is_entry else relevance.is_data_call(function, call):
+    only_handles_data = relevance.is_data_function(module, node) if is_entry else relevance.is_data_call(function, call)
+    if only_handles_data:
         return plain()
     if _is_too_costly(run, function):
         run.trace.skipped.add(Site(module, node))
@@ -116,7 +112,8 @@ def enter(run: Run, function: Function, call: Call, *, is_entry: bool = False) -
     run.notice(module)
     run.steps_left -= 1
     frame = Frame(module, module.index.opened_by[node], function.frame, run.journal, function)
-    _bind(run, frame, function, call)
+    _bind_arguments(frame.variables, function, call)
+    _bind_omitted(run, frame.variables, function, call)
     is_untraced = function.is_untraced or "no_grad" in objects.decorators(node)
     outer = run.activation, run.guard
     run.activation = Activation(Site(module, node), None if is_entry else call.site, run.activation)
@@ -130,7 +127,7 @@ def enter(run: Run, function: Function, call: Call, *, is_entry: bool = False) -
     run.calls_deep -= 1
     run.activation, run.guard = outer
     if frame.yields is not None:
-        return Items(frame.yields, False)
+        return Items(frame.yields, is_exact=False)
     return run.join((guard - run.guard, value) for guard, value in frame.returns)
 
 
@@ -143,9 +140,17 @@ def instantiate(run: Run, cls: Class, call: Call, *, is_entry: bool = False) -> 
         layers.construct(run, instance, instance.base, call)
     else:  # A dataclass or a named tuple, if it declares fields.
         declared = (line.target for line in cls.node.body if isinstance(line, ast.AnnAssign))
-        if not _fill(instance, [target.id for target in declared if isinstance(target, ast.Name)], call):
+        if fields := [target.id for target in declared if isinstance(target, ast.Name)]:
+            _fill(instance, fields, call)
+        else:
             run.escape(call.values())
     return instance
+
+
+def _is_called_as_tensor(receiver: Unknown, method: str, call: Call) -> bool:
+    if receiver.tensor or method in ("astype", "detach", "numpy") or (method == "backward" and not call.values()):
+        return True
+    return receiver.is_batch and fluid_api.signature(f"fluid.layers.{method}") is not None
 
 
 def _call_object(run: Run, callee: Value, call: Call) -> Value:
@@ -174,10 +179,9 @@ def _call_object(run: Run, callee: Value, call: Call) -> Value:
     return call_unknown(run, call)
 
 
-def _fill(record: Instance, fields: list[str], call: Call) -> bool:
+def _fill(record: Instance, fields: list[str], call: Call) -> None:
     for position, name in enumerate(fields):
         record.children.values.append(record.attributes.setdefault(name, call.get(position, name, Unknown())))
-    return bool(fields)
 
 
 def _is_too_costly(run: Run, function: Function) -> bool:
@@ -187,15 +191,12 @@ def _is_too_costly(run: Run, function: Function) -> bool:
         # A file that may lead to no training is not worth the whole project; each other file has its own turn.
         is_foreign = function.frame.module is not run.trace.module
         return is_foreign and not run.trains and run.steps_left <= 0
-    depth, activation = 0, run.activation
-    while activation:
-        depth += activation.function.node is function.node
-        activation = activation.caller
+    depth = sum(activation.function.node is function.node for activation in call_stack(run.activation))
     return run.steps_left <= 0 or depth >= _MOST_RECURSION
 
 
-def _bind(run: Run, frame: Frame, function: Function, call: Call) -> None:
-    signature, variables = function.node.args, frame.variables
+def _bind_arguments(variables: Store, function: Function, call: Call) -> None:
+    signature = function.node.args
     given = call.positional if function.receiver is MISSING else [Argument(function.receiver), *call.positional]
     positional = signature.posonlyargs + signature.args
     variables.update((parameter.arg, argument.value) for parameter, argument in zip(positional, given, strict=False))
@@ -211,18 +212,24 @@ def _bind(run: Run, frame: Frame, function: Function, call: Call) -> None:
         for name, argument in call.keywords.items():
             if name not in named:
                 table.entries[name], table.sites[name] = argument.value, argument.site
+
+
+def _bind_omitted(run: Run, variables: Store, function: Function, call: Call) -> None:
+    signature = function.node.args
     defaults = [
-        *zip(reversed(positional), reversed(signature.defaults), strict=False),
+        *zip(reversed(signature.posonlyargs + signature.args), reversed(signature.defaults), strict=False),
         *zip(signature.kwonlyargs, signature.kw_defaults, strict=True),
     ]
     for parameter, default in defaults:
+        if not default or parameter.arg in variables:
+            continue
         # An unseen caller may pass anything, but seldom a dtype of another kind.
-        if default and parameter.arg not in variables and (call.is_exact or "dtype" in parameter.arg):
+        if call.is_exact or "dtype" in parameter.arg:
             if default not in function.defaults:
-                function.defaults[default] = Unknown()
+                function.defaults[default] = Unknown()  # Ends the evaluation if the default calls the function.
                 function.defaults[default] = expressions.evaluate(run, function.frame, default)
             variables[parameter.arg] = function.defaults[default]
-        elif parameter.arg not in variables and isinstance(default, ast.Constant) and default.value is not None:
+        elif isinstance(default, ast.Constant) and default.value is not None:
             variables[parameter.arg] = plain()
     for parameter in parameters_of(signature):
         if parameter.arg not in variables:

@@ -13,10 +13,9 @@ def elements(run: Run, value: Value) -> Items:
     if isinstance(value, Instance) and (value.children.values or layers.is_container(value)):
         value = value.children
     if isinstance(value, Items):
-        return value if value.values or value.is_exact else Items([Unknown()], False)
+        return value if value.values or value.is_exact else Items([Unknown()], is_exact=False)
     if isinstance(value, Table):
-        keys: list[Value] = [_key_value(key) for key in value.entries]
-        return Items(keys or [Unknown()] * (not value.is_exact), value.is_exact)
+        return elements(run, Items([_key_value(key) for key in value.entries], value.is_exact))
     if isinstance(value, Choice):
         lists = [(guard, elements(run, option)) for guard, option in value.options if option is not None]
         longest = max((len(items.values) for _, items in lists), default=0)
@@ -26,9 +25,9 @@ def elements(run: Run, value: Value) -> Items:
         ]
         return Items(columns, all(items.is_exact and len(items.values) == longest for _, items in lists))
     if isinstance(value, Unknown):
-        return Items([value.part(0), value.part(1)], False)
+        return Items([value.part(0), value.part(1)], is_exact=False)
     run.escape([value])
-    return Items([plain() if isinstance(value, str) else Unknown()], False)
+    return Items([plain() if isinstance(value, str) else Unknown()], is_exact=False)
 
 
 def unpacked(run: Run, value: Value, count: int) -> list[Value]:
@@ -49,19 +48,11 @@ def unpacked(run: Run, value: Value, count: int) -> list[Value]:
 
 def item_of(run: Run, container: Items | Table, key: Value) -> Value:
     if isinstance(container, Table):
-        found = container.entries.get(key_of(key), MISSING)
-        if found is not MISSING:
-            return run.narrow(found)
-        if isinstance(key, CONSTANTS):
-            others = [value for key, value in container.entries.items() if not isinstance(key, CONSTANTS)]
-            return run.any_of(others) if others else container.entries.setdefault(key, Unknown())
-        return run.any_of(container.entries.values())
-    values = container.values
+        return _entry_of(run, container, key)
     if isinstance(key, slice):
-        if all(bound is None or isinstance(bound, int) for bound in (key.start, key.stop, key.step)) and key.step != 0:
-            return Items(values[key] or values[-1:] * (not container.is_exact), container.is_exact)
-        return Items(list(values), False)
-    if isinstance(key, int) and -len(values) <= key < len(values):
+        return _slice_of(container, key)
+    values = container.values
+    if isinstance(key, int) and _is_within(key, values):
         return run.narrow(values[key])
     if isinstance(key, int) and values:
         return values[-1]
@@ -70,13 +61,13 @@ def item_of(run: Run, container: Items | Table, key: Value) -> Value:
 
 def set_item(run: Run, container: Items | Table, key: Value, value: Value) -> None:
     if isinstance(container, Table):
-        container.is_exact &= isinstance(key, CONSTANTS) and not (run.sampling or run.journal is not None)
+        container.is_exact &= isinstance(key, CONSTANTS) and run.is_certain
         container.sites.pop(key_of(key), None)
         run.store(container.entries, key_of(key), value)
         return
     container.sites = None
     values = container.values
-    if isinstance(key, int) and -len(values) <= key < len(values):
+    if isinstance(key, int) and _is_within(key, values):
         values[key] = run.join([(run.guard, value), (ALWAYS, values[key])]) if run.journal is not None else value
     else:
         run.escape(values, blur=True)
@@ -85,13 +76,15 @@ def set_item(run: Run, container: Items | Table, key: Value, value: Value) -> No
 
 
 def key_of(key: Value) -> object:
-    is_tuple = isinstance(key, Items) and all(isinstance(part, CONSTANTS) for part in key.values)
-    return tuple(key.values) if isinstance(key, Items) and is_tuple else repr(key) if isinstance(key, slice) else key
+    """The value in a form that equal keys share and that can be hashed."""
+    if isinstance(key, Items) and all(isinstance(part, CONSTANTS) for part in key.values):
+        return tuple(key.values)
+    return repr(key) if isinstance(key, slice) else key
 
 
 def append(run: Run, items: Items, value: Value) -> None:
     items.sites = None
-    items.is_exact &= not run.sampling and run.journal is None and len(items.values) < _LONGEST
+    items.is_exact &= run.is_certain and len(items.values) < _LONGEST
     if len(items.values) >= _LONGEST:
         run.escape([items.values.pop()], blur=True)
     items.values.append(value)
@@ -118,15 +111,7 @@ def call_list_method(run: Run, items: Items, name: str, call: Call) -> Value:
         items.values.insert(first if isinstance(first, int) else 0, items.values.pop())
         items.is_exact &= isinstance(first, int)
     elif name == "pop":
-        index = -1 if first is None else first
-        taken = item_of(run, items, index)
-        is_certain = items.is_exact and not run.sampling and run.journal is None
-        if is_certain and isinstance(index, int) and -len(items.values) <= index < len(items.values):
-            del items.values[index]
-        else:
-            items.is_exact = False
-        items.sites = None
-        return taken
+        return _pop(run, items, -1 if first is None else first)
     elif name == "reverse":
         items.values.reverse()
         items.sites = None
@@ -142,7 +127,7 @@ def call_dict_method(run: Run, table: Table, name: str, call: Call) -> Value:
     if name in ("get", "pop", "setdefault"):
         if key_of(key) in table.entries or not isinstance(key, CONSTANTS) or not table.is_exact:
             found = item_of(run, table, key)
-            if name == "pop" and run.journal is None and not run.sampling:
+            if name == "pop" and run.is_certain:
                 table.entries.pop(key_of(key), None)
             return found
         if name == "setdefault":
@@ -177,6 +162,39 @@ def merge(run: Run, table: Table, call: Call) -> Table:
         table.sites[key] = argument.site
     table.is_exact &= call.is_exact
     return table
+
+
+def _entry_of(run: Run, table: Table, key: Value) -> Value:
+    found = table.entries.get(key_of(key), MISSING)
+    if found is not MISSING:
+        return run.narrow(found)
+    if not isinstance(key, CONSTANTS):
+        return run.any_of(table.entries.values())
+    under_unknown_keys = [value for other, value in table.entries.items() if not isinstance(other, CONSTANTS)]
+    return run.any_of(under_unknown_keys) if under_unknown_keys else table.entries.setdefault(key, Unknown())
+
+
+def _slice_of(items: Items, bounds: slice) -> Items:
+    is_known = all(bound is None or isinstance(bound, int) for bound in (bounds.start, bounds.stop, bounds.step))
+    if not is_known or bounds.step == 0:
+        return Items(list(items.values), is_exact=False)
+    if items.is_exact:
+        return Items(items.values[bounds])
+    return Items(items.values[bounds] or items.values[-1:], is_exact=False)
+
+
+def _pop(run: Run, items: Items, index: Value) -> Value:
+    taken = item_of(run, items, index)
+    if items.is_exact and run.is_certain and isinstance(index, int) and _is_within(index, items.values):
+        del items.values[index]
+    else:
+        items.is_exact = False
+    items.sites = None
+    return taken
+
+
+def _is_within(index: int, values: list[Value]) -> bool:
+    return -len(values) <= index < len(values)
 
 
 def _key_value(key: object) -> Value:

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Iterator
+from enum import IntEnum, auto
 from functools import partial
 
 from ...sources.limits import room_for_deep_trees
@@ -17,10 +18,20 @@ _DYGRAPH_WORDS = frozenset({"dygraph", "imperative", "disable_static", "enable_d
 _CALLED_IMPLICITLY = ("forward", "__call__")
 
 
+class _Turn(IntEnum):
+    UNCALLED = auto()
+    CALLED = auto()
+    PRIVATE = auto()
+
+
 def trace_of(module: Module) -> Trace:
     run = Run(module)
+
+    def run_top_level() -> None:
+        objects.imported_frame(run, module)
+
     with room_for_deep_trees():
-        _run_entry(run, Site(module, module.tree), lambda: objects.imported_frame(run, module) and None)
+        _run_entry(run, Site(module, module.tree), run_top_level)
         if relevance.may_use_paddle(module) or run.trains:
             _Entries(run, module).run_all()
     return run.trace
@@ -35,19 +46,25 @@ def _run_entry(run: Run, site: Site, action: Callable[[], Value]) -> None:
     optimizers, run.escaped = run.optimizers, []
     results = list(tensors_in([action()]))
     run.escape(results)
-    made = [tensor for op in trace.ops[first_op:] if op.name != operators.PARAMETER for tensor in op.outputs]
-    is_script = isinstance(site.node, ast.Module)
     if len(trace.backwards) > backwards or run.executions > executions:
         return
     has_optimizer = run.optimizers > optimizers
-    if is_script and not has_optimizer:
-        made = [tensor for tensor in made if tensor.op.mode is Mode.STATIC]
-    ends = [tensor for tensor in made if tensor.escapes or not (tensor.uses or tensor.is_read or tensor.op.outputs[1:])]
+    ops = [op for op in trace.ops[first_op:] if op.name != operators.PARAMETER]
+    if isinstance(site.node, ast.Module) and not has_optimizer:
+        ops = [op for op in ops if op.mode is Mode.STATIC]
+    ends = [tensor for op in ops for tensor in op.outputs if _is_left_behind(tensor)]
     if roots := list(dict.fromkeys(results + ends)):
         trace.backwards.append(Backward(site, run.tick(), roots, is_seen=False, has_optimizer=has_optimizer))
 
 
+def _is_left_behind(tensor: Tensor) -> bool:
+    """Whether it went out of sight, or is an operator's only result and was never used."""
+    return tensor.escapes or not (tensor.uses or tensor.is_read or len(tensor.op.outputs) > 1)
+
+
 class _Entries:
+    """Calls, with unknown arguments, each function and method of a file that has not run yet."""
+
     def __init__(self, run: Run, module: Module) -> None:
         self.run, self.module = run, module
         self.instances: dict[ast.ClassDef, Instance] = {}
@@ -67,6 +84,7 @@ class _Entries:
                 self._enter(function, self.mode)
 
     def _definitions(self) -> Iterator[FunctionNode]:
+        """The functions and methods that are not inside another function."""
         for node in self.module.nodes(ast.FunctionDef):
             scope = self.module.scope(node)
             while scope.parent and isinstance(scope.node, ast.ClassDef):
@@ -74,11 +92,14 @@ class _Entries:
             if not scope.parent:
                 yield node
 
-    def _rank(self, node: FunctionNode) -> tuple[int, int]:
+    def _rank(self, node: FunctionNode) -> tuple[_Turn, int]:
         """Callers come before what they call, so that a helper is seen with its real arguments."""
-        if node.name not in self.mentioned and not node.name.startswith("_") and node.name not in _CALLED_IMPLICITLY:
-            return 0, position(node)[0]
-        return 2 if node.name.startswith("_") and node.name not in _CALLED_IMPLICITLY else 1, -position(node)[0]
+        line = position(node)[0]
+        if node.name in _CALLED_IMPLICITLY:
+            return _Turn.CALLED, -line
+        if node.name.startswith("_"):
+            return _Turn.PRIVATE, -line
+        return (_Turn.CALLED, -line) if node.name in self.mentioned else (_Turn.UNCALLED, line)
 
     def _run(self, node: FunctionNode) -> None:
         frame = self.run.frame_of(self.module)

@@ -4,8 +4,8 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from . import arithmetic, building, calls, containers, objects, statements
-from .graph import Site, Tensor
+from . import arithmetic, building, calls, containers, objects, scalars, statements
+from .graph import Site
 from .state import Run
 from .values import (
     CONSTANTS,
@@ -65,9 +65,7 @@ def subscript(run: Run, owner: Value, key: Value, site: Site) -> Value:
             return owner.attributes.setdefault(key, Unknown())
         return containers.item_of(run, owner.children, key)
     is_slicing = isinstance(key, slice | Items)
-    if isinstance(owner, Tensor) or (
-        isinstance(owner, Unknown) and (owner.tensor or (is_slicing and not owner.is_plain))
-    ):
+    if building.is_tensor(owner) or (is_slicing and building.may_be_tensor(owner)):
         written = getattr(site.node, "value", site.node)
         return building.apply_if_tensor(run, "slice", site, {"input": Argument(owner, Site(site.module, written))})
     if isinstance(owner, Unknown):
@@ -120,7 +118,9 @@ def _arguments(run: Run, frame: Frame, node: ast.Call) -> Call:
             items = containers.elements(run, spread)
             sites = items.sites or [None] * len(items.values)
             if isinstance(spread, Items | Choice | Instance):
-                call.positional += [Argument(*pair, True) for pair in zip(items.values, sites, strict=True)]
+                call.positional += [
+                    Argument(value, site, is_relayed=True) for value, site in zip(items.values, sites, strict=True)
+                ]
             call.is_exact &= items.is_exact
         else:
             call.positional.append(Argument(evaluate(run, frame, written), Site(module, written)))
@@ -130,7 +130,7 @@ def _arguments(run: Run, frame: Frame, node: ast.Call) -> Call:
             call.keywords[keyword.arg] = Argument(value, Site(module, keyword.value))
         elif isinstance(value, Table):
             named = ((key, item) for key, item in value.entries.items() if isinstance(key, str))
-            call.keywords.update((key, Argument(item, value.sites.get(key), True)) for key, item in named)
+            call.keywords.update((key, Argument(item, value.sites.get(key), is_relayed=True)) for key, item in named)
             call.is_exact &= value.is_exact
         else:
             run.escape([value])
@@ -232,7 +232,7 @@ def _text(run: Run, frame: Frame, node: ast.JoinedStr) -> Value:
     for part in node.values:
         value = evaluate(run, frame, part.value if isinstance(part, ast.FormattedValue) else part)
         pieces.append(value if isinstance(value, str | int) and not getattr(part, "format_spec", None) else MISSING)
-    return plain() if MISSING in pieces else "".join(map(str, pieces))[:200]
+    return plain() if MISSING in pieces else "".join(map(str, pieces))[: scalars.LONGEST_TEXT]
 
 
 def _named(run: Run, frame: Frame, node: ast.NamedExpr) -> Value:

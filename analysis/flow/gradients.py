@@ -1,103 +1,23 @@
-"""Which tensors are stopped, which a parameter feeds, and where each backward pass goes."""
+"""Where each backward pass goes."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 from functools import cached_property
 
 from . import operators
-from .graph import Backward, FlagWrite, Mode, Op, Operand, Role, Tensor, Trace, are_compatible
+from .flags import Flags
+from .graph import Backward, Mode, Op, Operand, Role, Tensor
 
 _ONLY_NEED_THE_GRADIENT = frozenset({"cast", "scale", "assign", "sums", "stack", "split", "unstack"})
 """Old Paddle prunes a run of their backward ops that nothing feeds, since those read no forward value."""
 _LONGEST_PRUNED_RUN = 50
 
 
-@dataclass
-class Assumptions:
-    """Flags that planned repairs will set, so that what follows from a repair is found with it."""
-
-    operands: dict[Operand, bool] = field(default_factory=dict)
-    tensors: dict[Tensor, bool] = field(default_factory=dict)
-
-
-class Flags:
-    """Each answer is None where it is unknown."""
-
-    def __init__(self, trace: Trace, assumptions: Assumptions, *, before_1_7: bool) -> None:
-        self.trace, self._assumed, self.before_1_7 = trace, assumptions, before_1_7
-        self._born: dict[Tensor, bool | None] = {}
-        for op in trace.ops:
-            spread = self._spread(op) if op.mode is Mode.DYGRAPH else False
-            if op.name in operators.STOPPED_SINCE_1_7 and not before_1_7:
-                spread = True
-            for tensor in op.outputs:
-                born = spread if tensor.born_stopped is False else tensor.born_stopped
-                self._born[tensor] = assumptions.tensors.get(tensor, born)
-
-    def is_stopped(
-        self, operand: Operand, backward: Backward | None = None, *, as_it_runs: bool = False
-    ) -> bool | None:
-        """Dygraph reads the flag as the operator runs; a static graph, as the backward pass is built."""
-        tensor = operand.tensor
-        if operand in self._assumed.operands:
-            return self._assumed.operands[operand]
-        if backward and tensor in backward.excluded:
-            return True
-        if tensor.is_blurred:
-            return None
-        write = self.last_write(operand, backward, as_it_runs=as_it_runs) if tensor.writes else None
-        if not write or tensor in self._assumed.tensors:
-            return self._born[tensor]
-        # Code that sets the flag from an option means it to differ from the default at times.
-        born = self._born[tensor]
-        return write.value if write.value is not None else None if born is None else not born
-
-    def last_write(self, operand: Operand, backward: Backward | None, *, as_it_runs: bool = False) -> FlagWrite | None:
-        until = (
-            operand.op.time if as_it_runs or operand.op.mode is Mode.DYGRAPH else backward.time if backward else None
-        )
-        for write in reversed(operand.tensor.writes):
-            if (until is None or write.time < until) and are_compatible(write.guard, operand.guard):
-                return write
-        return None
-
-    def is_fed(self, operand: Operand) -> bool | None:
-        """Whether a gradient given to this argument could reach a parameter."""
-        return self._carries(operand, self._fed)
-
-    @cached_property
-    def _fed(self) -> dict[Tensor, bool | None]:
-        fed: dict[Tensor, bool | None] = {}
-        for op in self.trace.ops:
-            inputs = [self._carries(operand, fed) for operand in op.operands if operand.role is Role.GRADIENT]
-            inputs += [None for operand in op.operands if operand.role is Role.UNSURE]
-            for tensor in op.outputs:
-                # Data that was freed may be what the program differentiates by.
-                is_freed_data = op.name in operators.DATA and bool(tensor.writes or not tensor.born_stopped)
-                is_unsure = op.name == operators.UNKNOWN or is_freed_data
-                fed[tensor] = True if op.name == operators.PARAMETER else None if is_unsure else _any(inputs)
-        return fed
-
-    def _carries(self, operand: Operand, fed: dict[Tensor, bool | None]) -> bool | None:
-        if not self.is_stopped(operand):
-            return fed[operand.tensor]
-        guard = operand.guard | operand.tensor.op.guard
-        is_certain = all(write.value and write.guard <= guard for write in operand.tensor.writes)
-        return False if is_certain or fed[operand.tensor] is False else None
-
-    def _spread(self, op: Op) -> bool | None:
-        if op.name == operators.PARAMETER or op.name in operators.DATA:
-            return False
-        if not op.is_traced:
-            return True
-        inputs = [self.is_stopped(operand) for operand in op.operands if operand.role is not Role.SETTING]
-        return False if False in inputs else None if None in inputs else True
-
-
 class BackwardPass:
+    """The way of the gradient from one call of `minimize` or the like, which is its `start`."""
+
     def __init__(self, flags: Flags, backward: Backward) -> None:
-        self.flags, self.backward = flags, backward
+        self.flags, self.start = flags, backward
         self._roots = [root for root in backward.roots if backward.is_seen or not _was_stopped(root)]
         self.reached = self._walk(self._takes_gradient)
         """The operators whose output gets a gradient."""
@@ -107,7 +27,7 @@ class BackwardPass:
             self.reached = self._walk(self._takes_gradient)
 
     def is_stopped(self, operand: Operand) -> bool | None:
-        return self.flags.is_stopped(operand, self.backward)
+        return self.flags.is_stopped(operand, self.start)
 
     def gradient_uses(self, tensor: Tensor) -> list[Operand]:
         """The uses through which the tensor gets a gradient."""
@@ -135,12 +55,16 @@ class BackwardPass:
             return False
         if any(use.role is Role.UNSURE and use.op in self.built for use in tensor.uses):
             return False
-        pending, after_cast = [tensor.op], False
+        return self._survives_pruning(tensor.op)
+
+    def _survives_pruning(self, maker: Op) -> bool:
+        """Whether a backward op that nothing feeds is left, at this operator or before it."""
+        pending, after_cast = [maker], False
         for _ in range(_LONGEST_PRUNED_RUN):
             if not pending:
                 break
             op = pending.pop()
-            inputs = [(use, self.is_stopped(use)) for use in op.operands if use.role is Role.GRADIENT]
+            inputs = [(use, self.is_stopped(use)) for use in op.gradient_inputs]
             free = [use.tensor for use, is_stopped in inputs if is_stopped is False]
             # Arithmetic on a value from out of sight, cast to an index, is nearly always a learned position.
             if after_cast and op.name not in operators.LAYOUT and any(stopped is None for _, stopped in inputs):
@@ -163,7 +87,7 @@ class BackwardPass:
             if self.is_stopped(operand) is not False or self.gradient_uses(operand.tensor):
                 return False
             op = operand.tensor.op
-            inputs = [use for use in op.operands if use.role is Role.GRADIENT and self.is_stopped(use) is False]
+            inputs = [use for use in op.gradient_inputs if self.is_stopped(use) is False]
             if len(inputs) != 1 or op.name in operators.SPLITS:
                 return len(inputs) == 1 and self._has_stray_part(op)
             operand = inputs[0]
@@ -186,9 +110,9 @@ class BackwardPass:
 
     @cached_property
     def _downstream(self) -> set[Op] | None:
-        if self.backward.sources is None:
+        if self.start.sources is None:
             return None
-        return descendants(self.backward.sources)
+        return descendants(self.start.sources)
 
     def _takes_gradient(self, operand: Operand) -> bool:
         is_passed_on = operand.role is Role.GRADIENT or operand.op.name == operators.UNKNOWN
@@ -225,7 +149,3 @@ def descendants(tensors: Iterable[Tensor]) -> set[Op]:
 
 def _was_stopped(tensor: Tensor) -> bool:
     return bool(tensor.writes[-1].value if tensor.writes else tensor.born_stopped)
-
-
-def _any(answers: list[bool | None]) -> bool | None:
-    return True if True in answers else None if None in answers else False

@@ -1,6 +1,7 @@
 """What the interpreter records: operators, the tensors between them, and backward passes."""
 
 import ast
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from operator import neg
@@ -45,6 +46,13 @@ class Activation:
     function: Site
     site: Site | None
     caller: "Activation | None"
+
+
+def call_stack(activation: Activation | None) -> Iterator[Activation]:
+    """This call, then its caller, and so on."""
+    while activation:
+        yield activation
+        activation = activation.caller
 
 
 class FlagWrite(NamedTuple):
@@ -104,6 +112,7 @@ class Op:
     name: str
     site: Site
     time: int
+    """Orders it among the other operators, the writes to flags and the backward passes."""
     guard: Guard
     mode: Mode
     activation: Activation | None
@@ -116,6 +125,16 @@ class Op:
     def given(self, *parameters: str) -> list[Operand]:
         return [operand for operand in self.operands if operand.parameter in parameters]
 
+    @property
+    def inputs(self) -> list[Operand]:
+        """The operands that it computes from: all but shapes and the like."""
+        return [operand for operand in self.operands if operand.role is not Role.SETTING]
+
+    @property
+    def gradient_inputs(self) -> list[Operand]:
+        """The operands to which it gives a gradient, unless they are stopped."""
+        return [operand for operand in self.operands if operand.role is Role.GRADIENT]
+
 
 @dataclass(eq=False)
 class Backward:
@@ -125,6 +144,7 @@ class Backward:
     time: int
     roots: list[Tensor]
     is_seen: bool = True
+    """False if it is only assumed."""
     has_optimizer: bool = True
     sources: list[Tensor] | None = None
     """The inputs of `gradients` or `dygraph.grad`."""
@@ -133,6 +153,7 @@ class Backward:
     escaped: tuple[Tensor, ...] = ()
     """The tensors that went out of sight before it."""
     api: str = ""
+    """The name of the function that starts it, such as `minimize`."""
     activation: Activation | None = None
 
 

@@ -6,7 +6,7 @@ from .. import fluid_api
 from . import building, calls, containers, operators, paddle_calls
 from .graph import Mode, Tensor
 from .state import Run
-from .values import Argument, Call, Instance, Items, Table, Unknown, Value, plain, tensors_in
+from .values import Argument, Call, Instance, Items, Table, Unknown, Value, plain, tensors_in, values_of
 
 _LAYER_HOMES = ("fluid.dygraph.", "paddle.nn.", "paddle.imperative.")
 _OPERATORS = {"BatchNorm": "batch_norm", "InstanceNorm": "instance_norm", "Embedding": "embedding", "NCE": "nce"}
@@ -30,18 +30,13 @@ def construct(run: Run, instance: Instance, name: str, call: Call) -> Value:
     instance.base = name
     if kind == "DataParallel":
         return call.get(0, "layers")
-    settings = {key: argument.value for key, argument in paddle_calls.bound(name, call).items()}
+    settings = values_of(paddle_calls.bound(name, call))
     run.trace.needs_1_7 |= "parameter_list" in settings or (is_layer(name) and kind in _SINCE_1_7)
     run.optimizers += ".optimizer." in name
     if name == "paddle.Model":
         instance.attributes["network"] = call.get(0, "network")
     elif kind in _CONTAINERS:
-        listed = (
-            call.values() if kind == "Sequential" else containers.elements(run, call.get(0, default=Items([]))).values
-        )
-        pairs = (item.values[-1] if isinstance(item, Items) and item.values else item for item in listed)
-        is_exact = call.is_exact and all(item.is_exact for item in call.values() if isinstance(item, Items))
-        instance.children = Items(list(pairs), is_exact)
+        instance.children = _contained(run, kind, call)
     elif not is_layer(name):
         instance.attributes.update(settings.items())
     elif _WITH_PARAMETERS.search(kind):
@@ -61,13 +56,13 @@ def forward(run: Run, layer: Instance, call: Call) -> Value:
         return _run_in_turn(run, layer, call)
     if norm := _BETA_NORM.fullmatch(kind):
         kind = norm[1]
-    arguments = paddle_calls.bound("", call, ("input", "label" if kind == "NCE" else "y"))
+    arguments = paddle_calls.by_name(call, ("input", "label" if kind == "NCE" else "y"))
     if "x" in arguments:
         arguments["input"] = arguments.pop("x")
     arguments.update((key, Argument(layer.attributes[key])) for key in ("weight", "bias") if key in layer.attributes)
     result = building.apply(run, _OPERATORS.get(kind, kind), call.site, arguments)
     if re.search("GRU|LSTM|RNN", kind):
-        return Unknown(make=lambda: building.finish(run, result.op, result.dtype, False), is_batch=True)
+        return Unknown(make=lambda: building.finish(run, result.op, result.dtype, born_stopped=False), is_batch=True)
     return result
 
 
@@ -83,16 +78,18 @@ def call_method(run: Run, receiver: Instance, name: str, call: Call) -> Value:
         return member
     if name == "create_parameter":
         attribute = next((value for value in call.values() if isinstance(value, Instance)), None)
-        return building.parameter(run, call.site, call.get(-1, "attr", attribute))
+        return building.parameter(run, call.site, call.named("attr", attribute))
     if name in ("parameters", "named_parameters", "all_parameters"):
         held = run.parameters if name == "all_parameters" else tensors_in([receiver], through_objects=True)
         found: list[Value] = [tensor for tensor in held if tensor.op.name == operators.PARAMETER]
-        return Items([Items([plain(), tensor]) for tensor in found] if name.startswith("named") else found, False)
+        return Items(
+            [Items([plain(), tensor]) for tensor in found] if name.startswith("named") else found, is_exact=False
+        )
     if name in ("train", "eval") and is_layer(receiver.base):
         run.store(run.switches, "training", name == "train")  # On fluid this switches the tracer, not one layer.
         return None
     if name in ("fit", "train_batch") and receiver.base == "paddle.Model":
-        batch = Argument(building.source(run, "read_file", call.site, None, True))
+        batch = Argument(building.source(run, "read_file", call.site, None, born_stopped=True))
         output = calls.call_value(run, receiver.attributes.get("network"), Call(call.site, [batch], is_exact=False))
         building.differentiate(run, name, call.site, output)
         return None
@@ -125,6 +122,14 @@ def call_any_method(run: Run, receiver: Value, name: str, call: Call) -> Value:
 def sublayers(layer: Instance) -> Table:
     members = layer.attributes.items()
     return Table({key: member for key, member in members if isinstance(member, Instance) and is_layer(member.base)})
+
+
+def _contained(run: Run, kind: str, call: Call) -> Items:
+    """The layers given to a container, each of which may be in a `(name, layer)` pair."""
+    listed = call.values() if kind == "Sequential" else containers.elements(run, call.get(0, default=Items([]))).values
+    members = [item.values[-1] if isinstance(item, Items) and item.values else item for item in listed]
+    is_exact = call.is_exact and all(item.is_exact for item in call.values() if isinstance(item, Items))
+    return Items(members, is_exact)
 
 
 def _add_parameters(run: Run, layer: Instance, settings: dict[str, Value], call: Call) -> None:

@@ -9,7 +9,7 @@ from .. import fluid_api, names
 from ..module import Module
 from ..scopes import Function as FunctionNode
 from . import building, calls, expressions, layers, paddle_calls, statements
-from .graph import Site, Tensor
+from .graph import ALWAYS, Site, Tensor
 from .state import Run
 from .values import (
     MISSING,
@@ -143,7 +143,7 @@ def class_member(run: Run, ancestors: list[Class | str], name: str, receiver: Va
             bindings = cls.frame.module.index.opened_by[cls.node].bindings.get(name)
             if not bindings:
                 continue
-            cls.attributes[name] = Unknown()
+            cls.attributes[name] = Unknown()  # Ends the search if the attribute is defined by itself.
             cls.attributes[name] = _class_binding(run, cls, bindings)
         member = cls.attributes[name]
         return _bound(run, member, receiver, site) if isinstance(member, Function) else run.narrow(member)
@@ -180,11 +180,10 @@ def _class_binding(run: Run, cls: Class, bindings: list[ast.AST]) -> Value:
     if isinstance(node, ast.ClassDef):
         return class_of(run, node, cls.frame)
     value = names.assigned_value(module, node)
-    if (
-        isinstance(value, ast.Name)
-        and (found := class_member(run, [cls], value.id, cls, Site(module, value))) is not MISSING
-    ):
-        return found
+    if isinstance(value, ast.Name):  # As in `__call__ = forward`.
+        found = class_member(run, [cls], value.id, cls, Site(module, value))
+        if found is not MISSING:
+            return found
     return expressions.evaluate(run, cls.frame, value) if value else Unknown()
 
 
@@ -217,7 +216,7 @@ def imported_frame(run: Run, module: Module) -> Frame:
     if module not in run.executed and run.calls_deep < calls.DEEPEST:
         run.executed.add(module)
         saved = run.journal, run.guard, run.sampling, run.activation
-        run.journal, run.guard, run.sampling, run.activation = None, frozenset(), 0, None
+        run.journal, run.guard, run.sampling, run.activation = None, ALWAYS, 0, None
         run.calls_deep += 1
         statements.execute(run, frame, module.tree.body)
         run.calls_deep -= 1

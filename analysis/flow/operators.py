@@ -60,7 +60,7 @@ SPLITS = _names("split unstack")
 WITH_INDICES = _names("topk argsort")
 """Their second result is a stopped int64 tensor."""
 RESULT_COUNTS = {
-    **dict.fromkeys(("topk", "argsort", "lstm_unit", "dynamic_lstm", "dynamic_lstmp", "sequence_pad"), 2),
+    **dict.fromkeys(("lstm_unit", "dynamic_lstm", "dynamic_lstmp", "sequence_pad"), 2),
     **dict.fromkeys(("gru_unit", "lstm"), 3),
 }
 NOT_FOLLOWED = _names(

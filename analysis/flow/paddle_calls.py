@@ -1,12 +1,14 @@
 """Calls of Paddle's functions, and the methods of tensors."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from .. import fluid_api
-from . import building, calls, layers, operators
+from ..signatures import Signature
+from . import building, calls, dtypes, layers, operators
 from .graph import Mode, Site, Tensor
 from .state import Run
-from .values import Argument, Call, Function, Instance, Items, NameOf, Unknown, Value, plain, tensors_in
+from .values import Argument, Call, Function, Instance, Items, NameOf, Unknown, Value, plain, tensors_in, values_of
 
 NO_GRAD = frozenset({"fluid.dygraph.no_grad", "paddle.no_grad", "paddle.imperative.no_grad"})
 GUARDS = frozenset({"fluid.dygraph.guard", "paddle.imperative.guard"})
@@ -28,7 +30,9 @@ def call_paddle(run: Run, name: str, call: Call) -> Value:
         run.mode, run.is_mode_known = _MODE_SWITCHES[short], True
         return None
     if name in NO_GRAD and isinstance(function := call.get(0, "func"), Function):
-        return Function(function.node, function.frame, function.owner, function.receiver, function.defaults, True)
+        return Function(
+            function.node, function.frame, function.owner, function.receiver, function.defaults, is_untraced=True
+        )
     if name in NO_GRAD or name in GUARDS:
         return Instance(None, name)
     if short in ("in_dygraph_mode", "in_dynamic_mode"):
@@ -57,9 +61,13 @@ def call_paddle(run: Run, name: str, call: Call) -> Value:
 
 
 def bound(name: str, call: Call, positional: tuple[str, ...] = ()) -> dict[str, Argument]:
-    """The arguments by parameter name. A call that does not fit 1.8.5 may be right on another version."""
+    """The arguments by the parameter names of a fluid function, or else by those in `positional`."""
     signature = fluid_api.signature(name)
-    names = signature.positional if signature else positional
+    return by_name(call, signature.positional if signature else positional)
+
+
+def by_name(call: Call, names: Sequence[str] = ()) -> dict[str, Argument]:
+    """No argument is refused, since a call that does not fit 1.8.5 may be right on another version."""
     arguments = {
         names[index] if index < len(names) else f"argument {index + 1}": argument
         for index, argument in enumerate(call.positional)
@@ -69,7 +77,7 @@ def bound(name: str, call: Call, positional: tuple[str, ...] = ()) -> dict[str, 
 
 def tensor_attribute(tensor: Tensor, name: str) -> Value | None:
     if name == "dtype":
-        return building.dtype_value(tensor.dtype)
+        return dtypes.as_value(tensor.dtype)
     if name == "name":
         return NameOf(tensor)
     return plain() if name in ("shape", "stop_gradient", "lod_level", "persistable", "trainable", "type") else None
@@ -90,8 +98,7 @@ def call_tensor_method(run: Run, receiver: Value, name: str, call: Call) -> Valu
         for tensor in tensors_in([receiver]):
             tensor.is_read = True
         return plain()
-    others = bound("", call)
-    return building.apply(run, f"paddle.{name}", call.site, this | others)
+    return building.apply(run, f"paddle.{name}", call.site, this | by_name(call))
 
 
 def _is_fluid_operator(name: str) -> bool:
@@ -103,7 +110,7 @@ def _is_fluid_operator(name: str) -> bool:
 def _operator(run: Run, short: str, name: str, call: Call) -> Value:
     fluid_name = name if fluid_api.is_fluid(name) else f"fluid.layers.{short}"
     arguments = bound(fluid_name, call)
-    values = {key: argument.value for key, argument in arguments.items()}
+    values = values_of(arguments)
     if short in ("read_file", "double_buffer"):
         reader = values.get("reader")
         is_followed = short == "double_buffer" or isinstance(reader, Items | Tensor)
@@ -113,18 +120,24 @@ def _operator(run: Run, short: str, name: str, call: Call) -> Value:
         run.escape(branches)
         return Unknown()
     if short == "create_parameter":
-        tensor = building.parameter(run, call.site, values.get("attr"), building.dtype_named(values.get("dtype")))
+        tensor = building.parameter(run, call.site, values.get("attr"), dtypes.named(values.get("dtype")))
         building.give_name(run, tensor, values.get("name"))
         return tensor
     targets = [values[key] for key in ("out", "output", "cond") if values.get(key) is not None]
     if short in operators.NOT_FOLLOWED or targets or not call.is_exact:
         return calls.call_unknown(run, call)
     if short == "assign" and isinstance(given := values.get("input"), Unknown) and given.is_plain:
-        return building.source(run, "assign", call.site, given.dtype, False)
-    signature = fluid_api.signature(fluid_name)
-    dtype = None
+        return building.source(run, "assign", call.site, given.dtype, born_stopped=False)
+    return _results(run, _apply_fluid(run, short, fluid_api.signature(fluid_name), call.site, arguments), values)
+
+
+def _apply_fluid(
+    run: Run, short: str, signature: Signature | None, site: Site, arguments: dict[str, Argument]
+) -> Tensor:
+    """Record one of fluid's operators, with the default dtype and the parameters that its signature implies."""
+    values, dtype = values_of(arguments), None
     if signature and "dtype" in signature.defaults and short not in operators.RESULT_DTYPES:
-        dtype = building.dtype_named(getattr(signature.defaults["dtype"], "value", None))
+        dtype = dtypes.named(getattr(signature.defaults["dtype"], "value", None))
     if values.get("dtype", "") is None or short == "sampling_id":
         arguments.pop("dtype", None)
     if signature and "param_attr" in signature.parameters:
@@ -132,17 +145,18 @@ def _operator(run: Run, short: str, name: str, call: Call) -> Value:
             run.mode = Mode.STATIC
         for key, part in (("param_attr", "weight"), ("bias_attr", "bias")):
             if key in signature.parameters and values.get(key) is not False:
-                arguments[part] = Argument(building.parameter(run, call.site, values.get(key)))
-    result = building.apply(run, "sums" if short == "sum" else short, call.site, arguments, dtype)
+                arguments[part] = Argument(building.parameter(run, site, values.get(key)))
+    result = building.apply(run, "sums" if short == "sum" else short, site, arguments, dtype)
     result.op.is_test = values.get("is_test") is True
-    return _results(run, result, values)
+    return result
 
 
 def _results(run: Run, first: Tensor, values: dict[str, Value]) -> Value:
+    """What the operator's call returns: its first output, or a list that starts with it."""
     op = first.op
     if op.name in operators.WITH_INDICES:
-        return Items([first, building.finish(run, op, "int64", True)])
-    another = partial(building.finish, run, op, first.dtype, first.born_stopped)
+        return Items([first, building.finish(run, op, "int64", born_stopped=True)])
+    another = partial(building.finish, run, op, first.dtype, born_stopped=first.born_stopped)
     count: Value = operators.RESULT_COUNTS.get(op.name, 0)
     if op.name in operators.SPLITS:
         count = values.get("num_or_sections", values.get("num"))
@@ -157,37 +171,39 @@ def _results(run: Run, first: Tensor, values: dict[str, Value]) -> Value:
 
 def _data(run: Run, site: Site, arguments: dict[str, Argument]) -> Tensor:
     run.mode = Mode.STATIC
-    values = {key: argument.value for key, argument in arguments.items()}
+    values = values_of(arguments)
     stopped = values.get("stop_gradient", True)
-    dtype = building.dtype_named(values.get("dtype", "float32"))
-    tensor = building.source(run, "data", site, dtype, stopped if isinstance(stopped, bool) else None)
+    dtype = dtypes.named(values.get("dtype", "float32"))
+    tensor = building.source(run, "data", site, dtype, born_stopped=stopped if isinstance(stopped, bool) else None)
     building.give_name(run, tensor, values.get("name"))
     return tensor
 
 
 def _to_variable(run: Run, call: Call) -> Value:
     run.mode = Mode.DYGRAPH
-    value = call.get(0, "value", call.get(-1, "data"))
+    value = call.get(0, "value", call.named("data"))
     if building.is_tensor(value) or (isinstance(value, Unknown) and value.is_batch):
         return value
-    dtype = building.dtype_named(call.get(-1, "dtype")) or (value.dtype if isinstance(value, Unknown) else None)
-    stopped = call.get(-1, "stop_gradient", True)
-    return building.source(run, "to_variable", call.site, dtype, stopped if isinstance(stopped, bool) else None)
+    dtype = dtypes.named(call.named("dtype")) or (value.dtype if isinstance(value, Unknown) else None)
+    stopped = call.named("stop_gradient", True)
+    return building.source(
+        run, "to_variable", call.site, dtype, born_stopped=stopped if isinstance(stopped, bool) else None
+    )
 
 
 def _reader(run: Run, site: Site, arguments: dict[str, Argument]) -> Value:
     """A reader stands for its batches, since reading, calling and looping over it all give those."""
-    dtypes = arguments["dtypes"].value if "dtypes" in arguments else None
-    if isinstance(dtypes, Items) and dtypes.is_exact:
+    declared = values_of(arguments).get("dtypes")
+    if isinstance(declared, Items) and declared.is_exact:
         fields: list[Value] = [
-            building.source(run, "read_file", site, building.dtype_named(dtype), True) for dtype in dtypes.values
+            building.source(run, "read_file", site, dtypes.named(dtype), born_stopped=True) for dtype in declared.values
         ]
         return fields[0] if len(fields) == 1 else Items(fields)
-    return Unknown(make=partial(building.source, run, "read_file", site, None, True), is_batch=True)
+    return Unknown(make=partial(building.source, run, "read_file", site, None, born_stopped=True), is_batch=True)
 
 
 def _differentiate(run: Run, api: str, arguments: dict[str, Argument], site: Site) -> Value:
-    values = {key: argument.value for key, argument in arguments.items()}
+    values = values_of(arguments)
     if api == "grad":
         run.mode = Mode.DYGRAPH
     loss = next(iter(values.values()), None)

@@ -1,8 +1,9 @@
 """Calls of builtins, the standard library and numpy."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
-from . import building, calls, containers, objects, scalars
+from . import building, calls, containers, dtypes, objects, scalars
 from .graph import Tensor
 from .state import Run
 from .values import (
@@ -46,8 +47,8 @@ def call_library(run: Run, name: str, call: Call) -> Value:
         tensor.is_read = True
     if name.startswith("builtins."):
         return scalars.call_builtin(name.removeprefix("builtins."), call.values())
-    dtypes = (building.dtype_named(value) for value in call.values()[1:])
-    return Unknown(is_plain=True, dtype=next(filter(None, dtypes), None))
+    named = (dtypes.named(value) for value in call.values()[1:])
+    return Unknown(is_plain=True, dtype=next(filter(None, named), None))
 
 
 def _handles(*names: str) -> Callable[[_Handler], _Handler]:
@@ -61,11 +62,12 @@ def _handles(*names: str) -> Callable[[_Handler], _Handler]:
 @_handles("range", "xrange", "six.moves.range", "six.moves.xrange")
 def _range(run: Run, call: Call) -> Value:
     bounds = [bound for bound in call.values() if isinstance(bound, int)]
-    if 0 < len(bounds) == len(call.positional) <= 3 and bounds[2:] != [0]:
-        numbers = range(*bounds)
-        if not numbers[_LONGEST_EXACT_RANGE:]:
-            return Items(list(numbers))
-    return Items([call.get(0) if len(call.positional) > 1 else 0, plain()], False)
+    if len(bounds) == len(call.positional):
+        with suppress(TypeError, ValueError):  # Python would refuse these bounds too.
+            numbers = range(*bounds)
+            if not numbers[_LONGEST_EXACT_RANGE:]:
+                return Items(list(numbers))
+    return Items([call.get(0) if len(call.positional) > 1 else 0, plain()], is_exact=False)
 
 
 @_handles("list", "tuple", "set", "frozenset", "iter", "tqdm.tqdm", "collections.deque", "itertools.chain")
@@ -87,16 +89,16 @@ def _sorted(run: Run, call: Call) -> Value:
     items = containers.elements(run, call.get(0))
     if not call.keywords and all(isinstance(value, str) for value in items.values):
         return Items(sorted(items.values, key=str), items.is_exact)
-    return Items(list(items.values), False)
+    return Items(list(items.values), is_exact=False)
 
 
 @_handles("enumerate")
 def _enumerate(run: Run, call: Call) -> Value:
     items, start = containers.elements(run, call.get(0)), call.get(1, "start", 0)
-    numbered: list[Value] = [
-        Items([start + index if isinstance(start, int) and (items.is_exact or not index) else plain(), value])
-        for index, value in enumerate(items.values)
-    ]
+    numbered: list[Value] = []
+    for index, value in enumerate(items.values):
+        is_in_place = items.is_exact or index == 0  # A later sample stands for any later item.
+        numbered.append(Items([start + index if isinstance(start, int) and is_in_place else plain(), value]))
     return Items(numbered, items.is_exact)
 
 
@@ -126,7 +128,7 @@ def _map(run: Run, call: Call) -> Value:
 
 @_handles("filter")
 def _filter(run: Run, call: Call) -> Value:
-    return Items(list(containers.elements(run, call.get(1)).values), False)
+    return Items(list(containers.elements(run, call.get(1)).values), is_exact=False)
 
 
 @_handles("functools.reduce", "six.moves.reduce")
@@ -176,7 +178,9 @@ def _isinstance(run: Run, call: Call) -> Value:
     verdicts = {_is_instance(run, value, kind) for kind in (wanted.values if isinstance(wanted, Items) else [wanted])}
     if isinstance(wanted, Items) and isinstance(value, Items) and None in verdicts:
         return True  # `(list, tuple)`
-    return True if True in verdicts else plain() if None in verdicts else False
+    if True in verdicts:
+        return True
+    return plain() if None in verdicts else False
 
 
 def _is_instance(run: Run, value: Value, kind: Value) -> bool | None:

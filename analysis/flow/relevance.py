@@ -4,7 +4,7 @@ import ast
 import re
 
 from .. import names
-from ..module import Module
+from ..module import Module, per_module
 from ..scopes import Function as FunctionNode
 from ..scopes import bound_name
 from .values import CONSTANTS, Call, Class, Function, Instance, Items, Library, Unknown, Value, tensors_in
@@ -15,16 +15,15 @@ _USES_PADDLE = re.compile(
 _HANDLES_DATA = re.compile(r"\b(np|numpy|cv2|os|Image|json|pickle|re|random|six|sys)\.|\b(open|print)\(")
 
 
+@per_module
 def may_use_paddle(module: Module) -> bool:
-    return module.fact("may use paddle", lambda: bool(_USES_PADDLE.search(module.text)))
+    return bool(_USES_PADDLE.search(module.text))
 
 
 def is_data_call(function: Function, call: Call) -> bool:
     """Whether it calls a reader or the like in a file without Paddle, with nothing that leads to a tensor."""
     module, node = function.frame.module, function.node
-    if may_use_paddle(module):
-        return False
-    if not module.fact((node, "handles data"), lambda: bool(_HANDLES_DATA.search(_text(module, node)))):
+    if may_use_paddle(module) or not _handles_data(module, node):
         return False
     held = [item for value in call.values() for item in (value.values if isinstance(value, Items) else [value])]
     is_given_code = any(isinstance(value, Function | Class | Instance | Library) for value in held)
@@ -33,10 +32,9 @@ def is_data_call(function: Function, call: Call) -> bool:
 
 def is_data_function(module: Module, node: FunctionNode | ast.Lambda) -> bool:
     """Whether it handles arrays or files, and names nothing of Paddle."""
-    text = _text(module, node)
-    if module.index.globals.star_imports or node.lineno == node.end_lineno or not _HANDLES_DATA.search(text):
+    if module.index.globals.star_imports or node.lineno == node.end_lineno or not _handles_data(module, node):
         return False
-    return not module.fact("paddle words", lambda: _paddle_words(module)).search(text)
+    return not _paddle_words(module).search(_text(module, node))
 
 
 def is_data(value: Value) -> bool:
@@ -45,7 +43,14 @@ def is_data(value: Value) -> bool:
     return isinstance(value, CONSTANTS) or (isinstance(value, Unknown) and not value.tensor)
 
 
+@per_module
+def _handles_data(module: Module, node: FunctionNode | ast.Lambda) -> bool:
+    return bool(_HANDLES_DATA.search(_text(module, node)))
+
+
+@per_module
 def _paddle_words(module: Module) -> re.Pattern[str]:
+    """Matches the words by which a function of this file could reach Paddle."""
     words = {"fluid", "paddle", "layers", "forward", "__init__", "minimize", "backward", "stop_gradient"}
     for name in {*module.index.globals.bindings, *map(bound_name, module.nodes(ast.alias))}:
         bindings = module.index.globals.bindings.get(name, [])

@@ -27,8 +27,9 @@ _BUILTINS: dict[str, Callable[..., Any]] = {
 }
 _STRING_METHODS = frozenset({"format", "lower", "upper", "strip", "startswith", "endswith"})
 _WIDE_FIELD = re.compile(r"\d{3}|\*|\{[^}]*[.\[{]")
+"""A format that may pad without bound, or look into its arguments."""
 _LARGEST = 2**63
-_LONGEST = 200
+LONGEST_TEXT = 200
 
 
 def fold(kind: type, left: Value, right: Value) -> Value:
@@ -57,7 +58,6 @@ def _computed(function: Callable[..., Any], arguments: list[Value]) -> Value:
         result = function(*arguments)
     except (ArithmeticError, LookupError, TypeError, ValueError):
         return plain()
-    is_small = (
-        len(result) <= _LONGEST if isinstance(result, str) else not isinstance(result, int) or abs(result) < _LARGEST
-    )
-    return result if is_small else plain()
+    if isinstance(result, str) and len(result) > LONGEST_TEXT:
+        return plain()
+    return plain() if isinstance(result, int) and abs(result) >= _LARGEST else result

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from itertools import count
 from typing import TypeVar
 
-from ..module import Module
+from ..module import Module, per_module
 from ..scopes import Scope
 from .graph import ALWAYS, Activation, Guard, Mode, Tensor, Trace, are_compatible
 from .values import (
@@ -21,12 +21,14 @@ from .values import (
     Table,
     Unknown,
     Value,
+    options_of,
     tensors_in,
 )
 
 T = TypeVar("T")
 Store = dict[object, Value]
 _Journal = dict[tuple[int, object], tuple[Store, object, Value]]
+"""The slots that a branch wrote: (identity of the store, key) to (store, key, value)."""
 
 # These limits keep the work in proportion to the file's length.
 _DEEPEST = 600
@@ -39,6 +41,8 @@ _TRAINS = re.compile(r"\b(minimize|backward|append_backward)\(")
 
 
 class Run:
+    """One interpretation of a file and of all that it calls."""
+
     def __init__(self, module: Module) -> None:
         self.trace = Trace(module)
         self.globals: dict[Module, Frame] = {}
@@ -54,6 +58,7 @@ class Run:
         self.depth = 0
         self.mode, self.is_mode_known = Mode.STATIC, True
         self.switches: Store = {"training": True}
+        """Global state on which branches may differ."""
         self.untraced = 0
         """How many `no_grad` blocks are open."""
         self.escaped: list[Tensor] = []
@@ -63,17 +68,24 @@ class Run:
         """How often an `Executor` has run or a model has been saved for inference."""
         self.guard: Guard = ALWAYS
         self.journal: _Journal | None = None
+        """The old values of what the current undecided branch has overwritten; None outside such branches."""
         self.sampling = 0
         """How many loops are open of which only some rounds are run."""
         self.trains = False
         self.steps_left = _STEPS_FOR_OTHERS
         """Once they are spent, each function is entered and each loop's body is run only once more."""
         self.tick = count(1).__next__
+        """Numbers both events and conditions."""
         self.notice(module)
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether the current code runs just as it is being run: in no undecided branch and no sampled loop."""
+        return self.journal is None and not self.sampling
 
     def notice(self, module: Module) -> None:
         """Code that reaches an optimizer deserves a longer look."""
-        if not self.trains and module.fact("trains", lambda: bool(_TRAINS.search(module.text))):
+        if not self.trains and _trains(module):
             self.trains = True
             self.steps_left += _STEPS_FOR_TRAINING
 
@@ -103,7 +115,9 @@ class Run:
             return bool(value)
         if isinstance(value, Unknown):
             condition = value.condition = value.condition or self.tick()
-            return condition in self.guard or (-condition not in self.guard and condition)
+            if condition in self.guard:
+                return True
+            return False if -condition in self.guard else condition
         if isinstance(value, Choice):
             truths = [self.decide(option) for _, option in value.options]
             is_agreed = all(truth is truths[0] for truth in truths)
@@ -111,7 +125,8 @@ class Run:
         if isinstance(value, Items | Table):
             is_filled = bool(value.values if isinstance(value, Items) else value.entries)
             return is_filled if value.is_exact else self.tick()
-        return self.tick() if isinstance(value, Tensor) or (isinstance(value, Instance) and not value.cls) else True
+        is_opaque = isinstance(value, Tensor) or (isinstance(value, Instance) and not value.cls)
+        return self.tick() if is_opaque else True
 
     def assume(self, *conditions: int) -> None:
         self.guard = _joined(self.guard, conditions)
@@ -130,16 +145,19 @@ class Run:
         return first, second
 
     def choose(self, condition: int, if_true: Value, if_false: Value) -> Value:
-        if if_true is if_false or MISSING is if_true or MISSING is if_false:
-            return if_true if if_true is not MISSING else if_false if if_false is not MISSING else Unknown()
+        if if_true is MISSING:
+            return Unknown() if if_false is MISSING else if_false
+        if if_false is MISSING or if_false is if_true:
+            return if_true
         if _is_featureless(if_true) and _is_featureless(if_false):
             return Unknown(is_plain=True)
         return self.join([(frozenset({condition}), if_true), (frozenset({-condition}), if_false)])
 
     def join(self, options: Iterable[tuple[Guard, Value]]) -> Value:
+        """The choice between these values, without repeats and with nested choices flattened."""
         distinct: dict[object, tuple[Guard, Value]] = {}
         for outer, value in options:
-            for inner, option in value.options if isinstance(value, Choice) else ((ALWAYS, value),):
+            for inner, option in options_of(value):
                 if option is not MISSING and are_compatible(outer, inner):
                     key = (type(option), option) if isinstance(option, CONSTANTS) else id(option)
                     guard = _joined(outer, inner)
@@ -148,7 +166,7 @@ class Run:
         if len(kept) > _MOST_OPTIONS:
             self.escape((option for _, option in kept[_MOST_OPTIONS - 1 :]), blur=True)
             kept[_MOST_OPTIONS - 1 :] = [(ALWAYS, Unknown())]
-        return Choice(kept) if len(kept) > 1 else kept[0][1] if kept else Unknown()
+        return _one_of(kept) if kept else Unknown()
 
     def any_of(self, values: Iterable[Value]) -> Value:
         return self.join((ALWAYS, value) for value in values)
@@ -158,7 +176,7 @@ class Run:
         if not (isinstance(value, Choice) and self.guard):
             return value
         kept = [option for option in value.options if are_compatible(option[0], self.guard)]
-        return value if not kept else Choice(kept) if len(kept) > 1 else kept[0][1]
+        return _one_of(kept) if kept else value
 
     def each(self, choice: Choice, action: Callable[[Value], Value]) -> Value:
         """Do something with every option, under that option's conditions."""
@@ -179,6 +197,7 @@ class Run:
                 self.escaped.append(tensor)
 
     def _tentatively(self, condition: int, action: Callable[[], T]) -> tuple[T, _Journal]:
+        """Run one side of a branch and undo its writes. Returns its result, and the values that it wrote."""
         journal: _Journal = {}
         self.journal = journal
         self.assume(condition)
@@ -196,8 +215,18 @@ def _joined(guard: Guard, conditions: Iterable[int]) -> Guard:
     return guard.union(conditions) if len(guard) < _LONGEST_GUARD else guard
 
 
+def _one_of(options: list[tuple[Guard, Value]]) -> Value:
+    return Choice(options) if len(options) > 1 else options[0][1]
+
+
+@per_module
+def _trains(module: Module) -> bool:
+    return bool(_TRAINS.search(module.text))
+
+
+@per_module
 def _sets_flags(module: Module) -> bool:
-    return module.fact("sets flags", lambda: "stop_gradient" in module.text)
+    return "stop_gradient" in module.text
 
 
 def _is_featureless(value: Value) -> bool:

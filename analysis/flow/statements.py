@@ -9,7 +9,7 @@ from typing import Any
 from . import arithmetic, containers, expressions, objects, paddle_calls, relevance
 from .graph import Mode, Site
 from .state import Run
-from .values import Argument, Call, Choice, Frame, Instance, Items, Library, Table, Unknown, Value
+from .values import Argument, Call, Choice, Frame, Instance, Items, Library, Table, Unknown, Value, plain
 
 
 class Exit(IntEnum):
@@ -65,7 +65,9 @@ def repeat(run: Run, frame: Frame, target: ast.expr | None, items: Items, body: 
         run.guard = guard
         has_trained = len(run.trace.backwards) > backwards and isinstance(value, Unknown)
         is_idle = len(run.trace.ops) == ops and all(map(relevance.is_data, values[index : index + 2]))
-        if outcome > Exit.CONTINUE or (is_sampled and len(values) <= 2 and (has_trained or is_idle)):
+        # The second of two samples shows nothing new after a whole training step, or after a round without tensors.
+        has_seen_enough = is_sampled and len(values) <= 2 and (has_trained or is_idle)
+        if outcome > Exit.CONTINUE or has_seen_enough:
             break
         if run.steps_left <= 0:
             if target and index + 1 < len(values):
@@ -119,7 +121,7 @@ def _augment(run: Run, frame: Frame, node: ast.AugAssign) -> None:
     value = arithmetic.binary(run, node.op, Argument(old), Argument(change, Site(frame.module, node.value)), site)
     # A counter's value after a few rounds says nothing of its value after all of them.
     is_counter = run.sampling and isinstance(value, int | float)
-    assign(run, frame, node.target, Unknown(is_plain=True) if is_counter else value)
+    assign(run, frame, node.target, plain() if is_counter else value)
 
 
 def _return(run: Run, frame: Frame, node: ast.Return) -> Exit:
@@ -151,7 +153,7 @@ def _loop(run: Run, frame: Frame, node: ast.For | ast.While) -> Exit:
         return execute(run, frame, node.body)
 
     if isinstance(node, ast.While):
-        outcome = repeat(run, frame, None, Items([Unknown(), Unknown()], False), body)
+        outcome = repeat(run, frame, None, Items([Unknown(), Unknown()], is_exact=False), body)
     else:
         items = containers.elements(run, expressions.evaluate(run, frame, node.iter))
         outcome = repeat(run, frame, node.target, items, body)
@@ -164,7 +166,7 @@ def _with(run: Run, frame: Frame, node: ast.With) -> Exit:
     mode, untraced, is_guard = (run.mode, run.is_mode_known), run.untraced, False
     for item in node.items:
         manager = expressions.evaluate(run, frame, item.context_expr)
-        name = manager.base if isinstance(manager, Instance) else manager.name if isinstance(manager, Library) else ""
+        name = _library_name(manager)
         if name in paddle_calls.GUARDS:
             run.mode, run.is_mode_known, is_guard = Mode.DYGRAPH, True, True
             run.store(run.switches, "training", True)
@@ -176,6 +178,13 @@ def _with(run: Run, frame: Frame, node: ast.With) -> Exit:
     if is_guard:
         run.mode, run.is_mode_known = mode
     return outcome
+
+
+def _library_name(value: Value) -> str:
+    """The name of a library's function, or of the class or function that made one of its objects."""
+    if isinstance(value, Instance):
+        return value.base
+    return value.name if isinstance(value, Library) else ""
 
 
 def _try(run: Run, frame: Frame, node: ast.Try) -> Exit:

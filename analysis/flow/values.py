@@ -1,7 +1,7 @@
 """The interpreter's values. Constants stand for themselves, and tensors are `graph.Tensor`."""
 
 import ast
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -26,9 +26,12 @@ class Unknown:
     is_batch: bool = False
     """Its items are tensors that `make` gives."""
     depth: int = 0
+    """How many operators `make` would record, one after another."""
     dtype: str | None = None
     tensor: Tensor | None = None
+    """What it became when it was first used as a tensor."""
     condition: int = 0
+    """The number of the condition that it is true, once it has been tested."""
     parts: dict[object, Value] = field(default_factory=dict)
 
     def part(self, key: object) -> Value:
@@ -44,6 +47,7 @@ class Unknown:
 
 
 def plain() -> Unknown:
+    """Some value that is no tensor."""
     return Unknown(is_plain=True)
 
 
@@ -138,6 +142,8 @@ class Super:
 
 @dataclass(eq=False, slots=True)
 class NameOf:
+    """`tensor.name`, by which a `no_grad_set` may refer to the tensor."""
+
     tensor: Tensor
 
 
@@ -156,8 +162,11 @@ class Call:
     """False when `*` or `**` unpacked something unknown."""
 
     def get(self, position: int, keyword: str = "", default: Value = None) -> Value:
-        if 0 <= position < len(self.positional):
+        if position < len(self.positional):
             return self.positional[position].value
+        return self.named(keyword, default)
+
+    def named(self, keyword: str, default: Value = None) -> Value:
         return self.keywords[keyword].value if keyword in self.keywords else default
 
     def values(self) -> list[Value]:
@@ -175,6 +184,10 @@ class RecordType:
     """What `namedtuple` returns."""
 
     fields: list[str]
+
+
+def values_of(arguments: Mapping[str, Argument]) -> dict[str, Value]:
+    return {name: argument.value for name, argument in arguments.items()}
 
 
 def options_of(value: Value) -> list[tuple[Guard, Value]]:

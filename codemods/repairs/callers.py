@@ -1,11 +1,10 @@
 """Who reaches an operator, and what may be changed there when not all of them were seen."""
 
 import re
-from collections.abc import Iterator
 from functools import partial
 
 from ...analysis.flow import operators
-from ...analysis.flow.graph import Activation, Op, Operand, Role, Site, Tensor, Trace
+from ...analysis.flow.graph import Activation, Op, Operand, Role, Site, Tensor, Trace, call_stack
 from ...analysis.scopes import end_position, position
 from .faults import Action, FunctionId, Repair
 
@@ -13,20 +12,24 @@ _ALWAYS_HARMLESS = (Action.FREE_COPY, Action.STOP_BOOL_RESULT, Action.CAST_AFTER
 _MOST_ANCESTORS = 200
 
 
-def callers_of(op: Op) -> tuple[FunctionId | None, frozenset[FunctionId]]:
-    """The entry that led to the operator, if any, and the functions that were called on the way."""
-    entries = [_identity(activation.function) for activation in _activations(op) if not activation.site]
-    called = frozenset(_identity(activation.function) for activation in _activations(op) if activation.site)
-    return entries[0] if entries else None, called
+def entry_of(op: Op) -> FunctionId | None:
+    """The function, examined without its callers, that led to the operator."""
+    entries = (_identity(activation.function) for activation in call_stack(op.activation) if not activation.site)
+    return next(entries, None)
+
+
+def called_before(op: Op) -> frozenset[FunctionId]:
+    """The functions that were called on the way to the operator."""
+    return frozenset(_identity(activation.function) for activation in call_stack(op.activation) if activation.site)
 
 
 def has_unseen_callers(trace: Trace, op: Op) -> bool:
     """Whether the file may also reach the operator in a way that the interpreter did not follow."""
-    functions = {getattr(activation.function.node, "name", None) for activation in _activations(op)}
+    functions = {getattr(activation.function.node, "name", None) for activation in call_stack(op.activation)}
     names = {name for name in functions if name and name not in ("forward", "__call__", "__init__")}
     if not names.isdisjoint(trace.unresolved):
         return True
-    sites = [op.site, *(activation.site for activation in _activations(op) if activation.site)]
+    sites = [op.site, *(activation.site for activation in call_stack(op.activation) if activation.site)]
     for skipped in trace.skipped:
         words = skipped.module.fact((skipped.node, "words"), partial(_words, skipped))
         if not names.isdisjoint(words) or any(_holds(skipped, site) for site in sites):
@@ -51,20 +54,13 @@ def _is_made_within(tensor: Tensor, activation: Activation | None, *, until_dtyp
     pending, seen = [tensor.op], {tensor.op}
     while pending and len(seen) < _MOST_ANCESTORS:
         op = pending.pop()
-        if not activation or activation not in _activations(op) or op.name == operators.UNKNOWN:
+        if not activation or activation not in call_stack(op.activation) or op.name == operators.UNKNOWN:
             return False
         if not (until_dtype and op.name == "cast"):
-            inputs = {operand.tensor.op for operand in op.operands if operand.role is Role.GRADIENT} - seen
+            inputs = {operand.tensor.op for operand in op.gradient_inputs} - seen
             seen |= inputs
             pending += inputs
     return not pending
-
-
-def _activations(op: Op) -> Iterator[Activation]:
-    activation = op.activation
-    while activation:
-        yield activation
-        activation = activation.caller
 
 
 def _holds(outer: Site, inner: Site) -> bool:

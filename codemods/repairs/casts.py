@@ -4,7 +4,7 @@ import ast
 from typing import NamedTuple
 
 from ...analysis import fluid_api, names
-from ...analysis.module import Module
+from ...analysis.module import Module, per_module
 from ...analysis.scopes import position
 from ...analysis.signatures import BindingError
 from ..editing.hoisting import can_hoist, is_repeatable
@@ -46,9 +46,9 @@ def _parts(module: Module, call: ast.Call, statement: ast.stmt | None) -> Movabl
         source, dtype = arguments["x"], arguments["dtype"]
     else:
         return None
-    return (
-        MovableCast(call, source, dtype, statement) if is_repeatable(dtype) and "#" not in module.code(call) else None
-    )
+    if not is_repeatable(dtype) or "#" in module.code(call):  # Moving it would lose a comment.
+        return None
+    return MovableCast(call, source, dtype, statement)
 
 
 def _is_only_use(module: Module, name: ast.Name, statement: ast.stmt) -> bool:
@@ -68,13 +68,14 @@ def _is_only_use(module: Module, name: ast.Name, statement: ast.stmt) -> bool:
     if scope.owner(name.id) is not scope:
         return False
     is_in_loop = any(isinstance(node, ast.For | ast.While) for node in module.ancestors(statement))
-    readers = filter(reads_it, reversed(module.fact("names by id", lambda: _names_by_id(module))[name.id]))
+    readers = filter(reads_it, reversed(_names_by_id(module)[name.id]))
     # Outside a loop, earlier readers see an earlier value.
     return all(
         module.scope(node) is scope and position(node) < position(statement) and not is_in_loop for node in readers
     )
 
 
+@per_module
 def _names_by_id(module: Module) -> dict[str, list[ast.Name]]:
     found: dict[str, list[ast.Name]] = {}
     for node in module.nodes(ast.Name):

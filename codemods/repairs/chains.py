@@ -2,7 +2,7 @@
 
 from ...analysis.flow import operators
 from ...analysis.flow.gradients import BackwardPass
-from ...analysis.flow.graph import Mode, Operand, Role, Site
+from ...analysis.flow.graph import Mode, Operand, Site, Tensor
 from ...analysis.scopes import position
 from ..findings import Step
 from .rule import Symptom
@@ -19,8 +19,8 @@ def chain_of(symptom: Symptom, backward: BackwardPass) -> tuple[Step, ...]:
         steps.append(_step(op.activation.site, f"`{name}` is called"))
     action = f"takes it as `{symptom.operand.parameter}`" if symptom.operand else "makes it"
     steps.append(_step(op.site, f"`{op.name}` {action}"))
-    if backward.backward.is_seen:
-        steps.append(_step(backward.backward.site, f"`{backward.backward.api}` starts the backward pass"))
+    if backward.start.is_seen:
+        steps.append(_step(backward.start.site, f"`{backward.start.api}` starts the backward pass"))
     return tuple(steps)
 
 
@@ -29,20 +29,24 @@ def _history(operand: Operand, backward: BackwardPass) -> list[Step]:
     steps: list[Step] = []
     for _ in range(_LONGEST):
         op, is_stopped = operand.tensor.op, backward.is_stopped(operand)
-        if write := backward.flags.last_write(operand, backward.backward):
+        if write := backward.flags.last_write(operand, backward.start):
             return [*steps, _step(write.site, f"`stop_gradient` is set to {is_stopped}")]
         if op.name == operators.UNKNOWN:
             return [*steps, _step(op.site, "a tensor comes from code that is out of sight")]
-        kind = f"{operand.tensor.dtype} tensor" if operand.tensor.dtype else "tensor"
-        state = f"a stopped {kind}" if is_stopped else f"a {kind} that requires a gradient".replace("a int", "an int")
-        steps.append(
-            _step(op.site, f"`{op.name}` gives {state}" + ", as no gradient is recorded here" * (not op.is_traced))
-        )
-        inputs = [use for use in op.operands if use.role is Role.GRADIENT and use.site]
+        steps.append(_step(op.site, _what_it_gives(operand.tensor, is_stopped)))
+        inputs = [use for use in op.gradient_inputs if use.site]
         if not inputs or (is_stopped and (op.mode is Mode.STATIC or not op.is_traced)):
             break
         operand = next((use for use in inputs if backward.is_stopped(use) == is_stopped), inputs[0])
     return steps
+
+
+def _what_it_gives(tensor: Tensor, is_stopped: bool | None) -> str:
+    kind = f"{tensor.dtype} tensor" if tensor.dtype else "tensor"
+    article = "an" if kind.startswith("int") else "a"
+    state = f"a stopped {kind}" if is_stopped else f"{article} {kind} that requires a gradient"
+    reason = "" if tensor.op.is_traced else ", as no gradient is recorded here"
+    return f"`{tensor.op.name}` gives {state}{reason}"
 
 
 def _step(site: Site, message: str) -> Step:

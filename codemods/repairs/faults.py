@@ -1,5 +1,6 @@
 """Faults as plain data, and how the evidence from all files is weighed."""
 
+import ast
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -7,10 +8,15 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
+from ...analysis.scopes import end_position, position
 from ..findings import Finding
 
 Span = tuple[int, int, int, int]
+"""The line and column at which a node starts, and those at which it ends."""
 FunctionId = tuple[Path, int]
+"""The file and line of a definition."""
+
+_TELLING_PARAMETERS = ("index", "label", "rois", "grid")
 
 
 class Action(Enum):
@@ -27,6 +33,11 @@ class Action(Enum):
     """Move the `cast` that makes the argument after the operator."""
     VIA_FLOAT = auto()
     """Cast the argument to float, and the result back."""
+
+    @property
+    def changes_result(self) -> bool:
+        """The others change only an argument."""
+        return self not in (Action.STOP, Action.STOP_COPY, Action.FREE, Action.FREE_COPY)
 
 
 class Repair(NamedTuple):
@@ -56,6 +67,7 @@ class Fault:
     advice: str = ""
     """What to do if it cannot be repaired."""
     is_list: bool = False
+    """The argument is a list, and the repair is for each of its items."""
     stem: str = "tensor"
     """What to call a temporary that holds the argument or the result."""
     entry: FunctionId | None = None
@@ -64,6 +76,21 @@ class Fault:
     """The functions whose calls led here."""
     is_conclusive: bool = True
     """False if this use never trains, and so says nothing of uses that do."""
+
+
+def span_of(node: ast.AST) -> Span:
+    return *position(node), *end_position(node)
+
+
+def stem_for(operator: str, parameter: str | None) -> str:
+    """A name for a temporary that holds this argument, or else the result."""
+    if parameter is None:
+        return "expanded" if operator == "expand" else f"{operator}_out"
+    if parameter in _TELLING_PARAMETERS:
+        return parameter
+    if operator == "embedding":
+        return "ids"
+    return f"{operator}_input" if parameter == "x" else f"{operator}_{parameter}"
 
 
 def merge_faults(faults: Iterable[Fault]) -> list[Fault]:

@@ -11,6 +11,7 @@ STOPPED_COPY = "_without_gradient"
 FREE_COPY = "_with_gradient"
 STOP_IF_BOOL = "_stop_if_bool"
 
+_LOCAL_NAMES = ("tensor", "copy")
 _BODIES = {
     STOPPED_COPY: (
         "A copy of the tensor at which the backward pass stops.",
@@ -22,7 +23,7 @@ _BODIES = {
     ),
     STOP_IF_BOOL: (
         "Paddle has no backward kernel for bool tensors.",
-        "if tensor.dtype == fluid.core.VarDesc.VarType.BOOL:\n    tensor.stop_gradient = True\nreturn tensor",
+        "if tensor.dtype == {fluid}.core.VarDesc.VarType.BOOL:\n    tensor.stop_gradient = True\nreturn tensor",
     ),
 }
 
@@ -53,12 +54,11 @@ class Helpers:
 
     def _text(self, helper: str, name: str) -> str:
         summary, body = _BODIES[helper]
-        assign = layers_function(self._editor.module, "assign", None)
-        if helper == STOP_IF_BOOL:
-            fluid = assign.removesuffix(".layers.assign") if assign and assign.endswith(".layers.assign") else None
-            body = body.replace("fluid.", f"{fluid}.") if fluid else f"{FALLBACK_IMPORT}\n\n{body}"
-        elif assign and assign.partition(".")[0] not in ("tensor", "copy"):
+        assign = layers_function(self._editor.module, "assign", None) or ""
+        if helper == STOP_IF_BOOL and assign.endswith(".layers.assign"):
+            body = body.format(fluid=assign.removesuffix(".layers.assign"))
+        elif helper != STOP_IF_BOOL and assign and assign.partition(".")[0] not in _LOCAL_NAMES:
             body = body.format(assign=assign)
         else:
-            body = f"{FALLBACK_IMPORT}\n\n" + body.format(assign="fluid.layers.assign")
+            body = f"{FALLBACK_IMPORT}\n\n" + body.format(fluid="fluid", assign="fluid.layers.assign")
         return f'def {name}(tensor):\n    """{summary}"""\n{indent(body, "    ")}'

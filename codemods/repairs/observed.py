@@ -4,16 +4,17 @@ import ast
 import difflib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...analysis import fluid_api, names
 from ...analysis.flow.entries import trace_of
 from ...analysis.flow.graph import Op
-from ...analysis.module import Module
+from ...analysis.module import Module, per_module
 from ..findings import Step, finding_at
 from . import safety
-from .faults import Action, Fault, Place, Repair
-from .finding import span_of, stem_for
+from .faults import Action, Fault, Place, Repair, span_of, stem_for
 
+_trace = per_module(trace_of)
 _FLUID_NAMES = {
     "lookup_table": "embedding",
     "lookup_table_v2": "embedding",
@@ -38,11 +39,17 @@ class Observation:
     argument: str
     item: int | None
     action: str
+    """`stop`, `free` or `stop-output`."""
     line: int
     origin_line: int | None = None
     """Where this file made the tensor."""
     dtype: str = ""
     is_parameter_fed: bool = False
+
+
+class _Candidate(NamedTuple):
+    call: ast.AST
+    argument: ast.AST
 
 
 def observed_faults(module: Module, run_text: str, seen: Observation) -> list[Fault]:
@@ -53,15 +60,14 @@ def observed_faults(module: Module, run_text: str, seen: Observation) -> list[Fa
     operator = _FLUID_NAMES.get(seen.op, seen.op)
     lines = _lines_before_repair(module, run_text, seen.line)
     origin = _lines_before_repair(module, run_text, seen.origin_line) if seen.origin_line else range(0)
-    ops = [op for op in module.fact("trace", lambda: trace_of(module)).ops if op.site.module is module]
+    ops = [op for op in _trace(module).ops if op.site.module is module]
     ops = [op for op in ops if op.name == operator and _overlaps(op.site.node, lines)]
     calls = [call for call in module.nodes(ast.Call) if _overlaps(call, lines)]
-    places = {*_traced(module, ops, seen), *_named(module, calls, operator, seen)} or _indirect(
-        module, calls, operator, seen, origin
-    )
+    places = {*_traced(module, ops, seen), *_named(module, calls, operator, seen)}
+    places = places or _indirect(module, calls, operator, seen, origin)
     chain = (Step(path=module.path, line=origin[0], message="the tensor is made"),) if origin else ()
     faults = []
-    for call, argument in sorted(places, key=lambda place: span_of(place[1])):
+    for call, argument in sorted(places, key=lambda place: span_of(place.argument)):
         element = _element(argument, seen.item)
         repairs = _repairs(seen, call, ops, len(places))
         message = f"{_PROBLEMS[seen.action].format(operator)} (seen in the real graph)"
@@ -91,30 +97,28 @@ def _repairs(seen: Observation, call: ast.AST, ops: list[Op], candidates: int) -
     return (Repair(Action.VIA_FLOAT, seen.dtype),) if has_plain_times else ()
 
 
-def _traced(module: Module, ops: list[Op], seen: Observation) -> Iterator[tuple[ast.AST, ast.AST]]:
+def _traced(module: Module, ops: list[Op], seen: Observation) -> Iterator[_Candidate]:
     """Where the interpreter saw this operator, although it could not tell the tensor's flag."""
     for op in ops:
         for operand in op.given(seen.argument):
             if operand.site and operand.site.module is module and operand.item is None:
-                yield op.site.node, operand.site.node
+                yield _Candidate(op.site.node, operand.site.node)
 
 
-def _named(
-    module: Module, calls: list[ast.Call], operator: str, seen: Observation
-) -> Iterator[tuple[ast.AST, ast.AST]]:
+def _named(module: Module, calls: list[ast.Call], operator: str, seen: Observation) -> Iterator[_Candidate]:
     for call in calls:
         name = names.qualified_name(module, call.func) or ""
         is_the_operator = fluid_api.is_fluid(name) and name.rpartition(".")[2] in (operator, seen.op)
         if is_the_operator and (argument := _argument(call, name, seen.argument)):
-            yield call, argument
+            yield _Candidate(call, argument)
 
 
 def _indirect(
     module: Module, calls: list[ast.Call], operator: str, seen: Observation, origin: range
-) -> set[tuple[ast.AST, ast.AST]]:
+) -> set[_Candidate]:
     """The one call of a callback, a layer or another library that can be meant."""
-    found: set[tuple[ast.AST, ast.AST]] = set()
-    made_there: set[tuple[ast.AST, ast.AST]] = set()
+    found: set[_Candidate] = set()
+    made_there: set[_Candidate] = set()
     for call in calls:
         callee = names.resolve(module, call.func)
         if isinstance(callee, names.Definition) or str(callee).startswith(("fluid.", "paddle.", "builtins.", "numpy.")):
@@ -122,16 +126,17 @@ def _indirect(
         for given in _arguments(call):
             bindings = module.scope(given).bindings.get(given.id, []) if isinstance(given, ast.Name) else []
             if any(_overlaps(module.statement(binding), origin) for binding in bindings if hasattr(binding, "ctx")):
-                made_there.add((call, given))
+                made_there.add(_Candidate(call, given))
         if argument := _argument(call, f"fluid.layers.{operator}", seen.argument):
-            found.add((call, argument))
+            found.add(_Candidate(call, argument))
     if len(found) > 1 and operator.endswith("norm"):
-        found = {
-            place
-            for place in found
-            if any(word in module.code(getattr(place[0], "func", place[0])).lower() for word in ("norm", "bn"))
-        }
+        found = {place for place in found if _is_named_like_a_norm(module, place.call)}
     return next((places for places in (made_there, found) if len(places) == 1), set())
+
+
+def _is_named_like_a_norm(module: Module, call: ast.AST) -> bool:
+    callee = module.code(getattr(call, "func", call)).lower()
+    return "norm" in callee or "bn" in callee
 
 
 def _argument(call: ast.Call, function: str, parameter: str) -> ast.expr | None:

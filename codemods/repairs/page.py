@@ -46,12 +46,8 @@ def render() -> str:
 
 
 def _section(rule: Rule) -> str:
-    paragraphs = [f"## {rule.name}", rule.description, f"Affects Paddle: {rule.affected}."]
-    if rule.table:
-        paragraphs.append("\n".join(f"- {row}" for row in rule.table))
-    parts = (part for example in rule.examples for part in example.parts())
-    paragraphs += [f"{caption}\n\n```python\n{code.rstrip()}\n```" for caption, code in parts]
-    return "\n\n".join(paragraphs) + "\n"
+    examples = [f"{caption}\n\n```python\n{code}\n```" for caption, code in rule.captioned_code()]
+    return "\n\n".join([f"## {rule.name}", *rule.paragraphs(), *examples]) + "\n"
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
 """The two shapes that most faults have, so that a new operator is one row of a table."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
-from ...analysis.flow.graph import Op, Operand, Role, are_compatible
+from ...analysis.flow.graph import Op, Operand, are_compatible
+from ...analysis.flow.operators import SPLITS
 from . import safety, versions
 from .rule import Flow, Symptom
 
@@ -11,21 +12,21 @@ from .rule import Flow, Symptom
 def awaiting_arguments(flow: Flow, arguments: Mapping[str, str], noun: str) -> Iterator[Symptom]:
     """Computed values that ask for a gradient which their consumer never gives."""
     is_old = flow.on(versions.OLD)
-    if not (is_old or flow.backward.backward.is_seen):
+    if not (is_old or flow.start.is_seen):
         return
     awaits = flow.backward.awaits_gradient if is_old else flow.backward.awaits_part_of_split
     for op in flow.built(arguments):
         for operand in filter(awaits, op.given(arguments[op.name])):
             message = f"this {noun} requires a gradient, which `{op.name}` never gives it"
             advice = "Pass a copy made with `layers.assign`, and set its `stop_gradient` to True."
-            yield Symptom(
-                op, operand, message, _missing_gradient(op, operand, is_old), safety.stopping(operand), advice
-            )
+            error = _missing_gradient(op, operand, is_old=is_old)
+            yield Symptom(op, operand, message, error, safety.stopping(operand), advice)
 
 
-def _missing_gradient(op: Op, operand: Operand, is_old: bool) -> str:
+def _missing_gradient(op: Op, operand: Operand, *, is_old: bool) -> str:
+    """The error that Paddle gives."""
     maker = operand.tensor.op.name
-    if maker in ("split", "unstack") or not is_old:
+    if maker in SPLITS or not is_old:
         return "Cannot find variable ...@GRAD, or No Input(X) found for Concat operator"
     if maker == "cast":
         return "The input of cast op must be set (on 1.5: IndexError: _Map_base::at)"
@@ -41,6 +42,8 @@ class Need:
     operator: str
     parameters: str
     error: str | None
+    """None if it computes wrong gradients instead."""
+    _: KW_ONLY
     static: str = versions.NONE
     dygraph: str = versions.NONE
     partners: str = ""
@@ -75,11 +78,11 @@ def stopped_arguments(flow: Flow, needs: Iterable[Need]) -> Iterator[Symptom]:
 
 def _is_needed(flow: Flow, need: Need, operand: Operand) -> bool:
     op = operand.op
-    if operand.tensor.is_discrete and not flow.backward.backward.is_seen:
+    if operand.tensor.is_discrete and not flow.start.is_seen:
         return False  # Integers that leave a function are far more likely an index than part of a loss.
     if flow.is_release_named and flow.affects(op, static=need.when_all_stopped):
         return True
-    others = op.given(*need.partners.split()) or [other for other in op.operands if other.role is Role.GRADIENT]
+    others = op.given(*need.partners.split()) or op.gradient_inputs
     slot = operand.parameter, operand.item
     return any(
         (other.parameter, other.item) != slot and are_compatible(other.guard, operand.guard) and flow.is_free(other)

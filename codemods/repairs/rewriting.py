@@ -10,12 +10,9 @@ from ..editing.hoisting import is_repeatable
 from ..editing.precedence import Precedence
 from . import helpers
 from .casts import movable_cast
-from .faults import Action, Fault, Span
-from .finding import span_of
+from .faults import Action, Fault, Span, span_of
 from .placement import can_precede
 from .spelling import layers_function
-
-_ON_ARGUMENT = (Action.STOP, Action.STOP_COPY, Action.FREE, Action.FREE_COPY)
 
 
 def apply_repairs(module: Module, faults: Iterable[Fault]) -> str:
@@ -28,7 +25,7 @@ def apply_repairs(module: Module, faults: Iterable[Fault]) -> str:
 
 def _inner_first(fault: Fault) -> tuple[int, ...]:
     """The order in which the code runs; an expression is a result before it is an argument."""
-    is_on_argument = bool(fault.repairs) and fault.repairs[0].action in _ON_ARGUMENT
+    is_on_argument = bool(fault.repairs) and not fault.repairs[0].action.changes_result
     line, column, *end = fault.place.argument if fault.place.argument and is_on_argument else fault.place.call
     return *end, -line, -column, is_on_argument
 
@@ -51,7 +48,7 @@ class _Rewriter:
                 self.editor.todo(node, fault.finding.rule, fault.finding.message + ".")
             return
         action, dtype = fault.repairs[0]
-        if action in _ON_ARGUMENT:
+        if not action.changes_result:
             assert argument
             self._change_argument(fault, action, argument, call)
             return
@@ -78,13 +75,13 @@ class _Rewriter:
         if not can_precede(self.module, node) or not (is_in_place or assign):
             self._wrap(node, helper)
         elif not is_in_place:
-            written = node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else None
+            written = getattr(node, "id", None) or getattr(node, "attr", None)
             stem = f"{written.strip('_')}_copy" if written else fault.stem
-            self._hoist(node, stem, f"{assign}({code.placed(Precedence.LAMBDA)})", stop)
+            self._hoist(node, stem, f"{assign}({code.placed(Precedence.LAMBDA)})", stop=stop)
         elif is_repeatable(node) or code.text.isidentifier():
-            self._set_flag(self.module.statement(node), code.text, stop)
+            self._set_flag(self.module.statement(node), code.text, stop=stop)
         else:
-            self._hoist(node, fault.stem, code.placed(Precedence.LAMBDA), stop)
+            self._hoist(node, fault.stem, code.placed(Precedence.LAMBDA), stop=stop)
 
     def _stop_result(self, call: ast.expr, stem: str) -> None:
         statement = self.module.statement(call)
@@ -93,7 +90,7 @@ class _Rewriter:
         if is_assigned and isinstance(target, ast.Name | ast.Attribute) and is_repeatable(target):
             self.editor.insert_after(statement, f"{self.module.code(target)}.stop_gradient = True")
         elif can_precede(self.module, call):
-            self._hoist(call, stem, self.editor.code(call).placed(Precedence.LAMBDA), True)
+            self._hoist(call, stem, self.editor.code(call).placed(Precedence.LAMBDA), stop=True)
         else:
             self._wrap(call, helpers.STOPPED_COPY)
 
@@ -119,19 +116,18 @@ class _Rewriter:
             return Code(f"{cast}({code.placed(Precedence.LAMBDA)}, {dtype})")
         return Code(f"{code.placed(Precedence.ATOM)}.astype({dtype})")
 
-    def _hoist(self, node: ast.expr, stem: str, value: str, stop: bool) -> None:
+    def _hoist(self, node: ast.expr, stem: str, value: str, *, stop: bool) -> None:
         name, statement = self.editor.fresh_name(stem, node), self.module.statement(node)
         self.editor.insert_before(statement, f"{name} = {value}")
-        self._set_flag(statement, name, stop)
+        self._set_flag(statement, name, stop=stop)
         self.editor.replace(node, Code(name))
 
-    def _set_flag(self, statement: ast.stmt, tensor: str, stop: bool) -> None:
+    def _set_flag(self, statement: ast.stmt, tensor: str, *, stop: bool) -> None:
         line = f"{tensor}.stop_gradient = {stop}"
         if (statement, line) not in self.flags_set:
             self.flags_set.add((statement, line))
             self.editor.insert_before(statement, line)
 
     def _wrap(self, node: ast.expr, helper: str) -> None:
-        self.editor.replace(
-            node, Code(f"{self.helpers.name_of(helper)}({self.editor.code(node).placed(Precedence.LAMBDA)})")
-        )
+        argument = self.editor.code(node).placed(Precedence.LAMBDA)
+        self.editor.replace(node, Code(f"{self.helpers.name_of(helper)}({argument})"))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from textwrap import dedent, indent
 
 from ...analysis.flow.gradients import BackwardPass
-from ...analysis.flow.graph import Mode, Op, Operand, Tensor
+from ...analysis.flow.graph import Backward, Mode, Op, Operand, Tensor
 from ...analysis.flow.operators import COMPARISON
 from . import versions
 from .faults import Repair
@@ -25,6 +25,10 @@ class Flow:
     release: str
     is_release_named: bool
     """The user or a pin chose it; otherwise every release is being tried."""
+
+    @property
+    def start(self) -> Backward:
+        return self.backward.start
 
     def on(self, paddle: str) -> bool:
         return versions.includes(paddle, self.release)
@@ -59,8 +63,11 @@ class Symptom:
     operand: Operand | None
     message: str
     error: str | None
+    """What Paddle would say."""
     repairs: tuple[Repair, ...]
+    """Best first."""
     advice: str
+    """What to do if none of them can be made."""
 
 
 @dataclass(frozen=True)
@@ -115,12 +122,17 @@ class Rule:
         return any(versions.includes(self.paddle, release) for release in versions.releases_for(paddle))
 
     def explain(self) -> str:
-        paragraphs = [self.name, self.description, f"Affects Paddle: {self.affected}."]
+        examples = [f"{caption}\n\n{indent(code, '    ')}" for caption, code in self.captioned_code()]
+        return "\n\n".join([self.name, *self.paragraphs(), *examples])
+
+    def paragraphs(self) -> list[str]:
+        paragraphs = [self.description, f"Affects Paddle: {self.affected}."]
         if self.table:
             paragraphs.append("\n".join(f"- {row}" for row in self.table))
-        parts = (part for example in self.examples for part in example.parts())
-        paragraphs += [f"{caption}\n\n{indent(code.rstrip(), '    ')}" for caption, code in parts]
-        return "\n\n".join(paragraphs)
+        return paragraphs
+
+    def captioned_code(self) -> list[tuple[str, str]]:
+        return [(caption, code.rstrip()) for example in self.examples for caption, code in example.parts()]
 
 
 def repair(

@@ -3,8 +3,9 @@
 import ast
 
 from ...analysis.flow import operators
-from ...analysis.flow.gradients import BackwardPass, Flags
-from ...analysis.flow.graph import Mode, Op, Operand, Role, Tensor
+from ...analysis.flow.flags import Flags
+from ...analysis.flow.gradients import BackwardPass
+from ...analysis.flow.graph import Mode, Op, Operand, Role, Tensor, call_stack
 from .faults import Action, Repair
 
 STOP, STOP_COPY = Repair(Action.STOP), Repair(Action.STOP_COPY)
@@ -25,7 +26,7 @@ def stopping(operand: Operand) -> tuple[Repair, ...]:
 
 def freeing(operand: Operand, backward: BackwardPass | None = None) -> tuple[Repair, ...]:
     """The ways to let this argument take a gradient, without training anything that was frozen."""
-    is_excluded = backward is not None and operand.tensor in backward.backward.excluded
+    is_excluded = backward is not None and operand.tensor in backward.start.excluded
     return (FREE, FREE_COPY) if not is_excluded and _can_free_itself(operand) else (FREE_COPY,)
 
 
@@ -39,7 +40,7 @@ def harmless_to_argument(flags: Flags, operand: Operand, *, is_trained: bool) ->
     harmless = {CAST_AFTER, STOP_BOOL_RESULT, *harmless_to_result(flags, operand.op, is_trained=is_trained)}
     if operand.role is Role.GRADIENT:
         harmless.add(FREE_COPY)
-        is_free = flags.is_stopped(operand) is False and not any(write.value is not False for write in tensor.writes)
+        is_free = flags.is_stopped(operand) is False and all(write.value is False for write in tensor.writes)
         if is_free or _can_free_itself(operand):
             harmless.add(FREE)
     is_idle = tensor.is_discrete and (not is_trained or flags.is_fed(operand) is False)
@@ -53,7 +54,7 @@ def harmless_to_argument(flags: Flags, operand: Operand, *, is_trained: bool) ->
 
 
 def harmless_to_result(flags: Flags, op: Op, *, is_trained: bool) -> frozenset[Repair]:
-    inputs = [operand for operand in op.operands if operand.role is Role.GRADIENT]
+    inputs = op.gradient_inputs
     is_idle = not is_trained or all(flags.is_fed(operand) is False for operand in inputs)
     is_harmless = op.name in operators.WITHOUT_GRADIENT or (op.outputs[0].is_discrete and is_idle)
     return frozenset({STOP_RESULT} if is_harmless else ())
@@ -61,12 +62,9 @@ def harmless_to_result(flags: Flags, op: Op, *, is_trained: bool) -> frozenset[R
 
 def _can_stop_itself(operand: Operand) -> bool:
     tensor = operand.tensor
-    if (
-        not _is_in_full_view(tensor)
-        or _is_made_anew(operand)
-        or tensor.op.name == operators.PARAMETER
-        or operand.is_in_list
-    ):
+    if not _is_in_full_view(tensor) or _is_made_anew(operand):
+        return False
+    if tensor.op.name == operators.PARAMETER or operand.is_in_list:
         return False
     return all(use.role in (Role.NO_GRADIENT, Role.SETTING) or use.site == operand.site for use in tensor.uses)
 
@@ -88,12 +86,9 @@ def _is_in_full_view(tensor: Tensor) -> bool:
 
 def _is_made_anew(operand: Operand) -> bool:
     """Whether the argument looks like a variable, but is a property or the like that computes a tensor each time."""
-    activation = operand.tensor.op.activation
-    while activation and operand.site and not isinstance(operand.site.node, ast.Call):
-        if activation.site == operand.site:
-            return True
-        activation = activation.caller
-    return False
+    if not operand.site or isinstance(operand.site.node, ast.Call):
+        return False
+    return any(activation.site == operand.site for activation in call_stack(operand.tensor.op.activation))
 
 
 def _is_plain_input(tensor: Tensor) -> bool:
@@ -101,7 +96,7 @@ def _is_plain_input(tensor: Tensor) -> bool:
     op = tensor.op
     if op.mode is Mode.STATIC:
         # On 1.6 freeing `zeros_like(x)` draws `x` into the backward pass.
-        shapes = (operand.tensor for operand in op.operands if operand.role is not Role.SETTING)
+        shapes = (operand.tensor for operand in op.inputs)
         is_trained = all(x.born_stopped or any(use.role is Role.GRADIENT for use in x.uses) for x in shapes)
         return op.name in operators.DATA | operators.CONSTANTS and is_trained
     pending = [tensor]
@@ -110,7 +105,7 @@ def _is_plain_input(tensor: Tensor) -> bool:
         if current.writes or current.op.name in (operators.PARAMETER, operators.UNKNOWN, "detach"):
             return False
         if current.op.name not in operators.CONSTANTS:
-            pending += [operand.tensor for operand in current.op.operands if operand.role is not Role.SETTING]
+            pending += [operand.tensor for operand in current.op.inputs]
         if not pending:
             return True
     return False

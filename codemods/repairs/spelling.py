@@ -8,18 +8,22 @@ from ...analysis.module import Module
 from ...analysis.scopes import Scope, position
 
 FALLBACK_IMPORT = "import paddle.fluid as fluid"
-_PATHS_TO_LAYERS = {"fluid.layers": "", "fluid": ".layers", "paddle": ".fluid.layers"}
 
 
 def layers_function(module: Module, function: str, near: ast.AST | None) -> str | None:
     """An expression for `fluid.layers.<function>` at a node, or else just below the file's first imports."""
-    wanted = f"fluid.layers.{function}"
     called = getattr(near, "func", None)
     if isinstance(called, ast.Attribute) and names.qualified_name(module, called.value) == "fluid.layers":
         return f"{module.code(called.value)}.{function}"
     scope = module.scope(near) if near else module.index.globals
     meanings = {name: names.lookup(module, scope, name) for name in _candidates(module, scope, function, near)}
-    for meaning, rest in ((wanted, ""), *((owner, f"{path}.{function}") for owner, path in _PATHS_TO_LAYERS.items())):
+    ways = {
+        f"fluid.layers.{function}": "",
+        "fluid.layers": f".{function}",
+        "fluid": f".layers.{function}",
+        "paddle": f".fluid.layers.{function}",
+    }
+    for meaning, rest in ways.items():
         for name, symbol in meanings.items():
             if symbol == meaning:
                 return name + rest

@@ -27,14 +27,14 @@ _BOUNDS = {
     "1.8.5": "2.0.0a0",
     "2.0.0b0": "2.0.0rc0",
 }
+_ONLY_IF_NAMED = ("1.8.0", "1.8.3")
+"""1.8.5 has all their faults, but for one that is reported only when 1.8.3 is named."""
 
 
 def releases_for(paddle: str | None) -> list[str]:
     """The releases to consider, newest first."""
     if paddle is None:
-        return [
-            release for release in reversed(_BOUNDS) if release not in ("1.8.0", "1.8.3")
-        ]  # 1.8.5 has their faults.
+        return [release for release in reversed(_BOUNDS) if release not in _ONLY_IF_NAMED]
     version = Version(paddle)
     if not version.is_prerelease and version.release in ((1,), (1, 8)):
         return ["1.8.5"]

@@ -4,7 +4,7 @@ import pytest
 
 from kit.modules import load
 from unfluid.analysis.flow.entries import trace_of
-from unfluid.analysis.flow.gradients import Assumptions, Flags
+from unfluid.analysis.flow.flags import Assumptions, Flags
 
 HEADER = """\
 import numpy as np

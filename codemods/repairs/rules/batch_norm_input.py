@@ -7,7 +7,13 @@ from .. import versions
 from ..patterns import Need, stopped_arguments
 from ..rule import Example, Flow, Symptom, repair
 
-_NEED = Need("batch_norm", "input", "No Output(X@GRAD) found for BatchNormGrad operator", versions.ALL, versions.ALL)
+_NEED = Need(
+    "batch_norm",
+    "input",
+    "No Output(X@GRAD) found for BatchNormGrad operator",
+    static=versions.ALL,
+    dygraph=versions.ALL,
+)
 
 _EXAMPLES = [
     Example(
@@ -74,8 +80,7 @@ def batch_norm_input(flow: Flow) -> Iterator[Symptom]:
 
 def _is_trained(flow: Flow, symptom: Symptom) -> bool:
     """With no optimizer in sight, a network that normalises its data may only ever predict."""
-    if flow.backward.backward.has_optimizer or (
-        symptom.operand and symptom.operand.tensor.op.name not in operators.DATA
-    ):
+    is_data = not symptom.operand or symptom.operand.tensor.op.name in operators.DATA
+    if flow.start.has_optimizer or not is_data:
         return True
     return any(operators.is_loss(op.name) for op in flow.backward.reached)

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from ....analysis.flow import operators
 from ....analysis.flow.gradients import descendants
-from ....analysis.flow.graph import ALWAYS, Mode, Op, Role
+from ....analysis.flow.graph import ALWAYS, Mode, Op
 from ..rule import Example, Flow, Symptom, repair
 
 _MERGING = """
@@ -30,7 +30,7 @@ def dygraph_grad(flow: Flow) -> Iterator[Symptom]:
     This is a bug that 1.8.4 fixed, and no flag avoids it, so the code is left: upgrade Paddle. It is reported only when
     `--paddle` or the project's pin names 1.8.3.
     """
-    backward = flow.backward.backward
+    backward = flow.start
     if backward.api != "grad" or not flow.is_release_named:
         return
     sources = backward.sources or []
@@ -38,10 +38,8 @@ def dygraph_grad(flow: Flow) -> Iterator[Symptom]:
     last = {root.op for root in backward.roots}
 
     def merges(op: Op) -> bool:
-        inputs = (use for use in op.operands if use.role is Role.GRADIENT)
-        return (
-            len({(use.parameter, use.item) for use in inputs if use.tensor in sources or use.tensor.op in between}) > 1
-        )
+        branches = (use for use in op.gradient_inputs if use.tensor in sources or use.tensor.op in between)
+        return len({(use.parameter, use.item) for use in branches}) > 1
 
     if any(op not in last and merges(op) for op in flow.backward.reached):
         message = "two branches from the input merge, which `dygraph.grad` cannot handle on Paddle 1.8.3"

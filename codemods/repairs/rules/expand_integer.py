@@ -80,4 +80,5 @@ def _repairs(flow: Flow, operand: Operand) -> tuple[Repair, ...]:
     maker = operand.tensor.op
     is_cast_from_float = maker.name == "cast" and not any(use.tensor.is_discrete for use in maker.operands)
     can_move = is_cast_from_float and not operand.is_relayed and operand.site and movable_cast(*operand.site)
-    return *stops, *([safety.CAST_AFTER] if can_move else []), *safety.via_float(operand)
+    moves = (safety.CAST_AFTER,) if can_move else ()
+    return *stops, *moves, *safety.via_float(operand)

@@ -75,11 +75,12 @@ def index_gradient(flow: Flow) -> Iterator[Symptom]:
     """
     symptoms = list(awaiting_arguments(flow, INDEX_ARGUMENTS, "index"))
     yield from symptoms
-    if not (flow.on("<1.7") and flow.backward.backward.is_seen):
+    if not (flow.on("<1.7") and flow.start.is_seen):
         return  # An `argmax` that a function returns is a prediction, which nobody trains.
     # Stopping an index or a label cuts off all that comes before it.
     if not symptoms and not any(awaiting_arguments(flow, LABEL_ARGUMENTS, "label")):
-        for op in flow.built(_UNSTOPPED_ON_1_6 + _UNSTOPPED_IF_NAMED * flow.is_release_named):
+        unstopped = _UNSTOPPED_ON_1_6 + _UNSTOPPED_IF_NAMED if flow.is_release_named else _UNSTOPPED_ON_1_6
+        for op in flow.built(unstopped):
             if any(use.role is Role.NO_GRADIENT and flow.backward.awaits_gradient(use) for use in op.operands):
                 message = f"Paddle 1.6 and older wait for a gradient that `{op.name}` never gives its input"
                 advice = "Set `stop_gradient = True` on the result."

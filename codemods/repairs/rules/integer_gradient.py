@@ -1,7 +1,8 @@
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ....analysis.flow import operators
-from ....analysis.flow.graph import Mode, Op, Role, Tensor, are_compatible
+from ....analysis.flow.graph import Mode, Op, Tensor, are_compatible
 from .. import safety, versions
 from ..rule import Example, Flow, Symptom, repair
 
@@ -81,15 +82,9 @@ def _accumulated(flow: Flow) -> Iterator[Symptom]:
         is_dygraph, is_bool = op.mode is Mode.DYGRAPH, flow.is_bool(op.outputs[0])
         if not (is_bool or (is_dygraph and op.outputs[0].is_integer)) or (is_bool and op.name == "expand"):
             continue
-        used = [tensor for tensor in op.outputs if flow.backward.gradient_uses(tensor)]
-        if any(_is_used_twice(flow, tensor) for tensor in used):
+        if any(_is_used_twice(flow, tensor) for tensor in op.outputs):
             cause, error = "cannot add up the gradients of its uses", _CANNOT_ADD[op.mode]
-        elif (
-            is_dygraph
-            and op.name == "split"
-            and flow.on(">=1.7")
-            and 0 < len(used) < sum(not part.is_read for part in op.outputs)
-        ):
+        elif is_dygraph and op.name == "split" and flow.on(">=1.7") and _has_unused_part(flow, op):
             cause = "cannot join the gradients of a `split` with an unused part"
             error = "Tensor holds the wrong type, it holds float, but desires to be int64_t"
         else:
@@ -101,7 +96,12 @@ def _accumulated(flow: Flow) -> Iterator[Symptom]:
 
 def _is_used_twice(flow: Flow, tensor: Tensor) -> bool:
     uses = [use for use in flow.backward.gradient_uses(tensor) if flow.is_free(use)]
-    return any(are_compatible(first.guard, second.guard) for first, second in zip(uses, uses[1:], strict=False))
+    return any(are_compatible(first.guard, second.guard) for first, second in pairwise(uses))
+
+
+def _has_unused_part(flow: Flow, split: Op) -> bool:
+    used = sum(bool(flow.backward.gradient_uses(part)) for part in split.outputs)
+    return 0 < used < sum(not part.is_read for part in split.outputs)
 
 
 def _origins(flow: Flow, op: Op) -> list[Op]:
@@ -109,7 +109,7 @@ def _origins(flow: Flow, op: Op) -> list[Op]:
     origins, pending, seen = [], [op], {op}
     while pending:
         current = pending.pop()
-        inputs = [use.tensor for use in current.operands if use.role is Role.GRADIENT and flow.is_free(use)]
+        inputs = [use.tensor for use in current.gradient_inputs if flow.is_free(use)]
         is_origin = current.name == "cast" and not all(tensor.is_discrete for tensor in inputs)
         if is_origin or current.name in operators.WITHOUT_GRADIENT:
             origins.append(current)

@@ -5,8 +5,8 @@ from ..rule import Example, Flow, Symptom, repair
 from ..versions import ALL, SINCE_1_8
 
 SILENT_NEEDS = (
-    Need("inplace_abn", "input", None, SINCE_1_8),
-    Need("sequence_concat", "input", None, ALL),
+    Need("inplace_abn", "input", None, static=SINCE_1_8),
+    Need("sequence_concat", "input", None, static=ALL),
     Need("affine_channel", "scale", None, dygraph=ALL, partners="bias"),
 )
 

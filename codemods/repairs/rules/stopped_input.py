@@ -8,17 +8,26 @@ _CRASH = "Segmentation fault"
 _NO_X = "Output(X@GRAD) should be not null"
 
 NEEDS = (
-    Need("instance_norm", "input", "No Output(X@GRAD) found for InstanceNormGrad", ALL, SINCE_1_8),
-    Need("grid_sampler", "x grid", _CRASH, ALL, ALL),
-    Need("stack", "x", _CRASH, ALL, SINCE_1_8, when_all_stopped=OLD),
-    Need("sums", "input x", "Output(Out) of ScaleOp should not be null", OLD, OLD, when_all_stopped=OLD),
-    Need("lstm_unit", "cell_t_prev", "Output(C_prev@GRAD) should hold one element", ALL),
-    Need("dynamic_lstmp", "input", "Output(Input@GRAD) should hold one element", ALL),
-    Need("margin_rank_loss", "left right", "No Output(X1@GRAD) found for margin_rank_loss_grad", ALL, ALL),
-    Need("hsigmoid", "input", "No Output(X@Grad) found for hsigmoid_grad", ALL),
-    Need("linear_chain_crf", "input", _CRASH, ALL),
-    Need("affine_channel", "scale", "Output(Scale@GRAD) should not be null", ALL, partners="bias"),
-    Need("affine_channel", "bias", "No Output(Bias@GRAD) found for AffineChannelGrad", ALL, ALL, partners="scale"),
+    Need("instance_norm", "input", "No Output(X@GRAD) found for InstanceNormGrad", static=ALL, dygraph=SINCE_1_8),
+    Need("grid_sampler", "x grid", _CRASH, static=ALL, dygraph=ALL),
+    Need("stack", "x", _CRASH, static=ALL, dygraph=SINCE_1_8, when_all_stopped=OLD),
+    Need("sums", "input x", "Output(Out) of ScaleOp should not be null", static=OLD, dygraph=OLD, when_all_stopped=OLD),
+    Need("lstm_unit", "cell_t_prev", "Output(C_prev@GRAD) should hold one element", static=ALL),
+    Need("dynamic_lstmp", "input", "Output(Input@GRAD) should hold one element", static=ALL),
+    Need(
+        "margin_rank_loss", "left right", "No Output(X1@GRAD) found for margin_rank_loss_grad", static=ALL, dygraph=ALL
+    ),
+    Need("hsigmoid", "input", "No Output(X@Grad) found for hsigmoid_grad", static=ALL),
+    Need("linear_chain_crf", "input", _CRASH, static=ALL),
+    Need("affine_channel", "scale", "Output(Scale@GRAD) should not be null", static=ALL, partners="bias"),
+    Need(
+        "affine_channel",
+        "bias",
+        "No Output(Bias@GRAD) found for AffineChannelGrad",
+        static=ALL,
+        dygraph=ALL,
+        partners="scale",
+    ),
     Need("cross_entropy", "input", _NO_X, dygraph=OLD, partners="label"),
     Need("softmax_with_cross_entropy", "logits", _NO_X, dygraph=OLD, partners="label"),
     Need("sigmoid_cross_entropy_with_logits", "x", _NO_X, dygraph=OLD, partners="label"),

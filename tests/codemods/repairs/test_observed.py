@@ -81,10 +81,8 @@ def test_fix_repairs_what_only_the_real_graph_shows(body, paddle, seen, missed, 
     assert [finding.rule for finding in result.findings] == seen + missed
     assert all(finding.source_line == lines[finding.line - 1] for finding in result.findings)
     assert result.written and script.read_text().splitlines() != lines
-    if body is STATIC:
-        assert {"fc_1.w_0", "fc_1.b_0"} <= set(
-            result.verdict.runs[1].without_gradient
-        )  # The frozen layer stays frozen.
+    if body is STATIC:  # The frozen layer stays frozen.
+        assert {"fc_1.w_0", "fc_1.b_0"} <= set(result.verdict.runs[1].without_gradient)
 
 
 def test_a_callback_is_told_from_its_neighbours_by_where_its_tensor_was_made(tmp_path):

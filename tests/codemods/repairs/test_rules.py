@@ -30,9 +30,8 @@ def test_example(rule, example, tmp_path):
     elif example.after == example.before:
         assert found == [(rule.name, False)]
         assert f"# TODO(unfluid): {rule.name}:" in repaired
-        assert [line for line in repaired.splitlines() if not line.lstrip().startswith("#")][
-            4:
-        ] == example.before.splitlines()
+        code = [line for line in repaired.splitlines() if not line.lstrip().startswith("#")]
+        assert code == f"{EXAMPLE_HEADER}\n{example.before}".splitlines()
     else:
         assert found == [(rule.name, True)]
         assert repaired == EXAMPLE_HEADER + "\n" + example.after

@@ -71,7 +71,7 @@ class Variant:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             while _MARK.search(text):
                 text = _MARK.sub(_reference if as_reference else r"\2", text)
-            (folder / name).write_text("import harness\n" * (name != "train.py") + text)
+            (folder / name).write_text(text if name == "train.py" else f"import harness\n{text}")
         return folder
 
 
@@ -125,4 +125,5 @@ def _script(body):
         arguments = ", ".join(f'dygraph.to_variable(batch["{name}"])' for name in parameters)
         return _HEADER + body + _DYGRAPH_LOOP.format(arguments=arguments)
     data = "".join(f"{line}\n" for name, line in _DATA.items() if re.search(rf"(?<![\w\"]){name}\b", body))
-    return _HEADER + data + body + _MINIMIZE * ("minimize" not in body) + "harness.train_static(loss)\n"
+    training = "" if "minimize" in body else _MINIMIZE
+    return _HEADER + data + body + training + "harness.train_static(loss)\n"

@@ -1,0 +1,107 @@
+"""Which tensors are stopped, and which a parameter feeds."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from . import operators
+from .graph import Backward, FlagWrite, Mode, Op, Operand, Role, Tensor, Trace, are_compatible
+
+
+@dataclass
+class Assumptions:
+    """Flags that planned repairs will set, so that what follows from a repair is found with it."""
+
+    operands: dict[Operand, bool] = field(default_factory=dict)
+    tensors: dict[Tensor, bool] = field(default_factory=dict)
+
+
+class Flags:
+    """The `stop_gradient` flags of a trace. Each answer is None where it is unknown."""
+
+    def __init__(self, trace: Trace, assumptions: Assumptions, *, before_1_7: bool) -> None:
+        self.trace, self._assumed, self.before_1_7 = trace, assumptions, before_1_7
+        self._born: dict[Tensor, bool | None] = {}
+        for op in trace.ops:
+            spread = self._spread(op) if op.mode is Mode.DYGRAPH else False
+            if op.name in operators.STOPPED_SINCE_1_7 and not before_1_7:
+                spread = True
+            for tensor in op.outputs:
+                born = spread if tensor.born_stopped is False else tensor.born_stopped
+                self._born[tensor] = assumptions.tensors.get(tensor, born)
+
+    def is_stopped(
+        self, operand: Operand, backward: Backward | None = None, *, as_it_runs: bool = False
+    ) -> bool | None:
+        """Dygraph reads the flag as the operator runs; a static graph, as the backward pass is built."""
+        tensor = operand.tensor
+        if operand in self._assumed.operands:
+            return self._assumed.operands[operand]
+        if backward and tensor in backward.excluded:
+            return True
+        if tensor.is_blurred:
+            return None
+        write = self.last_write(operand, backward, as_it_runs=as_it_runs) if tensor.writes else None
+        born = self._born[tensor]
+        if not write or tensor in self._assumed.tensors:
+            return born
+        if write.value is not None:
+            return write.value
+        # Code that sets the flag from an option means it to differ from the default at times.
+        return None if born is None else not born
+
+    def last_write(self, operand: Operand, backward: Backward | None, *, as_it_runs: bool = False) -> FlagWrite | None:
+        if as_it_runs or operand.op.mode is Mode.DYGRAPH:
+            until: float = operand.op.time
+        else:
+            until = backward.time if backward else math.inf
+        for write in reversed(operand.tensor.writes):
+            if write.time < until and are_compatible(write.guard, operand.guard):
+                return write
+        return None
+
+    def is_fed(self, operand: Operand) -> bool | None:
+        """Whether a gradient given to this argument could reach a parameter."""
+        return self._carries(operand, self._fed)
+
+    @cached_property
+    def _fed(self) -> dict[Tensor, bool | None]:
+        fed: dict[Tensor, bool | None] = {}
+        for op in self.trace.ops:
+            inputs = [self._carries(operand, fed) for operand in op.gradient_inputs]
+            inputs += [None for operand in op.operands if operand.role is Role.UNSURE]
+            for tensor in op.outputs:
+                # Data that was freed may be what the program differentiates by.
+                is_freed_data = op.name in operators.DATA and bool(tensor.writes or not tensor.born_stopped)
+                if op.name == operators.UNKNOWN or is_freed_data:
+                    fed[tensor] = None
+                else:
+                    fed[tensor] = op.name == operators.PARAMETER or _any(inputs)
+        return fed
+
+    def _carries(self, operand: Operand, fed: dict[Tensor, bool | None]) -> bool | None:
+        if not self.is_stopped(operand):
+            return fed[operand.tensor]
+        guard = operand.guard | operand.tensor.op.guard
+        is_certain = all(write.value and write.guard <= guard for write in operand.tensor.writes)
+        return False if is_certain or fed[operand.tensor] is False else None
+
+    def _spread(self, op: Op) -> bool | None:
+        """The flag that a dygraph operator gives its outputs."""
+        if op.name == operators.PARAMETER or op.name in operators.DATA:
+            return False
+        if not op.is_traced:
+            return True
+        return _all([self.is_stopped(operand) for operand in op.inputs])
+
+
+def _any(answers: list[bool | None]) -> bool | None:
+    if True in answers:
+        return True
+    return None if None in answers else False
+
+
+def _all(answers: list[bool | None]) -> bool | None:
+    if False in answers:
+        return False
+    return None if None in answers else True
