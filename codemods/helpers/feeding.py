@@ -28,7 +28,9 @@ def input_data(
 
 def copied_feed(feed: Any) -> Any:
     """A feed of its own for one run, since Paddle deletes the entries that the program does not read."""
-    return [dict(part) for part in feed] if isinstance(feed, (list, tuple)) else feed and dict(feed)
+    if isinstance(feed, (list, tuple)):
+        return [dict(part) for part in feed]
+    return None if feed is None else dict(feed)
 
 
 def reader_inputs(shapes: Any, dtypes: Any, lod_levels: Any = None, name: str | None = None) -> list[Any]:
@@ -36,7 +38,9 @@ def reader_inputs(shapes: Any, dtypes: Any, lod_levels: Any = None, name: str | 
     fields = zip(shapes, dtypes, lod_levels or [0] * len(shapes))
     prefix = f"{name or 'reader'}_field"
     return [
-        input_data(paddle.utils.unique_name.generate(prefix), shape, False, dtype, lod_level)
+        input_data(
+            paddle.utils.unique_name.generate(prefix), shape, append_batch_size=False, dtype=dtype, lod_level=lod_level
+        )
         for shape, dtype, lod_level in fields
     ]
 

@@ -1,9 +1,7 @@
-"""Executors and the profiler."""
+"""Executors, and the errors that they raise."""
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -65,30 +63,6 @@ class SingleDeviceExecutor:
 
     def drop_local_exe_scopes(self) -> None:
         """The executor frees its temporaries after each run, so nothing is left to drop."""
-
-
-def start_profiling(state: str) -> None:
-    """Start timing each operation on "CPU", "GPU" or "All"."""
-    core = paddle.base.core
-    if not core.is_profiler_enabled():
-        core.enable_profiler(getattr(core.ProfilerState, {"CPU": "kCPU", "GPU": "kCUDA", "All": "kAll"}[state]))
-
-
-def stop_profiling(sorted_key: str | None = None, profile_path: str = "/tmp/profile") -> None:
-    """Stop timing, and print a table in the order of "calls", "total", "max", "min" or "ave"."""
-    core = paddle.base.core
-    if core.is_profiler_enabled():
-        core.disable_profiler(getattr(core.EventSortingKey, "k" + (sorted_key or "default").title()), profile_path)
-
-
-@contextlib.contextmanager
-def profiling(state: str, sorted_key: str | None = None, profile_path: str = "/tmp/profile") -> Iterator[None]:
-    """Time each operation that runs inside the block."""
-    start_profiling(state)
-    try:
-        yield
-    finally:
-        stop_profiling(sorted_key, profile_path)
 
 
 # What Paddle's operations raise. Paddle 1.x raised one class for all of them.

@@ -64,7 +64,8 @@ def load_static_checkpoint(program: Any, model_path: str, executor: Any = None, 
     parameters = program.all_parameters()
     if os.path.isdir(model_path) and not os.path.exists(model_path + ".pdparams"):
         names = [var.name for var in parameters]
-        check_partial_load(names, [n for n in names if os.path.isfile(os.path.join(model_path, n))], model_path)
+        found = [name for name in names if os.path.isfile(os.path.join(model_path, name))]
+        check_partial_load(names, found, model_path)
         paddle.static.load(program, model_path, executor)
         return
     paddle.static.load(without_marked_results(program), model_path, executor, var_list)
@@ -92,31 +93,3 @@ def apply_program_state(program: Any, state_dict: dict[str, Any]) -> None:
         if var and np.size(state[name]) == 1 and var.get_tensor().shape() in ([], [1]):
             state[name] = np.reshape(state[name], var.get_tensor().shape())
     paddle.static.set_program_state(program, state)
-
-
-def export_inference_model(
-    dirname: str,
-    feeded_var_names: Any,
-    target_vars: Any,
-    executor: Any,
-    main_program: Any = None,
-    model_filename: str | None = None,
-    params_filename: str | None = None,
-    program_only: bool = False,
-) -> list[str]:
-    """Save the part of a program that computes the targets, with the file names of Paddle 1.x."""
-    program = main_program or paddle.static.default_main_program()
-    program = getattr(program, "_program", program).clone()
-    names = [feeded_var_names] if isinstance(feeded_var_names, str) else feeded_var_names
-    feeds = [program.global_block().var(name) for name in names]
-    targets = [program.global_block().var(var.name) for var in paddle.utils.flatten(target_vars)]
-    program = paddle.static.normalize_program(program, feeds, targets)
-    for var in program.list_vars():
-        var.desc.clear_is_parameter()  # An optimizer must leave the weights alone once they are loaded again.
-    os.makedirs(dirname, exist_ok=True)
-    with open(os.path.join(dirname, os.path.basename(model_filename or "__model__")), "wb") as file:
-        file.write(program.desc.serialize_to_string())
-    if not program_only:
-        filename = params_filename and os.path.basename(params_filename)
-        paddle.static.save_vars(executor, dirname, program, None, paddle.framework.is_persistable, filename)
-    return list(program.desc.get_fetch_target_names())

@@ -28,4 +28,5 @@ def join_items(array: Any, axis: int = 1, name: str | None = None, use_stack: bo
         return [index + 1, sizes + (places == index).astype("int64") * size]
 
     start = [paddle.zeros([1], "int64"), places * 0]
-    return joined, paddle.static.nn.while_loop(lambda index, _: index < count, measure, start)[1].astype("int32")
+    _, sizes = paddle.static.nn.while_loop(lambda index, _: index < count, measure, start)
+    return joined, sizes.astype("int32")

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import os
 import pickle
-import re
-import struct
 import warnings
 from typing import Any
 
@@ -13,83 +11,42 @@ import numpy as np
 import paddle
 
 from ..helpers.static_checkpoints import check_partial_load
+from .checkpoint_files import checkpoint_prefix, read_folder, read_pickled_state, read_tensors, read_vars
 from .programs import program_or_default
 from .variables import is_parameter, is_persistable, list_vars, persistables
 
-# The dtypes of a tensor file, by their number in Paddle's `VarType`.
-SAVED_DTYPES = {0: "?", 1: "<i2", 2: "<i4", 3: "<i8", 4: "<f2", 5: "<f4", 6: "<f8", 20: "u1", 21: "i1"}
+
+def fitted_array(var: Any, state: dict[str, Any], source: str) -> Any:
+    """The saved value of a variable, which must have its shape and dtype."""
+    if var.name not in state:
+        raise ValueError(f"{source} lacks {var.name}")
+    array, shape = np.asarray(state[var.name]), list(var.shape)
+    dtype = paddle.base.data_feeder.convert_dtype(var.dtype)
+    if array.size == 1 and shape in ([], [1]):  # Paddle 1.x had no scalars.
+        array = array.reshape(shape).astype(dtype)
+    if array.ndim != len(shape) or any(size not in (saved, -1) for saved, size in zip(array.shape, shape)):
+        raise ValueError(f"{var.name} has the shape {list(array.shape)} in {source}, but {shape} in the program")
+    if array.dtype != dtype:
+        raise ValueError(f"{var.name} is {array.dtype} in {source}, but {dtype} in the program")
+    return array
 
 
-def read_tensors(path: str) -> list[Any]:
-    """The arrays in a file that `save_vars` wrote."""
-    arrays = []
-    with open(path, "rb") as file:
-        try:
-            while file.peek(1):
-                version, levels = struct.unpack("<IQ", file.read(12))
-                if version != 0:
-                    raise ValueError("unknown format")
-                for _ in range(levels):
-                    file.seek(struct.unpack("<Q", file.read(8))[0], os.SEEK_CUR)
-                _, length = struct.unpack("<Ii", file.read(8))
-                header = paddle.base.proto.framework_pb2.VarType.TensorDesc.FromString(file.read(length))
-                dtype, shape = np.dtype(SAVED_DTYPES[header.data_type]), list(header.dims)
-                data = file.read(dtype.itemsize * int(np.prod(shape)))
-                arrays.append(np.frombuffer(data, dtype).reshape(shape).copy())
-        except Exception as error:
-            raise ValueError(f"{path} is not a whole file of Paddle tensors") from error
-    return arrays
-
-
-def read_vars(dirname: str, names: Any, filename: str | None = None) -> dict[str, Any]:
-    """Arrays from a file for each name, or from one file that holds exactly these in the order of their names."""
-    state: dict[str, Any] = {}
-    for file, held in [(filename, sorted(set(names)))] if filename else [(name, [name]) for name in names]:
-        path = os.path.join(dirname, file)
-        arrays = read_tensors(path)
-        if len(arrays) != len(held):
-            raise ValueError(
-                f"{path} holds {len(arrays)} tensors and no names, so they cannot be matched with these {len(held)}: "
-                f"{held}. Save the checkpoint again without `filename`, which gives a file for each name."
-            )
-        state.update(zip(held, arrays))
-    return state
-
-
-def read_pickled_state(path: str) -> dict[str, Any]:
-    """The arrays of a `.pdparams` or `.pdopt` file, which Python 2 may have written."""
-    with open(path, "rb") as file:
-        return dict(pickle.load(file, encoding="latin1"))
-
-
-def checkpoint_prefix(model_path: str) -> str:
-    """The path of a checkpoint without the suffix of any of its files."""
-    return re.sub(r"\.pd(params|opt|model)$", "", os.fspath(model_path))
+def place_of(tensor: Any) -> Any:
+    """The device that a stored tensor is on, or else the current one, in the form that its `set` takes."""
+    place = tensor._place() if tensor._is_initialized() else paddle.framework._current_expected_place()
+    if not isinstance(place, paddle.base.core.Place):
+        return place
+    return paddle.CUDAPlace(place.gpu_device_id()) if place.is_gpu_place() else paddle.CPUPlace()
 
 
 def restore_vars(variables: Any, state: dict[str, Any], source: str, executor: Any = None) -> None:
-    """Put the saved value of each variable into the global scope."""
+    """Put the saved value of each variable into the global scope, once all of them are known to fit."""
     if not variables:
         raise ValueError(f"no variable of the program would be loaded from {source}")
-    arrays = {}
-    for var in variables:
-        if var.name not in state:
-            raise ValueError(f"{source} lacks {var.name}")
-        array, shape = np.asarray(state[var.name]), list(var.shape)
-        dtype = paddle.base.data_feeder.convert_dtype(var.dtype)
-        if array.size == 1 and shape in ([], [1]):  # Paddle 1.x had no scalars.
-            array = array.reshape(shape).astype(dtype)
-        if array.ndim != len(shape) or any(size not in (saved, -1) for saved, size in zip(array.shape, shape)):
-            raise ValueError(f"{var.name} has the shape {list(array.shape)} in {source}, but {shape} in the program")
-        if array.dtype != dtype:
-            raise ValueError(f"{var.name} is {array.dtype} in {source}, but {dtype} in the program")
-        arrays[var.name] = array
+    arrays = {var.name: fitted_array(var, state, source) for var in variables}
     for name, array in arrays.items():
         tensor = paddle.static.global_scope().var(name).get_tensor()
-        place = tensor._place() if tensor._is_initialized() else paddle.framework._current_expected_place()
-        if executor is None and isinstance(place, paddle.base.core.Place):
-            place = paddle.CUDAPlace(place.gpu_device_id()) if place.is_gpu_place() else paddle.CPUPlace()
-        tensor.set(array, place if executor is None else executor.place)
+        tensor.set(array, place_of(tensor) if executor is None else executor.place)
 
 
 def chosen_vars(main_program: Any, vars: Any, predicate: Any) -> list[Any]:
@@ -118,12 +75,12 @@ def save_vars(
 
 def save_params(executor: Any, dirname: str, main_program: Any = None, filename: str | None = None) -> None:
     """Save the parameters."""
-    save_vars(executor, dirname, main_program, None, is_parameter, filename)
+    save_vars(executor, dirname, main_program, predicate=is_parameter, filename=filename)
 
 
 def save_persistables(executor: Any, dirname: str, main_program: Any = None, filename: str | None = None) -> None:
     """Save the parameters and all else that training needs to resume."""
-    save_vars(executor, dirname, main_program, None, is_persistable, filename)
+    save_vars(executor, dirname, main_program, predicate=is_persistable, filename=filename)
 
 
 def load_vars(
@@ -141,12 +98,12 @@ def load_vars(
 
 def load_params(executor: Any, dirname: str, main_program: Any = None, filename: str | None = None) -> None:
     """Load the parameters."""
-    load_vars(executor, dirname, main_program, None, is_parameter, filename)
+    load_vars(executor, dirname, main_program, predicate=is_parameter, filename=filename)
 
 
 def load_persistables(executor: Any, dirname: str, main_program: Any = None, filename: str | None = None) -> None:
     """Load the parameters and all else that training needs to resume."""
-    load_vars(executor, dirname, main_program, None, is_persistable, filename)
+    load_vars(executor, dirname, main_program, predicate=is_persistable, filename=filename)
 
 
 def is_training_state(var: Any) -> bool:
@@ -178,9 +135,9 @@ def load(program: Any, model_path: str, executor: Any = None, var_list: Any = No
         if any(map(is_training_state, variables)):
             state.update(read_pickled_state(prefix + ".pdopt"))
     elif os.path.isdir(model_path):
-        found = {var.name for var in variables if os.path.isfile(os.path.join(model_path, var.name))}
-        check_partial_load([var.name for var in variables if is_parameter(var)], found, model_path)
-        variables, state = [var for var in variables if var.name in found], read_vars(model_path, found)
+        variables = [var for var in variables if os.path.isfile(os.path.join(model_path, var.name))]
+        state = read_vars(model_path, [var.name for var in variables])
+        check_partial_load([var.name for var in list_vars(program) if is_parameter(var)], state, model_path)
     else:
         variables, state = var_list, load_program_state(model_path, var_list)
     restore_vars(variables, state, model_path, executor)
@@ -195,15 +152,11 @@ def load_program_state(model_path: str, var_list: Any = None) -> dict[str, Any]:
     elif os.path.isfile(model_path):
         if var_list is None:
             raise ValueError(f"{model_path} holds no names, so var_list is needed")
-        state = read_vars("", [var.name for var in var_list], model_path)
+        state = read_tensors(model_path, [var.name for var in var_list])
     elif var_list is not None:
         state = read_vars(model_path, [var.name for var in var_list])
     else:
-        for path in (os.path.join(folder, file) for folder, _, files in os.walk(model_path) for file in files):
-            try:
-                state.update(read_vars(model_path, [os.path.relpath(path, model_path).replace(os.sep, "/")]))
-            except ValueError as error:
-                warnings.warn(f"skipped: {error}", stacklevel=2)
+        state = read_folder(model_path)
     if not state:
         raise ValueError(f"no checkpoint was found at {model_path}")
     return state

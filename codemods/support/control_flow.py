@@ -4,60 +4,61 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from typing import Any
+from typing import Any, Iterator
 
 import paddle
 
-from .parameters import find_var, global_var
-
-# Marks the increments that Paddle 1.x ran before it read from a started loader.
-PRECEDES_READING = "precedes_reading"
-
-
-def inner_ops(op: Any) -> list[Any]:
-    """The operations inside a branch or loop, at any depth."""
-    return [inner for block in op.blocks() for child in block.ops for inner in (child, *inner_ops(child))]
+from .operations import inner_ops, inserting_after, overwritten_value
 
 
 def order_writes(op: Any) -> None:
-    """Copy onto itself each variable that a branch or loop writes: Paddle overlooks nested writes, and would race."""
+    """Make later operations wait for what a branch or loop writes to outer variables.
+
+    Paddle overlooks those writes when it orders operations, so each such variable is copied onto itself afterwards.
+    """
     for child in [child for block in op.blocks() for child in block.ops]:
         order_writes(child)
-    ops = inner_ops(op)
-    seen = {result.id for inner in ops for result in inner.results()}
-    for inner in ops:
-        position = {"pd_op.assign_out_": 1, "pd_op.increment_": 0}.get(inner.name())
-        if position is not None and (target := inner.operand_source(position)).id not in seen:
-            seen.add(target.id)
-            place = paddle.pir.get_current_insertion_point()
-            paddle.pir.set_insertion_point_after(op)
+    inside = inner_ops(op)
+    local = {result.id for inner in inside for result in inner.results()}
+    writes = [inner for inner in inside if inner.name() in ("pd_op.assign_out_", "pd_op.increment_")]
+    targets = {target.id: target for target in map(overwritten_value, writes) if target.id not in local}
+    for target in targets.values():
+        with inserting_after(op):
             paddle.assign(paddle.assign(target), target)
-            paddle.pir.set_insertion_point(place)
+
+
+def is_dense_value(value: Any) -> bool:
+    """Whether this is an ordinary tensor of a static graph."""
+    return isinstance(value, paddle.pir.Value) and value.is_dense_tensor_type()
+
+
+def copy_if_dense(value: Any) -> Any:
+    """A copy of an ordinary tensor; anything else as it is."""
+    return paddle.assign(value) if is_dense_value(value) else value
 
 
 def cond(pred: Any, true_fn: Any = None, false_fn: Any = None, name: str | None = None) -> Any:
     """Paddle's `cond`, keeping the gradient where one branch returns a constant, or a value from outside it."""
     if paddle.in_dynamic_mode():
         return paddle.static.nn.cond(pred, true_fn, false_fn, name)
-    returned = []
+    branch_results = []
 
-    def is_dense(value: Any) -> bool:
-        return isinstance(value, paddle.pir.Value) and value.is_dense_tensor_type()
-
-    def copy_of(branch: Any) -> Any:
-        copies = paddle.utils.map_structure(lambda value: paddle.assign(value) if is_dense(value) else value, branch())
-        returned.append(paddle.utils.flatten(copies))
+    def build(branch: Any) -> Any:
+        copies = paddle.utils.map_structure(copy_if_dense, branch())
+        branch_results.append(paddle.utils.flatten(copies))
         return copies
 
     block = paddle.pir.get_current_insertion_point().block()
-    branches = [branch and functools.partial(copy_of, branch) for branch in (true_fn, false_fn)]
+    branches = [branch and functools.partial(build, branch) for branch in (true_fn, false_fn)]
     result = paddle.static.nn.cond(pred, *branches, name)
-    for values in zip(paddle.utils.flatten(result), *returned):
-        if all(map(is_dense, values)) and not all(value.stop_gradient for value in values):
-            for value in values:
+    # A result takes a gradient if either branch gives one that does.
+    for alternatives in zip(paddle.utils.flatten(result), *branch_results):
+        if all(map(is_dense_value, alternatives)) and not all(value.stop_gradient for value in alternatives):
+            for value in alternatives:
                 value.stop_gradient = False
-    for op in [op for op in block.ops if op.name() == "pd_op.if"][-1:]:
-        order_writes(op)
+    conditionals = [op for op in block.ops if op.name() == "pd_op.if"]
+    if conditionals:
+        order_writes(conditionals[-1])
     return result
 
 
@@ -79,22 +80,29 @@ def switch_case(branch_index: Any, branch_fns: Any, default: Any = None, name: s
     return case([(branch_index == index, branch) for index, branch in branches.items()], default, name)
 
 
+def gradient_path(loss: Any) -> Iterator[Any]:
+    """The values that the loss's gradient passes through."""
+    pending, seen = [loss], set()
+    while pending:
+        value = pending.pop()
+        if not value.initialized() or value.stop_gradient or value.id in seen:
+            continue
+        seen.add(value.id)
+        yield value
+        op = value.get_defining_op()
+        if op is not None:
+            pending += [source for each in (op, *inner_ops(op)) for source in each.operands_source()]
+
+
 def check_gradient_path(loss: Any) -> None:
     """Refuse a loss whose gradient would pass through `paddle.assign` in a branch or loop: Paddle gets it wrong."""
     writes = [inner for op in loss.block.ops for inner in inner_ops(op) if inner.name() == "pd_op.assign_out_"]
-    written = {op.operand_source(1).id for op in writes if not op.operand_source(0).stop_gradient}
-    pending, seen = [loss] if written else [], set()
-    while pending:
-        value = pending.pop()
-        if value.initialized() and not value.stop_gradient and value.id not in seen:
-            if value.id in written:
-                raise NotImplementedError(
-                    "the loss depends on a variable that a branch or loop assigns to, and Paddle 3 gives that a wrong "
-                    "gradient. Return the value from paddle.static.nn.cond or while_loop instead."
-                )
-            seen.add(value.id)
-            if (op := value.get_defining_op()) is not None:
-                pending += [source for each in (op, *inner_ops(op)) for source in each.operands_source()]
+    written = {overwritten_value(op).id for op in writes if not op.operand_source(0).stop_gradient}
+    if written and any(value.id in written for value in gradient_path(loss)):
+        raise NotImplementedError(
+            "the loss depends on a variable that a branch or loop assigns to, and Paddle 3 gives that a wrong "
+            "gradient. Return the value from paddle.static.nn.cond or while_loop instead."
+        )
 
 
 class While:
@@ -116,7 +124,7 @@ class Switch:
 
     def __init__(self, name: str | None = None) -> None:
         self.name = name
-        self.none_held: Any = None
+        self.none_held: Any = None  # Whether every case so far has failed.
 
     def __enter__(self) -> Switch:
         return self
@@ -148,26 +156,14 @@ class Switch:
         order_writes(branch.as_operation())
 
 
-def autoincreased_step_counter(counter_name: str | None = None, begin: int = 1, step: int = 1) -> Any:
-    """A counter that starts at `begin - 1` and grows by `step` at the start of every run."""
-    name, program = counter_name or "@STEP_COUNTER@", paddle.static.default_main_program()
-    counter = find_var(program, name)
-    if counter is None:
-        counter = global_var([1], begin - 1, "int64", name)
-        place = paddle.pir.get_current_insertion_point()
-        paddle.pir.set_insertion_point_after(counter.get_defining_op())
-        paddle.increment(counter, step)
-        counter.first_use().owner().set_bool_attr(PRECEDES_READING, True)
-        paddle.pir.set_insertion_point(place)
-    return counter
-
-
 def array_read(array: Any, i: Any) -> Any:
     """An item of a tensor array, with the sizes that all items written so far share; layers need to know them."""
     item = paddle.tensor.array_read(array, i)
-    if not paddle.in_dynamic_mode():
-        shapes = [op.operand_source(1).shape for op in array.all_used_ops() if op.name() == "pd_op.array_write_"]
-        if len({len(shape) for shape in shapes}) == 1:
-            shared = [sizes[0] if len(set(sizes)) == 1 else -1 for sizes in zip(*shapes)]
-            item.set_type(paddle.pir.create_shaped_type(item.type(), shared))
+    if paddle.in_dynamic_mode():
+        return item
+    shapes = [op.operand_source(1).shape for op in array.all_used_ops() if op.name() == "pd_op.array_write_"]
+    ranks = {len(shape) for shape in shapes}
+    if len(ranks) == 1:
+        shared = [sizes[0] if len(set(sizes)) == 1 else -1 for sizes in zip(*shapes)]
+        item.set_type(paddle.pir.create_shaped_type(item.type(), shared))
     return item

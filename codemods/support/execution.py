@@ -9,8 +9,8 @@ import numpy as np
 import paddle
 
 from ..helpers.running import SingleDeviceExecutor, advance_counter
-from .control_flow import PRECEDES_READING
-from .programs import CompiledProgram, adopt_inherited_values, clone_history, lookup, program_or_default
+from .counters import PRECEDES_READING
+from .programs import CompiledProgram, adopt_inherited_values, clone_history, lookup, named_values, program_or_default
 
 
 def as_declared(value: Any, fed: Any) -> Any:
@@ -25,31 +25,42 @@ def as_declared(value: Any, fed: Any) -> Any:
     return converted
 
 
-def complete_feed(program: Any, feed: Any) -> dict[str, Any]:
-    """Exactly the inputs that the program has, from the caller's feed and from its started loaders."""
-    if isinstance(feed, (list, tuple)) and len(feed) != 1:
-        raise ValueError(f"got feeds for {len(feed)} devices, but a program runs on one: give the loader one place")
-    given = dict(feed[0] if isinstance(feed, (list, tuple)) else feed or {})
+def gather_feed(program: Any, feed: Any) -> dict[str, Any]:
+    """The caller's feed, with the next batch of each of the program's started loaders."""
+    if isinstance(feed, (list, tuple)):
+        if len(feed) != 1:
+            raise ValueError(f"got feeds for {len(feed)} devices, but a program runs on one: give the loader one place")
+        feed = feed[0]
+    gathered = dict(feed or {})
     for loader in getattr(program, "started_loaders", ()):
         if loader.is_started:
-            given.update(loader.next_feed())
-    complete = {}
+            gathered.update(loader.next_feed())
+    return gathered
+
+
+def check_only_inputs_are_fed(program: Any, feed: dict[str, Any]) -> None:
+    """Paddle 1.x let a feed replace any variable. Paddle 3 would silently ignore it."""
     for op in program.global_block().ops:
-        if op.name() == "builtin.parameter" and op.result(0).name in given:
+        if op.name() == "builtin.parameter" and op.result(0).name in feed:
             raise ValueError(f"the parameter {op.result(0).name!r} cannot be fed: set it through the scope")
-        if op.name() != "pd_op.data":
-            continue
-        value = op.result(0)
-        if value.name in given:
-            complete[value.name] = as_declared(value, given[value.name])
-        elif not value.persistable:
-            if not value.use_empty():
-                raise KeyError(f"the input {value.name!r} is not fed, and no started loader gives it")
-            complete[value.name] = as_declared(value, np.zeros([max(size, 0) for size in value.shape]))
-    for older in clone_history(program):
-        for name in given.keys() & vars(older).get("named_values", {}).keys():
+    for name in feed:
+        if any(name in named_values(older) for older in clone_history(program)):
             raise ValueError(f"{name!r} is computed by the program, so it cannot be fed: make it an input")
-    return complete
+
+
+def exact_feed(program: Any, feed: dict[str, Any]) -> dict[str, Any]:
+    """A feed for exactly the program's inputs. Paddle 3 demands even those that nothing reads, so they get zeros."""
+    exact = {}
+    for value in (op.result(0) for op in program.global_block().ops if op.name() == "pd_op.data"):
+        if value.name in feed:
+            exact[value.name] = as_declared(value, feed[value.name])
+        elif value.persistable:
+            continue
+        elif value.use_empty():
+            exact[value.name] = as_declared(value, np.zeros([max(size, 0) for size in value.shape]))
+        else:
+            raise KeyError(f"the input {value.name!r} is not fed, and no started loader gives it")
+    return exact
 
 
 class Executor(paddle.static.Executor):  # type: ignore[misc]
@@ -69,7 +80,7 @@ class Executor(paddle.static.Executor):  # type: ignore[misc]
         is_compiled = isinstance(program, CompiledProgram)
         program = program_or_default(program)
         others = (feed_var_name, fetch_var_name, scope, *args)
-        if not isinstance(program, paddle.pir.Program):
+        if not isinstance(program, paddle.pir.Program):  # An inference model that Paddle 1.x saved.
             with paddle.pir_utils.OldIrGuard():
                 return super().run(program, feed, fetch_list, *others, **kwargs)
         if kwargs.get("use_prune"):
@@ -77,12 +88,13 @@ class Executor(paddle.static.Executor):  # type: ignore[misc]
         adopt_inherited_values(program)
         targets = [lookup(program, key) for key in ([] if fetch_list is None else paddle.utils.flatten(fetch_list))]
         try:
-            feed = complete_feed(program, feed)
+            feed = gather_feed(program, feed)
         except paddle.base.core.EOFException:
             if not is_compiled:
                 self.count_empty_run(program, scope)
             raise
-        return super().run(program, feed, targets, *others, **kwargs)
+        check_only_inputs_are_fed(program, feed)
+        return super().run(program, exact_feed(program, feed), targets, *others, **kwargs)
 
     def count_empty_run(self, program: Any, scope: Any) -> None:
         """As in Paddle 1.x, the run that finds a loader empty still advances the schedules of an uncompiled program."""

@@ -7,21 +7,21 @@ from typing import Any
 
 import paddle
 
+from .operations import inner_ops, overwritten_value
 from .programs import clone, lookup, name_of, program_or_default
 
 
-def with_inner_ops(op: Any) -> list[Any]:
-    """An operation and all those inside its branches or its loop."""
-    return [op, *(found for block in op.blocks() for inner in block.ops for found in with_inner_ops(inner))]
+def is_in_place(op: Any) -> bool:
+    """Whether the operation overwrites a variable. Batch norm is named like one that does, but not when it infers."""
+    return bool(op.name().endswith("_") and "batch_norm" not in op.name())
 
 
 def prune_to(program: Any, targets: Any) -> None:
     """Keep only what the targets need. Paddle's own pruning also drops the writes in place that they need."""
     needed = {value.id for value in targets}
     for op in program.global_block().ops[::-1]:
-        ops = with_inner_ops(op)
-        writers = [inner for inner in ops if inner.name().endswith("_") and "batch_norm" not in inner.name()]
-        written = [inner.operand_source(int(inner.name() == "pd_op.assign_out_")) for inner in writers]
+        ops = [op, *inner_ops(op)]
+        written = [overwritten_value(inner) for inner in ops if is_in_place(inner)]
         if any(value.initialized() and value.id in needed for value in [*op.results(), *written]):
             needed.update(value.id for inner in ops for value in inner.operands_source() if value.initialized())
         else:
@@ -69,7 +69,8 @@ def load_inference_model(
     dirname: str, executor: Any, model_filename: str | None = None, params_filename: str | None = None
 ) -> list[Any]:
     """The program, the names of its inputs, and its targets. A 1.x model can be run, but not built upon."""
-    prefix, old_name = inference_prefix(dirname, model_filename), os.path.basename(model_filename or "__model__")
+    prefix = inference_prefix(dirname, model_filename)
+    old_name = os.path.basename(model_filename or "__model__")
     if not is_saved_by_paddle_3(prefix, os.path.join(dirname, old_name)):
         files = {"model_filename": old_name, "params_filename": params_filename and os.path.basename(params_filename)}
         with paddle.pir_utils.OldIrGuard():
@@ -93,7 +94,9 @@ class AnalysisConfig(paddle.inference.Config):  # type: ignore[misc]
 
     def set_model(self, model: str, parameters: str | None = None) -> None:
         folder, name = (model, "__model__") if parameters is None else os.path.split(model)
-        prefixes = [inference_prefix(folder, name), *[inference_prefix(folder)] * (name == "__model__")]
+        prefixes = [inference_prefix(folder, name)]
+        if name == "__model__":  # The default name of Paddle 1.x.
+            prefixes.append(inference_prefix(folder))
         saved = [prefix for prefix in prefixes if is_saved_by_paddle_3(prefix, os.path.join(folder, name))]
         if saved:
             super().set_model(saved[0] + ".json", saved[0] + ".pdiparams")

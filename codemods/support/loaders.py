@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import paddle
 
-from .control_flow import PRECEDES_READING
+from .counters import mark_early_increments
 from .programs import lookup, program_or_default
 
 
@@ -48,15 +48,22 @@ class GeneratorLoader(paddle.base.reader.GeneratorLoader):  # type: ignore[misc]
         return_list: bool = False,
         drop_last: bool = True,
     ) -> None:
-        super().__init__(feed_list, capacity, use_double_buffer, True, return_list and iterable, drop_last)
+        # Paddle 3 has only iterable loaders, so a started one is one of those, which `Executor` draws from.
+        super().__init__(
+            feed_list,
+            capacity,
+            use_double_buffer,
+            iterable=True,
+            return_list=return_list and iterable,
+            drop_last=drop_last,
+        )
         self.outputs = feed_list[0] if len(feed_list) == 1 else list(feed_list)
-        self.is_iterable, self.is_started, self.is_exhausted = iterable, False, False
+        self.is_iterable = iterable
+        self.is_started = self.is_exhausted = False
         self.program = paddle.static.default_main_program()  # Inputs must not outlive their program.
         if not iterable:
             vars(self.program).setdefault("started_loaders", []).append(self)
-            for op in self.program.global_block().ops:
-                if op.name() == "pd_op.increment_" and op.operand_source(0).persistable:
-                    op.set_bool_attr(PRECEDES_READING, True)
+            mark_early_increments(self.program)
 
     @property
     def iterable(self) -> bool:
@@ -91,6 +98,7 @@ class GeneratorLoader(paddle.base.reader.GeneratorLoader):  # type: ignore[misc]
         self.is_started = False
 
     def next_feed(self) -> Any:
+        """The next batch. After the last one, each call raises `EOFException` until the next `start()`."""
         feeds = None if self.is_exhausted else next(self, None)
         if feeds is None:
             self.is_exhausted = True

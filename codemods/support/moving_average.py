@@ -8,7 +8,7 @@ from typing import Any, Iterator
 import numpy as np
 import paddle
 
-from .control_flow import autoincreased_step_counter
+from .counters import autoincreased_step_counter
 from .parameters import all_parameters, global_var
 from .training import training_only
 

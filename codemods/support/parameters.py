@@ -26,7 +26,8 @@ def is_initialized_by(startup: paddle.static.Program, name: str) -> bool:
 
 def at_top_level(value: Any) -> Any:
     """Move a variable that was made in a branch or loop to the program's start, where optimizers and savers look."""
-    op, first = value.get_defining_op(), paddle.static.default_main_program().global_block().front()
+    op = value.get_defining_op()
+    first = paddle.static.default_main_program().global_block().front()
     if op.id() != first.id():
         op.move_before(first)
     return value
@@ -52,7 +53,7 @@ def parameter(layer: str, attr: Any, shape: Any, init: Any = None, bias: bool = 
         shared.trainable, shared.stop_gradient = attr.trainable, not attr.trainable
         shared.optimize_attr, shared.regularizer = {"learning_rate": attr.learning_rate}, attr.regularizer
         return shared
-    if is_initialized_by(startup, attr.name):
+    if is_initialized_by(startup, attr.name):  # Another main program made it first, so this initializer is discarded.
         startup = paddle.static.Program()
     with paddle.static.program_guard(main, startup):
         return at_top_level(paddle.create_parameter(shape, dtype, None, attr, bias, init))

@@ -6,6 +6,7 @@ from typing import Any
 
 import paddle
 
+from .operations import inner_ops
 from .parameters import find_var
 
 # The role that Paddle gives to backward and update operations.
@@ -26,12 +27,18 @@ def program_or_default(program: Any) -> Any:
     return paddle.static.default_main_program() if program is None else program
 
 
+def named_values(program: Any) -> dict[str, Any]:
+    """The program's intermediate values and gradients that have been given a name to be fetched by."""
+    names: dict[str, Any] = vars(program).setdefault("named_values", {})
+    return names
+
+
 def name_of(value: Any) -> Any:
     """`value.name`. An intermediate value has none in Paddle 3, so it gets one by which it can be fetched."""
     if not isinstance(value, paddle.pir.Value) or value.has_name:
         return value.name
     name = f"tmp_{value.id}"
-    vars(value.block.program).setdefault("named_values", {})[name] = value
+    named_values(value.block.program)[name] = value
     return name
 
 
@@ -41,20 +48,25 @@ def clone_history(program: Any) -> list[Any]:
     return [program] if source is None else [*clone_history(source), program]
 
 
+def value_named(program: Any, name: str) -> Any:
+    """The value of this name, in the program or in one that it was cloned from."""
+    for older in clone_history(program):
+        if name in named_values(older):
+            return named_values(older)[name]
+    value = find_var(program, name)
+    if value is None:
+        raise KeyError(
+            f"{name!r} is not in this program. Paddle 3 names only inputs and parameters: pass the variable."
+        )
+    return value
+
+
 def lookup(program: Any, key: Any) -> Any:
-    """The value in this program that a name stands for, or a value of the program that it was cloned from."""
+    """The program's own value for a name, or for a value of a program that it was cloned from."""
     if not isinstance(program, paddle.pir.Program):  # An inference model that Paddle 1.x saved.
         return program.global_block().var(key if isinstance(key, str) else key.name)
-    history = clone_history(program)
-    value = key
-    if isinstance(key, str):
-        named = [vars(older).get("named_values", {}).get(key) for older in history]
-        value = next((found for found in named if found is not None), None)
-        if value is None:
-            value = find_var(program, key)
-    if value is None:
-        raise KeyError(f"{key!r} is not in this program. Paddle 3 names only inputs and parameters: pass the variable.")
-    for copied in history[1:]:
+    value = value_named(program, key) if isinstance(key, str) else key
+    for copied in clone_history(program)[1:]:
         if copied.clone_mapping.has(value):
             if value.id in copied.erased_values:
                 raise KeyError("this value belongs to training, so the evaluation program does not compute it")
@@ -70,10 +82,8 @@ def lookup(program: Any, key: Any) -> Any:
 def adopt_inherited_values(program: Any) -> None:
     """Where operations were added to a clone with the original's variables, make them read the clone's own."""
     if not hasattr(program, "cloned_from") or program.adopted_ops == program.num_ops():
-        return
-    blocks = [program.global_block()]
-    for op in (op for block in blocks for op in block.ops):
-        blocks.extend(op.blocks())
+        return  # No clone, or nothing was added since the last time.
+    for op in [op for outer in program.global_block().ops for op in (outer, *inner_ops(outer))]:
         for operand in op.operands():
             value = operand.source()
             if value.initialized() and value.block.program is not program:
@@ -90,9 +100,18 @@ def set_test_mode(block: Any) -> None:
             set_test_mode(inner)
 
 
+def erase_training(copied: Any) -> None:
+    """Erase a fresh clone's backward and update operations, last first, and remember which values went."""
+    twins = list(zip(copied.cloned_from.global_block().ops, copied.global_block().ops))
+    for original, op in reversed(twins):
+        if op.op_role == TRAINING_ROLE and all(result.use_empty() for result in op.results()):
+            copied.erased_values.update(result.id for result in original.results() if result.initialized())
+            op.erase()
+
+
 def clone(program: Any, for_test: bool = False) -> Any:
     """A copy from which the original's variables can be fetched. `for_test` leaves training out of it."""
-    if not isinstance(program, paddle.pir.Program):
+    if not isinstance(program, paddle.pir.Program):  # A 1.x inference model, or a tensor.
         return program.clone(for_test) if for_test else program.clone()
     adopt_inherited_values(program)
     mapping = paddle.pir.IrMapping()
@@ -102,9 +121,6 @@ def clone(program: Any, for_test: bool = False) -> Any:
     if for_test:
         vars(copied).pop("lr_scheduler", None)
         set_test_mode(copied.global_block())
-        for source, op in list(zip(program.global_block().ops, copied.global_block().ops))[::-1]:
-            if op.op_role == TRAINING_ROLE and all(result.use_empty() for result in op.results()):
-                copied.erased_values.update(result.id for result in source.results() if result.initialized())
-                op.erase()
+        erase_training(copied)
     copied.adopted_ops = copied.num_ops()
     return copied

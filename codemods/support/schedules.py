@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import paddle
 
-from .control_flow import autoincreased_step_counter
+from .counters import autoincreased_step_counter
 from .parameters import global_var
 from .training import training_only
 
@@ -38,6 +38,7 @@ def piecewise_decay(boundaries: Any, values: Any) -> Any:
     """`values[i]` until step `boundaries[i]`, and the last value after them all."""
     if len(values) != len(boundaries) + 1:
         raise ValueError("piecewise_decay needs one value more than boundaries")
+    # The first boundary that still lies ahead chooses the value.
     is_past = decay_step() >= paddle.assign(np.array([*boundaries, np.inf], "float32"))
     index = paddle.argmin(is_past.astype("int64"), axis=0, keepdim=True)
     return stored_rate(paddle.gather(paddle.assign(np.array(values, "float32")), index), "learning_rate")
@@ -77,7 +78,7 @@ def polynomial_decay(
 
 def cosine_decay(learning_rate: Any, step_each_epoch: float, epochs: float) -> Any:
     """Half a cosine wave over `epochs`, which moves once an epoch."""
-    return learning_rate * 0.5 * (paddle.cos(decay_periods(step_each_epoch, True) * (math.pi / epochs)) + 1)
+    return learning_rate * 0.5 * (paddle.cos(decay_periods(step_each_epoch, staircase=True) * (math.pi / epochs)) + 1)
 
 
 def linear_lr_warmup(learning_rate: Any, warmup_steps: float, start_lr: float, end_lr: float) -> Any:

@@ -7,7 +7,8 @@ from typing import Any, Iterator
 
 import paddle
 
-from .control_flow import check_gradient_path, inner_ops
+from .control_flow import check_gradient_path
+from .operations import inner_ops
 from .parameters import all_parameters
 from .programs import TRAINING_ROLE, adopt_inherited_values, clone_history, lookup, program_or_default
 from .sparse_tables import keep_sparse_steps

@@ -13,7 +13,7 @@ WRITING_OPS = ("builtin.set_parameter", "builtin.shadow_output")
 
 def named_vars(program: Any) -> dict[str, Any]:
     """The program's inputs, parameters and global variables by name, in the order of their creation."""
-    if not isinstance(program, paddle.pir.Program):
+    if not isinstance(program, paddle.pir.Program):  # An inference model that Paddle 1.x saved.
         return {var.name: var for var in program.list_vars()}
     ops = [op for op in program.global_block().ops if op.name() in READING_OPS + WRITING_OPS]
     values = [op.result(0) if op.name() in READING_OPS else op.operand_source(0) for op in ops]

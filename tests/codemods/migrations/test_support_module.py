@@ -65,9 +65,8 @@ def test_a_later_run_adds_to_it_and_keeps_edits(tmp_path):
     assert "def conv2d(" not in support.read_text()
     support.write_text(support.read_text() + "\nMINE = 1\n")
     migrate(tmp_path / "more")
-    assert [support.read_text().count(text) for text in ("def fc(", "def conv2d(", "def parameter(", "MINE = 1")] == [
-        1
-    ] * 4
+    for text in ("def fc(", "def conv2d(", "def parameter(", "MINE = 1"):
+        assert support.read_text().count(text) == 1, text
     assert list(tmp_path.rglob("static_support*")) == [support]
     lint = [sys.executable, "-m", "ruff", "check", "--isolated", "--no-cache", "--select", "F", tmp_path]
     assert subprocess.run(lint, capture_output=True, text=True).stdout == "All checks passed!\n"
