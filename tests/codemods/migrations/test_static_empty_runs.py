@@ -3,7 +3,7 @@
 import pytest
 
 from kit.modules import write_files
-from unfluid.api import migrate
+from unfluid.api import VerifyOptions, migrate
 
 COUNTING = "return _StepCountingExecutor("
 IMPORT = "import paddle.fluid as fluid\n"
@@ -15,6 +15,23 @@ def epoch(exe):
             exe.run()
     except fluid.core.EOFException:
         pass
+"""
+SHORT_EPOCHS = """
+import numpy as np
+
+loader = fluid.layers.py_reader(2, [[-1, 3]], ["float32"])
+loss = fluid.layers.mean(fluid.layers.square(fluid.layers.fc(fluid.layers.read_file(loader), 1) - 1))
+fluid.optimizer.SGD(fluid.layers.exponential_decay(0.3, 1, 0.7)).minimize(loss)
+exe = fluid.Executor(fluid.CPUPlace())
+exe.run(fluid.default_startup_program())
+loader.decorate_tensor_provider(lambda: iter([[np.eye(3, dtype="float32")]]))
+for _ in range(4):
+    loader.start()
+    try:
+        while True:
+            exe.run(fetch_list=[loss])
+    except fluid.core.EOFException:
+        loader.reset()
 """
 
 
@@ -54,3 +71,10 @@ def test_executor_from_far_away_gets_a_todo(tmp_path):
     assert "setup.py" in finding.message
     assert "@LR_DECAY_COUNTER@" in finding.message
     assert "TODO(unfluid)" in (tmp_path / "train.py").read_text()
+
+
+@pytest.mark.paddle
+def test_verifying_counts_that_run_on_1_8_5_too(tmp_path):
+    write_files(tmp_path, {"train.py": IMPORT + SHORT_EPOCHS})
+    verdict = migrate([tmp_path], verify=VerifyOptions(entry=str(tmp_path / "train.py"))).verdict
+    assert verdict.exit_code == 0, verdict.summary

@@ -160,7 +160,13 @@ class StaticObserver:
         observed = bool(passes) or (predicts and session.wants_prediction())
         program.guard_files(self._guard)
         if observed:
-            program, feed = self._with_batch(program, feed, readers, call["self"], scope)
+            try:
+                program, feed = self._with_batch(program, feed, readers, call["self"], scope)
+            except core.EOFException:
+                # In 1.x an uncompiled program advances its step counters before it finds its reader empty.
+                if IS_FLUID and not isinstance(call.get("program"), base.CompiledProgram):
+                    self._run_plainly(call["self"], program.program, feed or None, scope=scope)
+                raise
         before = self._values(program.uses(), scope) if passes else {}
         roots = [program.loss_of(marks[each.loss_mark]) for each in passes if each.loss_mark in marks] or fetches
         graph, traced = program.graph(roots, self._parameters.by_label) if observed and session.tracing else (None, {})
