@@ -51,13 +51,6 @@ def _only_names_a_class(module: Module, node: ast.AST) -> bool:
 
 def wrapper(namespace: Namespace, node: ast.expr, declaration: Declaration) -> Code:
     """The name of a function in the file that takes fluid's arguments and does what the API did."""
-    key = ("wrapper", declaration.name)
-    if key not in namespace.memory:
-        namespace.memory[key] = _define_wrapper(namespace, node, declaration)
-    return Code(namespace.memory[key])
-
-
-def _define_wrapper(namespace: Namespace, node: ast.expr, declaration: Declaration) -> str:
     signature = declaration.signature
     if not signature or signature.is_open or "..." in signature.text:
         raise Decline("its arguments cannot be seen here. Call it directly, in a lambda if need be, and migrate again.")
@@ -74,8 +67,11 @@ def _define_wrapper(namespace: Namespace, node: ast.expr, declaration: Declarati
             f"its arguments cannot be seen here, and not every call has a form ({reason}). "
             "Call it with explicit arguments, in a lambda if need be, and migrate again."
         ) from error
-    name = namespace.editor.fresh_name("_" + declaration.name.rpartition(".")[2].lstrip("_"))
-    style = replace(namespace.editor.style, indent="    ")
-    header, result = style.format(f"def {name}({signature.text}):", ""), style.format(f"return {body}", "    ")
-    namespace.add_wrapper(name, f"{header}\n    {result}")
-    return name
+    key = ("wrapper", declaration.name, template)  # Places in different modes may need different forms.
+    if key not in namespace.memory:
+        name = namespace.editor.fresh_name("_" + declaration.name.rpartition(".")[2].lstrip("_"))
+        style = replace(namespace.editor.style, indent="    ")
+        header, result = style.format(f"def {name}({signature.text}):", ""), style.format(f"return {body}", "    ")
+        namespace.add_wrapper(name, f"{header}\n    {result}")
+        namespace.memory[key] = name
+    return Code(namespace.memory[key])

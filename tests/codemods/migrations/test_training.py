@@ -111,6 +111,18 @@ def test_momentum_is_ready_for_a_sparse_embedding_that_its_file_does_not_show():
     assert "return paddle.optimizer.Momentum(" in migrate(code, "3").text
 
 
+def test_an_optimizer_with_unseen_arguments_gets_the_form_of_each_mode():
+    code = """
+        with fluid.program_guard(main):
+            fluid.optimizer.SGD(**options)
+        with fluid.dygraph.guard():
+            fluid.optimizer.SGD(**options)
+    """
+    text = migrate(code).text
+    assert "_make_optimizer(" in text
+    assert "parameters=_overwrite_gradients(parameter_list)" in text
+
+
 def test_static_leftovers_in_a_file_of_dygraph_optimizers_do_not_freeze_its_schedules():
     code = """
         def warm_up():
