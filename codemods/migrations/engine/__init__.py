@@ -2,9 +2,10 @@
 
 from ....analysis.origins import UNKNOWN
 from .applying import code_for
-from .declarations import DYGRAPH, STATIC, Manual, amendment, api, manual, mapping, method, syntax
+from .declarations import DYGRAPH, STATIC, Manual, amendment, api, manual, mapping, method, module_value, syntax
 from .examples import TARGETS, Example, Script
 from .site import REMOVE, Call, Decline, Site
+from .values import bind_wrapper
 
 __all__ = [
     "DYGRAPH",
@@ -20,9 +21,11 @@ __all__ = [
     "Site",
     "amendment",
     "api",
+    "bind_wrapper",
     "code_for",
     "manual",
     "mapping",
     "method",
+    "module_value",
     "syntax",
 ]

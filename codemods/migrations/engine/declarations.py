@@ -62,7 +62,7 @@ def _declaring_module() -> str:
 @dataclass(frozen=True)
 class Declaration:
     name: str
-    kind: Literal["api", "method", "syntax"]
+    kind: Literal["api", "method", "syntax", "module"]
     signature: Signature | None
     form: Form
     examples: tuple[Case, ...]
@@ -81,6 +81,7 @@ class Registry:
     methods: dict[str, list[Declaration]] = field(default_factory=lambda: defaultdict(list))
     syntax: dict[type, list[Declaration]] = field(default_factory=lambda: defaultdict(list))
     amendments: dict[str, Declaration] = field(default_factory=dict)
+    modules: dict[str, Declaration] = field(default_factory=dict)
     every: list[Declaration] = field(default_factory=list)
 
     def covering(self, name: str) -> Declaration | None:
@@ -165,6 +166,18 @@ def amendment(
         declaration = Declaration(name, "syntax", None, rule, examples, options, applies)
         REGISTRY.every.append(declaration)
         REGISTRY.amendments.update(dict.fromkeys(map(full_name, apis), declaration))
+        return rule
+
+    return register
+
+
+def module_value(name: str, *examples: Case, **options: "Unpack[Options]") -> Callable[[SiteRule], SiteRule]:
+    """Declare a rule for a fluid module that is used as a value, as in `getattr(fluid.optimizer, name)`."""
+
+    def register(rule: SiteRule) -> SiteRule:
+        declaration = Declaration(full_name(name), "module", None, rule, examples, options)
+        REGISTRY.every.append(declaration)
+        REGISTRY.modules[declaration.name] = declaration
         return rule
 
     return register

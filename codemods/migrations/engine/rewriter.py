@@ -101,7 +101,7 @@ class _Rewriter:
         if self._is_suppressed(node):
             self.left.append(node)
             return
-        declaration = REGISTRY.covering(name)
+        declaration = REGISTRY.modules.get(name) or REGISTRY.covering(name)
         try:
             if not declaration:
                 raise Decline(_advice_for_undeclared(name))
@@ -120,6 +120,8 @@ class _Rewriter:
             if not may_be_class or not (template := values.class_template(site, declaration)):
                 raise Decline(form.advice)
             self._write(declaration, site, template)
+        elif declaration.kind == "module" and callable(form):
+            self._write(declaration, site, str(form(site)))
         elif call and not member and applying.amendment_for(declaration, site):
             self._rewrite_call(declaration, call)
         elif isinstance(form, str) and _is_rename(declaration, form):

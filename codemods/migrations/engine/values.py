@@ -8,7 +8,7 @@ from ....analysis.names import qualified_name
 from ...editing.editor import Code
 from .applying import choose_template, prepare
 from .arguments import Argument
-from .declarations import Declaration
+from .declarations import REGISTRY, Declaration
 from .namespace import Namespace
 from .site import Call, Decline, Site
 
@@ -47,6 +47,15 @@ def _only_names_a_class(module: Module, node: ast.AST) -> bool:
         return node in parent.args[1:] and qualified_name(module, parent.func) in _CLASS_TESTS
     is_annotation = node in (getattr(parent, "annotation", None), getattr(parent, "returns", None))
     return is_annotation or isinstance(parent, ast.ExceptHandler | ast.Compare)
+
+
+def bind_wrapper(site: Site, api: str) -> str:
+    """Let the site's template name the wrapper of a declared API. Returns the name to use there."""
+    assert isinstance(site.node, ast.expr)
+    operand = api.replace(".", "_")
+    function = wrapper(site.namespace, site.node, REGISTRY.apis[api])
+    site.operands[operand] = Argument(ast.Name(function.text), is_synthetic=True)
+    return operand
 
 
 def wrapper(namespace: Namespace, node: ast.expr, declaration: Declaration) -> Code:

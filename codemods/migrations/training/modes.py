@@ -78,7 +78,8 @@ def _scopes_with_static_optimizers(module: Module) -> set[Scope]:
 
 
 def _optimizer_uses(module: Module) -> list[ast.expr]:
-    return [node for node, name in external_names(module).items() if name.startswith("fluid.optimizer.")]
+    """Mentions of an optimizer class, or of their module, from which one may be taken by name."""
+    return [node for node, name in external_names(module).items() if f"{name}.".startswith("fluid.optimizer.")]
 
 
 def _may_get_parameters(module: Module, use: ast.expr) -> bool:

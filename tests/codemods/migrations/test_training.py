@@ -92,6 +92,7 @@ def test_the_projects_own_methods_are_not_taken_for_fluids(target):
         ("fluid.dygraph.Conv2D(self.full_name(), 8, 3)", "Paddle 1.6"),
         ("fluid.clip.GradientClipByNorm(1.0, need_clip=is_weight)", "need_clip=False"),
         ("optimizer.minimize(loss, grad_clip=fluid.clip.GradientClipByNorm(1.0))", "where the optimizer is made"),
+        ("getattr(fluid.optimizer, name, None)", "`dict(SGD=fluid.optimizer.SGD)`"),
         ("fluid.initializer.Uniform(diag_num=3, diag_step=3)", "numpy"),
     ],
 )
@@ -121,6 +122,21 @@ def test_an_optimizer_with_unseen_arguments_gets_the_form_of_each_mode():
     text = migrate(code).text
     assert "_make_optimizer(" in text
     assert "parameters=_overwrite_gradients(parameter_list)" in text
+
+
+def test_the_advised_dict_of_optimizers_migrates():
+    assert not migrate("kinds = dict(SGD=fluid.optimizer.SGD)\n").findings
+
+
+def test_an_optimizer_chosen_by_name_may_serve_dygraph_in_a_file_of_static_ones():
+    code = """
+        def plain():
+            return fluid.optimizer.SGD(0.1)
+
+        def configured(name, weights):
+            return getattr(fluid.optimizer, name)(0.1, parameter_list=weights)
+    """
+    assert "_overwrite_gradients(parameter_list)" in migrate(code).text
 
 
 def test_static_leftovers_in_a_file_of_dygraph_optimizers_do_not_freeze_its_schedules():
