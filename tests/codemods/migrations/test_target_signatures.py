@@ -38,28 +38,34 @@ def output_of(*command):
 
 
 def renames(target):
+    """Each API whose form is only a new name in Paddle, with that name in full."""
     for declaration in registry().apis.values():
-        form = declaration.form_for(target)
+        form, signature = declaration.form_for(target), declaration.signature
         name = dotted_name(parse_template(form)) if isinstance(form, str) else None
         root, _, rest = (name or "").partition(".")
-        signature = declaration.signature
-        if root in ("paddle", "F") and signature and signature.parameters and not signature.is_open:
+        has_fixed_parameters = signature and signature.parameters and not signature.is_open
+        if root in ("paddle", "F") and has_fixed_parameters and declaration.name not in EQUAL_IN_OTHER_WORDS:
             yield declaration, f"{MODULES[root]}.{rest}"
+
+
+def takes_every_call(old, new):
+    """`old` is fluid's signature, and `new` has the repr of the default of each of its successor's parameters."""
+    if list(new) == ["args"]:
+        return True
+    defaults = {name: literal(value) for name, value in old.defaults.items()}
+    has_same_defaults = all(repr(value) == new.get(name) for name, value in defaults.items() if value is not UNKNOWN)
+    return tuple(new)[: len(old.parameters)] == old.parameters and has_same_defaults
 
 
 @pytest.mark.parametrize("target", VERSIONS)
 def test_a_plain_rename_takes_every_call_that_fluid_took(target):
-    pairs = [
-        (declaration, name) for declaration, name in renames(target) if declaration.name not in EQUAL_IN_OTHER_WORDS
-    ]
+    pairs = list(renames(target))
     real = json.loads(output_of(python_of(VERSIONS[target]), "-c", PRINT_SIGNATURES, *(name for _, name in pairs)))
-    wrong = []
-    for declaration, name in pairs:
-        old, new = declaration.signature, dict(real[name])
-        defaults = {key: literal(value) for key, value in old.defaults.items() if literal(value) is not UNKNOWN}
-        same_defaults = all(repr(value) == new.get(key) for key, value in defaults.items())
-        if list(new) != ["args"] and (tuple(new)[: len(old.parameters)] != old.parameters or not same_defaults):
-            wrong.append(f"{declaration.name}({old.text}) is not {name}({new})")
+    wrong = [
+        f"{declaration.name}({declaration.signature.text}) is not {name}({real[name]})"
+        for declaration, name in pairs
+        if not takes_every_call(declaration.signature, dict(real[name]))
+    ]
     assert not wrong, "\n".join(wrong)
 
 

@@ -80,10 +80,20 @@ def test_a_plain_rate_needs_no_helper(rate):
 
 @pytest.mark.parametrize("target", ["2.6", "3"])
 def test_the_projects_own_methods_are_not_taken_for_fluids(target):
-    calls = ["own.minimize(loss, parameter_list=names)", "own.load_dict(path)", "own.set_dict(table)", "own.epoch()"]
-    methods = "".join(f"    def {call[4:].partition('(')[0]}(self, *args, **kwargs): pass\n" for call in calls)
-    text = migrate(f"class Own:\n{methods}own = Own()\nfluid.CPUPlace()\n" + "\n".join(calls) + "\n", target).text
-    assert text.endswith("\n".join(calls) + "\n")
+    own_code = textwrap.dedent("""
+        class Own:
+            def minimize(self, loss, parameter_list): pass
+            def load_dict(self, path): pass
+            def set_dict(self, table): pass
+            def epoch(self): pass
+
+        scheduler = Own()
+        scheduler.minimize(loss, parameter_list=names)
+        scheduler.load_dict(path)
+        scheduler.set_dict(table)
+        scheduler.epoch()
+    """)
+    assert migrate("fluid.CPUPlace()" + own_code, target).text.endswith(own_code)
 
 
 @pytest.mark.parametrize(
