@@ -2,9 +2,9 @@
 
 import ast
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import takewhile
 from typing import Literal
 
 from ....analysis.module import Module, per_module
@@ -67,8 +67,12 @@ def _cleared_at_each_pass(module: Module, side: _Side) -> set[_Cleared]:
 
 def _cleared_around(module: Module, backward: ast.Call, side: _Side) -> _Cleared:
     """What is cleared on this side of a pass, with no way round and no other pass in between."""
-    neighbours = takewhile(lambda statement: not _interrupts(statement, side), _neighbours(module, backward, side))
-    return frozenset(cleared for statement in neighbours for cleared in _cleared_by(module, statement))
+    cleared: set[_Layer | Origin] = set()
+    for statement in _neighbours(module, backward, side):
+        if _interrupts(module, statement, side):
+            break
+        cleared |= _cleared_by(module, statement)
+    return frozenset(cleared)
 
 
 def _neighbours(module: Module, backward: ast.Call, side: _Side) -> Iterator[ast.stmt]:
@@ -91,11 +95,34 @@ def _cleared_by(module: Module, statement: ast.stmt) -> set[_Layer | Origin]:
     return layers | optimizers
 
 
-def _interrupts(statement: ast.stmt, side: _Side) -> bool:
-    """Whether it holds another pass or, after a pass, a jump that may skip the clearing."""
+def _interrupts(module: Module, statement: ast.stmt, side: _Side) -> bool:
+    """Whether it may run another pass or, after a pass, holds a jump that may skip the clearing."""
     for node in ast.walk(statement):
-        if isinstance(node, ast.Attribute) and node.attr == "backward":
+        if isinstance(node, ast.Call) and _called_name(node) in _names_that_run_a_pass(module):
             return True
         if side == "after" and isinstance(node, ast.Continue | ast.Break | ast.Return):
             return True
     return False
+
+
+def _called_name(call: ast.Call) -> str:
+    """The `b` of `b()` or `a.b()`; empty for any other call."""
+    if isinstance(call.func, ast.Attribute):
+        return call.func.attr
+    return call.func.id if isinstance(call.func, ast.Name) else ""
+
+
+@per_module
+def _names_that_run_a_pass(module: Module) -> set[str]:
+    """`backward`, and the names of the file's functions and methods that call it, directly or not."""
+    callers: dict[str, set[str]] = defaultdict(set)
+    for call in module.nodes(ast.Call):
+        if function := module.enclosing(call, ast.FunctionDef):
+            callers[_called_name(call)].add(function.name)
+    names: set[str] = set()
+    pending = ["backward"]
+    while pending:
+        name = pending.pop()
+        names.add(name)
+        pending += callers.pop(name, ())
+    return names

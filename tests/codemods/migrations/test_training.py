@@ -50,6 +50,20 @@ def test_gradients_that_may_add_up_are_overwritten(body):
     assert "parameters=_overwrite_gradients(net.parameters())" in migrate(loop(*body)).text
 
 
+def test_a_pass_inside_a_called_function_spoils_an_earlier_clearing():
+    functions = textwrap.dedent("""
+        def warm_up():
+            net.clear_gradients()
+            extra.backward()
+
+        def prepare():
+            warm_up()
+    """)
+    code = functions + loop("net.clear_gradients()", "prepare()", "loss.backward()", "optimizer.minimize(loss)")
+    assert "parameters=_overwrite_gradients(net.parameters())" in migrate(code).text
+    assert "parameters=net.parameters()" in migrate(code.replace("    prepare()\n", "")).text
+
+
 @pytest.mark.parametrize(
     ("value", "is_array"),
     [
