@@ -126,9 +126,7 @@ def named_sublayers(call: Call) -> str | None:
 def evaluation_mode(call: Call) -> None:
     """Stays as it is, with a note: it no longer stops gradients."""
     if call.is_statement and (call.mode == "dygraph" or is_layer(call.module, receiver_of(call.node))):
-        call.note(
-            "it now affects this Layer alone, and no longer stops gradients; `paddle.no_grad()` saves that memory."
-        )
+        call.note("it no longer stops gradients; `paddle.no_grad()` saves that memory.")
 
 
 def _switches_mode(node: ast.FunctionDef) -> bool:
