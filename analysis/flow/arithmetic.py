@@ -101,8 +101,9 @@ def _is_equal(first: Value, second: Value) -> Value:
 def _holds(container: Value, member: Value) -> Value:
     if isinstance(container, str) and isinstance(member, str):
         return member in container
-    if isinstance(container, Items | Table) and isinstance(member, CONSTANTS):
-        members = container.values if isinstance(container, Items) else list(container.entries)
-        if container.is_exact and all(isinstance(other, CONSTANTS) for other in members):
-            return member in members
-    return plain()
+    if not (isinstance(container, Items | Table) and container.is_exact and isinstance(member, CONSTANTS)):
+        return plain()
+    if isinstance(container, Table):
+        return member in container.entries
+    is_known = all(isinstance(other, CONSTANTS) for other in container.values)
+    return member in container.values if is_known else plain()

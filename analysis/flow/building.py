@@ -9,6 +9,8 @@ from .state import Run
 from .values import Argument, Choice, Instance, Items, NameOf, Unknown, Value, options_of, tensors_in
 
 _LONGEST_DEFERRAL = 4
+_MOST_ESCAPED_KEPT = 100
+"""So many tensors that went out of sight are carried over from one static backward pass to the next."""
 
 
 def new_op(run: Run, name: str, site: Site) -> Op:
@@ -122,7 +124,7 @@ def differentiate(run: Run, api: str, site: Site, loss: Value, sources: Value = 
     by_name += [name.tensor for name in members if isinstance(name, NameOf)]
     backward.excluded = frozenset(tensors_in([*members, *by_name]))
     backward.time, backward.escaped = run.tick(), tuple(run.escaped)
-    if run.mode is Mode.DYGRAPH:
+    if run.mode is Mode.DYGRAPH or len(run.escaped) > _MOST_ESCAPED_KEPT:
         run.escaped = []
     run.trace.backwards.append(backward)
 

@@ -16,6 +16,8 @@ from .values import Call, Class, Function, Instance, Value, tensors_in
 
 _DYGRAPH_WORDS = frozenset({"dygraph", "imperative", "disable_static", "enable_dygraph", "enable_imperative"})
 _CALLED_IMPLICITLY = ("forward", "__call__")
+_MOST_ATTRIBUTES = 100
+"""What a larger object holds goes out of sight once, at the end, and not after each of its methods."""
 
 
 class _Turn(IntEnum):
@@ -82,6 +84,8 @@ class _Entries:
         for function in self.run.closures:  # It grows as they run.
             if function.node not in self.run.entered:
                 self._enter(function, self.mode)
+        for instance in self.instances.values():
+            self.run.escape(instance.attributes.values())
 
     def _definitions(self) -> Iterator[FunctionNode]:
         """The functions and methods that are not inside another function."""
@@ -127,9 +131,8 @@ class _Entries:
 
         def action() -> Value:
             result = calls.enter(self.run, function, Call(site, [], is_exact=False), is_entry=True)
-            if isinstance(function.receiver, Instance):
-                held = function.receiver.attributes.values()
-                self.run.escape([value for value in held if not (isinstance(value, Tensor) and value.escapes)])
+            if isinstance(function.receiver, Instance) and len(function.receiver.attributes) <= _MOST_ATTRIBUTES:
+                self.run.escape(function.receiver.attributes.values())
             return result
 
         self._start(site, mode, action)
@@ -138,4 +141,7 @@ class _Entries:
         run = self.run
         run.mode, run.is_mode_known, run.guard = mode, False, ALWAYS
         run.switches["training"] = True
+        parameters, backwards = len(run.parameters), len(run.trace.backwards)
         _run_entry(run, site, action)
+        if any(backward.is_seen for backward in run.trace.backwards[backwards:]):
+            del run.parameters[parameters:]  # It trained a program of its own, which later entries do not share.

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from . import arithmetic, building, calls, containers, objects, scalars, statements
+from . import arithmetic, building, calls, containers, objects, relevance, scalars, statements
 from .graph import Site
 from .state import Run
 from .values import (
@@ -27,6 +27,8 @@ from .values import (
 )
 
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
+_LONGEST_LITERAL = 64
+"""A longer list or dict of constants is data, whose items would be searched for tensors at each use."""
 
 
 def evaluate(run: Run, frame: Frame, node: ast.expr) -> Value:
@@ -152,6 +154,8 @@ def _super(frame: Frame, call: Call) -> Value:
 
 
 def _sequence(run: Run, frame: Frame, node: ast.List | ast.Tuple | ast.Set) -> Value:
+    if len(node.elts) > _LONGEST_LITERAL and relevance.is_literal(frame.module, node):
+        return Items([plain(), plain()], is_exact=False)
     if not any(isinstance(item, ast.Starred) for item in node.elts):
         values = [evaluate(run, frame, item) for item in node.elts]
         return Items(values, sites=[Site(frame.module, item) for item in node.elts])
@@ -163,6 +167,8 @@ def _sequence(run: Run, frame: Frame, node: ast.List | ast.Tuple | ast.Set) -> V
 
 
 def _dict(run: Run, frame: Frame, node: ast.Dict) -> Value:
+    if len(node.keys) > _LONGEST_LITERAL and relevance.is_literal(frame.module, node):
+        return Table({plain(): plain()}, is_exact=False)
     table = Table()
     for written_key, written in zip(node.keys, node.values, strict=True):
         if written_key is None:

@@ -1,8 +1,10 @@
 """Which tensors are stopped, and which a parameter feeds."""
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 
 from . import operators
 from .graph import Backward, FlagWrite, Mode, Op, Operand, Role, Tensor, Trace, are_compatible
@@ -55,9 +57,10 @@ class Flags:
             until: float = operand.op.time
         else:
             until = backward.time if backward else math.inf
-        for write in reversed(operand.tensor.writes):
-            if write.time < until and are_compatible(write.guard, operand.guard):
-                return write
+        writes = operand.tensor.writes
+        for index in reversed(range(bisect_left(writes, until, key=attrgetter("time")))):
+            if are_compatible(writes[index].guard, operand.guard):
+                return writes[index]
         return None
 
     def is_fed(self, operand: Operand) -> bool | None:

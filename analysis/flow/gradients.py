@@ -1,42 +1,91 @@
 """Where each backward pass goes."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import chain
 
 from . import operators
 from .flags import Flags
 from .graph import Backward, Mode, Op, Operand, Role, Tensor
+from .walks import Descent, Walk, Walker
 
 _ONLY_NEED_THE_GRADIENT = frozenset({"cast", "scale", "assign", "sums", "stack", "split", "unstack"})
 """Old Paddle prunes a run of their backward ops that nothing feeds, since those read no forward value."""
 _LONGEST_PRUNED_RUN = 50
+_FEW_USES = 8
+"""So many are quicker to search again than to remember."""
+
+
+class Passes:
+    """The backward passes of a trace under one set of flags, and what they share."""
+
+    def __init__(self, flags: Flags) -> None:
+        self.flags = flags
+        self._walkers: dict[tuple[object, ...], Walker] = {}
+        self._uses: dict[tuple[Tensor, Role], list[Operand]] = {}
+
+    def all(self) -> list["BackwardPass"]:
+        return [BackwardPass(self, backward) for backward in self.flags.trace.backwards]
+
+    @property
+    def are_complete(self) -> bool:
+        """Whether no pass so far has had to leave out operators."""
+        return not any(walker.is_spent for walker in self._walkers.values())
+
+    @cached_property
+    def descent(self) -> Descent:
+        return Descent(self.flags.trace)
+
+    def walker(self, purpose: str, backward: Backward) -> Walker:
+        """Only passes that the rules treat alike can stand in for each other, so only those share a walker."""
+        kind = purpose, backward.is_seen, backward.has_optimizer, backward.sources is None
+        if kind not in self._walkers:
+            self._walkers[kind] = Walker(self.flags.trace)
+        return self._walkers[kind]
+
+    def uses(self, tensor: Tensor, role: Role) -> list[Operand]:
+        if (tensor, role) in self._uses:
+            return self._uses[tensor, role]
+        uses = [use for use in tensor.uses if use.role is role]
+        if len(tensor.uses) > _FEW_USES:
+            self._uses[tensor, role] = uses
+        return uses
 
 
 class BackwardPass:
     """The way of the gradient from one call of `minimize` or the like, which is its `start`."""
 
-    def __init__(self, flags: Flags, backward: Backward) -> None:
-        self.flags, self.start = flags, backward
+    def __init__(self, passes: Passes, backward: Backward) -> None:
+        self._passes, self.flags, self.start = passes, passes.flags, backward
         self._roots = [root for root in backward.roots if backward.is_seen or not _was_stopped(root)]
-        self.reached = self._walk(self._takes_gradient)
-        """The operators whose output gets a gradient."""
-        if backward.is_seen and any(op.name == operators.UNKNOWN for op in self.reached):
+        walker = passes.walker("reached", backward)
+        reached = walker.walk(backward, self._roots, self._takes_gradient, self._enters)
+        if backward.is_seen and any(op.name == operators.UNKNOWN for op in reached):
             # What went out of sight may be what came back.
             self._roots += [tensor for tensor in backward.escaped if not (tensor.is_discrete or _was_stopped(tensor))]
-            self.reached = self._walk(self._takes_gradient)
+            reached = walker.walk(backward, self._roots, self._takes_gradient, self._enters)
+        self.reached = walker.record(reached)
+        """The operators whose output gets a gradient."""
 
     def is_stopped(self, operand: Operand) -> bool | None:
         return self.flags.is_stopped(operand, self.start)
 
-    def gradient_uses(self, tensor: Tensor) -> list[Operand]:
+    def gradient_uses(self, tensor: Tensor) -> Iterator[Operand]:
         """The uses through which the tensor gets a gradient."""
-        return [use for use in tensor.uses if use.op in self.reached and self._takes_gradient(use)]
+        uses = chain(self._passes.uses(tensor, Role.GRADIENT), self._passes.uses(tensor, Role.UNSURE))
+        return (use for use in uses if use.op in self.reached and self._takes_gradient(use))
+
+    def gets_gradient(self, tensor: Tensor) -> bool:
+        return any(self.gradient_uses(tensor))
+
+    def descends_from_sources(self, op: Op) -> bool:
+        return self._passes.descent.includes(self.start, op)
 
     @cached_property
-    def built(self) -> dict[Op, None]:
+    def built(self) -> Walk:
         """The operators for which Paddle before 1.8 builds a backward op: it also follows indices and labels."""
-        return self._walk(self._is_followed)
+        return self._walk("built", self._is_followed)
 
     @cached_property
     def behind_stops(self) -> list[Op]:
@@ -46,14 +95,14 @@ class BackwardPass:
             is_dygraph_stop = operand.op.mode is Mode.DYGRAPH and bool(operand.tensor.writes)
             return self._takes_gradient(operand) or (is_dygraph_stop and operand.role is Role.GRADIENT)
 
-        return [op for op in self._walk(follows) if op not in self.reached]
+        return [op for op in self._walk("behind stops", follows) if op not in self.reached]
 
     def awaits_gradient(self, operand: Operand) -> bool:
         """Whether old Paddle builds a backward op for this argument's maker and never gives it a gradient."""
         tensor = operand.tensor
-        if self.is_stopped(operand) is not False or self.gradient_uses(tensor):
+        if self.is_stopped(operand) is not False or self.gets_gradient(tensor):
             return False
-        if any(use.role is Role.UNSURE and use.op in self.built for use in tensor.uses):
+        if any(use.op in self.built for use in self._passes.uses(tensor, Role.UNSURE)):
             return False
         return self._survives_pruning(tensor.op)
 
@@ -84,7 +133,7 @@ class BackwardPass:
     def awaits_part_of_split(self, operand: Operand) -> bool:
         """Whether the argument comes from a `split` that newer Paddle cannot prune either."""
         for _ in range(_LONGEST_PRUNED_RUN):
-            if self.is_stopped(operand) is not False or self.gradient_uses(operand.tensor):
+            if self.is_stopped(operand) is not False or self.gets_gradient(operand.tensor):
                 return False
             op = operand.tensor.op
             inputs = [use for use in op.gradient_inputs if self.is_stopped(use) is False]
@@ -96,23 +145,12 @@ class BackwardPass:
     def _has_stray_part(self, split: Op) -> bool:
         """Whether some part has a gradient, if only zeros, so that the backward op must join all parts."""
         parts = (part for part in split.outputs if not (part.is_read or part.escapes))
-        return any(self.gradient_uses(part) or not any(use.op in self.built for use in part.uses) for part in parts)
+        return any(self.gets_gradient(part) or not any(use.op in self.built for use in part.uses) for part in parts)
 
     @cached_property
     def _gradient_counts(self) -> Counter[Tensor]:
-        slots = {
-            (use.op, use.parameter, use.item, use.tensor)
-            for op in self.built
-            for use in op.operands
-            if use.role is Role.GRADIENT
-        }
+        slots = {(use.op, use.parameter, use.item, use.tensor) for op in self.built for use in op.gradient_inputs}
         return Counter(tensor for *_, tensor in slots)
-
-    @cached_property
-    def _downstream(self) -> set[Op] | None:
-        if self.start.sources is None:
-            return None
-        return descendants(self.start.sources)
 
     def _takes_gradient(self, operand: Operand) -> bool:
         is_passed_on = operand.role is Role.GRADIENT or operand.op.name == operators.UNKNOWN
@@ -123,28 +161,14 @@ class BackwardPass:
             return False
         return operand.role is not Role.SETTING and not self.is_stopped(operand)
 
-    def _walk(self, follows: Callable[[Operand], bool]) -> dict[Op, None]:
-        found: dict[Op, None] = {}
-        pending = [root.op for root in self._roots]
-        while pending:
-            op = pending.pop()
-            is_between = self._downstream is None or op in self._downstream or op.name == operators.UNKNOWN
-            if op not in found and op.is_traced and is_between:
-                found[op] = None
-                pending += [operand.tensor.op for operand in op.operands if follows(operand)]
-        return found
+    def _enters(self, op: Op) -> bool:
+        if not op.is_traced:
+            return False
+        return self.start.sources is None or op.name == operators.UNKNOWN or self.descends_from_sources(op)
 
-
-def descendants(tensors: Iterable[Tensor]) -> set[Op]:
-    """The operators that compute from these tensors."""
-    found: set[Op] = set()
-    pending = list(tensors)
-    while pending:
-        for use in pending.pop().uses:
-            if use.op not in found and use.role is not Role.SETTING:
-                found.add(use.op)
-                pending += use.op.outputs
-    return found
+    def _walk(self, purpose: str, follows: Callable[[Operand], bool]) -> Walk:
+        walker = self._passes.walker(purpose, self.start)
+        return walker.record(walker.walk(self.start, self._roots, follows, self._enters))
 
 
 def _was_stopped(tensor: Tensor) -> bool:

@@ -44,6 +44,23 @@ def is_data(value: Value) -> bool:
 
 
 @per_module
+def is_literal(module: Module, node: ast.expr) -> bool:
+    """Whether it is made of constants alone, in any nesting of lists and dicts."""
+    pending: list[ast.expr | None] = [node]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, ast.List | ast.Tuple | ast.Set):
+            pending += part.elts
+        elif isinstance(part, ast.Dict):
+            pending += part.keys + part.values
+        elif isinstance(part, ast.UnaryOp):
+            pending.append(part.operand)
+        elif not isinstance(part, ast.Constant):
+            return False
+    return True
+
+
+@per_module
 def _handles_data(module: Module, node: FunctionNode | ast.Lambda) -> bool:
     return bool(_HANDLES_DATA.search(_text(module, node)))
 

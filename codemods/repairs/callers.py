@@ -1,14 +1,15 @@
 """Who reaches an operator, and what may be changed there when not all of them were seen."""
 
 import re
-from functools import partial
+from functools import cached_property
 
 from ...analysis.flow import operators
 from ...analysis.flow.graph import Activation, Op, Operand, Role, Site, Tensor, Trace, call_stack
-from ...analysis.scopes import end_position, position
+from ...analysis.scopes import position
 from .faults import Action, FunctionId, Repair
 
 _ALWAYS_HARMLESS = (Action.FREE_COPY, Action.STOP_BOOL_RESULT, Action.CAST_AFTER)
+_UNTELLING_NAMES = frozenset({"", "forward", "__call__", "__init__"})
 _MOST_ANCESTORS = 200
 
 
@@ -18,23 +19,34 @@ def entry_of(op: Op) -> FunctionId | None:
     return next(entries, None)
 
 
-def called_before(op: Op) -> frozenset[FunctionId]:
+def called_before(op: Op) -> tuple[FunctionId, ...]:
     """The functions that were called on the way to the operator."""
-    return frozenset(_identity(activation.function) for activation in call_stack(op.activation) if activation.site)
+    return tuple(_identity(activation.function) for activation in call_stack(op.activation) if activation.site)
 
 
-def has_unseen_callers(trace: Trace, op: Op) -> bool:
-    """Whether the file may also reach the operator in a way that the interpreter did not follow."""
-    functions = {getattr(activation.function.node, "name", None) for activation in call_stack(op.activation)}
-    names = {name for name in functions if name and name not in ("forward", "__call__", "__init__")}
-    if not names.isdisjoint(trace.unresolved):
-        return True
-    sites = [op.site, *(activation.site for activation in call_stack(op.activation) if activation.site)]
-    for skipped in trace.skipped:
-        words = skipped.module.fact((skipped.node, "words"), partial(_words, skipped))
-        if not names.isdisjoint(words) or any(_holds(skipped, site) for site in sites):
+class UnseenCallers:
+    """The code of a file that the interpreter did not follow."""
+
+    def __init__(self, trace: Trace) -> None:
+        self._trace = trace
+
+    def may_reach(self, op: Op) -> bool:
+        stack = list(call_stack(op.activation))
+        names = {getattr(activation.function.node, "name", "") for activation in stack} - _UNTELLING_NAMES
+        if not names.isdisjoint(self._names):
             return True
-    return False
+        sites = [op.site, *(activation.site for activation in stack if activation.site)]
+        return any(map(self._is_in_skipped_code, sites))
+
+    @cached_property
+    def _names(self) -> set[str]:
+        """Those by which it may call a function."""
+        skipped = (module.code(node) for module, node in self._trace.skipped)
+        return self._trace.unresolved | {word for code in skipped for word in re.findall(r"\w+", code)}
+
+    def _is_in_skipped_code(self, site: Site) -> bool:
+        holders = site.node, *site.module.ancestors(site.node)
+        return any(Site(site.module, node) in self._trace.skipped for node in holders)
 
 
 def suits_any_caller(repair: Repair, op: Op, operand: Operand | None) -> bool:
@@ -61,14 +73,6 @@ def _is_made_within(tensor: Tensor, activation: Activation | None, *, until_dtyp
             seen |= inputs
             pending += inputs
     return not pending
-
-
-def _holds(outer: Site, inner: Site) -> bool:
-    return outer.module is inner.module and position(outer.node) <= position(inner.node) < end_position(outer.node)
-
-
-def _words(site: Site) -> frozenset[str]:
-    return frozenset(re.findall(r"\w+", site.module.code(site.node)))
 
 
 def _identity(function: Site) -> FunctionId:

@@ -1,6 +1,7 @@
 """Finding the `cast` that can move from before an operator to after it."""
 
 import ast
+from bisect import bisect_left
 from typing import NamedTuple
 
 from ...analysis import fluid_api, names
@@ -26,7 +27,8 @@ def movable_cast(module: Module, argument: ast.AST) -> MovableCast | None:
         return None
     statement = module.statement(argument)
     block = module.block(statement)
-    previous = block[block.index(statement) - 1] if statement is not block[0] else None
+    index = bisect_left(block, position(statement), key=position)
+    previous = block[index - 1] if index else None
     if not (isinstance(previous, ast.Assign) and isinstance(previous.value, ast.Call)):
         return None
     if [getattr(target, "id", None) for target in previous.targets] != [argument.id]:

@@ -8,6 +8,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
+from ...analysis.flow.graph import Op, Operand
 from ...analysis.scopes import end_position, position
 from ..findings import Finding
 
@@ -53,7 +54,7 @@ class Place(NamedTuple):
     argument: Span | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Fault:
     """What one way of reaching a place shows. Until they are merged, some records only say that a use is sound."""
 
@@ -72,7 +73,7 @@ class Fault:
     """What to call a temporary that holds the argument or the result."""
     entry: FunctionId | None = None
     """The function that was examined without its callers, if this record rests on that."""
-    called: frozenset[FunctionId] = frozenset()
+    called: tuple[FunctionId, ...] = ()
     """The functions whose calls led here."""
     is_conclusive: bool = True
     """False if this use never trains, and so says nothing of uses that do."""
@@ -80,6 +81,12 @@ class Fault:
 
 def span_of(node: ast.AST) -> Span:
     return *position(node), *end_position(node)
+
+
+def place_of(op: Op, operand: Operand | None) -> Place:
+    if operand and operand.site:
+        return Place(operand.site.module.path, span_of(op.site.node), span_of(operand.site.node))
+    return Place(op.site.module.path, span_of(op.site.node), span_of(op.site.node) if operand else None)
 
 
 def stem_for(operator: str, parameter: str | None) -> str:

@@ -2,25 +2,20 @@
 
 import ast
 import re
-from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 
-from ...analysis.flow import operators
 from ...analysis.flow.entries import trace_of
-from ...analysis.flow.flags import Assumptions, Flags
-from ...analysis.flow.gradients import BackwardPass
-from ...analysis.flow.graph import Mode, Op, Operand, Trace
+from ...analysis.flow.graph import Op, Trace
 from ...analysis.flow.relevance import may_use_paddle
 from ...analysis.project import Project
 from ..findings import finding_at
-from . import safety, versions
-from .callers import called_before, entry_of, has_unseen_callers, suits_any_caller
+from . import versions
+from .callers import UnseenCallers, called_before, entry_of, suits_any_caller
 from .chains import chain_of
-from .faults import Action, Fault, FunctionId, Place, Repair, span_of, stem_for
+from .faults import Action, Fault, Repair, place_of, stem_for
 from .rule import Symptom
-from .rules import WATCHED
-from .sightings import Sighting, Sightings, find_symptoms
+from .sightings import Sighting, find_symptoms
+from .sound_uses import sound_uses
 
 _MAY_DRIVE_TRAINING = re.compile(r"minimize|backward|__main__")
 
@@ -37,13 +32,14 @@ def find_faults(project: Project, path: Path, paddle: str | None) -> list[Fault]
     if trace.needs_1_7 and paddle is None:
         releases = [release for release in releases if not versions.includes("<1.7", release)]
     found = find_symptoms(trace, releases, is_named=paddle is not None)
-    return [*(_fault(trace, sighting) for sighting in found.values()), *_sound_uses(trace, found)]
+    unseen = UnseenCallers(trace)
+    return [*(_fault(trace, unseen, sighting) for sighting in found.values()), *sound_uses(trace, found)]
 
 
-def _fault(trace: Trace, sighting: Sighting) -> Fault:
+def _fault(trace: Trace, unseen: UnseenCallers, sighting: Sighting) -> Fault:
     rule, symptom, backward = sighting
     op, operand = symptom.op, symptom.operand
-    repairs = _possible_repairs(trace, symptom)
+    repairs = _possible_repairs(trace, unseen, symptom)
     is_about_result = not operand or bool(repairs and repairs[0].action.changes_result)
     site = op.site
     if operand and operand.site and (operand.is_relayed or not is_about_result):
@@ -53,7 +49,7 @@ def _fault(trace: Trace, sighting: Sighting) -> Fault:
     chain = chain_of(symptom, backward)
     return Fault(
         finding_at(*site, rule.name, symptom.message, fixable=bool(repairs), chain=chain, error=symptom.error),
-        _place(op, operand),
+        place_of(op, operand),
         repairs,
         advice=symptom.advice,
         is_list=bool(operand and operand.is_in_list),
@@ -63,14 +59,14 @@ def _fault(trace: Trace, sighting: Sighting) -> Fault:
     )
 
 
-def _possible_repairs(trace: Trace, symptom: Symptom) -> tuple[Repair, ...]:
+def _possible_repairs(trace: Trace, unseen: UnseenCallers, symptom: Symptom) -> tuple[Repair, ...]:
     """Those of the rule's repairs that can be written at this place, and harm no use of it that was not seen."""
     op, operand, repairs = symptom.op, symptom.operand, symptom.repairs
     if not (operand.site if operand else _is_own_expression(op)):
         return ()
     if op.site.node in trace.other_calls:  # The same line also calls other things, which only a copy cannot harm.
         repairs = tuple(repair for repair in repairs if repair.action is Action.FREE_COPY)
-    if has_unseen_callers(trace, op):
+    if unseen.may_reach(op):
         repairs = tuple(repair for repair in repairs if suits_any_caller(repair, op, operand))
     return repairs
 
@@ -78,50 +74,3 @@ def _possible_repairs(trace: Trace, symptom: Symptom) -> tuple[Repair, ...]:
 def _is_own_expression(op: Op) -> bool:
     """Whether the operator's site is an expression whose value is its result, unlike `x += y` or `map(f, xs)`."""
     return isinstance(op.site.node, ast.expr) and all(use.site for use in op.operands)
-
-
-def _sound_uses(trace: Trace, found: Sightings) -> Iterator[Fault]:
-    """What each place tolerates where nothing is wrong with it, since another caller may want it changed."""
-    faulty = {sighting.symptom.op.site.node for sighting in found.values()}
-    ops = [op for op in trace.ops if op.site.node in faulty or (op.activation and _may_be_changed(op))]
-    if not ops:
-        return
-    flags = Flags(trace, Assumptions(), before_1_7=False)
-    passes = [BackwardPass(flags, backward) for backward in trace.backwards]
-    trained = {op for backward in passes for op in backward.reached}
-    built = trained | {op for backward in passes for op in backward.built}
-    uses: dict[tuple[Place, FunctionId | None], list[tuple[Op, frozenset[Repair]]]] = defaultdict(list)
-    for op in ops:
-        entry = entry_of(op)
-        if op not in found and (op.name == "cast" or op.name in operators.WITHOUT_GRADIENT or op.site.node in faulty):
-            uses[_place(op, None), entry].append((op, safety.harmless_to_result(flags, op, is_trained=op in trained)))
-        if op.name == "cast":
-            continue
-        for operand in op.inputs:
-            if operand.site and operand not in found:
-                harmless = safety.harmless_to_argument(flags, operand, is_trained=op in trained)
-                uses[_place(op, operand), entry].append((op, harmless))
-    for (place, entry), records in uses.items():
-        yield Fault(
-            finding_at(*records[0][0].site, "", ""),
-            place,
-            harmless=frozenset.intersection(*(harmless for _, harmless in records)),
-            occurs=False,
-            entry=entry,
-            called=frozenset().union(*(called_before(op) for op, _ in records)),
-            is_conclusive=any(op in built or op.mode is Mode.DYGRAPH for op, _ in records),
-        )
-
-
-def _may_be_changed(op: Op) -> bool:
-    if op.name in WATCHED:
-        return True
-    # A loss that is called through a variable may be another loss for another caller.
-    called = getattr(op.site.node, "func", None)
-    return operators.is_loss(op.name) and op.name not in (getattr(called, "attr", None), getattr(called, "id", None))
-
-
-def _place(op: Op, operand: Operand | None) -> Place:
-    if operand and operand.site:
-        return Place(operand.site.module.path, span_of(op.site.node), span_of(operand.site.node))
-    return Place(op.site.module.path, span_of(op.site.node), span_of(op.site.node) if operand else None)

@@ -30,6 +30,8 @@ checked too, on the assumption that its results are trained.
 - A tensor that comes from another library, `getattr` with a computed name, or a `While`, `cond` or RNN block is
   unknown, and nothing is reported on a guess about its flag. `fix --verify` looks for such faults in the real graph.
 - Long loops are sampled, and recursion is followed three calls deep.
+- Where backward passes revisit the same operators thousands of times, each further pass but the last is examined only
+  where no earlier one went.
 
 The examples below all start with:
 

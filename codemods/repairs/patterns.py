@@ -72,21 +72,26 @@ def stopped_arguments(flow: Flow, needs: Iterable[Need]) -> Iterator[Symptom]:
     for op in ops:
         for need in needs:
             if need.operator == op.name and flow.affects(op, static=need.static, dygraph=need.dygraph):
-                stopped = filter(flow.is_stopped, op.given(*need.parameters.split()))
-                yield from (_symptom(flow, need, operand) for operand in stopped if _is_needed(flow, need, operand))
+                yield from (_symptom(flow, need, operand) for operand in _needed(flow, need, op))
 
 
-def _is_needed(flow: Flow, need: Need, operand: Operand) -> bool:
-    op = operand.op
-    if operand.tensor.is_discrete and not flow.start.is_seen:
-        return False  # Integers that leave a function are far more likely an index than part of a loss.
-    if flow.is_release_named and flow.affects(op, static=need.when_all_stopped):
-        return True
-    others = op.given(*need.partners.split()) or op.gradient_inputs
-    slot = operand.parameter, operand.item
-    return any(
-        (other.parameter, other.item) != slot and are_compatible(other.guard, operand.guard) and flow.is_free(other)
-        for other in others
+def _needed(flow: Flow, need: Need, op: Op) -> Iterator[Operand]:
+    """The stopped arguments on which the backward op fails."""
+    stopped = list(filter(flow.is_stopped, op.given(*need.parameters.split())))
+    if not stopped:
+        return
+    fails_alone = flow.is_release_named and flow.affects(op, static=need.when_all_stopped)
+    free_partners = list(filter(flow.is_free, op.given(*need.partners.split()) or op.gradient_inputs))
+    for operand in stopped:
+        if operand.tensor.is_discrete and not flow.start.is_seen:
+            continue  # Integers that leave a function are far more likely an index than part of a loss.
+        if fails_alone or any(_are_passed_together(operand, partner) for partner in free_partners):
+            yield operand
+
+
+def _are_passed_together(first: Operand, second: Operand) -> bool:
+    return (first.parameter, first.item) != (second.parameter, second.item) and are_compatible(
+        first.guard, second.guard
     )
 
 

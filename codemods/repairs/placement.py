@@ -4,7 +4,7 @@ import ast
 
 from ...analysis import fluid_api, names
 from ...analysis.flow import operators
-from ...analysis.module import Module
+from ...analysis.module import Module, per_module
 from ..editing.hoisting import can_hoist
 
 _SIMPLE_STATEMENTS = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return, ast.Expr)
@@ -19,10 +19,15 @@ def can_precede(module: Module, node: ast.expr) -> bool:
     statement = module.statement(node)
     if not isinstance(statement, _SIMPLE_STATEMENTS) or isinstance(module.parent(statement), ast.ClassDef):
         return False
-    if any(isinstance(part, ast.NamedExpr) for part in ast.walk(statement)):
+    if statement in _statements_with_walrus(module):
         return False
     holder = next(parent for parent in module.ancestors(node) if not isinstance(parent, _UNCONDITIONAL))
     return holder is statement and _is_order_free(module, node)
+
+
+@per_module
+def _statements_with_walrus(module: Module) -> set[ast.stmt]:
+    return {module.statement(node) for node in module.nodes(ast.NamedExpr)}
 
 
 def _is_order_free(module: Module, node: ast.expr) -> bool:

@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Iterable
-from functools import cached_property
 
 from ...analysis.module import Module
 from ..editing.editor import Code, Editor
@@ -17,10 +16,18 @@ from .spelling import layers_function
 
 def apply_repairs(module: Module, faults: Iterable[Fault]) -> str:
     """The file's text with these merged faults repaired, and a TODO comment at each that cannot be."""
-    rewriter = _Rewriter(module)
-    for fault in sorted(faults, key=_inner_first):
+    faults = sorted(faults, key=_inner_first)
+    rewriter = _Rewriter(module, _expressions_at(module, faults))
+    for fault in faults:
         rewriter.repair(fault)
     return rewriter.editor.render()
+
+
+def _expressions_at(module: Module, faults: list[Fault]) -> dict[Span, ast.expr]:
+    wanted = {span for fault in faults for span in (fault.place.call, fault.place.argument)}
+    return {
+        span: node for node in module.index.parents if isinstance(node, ast.expr) and (span := span_of(node)) in wanted
+    }
 
 
 def _inner_first(fault: Fault) -> tuple[int, ...]:
@@ -31,14 +38,10 @@ def _inner_first(fault: Fault) -> tuple[int, ...]:
 
 
 class _Rewriter:
-    def __init__(self, module: Module) -> None:
-        self.module, self.editor = module, Editor(module)
+    def __init__(self, module: Module, expressions: dict[Span, ast.expr]) -> None:
+        self.module, self.expressions, self.editor = module, expressions, Editor(module)
         self.helpers = helpers.Helpers(self.editor)
         self.flags_set: set[tuple[ast.stmt, str]] = set()
-
-    @cached_property
-    def expressions(self) -> dict[Span, ast.expr]:
-        return {span_of(node): node for node in self.module.index.parents if isinstance(node, ast.expr)}
 
     def repair(self, fault: Fault) -> None:
         call = self.expressions.get(fault.place.call)

@@ -55,7 +55,7 @@ class Flow:
         return self.backward.is_stopped(operand) is False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Symptom:
     """A fault at an argument of an operator, or at its result if `operand` is None."""
 

@@ -15,6 +15,8 @@ CAST_AFTER = Repair(Action.CAST_AFTER)
 
 _READ_ONLY_THE_SHAPE = ("shape", "zeros_like", "fill_constant_batch_size_like")
 _MOST_ANCESTORS = 50
+_MOST_COMPARED = 100
+"""With more uses of a tensor, or operands beside it, a repair works on a copy rather than weigh them all each time."""
 
 
 def stopping(operand: Operand) -> tuple[Repair, ...]:
@@ -54,10 +56,12 @@ def harmless_to_argument(flags: Flags, operand: Operand, *, is_trained: bool) ->
 
 
 def harmless_to_result(flags: Flags, op: Op, *, is_trained: bool) -> frozenset[Repair]:
-    inputs = op.gradient_inputs
-    is_idle = not is_trained or all(flags.is_fed(operand) is False for operand in inputs)
-    is_harmless = op.name in operators.WITHOUT_GRADIENT or (op.outputs[0].is_discrete and is_idle)
-    return frozenset({STOP_RESULT} if is_harmless else ())
+    if op.name in operators.WITHOUT_GRADIENT:
+        return frozenset({STOP_RESULT})
+    if not op.outputs[0].is_discrete:
+        return frozenset()
+    is_idle = not is_trained or all(flags.is_fed(operand) is False for operand in op.gradient_inputs)
+    return frozenset({STOP_RESULT} if is_idle else ())
 
 
 def _can_stop_itself(operand: Operand) -> bool:
@@ -73,6 +77,8 @@ def _can_free_itself(operand: Operand) -> bool:
     tensor = operand.tensor
     if operand.is_in_list or operand.is_relayed or not _is_in_full_view(tensor) or _is_made_anew(operand):
         return False
+    if len(operand.op.operands) > _MOST_COMPARED:
+        return False
     # Freed integer data breaks its later uses as a label.
     if any(other.tensor.is_discrete for other in operand.op.given(operand.parameter)):
         return False
@@ -81,7 +87,9 @@ def _can_free_itself(operand: Operand) -> bool:
 
 def _is_in_full_view(tensor: Tensor) -> bool:
     """Whether all its uses are known, and nobody chose its flag."""
-    return not (tensor.escapes or tensor.writes or tensor.op.name == operators.UNKNOWN)
+    if tensor.escapes or tensor.writes or tensor.op.name == operators.UNKNOWN:
+        return False
+    return len(tensor.uses) <= _MOST_COMPARED
 
 
 def _is_made_anew(operand: Operand) -> bool:

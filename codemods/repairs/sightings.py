@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ...analysis.flow.flags import Assumptions, Flags
-from ...analysis.flow.gradients import BackwardPass
+from ...analysis.flow.gradients import BackwardPass, Passes
 from ...analysis.flow.graph import Backward, Op, Operand, Site, Trace
 from . import versions
 from .faults import Action
@@ -46,8 +46,8 @@ def _new_sightings(
 
     @cache
     def passes(*, before_1_7: bool) -> list[BackwardPass]:
-        flags = Flags(trace, assumptions, before_1_7=before_1_7)
-        return [BackwardPass(flags, backward) for backward in (forward_only, *trace.backwards)]
+        shared = Passes(Flags(trace, assumptions, before_1_7=before_1_7))
+        return [BackwardPass(shared, forward_only), *shared.all()]
 
     new: Sightings = {}
     for release in releases:

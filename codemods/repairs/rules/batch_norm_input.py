@@ -69,18 +69,20 @@ def batch_norm_input(flow: Flow) -> Iterator[Symptom]:
     The repair frees data or a constant. A tensor that was stopped on purpose or has other uses keeps its flag, and a
     free copy is passed: freeing a frozen backbone's output would train the backbone.
     """
-    for symptom in stopped_arguments(flow, [_NEED]):
-        if not _is_trained(flow, symptom):
-            continue
+    symptoms = list(stopped_arguments(flow, [_NEED]))
+    if symptoms and not _shows_training(flow):
+        # A network that normalises its data may only ever predict.
+        symptoms = [symptom for symptom in symptoms if not _is_about_data(symptom)]
+    for symptom in symptoms:
         if symptom.op.is_test and symptom.op.mode is Mode.STATIC:
             advice = "`is_test=True` has no backward pass: use `use_global_stats=True`, or freeze both scale and bias."
             symptom = replace(symptom, repairs=(), advice=advice)
         yield symptom
 
 
-def _is_trained(flow: Flow, symptom: Symptom) -> bool:
-    """With no optimizer in sight, a network that normalises its data may only ever predict."""
-    is_data = not symptom.operand or symptom.operand.tensor.op.name in operators.DATA
-    if flow.start.has_optimizer or not is_data:
-        return True
-    return any(operators.is_loss(op.name) for op in flow.backward.reached)
+def _shows_training(flow: Flow) -> bool:
+    return flow.start.has_optimizer or any(operators.is_loss(op.name) for op in flow.backward.reached)
+
+
+def _is_about_data(symptom: Symptom) -> bool:
+    return symptom.operand is not None and symptom.operand.tensor.op.name in operators.DATA

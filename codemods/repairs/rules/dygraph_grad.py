@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
 from ....analysis.flow import operators
-from ....analysis.flow.gradients import descendants
 from ....analysis.flow.graph import ALWAYS, Mode, Op
 from ..rule import Example, Flow, Symptom, repair
 
@@ -34,11 +33,11 @@ def dygraph_grad(flow: Flow) -> Iterator[Symptom]:
     if backward.api != "grad" or not flow.is_release_named:
         return
     sources = backward.sources or []
-    between = descendants(sources)
+    is_between = flow.backward.descends_from_sources
     last = {root.op for root in backward.roots}
 
     def merges(op: Op) -> bool:
-        branches = (use for use in op.gradient_inputs if use.tensor in sources or use.tensor.op in between)
+        branches = (use for use in op.gradient_inputs if use.tensor in sources or is_between(use.tensor.op))
         return len({(use.parameter, use.item) for use in branches}) > 1
 
     if any(op not in last and merges(op) for op in flow.backward.reached):

@@ -54,7 +54,7 @@ def expand_bool(flow: Flow) -> Iterator[Symptom]:
     Moving `expand` before the cast to bool would run, but would leak a gradient through the mask. A stopped bool,
     as from `less_than`, is expanded as a float. Both repairs keep the values and the dtype.
     """
-    if not flow.start.roots:
+    if not (flow.start.roots or flow.start.is_seen):
         yield from _stopped(flow)
     for op in flow.reached(["expand"]):
         for operand in op.given("x"):

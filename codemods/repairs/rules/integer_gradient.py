@@ -100,7 +100,7 @@ def _is_used_twice(flow: Flow, tensor: Tensor) -> bool:
 
 
 def _has_unused_part(flow: Flow, split: Op) -> bool:
-    used = sum(bool(flow.backward.gradient_uses(part)) for part in split.outputs)
+    used = sum(flow.backward.gets_gradient(part) for part in split.outputs)
     return 0 < used < sum(not part.is_read for part in split.outputs)
 
 

@@ -8,6 +8,8 @@ import pytest
 from kit.modules import load, write_files
 from kit.variants import faults_in
 from unfluid.analysis.flow.entries import trace_of
+from unfluid.analysis.flow.flags import Assumptions, Flags
+from unfluid.analysis.flow.gradients import Passes
 from unfluid.analysis.project import Project
 from unfluid.codemods.repairs import find_faults, merge_faults
 
@@ -15,6 +17,8 @@ HEADER = (
     "import paddle.fluid as fluid\nfrom paddle.fluid import layers\nx = fluid.data('x', [4, 3], 'float32')\nh = x\n"
 )
 FAULT = "\nfluid.optimizer.SGD(0.1).minimize(layers.mean(layers.batch_norm(x)))\n"
+MINIMIZE = "fluid.optimizer.SGD(0.1).minimize(layers.mean(h))\n"
+MANY_PASSES = ("h = layers.fc(h, 3)\n" + MINIMIZE) * 200
 
 
 def nested(header, depth, innermost):
@@ -42,6 +46,8 @@ AWKWARD = {
     "cyclic sequential": "s = fluid.dygraph.Sequential()\ns.add_sublayer('a', s)\ns.add_sublayer('b', s)\ns(h)",
     "growing list": "a = [h]\n" + "a = a + a\n" * 100 + "for item in a:\n a.append(item)",
     "huge constants": "a = 9 ** 9 ** 9\nb = 'x' * 10 ** 12\nc = '%999999999d' % 1\nd = [h] * 10 ** 9\nrange(1, 2, 0)",
+    "long table": "a = [" + "(1, -2), " * 100 + "]\nfor b, c in a:\n h = layers.fc(h, a[b][0])\na.append(h)",
+    "long dict": "a = {" + "".join(f"'{n}': [{n}], " for n in range(100)) + "}\nh = layers.fc(h, a['7'][0], **a)",
     "growing string": "a = 'xx'\n" + "a = a + a\n" * 100,
     "wrong arguments": "layers.gather()\nlayers.cast(1, 2, 3, 4)\nlayers.split(h, 0)\nzip()\nsum()\nmap()\nsuper().a()",
     "unpacking": "a, *b, c = h\na, b = [1]\n[a, [b, c]] = layers.topk(h, 1)\nlayers.stack(*h, **h)\n{**h, h: [*h]}",
@@ -83,6 +89,67 @@ def model{0}(kinds):
         sizes[count] = len(trace_of(load(tmp_path / str(count), text)).ops)
         assert len(faults_in(tmp_path / str(count))) == count
     assert sizes[200] <= 11 * sizes[20]
+
+
+@pytest.mark.parametrize(
+    "start",
+    ["opt.minimize(h)", "opt.minimize(library.loss(h))", "fluid.gradients(h, x)", "opt.minimize(h, no_grad_set=[x])"],
+)
+def test_passes_over_one_graph_grow_in_step_with_the_file(start, tmp_path):
+    visits = {}
+    for count in (100, 1000):
+        trace = trace_of(load(tmp_path / str(count), HEADER + f"h = layers.fc(h, 3)\n{start}\n" * count))
+        passes = Passes(Flags(trace, Assumptions(), before_1_7=False)).all()
+        visits[count] = sum(len([*backward.reached, *backward.built]) for backward in passes)
+    assert visits[1000] <= 10 * visits[100]
+
+
+@pytest.mark.parametrize(
+    ("code", "rules"),
+    [
+        (MANY_PASSES + "h = h + layers.batch_norm(x)\n" + MANY_PASSES, ["batch-norm-input"]),
+        ("h = layers.batch_norm(x)\nx.stop_gradient = False\n" + MANY_PASSES, []),
+        (
+            "g = layers.batch_norm(x)\ng.stop_gradient = True\nh = g\n"
+            + MANY_PASSES
+            + "g.stop_gradient = False\n"
+            + MINIMIZE,
+            ["batch-norm-input"],
+        ),
+        (
+            "i = layers.cast(layers.fc(x, 1), 'int32')\nh = layers.cast(i, 'float32')\n"
+            + MANY_PASSES
+            + "h = layers.gather(h, i)\n"
+            + MANY_PASSES,
+            [],
+        ),
+    ],
+    ids=["fault among the passes", "sound", "unfrozen for the last pass", "index that gets a gradient further back"],
+)
+def test_many_passes_over_one_graph_neither_hide_nor_invent_faults(code, rules, tmp_path):
+    load(tmp_path, HEADER + code)
+    assert [fault.finding.rule for fault in faults_in(tmp_path)] == rules
+
+
+def test_a_gradient_that_no_examined_pass_shows_is_not_cut(tmp_path):
+    code = """
+def tiled(cells):
+    return layers.cast(layers.expand(cells, [1, 2]), "float32")
+learned = tiled(layers.cast(layers.fc(x, 1), "int32"))
+learned.stop_gradient = True
+h = learned + tiled(layers.cast(x, "int32"))
+"""
+    thawed = "learned.stop_gradient = False\n" + MINIMIZE + "learned.stop_gradient = True\n" + MINIMIZE
+    load(tmp_path, HEADER + code + MANY_PASSES + thawed)
+    (fault,) = faults_in(tmp_path)
+    assert [repair.action.name for repair in fault.repairs] == ["VIA_FLOAT"]
+
+
+def test_a_tensor_with_very_many_uses_is_repaired_through_copies(tmp_path):
+    load(
+        tmp_path, HEADER + "i = layers.cast(layers.fc(x, 1), 'int32')\n" + "h = layers.gather(h, i)\n" * 150 + MINIMIZE
+    )
+    assert [fault.repairs[0].action.name for fault in faults_in(tmp_path)] == ["STOP_COPY"] * 150
 
 
 def test_merging_does_not_depend_on_order_or_process(tmp_path):
