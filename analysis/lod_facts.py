@@ -1,18 +1,13 @@
 """Whether a tensor may carry LoD, the lengths of the sequences whose steps are its rows."""
 
 import ast
-import re
 from collections.abc import Iterator
-from contextlib import suppress
-from pathlib import Path
-from weakref import WeakKeyDictionary
 
 from ..sources.paths import absolute
 from . import fluid_api
-from .module import Module
+from .module import Module, per_module
 from .origins import Origin, literal, origins
 from .outline import Outline, outline_of, reachable_outlines
-from .project import Project
 from .signatures import BindingError
 
 
@@ -37,13 +32,21 @@ _DENSE = _layers(
     "sequence_pad mean transpose shape fill_constant fill_constant_batch_size_like create_parameter create_global_var "
     "zeros ones range linear_chain_crf warpctc gather uniform_random gaussian_random"
 )
-_MENTION = re.compile("|".join(sorted(name.rpartition(".")[2] for name in _USERS)).encode())
-_IMPORTED_BY_LOD_CODE: WeakKeyDictionary[Project, dict[Path, frozenset[Path]]] = WeakKeyDictionary()
+_USER_WORDS = sorted({name.rpartition(".")[2] for name in _USERS})
 
 
+@per_module
 def uses_lod(module: Module) -> bool:
-    """Whether this file, one that it imports or a neighbour that imports it has an API that needs LoD."""
-    return module.fact("uses LoD", lambda: any(map(_names_lod, reachable_outlines(module))) or _serves_lod_code(module))
+    """Whether this file is part of a program that has an API which needs LoD.
+
+    A program is any file with all that it imports: it may hand what one of them makes to another.
+    """
+    if any(map(_names_lod, reachable_outlines(module))):
+        return True
+    project, graph = module.project, module.project.import_graph
+    related = graph.dependencies(graph.dependents([absolute(module.path)]))
+    suspects = (project.imported(path) for path in related if project.mentions(path, *_USER_WORDS))
+    return any(_names_lod(outline_of(suspect)) for suspect in suspects if suspect)
 
 
 def has_only_dense_inputs(module: Module) -> bool:
@@ -72,25 +75,6 @@ def _names_lod(outline: Outline) -> bool:
     return not _USERS.isdisjoint(outline.fluid_names)
 
 
-def _serves_lod_code(module: Module) -> bool:
-    """Whether a file beside or above this one uses LoD and imports it."""
-    path, project = absolute(module.path), module.project
-    folders = [path.parent] + [path.parent.parent] * (path.parent not in project.roots) if project.roots else []
-    return any(path in _imports_of_lod_code(project, folder) for folder in folders)
-
-
-def _imports_of_lod_code(project: Project, folder: Path) -> frozenset[Path]:
-    known = _IMPORTED_BY_LOD_CODE.setdefault(project, {})
-    if folder not in known:
-        outlines = []
-        for file in filter(Path.is_file, folder.glob("*.py")):
-            with suppress(OSError):
-                if _MENTION.search(file.read_bytes()) and (neighbour := project.imported(file)):
-                    outlines.append(outline_of(neighbour))
-        known[folder] = frozenset(path for outline in filter(_names_lod, outlines) for path in outline.imports)
-    return known[folder]
-
-
 def _look_back(origin: Origin) -> Iterator[ast.AST | bool]:
     """The expressions that the value takes its LoD from, or else the answer."""
     module, node, callee = origin.module, origin.node, origin.callee
@@ -107,7 +91,7 @@ def _look_back(origin: Origin) -> Iterator[ast.AST | bool]:
     elif isinstance(node, ast.Name) and (whole := _unpacked_value(module, node)):
         yield whole
     elif not isinstance(node, ast.Constant):
-        yield _names_lod(outline_of(module)) or _serves_lod_code(module)
+        yield uses_lod(module)
 
 
 def _passed_on_by(module: Module, call: ast.Call, callee: str) -> ast.AST | bool:
@@ -125,12 +109,10 @@ def _passed_on_by(module: Module, call: ast.Call, callee: str) -> ast.AST | bool
     return arguments.get(signature.parameters[0], False) if signature and signature.parameters else False
 
 
+@per_module
 def _has_nested_lod(module: Module) -> bool:
     """Pooling takes away one level only."""
-    levels = (
-        keyword.value for call in module.nodes(ast.Call) for keyword in call.keywords if keyword.arg == "lod_level"
-    )
-    return module.fact("nested LoD", lambda: any(literal(level) not in (0, 1) for level in levels))
+    return any(word.arg == "lod_level" and literal(word.value) not in (0, 1) for word in module.nodes(ast.keyword))
 
 
 def _unpacked_value(module: Module, target: ast.Name) -> ast.expr | None:

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import fluid_api
+from .import_graph import LIBRARIES
 from .module import Module, per_module
 from .project import module_at
 from .scopes import Function, Scope, position
 
-_LIBRARIES = frozenset({"paddle", "numpy"})
-"""Never taken for a project's folder of the same name."""
 _BUILTINS = frozenset(dir(builtins))
 _LONGEST_ALIAS_CHAIN = 50
 
@@ -101,7 +100,7 @@ def imported_symbol(module: Module, alias: ast.alias, trail: _Trail = frozenset(
 def import_target(module: Module, dotted: str, level: int = 0) -> str | Path | None:
     if level:
         return module.project.locate(module.path, dotted, level)
-    if dotted.partition(".")[0] not in _LIBRARIES:
+    if dotted.partition(".")[0] not in LIBRARIES:
         path = module.project.locate(module.path, dotted)
         if path and path != module.path:
             return path

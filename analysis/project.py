@@ -2,15 +2,16 @@
 
 import gc
 import os
-import re
 from collections.abc import Sequence
-from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..sources.discovery import discover
 from ..sources.errors import SourceError
 from ..sources.paths import absolute
 from ..sources.source import Source, read_source
+from .import_graph import ImportGraph, text_of
 from .module import Module
 
 if TYPE_CHECKING:
@@ -18,18 +19,17 @@ if TYPE_CHECKING:
 
 # A syntax tree and its index take about a hundred times the size of their text.
 _CACHED_CHARACTERS = 2_000_000
-_IMPORT_LINE = re.compile(rb"\b(?:from|import) [\w., ]+")
 
 
 class Project:
     def __init__(self, roots: Sequence[Path] = ()) -> None:
         self.roots = [absolute(root if root.is_dir() else root.parent) for root in roots]
+        self._named_folders = [absolute(root) for root in roots if root.is_dir()]
         self._modules: dict[Path, Module] = {}
         self.outlines: dict[Path, Outline] = {}
         """Small summaries of files, which outlive their modules."""
         self._added: dict[Path, Module] = {}
-        self._import_words: dict[Path, dict[Path, set[str]]] = {}
-        self._mentions: dict[tuple[Path, str], bool] = {}
+        self._mentions: dict[tuple[Path, tuple[str, ...]], bool] = {}
         self._search_paths: dict[Path, list[Path]] = {}
         self._found: dict[tuple[str, str, int], Path | None] = {}
 
@@ -49,30 +49,26 @@ class Project:
         return module
 
     def imported(self, path: Path) -> Module | None:
-        """The module at a path that `locate` gave; None for a plain folder or an unreadable file."""
+        """The module at a path that an import led to; None for a plain folder or an unreadable file."""
         try:
-            return self._load(path) if path.suffix == ".py" else None
+            return self._load(path) if path.suffix in (".py", ".ipynb") else None
         except SourceError:
             return None
 
-    def mentions(self, path: Path, word: str) -> bool:
-        """Whether an ASCII word is in a file: a glance that spares parsing most of them."""
-        if (path, word) not in self._mentions:
-            try:
-                self._mentions[path, word] = word.encode() in path.read_bytes()
-            except OSError:
-                self._mentions[path, word] = False
-        return self._mentions[path, word]
+    def mentions(self, path: Path, *words: str) -> bool:
+        """Whether any of these ASCII words is in a file: a glance that spares parsing most of them."""
+        if (path, words) not in self._mentions:
+            text = text_of(path)
+            self._mentions[path, words] = any(word in text for word in words)
+        return self._mentions[path, words]
 
-    def importers(self, folder: Path, *names: str) -> list[Path]:
-        """The files in a folder whose import lines hold one of these names, judged without parsing them."""
-        if folder not in self._import_words:
-            words = self._import_words[folder] = {}
-            for file in filter(Path.is_file, sorted([*folder.glob("*.py"), *folder.glob("*.ipynb")])):
-                with suppress(OSError):
-                    lines = b"\n".join(_IMPORT_LINE.findall(file.read_bytes()))
-                    words[file] = set(re.findall(r"\w+", lines.decode(errors="replace")))
-        return [file for file, found in self._import_words[folder].items() if not found.isdisjoint(names)]
+    @cached_property
+    def import_graph(self) -> ImportGraph:
+        """Among all files below the folders that the user named, and those beside the files that they named."""
+        files = set(discover(self._named_folders).files)
+        for root in set(self.roots).difference(self._named_folders):
+            files.update(root.glob("*.py"), root.glob("*.ipynb"))
+        return ImportGraph(sorted(files), self.locate)
 
     def locate(self, importer: Path, dotted: str, level: int = 0) -> Path | None:
         """The file, or folder without `__init__.py`, that an import in `importer` means."""

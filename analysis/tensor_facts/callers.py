@@ -3,7 +3,7 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 
 from ...sources.paths import absolute
@@ -16,7 +16,6 @@ _RUN_BY_CALLING = ("__call__", "forward")
 _RUN_WITHOUT_NAME = ("__init__", *_RUN_BY_CALLING)
 _BUILTIN_METHODS = frozenset(dir(list) + dir(str)) - {"encode", "__init__"}
 _MOST_IMPORTERS = 4
-_MOST_FOLDERS = 3
 _Place = tuple[Path, int]
 """The file and line of a definition. Unlike its node, they stay the same when the file is parsed again."""
 
@@ -28,7 +27,7 @@ def invoked(module: Module, call: ast.Call) -> list[Definition]:
 
 
 def passed_values(module: Module, parameter: ast.arg) -> list[Origin]:
-    """What is passed for a parameter: in this file, or else in the files nearby that import it."""
+    """What is passed for a parameter: in this file, or else in the nearest files that import it."""
     function = module.parent(module.parent(parameter) or parameter)
     if not isinstance(function, ast.FunctionDef) or class_of_self(module, parameter):
         return []
@@ -92,9 +91,14 @@ def _calls_of(module: Module, function: ast.FunctionDef) -> list[tuple[Module, a
     if found or not isinstance(owner, ast.Module | ast.ClassDef):
         return found
     word = owner.name if isinstance(owner, ast.ClassDef) and function.name in _RUN_WITHOUT_NAME else function.name
-    paths = [path for path in _importers(module) if module.project.mentions(path, f"{word}(")][:_MOST_IMPORTERS]
-    importers = filter(None, map(module.project.imported, paths))
+    paths = (path for path in _dependents(module) if module.project.mentions(path, f"{word}("))
+    importers = filter(None, map(module.project.imported, islice(paths, _MOST_IMPORTERS)))
     return [(other, call) for other in importers for call in _calls_in(other, module, function)]
+
+
+@per_module
+def _dependents(module: Module) -> list[Path]:
+    return module.project.import_graph.dependents([absolute(module.path)])[1:]
 
 
 def _calls_in(caller: Module, module: Module, function: ast.FunctionDef) -> list[ast.Call]:
@@ -122,11 +126,3 @@ def _calls_by_name(module: Module) -> dict[str, list[ast.Call]]:
     for call in module.nodes(ast.Call):
         calls[last_name(call.func)].append(call)
     return calls
-
-
-def _importers(module: Module) -> list[Path]:
-    """The files in this folder and the nearest above whose imports name this file or its package."""
-    own, project = absolute(module.path), module.project
-    folders = [folder for folder in own.parents[:_MOST_FOLDERS] if any(map(folder.is_relative_to, project.roots))]
-    found = (path for folder in folders for path in project.importers(folder, own.stem, own.parent.name))
-    return [path for path in found if path != own and path.suffix == ".py"]

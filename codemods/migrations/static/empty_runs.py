@@ -13,7 +13,7 @@ from ....analysis.module import Module
 from ....analysis.origins import literal
 from ....analysis.outline import external_names, outline_of, reachable_outlines
 from ..engine import Call, Decline, Script, Site, amendment, syntax
-from .script_layout import nearby_importers
+from .script_layout import importers_of
 
 _ONLY_WITH_STARTED_LOADERS = frozenset(
     {"fluid.core.EOFException", "fluid.layers.py_reader", "fluid.layers.create_py_reader_by_data"}
@@ -110,10 +110,10 @@ def _gets_counting_executor(module: Module) -> bool:
 
 
 def _may_run_started_loader(module: Module) -> bool:
-    """Whether such a loader shows in this file, in a file nearby that imports it, or in anything that they import."""
+    """Whether such a loader shows in this file, in a file that imports it, or in anything that they import."""
 
     def find() -> bool:
-        importers = filter(None, map(module.project.imported, nearby_importers(module)))
+        importers = filter(None, map(module.project.imported, importers_of(module)))
         return _reaches_started_loader(module) or any(map(_reaches_started_loader, importers))
 
     return module.fact("may run a started loader", find)

@@ -19,19 +19,14 @@ def is_main_block(statement: ast.AST) -> bool:
 
 
 def may_be_imported(module: Module) -> bool:
-    """Whether the file is in a package, or is named in an import of a file beside or above it."""
+    """Whether the file is in a package, or another file of the project imports it."""
     if not module.project.roots:
         return False
-    return (absolute(module.path).parent / "__init__.py").is_file() or bool(nearby_importers(module))
+    return (absolute(module.path).parent / "__init__.py").is_file() or bool(importers_of(module))
 
 
-def nearby_importers(module: Module) -> list[Path]:
-    """The files beside or just above this one that name it in an import."""
-    project, path = module.project, absolute(module.path)
-    if not project.roots:
-        return []
-    folders = [path.parent] if path.parent in project.roots else [path.parent, path.parent.parent]
-    return [other for folder in folders for other in project.importers(folder, path.stem) if other != path]
+def importers_of(module: Module) -> list[Path]:
+    return module.project.import_graph.importers(absolute(module.path))
 
 
 def imported_paths(module: Module, statement: ast.stmt) -> Iterator[Path]:

@@ -66,7 +66,11 @@ def test_executor_from_a_file_nearby_counts(tmp_path):
 
 
 def test_executor_from_far_away_gets_a_todo(tmp_path):
-    files = {"a/b/setup.py": IMPORT + MAKE_EXECUTOR, "train.py": f"{IMPORT}from a.b import setup\n{EPOCH}"}
+    files = {
+        "a/b/setup.py": IMPORT + MAKE_EXECUTOR,
+        "between.py": "from a.b import setup\n",
+        "train.py": f"{IMPORT}from between import setup\n{EPOCH}",
+    }
     (finding,) = migrate_files(tmp_path, files)
     assert "setup.py" in finding.message
     assert "@LR_DECAY_COUNTER@" in finding.message

@@ -1,0 +1,134 @@
+"""Which of the project's files import which, read from their import lines so that none has to be parsed."""
+
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ..sources.limits import MAX_NOTEBOOK_SIZE
+
+Locate = Callable[[Path, str, int], Path | None]
+
+LIBRARIES = frozenset({"paddle", "numpy"})
+"""Never taken for a file or folder of the project that has the same name."""
+_IMPORT = re.compile(r"import\b[ \t]*(\((?:#.*|[^)#]){0,5000}|(?:\\\r?\n|[\w.,* \t])+)")
+_FROM = re.compile(r"\bfrom[ \t]+(\.*)([\w.]*)\s*\\?\s*\Z")
+_COMMENT_OR_ALIAS = re.compile(r"#.*|\sas\s+\w+")
+_DOTTED_NAME = re.compile(r"[\w.]+|\*")
+_LONGEST_FROM_CLAUSE = 200
+
+
+class _Import(NamedTuple):
+    """One name of `from ..package import name`; a plain import has no package."""
+
+    level: int
+    package: str
+    name: str
+
+    @property
+    def candidates(self) -> list[str]:
+        """The modules that it may take the name from, the likelier first."""
+        whole = f"{self.package}.{self.name}".lstrip(".")
+        return [whole, self.package] if self.package or self.level else [whole]
+
+
+class ImportGraph:
+    """Errs towards too many edges: an import in a comment or a string counts too."""
+
+    def __init__(self, files: Iterable[Path], locate: Locate) -> None:
+        self._locate = locate
+        self._written = {file: list(_imports_in(text_of(file))) for file in files}
+        self._files_named: dict[str, list[Path]] = defaultdict(list)
+        self._files_naming: dict[str, set[Path]] = defaultdict(set)
+        for file, imports in self._written.items():
+            self._files_named[_import_path(file).name].append(file)
+            for each in imports:
+                for dotted in each.candidates:
+                    self._files_naming[_last_name(file, dotted, each.level)].add(file)
+        self._imports: dict[Path, set[Path]] = {}
+        self._importers: dict[Path, list[Path]] = {}
+
+    def importers(self, path: Path) -> list[Path]:
+        """The files that import this one themselves."""
+        if path not in self._importers:
+            naming = self._files_naming.get(_import_path(path).name, ())
+            self._importers[path] = sorted(file for file in naming if file != path and path in self._imports_of(file))
+        return self._importers[path]
+
+    def dependents(self, paths: Iterable[Path]) -> list[Path]:
+        """These files and all that import one of them, directly or not; the nearest first."""
+        return _closure(paths, self.importers)
+
+    def dependencies(self, paths: Iterable[Path]) -> list[Path]:
+        """These files and all that one of them imports, directly or not."""
+        return _closure(paths, self._imports_of)
+
+    def _imports_of(self, file: Path) -> set[Path]:
+        if file not in self._imports:
+            self._imports[file] = {path for each in self._written.get(file, ()) for path in self._targets(file, each)}
+        return self._imports[file]
+
+    def _targets(self, importer: Path, written: _Import) -> list[Path]:
+        for dotted in written.candidates:
+            if not written.level and dotted.partition(".")[0] in LIBRARIES:
+                break
+            # Most imports are of libraries, and asking the disk about each would cost more than all the rest.
+            namesakes = self._files_named.get(_last_name(importer, dotted, written.level))
+            if not namesakes:
+                continue
+            found = self._locate(importer, dotted, written.level)
+            if found and found.suffix == ".py":
+                return [found]
+            if not written.level and (guessed := _through_sys_path(dotted, namesakes)):
+                return guessed
+        return []
+
+
+def text_of(file: Path) -> str:
+    """Enough to search a file for ASCII words; empty if it cannot be read."""
+    try:
+        is_readable = file.is_file() and file.stat().st_size <= MAX_NOTEBOOK_SIZE
+        return file.read_bytes().decode(errors="replace") if is_readable else ""
+    except OSError:
+        return ""
+
+
+def _imports_in(text: str) -> Iterator[_Import]:
+    for match in _IMPORT.finditer(text):
+        clause = _FROM.search(text, max(match.start() - _LONGEST_FROM_CLAUSE, 0), match.start())
+        level, package = (len(clause[1]), clause[2]) if clause else (0, "")
+        for name in _DOTTED_NAME.findall(_COMMENT_OR_ALIAS.sub("", match[1])):
+            yield _Import(level, package, name)
+
+
+def _through_sys_path(dotted: str, namesakes: list[Path]) -> list[Path]:
+    """Scripts add any folder to `sys.path`, so an import that is not found nearby may mean any file of that name."""
+    parts = tuple(dotted.split("."))
+    if parts[0] in sys.stdlib_module_names:
+        return []
+    return [file for file in namesakes if _import_path(file).parts[-len(parts) :] == parts and file.suffix == ".py"]
+
+
+def _last_name(importer: Path, dotted: str, level: int) -> str:
+    """The module's own name, which in `from . import x` is that of a folder above the importer."""
+    if dotted or not 0 < level < len(importer.parts):
+        return dotted.rpartition(".")[2]
+    return importer.parts[-1 - level]
+
+
+def _import_path(file: Path) -> Path:
+    """The path as an import spells it: without `.py` or `__init__.py`."""
+    return file.parent if file.name == "__init__.py" else file.with_suffix("")
+
+
+def _closure(start: Iterable[Path], neighbours: Callable[[Path], Iterable[Path]]) -> list[Path]:
+    found = list(start)
+    seen = set(found)
+    for path in found:  # It grows meanwhile.
+        for neighbour in neighbours(path):
+            if neighbour not in seen:
+                seen.add(neighbour)
+                found.append(neighbour)
+    return found

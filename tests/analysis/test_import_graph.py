@@ -1,0 +1,74 @@
+import json
+
+import pytest
+
+from kit.modules import load, write_files
+from unfluid.analysis.lod_facts import uses_lod
+from unfluid.analysis.project import Project
+
+SHARED = "shared/models/blocks.py"
+FAR_AWAY = "tasks/text/train.py"
+POOLS = "from paddle.fluid import layers\nlayers.sequence_pool(words, 'sum')\n"
+
+
+def importers(folder, files, imported=SHARED, named=""):
+    write_files(folder, {imported: "", **files})
+    found = Project([folder / named]).import_graph.importers(folder / imported)
+    return [path.relative_to(folder).as_posix() for path in found]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "import os, shared.models.blocks as b",
+        "from shared.models import blocks",
+        "from shared.models.blocks import *",
+        "from shared.models import (\n    heads,  # (old)\n    blocks,\n)",
+        "from shared.models \\\n    import heads, \\\n    blocks",
+        "def f():\n    from ...shared.models.blocks import score",
+        "sys.path.append('../../shared')\nfrom models.blocks import score",
+    ],
+)
+def test_spellings_of_an_import(tmp_path, text):
+    assert importers(tmp_path, {FAR_AWAY: text}) == [FAR_AWAY]
+
+
+@pytest.mark.parametrize(
+    "text", ["import blocks", "from . import blocks", "import os as blocks", "import other.blocks"]
+)
+def test_a_namesake_is_not_the_file(tmp_path, text):
+    assert importers(tmp_path, {FAR_AWAY: text, "tasks/text/blocks.py": ""}) == []
+
+
+@pytest.mark.parametrize("library", ["paddle", "logging"])
+def test_a_library_is_not_a_far_file_of_its_name(tmp_path, library):
+    assert importers(tmp_path, {FAR_AWAY: f"import {library}"}, f"shared/{library}.py") == []
+
+
+def test_a_package_is_imported_by_its_name_and_by_a_dot(tmp_path):
+    files = {"shared/a.py": "from . import score", "train.py": "from shared import score"}
+    assert importers(tmp_path, files, "shared/__init__.py") == list(files)
+
+
+def test_a_notebook_imports_too(tmp_path):
+    cell = {"cell_type": "code", "source": ["import os\n", "from shared.models import blocks\n"]}
+    assert importers(tmp_path, {"a.ipynb": json.dumps({"cells": [cell]})}) == ["a.ipynb"]
+
+
+def test_naming_one_file_does_not_search_the_folders_below_it(tmp_path):
+    files = {"beside.py": "import blocks", "below/far.py": "import blocks"}
+    assert importers(tmp_path, files, "blocks.py", named="blocks.py") == ["beside.py"]
+
+
+@pytest.mark.parametrize(
+    ("others", "expected"),
+    [
+        ({FAR_AWAY: "import shared.models.blocks\n" + POOLS}, True),
+        ({FAR_AWAY: "import shared.net\n" + POOLS, "shared/net.py": "from .models import blocks"}, True),
+        ({FAR_AWAY: "import shared.models.blocks, head", "tasks/text/head.py": POOLS}, True),
+        ({FAR_AWAY: "import shared.models.blocks", "tasks/text/head.py": POOLS}, False),
+        ({FAR_AWAY: "import shared.models.blocks  # without sequence_pool"}, False),
+    ],
+)
+def test_a_shared_module_uses_lod_if_a_program_that_holds_it_does(tmp_path, others, expected):
+    assert uses_lod(load(tmp_path, "", others, name=SHARED)) == expected
