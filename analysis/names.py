@@ -53,9 +53,9 @@ def qualified_name(module: Module, node: ast.AST) -> str | None:
 def resolve(module: Module, node: ast.AST, trail: _Trail = frozenset()) -> Symbol | None:
     """What a name or a dotted name refers to."""
     attributes = []
-    while isinstance(node, ast.Attribute):
-        attributes.append(node.attr)
-        node = node.value
+    while access := attribute_access(module, node):
+        node, attribute = access
+        attributes.append(attribute)
     if not isinstance(node, ast.Name) or node not in module.index.scope_of:
         return None
     symbol = lookup(module, module.scope(node), node.id, trail)
@@ -64,6 +64,17 @@ def resolve(module: Module, node: ast.AST, trail: _Trail = frozenset()) -> Symbo
     for attribute in reversed(attributes):
         symbol = member(module, symbol, attribute, trail)
     return symbol
+
+
+def attribute_access(module: Module, node: ast.AST) -> tuple[ast.expr, str] | None:
+    """The owner and the name in `owner.name`, or in `getattr(owner, "name")`."""
+    if isinstance(node, ast.Attribute):
+        return node.value, node.attr
+    match node:
+        case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(name))], []) if name.isidentifier():
+            scope = module.index.scope_of.get(node)
+            return (owner, name) if scope and not scope.owner("getattr") else None
+    return None
 
 
 def lookup(module: Module, scope: Scope, name: str, trail: _Trail = frozenset()) -> Symbol | None:

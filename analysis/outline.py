@@ -9,7 +9,7 @@ from typing import Literal
 
 from . import fluid_api
 from .module import Module, per_module
-from .names import Definition, import_target, lineage, lookup, qualified_name
+from .names import Definition, attribute_access, import_target, lineage, lookup, qualified_name
 from .scopes import Scope
 
 Mode = Literal["static", "dygraph"]
@@ -36,13 +36,10 @@ class Outline:
 def external_names(module: Module) -> dict[ast.expr, str]:
     """Each longest dotted name that is read and means something of Paddle's, with its canonical name."""
     found: dict[ast.expr, str] = {}
-    parents = module.index.parents
     may_lead_to_paddle = cache(partial(_may_lead_to_paddle, module))
     for name in module.nodes(ast.Name):
         if isinstance(name.ctx, ast.Load) and may_lead_to_paddle(module.scope(name), name.id):
-            node: ast.expr = name
-            while isinstance(parent := parents[node], ast.Attribute) and isinstance(parent.ctx, ast.Load):
-                node = parent
+            node = _longest_access(module, name)
             if (meaning := qualified_name(module, node)) and fluid_api.is_paddle(meaning):
                 found[node] = meaning
     return found
@@ -100,6 +97,17 @@ def mode_at(module: Module, node: ast.AST) -> Mode | None:
     if in_layer:
         modes |= {"dygraph"}
     return next(iter(modes)) if len(modes) == 1 else None
+
+
+def _longest_access(module: Module, node: ast.expr) -> ast.expr:
+    """The whole of `a.b.c`, given its `a`."""
+    while isinstance(parent := module.parent(node), ast.expr):
+        access = attribute_access(module, parent)
+        is_read = not isinstance(parent, ast.Attribute) or isinstance(parent.ctx, ast.Load)
+        if not access or access[0] is not node or not is_read:
+            break
+        node = parent
+    return node
 
 
 def _may_lead_to_paddle(module: Module, scope: Scope, name: str) -> bool:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from ...analysis.module import Module
-from ...analysis.names import qualified_name
+from ...analysis.names import attribute_access, qualified_name
 from ...analysis.scopes import end_position, position
 from .lines import is_elif
 
@@ -77,6 +77,8 @@ def can_hoist(module: Module, node: ast.expr) -> bool:
 def _is_inert(module: Module, call: ast.Call) -> bool:
     if isinstance(call.func, ast.Attribute) and isinstance(call.func.value, ast.Constant):
         return True  # "conv{}".format(i)
+    if attribute_access(module, call):
+        return True
     return (qualified_name(module, call.func) or "").startswith(_INERT_CALLS)
 
 

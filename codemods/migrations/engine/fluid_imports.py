@@ -6,6 +6,7 @@ from copy import copy
 
 from ....analysis import fluid_api, names
 from ....analysis.module import Module
+from ....analysis.outline import external_names
 from ....analysis.scopes import Function, bound_name, position
 from ...editing.editor import Editor
 from ...editing.imports import Import, remove_names
@@ -18,7 +19,7 @@ def alias_statements(module: Module) -> dict[ast.expr, ast.Assign]:
     found: dict[ast.expr, ast.Assign] = {}
     for statement in module.nodes(ast.Assign):
         target = statement.targets[0]
-        if not isinstance(target, ast.Name) or not isinstance(statement.value, ast.Name | ast.Attribute):
+        if not isinstance(target, ast.Name) or statement.value not in external_names(module):
             continue
         if _is_fluid(names.lookup(module, module.scope(target), target.id)) and target.id not in exported:
             found[statement.value] = statement
@@ -36,10 +37,10 @@ def remove_fluid_imports(
     module = editor.module
     needed: dict[str, list[ast.expr]] = {}
     for use in left:
-        needed.setdefault(_root(use), []).append(use)
+        needed.setdefault(_root(module, use), []).append(use)
     for value, statement in reversed(aliases.items()):
-        if _root(statement.targets[0]) in needed:
-            needed.setdefault(_root(value), []).append(value)
+        if _root(module, statement.targets[0]) in needed:
+            needed.setdefault(_root(module, value), []).append(value)
         else:
             editor.remove(statement)
 
@@ -110,7 +111,7 @@ def _is_fluid(symbol: object) -> bool:
     return isinstance(symbol, str) and fluid_api.is_fluid(symbol)
 
 
-def _root(node: ast.expr) -> str:
-    while isinstance(node, ast.Attribute):
-        node = node.value
+def _root(module: Module, node: ast.expr) -> str:
+    while access := names.attribute_access(module, node):
+        node = access[0]
     return node.id if isinstance(node, ast.Name) else ""

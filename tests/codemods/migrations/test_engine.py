@@ -79,6 +79,9 @@ def body(migrate):
         ("z = isinstance(x, (int, fluid.Thing))", "z = isinstance(x, (int, paddle.Tensor))"),
         ("z = map(fluid.layers.same, xs)", "z = map(paddle.same, xs)"),
         ("L = fluid.layers\nz = L.same(*a, **k)", "z = paddle.same(*a, **k)"),
+        ("z = getattr(fluid, 'plus')(a, b) * 2", "z = (a + b) * 2"),
+        ("z = map(getattr(fluid.layers, 'same'), xs)", "z = map(paddle.same, xs)"),
+        ("L = getattr(fluid, 'layers')\nz = L.same(x)", "z = paddle.same(x)"),
         ("z = fluid.plus(a\n               .b, c)", "z = (a.b) + c"),
     ],
 )
@@ -95,6 +98,8 @@ def test_rewrite(body, before, after):
         "fluid.renamed(x, unknown=1)",
         "fluid.leaky(**k)",
         "class A(fluid.Thing): pass",
+        "getattr(fluid, 'gone')(x)",
+        "getattr(fluid.layers, name)(x)",
     ],
 )
 def test_what_is_not_certain_is_left(migrate, code):
