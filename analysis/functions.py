@@ -22,6 +22,7 @@ def exits_of(module: Module, function: ast.AST) -> list[Exit]:
     return _exits(module).get(function, [])
 
 
+@per_module
 def returns_of(module: Module, function: ast.AST) -> list[ast.Return]:
     return [node for node in exits_of(module, function) if isinstance(node, ast.Return)]
 

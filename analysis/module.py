@@ -1,7 +1,9 @@
 """A parsed file, with the means to walk up from any node and to find its text."""
 
 import ast
-from collections.abc import Callable, Iterator
+from array import array
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, wraps
 from itertools import accumulate
 from pathlib import Path
@@ -88,7 +90,9 @@ class Module:
     def column(self, line: int, byte_column: int) -> int:
         """The 0-based column in characters, which `ast` counts in UTF-8 bytes."""
         text = self.lines[line - 1]
-        return byte_column if text.isascii() else len(text.encode()[:byte_column].decode(errors="ignore"))
+        if text.isascii():
+            return byte_column
+        return bisect_right(self.fact(("byte ends", line), lambda: _byte_ends(text)), byte_column)
 
     def span(self, node: ast.AST) -> tuple[int, int]:
         """Where the node starts and ends in `text`."""
@@ -101,6 +105,11 @@ class Module:
     def code(self, node: ast.AST) -> str:
         start, end = self.span(node)
         return self.text[start:end]
+
+
+def _byte_ends(line: str) -> Sequence[int]:
+    """The UTF-8 offset at which each character ends."""
+    return array("L", accumulate(len(character.encode()) for character in line))
 
 
 def per_module(compute: Callable[Concatenate[Module, P], T]) -> Callable[Concatenate[Module, P], T]:

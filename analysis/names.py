@@ -167,14 +167,17 @@ def find_method(definition: Definition, name: str) -> Definition | None:
 
 
 def _meaning(module: Module, scope: Scope, name: str, trail: _Trail) -> Symbol | None:
-    bindings = [node for node in scope.bindings.get(name, ()) if not _is_import_fallback(module, node)]
+    """A star import below the last binding, or else what all the bindings agree on."""
+    # Lazily, because a variable may have thousands of bindings, and one is enough to show that it is no alias.
+    bindings = (node for node in reversed(scope.bindings.get(name, ())) if not _is_import_fallback(module, node))
+    last = next(bindings, None)
     for statement in reversed(scope.star_imports):
-        if bindings and position(statement) < position(bindings[-1]):
+        if last and position(statement) < position(last):
             break
         if symbol := _star_member(module, statement, name, trail):
             return symbol
-    symbols = {_bound_symbol(module, binding, trail) for binding in bindings}
-    if len(symbols) == 1 and (symbol := symbols.pop()):
+    symbol = _bound_symbol(module, last, trail) if last else None
+    if symbol and all(_bound_symbol(module, other, trail) == symbol for other in bindings):
         return symbol
     return Variable(module, scope, name) if name in scope.bindings else None
 

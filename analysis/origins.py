@@ -2,9 +2,11 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
+from itertools import islice
 from typing import Any
 
 from .functions import call_signature, exits_of, may_fall_through, returns_of
@@ -49,7 +51,7 @@ def origins(module: Module, node: ast.AST, *, guess: bool = False) -> list[Origi
         origin = pending.pop()
         if origin not in seen:
             seen.add(origin)
-            earlier = _step_back(origin, guess) if len(seen) < _MOST_STEPS else []
+            earlier = list(islice(_step_back(origin, guess), MOST_BINDINGS)) if len(seen) < _MOST_STEPS else []
             if earlier and len(earlier) < MOST_BINDINGS:
                 pending += reversed(earlier)
             else:
@@ -83,9 +85,10 @@ def literal(node: ast.AST) -> Any:
 
 def constant(module: Module, node: ast.AST) -> Any:
     """The one value that the expression always has, or UNKNOWN. A list that has a name may change, so it is unknown."""
-    first, *others = (literal(origin.node) for origin in origins(module, node))
-    if isinstance(first, list | dict) and literal(node) is UNKNOWN:
+    found = [origin.node for origin in origins(module, node)]
+    if isinstance(found[0], ast.List | ast.Dict) and found[0] is not node:
         return UNKNOWN
+    first, *others = map(literal, found)
     return first if all(other == first and type(other) is type(first) for other in others) else UNKNOWN
 
 
@@ -110,15 +113,15 @@ def class_of_self(module: Module, node: ast.AST) -> Definition | None:
     return None
 
 
-def _step_back(origin: Origin, guess: bool) -> list[Origin]:
+def _step_back(origin: Origin, guess: bool) -> Iterable[Origin]:
     """What the value was one step earlier; nothing where the trail ends."""
     module, node = origin.module, origin.node
     if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
         return _assigned(module, node)
     if isinstance(node, ast.Name | ast.Attribute) and isinstance(symbol := resolve(module, node), Variable):
         if isinstance(node, ast.Name) and symbol.module is module and symbol.name == node.id:
-            return [Origin(module, binding) for binding in reaching_bindings(module, node)]
-        return [Origin(symbol.module, binding) for binding in symbol.bindings]
+            return (Origin(module, binding) for binding in reaching_bindings(module, node))
+        return (Origin(symbol.module, binding) for binding in symbol.bindings)
     if isinstance(node, ast.IfExp):
         return [Origin(module, node.body), Origin(module, node.orelse)]
     if isinstance(node, ast.BoolOp):
@@ -126,11 +129,11 @@ def _step_back(origin: Origin, guess: bool) -> list[Origin]:
     if isinstance(node, ast.Call):
         return _returned(module, node)
     if guess and isinstance(node, ast.Attribute):
-        return list(_attribute_values(module, node))
+        return _attribute_values(module, node)
     if guess and isinstance(node, ast.arg):
-        return list(_passed_values(module, node))
+        return _passed_values(module, node)
     if guess and isinstance(node, ast.Subscript):
-        return list(_items(module, node.value, literal(node.slice)))
+        return _items(module, node.value, literal(node.slice))
     return []
 
 
@@ -190,10 +193,21 @@ def _attribute_stores(module: Module) -> dict[tuple[ast.AST, str], list[ast.Attr
 def _items(module: Module, container: ast.expr, key: object) -> Iterator[Origin]:
     for origin in origins(module, container):
         if isinstance(origin.node, ast.Dict):
-            pairs = zip(origin.node.keys, origin.node.values, strict=True)
-            yield from (Origin(origin.module, value) for name, value in pairs if name and literal(name) == key)
+            values = _entries(origin.module, origin.node).get(repr(key), ())
+            yield from (Origin(origin.module, value) for value in values)
         elif isinstance(origin.node, ast.List | ast.Tuple) and isinstance(key, int):
-            yield from (Origin(origin.module, item) for item in origin.node.elts[key:][:1])
+            with suppress(IndexError):
+                yield Origin(origin.module, origin.node.elts[key])
+
+
+@per_module
+def _entries(module: Module, table: ast.Dict) -> dict[str, list[ast.expr]]:
+    """By the `repr` of each key's literal value, since that may not be hashable."""
+    entries: dict[str, list[ast.expr]] = defaultdict(list)
+    for key, value in zip(table.keys, table.values, strict=True):
+        if key:
+            entries[repr(literal(key))].append(value)
+    return entries
 
 
 def _passed_values(module: Module, parameter: ast.arg) -> Iterator[Origin]:

@@ -33,7 +33,7 @@ def reaching_bindings(module: Module, use: ast.Name) -> list[ast.AST]:
         if isinstance(loop, ast.For | ast.While) and position(loop) > overwritten_at:
             first = bisect_left(bindings, position(loop), key=position)
             end = bisect_left(bindings, end_position(loop), key=position)
-            reaching += bindings[first:end]
+            reaching += bindings[first : min(end, first + MOST_BINDINGS + 1)]
     return list(dict.fromkeys(reaching))
 
 

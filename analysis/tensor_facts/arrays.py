@@ -3,6 +3,7 @@
 import ast
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from itertools import chain, islice
 
 from ..module import Module, per_module
 from ..names import assigned_value, qualified_name
@@ -30,13 +31,13 @@ def may_be_array(module: Module, node: ast.AST, depth: int = 0) -> bool:
     while pending and len(seen) < _MOST_STEPS:
         asked, depth = pending.popleft()
         if (asked, depth) not in seen:
-            pending += _stored(asked, depth)
+            pending += islice(_stored(asked, depth), _MOST_STEPS)
         for origin in origins(asked.module, asked.node, guess=True):
             if (origin, depth) not in seen and depth <= _DEEPEST_NESTING:
                 seen.add((origin, depth))
                 if _is_source(origin, depth):
                     return True
-                pending += _earlier(origin, depth)
+                pending += islice(_earlier(origin, depth), _MOST_STEPS)
         seen.add((asked, depth))
     return False
 
@@ -102,7 +103,7 @@ def _before(module: Module, node: ast.AST, depth: int) -> Iterator[tuple[ast.AST
 def _before_binding(module: Module, target: ast.expr, depth: int) -> Iterator[tuple[ast.AST, int]]:
     parent = module.parent(target)
     if isinstance(parent, ast.AugAssign) and isinstance(target, ast.Name):
-        yield from ((earlier, depth) for earlier in (parent.value, *reaching_bindings(module, target)))
+        yield from ((earlier, depth) for earlier in chain([parent.value], reaching_bindings(module, target)))
     elif isinstance(parent, ast.For | ast.comprehension):
         yield parent.iter, depth + 1
     elif isinstance(parent, ast.Tuple | ast.List):

@@ -3,7 +3,7 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from pathlib import Path
 
 from ...sources.paths import absolute
@@ -16,6 +16,8 @@ _RUN_BY_CALLING = ("__call__", "forward")
 _RUN_WITHOUT_NAME = ("__init__", *_RUN_BY_CALLING)
 _BUILTIN_METHODS = frozenset(dir(list) + dir(str)) - {"encode", "__init__"}
 _MOST_IMPORTERS = 4
+_MOST_CANDIDATES = 30
+"""Of the calls of one function, or the methods of one name. More would add time, but hardly any evidence."""
 _Place = tuple[Path, int]
 """The file and line of a definition. Unlike its node, they stay the same when the file is parsed again."""
 
@@ -43,7 +45,8 @@ def passed_values(module: Module, parameter: ast.arg) -> list[Origin]:
 
 
 def returned_values(function: Definition) -> list[Origin]:
-    return [Origin(function.module, node.value) for node in returns_of(function.module, function.node) if node.value]
+    returns = returns_of(function.module, function.node)[:_MOST_CANDIDATES]
+    return [Origin(function.module, node.value) for node in returns if node.value]
 
 
 def last_name(node: ast.AST) -> str:
@@ -61,7 +64,7 @@ def _invoked(module: Module, call: ast.Call) -> Iterator[Definition | None]:
             owners = list(_classes(module, call.func.value))
             yield from (find_method(owner, call.func.attr) for owner in owners)
             if not owners and not class_of_self(module, call.func.value):
-                yield from _methods(module).get(call.func.attr, ())
+                yield from _methods(module).get(call.func.attr, [])[:_MOST_CANDIDATES]
 
 
 def _classes(module: Module, node: ast.expr) -> Iterator[Definition]:
@@ -103,10 +106,10 @@ def _dependents(module: Module) -> list[Path]:
 
 def _calls_in(caller: Module, module: Module, function: ast.FunctionDef) -> list[ast.Call]:
     place = absolute(module.path), function.lineno
-    if function.name in _RUN_WITHOUT_NAME:
-        return _calls_by_place(caller, None).get(place, [])
-    calls = _calls_by_place(caller, function.name)
-    return calls.get(place, []) + (calls.get(None, []) if caller is not module else [])
+    name = None if function.name in _RUN_WITHOUT_NAME else function.name
+    calls = _calls_by_place(caller, name)
+    unresolved = calls.get(None, []) if name and caller is not module else []
+    return list(islice(chain(calls.get(place, []), unresolved), _MOST_CANDIDATES))
 
 
 @per_module

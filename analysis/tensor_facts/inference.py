@@ -1,8 +1,10 @@
 """Following an expression back through names, operators and calls."""
 
 import ast
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial, reduce
+from itertools import islice
 
 from .. import fluid_api
 from ..functions import returns_of
@@ -66,7 +68,8 @@ class _Inference:
             self.depth -= 1
         return self.known.get(node, NOTHING)
 
-    def _of_any(self, found: list[Origin]) -> TensorFacts:
+    def _of_any(self, candidates: Iterable[Origin]) -> TensorFacts:
+        found = list(islice(candidates, _MOST_ORIGINS + 1))
         if not 0 < len(found) <= _MOST_ORIGINS:
             return NOTHING
         each = [self.facts(origin.module, origin.node) for origin in found]
@@ -97,7 +100,7 @@ class _Inference:
     def _bound(self, module: Module, target: ast.Name) -> TensorFacts:
         parent = module.parent(target)
         if isinstance(parent, ast.AugAssign):
-            before = self._of_any([Origin(module, binding) for binding in reaching_bindings(module, target)])
+            before = self._of_any(Origin(module, binding) for binding in reaching_bindings(module, target))
             return _operated(before, parent.op, self.facts(module, parent.value))
         if isinstance(parent, ast.For | ast.comprehension) and isinstance(parent.iter, ast.Call):
             is_counted = qualified_name(module, parent.iter.func) == "builtins.range"
@@ -109,7 +112,7 @@ class _Inference:
 
     def _indexed(self, module: Module, node: ast.Subscript) -> TensorFacts:
         if self.guess and isinstance(key := literal(node.slice), str):
-            return self._of_any([Origin(module, value) for value in _values_by_key(module).get(key, ())])
+            return self._of_any(Origin(module, value) for value in _values_by_key(module).get(key, ()))
         source = self.facts(module, node.value)
         if source.items:
             return NOTHING if isinstance(node.slice, ast.Slice) else source.item(literal(node.slice))
@@ -134,7 +137,7 @@ class _Inference:
         if name is None:
             facts = self._called_method(module, call) or self._called_layer(module, call)
             if facts == NOTHING and self.guess:
-                return self._of_any([value for called in invoked(module, call) for value in returned_values(called)])
+                return self._of_any(value for called in invoked(module, call) for value in returned_values(called))
             return facts
         if name in FUNCTIONS:
             arguments = self._arguments(module, call, fluid_api.signature(name))
@@ -186,8 +189,10 @@ class _Inference:
     def _returned(self, method: Definition | None) -> TensorFacts:
         if not method or method.node.decorator_list:
             return NOTHING
-        results = [self._result(method.module, node.value) for node in returns_of(method.module, method.node)]
-        return reduce(either, results) if results else NOTHING
+        returns = returns_of(method.module, method.node)
+        if not 0 < len(returns) <= _MOST_ORIGINS:
+            return NOTHING
+        return reduce(either, (self._result(method.module, node.value) for node in returns))
 
     def _result(self, module: Module, value: ast.expr | None) -> TensorFacts:
         if isinstance(value, ast.Tuple) and len(value.elts) > 1:

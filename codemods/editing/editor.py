@@ -17,6 +17,7 @@ from .rendering import Edits, Todo, render
 
 TODO = "TODO(unfluid):"
 _NARROWEST_TODO = 60
+_LONGEST_ALIGNED_LINE = 500
 
 
 @dataclass(frozen=True)
@@ -146,7 +147,7 @@ class Editor:
 
     def _has_lines_aligned_after(self, offset: int) -> bool:
         """Whether a bracket opens in the rest of this line, and continuation lines are aligned with it."""
-        rest = self.module.text[offset : self.module.text.index("\n", offset)].rstrip()
+        rest = self.module.text[offset : offset + _LONGEST_ALIGNED_LINE].partition("\n")[0].rstrip()
         return rest.endswith(",") and rest.count("(") > rest.count(")")
 
 

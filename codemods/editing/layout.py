@@ -8,6 +8,8 @@ from ...analysis.module import Module
 
 _LINE_LENGTHS = (88, 100, 120)
 _NARROWEST = 40
+_LONGEST_FORMATTED = 5000
+"""A longer statement is a table in its author's layout, and black needs a kilobyte of memory for each character."""
 _FOUR_SPACE_INDENTS = re.compile(r"^(?:    )+", re.MULTILINE)
 
 
@@ -28,7 +30,7 @@ class Style:
 
     def format(self, code: str, margin: str) -> str:
         """Lay out a simple statement, or a block's header up to its colon, with black."""
-        if _has_multiline_string(code):
+        if len(code) > _LONGEST_FORMATTED or _has_multiline_string(code):
             return code
         import black  # It takes longer to import than a small file takes to migrate.
 

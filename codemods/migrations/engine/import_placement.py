@@ -2,7 +2,10 @@
 
 import ast
 import re
-from collections.abc import Container, Iterable, Mapping
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from ....analysis import fluid_api, names
 from ....analysis.module import Module
@@ -12,6 +15,14 @@ from ...editing.imports import Import, last_header_statement
 WORD = re.compile(r"(?<![\w.])\w+")
 Imports = Mapping[str, list[str]]
 """The statements that bind each name."""
+
+
+class _Cover(NamedTuple):
+    """The stretch of text that runs only after an import has."""
+
+    statement: Import
+    start: int
+    end: int
 
 
 def place_imports(editor: Editor, imports: Imports, *, needs_top_level: bool) -> ast.stmt | None:
@@ -42,23 +53,28 @@ def place_imports(editor: Editor, imports: Imports, *, needs_top_level: bool) ->
 
 def _place_lazily(editor: Editor, imports: Imports, paddle_imports: list[Import]) -> bool:
     """Keep imports inside functions and `try` blocks there, if they cover all new code."""
-    module, covered = editor.module, {}
-    for statement in paddle_imports:
-        parent = module.parent(statement)
-        is_optional = isinstance(parent, ast.Try) and module.parent(parent) is module.tree and statement in parent.body
-        end = len(module.text) if is_optional else module.span(module.block(statement)[-1])[1]
-        covered[statement] = range(module.span(statement)[0], end)
-    needs: dict[Import, set[str]] = {statement: set() for statement in covered}
+    covers = list(_covers(editor.module, paddle_imports))
+    needs: dict[Import, set[str]] = defaultdict(set)
     for offset, text in editor.new_code():
-        used = set(WORD.findall(text)) & set(imports)
-        home = next((statement for statement, span in covered.items() if offset in span), None)
-        if used and not home:
-            return False
-        if home:
-            needs[home] |= used
+        if used := imports.keys() & WORD.findall(text):
+            index = bisect_right(covers, offset, key=lambda cover: cover.start) - 1
+            if index < 0 or offset >= covers[index].end:
+                return False
+            needs[covers[index].statement] |= used
     for statement, needed in needs.items():
         _insert(editor, statement, _lines(imports, needed))
     return True
+
+
+def _covers(module: Module, paddle_imports: list[Import]) -> Iterator[_Cover]:
+    """The rest of each import's block; of the file, for one in a top-level `try`. One inside another is left out."""
+    end = 0
+    for statement in paddle_imports:
+        start, parent = module.span(statement)[0], module.parent(statement)
+        is_optional = isinstance(parent, ast.Try) and module.parent(parent) is module.tree and statement in parent.body
+        if start >= end:
+            end = len(module.text) if is_optional else module.span(module.block(statement)[-1])[1]
+            yield _Cover(statement, start, end)
 
 
 def _insert(editor: Editor, statement: ast.stmt, lines: list[str]) -> None:
