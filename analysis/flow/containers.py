@@ -3,7 +3,7 @@
 from . import layers
 from .graph import ALWAYS, Tensor
 from .state import Run
-from .values import CONSTANTS, MISSING, Call, Choice, Instance, Items, Table, Unknown, Value, plain
+from .values import CONSTANTS, MISSING, Call, Choice, Instance, Items, Table, Unknown, Value, plain, tensors_in
 
 _LONGEST = 256
 
@@ -41,6 +41,7 @@ def unpacked(run: Run, value: Value, count: int) -> list[Value]:
         return [value, *(_sibling(value) for _ in range(count - 1))]
     items = elements(run, value)
     if len(items.values) == count and not isinstance(value, Tensor):
+        _note_guessed_order(items)
         return items.values
     run.escape([items], blur=not isinstance(value, Tensor))
     return [Unknown() for _ in range(count)]
@@ -52,6 +53,7 @@ def item_of(run: Run, container: Items | Table, key: Value) -> Value:
     if isinstance(key, slice):
         return _slice_of(container, key)
     values = container.values
+    _note_guessed_order(container)
     if isinstance(key, int) and _is_within(key, values):
         return run.narrow(values[key])
     if isinstance(key, int) and values:
@@ -73,6 +75,14 @@ def set_item(run: Run, container: Items | Table, key: Value, value: Value) -> No
         run.escape(values, blur=True)
         values[:] = elements(run, value).values if isinstance(key, slice) else [value]
         container.is_exact = False
+
+
+def delete_item(run: Run, container: Value, key: Value) -> None:
+    if isinstance(container, Choice):
+        for _, option in container.options:
+            delete_item(run, option, Unknown())
+    elif isinstance(container, Items):
+        _pop(run, container, key)
 
 
 def key_of(key: Value) -> object:
@@ -114,6 +124,7 @@ def call_list_method(run: Run, items: Items, name: str, call: Call) -> Value:
         return _pop(run, items, -1 if first is None else first)
     elif name == "reverse":
         items.values.reverse()
+        items.is_exact &= run.is_certain
         items.sites = None
     elif name == "copy":
         return Items(list(items.values), items.is_exact)
@@ -191,6 +202,12 @@ def _pop(run: Run, items: Items, index: Value) -> Value:
         items.is_exact = False
     items.sites = None
     return taken
+
+
+def _note_guessed_order(items: Items) -> None:
+    if not items.is_exact and len(items.values) > 1:
+        for tensor in tensors_in(items.values):
+            tensor.is_interchangeable = True
 
 
 def _is_within(index: int, values: list[Value]) -> bool:

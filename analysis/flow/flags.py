@@ -83,6 +83,8 @@ class Flags:
         return fed
 
     def _carries(self, operand: Operand, fed: dict[Tensor, bool | None]) -> bool | None:
+        if operand.tensor.is_interchangeable:
+            return fed[operand.tensor] or None
         if not self.is_stopped(operand):
             return fed[operand.tensor]
         guard = operand.guard | operand.tensor.op.guard

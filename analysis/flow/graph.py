@@ -79,6 +79,8 @@ class Tensor:
     """Its value was taken out of the graph, as by `numpy()`."""
     is_blurred: bool = False
     """Code that was skipped may have set its flag."""
+    is_interchangeable: bool = False
+    """It was in a list that was read by position while its order was unknown, so another may be in its place."""
 
     @property
     def is_integer(self) -> bool:
@@ -166,7 +168,7 @@ class Trace:
     other_calls: set[ast.AST] = field(default_factory=set)
     """Calls that at least once called something other than a Paddle operator."""
     skipped: set[Site] = field(default_factory=set)
-    """Functions and loops that were at times not run, to bound the work."""
+    """Code that was at times not run: `except` blocks, and functions and loops that would have cost too much."""
     unresolved: set[str] = field(default_factory=set)
     """The names of methods called on unknown objects, and of functions handed to unknown code."""
     uses_fluid: bool = False

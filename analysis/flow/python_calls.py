@@ -92,6 +92,12 @@ def _sorted(run: Run, call: Call) -> Value:
     return Items(list(items.values), is_exact=False)
 
 
+@_handles("random.shuffle", "numpy.random.shuffle")
+def _shuffle(run: Run, call: Call) -> Value:
+    items = call.get(0)
+    return containers.call_list_method(run, items, "sort", call) if isinstance(items, Items) else None
+
+
 @_handles("enumerate")
 def _enumerate(run: Run, call: Call) -> Value:
     items, start = containers.elements(run, call.get(0)), call.get(1, "start", 0)

@@ -124,6 +124,13 @@ def _augment(run: Run, frame: Frame, node: ast.AugAssign) -> None:
     assign(run, frame, node.target, plain() if is_counter else value)
 
 
+def _delete(run: Run, frame: Frame, node: ast.Delete) -> None:
+    for target in node.targets:
+        if isinstance(target, ast.Subscript):
+            owner = expressions.evaluate(run, frame, target.value)
+            containers.delete_item(run, owner, expressions.evaluate(run, frame, target.slice))
+
+
 def _return(run: Run, frame: Frame, node: ast.Return) -> Exit:
     value = expressions.evaluate(run, frame, node.value) if node.value else None
     frame.returns.append((run.guard, value))
@@ -188,6 +195,7 @@ def _library_name(value: Value) -> str:
 
 
 def _try(run: Run, frame: Frame, node: ast.Try) -> Exit:
+    run.trace.skipped.update(Site(frame.module, handler) for handler in node.handlers)
     outcome = execute(run, frame, node.body)
     if outcome is Exit.NEXT:
         outcome = execute(run, frame, node.orelse)
@@ -207,6 +215,7 @@ def _define_class(run: Run, frame: Frame, node: ast.ClassDef) -> None:
 _EXECUTORS: dict[type, Callable[[Run, Frame, Any], Exit | None]] = {
     ast.Expr: _expression,
     ast.AugAssign: _augment,
+    ast.Delete: _delete,
     ast.Return: _return,
     ast.If: _if,
     ast.Match: _match,

@@ -33,7 +33,9 @@ def find_faults(project: Project, path: Path, paddle: str | None) -> list[Fault]
         releases = [release for release in releases if not versions.includes("<1.7", release)]
     found = find_symptoms(trace, releases, is_named=paddle is not None)
     unseen = UnseenCallers(trace)
-    return [*(_fault(trace, unseen, sighting) for sighting in found.values()), *sound_uses(trace, found)]
+    # The rounds of a loop mostly give equal records.
+    faults = dict.fromkeys(_fault(trace, unseen, sighting) for sighting in found.values())
+    return [*faults, *sound_uses(trace, found)]
 
 
 def _fault(trace: Trace, unseen: UnseenCallers, sighting: Sighting) -> Fault:

@@ -87,7 +87,7 @@ def _can_free_itself(operand: Operand) -> bool:
 
 def _is_in_full_view(tensor: Tensor) -> bool:
     """Whether all its uses are known, and nobody chose its flag."""
-    if tensor.escapes or tensor.writes or tensor.op.name == operators.UNKNOWN:
+    if tensor.escapes or tensor.is_interchangeable or tensor.writes or tensor.op.name == operators.UNKNOWN:
         return False
     return len(tensor.uses) <= _MOST_COMPARED
 

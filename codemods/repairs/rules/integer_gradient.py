@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import combinations
 
 from ....analysis.flow import operators
 from ....analysis.flow.graph import Mode, Op, Tensor, are_compatible
@@ -96,7 +96,7 @@ def _accumulated(flow: Flow) -> Iterator[Symptom]:
 
 def _is_used_twice(flow: Flow, tensor: Tensor) -> bool:
     uses = [use for use in flow.backward.gradient_uses(tensor) if flow.is_free(use)]
-    return any(are_compatible(first.guard, second.guard) for first, second in pairwise(uses))
+    return any(are_compatible(first.guard, second.guard) for first, second in combinations(uses, 2))
 
 
 def _has_unused_part(flow: Flow, split: Op) -> bool:
