@@ -51,7 +51,8 @@ def unary(run: Run, operator: ast.unaryop, operand: Argument, site: Site) -> Val
 def compare(run: Run, operator: ast.cmpop, left: Argument, right: Argument, site: Site) -> Value:
     kind, first, second = type(operator), left.value, right.value
     if kind in (ast.Is, ast.IsNot):
-        return _is_same(first, second) if kind is ast.Is else _negated(run, _is_same(first, second))
+        is_same = _is_same(run.as_setting(first), run.as_setting(second))
+        return is_same if kind is ast.Is else _negated(run, is_same)
     if kind in (ast.In, ast.NotIn):
         return _holds(second, first) if kind is ast.In else _negated(run, _holds(second, first))
     if isinstance(first, CONSTANTS) and isinstance(second, CONSTANTS):

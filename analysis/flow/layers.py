@@ -79,12 +79,12 @@ def call_method(run: Run, receiver: Instance, name: str, call: Call) -> Value:
     if name == "create_parameter":
         attribute = next((value for value in call.values() if isinstance(value, Instance)), None)
         return building.parameter(run, call.site, call.named("attr", attribute))
-    if name in ("parameters", "named_parameters", "all_parameters"):
-        held = run.parameters if name == "all_parameters" else tensors_in([receiver], through_objects=True)
+    if name == "all_parameters":
+        return Items(list(run.parameters), is_exact=False)
+    if name in ("parameters", "named_parameters"):
+        held = tensors_in([receiver], through_objects=True)
         found: list[Value] = [tensor for tensor in held if tensor.op.name == operators.PARAMETER]
-        return Items(
-            [Items([plain(), tensor]) for tensor in found] if name.startswith("named") else found, is_exact=False
-        )
+        return Items(found if name == "parameters" else [Items([plain(), tensor]) for tensor in found], is_exact=False)
     if name in ("train", "eval") and is_layer(receiver.base):
         run.store(run.switches, "training", name == "train")  # On fluid this switches the tracer, not one layer.
         return None

@@ -18,10 +18,12 @@ from .values import (
     Function,
     Instance,
     Items,
+    Library,
     Table,
     Unknown,
     Value,
     options_of,
+    plain,
     tensors_in,
 )
 
@@ -48,6 +50,7 @@ class Run:
         self.globals: dict[Module, Frame] = {}
         self.executed: set[Module] = set()
         self.symbols: dict[tuple[Scope, str], Value] = {}
+        self.settings: dict[Library, Unknown] = {}
         self.classes: dict[ast.AST, Class] = {}
         self.entered: set[ast.AST] = set()
         self.closures: list[Function] = []
@@ -113,6 +116,7 @@ class Run:
         """The truth of a value, or else the number of the condition that it is."""
         if isinstance(value, CONSTANTS):
             return bool(value)
+        value = self.as_setting(value)
         if isinstance(value, Unknown):
             condition = value.condition = value.condition or self.tick()
             if condition in self.guard:
@@ -127,6 +131,12 @@ class Run:
             return is_filled if value.is_exact else self.tick()
         is_opaque = isinstance(value, Tensor) or (isinstance(value, Instance) and not value.cls)
         return self.tick() if is_opaque else True
+
+    def as_setting(self, value: Value) -> Value:
+        """For what may be a library's setting, the unknown that stands for it in every test; else the value."""
+        if isinstance(value, Library) and value.may_be_setting:
+            return self.settings.setdefault(value, plain())
+        return value
 
     def assume(self, *conditions: int) -> None:
         self.guard = _joined(self.guard, conditions)
@@ -150,7 +160,7 @@ class Run:
         if if_false is MISSING or if_false is if_true:
             return if_true
         if _is_featureless(if_true) and _is_featureless(if_false):
-            return Unknown(is_plain=True)
+            return plain()
         return self.join([(frozenset({condition}), if_true), (frozenset({-condition}), if_false)])
 
     def join(self, options: Iterable[tuple[Guard, Value]]) -> Value:

@@ -125,6 +125,11 @@ class Library:
 
     name: str
 
+    @property
+    def may_be_setting(self) -> bool:
+        """Whether it may be a value such as `FLAGS.use_norm`, rather than a function, class or dtype."""
+        return not self.name.startswith(("fluid.", "paddle.", "numpy.", "builtins."))
+
 
 @dataclass(eq=False, slots=True)
 class Method:

@@ -31,6 +31,9 @@ CASES = {
     "t = library.make(x)": [("unknown", None, None, None)],
     "t = x * library.make()": [("elementwise_mul", "float32", False, None)],
     "t = layers.tanh(x) if library.on() else x": [("tanh", "float32", False, False), ("data", "float32", True, False)],
+    "t = x if library.ON else -x": [("data", "float32", True, False), ("scale", "float32", False, False)],
+    "t = x if library.SIZE is None else -x": [("data", "float32", True, False), ("scale", "float32", False, False)],
+    "h = [-x, x]\ndel h[0]\nt = h[0]": [("data", "float32", True, False)],
     "on = library.on()\nh = layers.tanh(x) if on else x\nt = x if not on else h\nif on:\n t = x": [
         ("data", "float32", True, False)
     ],
