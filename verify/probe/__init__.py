@@ -1,4 +1,5 @@
 """Runs inside a Paddle runtime, around the user's program. Python 3.7, standard library and numpy only.
 
-`plan`, `journal`, `graph` and `mirror` are also imported by unfluid's own process; they never import Paddle.
+`launch` starts `main`, which follows a `plan`, installs the `hooks` once Paddle is imported, and leaves a `journal`.
+`plan`, `journal`, `graph` and `isolation.mirror` are also imported by unfluid's own process; they never import Paddle.
 """

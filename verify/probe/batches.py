@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .frames import user_stack
 from .session import Session
@@ -12,6 +12,13 @@ if TYPE_CHECKING:
     from .journal import Array, Event
 
 _MAX_BYTES = 512 << 20
+#: A smaller input counts as this much, which bounds the number of files too.
+_LEAST_BYTES = 1 << 16
+
+
+class Input(NamedTuple):
+    array: Array
+    lod: Any
 
 
 class Batches:
@@ -20,12 +27,12 @@ class Batches:
         self._bytes = 0
         self._on_loan: dict[tuple[int, str], deque[Event]] | None = None
 
-    def exchange(self, key: str, array: Array, lod: Any = None) -> tuple[Array, Any] | None:
-        """Records one input. Returns the leader's input with this key, and its LoD, if that is to be used instead."""
+    def exchange(self, key: str, array: Array, lod: Any = None) -> Input | None:
+        """Records one input. Returns the leader's input with this key, if that is to be used instead."""
         session = self._session
         if not session.plan.compare or session.finishing or array.dtype.kind not in "biuf":
             return None
-        self._bytes += max(array.nbytes, 1 << 16)
+        self._bytes += max(array.nbytes, _LEAST_BYTES)
         if self._bytes < _MAX_BYTES:
             saved = session.journal.save(array, "batch " + key)
             session.journal.write("batch", key=key, after_steps=session.steps, array=saved, lod=lod, stack=user_stack())
@@ -40,4 +47,4 @@ class Batches:
             return None
         batch = waiting.popleft()
         lent = session.leader.array(batch["array"]).astype(array.dtype)
-        return (lent.reshape(array.shape) if lent.size == array.size else lent), batch["lod"]
+        return Input(lent.reshape(array.shape) if lent.size == array.size else lent, batch["lod"])

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from .dygraph.tensors import leaves
 from .parameters import Parameters
 from .session import Session
-from .synthetic import made_up
-from .versions import IS_FLUID, Layer, base, core, dtype_name, in_dygraph, ops, paddle, to_tensor
+from .synthetic import made_up, seed_for
+from .versions import IS_FLUID, Layer, base, core, dtype_name, in_dygraph, ops, paddle, static, to_tensor
 
 _RATE = 0.01
 
@@ -25,18 +26,20 @@ def train_callable(session: Session, parameters: Parameters, namespace: dict[str
     if root not in namespace:
         raise Unusable(f"the file defines no {root!r}")
     session.note("The callable ran on made-up inputs, under a loss and an SGD optimizer that unfluid supplied.")
-    is_layer = isinstance(namespace[root], Layer) or (
-        inspect.isclass(namespace[root]) and issubclass(namespace[root], Layer)
-    )
-    if IS_FLUID:
-        eager = in_dygraph() or is_layer or ("dygraph" in source and ".data(" not in source)
-    else:
-        eager = is_layer or (in_dygraph() and ".static" not in source and "static_support" not in source)
-    if eager:
+    if _is_dygraph_code(namespace[root], source):
         with base.dygraph.guard(core.CPUPlace()):
             _train_dygraph(session, parameters, _resolve(expression, namespace))
     else:
         _train_static(session, parameters, expression, namespace)
+
+
+def _is_dygraph_code(root: Any, source: str) -> bool:
+    """A layer is; for a function, the words in its file have to tell."""
+    if issubclass(root if inspect.isclass(root) else type(root), Layer):
+        return True
+    if IS_FLUID:
+        return in_dygraph() or ("dygraph" in source and ".data(" not in source)
+    return in_dygraph() and ".static" not in source and "static_support" not in source
 
 
 def _resolve(expression: str, namespace: dict[str, Any]) -> Any:
@@ -44,8 +47,10 @@ def _resolve(expression: str, namespace: dict[str, Any]) -> Any:
     owner, _, method = expression.rpartition(".")
     try:
         if method.isidentifier() and owner and "(" not in owner and inspect.isclass(eval(owner, namespace)):
-            static = isinstance(inspect.getattr_static(eval(owner, namespace), method), (staticmethod, classmethod))
-            expression = expression if static else f"{owner}().{method}"
+            needs_no_instance = isinstance(
+                inspect.getattr_static(eval(owner, namespace), method), (staticmethod, classmethod)
+            )
+            expression = expression if needs_no_instance else f"{owner}().{method}"
         found = eval(expression, namespace)
         found = found() if inspect.isclass(found) else found
     except (TypeError, AttributeError, NameError, SyntaxError) as error:
@@ -65,7 +70,7 @@ def _loss(function: Any, inputs: dict[str, Any]) -> Any:
         signature.bind(*args, **kwargs)
     except TypeError as error:
         raise Unusable(f"{error}; give each with --input, as in 'x=float32[2,3,8,8]'") from error
-    outputs = [each for each in _flatten(function(*args, **kwargs)) if dtype_name(each.dtype).startswith("float")]
+    outputs = [each for each in leaves(function(*args, **kwargs)) if _is_float_tensor(each)]
     if not outputs:
         raise Unusable("the callable returns no floating-point tensor")
     # Squared too, since the mean of a normalised output has no gradient.
@@ -73,16 +78,14 @@ def _loss(function: Any, inputs: dict[str, Any]) -> Any:
     return sum(losses[1:], losses[0])
 
 
-def _flatten(value: Any) -> list[Any]:
-    if isinstance(value, (list, tuple, dict)):
-        return [each for item in (value.values() if isinstance(value, dict) else value) for each in _flatten(item)]
-    return [value] if hasattr(value, "stop_gradient") else []
+def _is_float_tensor(value: Any) -> bool:
+    return hasattr(value, "stop_gradient") and dtype_name(value.dtype).startswith("float")
 
 
 def _through_parameter(session: Session, inputs: dict[str, Any], scale: Any) -> dict[str, Any]:
     session.note("The callable has no parameters, so its floating-point inputs were made to depend on one.")
     return {
-        name: value * ops.cast(scale, dtype_name(value.dtype)) if dtype_name(value.dtype).startswith("float") else value
+        name: value * ops.cast(scale, dtype_name(value.dtype)) if _is_float_tensor(value) else value
         for name, value in inputs.items()
     }
 
@@ -94,7 +97,7 @@ def _unit_scale() -> Any:
 
 def _batch(session: Session, step: int) -> dict[str, Any]:
     inputs = enumerate(session.plan.inputs)
-    return {name: made_up(dtype, shape, 100 * step + index) for index, (name, dtype, shape) in inputs}
+    return {name: made_up(dtype, shape, seed_for(step, index)) for index, (name, dtype, shape) in inputs}
 
 
 def _train_dygraph(session: Session, parameters: Parameters, function: Any) -> None:
@@ -121,7 +124,6 @@ def _dygraph_optimizer(trained: list[Any]) -> Any:
 
 
 def _train_static(session: Session, parameters: Parameters, expression: str, namespace: dict[str, Any]) -> None:
-    static = base if IS_FLUID else paddle.static
     if not IS_FLUID:
         paddle.enable_static()
     for with_scale in (False, True):

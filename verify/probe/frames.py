@@ -15,8 +15,9 @@ if TYPE_CHECKING:
     from .journal import Stack
 
 _FRAME = re.compile(r'File "(.+?)", line (\d+)')
-_FOREIGN = [os.path.dirname(__file__), os.path.dirname(os.__file__)]
-_PADDLE = re.compile(r"[/\\](site|dist)-packages[/\\]")
+_PROBE = os.path.dirname(__file__)
+_STANDARD_LIBRARY = os.path.dirname(os.__file__)
+_INSTALLED = re.compile(r"[/\\](site|dist)-packages[/\\]")
 #: Installed packages count as the user's when they were rewritten.
 OWN_FOLDERS: list[str] = []
 
@@ -25,7 +26,9 @@ OWN_FOLDERS: list[str] = []
 def is_users(file: str) -> bool:
     if any(is_below(file, folder) for folder in OWN_FOLDERS):
         return True
-    return not (file.startswith("<") or _PADDLE.search(file) or any(is_below(file, folder) for folder in _FOREIGN))
+    if file.startswith("<") or _INSTALLED.search(file):
+        return False
+    return not (is_below(file, _PROBE) or is_below(file, _STANDARD_LIBRARY))
 
 
 def user_stack() -> Stack:
@@ -41,7 +44,7 @@ def user_stack() -> Stack:
 def called_by_user() -> bool:
     """Whether the nearest caller outside the probe is the user's code."""
     frame: FrameType | None = sys._getframe(1)
-    while frame is not None and is_below(frame.f_code.co_filename, _FOREIGN[0]):
+    while frame is not None and is_below(frame.f_code.co_filename, _PROBE):
         frame = frame.f_back
     return frame is not None and is_users(frame.f_code.co_filename)
 

@@ -10,9 +10,13 @@ import numpy as np
 if TYPE_CHECKING:
     from .journal import Array, Stack
 
-#: The operator attributes that explain a fault or a known difference.
-ATTRIBUTES = ("overwrite", "ignore_index", "soft_label", "keep_dim", "reduce_all", "is_test", "paddings")
+#: The operator attributes that explain a known difference.
+ATTRIBUTES = ("overwrite", "ignore_index", "keep_dim")
+#: Outputs that hold no data, or scratch data, once the operator has run.
+AUXILIARY_SLOTS = "XShape Mask SavedMean SavedVariance ReserveSpace MeanOut VarianceOut StepScopes".split()
 _BUCKETS = 8
+#: How far two elements near zero may be apart.
+_ROUNDING = 1e-7
 
 
 @dataclass
@@ -24,6 +28,11 @@ class Value:
     sketch: list[float] | None = None
     #: For integers: the least, the greatest, and whether any occurs twice.
     spread: tuple[int, int, bool] | None = None
+
+    @property
+    def size(self) -> int:
+        """The number of elements, or 0 for a value that was not sketched."""
+        return int(self.sketch[0]) if self.sketch else 0
 
 
 @dataclass
@@ -57,6 +66,9 @@ class Graph:
         self.values.append(value)
         return len(self.values) - 1
 
+    def used_values(self) -> set[int]:
+        return {value for node in self.nodes for value in node.read}.union(self.roots)
+
     def to_json(self) -> dict[str, Any]:
         return {"nodes": list(map(vars, self.nodes)), "values": list(map(vars, self.values)), "roots": self.roots}
 
@@ -73,13 +85,15 @@ def describe(value: Value, array: Array) -> None:
 
 def sketch(array: Array) -> list[float]:
     flat = np.nan_to_num(np.asarray(array, "float64").ravel(), nan=1e30, posinf=2e30, neginf=-2e30)
+    # Weights of about unit variance, so that the sums move as far as the elements do.
     weighted = flat * np.random.RandomState(0).uniform(-1.7, 1.7, flat.size)
     sums = [float(weighted[bucket::_BUCKETS].sum()) for bucket in range(_BUCKETS)]
     return [flat.size, float(np.linalg.norm(flat)), *sums]
 
 
 def sketches_agree(first: list[float], second: list[float], tolerance: float) -> bool:
-    if first[0] != second[0]:
+    (size, norm), (other_size, other_norm) = first[:2], second[:2]
+    if size != other_size:
         return False
     distance = sum((a - b) ** 2 for a, b in zip(first[1:], second[1:])) ** 0.5
-    return bool(distance <= tolerance * max(first[1], second[1]) + 1e-7 * first[0] ** 0.5)
+    return bool(distance <= tolerance * max(norm, other_norm) + _ROUNDING * size**0.5)

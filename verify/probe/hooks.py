@@ -6,7 +6,10 @@ from typing import Any
 
 from .batches import Batches
 from .chance import Chance
-from .dygraph.training import DygraphObserver
+from .dygraph.forward import ForwardObserver
+from .dygraph.replay import DygraphReplay
+from .dygraph.tracing import Tracer
+from .dygraph.training import TrainingObserver
 from .isolation.guard import WriteGuard
 from .isolation.surroundings import (
     guard_native_files,
@@ -17,7 +20,8 @@ from .isolation.surroundings import (
 from .parameters import Parameters
 from .patching import Nesting, find, wrap, wrap_everywhere
 from .session import Session
-from .static.executors import StaticObserver
+from .static.backward import BackwardObserver
+from .static.executors import ExecutorObserver
 from .static.replay import StaticReplay
 from .versions import IS_FLUID, base, framework, in_dygraph, paddle, storage
 
@@ -30,13 +34,28 @@ def install_hooks(session: Session, guard: WriteGuard) -> Parameters:
     refuse_needless_downloads(session)
     _watch_parameters(parameters, initialising)
     _watch_clipping(session)
-    if session.plan.compare:
-        StaticReplay(session, parameters).install()
-    StaticObserver(session, parameters, batches, guard).install()
-    DygraphObserver(session, parameters, batches, initialising).install()
+    _observe_static_graphs(session, parameters, batches, guard)
+    _observe_dygraph(session, parameters, batches, initialising)
     # Last, so that the tracer sees the operators that stand in for a random one, and not the discarded draw.
     Chance(session, initialising).install()
     return parameters
+
+
+def _observe_static_graphs(session: Session, parameters: Parameters, batches: Batches, guard: WriteGuard) -> None:
+    if session.plan.compare:
+        StaticReplay(session, parameters).install()
+    backward = BackwardObserver(session, parameters)
+    backward.install()
+    ExecutorObserver(session, parameters, batches, guard, backward.optimizers).install()
+
+
+def _observe_dygraph(session: Session, parameters: Parameters, batches: Batches, initialising: Nesting) -> None:
+    tracer = Tracer(parameters, initialising, with_values=session.tracing)
+    if session.tracing or (session.plan.inspect and IS_FLUID):
+        tracer.install()
+    replay = DygraphReplay(session, tracer)
+    ForwardObserver(session, parameters, batches, tracer, replay).install()
+    TrainingObserver(session, parameters, tracer, replay).install()
 
 
 def _watch_clipping(session: Session) -> None:

@@ -1,16 +1,28 @@
-"""The record of a run: a line of JSON for each event, flushed at once so that it survives a crash."""
+"""The record of a run: a line of JSON for each event, flushed at once so that it survives a crash.
+
+step, output, evaluation     what two runs are compared on; each array is a file, named in the event by its key
+parameter, attributes        a parameter with its initial value and partner; the attribute names of a layer's parameters
+batch, synthetic             an input that the program fed; the change to made-up batches, with its cause
+graph, gradient operators    what a backward pass starts from; what Paddle 1.5 would fail on in its result
+phase, raised                a call into Paddle that can kill the process; an exception that left such a call
+error, replay failed         the exception that ended the program; one that ended the replay in evaluation mode
+uncontrolled                 a random operator that two versions cannot be made to agree on
+global clipping              one gradient scales every update
+asked for cuda, note         the program asked whether there is a GPU; a remark for the user
+end                          the last event, absent if the process was killed
+"""
 
 from __future__ import annotations
 
 import json
 import os
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Dict
 
 import numpy as np
 
+Event = Dict[str, Any]
 if TYPE_CHECKING:
     Array = np.ndarray[Any, Any]
-    Event = dict[str, Any]
     #: File and line of each frame of the user's code, innermost first.
     Stack = list[tuple[str, int]]
 
@@ -19,6 +31,8 @@ EVENTS = "events.jsonl"
 CLOSED = "closed"
 #: The events that two runs are compared on.
 OBSERVATIONS = ("step", "output", "evaluation")
+#: All that Paddle says when the thread of a data reader raises.
+READER_DIED = "Blocking queue is killed"
 
 
 class Journal:
@@ -66,6 +80,12 @@ class Recording:
 
     def last(self, *kinds: str) -> Event | None:
         return next(reversed(self.all(*kinds)), None)
+
+    @property
+    def was_stopped(self) -> bool:
+        """Whether the probe cut the program short, having seen enough."""
+        end = self.last("end")
+        return end is not None and end["ending"] == "stopped"
 
     def array(self, key: str) -> Array:
         return load_array(self.folder, key)

@@ -9,6 +9,7 @@ import importlib.util
 import json
 import os
 import queue
+import signal
 import sys
 import threading
 import time
@@ -19,6 +20,7 @@ from typing import Any
 from . import frames
 from .isolation.guard import WriteGuard
 from .isolation.mirror import mirrored
+from .journal import READER_DIED, Event
 from .patching import wrap
 from .plan import Plan
 from .seeding import preserving_draws, seed_fresh_generators, seed_globals
@@ -53,9 +55,10 @@ class PaddleWatcher:
         session.coverage.stop()
         with preserving_draws():
             execute(module)
-            self.parameters = importlib.import_module(".hooks", __package__).install_hooks(session, self._guard)
+            from .hooks import install_hooks  # needs Paddle
+
+            self.parameters = install_hooks(session, self._guard)
         seed_fresh_generators(session.plan.seed)
-        session.journal.write("started")
         session.coverage.start()
 
 
@@ -109,9 +112,9 @@ def _run_program(session: Session, watcher: PaddleWatcher) -> None:
     exec(compile(source, plan.script, "exec", dont_inherit=True), vars(module))
     if plan.callable:
         importlib.import_module("paddle")
-        importlib.import_module(".driver", __package__).train_callable(
-            session, watcher.parameters, vars(module), source
-        )
+        from .driver import train_callable  # needs Paddle
+
+        train_callable(session, watcher.parameters, vars(module), source)
 
 
 def _module_name(file: str) -> str:
@@ -125,17 +128,15 @@ def _module_name(file: str) -> str:
 
 
 def _conclude(session: Session, error: BaseException | None) -> None:
-    # When a data reader's thread raises, Paddle says only that its queue was killed, or nothing at all.
-    killed = error is not None and "Blocking queue is killed" in str(error)
-    if killed or (error is None and not session.steps):
-        with contextlib.suppress(queue.Empty):
-            error = _THREAD_ERRORS.get(timeout=10 if killed else 0.2)
+    error = _error_of_a_reader(session, error) or error
     described = session.describe(error) if error is not None else None
-    waiting = any(not session.updates[each.number] for each in session.passes)
-    if waiting and (described is None or _may_lack_data(error, described)) and (error or not session.steps):
+    lacks_data = not session.steps if described is None else _may_lack_data(error, described)
+    if lacks_data and session.waiting_passes():
         session.journal.write("synthetic", cause=described)
         try:
-            importlib.import_module(".synthetic", __package__).train_on_synthetic_data(session)
+            from .synthetic import train_on_synthetic_data  # needs Paddle
+
+            train_on_synthetic_data(session)
             described = None
         except Exception as raised:
             described = session.describe(raised)
@@ -144,8 +145,17 @@ def _conclude(session: Session, error: BaseException | None) -> None:
     session.finish("crashed" if described else "ended")
 
 
-def _may_lack_data(error: BaseException | None, described: dict[str, Any]) -> bool:
-    if "Blocking queue is killed" in described["text"]:  # a reader's thread raised
+def _error_of_a_reader(session: Session, error: BaseException | None) -> Exception | None:
+    """When a data reader's thread raises, Paddle says only that its queue was killed, or nothing at all."""
+    reader_died = error is not None and READER_DIED in str(error)
+    if reader_died or (error is None and not session.steps):
+        with contextlib.suppress(queue.Empty):
+            return _THREAD_ERRORS.get(timeout=10 if reader_died else 0.2)
+    return None
+
+
+def _may_lack_data(error: BaseException | None, described: Event) -> bool:
+    if READER_DIED in described["text"]:
         return True
     return described["phase"] in (None, "run") and not isinstance(error, _NOT_FOR_LACK_OF_DATA)
 
@@ -155,5 +165,5 @@ def _leave_with_parent(parent: int) -> None:
     while os.getppid() == parent:
         time.sleep(1)
     if hasattr(os, "killpg") and os.getpgrp() == os.getpid():
-        os.killpg(os.getpid(), 9)
+        os.killpg(os.getpid(), signal.SIGKILL)
     os._exit(1)

@@ -86,6 +86,11 @@ class Parameters:
         if step and parameter.partner and parameter.partner["label"] in step["after"]:
             self._adopt(stored, step["after"][parameter.partner["label"]])
 
+    def save(self, stored: dict[str, Any]) -> dict[str, str]:
+        """Stores the present value of each of these parameters, and returns its key."""
+        values = {label: read(tensor) for label, tensor in stored.items()}
+        return {label: self._session.journal.save(value, label) for label, value in values.items() if value is not None}
+
     def _adopt(self, stored: Any, key: str) -> None:
         assert self._session.leader is not None
         value = self._session.leader.array(key)
@@ -95,6 +100,7 @@ class Parameters:
             overwrite(stored, value)
 
     def _claim(self, label: str, own: Array) -> Event | None:
+        """The leader's parameter of this name, else its next of this shape, else its next of this size."""
         if self._session.leader is None:
             return None
         if self._unclaimed is None:

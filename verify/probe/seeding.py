@@ -31,7 +31,7 @@ def seed_fresh_generators(seed: int) -> None:
     seeds = itertools.count(1000 * (seed + 1))
 
     def chosen(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        given = [*args, *kwargs.values(), None][0]
+        given = next(iter([*args, *kwargs.values()]), None)
         return next(seeds) if given is None and called_by_user() else given
 
     def seeded(original: Any, *args: Any, **kwargs: Any) -> Any:
@@ -40,6 +40,8 @@ def seed_fresh_generators(seed: int) -> None:
     real = np.random.RandomState
 
     class StandsForRandomState(type):
+        """`RandomState` is a C type that cannot be hooked, so a subclass takes its name and makes real instances."""
+
         def __call__(cls, *args: Any, **kwargs: Any) -> Any:
             return real(chosen(args, kwargs)) if cls.__base__ is real else super().__call__(*args, **kwargs)
 

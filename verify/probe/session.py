@@ -21,9 +21,10 @@ from .plan import Plan
 
 if TYPE_CHECKING:
     from .journal import Array, Event
+    from .static.backward import BackwardPass
 
 #: In multiples of the steps asked for: how long to wait for a rarely used optimizer, or for training to begin.
-PATIENCE = 8
+_PATIENCE = 8
 
 
 class Session:
@@ -32,11 +33,13 @@ class Session:
         self.journal = Journal(plan.journal)
         self.coverage = Coverage([mirrored(plan.mirror, file) for file in plan.rewritten])
         #: The backward passes that static programs have been given.
-        self.passes: list[Any] = []
+        self.passes: list[BackwardPass] = []
         #: Updates so far for each optimizer, or each static backward pass, by its number.
         self.updates: Counter[int] = Counter()
         self.optimizers = 0
         self.steps = 0
+        #: Whether a dygraph tensor's `backward` has been called.
+        self.called_backward = False
         #: Called before the process ends, to record what is pending and to replay the last batch.
         self.finishers: list[Callable[[], None]] = []
         self.finishing = False
@@ -64,6 +67,10 @@ class Session:
     def leader_step(self) -> Event | None:
         steps = self.leader.all("step") if self.leader else []
         return steps[self.steps] if self.steps < len(steps) else None
+
+    def waiting_passes(self) -> list[BackwardPass]:
+        """The static backward passes that were built and have never run."""
+        return [each for each in self.passes if not self.updates[each.number]]
 
     def new_optimizer(self) -> int:
         self.optimizers += 1
@@ -120,12 +127,12 @@ class Session:
         return {"array": saved, "zero": not gradient.any(), "finite": bool(np.isfinite(gradient).all())}
 
     def wants_prediction(self) -> bool:
-        return self.plan.compare and self._predictions < self.plan.steps * (1 if self.optimizers else PATIENCE)
+        return self.plan.compare and self._predictions < self.plan.steps * (1 if self.optimizers else _PATIENCE)
 
     def count_prediction(self) -> None:
         """Ends a program that only predicts, once it has done so for long enough."""
         self._predictions += 1
-        if self.plan.compare and not self.optimizers and self._predictions >= self.plan.steps * PATIENCE:
+        if self.plan.compare and not self.optimizers and self._predictions >= self.plan.steps * _PATIENCE:
             self.finish("stopped")
 
     def finish(self, ending: str) -> None:
@@ -148,7 +155,7 @@ class Session:
             ending=ending,
             reached=self.coverage.reached(),
             optimizers=self.optimizers,
-            updated=[number for number in +self.updates if number],
+            updated=[number for number, count in self.updates.items() if number and count],
         )
         for stream in (sys.stdout, sys.stderr):
             with contextlib.suppress(Exception):
@@ -156,8 +163,7 @@ class Session:
         os._exit(0)
 
     def _has_enough_steps(self) -> bool:
-        end = self.leader.last("end") if self.leader else None
-        if self.leader and end and end["ending"] == "stopped" and self.leader.all("step"):
+        if self.leader and self.leader.was_stopped and self.leader.all("step"):
             return self.steps >= len(self.leader.all("step"))
         counts = [self.updates[number + 1] for number in range(self.optimizers)] or [self.steps]
-        return min(counts) >= self.plan.steps or self.steps >= self.plan.steps * PATIENCE * len(self.updates)
+        return min(counts) >= self.plan.steps or self.steps >= self.plan.steps * _PATIENCE * len(self.updates)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .session import Session
-from .static.executors import lod_tensor
+from .static.declared import DeclaredInput
+from .static.programs import lod_tensor
 from .versions import base, core
 
 if TYPE_CHECKING:
@@ -25,10 +26,17 @@ def made_up(dtype: str, shape: list[int], seed: int) -> Array:
     return np.asarray(array).astype(dtype)
 
 
+def seed_for(step: int, position: int) -> int:
+    return 100 * step + position
+
+
 def train_on_synthetic_data(session: Session) -> None:
     """Runs each backward pass that the program built and never ran."""
-    waiting = [each for each in session.passes if not session.updates[each.number]]
-    given = {name: (dtype, shape) for name, dtype, shape in session.plan.inputs}
+    waiting = session.waiting_passes()
+    given: dict[str, dict[str, Any]] = {
+        name: {"dtype": dtype, "shape": shape} for name, dtype, shape in session.plan.inputs
+    }
+    batch = next((shape[0] for _, _, shape in session.plan.inputs), _BATCH)
     executor = base.Executor(core.CPUPlace())
     scope = base.global_scope()
     for each in waiting:
@@ -37,22 +45,19 @@ def train_on_synthetic_data(session: Session) -> None:
     programs = {id(each.program.program): each.program for each in waiting}
     for step in range(session.plan.steps):
         for program in (program.without_readers() for program in programs.values()):
-            inputs = sorted(program.inputs())
-            batch = next((shape[0] for _, shape in given.values() if shape), _BATCH)
-            feed = {
-                name: _feed(given.get(name, (dtype, shape)), lod_level, batch, 100 * step + index)
-                for index, (name, dtype, shape, lod_level) in enumerate(inputs)
-            }
+            inputs = [each._replace(**given.get(each.name, {})) for each in sorted(program.inputs())]
+            feed = {each.name: _feed(each, batch, seed_for(step, index)) for index, each in enumerate(inputs)}
             executor.run(program.program, feed=feed)
             if hasattr(program.program, "lr_scheduler"):
                 session.note("With synthetic data, the learning-rate scheduler was stepped after each update.")
                 program.program.lr_scheduler.step()
 
 
-def _feed(declared: tuple[str, list[int]], lod_level: int, batch: int, seed: int) -> Any:
-    dtype, shape = declared
-    rows = batch * _SEQUENCE_LENGTH**lod_level
-    sizes = [size if size > 0 else _UNKNOWN_SIZE if axis else rows for axis, size in enumerate(shape)]
-    counts = [batch * _SEQUENCE_LENGTH**level for level in range(lod_level)] if sizes and sizes[0] == rows else []
+def _feed(declared: DeclaredInput, batch: int, seed: int) -> Any:
+    rows = batch * _SEQUENCE_LENGTH**declared.lod_level
+    defaults = [rows] + [_UNKNOWN_SIZE] * len(declared.shape)
+    sizes = [size if size > 0 else default for size, default in zip(declared.shape, defaults)]
+    levels = declared.lod_level if sizes[:1] == [rows] else 0
+    counts = [batch * _SEQUENCE_LENGTH**level for level in range(levels)]
     lod = [list(range(0, count * _SEQUENCE_LENGTH + 1, _SEQUENCE_LENGTH)) for count in counts]
-    return lod_tensor(made_up(dtype, sizes, seed), lod)
+    return lod_tensor(made_up(declared.dtype, sizes, seed), lod)

@@ -20,10 +20,13 @@ framework: Any = base.framework
 #: Tensor functions whose names fluid and modern Paddle share.
 ops: Any = base.layers if IS_FLUID else paddle
 Layer: Any = base.dygraph.Layer if IS_FLUID else paddle.nn.Layer
-#: Where the class has `backward`: 1.6 wraps its dygraph tensors in `Variable`.
-Tensor: Any = (
-    paddle.Tensor if not IS_FLUID else core.VarBase if hasattr(core.VarBase, "backward") else framework.Variable
-)
+#: Where `Program`, `data` and the default programs are.
+static: Any = base if IS_FLUID else paddle.static
+if IS_FLUID:
+    # The class that has `backward`: 1.6 wraps its dygraph tensors in `Variable`.
+    Tensor: Any = core.VarBase if hasattr(core.VarBase, "backward") else framework.Variable
+else:
+    Tensor = paddle.Tensor
 OPTIMIZER_BASES: list[Any] = [
     found for found in {find(base, "optimizer.Optimizer"), find(paddle, "optimizer.Optimizer")} if found is not None
 ]
@@ -68,6 +71,12 @@ def read(stored: Any) -> Array | None:
 def overwrite(stored: Any, array: Array) -> None:
     current = np.array(stored)
     stored.set(np.array(array.reshape(current.shape), current.dtype, order="C"), core.CPUPlace())
+
+
+def split_attributes(args: tuple[Any, ...]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """Fluid's generated operator functions take their inputs, then each attribute's name and value in turn."""
+    start = next((index for index, item in enumerate(args) if isinstance(item, str)), len(args))
+    return args[:start], dict(zip(args[start::2], args[start + 1 :: 2]))
 
 
 def second_moments(optimizer: Any) -> dict[str, Any]:

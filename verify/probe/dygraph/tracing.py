@@ -7,10 +7,23 @@ import types
 from typing import TYPE_CHECKING, Any, Iterator
 
 from ..frames import user_stack
-from ..graph import ATTRIBUTES, Graph, Node, Value, describe
+from ..graph import ATTRIBUTES, AUXILIARY_SLOTS, Graph, Node, Value, describe
 from ..parameters import Parameters
 from ..patching import Nesting, around, find, replace_everywhere, wrap
-from ..versions import IS_FLUID, Tensor, base, core, dtype_name, framework, in_dygraph, paddle, read, storage
+from ..versions import (
+    IS_FLUID,
+    Tensor,
+    base,
+    core,
+    dtype_name,
+    framework,
+    in_dygraph,
+    paddle,
+    read,
+    split_attributes,
+    storage,
+)
+from .tensors import tensors_in
 
 if TYPE_CHECKING:
     from ..journal import Stack
@@ -18,11 +31,10 @@ if TYPE_CHECKING:
 _MAX_NODES = 100_000
 _OPERATORS = "add sub mul div truediv floordiv mod pow matmul neg abs lt le gt ge eq ne and or xor invert getitem"
 _METHODS = [f"__{side}{name}__" for name in _OPERATORS.split() for side in ("", "r")] + ["astype", "detach", "clone"]
-_AUXILIARY = ("XShape", "Mask", "SavedMean", "SavedVariance", "MeanOut", "VarianceOut", "ReserveSpace")
 
 
 class Tracer:
-    def __init__(self, parameters: Parameters, with_values: bool, initialising: Nesting) -> None:
+    def __init__(self, parameters: Parameters, initialising: Nesting, *, with_values: bool) -> None:
         self._parameters = parameters
         self._with_values = with_values
         self._initialising = initialising
@@ -60,7 +72,7 @@ class Tracer:
     ) -> Any:
         if self.paused or self._initialising:
             return original(tracer, type, inputs, outputs, attrs, *rest)
-        read_values = self._read(inputs or {})
+        read_values = self._indices(inputs or {})
         with self.paused:
             result = original(tracer, type, inputs, outputs, attrs, *rest)
         self._add(type, read_values, outputs or {}, attrs or {})
@@ -71,7 +83,7 @@ class Tracer:
             if self.paused or self._initialising or not in_dygraph():
                 return original(*args, **kwargs)
             inputs, attrs = _slots(name, (*args, *kwargs.values()))
-            read_values = self._read(inputs)
+            read_values = self._indices(inputs)
             with self.paused:
                 result = original(*args, **kwargs)
             self._add(name.strip("_"), read_values, result if isinstance(result, dict) else {"Out": result}, attrs)
@@ -79,8 +91,8 @@ class Tracer:
 
         return hook
 
-    def _read(self, inputs: dict[str, Any]) -> dict[str, list[int]]:
-        return {slot: [self._index(tensor) for tensor in _tensors(value)] for slot, value in inputs.items()}
+    def _indices(self, inputs: dict[str, Any]) -> dict[str, list[int]]:
+        return {slot: [self._index(tensor) for tensor in tensors_in(value)] for slot, value in inputs.items()}
 
     def _index(self, tensor: Any) -> int:
         index = self._seen[id(tensor)][0] if id(tensor) in self._seen else self._new_value(tensor)
@@ -103,15 +115,14 @@ class Tracer:
 
     def _add(self, op: str, inputs: dict[str, list[int]], outputs: dict[str, Any], attrs: dict[str, Any]) -> None:
         written = {
-            slot: [self._new_value(tensor) for tensor in _tensors(value) if not self._parameters.of_tensor(tensor)]
+            slot: [self._new_value(tensor) for tensor in tensors_in(value) if not self._parameters.of_tensor(tensor)]
             for slot, value in outputs.items()
-            if slot not in _AUXILIARY
+            if slot not in AUXILIARY_SLOTS
         }
         if any(written.values()):
             plain = {name: attrs[name] for name in ATTRIBUTES if isinstance(attrs.get(name), (bool, int))}
-            self._graph.nodes.append(
-                Node(op, user_stack(), inputs, written, plain, self.layers[-1] if self.layers else [])
-            )
+            layer = self.layers[-1] if self.layers else []
+            self._graph.nodes.append(Node(op, user_stack(), inputs, written, plain, layer))
         if len(self._graph.nodes) > _MAX_NODES:
             self.reset()
 
@@ -130,14 +141,8 @@ def _slots(op: str, args: tuple[Any, ...]) -> tuple[dict[str, Any], dict[str, An
         return {"X": args}, {}
     if isinstance(args[0], dict):
         return args[0], args[1] if len(args) > 1 else {}
-    start = next((index for index, item in enumerate(args) if isinstance(item, str)), len(args))
+    inputs, attrs = split_attributes(args)
     proto = framework.OpProtoHolder.instance().op_proto_map.get(op)
-    slots = [slot.name for slot in proto.inputs if not slot.dispensable] if proto else []
-    slots += [slot.name for slot in proto.inputs if slot.dispensable] if proto else ["X"]
-    return dict(zip(slots, args[:start])), dict(zip(args[start::2], args[start + 1 :: 2]))
-
-
-def _tensors(value: Any) -> list[Any]:
-    if isinstance(value, (list, tuple)):
-        return [tensor for item in value for tensor in _tensors(item)]
-    return [value] if isinstance(value, Tensor) else []
+    # The inputs that may be left out come last.
+    slots = [slot.name for slot in sorted(proto.inputs, key=lambda slot: slot.dispensable)] if proto else ["X"]
+    return dict(zip(slots, inputs)), attrs

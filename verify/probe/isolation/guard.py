@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import enum
 import functools
 import io
 import os
@@ -17,6 +18,14 @@ from ..patching import argument
 from .mirror import is_below, make_private, mirrored, unmirrored
 
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT
+
+
+class _Link(enum.Enum):
+    """What a write does to a link in the mirror that is in its way."""
+
+    DROP = enum.auto()  # the content is about to be replaced
+    COPY = enum.auto()  # the content is about to be changed
+    LEAVE = enum.auto()  # only the folder's entry changes
 
 
 class WriteGuard:
@@ -37,8 +46,8 @@ class WriteGuard:
         changed = any(is_below(absolute, done) or os.path.dirname(done) == absolute for done in list(self._diverted))
         return mirrored(self._mirror, absolute) if changed else path
 
-    def for_writing(self, path: Any, content: str = "replace") -> Any:
-        """Where a write to `path` goes. A link there is dropped ("replace"), copied ("keep") or left ("entry")."""
+    def for_writing(self, path: Any, link: _Link = _Link.DROP) -> Any:
+        """Where a write to `path` goes."""
         if not self._applies(path):
             return path
         self._thread.busy = True
@@ -50,8 +59,8 @@ class WriteGuard:
                 self._diverted.add(absolute)
                 absolute = mirrored(self._mirror, absolute)
             make_private(self._mirror, os.path.dirname(absolute))
-            if content != "entry" and os.path.islink(absolute):
-                self._unshare(absolute, keep=content == "keep")
+            if link is not _Link.LEAVE and os.path.islink(absolute):
+                self._unshare(absolute, keep=link is _Link.COPY)
             return absolute
         finally:
             self._thread.busy = False
@@ -60,9 +69,9 @@ class WriteGuard:
         for name in ("stat", "lstat", "listdir", "scandir", "access"):
             self._hook(os, name, self._read)
         for name in ("mkdir", "remove", "unlink"):
-            self._hook(os, name, functools.partial(self._write, "entry"))
+            self._hook(os, name, functools.partial(self._write, _Link.LEAVE))
         for name in ("chmod", "utime", "truncate"):
-            self._hook(os, name, functools.partial(self._write, "keep"))
+            self._hook(os, name, functools.partial(self._write, _Link.COPY))
         for name in ("rename", "replace"):
             self._hook(os, name, self._move)
         for name in ("symlink", "link"):
@@ -119,8 +128,8 @@ class WriteGuard:
             args = (self.for_reading(args[0]), *args[1:])
         return original(*args, **kwargs)
 
-    def _write(self, content: str, original: Any, path: Any, *args: Any, **kwargs: Any) -> Any:
-        return original(self.for_writing(path, content) if kwargs.get("dir_fd") is None else path, *args, **kwargs)
+    def _write(self, link: _Link, original: Any, path: Any, *args: Any, **kwargs: Any) -> Any:
+        return original(self.for_writing(path, link) if kwargs.get("dir_fd") is None else path, *args, **kwargs)
 
     def _enter(self, original: Any, path: Any) -> None:
         if self._applies(path) and not is_below(os.path.abspath(os.fsdecode(path)), self._scratch):
@@ -128,14 +137,14 @@ class WriteGuard:
         original(path)
 
     def _move(self, original: Any, src: Any, dst: Any, **kwargs: Any) -> Any:
-        return original(self.for_writing(src, "entry"), self.for_writing(dst, "entry"), **kwargs)
+        return original(self.for_writing(src, _Link.LEAVE), self.for_writing(dst, _Link.LEAVE), **kwargs)
 
     def _link(self, original: Any, src: Any, dst: Any, *args: Any, **kwargs: Any) -> Any:
-        return original(self.for_reading(src), self.for_writing(dst, "entry"), *args, **kwargs)
+        return original(self.for_reading(src), self.for_writing(dst, _Link.LEAVE), *args, **kwargs)
 
     def _remove_folder(self, original: Any, path: Any, *args: Any, **kwargs: Any) -> Any:
         if kwargs.get("dir_fd") is None:
-            path = self.for_writing(path, "entry")
+            path = self.for_writing(path, _Link.LEAVE)
             if os.path.islink(path) and os.path.isdir(unmirrored(self._mirror, os.fsdecode(path))):
                 path = self.for_writing(path)
         return original(path, *args, **kwargs)
@@ -143,13 +152,15 @@ class WriteGuard:
     def _open(self, original: Any, file: Any, *args: Any, **kwargs: Any) -> Any:
         mode = argument(args, kwargs, 0, "mode") or "r"
         if "w" in mode:
-            return original(self.for_writing(file), *args, **kwargs)
-        return original(
-            self.for_writing(file, "keep") if set(mode) & set("ax+") else self.for_reading(file), *args, **kwargs
-        )
+            file = self.for_writing(file)
+        elif set(mode) & set("ax+"):
+            file = self.for_writing(file, _Link.COPY)
+        else:
+            file = self.for_reading(file)
+        return original(file, *args, **kwargs)
 
     def _open_descriptor(self, original: Any, path: Any, flags: int, *args: Any, **kwargs: Any) -> Any:
         if kwargs.get("dir_fd") is None:
-            content = "replace" if flags & os.O_TRUNC else "keep"
-            path = self.for_writing(path, content) if flags & _WRITE_FLAGS else self.for_reading(path)
+            link = _Link.DROP if flags & os.O_TRUNC else _Link.COPY
+            path = self.for_writing(path, link) if flags & _WRITE_FLAGS else self.for_reading(path)
         return original(path, flags, *args, **kwargs)

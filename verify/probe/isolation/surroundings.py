@@ -1,4 +1,4 @@
-"""Makes any program run on one CPU, with the same random draws each time, and save only into the mirror."""
+"""Makes any program run eagerly on one CPU, save only into the mirror, and download nothing needless."""
 
 from __future__ import annotations
 
@@ -63,6 +63,7 @@ def run_declarative_code_eagerly() -> None:
 def guard_native_files(guard: WriteGuard) -> None:
     """Paddle's C++ opens these files itself, out of the guard's sight."""
 
+    # Each function is listed with the position of its path argument.
     def saving(position: int) -> Any:
         return lambda original, *args, **kwargs: original(*_with_path(args, position, guard.for_writing), **kwargs)
 

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, Container
 
 from ..frames import parse_stack
-from ..graph import ATTRIBUTES, Graph, Node, Value
+from ..graph import ATTRIBUTES, AUXILIARY_SLOTS, Graph, Node, Value
 from ..isolation.guard import WriteGuard
 from ..versions import core, dtype_name
+from .declared import DeclaredInput
+
+if TYPE_CHECKING:
+    from ..journal import Stack
 
 _BACKWARD_OR_UPDATE = 0x1 | 0x2 | 0x10  # operator roles: backward, optimize, learning-rate schedule
 _READERS = ("read", "create_py_reader", "create_double_buffer_reader", "create_custom_reader")
 _MARK = "unfluid_mark_"
-#: Outputs that hold no data, or scratch data, once the operator has run.
-_AUXILIARY = ("XShape", "Mask", "SavedMean", "SavedVariance", "ReserveSpace", "MeanOut", "VarianceOut", "StepScopes")
 _RESULTS = ("Out", "Output", "Y", "Loss", "Accuracy")
 
 
@@ -36,10 +38,12 @@ class BlockProgram:
                 self._block.append_op(type="assign", inputs={"X": [value]}, outputs={"Out": [copy]})
 
     def marks(self) -> dict[int, Any]:
+        """What to fetch for each marked value that this program computes."""
         names = [name for op in self._block.ops if op.type in ("assign", "sum") for name in op.output_arg_names]
         return {int(name[len(_MARK) :]): name for name in names if name.startswith(_MARK)}
 
     def initialises(self) -> set[str]:
+        """The variables that it writes from scratch: neither loaded, nor read before."""
         written: set[str] = set()
         others: set[str] = set()
         for op in self._block.ops:
@@ -54,8 +58,8 @@ class BlockProgram:
     def reader_outputs(self) -> list[str]:
         return [name for op in self._block.ops if op.type == "read" for name in op.output("Out")]
 
-    def inputs(self) -> list[tuple[str, str, list[int], int]]:
-        """Name, dtype, shape and LoD level of what must be fed, once readers are taken out."""
+    def inputs(self) -> list[DeclaredInput]:
+        """What must be fed, once readers are taken out."""
         written: set[str] = set()
         needed: dict[str, None] = {}
         for op in self._block.ops:
@@ -63,7 +67,7 @@ class BlockProgram:
             written.update(() if op.type in ("read", "feed") else op.output_arg_names)
         found = [self._block.var(name) for name in needed if self._block.has_var(name) and "@" not in name]
         return [
-            (var.name, dtype_name(var.dtype), list(var.shape), var.lod_level)
+            DeclaredInput(var.name, dtype_name(var.dtype), list(var.shape), var.lod_level)
             for var in found
             if not var.persistable and _is_dense(var) and (var.name not in written or var.is_data)
         ]
@@ -97,46 +101,13 @@ class BlockProgram:
             elif op.type in ("load", "load_combine") and "\0" not in op.attr("file_path"):
                 op._set_attr("file_path", guard.for_reading(op.attr("file_path")))
 
-    def graph(self, roots: list[Any], parameters: Any, inner_blocks: bool = False) -> tuple[Graph, dict[int, Any]]:
+    def graph(
+        self, roots: list[Any], parameters: Container[str], inner_blocks: bool = False
+    ) -> tuple[Graph, dict[int, Any]]:
         """The forward graph, and what to fetch for each of its values."""
-        graph = Graph()
-        current: dict[str, int] = {}
-        fetches: dict[str, int] = {}
-
-        def add(block: Any, name: str) -> int:
-            var = block._find_var_recursive(name)
-            dense = var is not None and _is_dense(var)
-            value = Value(dtype_name(var.dtype) if dense else "", var is not None and bool(var.stop_gradient))
-            value.parameter = name if name in parameters else None
-            current[name] = graph.add(value)
-            return current[name]
-
-        def add_operators(block: Any) -> None:
-            for op in block.ops:
-                if op.type in ("feed", "fetch") or (
-                    op.has_attr("op_role") and op.attr("op_role") & _BACKWARD_OR_UPDATE
-                ):
-                    continue
-                if inner_blocks and op.has_attr("sub_block"):
-                    add_operators(self.program.block(op._block_attr_id("sub_block")))
-                inputs = {
-                    slot: [current[name] if name in current else add(block, name) for name in op.input(slot)]
-                    for slot in op.input_names
-                }
-                slots = [slot for slot in op.output_names if slot not in _AUXILIARY]
-                outputs = {slot: [add(block, name) for name in op.output(slot)] for slot in slots}
-                stack = parse_stack(op.attr("op_callstack")) if op.has_attr("op_callstack") else []
-                attributes = {name: op.attr(name) for name in ATTRIBUTES if op.has_attr(name)}
-                graph.nodes.append(Node(op.type, stack, inputs, outputs, attributes))
-                if op.type != "conditional_block":  # the branch not taken leaves its outputs empty
-                    fetches.update((name, current[name]) for slot in slots for name in op.output(slot))
-
-        add_operators(self._block)
-        names = [getattr(root, "name", root) for root in roots]
-        graph.roots = [current[name] for name in names if name in current]
-        used = {value for node in graph.nodes for value in node.read}.union(graph.roots)
-        wanted = {index: name for name, index in fetches.items() if index in used and graph.values[index].dtype}
-        return graph, {index: name for index, name in wanted.items() if not graph.values[index].parameter}
+        builder = _GraphBuilder(parameters, inner_blocks)
+        builder.add_block(self._block)
+        return builder.finish([getattr(root, "name", root) for root in roots])
 
     def gradient_operators(self) -> list[dict[str, Any]]:
         """The gradient operators that fail on Paddle 1.5 and older, though every installable version runs them."""
@@ -148,8 +119,7 @@ class BlockProgram:
             integer = op.type == "expand_grad" and "int" in dtype_name(block._var_recursive(op.input("X")[0]).dtype)
             lacking = op.type == "scatter_grad" and not ("X@GRAD" in op.output_names and op.output("X@GRAD"))
             if integer or (lacking and op.input("Out@GRAD")[0].partition("@")[0] in into_constant):
-                stack = parse_stack(op.attr("op_callstack")) if op.has_attr("op_callstack") else []
-                found.append({"op": op.type, "stack": stack})
+                found.append({"op": op.type, "stack": _stack_of(op)})
         return found
 
     def results(self) -> list[Any]:
@@ -170,6 +140,62 @@ class BlockProgram:
         name = getattr(fetched, "name", fetched)
         var = self._block.vars.get(name) if isinstance(name, str) else None
         return var is None or var.persistable or "@GRAD" in name
+
+
+class _GraphBuilder:
+    def __init__(self, parameters: Container[str], inner_blocks: bool) -> None:
+        self._parameters = parameters
+        self._inner_blocks = inner_blocks
+        self._graph = Graph()
+        #: The value that each variable holds now, and the last one that can be fetched under its name.
+        self._current: dict[str, int] = {}
+        self._fetchable: dict[str, int] = {}
+
+    def add_block(self, block: Any) -> None:
+        for op in filter(_is_forward, block.ops):
+            if self._inner_blocks and op.has_attr("sub_block"):
+                self.add_block(block.program.block(op._block_attr_id("sub_block")))
+            self._add_operator(block, op)
+
+    def finish(self, roots: list[str]) -> tuple[Graph, dict[int, Any]]:
+        graph = self._graph
+        graph.roots = [self._current[name] for name in roots if name in self._current]
+        used = graph.used_values()
+        return graph, {
+            index: name
+            for name, index in self._fetchable.items()
+            if index in used and graph.values[index].dtype and not graph.values[index].parameter
+        }
+
+    def _add_operator(self, block: Any, op: Any) -> None:
+        inputs = {slot: [self._read(block, name) for name in op.input(slot)] for slot in op.input_names}
+        slots = [slot for slot in op.output_names if slot not in AUXILIARY_SLOTS]
+        outputs = {slot: [self._write(block, name) for name in op.output(slot)] for slot in slots}
+        attributes = {name: op.attr(name) for name in ATTRIBUTES if op.has_attr(name)}
+        self._graph.nodes.append(Node(op.type, _stack_of(op), inputs, outputs, attributes))
+        if op.type != "conditional_block":  # the branch not taken leaves its outputs empty
+            self._fetchable.update((name, self._current[name]) for slot in slots for name in op.output(slot))
+
+    def _read(self, block: Any, name: str) -> int:
+        return self._current[name] if name in self._current else self._write(block, name)
+
+    def _write(self, block: Any, name: str) -> int:
+        value = Value(parameter=name if name in self._parameters else None)
+        var = block._find_var_recursive(name)
+        if var is not None:
+            value.dtype = dtype_name(var.dtype) if _is_dense(var) else ""
+            value.stopped = bool(var.stop_gradient)
+        self._current[name] = self._graph.add(value)
+        return self._current[name]
+
+
+def _is_forward(op: Any) -> bool:
+    role = op.attr("op_role") if op.has_attr("op_role") else 0
+    return op.type not in ("feed", "fetch") and not role & _BACKWARD_OR_UPDATE
+
+
+def _stack_of(op: Any) -> Stack:
+    return parse_stack(op.attr("op_callstack")) if op.has_attr("op_callstack") else []
 
 
 def _is_dense(var: Any) -> bool:

@@ -1,4 +1,4 @@
-"""Observes static graphs: each backward pass as it is appended, and each run of an executor."""
+"""Observes each run of an executor: a training step, a prediction, or the run that initialises parameters."""
 
 from __future__ import annotations
 
@@ -10,225 +10,170 @@ import numpy as np
 
 from ..batches import Batches
 from ..frames import user_stack
-from ..graph import describe
 from ..isolation.guard import WriteGuard
 from ..parameters import Parameters
-from ..patching import Nesting, argument, find, wrap, wrap_everywhere
+from ..patching import Nesting, wrap
 from ..session import Session
-from ..versions import IS_FLUID, OPTIMIZER_BASES, base, core, in_dygraph, is_pir, paddle, read, second_moments
+from ..versions import IS_FLUID, base, core, read, second_moments, static
+from .backward import BackwardPass
 from .block_programs import BlockProgram
-from .pir_programs import PirProgram
+from .programs import Tracing, listed, lod_tensor, view
 
 if TYPE_CHECKING:
-    from ..journal import Array, Event, Stack
-
-    Program = BlockProgram | PirProgram
+    from ..journal import Array, Event
+    from .programs import Program
 
 
 @dataclass
-class BackwardPass:
-    number: int
+class _Call:
+    """The arguments of one call of `Executor.run`."""
+
+    executor: Any
     program: Program
-    startup: Any
-    stack: Stack
-    loss_mark: int
-    #: For each parameter that is trained, the mark of its gradient.
-    gradient_marks: dict[str, int]
-    #: The forward part in evaluation mode, and its loss.
-    evaluation: tuple[Program, Any] | None
-    #: The scope and feed of its latest run.
-    latest: tuple[Any, dict[str, Any]] | None = None
+    scope: Any
+    feed: dict[str, Any]
+    fetches: list[Any]
+    #: All of them as they were given, for those that are passed on untouched.
+    given: dict[str, Any]
 
 
-def view(program: Any) -> Program:
-    return PirProgram(program) if is_pir(program) else BlockProgram(program)
-
-
-def lod_tensor(array: Array, lod: Any) -> Any:
-    if not lod:
-        return array
-    tensor = (find(core, "LoDTensor") or core.DenseTensor)()
-    tensor.set(array, core.CPUPlace())
-    tensor.set_lod(lod)
-    return tensor
-
-
-class StaticObserver:
-    def __init__(self, session: Session, parameters: Parameters, batches: Batches, guard: WriteGuard) -> None:
+class ExecutorObserver:
+    def __init__(
+        self, session: Session, parameters: Parameters, batches: Batches, guard: WriteGuard, optimizers: list[Any]
+    ) -> None:
         self._session = session
         self._parameters = parameters
         self._batches = batches
         self._guard = guard
-        self._appending = Nesting()
+        self._optimizers = optimizers
         self._running = Nesting()
-        self._marks = 0
-        self._optimizers: list[Any] = []
         self._run_plainly = base.Executor.run
         self._run_signature = inspect.signature(base.Executor.run)
 
     def install(self) -> None:
         wrap(base.Executor, "run", self._run)
         wrap(base.Executor, "train_from_dataset", _refuse_dataset)
-        for optimizer in OPTIMIZER_BASES:
-            wrap(optimizer, "backward", self._optimizer_backward)
-            wrap(optimizer, "_create_optimization_pass", self._append_update)
-        wrap_everywhere(
-            (base.backward.append_backward, self._append_backward),
-            (find(paddle, "autograd.ir_backward.append_backward"), self._append_backward),
-            (base.backward.gradients, self._gradients),
-        )
-
-    def _append_update(self, original: Any, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
-        if in_dygraph():
-            return original(optimizer, *args, **kwargs)
-        self._optimizers.append(optimizer)
-        with self._session.phase("update"):
-            return original(optimizer, *args, **kwargs)
-
-    def _optimizer_backward(self, original: Any, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
-        return self._append_backward(lambda *args, **kwargs: original(optimizer, *args, **kwargs), *args, **kwargs)
-
-    def _append_backward(self, original: Any, *args: Any, **kwargs: Any) -> Any:
-        loss = argument(args, kwargs, 0, "loss")
-        if in_dygraph() or self._appending or not hasattr(loss, "block"):
-            return original(*args, **kwargs)
-        session, program = self._session, view(loss.block.program)
-        with self._appending, session.in_hook:
-            self._inspect(program, [loss])
-            evaluation = program.for_evaluation(loss) if session.plan.compare else None
-            with session.phase("backward"):
-                pairs = original(*args, **kwargs)
-            if session.plan.inspect:
-                session.journal.write("gradient operators", found=program.gradient_operators())
-            marks = {p.name: self._mark(program, gradient, p) for p, gradient in pairs if gradient is not None}
-            self._register(program, self._mark(program, loss), marks, evaluation)
-        return pairs
-
-    def _gradients(self, original: Any, *args: Any, **kwargs: Any) -> Any:
-        targets, inputs = _listed(argument(args, kwargs, 0, "targets")), _listed(argument(args, kwargs, 1, "inputs"))
-        if len(targets) == 1 and not self._appending and all(getattr(each, "persistable", False) for each in inputs):
-            # The gradients of parameters: a backward pass by another name.
-            results: list[Any] = []
-
-            def paired(loss: Any) -> Any:
-                results.append(original(*args, **kwargs))
-                return list(zip(inputs, _listed(results[0])))
-
-            self._append_backward(paired, targets[0])
-            return results[0]
-        if not self._appending:
-            self._inspect(view(targets[0].block.program), targets)
-        with self._appending, self._session.phase("backward"):
-            return original(*args, **kwargs)
-
-    def _inspect(self, program: Program, roots: list[Any]) -> None:
-        if self._session.plan.inspect:
-            graph, _ = program.graph(roots, self._parameters.by_label, inner_blocks=True)
-            self._session.journal.write("graph", mode="static", graph=graph.to_json())
-
-    def _register(self, program: Program, loss_mark: int, marks: dict[str, int], evaluation: Any) -> None:
-        startup = base.default_startup_program() if IS_FLUID else paddle.static.default_startup_program()
-        number = self._session.new_optimizer()
-        self._session.passes.append(BackwardPass(number, program, startup, user_stack(), loss_mark, marks, evaluation))
-
-    def _mark(self, program: Program, value: Any, dense_like: Any = None) -> int:
-        self._marks += 1
-        program.mark(value, self._marks, dense_like)
-        return self._marks
 
     def _run(self, original: Any, *args: Any, **kwargs: Any) -> Any:
-        call = self._run_signature.bind(*args, **kwargs).arguments
-        given = call.get("program")
-        if given is None:
-            given = base.default_main_program() if IS_FLUID else paddle.static.default_main_program()
-        # One CPU computes the same with or without the graph optimisations of a compiled program.
-        plain = getattr(given, "_program", None) if isinstance(given, base.CompiledProgram) else given
-        if self._running or not hasattr(plain, "global_block") or not self._session.journal.in_own_process:
+        given = dict(self._run_signature.bind(*args, **kwargs).arguments)
+        program = _plain_program(given.get("program"))
+        if self._running or not hasattr(program, "global_block") or not self._session.journal.in_own_process:
             return original(*args, **kwargs)
+        feed = given.get("feed") or {}
+        call = _Call(
+            executor=given.pop("self"),
+            program=view(program),
+            scope=given.get("scope") or base.global_scope(),
+            feed=dict(feed[0] if isinstance(feed, (list, tuple)) else feed),  # a list has a feed for each device
+            fetches=listed(given.get("fetch_list")),
+            given=given,
+        )
         with self._running, self._session.in_hook:
-            return self._observe(view(plain), dict(call))
+            results = self._observe(call)
+            return _as_numpy(results) if given.get("return_numpy", True) else results
 
-    def _observe(self, program: Program, call: dict[str, Any]) -> Any:
-        session = self._session
-        scope = call.get("scope") or base.global_scope()
-        fetches = _listed(call.get("fetch_list"))
-        feed = call.get("feed") or {}
-        feed = dict(feed[0] if isinstance(feed, (list, tuple)) else feed)
-        readers, marks = program.reader_outputs(), program.marks()
-        passes = [each for each in session.passes if {each.loss_mark, *each.gradient_marks.values()} & set(marks)]
-        predicts = not passes and bool(fetches) and bool(feed or readers)
-        observed = bool(passes) or (predicts and session.wants_prediction())
-        program.guard_files(self._guard)
-        if observed:
-            try:
-                program, feed = self._with_batch(program, feed, readers, call["self"], scope)
-            except core.EOFException:
-                # In 1.x an uncompiled program advances its step counters before it finds its reader empty.
-                if IS_FLUID and not isinstance(call.get("program"), base.CompiledProgram):
-                    self._run_plainly(call["self"], program.program, feed or None, scope=scope)
-                raise
-        before = self._values(program.uses(), scope) if passes else {}
-        roots = [program.loss_of(marks[each.loss_mark]) for each in passes if each.loss_mark in marks] or fetches
-        graph, traced = program.graph(roots, self._parameters.by_label) if observed and session.tracing else (None, {})
-        extra = [*(marks.values() if passes else ()), *traced.values()]
-
-        # The program cache would keep an executor that lacks the fetches added here.
-        options = {name: value for name, value in call.items() if name not in ("self", "use_program_cache")}
-        options.update(program=program.program, feed=feed or None, fetch_list=fetches + extra, return_numpy=False)
-        with session.phase("training step" if passes else "run"):
-            results = list(self._run_plainly(call["self"], **options))
-        own, added = results[: len(results) - len(extra)], results[len(results) - len(extra) :]
-
-        for index, tensor in zip(traced, added[len(added) - len(traced) :]):
-            array = read(tensor)
-            if graph is not None and array is not None:
-                describe(graph.values[index], array)
-        fields: Event = {"mode": "static", "stack": user_stack(), "graph": graph and graph.to_json()}
-        if observed and session.plan.compare:
-            fields["outputs"] = [None if program.is_state(f) else self._save(read(t)) for f, t in zip(fetches, own)]
+    def _observe(self, call: _Call) -> list[Any]:
+        call.program.guard_files(self._guard)
+        marks = call.program.marks()
+        passes = [each for each in self._session.passes if not each.marks.isdisjoint(marks)]
         if passes:
-            for each in passes:
-                each.latest = (scope, feed)
-            self._record_step(passes, dict(zip(marks, map(read, added))), before, scope, fields)
-        elif predicts:
-            if observed:
-                session.observe("output", **fields)
-            session.count_prediction()
-        elif not feed and not readers:
-            self._take_over_initial_values(program, scope)
-        return _as_numpy(own) if call.get("return_numpy", True) else own
+            return self._train(call, passes, marks)
+        takes_data = bool(call.feed or call.program.reader_outputs())
+        if takes_data and call.fetches:
+            return self._predict(call)
+        (results,) = self._execute(call, "run", call.fetches)
+        if not takes_data:
+            self._take_over_initial_values(call)
+        return results
 
-    def _with_batch(
-        self, program: Program, feed: dict[str, Any], readers: list[str], executor: Any, scope: Any
-    ) -> tuple[Program, dict[str, Any]]:
+    def _train(self, call: _Call, passes: list[BackwardPass], marks: dict[int, Any]) -> list[Any]:
+        self._exchange_batch(call)
+        before = self._values(call.program.uses(), call.scope)
+        losses = [call.program.loss_of(marks[each.loss_mark]) for each in passes if each.loss_mark in marks]
+        tracing = self._tracing(call, losses or call.fetches)
+        results, marked, traced = self._execute(
+            call, "training step", call.fetches, list(marks.values()), tracing.fetches if tracing else []
+        )
+        for each in passes:
+            each.latest = (call.scope, call.feed)
+        fields = self._fields(call, results, tracing.graph(traced) if tracing else None)
+        self._record_step(passes, dict(zip(marks, map(read, marked))), before, call.scope, fields)
+        return results
+
+    def _predict(self, call: _Call) -> list[Any]:
+        if self._session.wants_prediction():
+            self._exchange_batch(call)
+            tracing = self._tracing(call, call.fetches)
+            results, traced = self._execute(call, "run", call.fetches, tracing.fetches if tracing else [])
+            self._session.observe("output", **self._fields(call, results, tracing.graph(traced) if tracing else None))
+        else:
+            (results,) = self._execute(call, "run", call.fetches)
+        self._session.count_prediction()
+        return results
+
+    def _execute(self, call: _Call, phase: str, own: list[Any], *added: list[Any]) -> list[list[Any]]:
+        """Runs the program. Returns the results of its own fetches, then those of each list of added ones."""
+        # The program cache would keep an executor that lacks the added fetches.
+        options = {name: value for name, value in call.given.items() if name != "use_program_cache"}
+        fetches = [fetch for group in (own, *added) for fetch in group]
+        options.update(program=call.program.program, feed=call.feed or None, fetch_list=fetches, return_numpy=False)
+        with self._session.phase(phase):
+            results = list(self._run_plainly(call.executor, **options))
+        # Counted from the end, because a program can have fetch operators of its own.
+        groups = [[results.pop() for _ in group][::-1] for group in reversed(added)]
+        return [results, *reversed(groups)]
+
+    def _tracing(self, call: _Call, roots: list[Any]) -> Tracing | None:
+        return Tracing(call.program, roots, self._parameters.by_label) if self._session.tracing else None
+
+    def _fields(self, call: _Call, results: list[Any], graph: dict[str, Any] | None) -> Event:
+        fields: Event = {"mode": "static", "stack": user_stack(), "graph": graph}
+        if self._session.plan.compare:
+            fields["outputs"] = [
+                None if call.program.is_state(fetch) else self._save(read(result))
+                for fetch, result in zip(call.fetches, results)
+            ]
+        return fields
+
+    def _exchange_batch(self, call: _Call) -> None:
         """Turns what a reader would supply into a feed, which can be recorded, lent and replayed."""
         if not self._session.plan.compare:
-            return program, feed
-        if readers and isinstance(program, BlockProgram):
-            with self._session.phase("run"):
-                batch = self._run_plainly(
-                    executor, program.only_readers(), None, readers, scope=scope, return_numpy=False
-                )
-            program, feed = program.without_readers(), {**feed, **dict(zip(readers, batch))}
-        for name, value in feed.items():
+            return
+        readers = call.program.reader_outputs()
+        if readers and isinstance(call.program, BlockProgram):
+            batch = self._read_batch(call, call.program.only_readers(), readers)
+            call.program = call.program.without_readers()
+            call.feed.update(zip(readers, batch))
+        for name, value in call.feed.items():
             lod = value.lod() if hasattr(value, "lod") else None
-            array = np.array(value)
+            array = np.array(value)  # a copy, since the program may refill its arrays before the replay
             lent = self._batches.exchange(name, array, lod)
-            # A copy, since the program may refill its arrays before the replay.
-            feed[name] = lod_tensor(*lent) if lent else lod_tensor(array, lod) if array.ndim else value
-        return program, feed
+            if lent:
+                call.feed[name] = lod_tensor(lent.array, lent.lod)
+            elif array.ndim:
+                call.feed[name] = lod_tensor(array, lod)
 
-    def _take_over_initial_values(self, program: Program, scope: Any) -> None:
-        initialised = program.initialises()
+    def _read_batch(self, call: _Call, reading: Any, readers: list[str]) -> Any:
+        try:
+            with self._session.phase("run"):
+                return self._run_plainly(call.executor, reading, None, readers, scope=call.scope, return_numpy=False)
+        except core.EOFException:
+            # In 1.x an uncompiled program advances its step counters before it finds its reader empty.
+            if IS_FLUID and not isinstance(call.given.get("program"), base.CompiledProgram):
+                self._run_plainly(call.executor, call.program.program, call.feed or None, scope=call.scope)
+            raise
+
+    def _take_over_initial_values(self, call: _Call) -> None:
+        initialised = call.program.initialises()
         for label, parameter in self._parameters.by_label.items():
             if label in initialised:
-                self._parameters.initialised(parameter, _stored(scope, label))
+                self._parameters.initialised(parameter, _stored(call.scope, label))
 
     def _values(self, names: set[str], scope: Any) -> dict[str, str]:
         if not self._session.plan.compare:
             return {}
-        values = {label: read(_stored(scope, label)) for label in self._parameters.by_label if label in names}
-        return {label: self._session.journal.save(value, label) for label, value in values.items() if value is not None}
+        labels = [label for label in self._parameters.by_label if label in names]
+        return self._parameters.save({label: _stored(scope, label) for label in labels})
 
     def _save(self, array: Array | None) -> str | None:
         return None if array is None else self._session.journal.save(array)
@@ -270,8 +215,11 @@ def _refuse_dataset(original: Any, *args: Any, **kwargs: Any) -> None:
     raise RuntimeError("train_from_dataset runs a whole data set inside Paddle, where no step can be observed")
 
 
-def _listed(value: Any) -> list[Any]:
-    return [] if value is None else list(value) if isinstance(value, (list, tuple)) else [value]
+def _plain_program(given: Any) -> Any:
+    """One CPU computes the same with or without the graph optimisations of a compiled program."""
+    if given is None:
+        return static.default_main_program()
+    return getattr(given, "_program", None) if isinstance(given, base.CompiledProgram) else given
 
 
 def _stored(scope: Any, name: str) -> Any:

@@ -1,13 +1,14 @@
-"""Static programs in Paddle 3's default mode, where values have no names."""
+"""Static programs in Paddle 3's default mode, where values have no names. The methods are those of `BlockProgram`."""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Container
 
 from ..frames import parse_stack
 from ..graph import Graph, Node, Value
 from ..isolation.guard import WriteGuard
 from ..versions import dtype_name, paddle
+from .declared import DeclaredInput
 
 _MARK = "unfluid_mark"
 
@@ -38,15 +39,18 @@ class PirProgram:
     def reader_outputs(self) -> list[str]:
         return []
 
-    def inputs(self) -> list[tuple[str, str, list[int], int]]:
+    def inputs(self) -> list[DeclaredInput]:
         found = [op.result(0) for op in self._block.ops if op.name() == "pd_op.data"]
-        return [(value.name, dtype_name(value.dtype), list(value.shape), 0) for value in found if not value.persistable]
+        return [
+            DeclaredInput(value.name, dtype_name(value.dtype), list(value.shape))
+            for value in found
+            if not value.persistable
+        ]
 
     def without_readers(self) -> PirProgram:
         return self
 
     def for_evaluation(self, loss: Any) -> tuple[PirProgram, Any]:
-        """Call it before the backward pass is appended."""
         mapping = paddle.pir.IrMapping()
         clone = self.program.clone(mapping)
         vars(clone).pop("lr_scheduler", None)
@@ -56,8 +60,9 @@ class PirProgram:
     def guard_files(self, guard: WriteGuard) -> None:
         """Here Paddle saves and loads through functions, which are guarded where they are defined."""
 
-    def graph(self, roots: list[Any], parameters: Any, inner_blocks: bool = False) -> tuple[Graph, dict[int, Any]]:
-        """The forward graph, and what to fetch for each of its values."""
+    def graph(
+        self, roots: list[Any], parameters: Container[str], inner_blocks: bool = False
+    ) -> tuple[Graph, dict[int, Any]]:
         graph = Graph()
         indices: dict[Any, int] = {}
         results: dict[int, Any] = {}
@@ -65,33 +70,24 @@ class PirProgram:
         last = max((index for index, op in enumerate(self._block.ops) if _makes_any(op, roots)), default=-1)
         for op in self._block.ops[: last + 1]:
             inputs = [indices[value.id] for value in _operands(op) if value.id in indices]
-            outputs = []
-            for result in op.results():
-                if not result.initialized():
-                    continue
-                dense = result.is_dense_tensor_type()
-                value = Value(dtype_name(result.dtype) if dense else "", dense and bool(result.stop_gradient))
-                if op.name() == "builtin.parameter":
-                    value.parameter = op.attrs()["parameter_name"]
-                indices[result.id] = graph.add(value)
-                outputs.append(indices[result.id])
-                if dense and not result.persistable and op.name() != "pd_op.data":
-                    results[indices[result.id]] = result
+            written = [result for result in op.results() if result.initialized()]
+            indices.update((result.id, graph.add(_value_of(op, result))) for result in written)
+            results.update((indices[result.id], result) for result in written if _can_be_fetched(op, result))
             if op.name() not in ("builtin.parameter", "pd_op.data"):
+                outputs = [indices[result.id] for result in written]
                 stack = parse_stack(op.callstack) if op.has_attr("op_callstack") else []
                 graph.nodes.append(Node(op.name().partition(".")[2], stack, {"": inputs}, {"": outputs}))
         # An attribute that became an operator of its own belongs to the line that follows it.
         for node, following in reversed(list(zip(graph.nodes, graph.nodes[1:]))):
             node.stack = node.stack or following.stack
         graph.roots = [indices[root.id] for root in roots if root.id in indices]
-        used = {value for node in graph.nodes for value in node.read}.union(graph.roots)
+        used = graph.used_values()
         return graph, {index: result for index, result in results.items() if index in used}
 
     def gradient_operators(self) -> list[dict[str, Any]]:
         return []
 
     def results(self) -> list[Any]:
-        """The floating-point values that no operator reads."""
         last = [op for op in self._block.ops if op.num_operands() and all(each.use_empty() for each in op.results())]
         found = [each for op in last for each in op.results() if each.initialized() and each.is_dense_tensor_type()]
         return [each for each in found if not each.persistable and "float" in dtype_name(each.dtype)]
@@ -100,10 +96,20 @@ class PirProgram:
         return mark.get_defining_op().operand_source(0)
 
     def is_state(self, fetched: Any) -> bool:
-        """Whether a fetch is of a parameter, a gradient or other state, which is compared in its own right."""
         if not isinstance(fetched, paddle.pir.Value):
             return True
         return bool(fetched.persistable or fetched.get_defining_op().name().endswith("_grad"))
+
+
+def _value_of(op: Any, result: Any) -> Value:
+    parameter = op.attrs()["parameter_name"] if op.name() == "builtin.parameter" else None
+    if not result.is_dense_tensor_type():
+        return Value(parameter=parameter)
+    return Value(dtype_name(result.dtype), bool(result.stop_gradient), parameter)
+
+
+def _can_be_fetched(op: Any, result: Any) -> bool:
+    return bool(result.is_dense_tensor_type() and not result.persistable and op.name() != "pd_op.data")
 
 
 def _makes_any(op: Any, values: list[Any]) -> bool:

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import TYPE_CHECKING, Any
 
 from ..frames import called_by_user
-from ..graph import describe
 from ..parameters import Parameters
 from ..patching import argument, find, wrap, wrap_everywhere
 from ..session import Session
 from ..versions import base, core, paddle, read
-from .executors import view
+from .programs import Tracing, view
 
 if TYPE_CHECKING:
-    from .executors import Program
+    from .programs import Program
 
 
 class StaticReplay:
-    """Install it before the static observer, whose hook on executors it must not pass through."""
+    """Install it before the executor observer, whose hook it must not pass through."""
 
     def __init__(self, session: Session, parameters: Parameters) -> None:
         self._session = session
@@ -55,32 +55,28 @@ class StaticReplay:
     def _run_own_programs(self) -> None:
         """Its own evaluation lies beyond the last step. This shows whether that would use the trained weights."""
         ran = [each.latest for each in self._session.passes if each.latest is not None]
+        if not ran:
+            return
+        scope, _ = ran[-1]
         feed = {name: value for _, batch in ran for name, value in batch.items()}
-        for built in list(self._built) if ran else ():
-            program = view(built)
-            inputs = program.without_readers().inputs()
-            if program.marks() or not inputs or not all(name in feed for name, *_ in inputs):
+        for built in [view(each) for each in self._built]:
+            program = built.without_readers()
+            needed = {each.name for each in program.inputs()}
+            if built.marks() or not needed or not needed.issubset(feed):
                 continue
-            program = program.without_readers()
             results = program.results()
             if results and not program.uses().isdisjoint(self._parameters.by_label):
-                try:
-                    self._evaluate(
-                        program, results, ran[-1][0], feed, name="the evaluation program", stack=[], own=True
-                    )
-                except Exception:  # it was not made for this batch
-                    continue
+                with contextlib.suppress(Exception):  # it was not made for this batch
+                    self._evaluate(program, results, scope, feed, name="the evaluation program", stack=[], own=True)
 
     def _evaluate(self, program: Program, results: list[Any], scope: Any, feed: dict[str, Any], **fields: Any) -> None:
         session = self._session
-        graph, traced = program.graph(results, self._parameters.by_label) if session.tracing else (None, {})
-        feed = {name: feed[name] for name, *_ in program.inputs() if name in feed}
+        tracing = Tracing(program, results, self._parameters.by_label) if session.tracing else None
+        feed = {each.name: feed[each.name] for each in program.inputs() if each.name in feed}
         with base.framework._dygraph_guard(None), session.phase("evaluation"):
-            executor, fetches = base.Executor(core.CPUPlace()), [*results, *traced.values()]
+            executor, fetches = base.Executor(core.CPUPlace()), results + (tracing.fetches if tracing else [])
             fetched = self._run_plainly(executor, program.program, feed, fetches, scope=scope, return_numpy=False)
-        arrays = [read(tensor) for tensor in fetched]
-        for index, array in zip(traced, arrays[len(results) :]):
-            if graph is not None and array is not None:
-                describe(graph.values[index], array)
-        outputs = [session.journal.save(array) for array in arrays[: len(results)] if array is not None]
-        session.observe("evaluation", outputs=outputs, graph=graph and graph.to_json(), **fields)
+        fetched = list(fetched)
+        graph = tracing.graph(fetched[len(results) :]) if tracing else None
+        outputs = [session.journal.save(array) for array in map(read, fetched[: len(results)]) if array is not None]
+        session.observe("evaluation", outputs=outputs, graph=graph, **fields)

@@ -1,0 +1,68 @@
+"""After the last compared step, calls its layers again in evaluation mode."""
+
+from __future__ import annotations
+
+import contextlib
+from collections import deque
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ..session import Session
+from ..versions import base, core, in_dygraph
+from .tensors import arrays_of, tensors_in
+from .tracing import Tracer
+
+if TYPE_CHECKING:
+    from ..journal import Stack
+
+_MAX_CALLS = 33
+
+
+@dataclass
+class LayerCall:
+    layer: Any
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+    stack: Stack
+    #: Identifies the same call in another run.
+    sketch: list[float]
+
+
+class DygraphReplay:
+    def __init__(self, session: Session, tracer: Tracer) -> None:
+        self._session = session
+        self._tracer = tracer
+        self._since_update: deque[LayerCall] = deque(maxlen=_MAX_CALLS)
+        #: The calls that led to each optimizer's latest update.
+        self._by_optimizer: dict[int, list[LayerCall]] = {}
+
+    def remember(self, call: LayerCall) -> None:
+        self._since_update.append(call)
+
+    def end_step(self, optimizer: int) -> None:
+        self._by_optimizer[optimizer] = list(self._since_update)
+        self._since_update.clear()
+
+    def run(self) -> None:
+        calls = [call for calls in self._by_optimizer.values() for call in calls]
+        if not calls:
+            return
+        with contextlib.nullcontext() if in_dygraph() else base.dygraph.guard(core.CPUPlace()):
+            for call in calls:
+                call.layer.eval()
+            for call in calls:
+                self._evaluate(call)
+
+    def _evaluate(self, call: LayerCall) -> None:
+        session = self._session
+        fields = {"name": type(call.layer).__name__, "training_sketch": call.sketch, "stack": call.stack}
+        self._tracer.reset()
+        try:
+            with session.phase("evaluation"):
+                outputs = tensors_in(call.layer(*call.args, **call.kwargs))
+        except Exception as error:
+            session.observe("evaluation", outputs=[], error=session.describe(error), graph=None, **fields)
+            return
+        graph = self._tracer.snapshot(outputs) if session.tracing else None
+        saved = [session.journal.save(array) for array in arrays_of(outputs)]
+        session.observe("evaluation", outputs=saved, graph=graph, **fields)

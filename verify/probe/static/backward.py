@@ -1,0 +1,114 @@
+"""Observes each backward pass as it is appended, and marks its loss and gradients so that a run can fetch them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ..frames import user_stack
+from ..parameters import Parameters
+from ..patching import Nesting, argument, find, wrap, wrap_everywhere
+from ..session import Session
+from ..versions import OPTIMIZER_BASES, base, in_dygraph, paddle, static
+from .programs import listed, view
+
+if TYPE_CHECKING:
+    from ..journal import Stack
+    from .programs import Program
+
+
+@dataclass
+class BackwardPass:
+    number: int
+    program: Program
+    startup: Any
+    stack: Stack
+    loss_mark: int
+    #: For each parameter that is trained, the mark of its gradient.
+    gradient_marks: dict[str, int]
+    #: The forward part in evaluation mode, and its loss.
+    evaluation: tuple[Program, Any] | None
+    #: The scope and feed of its latest run.
+    latest: tuple[Any, dict[str, Any]] | None = None
+
+    @property
+    def marks(self) -> set[int]:
+        return {self.loss_mark, *self.gradient_marks.values()}
+
+
+class BackwardObserver:
+    def __init__(self, session: Session, parameters: Parameters) -> None:
+        self._session = session
+        self._parameters = parameters
+        self._appending = Nesting()
+        self._marks = 0
+        #: Those that have appended an update to a program.
+        self.optimizers: list[Any] = []
+
+    def install(self) -> None:
+        for optimizer in OPTIMIZER_BASES:
+            wrap(optimizer, "backward", self._optimizer_backward)
+            wrap(optimizer, "_create_optimization_pass", self._append_update)
+        wrap_everywhere(
+            (base.backward.append_backward, self._append_backward),
+            (find(paddle, "autograd.ir_backward.append_backward"), self._append_backward),
+            (base.backward.gradients, self._gradients),
+        )
+
+    def _append_update(self, original: Any, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
+        if in_dygraph():
+            return original(optimizer, *args, **kwargs)
+        self.optimizers.append(optimizer)
+        with self._session.phase("update"):
+            return original(optimizer, *args, **kwargs)
+
+    def _optimizer_backward(self, original: Any, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
+        return self._append_backward(lambda *args, **kwargs: original(optimizer, *args, **kwargs), *args, **kwargs)
+
+    def _append_backward(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+        loss = argument(args, kwargs, 0, "loss")
+        if in_dygraph() or self._appending or not hasattr(loss, "block"):
+            return original(*args, **kwargs)
+        session, program = self._session, view(loss.block.program)
+        with self._appending, session.in_hook:
+            self._inspect(program, [loss])
+            evaluation = program.for_evaluation(loss) if session.plan.compare else None
+            with session.phase("backward"):
+                pairs = original(*args, **kwargs)
+            if session.plan.inspect:
+                session.journal.write("gradient operators", found=program.gradient_operators())
+            marks = {p.name: self._mark(program, gradient, p) for p, gradient in pairs if gradient is not None}
+            self._register(program, self._mark(program, loss), marks, evaluation)
+        return pairs
+
+    def _gradients(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+        targets, inputs = listed(argument(args, kwargs, 0, "targets")), listed(argument(args, kwargs, 1, "inputs"))
+        if len(targets) == 1 and not self._appending and all(getattr(each, "persistable", False) for each in inputs):
+            # The gradients of parameters: a backward pass by another name.
+            results: list[Any] = []
+
+            def paired(loss: Any) -> Any:
+                results.append(original(*args, **kwargs))
+                return list(zip(inputs, listed(results[0])))
+
+            self._append_backward(paired, targets[0])
+            return results[0]
+        if not self._appending:
+            self._inspect(view(targets[0].block.program), targets)
+        with self._appending, self._session.phase("backward"):
+            return original(*args, **kwargs)
+
+    def _inspect(self, program: Program, roots: list[Any]) -> None:
+        if self._session.plan.inspect:
+            graph, _ = program.graph(roots, self._parameters.by_label, inner_blocks=True)
+            self._session.journal.write("graph", mode="static", graph=graph.to_json())
+
+    def _register(self, program: Program, loss_mark: int, marks: dict[str, int], evaluation: Any) -> None:
+        startup = static.default_startup_program()
+        number = self._session.new_optimizer()
+        self._session.passes.append(BackwardPass(number, program, startup, user_stack(), loss_mark, marks, evaluation))
+
+    def _mark(self, program: Program, value: Any, dense_like: Any = None) -> int:
+        self._marks += 1
+        program.mark(value, self._marks, dense_like)
+        return self._marks

@@ -1,0 +1,51 @@
+"""One view of both kinds of static program, and the values that go in and out of them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Container
+
+from ..graph import describe
+from ..patching import find
+from ..versions import core, is_pir, read
+from .block_programs import BlockProgram
+from .pir_programs import PirProgram
+
+if TYPE_CHECKING:
+    from ..journal import Array
+
+    Program = BlockProgram | PirProgram
+
+
+def view(program: Any) -> Program:
+    return PirProgram(program) if is_pir(program) else BlockProgram(program)
+
+
+def lod_tensor(array: Array, lod: Any) -> Any:
+    if not lod:
+        return array
+    tensor = (find(core, "LoDTensor") or core.DenseTensor)()
+    tensor.set(array, core.CPUPlace())
+    tensor.set_lod(lod)
+    return tensor
+
+
+def listed(value: Any) -> list[Any]:
+    """An argument that may be one value, several or None."""
+    if value is None:
+        return []
+    return list(value) if isinstance(value, (list, tuple)) else [value]
+
+
+class Tracing:
+    """The extra fetches that give every value of a program's forward graph its sketch."""
+
+    def __init__(self, program: Program, roots: list[Any], parameters: Container[str]) -> None:
+        self._graph, self._wanted = program.graph(roots, parameters)
+        self.fetches = list(self._wanted.values())
+
+    def graph(self, fetched: list[Any]) -> dict[str, Any]:
+        for index, tensor in zip(self._wanted, fetched):
+            array = read(tensor)
+            if array is not None:
+                describe(self._graph.values[index], array)
+        return self._graph.to_json()
