@@ -10,7 +10,7 @@ from ..verify.options import VerifyOptions
 from ..verify.verdict import Outcome, Verdict
 
 if TYPE_CHECKING:
-    from ..verify.running.trials import Laboratory
+    from ..verify.running.laboratory import Laboratory
 
 Progress = Callable[[str], None]
 
@@ -63,7 +63,7 @@ def _run(
     verification: Callable[["Laboratory"], Verdict],
 ) -> Verdict:
     # Imported late, like the verifications: commands that verify nothing should not load numpy.
-    from ..verify.running.trials import Laboratory
+    from ..verify.running.laboratory import Laboratory
     from ..verify.runtimes import quiet
 
     try:

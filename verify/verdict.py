@@ -6,6 +6,9 @@ from enum import Enum
 from pathlib import Path
 from typing import Any, Literal
 
+Mode = Literal["static", "dygraph"]
+Action = Literal["stop", "free", "stop-output"]
+
 
 class Outcome(Enum):
     PASSED = "passed"
@@ -40,13 +43,13 @@ class Suspect:
     argument: str
     item: int | None
     #: "stop" the argument, "free" it, or "stop-output" of the consuming call.
-    action: Literal["stop", "free", "stop-output"]
+    action: Action
     #: The consuming call. On Python 3.7 this can be any line of a call that spans several.
     place: Place | None
     #: The call that made the argument.
     origin: Place | None = None
     dtype: str = ""
-    mode: Literal["static", "dygraph"] = "static"
+    mode: Mode = "static"
     stopped_on_purpose: bool = False
     parameter_fed: bool = False
     #: Whether the tensor has other uses that its flag would affect, so that only a copy may be changed.
@@ -64,6 +67,11 @@ class Failure:
     advice: str = ""
     suspects: tuple[Suspect, ...] = ()
 
+    @property
+    def summary(self) -> str:
+        where = f" at {self.place}" if self.place else ""
+        return f"{self.op or 'the program'} fails{where}: {self.error}"
+
 
 @dataclass(frozen=True)
 class Run:
@@ -75,12 +83,16 @@ class Run:
     paddle: str
     outcome: Outcome
     summary: str
-    mode: Literal["static", "dygraph"] | None = None
+    mode: Mode | None = None
     losses: tuple[float, ...] = ()
     with_gradient: tuple[str, ...] = ()
     without_gradient: tuple[str, ...] = ()
     synthetic_data: bool = False
     failure: Failure | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.outcome is Outcome.PASSED
 
 
 Quantity = Literal["loss", "gradient", "update", "evaluation", "output"]
@@ -94,7 +106,7 @@ class Measurement:
     step: int
     name: str
     new_name: str
-    #: The largest difference, relative to the value's scale; infinite where one side lacks the value.
+    #: The root mean square of the difference over that of the value; infinite where one side lacks the value.
     error: float
     tolerance: float
     remark: str = ""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..errors import CannotVerify
 from ..probe.graph import Graph, Node
 from ..verdict import KnownReason
-from .divergence import Trace
+from .traces import Trace
 
 
 @dataclass(frozen=True)
@@ -21,17 +21,22 @@ class _Oddity:
 
 def _repeats_an_index(node: Node, graph: Graph) -> bool:
     spread = graph.values[node.inputs["Index"][0]].spread
-    return bool(node.attributes.get("overwrite", True) and spread and spread[2])
+    if spread is None:
+        return False
+    _, _, repeats = spread
+    return bool(repeats and node.attributes.get("overwrite", True))
 
 
 def _ignores_a_label(node: Node, graph: Graph) -> bool:
     spread = graph.values[node.inputs["Label"][0]].spread
-    return bool(spread and spread[0] <= node.attributes.get("ignore_index", -100) <= spread[1])
+    if spread is None:
+        return False
+    least, greatest, _ = spread
+    return bool(least <= node.attributes.get("ignore_index", -100) <= greatest)
 
 
 def _keeps_all_axes(node: Node, graph: Graph) -> bool:
-    sketch = graph.values[node.written[0]].sketch
-    return bool(node.attributes.get("keep_dim") and sketch and sketch[0] == 1)
+    return bool(node.attributes.get("keep_dim") and graph.values[node.written[0]].size == 1)
 
 
 _ODDITIES = (
@@ -66,7 +71,7 @@ def check_accepted(names: Collection[str]) -> None:
             raise CannotVerify(f"--accept {name}: the known reasons are {', '.join(NAMES)}")
 
 
-def known_reasons(original: Trace, differing: Collection[str], accepted: Collection[str]) -> list[KnownReason]:
+def known_reasons(original: Trace, differing: Collection[str], accepted: Collection[str]) -> tuple[KnownReason, ...]:
     """The oddities that together account for every differing gradient; none if one is left unexplained."""
     graph, flow = original.graph, original.flow
     reasons: dict[str, KnownReason] = {}
@@ -83,4 +88,4 @@ def known_reasons(original: Trace, differing: Collection[str], accepted: Collect
                 reasons.setdefault(
                     oddity.name, KnownReason(oddity.name, node.op, oddity.explanation, place, oddity.name in accepted)
                 )
-    return list(reasons.values()) if explained.issuperset(differing) else []
+    return tuple(reasons.values()) if explained.issuperset(differing) else ()

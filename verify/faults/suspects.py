@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
 
 from packaging.version import Version
 
@@ -10,18 +9,17 @@ from ..probe.graph import Graph, Node
 from ..running.flows import INDEX_SLOTS, LABEL_SLOTS, NO_GRADIENT, Flow, takes_gradient
 from ..running.trials import Trial
 from ..runtimes.releases import parse_version
-from ..verdict import Suspect
-
-Action = Literal["stop", "free", "stop-output"]
+from ..verdict import Action, Mode, Suspect
 
 
 @dataclass(frozen=True)
 class _Needs:
     """An operator whose gradient fails, or is silently wrong, when one of these inputs is stopped."""
 
+    #: The fluid argument that fills each input slot.
     arguments: dict[str, str]
     rule: str = "stopped-input"
-    modes: tuple[str, ...] = ("static", "dygraph")
+    modes: tuple[Mode, ...] = ("static", "dygraph")
     only_before_1_8: bool = False
 
 
@@ -61,14 +59,15 @@ _BORN_STOPPED = NO_GRADIENT - {"detach"}
 def find_suspects(trial: Trial, paddle: str) -> list[Suspect]:
     """The faults, on that Paddle, in the graph of the trial's last backward pass. Static programs: in every pass."""
     events = trial.recording.all("graph")
+    static = [event for event in events if event["mode"] == "static"]
     found: list[Suspect] = []
-    for event in [event for event in events if event["mode"] == "static"] or events[-1:]:
+    for event in static or events[-1:]:
         found += _Inspection(trial, Graph.from_json(event["graph"]), event["mode"], parse_version(paddle)).suspects()
     return list(dict.fromkeys(found))
 
 
 class _Inspection:
-    def __init__(self, trial: Trial, graph: Graph, mode: Literal["static", "dygraph"], paddle: Version) -> None:
+    def __init__(self, trial: Trial, graph: Graph, mode: Mode, paddle: Version) -> None:
         self._trial, self._mode, self._paddle = trial, mode, paddle
         self._values = graph.values
         self._flow = Flow(graph)
@@ -90,6 +89,7 @@ class _Inspection:
                     yield self._suspect(rule, node, slot, slots[node.op, slot], values[0], "stop")
 
     def _waits_in_vain(self, value: int) -> bool:
+        """Whether the operator that made a value will ask for a gradient of it that none computes."""
         maker = self._flow.maker.get(value)
         if maker is None or self._values[value].stopped or value in self._flow.given_gradient:
             return False
@@ -161,7 +161,7 @@ class _Inspection:
         self, rule: str, node: Node, slot: str, argument: str, value: int, action: Action, item: int = 0
     ) -> Suspect:
         maker, fed = self._flow.maker.get(value), value in self._flow.parameter_fed
-        others = self._flow.uses[value] if action == "free" else [(use, "") for use in self._differentiable_uses(value)]
+        users = [use for use, _ in self._flow.uses[value]] if action == "free" else self._differentiable_uses(value)
         return Suspect(
             rule=rule,
             op=node.op,
@@ -175,5 +175,5 @@ class _Inspection:
             mode=self._mode,
             stopped_on_purpose=self._values[value].stopped and fed and not (maker and maker.op in _BORN_STOPPED),
             parameter_fed=fed,
-            used_differentiably=any(use is not node for use, _ in others),
+            used_differentiably=any(use is not node for use in users),
         )

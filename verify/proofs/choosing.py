@@ -1,24 +1,32 @@
 """Which runtime a program is verified on."""
 
 import re
+from collections.abc import Iterable, Iterator
 
 from ...sources.pins import PinFinder
 from ..errors import CannotVerify
+from ..faults.suspects import find_suspects
 from ..options import VerifyOptions
 from ..running.code import Code
-from ..runtimes import Progress, Runtime, ensure_runtime, own_runtime
-from ..runtimes.releases import REFERENCE, TARGETS, has_fluid, nearest_release, parse_version
+from ..running.laboratory import Laboratory
+from ..running.trials import Trial
+from ..runtimes import Runtime, ensure_runtime, own_runtime
+from ..runtimes.releases import BEFORE_1_8, BETA, REFERENCE, TARGETS, has_fluid, nearest_release, parse_version
+from ..verdict import Run
 
 _FLUID = re.compile(
     r"^[^#\n'\"]*?\b(?:paddle\.fluid\b|from\s+paddle\s+import\s+(?:\([^)]*|[^#\n]*)\bfluid\b)", re.MULTILINE
 )
+#: Names of 2.0, which beside fluid need the beta.
 _BETA_NAMES = re.compile(
     r"^[^#\n]*\b(?:paddle\.(?:disable_static|to_tensor|nn\.[A-Z]\w+)|nn\.(?:BatchNorm|Conv)[123]d)\b", re.MULTILINE
 )
+#: Spellings that only the beta has: 2.0 itself ends them in a capital D.
+_BETA_LAYERS = re.compile(r"^[^#\n]*\bnn\.(?:BatchNorm|Conv)[123]d\(", re.MULTILINE)
 
 
 def uses_fluid(code: Code) -> bool:
-    return any(_FLUID.search(text) for text in code.texts()) or _uses_beta_layers(code)
+    return code.mentions(_FLUID) or code.mentions(_BETA_LAYERS)
 
 
 def stated_version(code: Code, options: VerifyOptions) -> str | None:
@@ -32,15 +40,15 @@ def stated_version(code: Code, options: VerifyOptions) -> str | None:
 def fluid_version(code: Code, options: VerifyOptions, default: str = REFERENCE) -> str:
     stated = stated_version(code, options)
     if stated is None:
-        return "2.0.0b0" if any(_BETA_NAMES.search(text) for text in code.texts()) else default
+        return BETA if code.mentions(_BETA_NAMES) else default
     # 2.0 to 2.4 still had fluid, and of the runtimes only the beta has both their names.
-    return "2.0.0b0" if has_fluid(stated) and not has_fluid(nearest_release(stated).version) else stated
+    return BETA if has_fluid(stated) and not has_fluid(nearest_release(stated).version) else stated
 
 
 def original_version(code: Code, options: VerifyOptions) -> str:
     """For the original of a comparison, which may also be Paddle 2 code on its way to 3."""
     version = fluid_version(code, options)
-    return TARGETS["2.6"] if version == "2.0.0b0" and not options.paddle and not uses_fluid(code) else version
+    return TARGETS["2.6"] if version == BETA and not options.paddle and not uses_fluid(code) else version
 
 
 def target_version(options: VerifyOptions) -> str:
@@ -49,15 +57,18 @@ def target_version(options: VerifyOptions) -> str:
     return TARGETS[options.target]
 
 
-def managed_runtime(version: str, options: VerifyOptions, progress: Progress) -> Runtime:
+def managed_runtime(lab: Laboratory, version: str) -> Runtime:
+    options = lab.options
     return ensure_runtime(
-        version, with_packages=options.with_packages, requirements=options.requirements, progress=progress
+        version, with_packages=options.with_packages, requirements=options.requirements, progress=lab.progress
     )
 
 
-def sole_runtime(version: str, options: VerifyOptions, progress: Progress) -> Runtime:
+def sole_runtime(lab: Laboratory, version: str) -> Runtime:
+    """Where all code runs on one Paddle: the user's own environment if one is given, else the runtime of `version`."""
+    options = lab.options
     if options.python is None:
-        return managed_runtime(version, options, progress)
+        return managed_runtime(lab, version)
     if options.with_packages or options.requirements:
         raise CannotVerify(
             "unfluid installs nothing into your own environment; drop --python, or --with and --requirements"
@@ -65,11 +76,26 @@ def sole_runtime(version: str, options: VerifyOptions, progress: Progress) -> Ru
     return own_runtime(options.python)
 
 
+def older_runtimes(lab: Laboratory, trials: Iterable[Trial], warnings: list[str]) -> Iterator[Runtime]:
+    """The runtimes before 1.8, if a graph has a fault that only they would show. One that is lacking adds a warning."""
+    suspects = [
+        each for trial in trials for each in set(find_suspects(trial, "1.6")) - set(find_suspects(trial, REFERENCE))
+    ]
+    if not suspects:
+        return
+    try:
+        for version in BEFORE_1_8:
+            yield managed_runtime(lab, version)
+    except CannotVerify as error:
+        warnings.append(f"{suspects[0].place}: {suspects[0].op} may fail before Paddle 1.8, but {error}")
+
+
+def is_too_old(run: Run) -> bool:
+    """Whether the code failed for something other than a fault that a rule repairs."""
+    return not run.passed and (run.failure is None or run.failure.rule is None)
+
+
 def substitution_note(stated: str | None, runtime: Runtime) -> list[str]:
     if stated is None or runtime.version.startswith(parse_version(stated).base_version):
         return []
     return [f"Paddle {stated} was asked for, but the code ran on {runtime.version}."]
-
-
-def _uses_beta_layers(code: Code) -> bool:
-    return any(re.search(r"^[^#\n]*\bnn\.(?:BatchNorm|Conv)[123]d\(", text, re.MULTILINE) for text in code.texts())

@@ -8,7 +8,8 @@ from pathlib import Path
 from ..comparing.known import check_accepted
 from ..running.code import Code
 from ..running.entries import entry_of, parse_entry
-from ..running.trials import Laboratory, Side
+from ..running.laboratory import Laboratory
+from ..running.trials import Side
 from ..runtimes import own_runtime
 from ..runtimes.releases import has_fluid
 from ..verdict import Verdict
@@ -50,26 +51,26 @@ def of_migration(lab: Laboratory, changes: Mapping[Path, bytes]) -> Verdict:
 
 
 def _alone(lab: Laboratory, code: Code) -> Verdict:
-    code.runnable_files()  # a file that cannot run is reported before any runtime is installed for it
+    code.check_entry()
     if not uses_fluid(code):
-        side = Side("script", code, sole_runtime(target_version(lab.options), lab.options, lab.progress))
+        side = Side("script", code, sole_runtime(lab, target_version(lab.options)))
         verdict = verify_backward(lab, side, None)
         failure = verdict.runs[0].failure
         # An import that its name does not reveal may still lead to fluid.
         if lab.options.python or not (failure and _NO_FLUID.search(failure.error)):
             return verdict
-    side = Side("script", code, sole_runtime(fluid_version(code, lab.options), lab.options, lab.progress))
+    side = Side("script", code, sole_runtime(lab, fluid_version(code, lab.options)))
     return verify_backward(lab, side, stated_version(code, lab.options))
 
 
 def _compare(lab: Laboratory, before: Code, after: Code) -> Verdict:
     options = lab.options
     check_accepted(options.accept)
-    before.runnable_files()
-    after.runnable_files()
+    before.check_entry()
+    after.check_entry()
     own = own_runtime(options.python) if options.python else None
     old, new = (own, None) if own and has_fluid(own.version) else (None, own)
-    old = old or managed_runtime(original_version(before, options), options, lab.progress)
-    new = new or managed_runtime(target_version(options), options, lab.progress)
+    old = old or managed_runtime(lab, original_version(before, options))
+    new = new or managed_runtime(lab, target_version(options))
     verdict = compare_programs(lab, Side("original", before, old), Side("new", after, new))
     return replace(verdict, notes=(*substitution_note(stated_version(before, options), old), *verdict.notes))

@@ -1,7 +1,6 @@
 """One version of the user's code: its files as they will run, and the places in them that a person knows."""
 
 import ast
-import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -14,14 +13,12 @@ from ...sources.source import Source, read_source, source_from_bytes
 from ...sources.syntax import parse
 from ..verdict import Place
 from .entries import Entry
+from .imports import imported_files, real
 
 _SUPPORT_MODULE = re.compile(r'(#.*\n)*"""Static-graph support for Paddle 3')
-_IMPORT = re.compile(r"^\s*(?:from\s+([\w.]+)\s+import\s+(\([^)]*\)|.+)|import\s+(.+))", re.MULTILINE)
 _MAX_FOLLOWED_IMPORTS = 200
-
-
-def real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
+#: Statements for which Python may report no line as run.
+_NEVER_TRACED = (ast.Global, ast.Nonlocal, ast.Pass, ast.Try)
 
 
 class Code:
@@ -41,20 +38,28 @@ class Code:
             self._sources[path] = read_source(shown) if changed is None else source_from_bytes(shown, changed)
         return self._sources[path]
 
+    def check_entry(self) -> None:
+        """Raises if the entry cannot be read or parsed, so that no runtime need be installed to learn it."""
+        parse(self.source(self.script).text, self.entry.path)
+
     def runnable_files(self) -> dict[Path, bytes]:
         """What must replace the files on disk. A notebook becomes a script under its own name."""
-        parse(self.source(self.script).text, self.entry.path)
+        self.check_entry()
         return {path: self.source(path).as_script() for path in {self.script, *self.changes}}
 
-    def texts(self) -> list[str]:
+    def project_sources(self) -> dict[Path, Source]:
         """The entry and the modules of the project that it imports, as far as their names show."""
-        found, texts = [self.script], []
-        for path in found:
+        roots = [self.script.parent, self.script.parent.parent, Path.cwd()]
+        found, sources = [self.script], {}
+        for path in found:  # which grows meanwhile
             with suppress(SourceError):
-                texts.append(self.source(path).text)
-                imported = _imported_files(texts[-1], path, [self.script.parent, self.script.parent.parent, Path.cwd()])
+                sources[path] = self.source(path)
+                imported = imported_files(sources[path].text, path, roots)
                 found += [file for file in imported if file not in found and len(found) < _MAX_FOLLOWED_IMPORTS]
-        return texts
+        return sources
+
+    def mentions(self, pattern: re.Pattern[str]) -> bool:
+        return any(pattern.search(source.text) for source in self.project_sources().values())
 
     def place(self, path: Path, line: int) -> Place:
         try:
@@ -87,12 +92,8 @@ class Code:
             return list(self.changes)
         if self._base.script.parent == self.script.parent:
             return [self.script]
-        imported = [path for path in self._project_files() if path.is_relative_to(self.script.parent)]
+        imported = [path for path in self.project_sources() if path.is_relative_to(self.script.parent)]
         return [path for path in imported if self._lines_before(path) != self.source(path).lines]
-
-    def _project_files(self) -> list[Path]:
-        self.texts()
-        return list(self._sources)
 
     def _lines_before(self, path: Path) -> list[str]:
         if self._base is None:
@@ -114,6 +115,7 @@ class Code:
         return any(line in span for span in self._helpers[path])
 
     def _helper_spans(self, path: Path) -> list[range]:
+        """The whole of the support module; elsewhere, the private definitions that the base does not have."""
         source = self.source(path)
         if _SUPPORT_MODULE.match(source.text):
             return [range(len(source.lines) + 1)]
@@ -128,25 +130,10 @@ class Code:
 def _statement_spans(tree: ast.Module) -> Iterable[range]:
     """The lines of each statement that does something, without the statements nested in it."""
     for node in ast.walk(tree):
-        if not isinstance(node, (ast.stmt, ast.ExceptHandler)) or isinstance(
-            node, (ast.Global, ast.Nonlocal, ast.Pass, ast.Try)
-        ):
+        if not isinstance(node, (ast.stmt, ast.ExceptHandler)) or isinstance(node, _NEVER_TRACED):
             continue
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
             continue
         start = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
         body = getattr(node, "body", None)
         yield range(start, max(body[0].lineno, start + 1) if body else (node.end_lineno or start) + 1)
-
-
-def _imported_files(text: str, importer: Path, roots: list[Path]) -> list[Path]:
-    files = []
-    for package, members, modules in _IMPORT.findall(text):
-        names = [item.split()[0] for item in (members or modules).strip("()").split(",") if item.strip()]
-        dotted = [package, *(f"{package}.{name}" for name in names)] if package else names
-        level = len(package) - len(package.lstrip("."))
-        for root in importer.parents[level - 1 : level] if level else roots:
-            for name in dotted:
-                base = os.path.join(root, *filter(None, name.split(".")))
-                files += [real(Path(file)) for file in (f"{base}.py", f"{base}/__init__.py") if os.path.isfile(file)]
-    return files

@@ -57,14 +57,17 @@ class Flow:
         """The values that a gradient arrives at, whether or not they are stopped."""
         given = set(self.graph.roots)
         for node in reversed(self.graph.nodes):
-            if any(value in given and not self.graph.values[value].stopped for value in node.written):
+            if self._passes_on(node, given):
                 given.update(
                     value for slot, values in node.inputs.items() if takes_gradient(node, slot) for value in values
                 )
         return given
 
     def is_differentiated(self, node: Node) -> bool:
-        return any(value in self.given_gradient and not self.graph.values[value].stopped for value in node.written)
+        return self._passes_on(node, self.given_gradient)
+
+    def _passes_on(self, node: Node, given: set[int]) -> bool:
+        return any(value in given and not self.graph.values[value].stopped for value in node.written)
 
     def upstream(self, values: Iterable[int]) -> set[int]:
         found = set(values)

@@ -38,7 +38,8 @@ def _copy_small_files(root: str, tops: list[str]) -> None:
     entries = copied = 0
     while waiting and entries < MAX_ENTRIES:
         folder = waiting.popleft()
-        if folder in seen or is_below(root, unmirrored(root, folder)) and folder not in tops:
+        holds_the_mirror = is_below(root, unmirrored(root, folder))
+        if folder in seen or (holds_the_mirror and folder not in tops):
             continue
         seen.add(folder)
         make_private(root, folder)
@@ -49,18 +50,21 @@ def _copy_small_files(root: str, tops: list[str]) -> None:
             link = os.path.join(folder, name)
             real = Path(unmirrored(root, link))
             with suppress(OSError):
-                if real.is_dir():
-                    if not real.is_symlink() and not belongs_to_a_tool(real) and _is_small(real):
-                        waiting.append(link)
-                elif os.path.islink(link) and real.is_file() and os.access(real, os.R_OK):
-                    size = real.stat().st_size
-                    if size <= MAX_COPIED_FILE and copied + size <= MAX_COPIED_BYTES:
-                        copied += size
-                        _copy(real, link)
+                if _is_small_folder(real):
+                    waiting.append(link)
+                elif os.path.islink(link) and _is_small_file(real, min(MAX_COPIED_FILE, MAX_COPIED_BYTES - copied)):
+                    copied += real.stat().st_size
+                    _copy(real, link)
 
 
-def _is_small(folder: Path) -> bool:
-    with os.scandir(folder) as entries:
+def _is_small_file(path: Path, limit: int) -> bool:
+    return path.is_file() and os.access(path, os.R_OK) and path.stat().st_size <= limit
+
+
+def _is_small_folder(path: Path) -> bool:
+    if not path.is_dir() or path.is_symlink() or belongs_to_a_tool(path):
+        return False
+    with os.scandir(path) as entries:
         return all(count < MAX_ENTRIES // 3 for count, _ in enumerate(entries))
 
 

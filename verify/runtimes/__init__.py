@@ -2,15 +2,14 @@
 
 from .environments import (
     CACHE_VARIABLE,
-    Progress,
     Runtime,
     ensure_runtime,
     installed_runtimes,
     own_runtime,
-    quiet,
     remove_runtime,
     runtimes_folder,
 )
+from .installing import Progress, quiet
 
 __all__ = [
     "CACHE_VARIABLE",

@@ -43,6 +43,10 @@ def paddle_version_of(python: Path) -> str:
     return version
 
 
+def python_in(home: Path) -> Path:
+    return home / "Scripts" / "python.exe" if os.name == "nt" else home / "bin" / "python"
+
+
 def clean_environment() -> dict[str, str]:
     """This process's environment without what would point another interpreter at this one's files."""
     return {name: value for name, value in os.environ.items() if name not in ("PYTHONHOME", "VIRTUAL_ENV")}

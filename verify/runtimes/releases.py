@@ -6,8 +6,14 @@ from packaging.version import InvalidVersion, Version
 
 from ..errors import CannotVerify
 
+#: The fluid that migrations are measured against.
 REFERENCE = "1.8.5"
+#: The releases with the faults that 1.8 mended, oldest first.
+BEFORE_1_8 = ("1.6.1", "1.7.1")
+#: The only release with both fluid's names and those of 2.0.
+BETA = "2.0.0b0"
 TARGETS = {"2.6": "2.6.2", "3": "3.3.1"}
+PADDLE_PACKAGES = ("paddlepaddle", "paddlepaddle-gpu", "paddlepaddle-tiny")
 
 _FLUID_PINS = ("protobuf<3.21", "numpy<1.20", "setuptools")
 # Paddle 1.x imports OpenCV, whose default build needs X11 and OpenGL libraries.
@@ -18,7 +24,9 @@ _MODERN_PYTHONS = ("3.11", "3.12", "3.10", "3.9")
 @dataclass(frozen=True)
 class Release:
     version: str
+    #: The requirement that installs it.
     paddle: str
+    #: In order of preference.
     pythons: tuple[str, ...]
     pins: tuple[str, ...]
 

@@ -1,0 +1,71 @@
+"""Looks for the cause of a mismatch, by running both programs again with every value traced."""
+
+from dataclasses import dataclass, replace
+
+from ..probe.graph import Graph
+from ..probe.journal import OBSERVATIONS
+from ..running.laboratory import Laboratory
+from ..running.trials import Pair, Trial
+from ..runtimes.releases import has_fluid
+from ..verdict import Divergence, KnownReason
+from .divergence import cut_gradient, forward_divergence
+from .known import known_reasons
+from .mismatches import describe_mismatch
+from .observations import Located
+from .traces import Trace
+
+
+@dataclass(frozen=True)
+class Cause:
+    #: None if the known reasons account for all that differs.
+    divergence: Divergence | None
+    known_reasons: tuple[KnownReason, ...] = ()
+
+
+def find_cause(lab: Laboratory, trials: Pair, wrong: list[Located]) -> Cause:
+    first = wrong[0]
+    if first.quantity != "gradient":
+        return Cause(_locate(lab, trials, first))
+    mismatch = describe_mismatch(first, trials)
+    traces = _trace(lab, trials, first)
+    if traces is None:
+        return Cause(mismatch)
+    if cut := cut_gradient(*traces):
+        return Cause(replace(cut, description=f"{mismatch.description}; {cut.description}"))
+    leaves_fluid = has_fluid(trials.original.paddle) and not has_fluid(trials.new.paddle)
+    differing = {each.name for each in wrong if each.quantity == "gradient"}
+    reasons = known_reasons(traces[0], differing, lab.options.accept) if leaves_fluid else ()
+    if not reasons:
+        return Cause(mismatch)
+    rest = [each for each in wrong if each.is_forward] or _unexplained_updates(trials.original, wrong, differing)
+    return Cause(_locate(lab, trials, rest[0]) if rest else None, reasons)
+
+
+def _locate(lab: Laboratory, trials: Pair, mismatch: Located) -> Divergence:
+    """The line that first computes a wrong value if there is one, else the mismatch by itself."""
+    traces = _trace(lab, trials, mismatch) if mismatch.is_forward else None
+    when = "in evaluation mode" if mismatch.quantity == "evaluation" else f"in step {mismatch.step}"
+    found = forward_divergence(*traces, when) if traces else None
+    return found or describe_mismatch(mismatch, trials)
+
+
+def _trace(lab: Laboratory, trials: Pair, mismatch: Located) -> tuple[Trace, Trace] | None:
+    """Runs both again as far as the mismatch, this time keeping a sketch of every value."""
+    lab.progress("Tracing both programs to the first difference")
+    index, new_index = mismatch.observations
+    original = lab.start_again(trials.original, trials.original, trace_until=index, borrow_batches=True)
+    new = lab.start_again(trials.new, trials.original, trace_until=new_index)
+    first, second = _trace_at(original.wait(), index), _trace_at(new.wait(), new_index)
+    return (first, second) if first and second else None
+
+
+def _trace_at(trial: Trial, index: int) -> Trace | None:
+    events = trial.recording.all(*OBSERVATIONS)
+    graph = events[index]["graph"] if index < len(events) else None
+    return Trace(trial, Graph.from_json(graph)) if graph else None
+
+
+def _unexplained_updates(original: Trial, wrong: list[Located], differing: set[str]) -> list[Located]:
+    if original.recording.last("global clipping"):  # one gradient then scales every update
+        return []
+    return [each for each in wrong if each.quantity == "update" and each.name not in differing]

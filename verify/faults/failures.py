@@ -1,0 +1,60 @@
+"""The failure of a trial's backward pass, explained by Paddle's error and by the suspects in its graph."""
+
+import signal
+from dataclasses import replace
+
+from ..diagnosis import Diagnosis, diagnose
+from ..probe.journal import READER_DIED, Event
+from ..running.endings import SEGMENTATION_FAULT, crash, failure_of
+from ..running.trials import Trial
+from ..runtimes.releases import has_fluid
+from ..verdict import Failure, Suspect
+from .suspects import find_suspects
+
+_BACKWARD_PHASES = ("backward", "training step", "update")
+
+
+def backward_failure(trial: Trial) -> Failure | None:
+    recording = trial.recording
+    # A program may catch the error and go on, or hang on its way out.
+    error = next((each for each in recording.all("raised", "error") if _is_backward_error(each)), None)
+    phase = recording.last("phase")
+    if error is not None:
+        failure, text = failure_of(trial, error), f"{error['type']}: {error['text']}"
+    elif phase and phase["name"] in _BACKWARD_PHASES and not recording.last("end") and (died := crash(trial)):
+        if trial.exit_status == -signal.SIGKILL:  # for lack of memory, most often
+            return None
+        failure, text = died, died.error
+    else:
+        return None
+    return _explained(trial, failure, text) if has_fluid(trial.paddle) else failure
+
+
+def _is_backward_error(error: Event) -> bool:
+    if READER_DIED in error["text"]:
+        return False
+    return error["phase"] in _BACKWARD_PHASES or (error["in_paddle"] and "expand op bool" in error["text"])
+
+
+def _explained(trial: Trial, failure: Failure, text: str) -> Failure:
+    diagnosis = diagnose(text)
+    suspects = _ranked_suspects(trial, failure, diagnosis)
+    # The text of a crash says nothing about its cause.
+    is_telling = not failure.error.startswith(SEGMENTATION_FAULT)
+    if suspects and (diagnosis or "GRAD" in text or "_grad" in text):
+        first = suspects[0]
+        advice = diagnosis.advice if diagnosis and is_telling else ""
+        return Failure(failure.error, first.op, first.place or failure.place, first.rule, advice, suspects)
+    if diagnosis and is_telling:
+        return replace(failure, op=diagnosis.op or failure.op, rule=diagnosis.rule, advice=diagnosis.advice)
+    return replace(failure, suspects=suspects)
+
+
+def _ranked_suspects(trial: Trial, failure: Failure, diagnosis: Diagnosis | None) -> tuple[Suspect, ...]:
+    """Those of the operator that failed come first, then those of the rule that its error points to."""
+    if diagnosis and diagnosis.rule in (None, "dygraph-grad"):  # no flag of a tensor causes these
+        return ()
+    op, rule = (failure.op or diagnosis.op, diagnosis.rule) if diagnosis else (failure.op, None)
+    op = (op or "").removesuffix("_grad")
+    suspects = [each for each in find_suspects(trial, trial.paddle) if each.rule != "silent-gradient"]
+    return tuple(sorted(suspects, key=lambda each: (each.op != op, each.rule != rule)))
