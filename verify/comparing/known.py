@@ -1,11 +1,11 @@
 """The operators whose gradient in fluid is the odd one, so that a correct migration differs from it."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from ..errors import CannotVerify
 from ..probe.graph import Graph, Node
-from ..verdict import KnownReason
+from ..verdict import KnownReason, Mode
 from .traces import Trace
 
 
@@ -17,6 +17,7 @@ class _Oddity:
     slot: str | None
     explanation: str
     applies: Callable[[Node, Graph], bool] = lambda node, graph: True
+    modes: tuple[Mode, ...] = ("static", "dygraph")
 
 
 def _repeats_an_index(node: Node, graph: Graph) -> bool:
@@ -49,7 +50,7 @@ _ODDITIES = (
     ),
     _Oddity("scatter", "scatter", "X", "fluid passes a gradient into the rows that were overwritten"),
     _Oddity("topk", "top_k", "X", "fluid gives the values no gradient"),
-    _Oddity("argsort", "argsort", "X", "a static fluid graph gives the sorted values no gradient"),
+    _Oddity("argsort", "argsort", "X", "a static fluid graph gives the sorted values no gradient", modes=("static",)),
     _Oddity(
         "softmax_with_cross_entropy",
         "softmax_with_cross_entropy",
@@ -59,7 +60,12 @@ _ODDITIES = (
     ),
     _Oddity("reduce_sum", "reduce_sum", "X", "fluid's gradient is wrong with keep_dim over all axes", _keeps_all_axes),
     _Oddity("pad", "pad", "X", "for some paddings fluid's gradient differs from that of its own concat"),
+    _Oddity("pad_constant_like", "pad_constant_like", "Y", "for some paddings fluid's gradient is wrong, as for pad"),
     _Oddity("group_norm", "group_norm", "X", "fluid's gradient of the input disagrees with finite differences"),
+    _Oddity(
+        "shuffle_channel", "shuffle_channel", "X", "fluid's gradient is wrong unless there are `group` squared channels"
+    ),
+    _Oddity("soft_relu", "soft_relu", "X", "fluid's gradient tests the output against the threshold, not the input"),
     _Oddity("while_loop", "while", None, "a static fluid loop gives its initial values no gradient"),
 )
 NAMES = tuple(oddity.name for oddity in _ODDITIES)
@@ -73,19 +79,24 @@ def check_accepted(names: Collection[str]) -> None:
 
 def known_reasons(original: Trace, differing: Collection[str], accepted: Collection[str]) -> tuple[KnownReason, ...]:
     """The oddities that together account for every differing gradient; none if one is left unexplained."""
-    graph, flow = original.graph, original.flow
     reasons: dict[str, KnownReason] = {}
     explained: set[str | None] = set()
-    for node in (node for node in graph.nodes if not flow.given_gradient.isdisjoint(node.written)):
-        for oddity in _ODDITIES:
-            if oddity.op != node.op or not oddity.applies(node, graph):
-                continue
-            sources = node.inputs.get(oddity.slot, []) if oddity.slot else node.read
-            affected = {graph.values[value].parameter for value in flow.upstream(sources)}.intersection(differing)
-            if affected:
-                explained |= affected
-                place = original.trial.place(node.stack)
-                reasons.setdefault(
-                    oddity.name, KnownReason(oddity.name, node.op, oddity.explanation, place, oddity.name in accepted)
-                )
+    for oddity, node in _occurrences(original):
+        sources = node.inputs.get(oddity.slot, []) if oddity.slot else node.read
+        upstream = {original.graph.values[value].parameter for value in original.flow.upstream(sources)}
+        if affected := upstream.intersection(differing):
+            explained |= affected
+            place = original.trial.place(node.stack)
+            reason = KnownReason(oddity.name, node.op, oddity.explanation, place, oddity.name in accepted)
+            reasons.setdefault(oddity.name, reason)
     return tuple(reasons.values()) if explained.issuperset(differing) else ()
+
+
+def _occurrences(trace: Trace) -> Iterator[tuple[_Oddity, Node]]:
+    """The odd operators that a gradient arrives at."""
+    modes = {step["mode"] for step in trace.trial.recording.all("step")}
+    oddities = {oddity.op: oddity for oddity in _ODDITIES if not modes.isdisjoint(oddity.modes)}
+    for node in trace.graph.nodes:
+        oddity = oddities.get(node.op)
+        if oddity and not trace.flow.given_gradient.isdisjoint(node.written) and oddity.applies(node, trace.graph):
+            yield oddity, node

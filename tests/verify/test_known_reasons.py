@@ -1,0 +1,120 @@
+"""Each operator whose gradient is odd in fluid really differs from a correct migration, and is named for it."""
+
+import pytest
+
+from kit.verifying import write
+from unfluid.api import Outcome, VerifyOptions, verify
+from unfluid.verify.comparing.known import NAMES
+
+#: For each reason, an expression of a 4 by 6 parameter `w` in fluid, and its correct migration.
+ODD = {
+    "gather": ("layers.gather(w, integers(0, 0, 3))", "paddle.gather(w, integers(0, 0, 3))"),
+    "scatter": (
+        "layers.scatter(w, integers(1), layers.ones([1, 6], 'float32'))",
+        "paddle.scatter(w, integers(1), paddle.ones([1, 6]))",
+    ),
+    "topk": ("layers.topk(w, 2)[0] + w[:, :2]", "paddle.topk(w, 2)[0] + w[:, :2]"),
+    "argsort": ("layers.argsort(w)[0] + w", "paddle.sort(w) + w"),
+    "softmax_with_cross_entropy": (
+        "layers.softmax_with_cross_entropy(w, integers([1], [0], [2], [0]), ignore_index=0)",
+        "F.softmax_with_cross_entropy(w, integers([1], [0], [2], [0]), ignore_index=0)",
+    ),
+    "reduce_sum": ("layers.reduce_sum(w, keep_dim=True)", "paddle.sum(w, keepdim=True)"),
+    "pad": ("layers.pad(w, [1, 0, 0, 2])", "F.pad(w, [1, 0, 0, 2])"),
+    "pad_constant_like": (
+        "layers.pad_constant_like(layers.ones([7, 8], 'float32'), w)",
+        "F.pad(w, [0, 3, 0, 2])",
+    ),
+    "group_norm": (
+        "layers.group_norm(layers.reshape(w, [1, 4, 3, 2]), 2)",
+        "F.layer_norm(w.reshape([2, 12]), [12]).reshape([1, 4, 3, 2])",
+    ),
+    "shuffle_channel": (
+        "layers.shuffle_channel(layers.reshape(w, [1, 6, 2, 2]), 2)",
+        "F.channel_shuffle(w.reshape([1, 6, 2, 2]), 2)",
+    ),
+    "soft_relu": ("layers.soft_relu(w, 0.8)", "paddle.log1p(paddle.exp(paddle.clip(w, -0.8, 0.8)))"),
+    "while_loop": (
+        "layers.while_loop(lambda i, h: i < 2, lambda i, h: [i + 1, layers.tanh(h)], [integers(0), w * 1])[1] + w",
+        "static.nn.while_loop(lambda i, h: i < 2, lambda i, h: [i + 1, F.tanh(h)], [integers(0), w * 1])[1] + w",
+    ),
+}
+STATIC_ONLY = {"argsort", "while_loop", "group_norm"}  # in dygraph the last is a class, with the same operator
+
+FLUID = """
+    import paddle.fluid as fluid
+    import paddle.fluid as static
+    from paddle.fluid import ParamAttr, layers
+    from paddle.fluid.initializer import NumpyArrayInitializer as Assign
+    from paddle.fluid.layers import assign, cast, create_parameter, reduce_mean as mean
+    from paddle.fluid.optimizer import SGD
+"""
+MODERN = """
+    import paddle
+    import paddle.nn.functional as F
+    from paddle import ParamAttr, assign, cast, create_parameter, mean, static
+    from paddle.nn.initializer import Assign
+    from paddle.optimizer import SGD
+"""
+MODEL = """
+    import numpy as np
+
+    random, weights, terms = np.random.RandomState(0), [], []
+
+    def integers(*values):
+        tensor = cast(assign(np.array(values, "int32")), "int64")
+        tensor.stop_gradient = True
+        return tensor
+
+    def add_term(name, function):
+        initial = Assign(random.randn(4, 6).astype("float32"))
+        weights.append(create_parameter([4, 6], "float32", attr=ParamAttr(name, initial)))
+        result = function(weights[-1])
+        terms.append(mean(result * assign(random.randn(*result.shape).astype("float32"))))
+"""
+STATIC_STEP = """
+    SGD(0.1).minimize(sum(terms))
+    executor = static.Executor(static.cpu_places()[0])
+    executor.run(static.default_startup_program())
+    executor.run()
+"""
+DYGRAPH_STEP = """
+    sum(terms).backward()
+"""
+
+
+def compare(tmp_path, mode, terms, **options):
+    """Verifies a model that has a parameter of its own for each term, so that none can stand in for another."""
+    old_lines = [f"add_term({name!r}, lambda w: {old})\n" for name, (old, _) in terms.items()]
+    new_lines = [f"add_term({name!r}, lambda w: {new})\n" for name, (_, new) in terms.items()]
+    if mode == "static":
+        original = write(tmp_path / "old.py", FLUID, MODEL, *old_lines, STATIC_STEP)
+        new = write(tmp_path / "new.py", MODERN, "paddle.enable_static()\n", MODEL, *new_lines, STATIC_STEP)
+    else:
+        original = write(tmp_path / "old.py", FLUID, "fluid.enable_dygraph()\n", MODEL, *old_lines, DYGRAPH_STEP)
+        new = write(tmp_path / "new.py", MODERN, MODEL, *new_lines, DYGRAPH_STEP)
+    return verify(new, against=original, options=VerifyOptions(steps=1, **options))
+
+
+def test_every_reason_has_a_case():
+    assert set(ODD) == set(NAMES)
+
+
+@pytest.mark.paddle
+@pytest.mark.parametrize("mode", ["static", "dygraph"])
+def test_each_odd_gradient_differs_and_is_named_at_its_line(tmp_path, mode):
+    names = set(ODD) if mode == "static" else set(ODD) - STATIC_ONLY
+    verdict = compare(tmp_path, mode, {name: ODD[name] for name in ODD if name in names})
+    assert {each.name for each in verdict.measurements if not each.agrees} == names
+    assert verdict.outcome is Outcome.KNOWN_DIFFERENCE, verdict.summary
+    assert {reason.name for reason in verdict.known_reasons} == names
+    assert all(ODD[reason.name][0] in reason.place.text for reason in verdict.known_reasons)
+
+
+@pytest.mark.paddle
+def test_a_wrong_gradient_is_not_excused_by_an_operator_that_is_right_in_this_mode(tmp_path):
+    same_value_twice_the_gradient = "paddle.sort(w * 2 - assign(w.numpy()))"
+    terms = {"w": ("layers.argsort(w)[0]", same_value_twice_the_gradient)}
+    verdict = compare(tmp_path, "dygraph", terms, accept=("argsort",))
+    assert (verdict.outcome, verdict.known_reasons) == (Outcome.FAILED, ())
+    assert "the gradient of w differs" in verdict.summary
