@@ -1,7 +1,11 @@
 """Recognises the errors that fluid's backward pass gives, none of which names the user's line or the cause."""
 
 import re
-from dataclasses import dataclass
+import textwrap
+from dataclasses import dataclass, replace
+
+_WIDTH = 110
+_LONGEST_HEADLINE = 400
 
 
 @dataclass(frozen=True)
@@ -14,7 +18,7 @@ class Diagnosis:
     runs_on: str | None = None
 
     def __str__(self) -> str:
-        lines = [self.advice, ""]
+        lines = [textwrap.fill(self.advice, _WIDTH), ""]
         if self.op:
             lines.append(f"Operator: {self.op}")
         if self.rule:
@@ -25,8 +29,12 @@ class Diagnosis:
 
 
 _STOP_ARGUMENT = (
-    "A computed tensor is passed as an index, as ids or as a label (rule label-gradient), which get no gradient, yet "
-    "the operator that made it waits for one. Set `stop_gradient = True` on the very tensor that is passed."
+    "A computed tensor is used as an index or a label. No gradient flows back through such an argument, but the "
+    "operator that computed it expects one. Set `stop_gradient = True` on the tensor that you pass."
+)
+_STOP_CAST = (
+    "The result of a `cast` is used as an index or a label, as in `gather(x, cast(...))`. No gradient flows back "
+    "through such an argument, but the `cast` expects one. Set `stop_gradient = True` on the tensor that you pass."
 )
 _FREE_INPUT = (
     "This operator's gradient needs an input that is stopped. Set `stop_gradient = False` on data or a constant; "
@@ -38,6 +46,7 @@ _CRASH = (
     "roi_align before 1.8 on boxes that are not stopped (rule index-gradient)."
 )
 
+#: The first pattern that matches decides, so the specific ones come before the general.
 _TABLE: tuple[tuple[str, Diagnosis], ...] = (
     (
         r"Target var \S*@GRAD should not be nullptr",
@@ -157,7 +166,7 @@ _TABLE: tuple[tuple[str, Diagnosis], ...] = (
     ),
     (
         r"The input(?:\(X\))? of cast op must be set|_Map_base::at",
-        Diagnosis("cast", "index-gradient", _STOP_ARGUMENT, "1.8.5"),
+        Diagnosis("cast", "index-gradient", _STOP_CAST, "1.8.5"),
     ),
     (
         r"Tensor in the (?P<op>\w+?)2?_grad Op's Input Variable Out@GRAD",
@@ -178,7 +187,7 @@ def diagnose(text: str) -> Diagnosis | None:
     for pattern, diagnosis in _TABLE:
         if found := re.search(pattern, text, re.IGNORECASE):
             op = diagnosis.op or found.groupdict().get("op") or failing_operator(text)
-            return Diagnosis(op, diagnosis.rule, diagnosis.advice, diagnosis.runs_on)
+            return replace(diagnosis, op=op)
     return None
 
 
@@ -197,4 +206,4 @@ def headline(text: str) -> str:
     start = next(messages, 0) if "In user code:" in text else 0
     message = re.sub(r"\s*\(?at [\[(]?\S*/(\w+\.(?:cc|h):\d+)[\])]", r" (\1)", " ".join(lines[start : start + 3]))
     message = re.sub(r" \[Hint: .*\.\](?= \(|$)", "", message)
-    return message if len(message) <= 400 else message[:397] + "..."
+    return message if len(message) <= _LONGEST_HEADLINE else message[: _LONGEST_HEADLINE - 3] + "..."
