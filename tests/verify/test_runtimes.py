@@ -1,6 +1,7 @@
 """Choosing, building, listing and removing runtimes."""
 
 import subprocess
+import sys
 
 import pytest
 from click.testing import CliRunner
@@ -11,6 +12,7 @@ from unfluid.api import Outcome, VerifyOptions, verify
 from unfluid.cli.main import unfluid
 from unfluid.verify import runtimes
 from unfluid.verify.errors import CannotVerify
+from unfluid.verify.runtimes.interpreters import find_interpreter
 from unfluid.verify.runtimes.releases import nearest_release
 
 
@@ -74,10 +76,40 @@ def test_a_folder_that_a_killed_build_left_is_not_a_runtime(cache):
     assert runtimes.installed_runtimes() == []
 
 
-def test_a_missing_interpreter_is_named(cache, tmp_path, monkeypatch):
-    for name in ("PATH", "HOME", "PYENV_ROOT", "UV_PYTHON_INSTALL_DIR", "MAMBA_ROOT_PREFIX", "CONDA_EXE"):
-        monkeypatch.setenv(name, str(tmp_path / "empty"))
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """An empty home folder, with no Python to be found anywhere else."""
+    for name in ("PATH", "PYENV_ROOT", "UV_PYTHON_INSTALL_DIR", "MAMBA_ROOT_PREFIX", "CONDA_EXE"):
+        monkeypatch.setenv(name, str(tmp_path / "empty/bin/nothing"))
     monkeypatch.setenv("UV_PYTHON_DOWNLOADS", "never")
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+OWN_VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"
+
+
+def link_python_into(environment):
+    python = environment / f"bin/python{OWN_VERSION}"
+    python.parent.mkdir(parents=True)
+    python.symlink_to(sys.executable)
+    return python
+
+
+@pytest.mark.parametrize("environment", ["miniconda3", ".conda/envs/old", ".local/share/mamba/envs/old"])
+def test_a_python_is_found_where_conda_and_mamba_put_it_by_default(home, environment):
+    python = link_python_into(home / environment)
+    assert find_interpreter([OWN_VERSION]) == python
+
+
+def test_a_python_is_found_through_condas_list_of_environments(home, tmp_path):
+    python = link_python_into(tmp_path / "my env")
+    assert find_interpreter([OWN_VERSION]) is None
+    write(home / ".conda/environments.txt", f"{tmp_path / 'removed'}\n\n{tmp_path / 'my env'}\n")
+    assert find_interpreter([OWN_VERSION]) == python
+
+
+def test_a_missing_interpreter_is_named(cache, home):
     with pytest.raises(CannotVerify, match="needs Python 3.7"):
         runtimes.ensure_runtime("1.6.1")
 

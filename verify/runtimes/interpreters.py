@@ -5,10 +5,12 @@ import re
 import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import CannotVerify
 
+_CONDA_ROOTS = (".conda", "miniconda3", "anaconda3", "miniforge3", "micromamba", ".local/share/mamba")
 _PRINT_VERSION = "import sys; print('%d.%d' % sys.version_info[:2])"
 # Reads the file that records the version: importing Paddle takes seconds.
 _PRINT_PADDLE = """
@@ -22,7 +24,7 @@ for name in ('version.py', 'version/__init__.py'):
 
 
 def find_interpreter(versions: Sequence[str]) -> Path | None:
-    """The first working Python of one of `versions`, from PATH, pyenv or conda."""
+    """The first working Python of one of `versions`, from pyenv, PATH or conda."""
     for version in versions:
         for candidate in _candidates(version):
             # A pyenv shim is on PATH even when it refuses to run.
@@ -58,14 +60,24 @@ def _candidates(version: str) -> Iterator[Path]:
     yield from sorted(pyenv.glob(f"versions/{version}.*/bin/{name}"), reverse=True)
     if on_path := shutil.which(name):
         yield Path(on_path)
-    condas = [Path.home() / folder for folder in (".conda", "miniconda3", "anaconda3", "miniforge3", "micromamba")]
+    for environment in _conda_environments():
+        yield from environment.glob(f"bin/{name}")
+
+
+def _conda_environments() -> Iterator[Path]:
+    home = Path.home()
+    roots = [home / folder for folder in _CONDA_ROOTS]
     if executable := os.environ.get("CONDA_EXE"):
-        condas.insert(0, Path(executable).parent.parent)
+        roots.insert(0, Path(executable).parent.parent)
     if mamba := os.environ.get("MAMBA_ROOT_PREFIX"):
-        condas.insert(0, Path(mamba))
-    for conda in condas:
-        yield from conda.glob(f"bin/{name}")
-        yield from sorted(conda.glob(f"envs/*/bin/{name}"))
+        roots.insert(0, Path(mamba))
+    for root in roots:
+        yield root
+        yield from sorted(root.glob("envs/*"))
+    # conda and mamba list here each environment that they create, wherever it lies.
+    with suppress(OSError):
+        listed = os.fsdecode((home / ".conda" / "environments.txt").read_bytes())
+        yield from (Path(line) for line in listed.splitlines() if os.path.isabs(line))
 
 
 def _ask(python: Path, code: str) -> str:
