@@ -12,10 +12,10 @@ def write(path, *parts):
     return path
 
 
-def edited(fixture, folder, *replacements):
-    """A copy of a fixture in which each old text, which must occur once, is replaced by the new one that follows it."""
+def edited(fixture, folder, replacements=None):
+    """A copy of a fixture in which each key of `replacements`, which must occur once, is replaced by its value."""
     text = (FIXTURES / fixture).read_text(encoding="utf-8")
-    for old, new in zip(replacements[::2], replacements[1::2], strict=True):
+    for old, new in (replacements or {}).items():
         assert text.count(old) == 1, old
         text = text.replace(old, new)
     return write(folder / Path(fixture).name, text)

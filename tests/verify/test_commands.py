@@ -15,7 +15,7 @@ def invoke(*arguments):
 
 @pytest.mark.paddle
 def test_a_mismatch_shows_a_table_and_both_lines(tmp_path):
-    new = edited("by_hand/static_modern.py", tmp_path, "F.leaky_relu(h, 0.02)", "F.relu(h)")
+    new = edited("by_hand/static_modern.py", tmp_path, {"F.leaky_relu(h, 0.02)": "F.relu(h)"})
     report = tmp_path / "report.html"
     result = invoke(new, "--against", FIXTURES / "by_hand/static_fluid.py", "--steps", "1", "--report", report)
     assert result.exit_code == 1

@@ -34,21 +34,22 @@ def compare(tmp_path, original, new, **options):
     return verify(write(tmp_path / "new.py", *new), against=tmp_path / "old.py", options=VerifyOptions(**options))
 
 
-def compare_edited(tmp_path, mode, old=(), new=(), **options):
-    original = edited(f"by_hand/{mode}_fluid.py", tmp_path, *old)
-    return verify(
-        edited(f"by_hand/{mode}_modern.py", tmp_path, *new), against=original, options=VerifyOptions(**options)
-    )
+def compare_edited(tmp_path, mode, old=None, new=None, **options):
+    original = edited(f"by_hand/{mode}_fluid.py", tmp_path, old)
+    migrated = edited(f"by_hand/{mode}_modern.py", tmp_path, new)
+    return verify(migrated, against=original, options=VerifyOptions(**options))
 
 
 def test_a_gradient_that_fluid_gets_wrong_is_named_and_can_be_accepted(tmp_path):
     rows = "np.array([0, 0, 1, 2, 3, 3, 4, 5])"
-    old = ("        return", f"        pooled = layers.gather(pooled, dygraph.to_variable({rows}))\n        return")
-    new = (
-        "        return self",
-        f"        pooled = paddle.gather(pooled, paddle.to_tensor({rows}))\n        return self",
-    )
-    old, new = (*old, "fluid.clip.GradientClipByGlobalNorm(0.2)", "None"), (*new, ", grad_clip=clip", "")
+    old = {
+        "        return": f"        pooled = layers.gather(pooled, dygraph.to_variable({rows}))\n        return",
+        "fluid.clip.GradientClipByGlobalNorm(0.2)": "None",
+    }
+    new = {
+        "        return self": f"        pooled = paddle.gather(pooled, paddle.to_tensor({rows}))\n        return self",
+        ", grad_clip=clip": "",
+    }
     verdict = compare_edited(tmp_path, "dygraph", old, new)
     (reason,) = verdict.known_reasons
     assert (verdict.outcome, verdict.exit_code, reason.name) == (Outcome.KNOWN_DIFFERENCE, 1, "gather"), verdict.summary
@@ -58,13 +59,13 @@ def test_a_gradient_that_fluid_gets_wrong_is_named_and_can_be_accepted(tmp_path)
     assert accepted.outcome is Outcome.PASSED
     assert "not proved equal" in accepted.notes[-1]
 
-    also_wrong = compare_edited(tmp_path, "dygraph", old, (*new, "    rate.step()\n", ""), accept=("gather",))
+    also_wrong = compare_edited(tmp_path, "dygraph", old, new | {"    rate.step()\n": ""}, accept=("gather",))
     assert also_wrong.outcome is Outcome.FAILED
 
 
 def test_layers_built_in_another_order_are_paired_by_attribute(tmp_path):
     query, key = "        self.query = nn.Linear(6, 6)\n", "        self.key = nn.Linear(6, 6)\n"
-    verdict = compare_edited(tmp_path, "dygraph", new=(query + key, key + query))
+    verdict = compare_edited(tmp_path, "dygraph", new={query + key: key + query})
     assert verdict.outcome is Outcome.PASSED, verdict.summary
     assert ("linear_0.w_0", "linear_1.w_0") in {(each.name, each.new_name) for each in verdict.measurements}
 
@@ -72,7 +73,7 @@ def test_layers_built_in_another_order_are_paired_by_attribute(tmp_path):
 def test_another_initializer_is_a_warning_and_a_line_that_never_ran_is_listed(tmp_path):
     normal = "nn.Linear(64, 8, weight_attr=nn.initializer.Normal(0, 1))"
     unused = "def export(x):\n    return paddle.tile(\n        x, [2]\n    )\npaddle.enable_static()"
-    verdict = compare_edited(tmp_path, "static", new=("nn.Linear(64, 8)", normal, "paddle.enable_static()", unused))
+    verdict = compare_edited(tmp_path, "static", new={"nn.Linear(64, 8)": normal, "paddle.enable_static()": unused})
     assert verdict.outcome is Outcome.PASSED
     (warning,) = verdict.warnings
     assert "initialised differently" in warning
@@ -81,7 +82,7 @@ def test_another_initializer_is_a_warning_and_a_line_that_never_ran_is_listed(tm
 
 @pytest.mark.parametrize("mode", ["static", "dygraph"])
 def test_batches_that_no_seed_controls_are_lent_with_a_warning(tmp_path, mode):
-    reseed = ("import numpy as np\n", "import os\nimport numpy as np\nnp.random.seed(os.getpid())\n")
+    reseed = {"import numpy as np\n": "import os\nimport numpy as np\nnp.random.seed(os.getpid())\n"}
     verdict = compare_edited(tmp_path, mode, reseed, reseed)
     assert verdict.outcome is Outcome.PASSED, verdict.summary
     assert "both were given the original's" in verdict.warnings[0]
@@ -90,7 +91,7 @@ def test_batches_that_no_seed_controls_are_lent_with_a_warning(tmp_path, mode):
 def test_fixed_data_that_the_new_program_prepares_otherwise_is_a_failure(tmp_path):
     random = "np.random.randn(8, 2, 6, 6)"
     fixed = "np.arange(576).reshape(8, 2, 6, 6) % 7"
-    verdict = compare_edited(tmp_path, "static", (random, f"({fixed})"), (random, f"({fixed} * 2 % 5)"))
+    verdict = compare_edited(tmp_path, "static", {random: f"({fixed})"}, {random: f"({fixed} * 2 % 5)"})
     assert verdict.outcome is Outcome.FAILED
     assert "other data" in verdict.notes[0]
 
@@ -113,7 +114,6 @@ def test_a_script_that_only_predicts_is_compared_on_its_outputs(tmp_path):
 def test_an_evaluation_program_that_does_not_share_the_trained_weights_is_caught(tmp_path):
     program = """
         import numpy as np
-        {header}
 
         def build():
             with unique_name.guard():
@@ -130,12 +130,22 @@ def test_an_evaluation_program_that_does_not_share_the_trained_weights_is_caught
             exe.run(feed=dict(x=np.ones((2, 4), "float32")), fetch_list=[loss])
         print(exe.run(test, feed=dict(x=np.ones((2, 4), "float32")), fetch_list=[test_loss]))
     """
-    fluid = "import paddle.fluid as static; unique_name, SGD = static.unique_name, static.optimizer.SGD"
-    modern = (
-        "import paddle; from paddle import static, mean; from paddle.utils import unique_name; paddle.enable_static()"
-    )
-    original = [program.format(header=fluid + "; fc, mean = static.layers.fc, static.layers.mean")]
-    new = [program.format(header=modern + "; fc, SGD = static.nn.fc, paddle.optimizer.SGD")]
+    fluid = """
+        import paddle.fluid as static
+        from paddle.fluid import unique_name
+        from paddle.fluid.layers import fc, mean
+        from paddle.fluid.optimizer import SGD
+    """
+    modern = """
+        import paddle
+        from paddle import mean, static
+        from paddle.optimizer import SGD
+        from paddle.static.nn import fc
+        from paddle.utils import unique_name
+
+        paddle.enable_static()
+    """
+    original, new = [fluid, program], [modern, program]
     assert compare(tmp_path, original, new, target="2.6").outcome is Outcome.PASSED
     # In Paddle 3 `static.nn.fc` ignores the guard, so the test program gets weights of its own.
     verdict = compare(tmp_path, original, new, target="3")
@@ -150,16 +160,16 @@ def test_a_reader_that_finds_no_data_gives_both_programs_the_same_synthetic_batc
         "loader.set_batch_generator(lambda: open('absent'), {}.CPUPlace())\n"
         "for step in loader():"
     )
-    old, new = (loop, reading.format("fluid", "fluid")), (loop, reading.format("paddle.base", "paddle"))
+    old, new = {loop: reading.format("fluid", "fluid")}, {loop: reading.format("paddle.base", "paddle")}
     verdict = compare_edited(tmp_path, "static", old, new)
     assert verdict.outcome is Outcome.PASSED, verdict.summary
     assert "synthetic data" in verdict.notes[0] and "FileNotFoundError" in verdict.notes[0]
 
 
 def test_a_crash_of_the_new_code_fails_and_of_the_original_does_not_verify(tmp_path):
-    verdict = compare_edited(tmp_path, "dygraph", new=("    rate.step()", "    print(loss.numpy()[0])"))
+    verdict = compare_edited(tmp_path, "dygraph", new={"    rate.step()": "    print(loss.numpy()[0])"})
     assert (verdict.outcome, verdict.runs[1].failure.place.text) == (Outcome.FAILED, "print(loss.numpy()[0])")
-    verdict = compare_edited(tmp_path, "dygraph", old=("    model = Tagger()", "    open('absent')"))
+    verdict = compare_edited(tmp_path, "dygraph", old={"    model = Tagger()": "    open('absent')"})
     assert verdict.outcome is Outcome.COULD_NOT_VERIFY
     assert "in the original" in verdict.summary
 

@@ -59,7 +59,7 @@ def test_the_correct_migration_passes(mode, target):
 @pytest.mark.parametrize(("name", "mode", "target", "right", "wrong", "original"), FORWARD, ids=ids(FORWARD))
 def test_a_forward_error_is_placed_on_its_line(tmp_path, name, mode, target, right, wrong, original):
     fixture = f"by_hand/{mode}_modern.py"
-    verdict = compare(mode, target, edited(fixture, tmp_path, right, wrong))
+    verdict = compare(mode, target, edited(fixture, tmp_path, {right: wrong}))
     assert verdict.outcome is Outcome.FAILED, verdict.summary
     assert verdict.divergence.new.line == (FIXTURES / fixture).read_text().partition(right)[0].count("\n") + 1
     assert original in verdict.divergence.original.text
@@ -67,7 +67,7 @@ def test_a_forward_error_is_placed_on_its_line(tmp_path, name, mode, target, rig
 
 @pytest.mark.parametrize(("name", "mode", "target", "right", "wrong", "quantity", "step"), TRAINING, ids=ids(TRAINING))
 def test_an_error_of_training_is_caught(tmp_path, name, mode, target, right, wrong, quantity, step):
-    verdict = compare(mode, target, edited(f"by_hand/{mode}_modern.py", tmp_path, right, wrong))
+    verdict = compare(mode, target, edited(f"by_hand/{mode}_modern.py", tmp_path, {right: wrong}))
     first = next(each for each in verdict.measurements if not each.agrees)
     assert (verdict.outcome, verdict.exit_code) == (Outcome.FAILED, 1)
     assert (first.quantity, first.step) == (quantity, step)
@@ -81,7 +81,7 @@ def test_an_error_of_training_is_caught(tmp_path, name, mode, target, right, wro
     ],
 )
 def test_a_cut_gradient_is_caught_and_placed(tmp_path, mode, right, wrong):
-    verdict = compare(mode, "3", edited(f"by_hand/{mode}_modern.py", tmp_path, right, wrong))
+    verdict = compare(mode, "3", edited(f"by_hand/{mode}_modern.py", tmp_path, {right: wrong}))
     assert verdict.outcome is Outcome.FAILED
     assert any(each.remark == "only the original has one" for each in verdict.measurements)
     assert "only the new program stops the gradient" in verdict.summary
@@ -90,9 +90,8 @@ def test_a_cut_gradient_is_caught_and_placed(tmp_path, mode, right, wrong):
 
 def test_an_error_in_a_constructor_names_the_layer_too(tmp_path):
     wrong = 'nn.Dropout(0.3, mode="downscale_in_infer")'
-    divergence = compare(
-        "dygraph", "2.6", edited("by_hand/dygraph_modern.py", tmp_path, "nn.Dropout(0.3)", wrong)
-    ).divergence
+    new = edited("by_hand/dygraph_modern.py", tmp_path, {"nn.Dropout(0.3)": wrong})
+    divergence = compare("dygraph", "2.6", new).divergence
     assert divergence.new.text == "x = self.drop(x)"
     assert wrong in divergence.new_layer.text
     assert "dygraph.Dropout" in divergence.original_layer.text
