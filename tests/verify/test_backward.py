@@ -244,6 +244,7 @@ def test_the_projects_pin_chooses_the_runtime_and_a_gbk_module_imports(tmp_path)
         ([STATIC_GRAPH, "import absent_module\n"], "'absent_module' is missing"),
         ([STATIC_GRAPH, "print(undefined)\n"], "NameError"),
         (["import paddle.fluid, os\nos.abort()\n"], "SIGABRT"),
+        (["import paddle.fluid, os, signal\nos.kill(os.getpid(), signal.SIGRTMIN + 1)\n"], "killed by signal"),
     ],
 )
 def test_what_keeps_a_script_from_its_backward_pass_is_never_a_pass(tmp_path, parts, cause):

@@ -65,7 +65,8 @@ def _trained_every_optimizer(trial: Trial) -> bool:
 def _cause_of_death(trial: Trial) -> str:
     if trial.exit_status >= 0:
         return f"exit status {trial.exit_status}: {_last_line(trial)}"
-    name = signal.Signals(-trial.exit_status).name
+    number = -trial.exit_status
+    name = next((each.name for each in signal.Signals if each == number), f"signal {number}")
     return SEGMENTATION_FAULT if name == "SIGSEGV" else f"killed by {name}"
 
 
