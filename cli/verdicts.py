@@ -6,14 +6,14 @@ from itertools import groupby
 
 import click
 
+from ..sources.wording import first_few, plural
 from ..verify.verdict import Divergence, Failure, Measurement, Outcome, Place, Run, Verdict
-from .terminal import plural, printable, shorten
+from .terminal import printable, shorten
 
 _COLOURS = {Outcome.PASSED: "green", Outcome.FAILED: "red"}
 _QUANTITIES = ("output", "loss", "gradient", "update", "evaluation")
 _ACTIONS = {"stop": "must be stopped", "free": "must not be stopped", "stop-output": "needs a stopped result"}
 _MOST_PLACES = 20
-_MOST_NAMES = 8
 _LONGEST_CODE = 100
 
 
@@ -51,9 +51,9 @@ def _run(run: Run) -> Iterator[str]:
     elif run.outcome is Outcome.PASSED:
         yield f"  {printable(run.summary)}"
     if run.with_gradient and not is_compared:
-        yield f"  gradient: {_names(run.with_gradient)}"
+        yield f"  gradient: {printable(first_few(run.with_gradient))}"
         if run.without_gradient:
-            yield f"  no gradient: {_names(run.without_gradient)}"
+            yield f"  no gradient: {printable(first_few(run.without_gradient))}"
 
 
 def _failure(failure: Failure) -> Iterator[str]:
@@ -133,8 +133,3 @@ def _unreached(places: Sequence[Place]) -> Iterator[str]:
 
 def _place(place: Place) -> str:
     return printable(f"{place}: {shorten(place.text, _LONGEST_CODE)}" if place.text else str(place))
-
-
-def _names(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
-    return printable(", ".join(names[:_MOST_NAMES])) + more

@@ -8,7 +8,8 @@ from click import style
 from ...api.delivering import may_write
 from ...api.results import CheckResult, FixResult, MigrateResult, Result, RewriteResult, Tally
 from ...sources.source import is_notebook
-from ..terminal import plural, printable
+from ...sources.wording import plural
+from ..terminal import printable
 from .delivery import Delivery
 
 _ROWS_IN_SUMMARY = 5

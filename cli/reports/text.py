@@ -10,7 +10,8 @@ from click import style
 from ...api.results import PIN_RULE, FixResult, MigrateResult, Result
 from ...codemods.findings import Finding, Step
 from ...sources.errors import describe_place
-from ..terminal import plural, printable, shorten
+from ...sources.wording import plural
+from ..terminal import printable, shorten
 
 _WIDEST_LINE = 160
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from ...sources.wording import first_few, plural
 from ..comparing.causes import find_cause
 from ..comparing.false_alarms import Comparison, rule_out_false_alarms
 from ..comparing.initializers import initializer_warnings
@@ -10,7 +11,6 @@ from ..running.endings import crash, failure_of, missing_module, obstacle
 from ..running.laboratory import Laboratory
 from ..running.trials import Pair, Side, Trial
 from ..verdict import Failure, Outcome, Run, Verdict
-from ..wording import count, first_few
 from .summaries import probe_notes, run_notes, run_warnings, summarise
 
 _QUANTITY_WORDS = {
@@ -49,7 +49,7 @@ def _comparable_run(trial: Trial) -> Run:
     if trial.recording.last("step"):
         return run if run.with_gradient else replace(run, outcome=Outcome.PASSED)
     if predictions and not trial.timed_out:
-        summary = f"{run.mode}, no training, {count(len(predictions), 'output')}"
+        summary = f"{run.mode}, no training, {plural(len(predictions), 'output')}"
         return replace(run, outcome=Outcome.PASSED, summary=summary)
     return run
 
@@ -105,7 +105,7 @@ def _agreement(comparison: Comparison) -> str:
     quantities = {each.quantity for each in agreeing}
     words = [word for quantity, word in _QUANTITY_WORDS.items() if quantity in quantities]
     steps = max((step["number"] for step in original.recording.all("step")), default=0)
-    over = f" over {count(steps, 'step')}" if steps else ""
+    over = f" over {plural(steps, 'step')}" if steps else ""
     largest = max((each.error for each in agreeing), default=0)
     return (
         f"Paddle {original.paddle} and {new.paddle} agree on {', '.join(words)}{over}; "

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from ...sources.wording import plural
 from ..comparing.measuring import measure
 from ..comparing.mismatches import describe_mismatch
 from ..diagnosis import diagnose
@@ -14,7 +15,6 @@ from ..running.trials import Pair, Side, Trial
 from ..runtimes import Runtime
 from ..runtimes.releases import BEFORE_1_8, REFERENCE, parse_version
 from ..verdict import Outcome, Run, Verdict
-from ..wording import count
 from .choosing import (
     fluid_version,
     is_too_old,
@@ -149,7 +149,7 @@ def _with_coverage(verdict: Verdict, after: Trial) -> Verdict:
     unreached = after.unreached_lines()
     repaired_lines = after.side.code.unreached({})
     if unreached and len(unreached) == len(repaired_lines):
-        summary = f"the backward pass runs, but reaches none of the {count(len(unreached), 'repaired line')}"
+        summary = f"the backward pass runs, but reaches none of the {plural(len(unreached), 'repaired line')}"
         summary += "; choose another --entry"
         verdict = replace(verdict, outcome=Outcome.COULD_NOT_VERIFY, summary=summary)
     return replace(verdict, unreached=unreached)

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
+from ...sources.wording import first_few, plural
 from ..faults.failures import backward_failure
 from ..running.endings import crash, failure_of, obstacle
 from ..running.trials import Trial
 from ..verdict import Outcome, Run
-from ..wording import count, first_few
 
 _MAX_LOSSES_SHOWN = 6
 
@@ -42,13 +42,13 @@ def summarise(trial: Trial) -> Run:
 
 def _training_summary(run: Run, steps: int, gradients: int) -> str:
     if not run.losses:
-        return f"{run.mode}, {count(gradients, 'gradient')} computed"
+        return f"{run.mode}, {plural(gradients, 'gradient')} computed"
     losses = [f"{loss:.6g}" for loss in run.losses]
     if len(losses) > _MAX_LOSSES_SHOWN:
         losses[_MAX_LOSSES_SHOWN:] = ["..."]
-    parameters = count(len(run.with_gradient) + len(run.without_gradient), "parameter")
+    parameters = plural(len(run.with_gradient) + len(run.without_gradient), "parameter")
     return (
-        f"{run.mode}, {count(steps, 'step')}, loss {', '.join(losses)}; "
+        f"{run.mode}, {plural(steps, 'step')}, loss {', '.join(losses)}; "
         f"{len(run.with_gradient)} of {parameters} got a gradient"
     )
 
@@ -69,9 +69,9 @@ def run_warnings(trial: Trial) -> list[str]:
     recording, warnings = trial.recording, []
     steps, end = recording.all("step"), recording.last("end")
     if steps and (failure := crash(trial)):
-        warnings.append(f"After {count(len(steps), 'step')}, {failure.summary}")
+        warnings.append(f"After {plural(len(steps), 'step')}, {failure.summary}")
     if end and steps and (idle := end["optimizers"] - len(end["updated"])) > 0:
-        warnings.append(f"{count(idle, 'optimizer')} of {end['optimizers']} never ran in these steps.")
+        warnings.append(f"{plural(idle, 'optimizer')} of {end['optimizers']} never ran in these steps.")
     if unbounded := sorted({name for step in steps for name, each in step["gradients"].items() if not each["finite"]}):
         warnings.append(f"These gradients hold NaN or infinity: {first_few(unbounded)}.")
     return warnings
