@@ -28,7 +28,12 @@ def rewrite(command, name, content):
 def meaning(name):
     """The tree, but for where static mode is switched on: a script does so in its main block, a notebook at once."""
     text, switches = re.subn(r"(?m)^\s*paddle\.enable_static\(\)$", "", read_source(Path(name)).text)
-    return ast.dump(ast.parse(text)), bool(switches)
+    tree = ast.parse(text)
+    for node in ast.walk(tree):
+        # A helper's docstring takes the file's indent.
+        if isinstance(node, ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
+            node.body[0].value.value = ast.get_docstring(node)
+    return ast.dump(tree), bool(switches)
 
 
 @pytest.mark.parametrize("command", COMMANDS)
