@@ -63,6 +63,8 @@ def wrapper(namespace: Namespace, node: ast.expr, declaration: Declaration) -> C
     signature = declaration.signature
     if not signature or signature.is_open or "..." in signature.text:
         raise Decline("its arguments cannot be seen here. Call it directly, in a lambda if need be, and migrate again.")
+    while isinstance(node, ast.Call):  # `getattr(...)` names the API here, and a rule must not take it for its call.
+        node = node.args[0]
     parameters = {name: Argument(ast.Name(name), is_synthetic=True) for name in signature.parameters}
     call = Call(namespace, node, declaration.name, parameters, signature.defaults)
     try:

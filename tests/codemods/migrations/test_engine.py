@@ -114,6 +114,10 @@ def test_unseen_arguments_go_through_a_wrapper(body, use):
     assert body(use) == f"{wrapper}\n\n\n{use.replace('fluid.', '_')}"
 
 
+def test_an_api_that_getattr_names_gets_the_same_wrapper(body):
+    assert body('map(getattr(fluid.initializer, "Uniform"), xs)') == body("map(fluid.initializer.Uniform, xs)")
+
+
 def test_a_dict_that_is_changed_is_not_certain(body):
     assert body("k = {'alpha': 1}\nk['odd'] = 2\nfluid.leaky(x, **k)").endswith("fluid.leaky(x, **k)")
 
