@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass, replace
 from functools import reduce
 
-from ....analysis.module import Module
+from ....analysis.module import Module, per_module
 from ....analysis.names import qualified_name
 from ....analysis.origins import makers
 from ....analysis.reaching import reaching_bindings
@@ -59,7 +59,12 @@ def _is_quotient_used_as_index(module: Module, node: ast.AST) -> bool:
         return False
     parent = module.parent(node)
     named = namesakes(module, parent.targets[0]) if isinstance(parent, ast.Assign) else []
-    return any(_is_index_argument(module, use) for use in [node, *named])
+    return _is_index_argument(module, node) or (bool(named) and _is_ever_an_index(module, named[0]))
+
+
+@per_module
+def _is_ever_an_index(module: Module, first_mention: ast.Name) -> bool:
+    return any(_is_index_argument(module, use) for use in namesakes(module, first_mention))
 
 
 def _is_index_argument(module: Module, node: ast.expr) -> bool:

@@ -1,10 +1,12 @@
 """What the code around a site shows about its operands, and about the use of its result."""
 
 import ast
+from collections import defaultdict
 
 from ....analysis import fluid_api
-from ....analysis.module import Module
+from ....analysis.module import Module, per_module
 from ....analysis.outline import outline_of
+from ....analysis.scopes import Scope
 from ....analysis.tensor_facts import TensorFacts, tensor_facts
 from ..engine import Site, library
 
@@ -41,8 +43,15 @@ def namesakes(module: Module, node: ast.AST) -> list[ast.Name]:
     """Every mention of this variable in its scope; none if the node is not a name."""
     if not isinstance(node, ast.Name):
         return []
-    scope = module.scope(node)
-    return [name for name in module.nodes(ast.Name) if name.id == node.id and module.scope(name) is scope]
+    return _mentions(module)[module.scope(node), node.id]
+
+
+@per_module
+def _mentions(module: Module) -> dict[tuple[Scope, str], list[ast.Name]]:
+    mentions: dict[tuple[Scope, str], list[ast.Name]] = defaultdict(list)
+    for name in module.nodes(ast.Name):
+        mentions[module.scope(name), name.id].append(name)
+    return mentions
 
 
 def arguments_by_name(callee: str, call: ast.Call) -> dict[str, ast.expr]:
