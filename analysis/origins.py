@@ -26,7 +26,7 @@ class Unknown(Enum):
 UNKNOWN = Unknown.UNKNOWN
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Origin:
     """An expression; or, where the trail ends, whatever bound the name, such as a parameter."""
 
@@ -74,13 +74,21 @@ def makers(module: Module, node: ast.AST) -> set[str]:
 
 def literal(node: ast.AST) -> Any:
     """The value that is written out here, or UNKNOWN."""
-    if not isinstance(node, ast.Constant | ast.UnaryOp | ast.List | ast.Tuple | ast.Dict):
-        return UNKNOWN
-    try:
-        value = ast.literal_eval(node)
-    except (ValueError, TypeError):
-        return UNKNOWN
-    return UNKNOWN if value is ... else value
+    # The common cases avoid `literal_eval`, each call of which leaves a kilobyte of cycles for the collector.
+    match node:
+        case ast.Constant(value):
+            return UNKNOWN if value is ... else value
+        case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as value)):
+            return -value
+        case ast.List(items) | ast.Tuple(items):
+            values = [literal(item) for item in items]
+            if UNKNOWN in values:
+                return UNKNOWN
+            return values if isinstance(node, ast.List) else tuple(values)
+        case ast.UnaryOp() | ast.Dict():
+            with suppress(ValueError, TypeError):
+                return ast.literal_eval(node)
+    return UNKNOWN
 
 
 def constant(module: Module, node: ast.AST) -> Any:

@@ -3,6 +3,7 @@
 import gc
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,8 +18,10 @@ from .module import Module
 if TYPE_CHECKING:
     from .outline import Outline
 
-# A syntax tree and its index take about a hundred times the size of their text.
-_CACHED_CHARACTERS = 2_000_000
+# A syntax tree, its index and its facts take 100 to 300 bytes for each character of the text.
+_CACHED_CHARACTERS = 1_500_000
+_COST_OF_PARSING = 2
+"""At its peak, as a multiple of what keeping the tree takes."""
 
 
 class Project:
@@ -35,13 +38,18 @@ class Project:
 
     def module(self, path: Path) -> Module:
         """The file to work on next. Modules that were loaded for earlier files may be dropped."""
-        # All at once, because modules hold on to what they resolved in each other.
+        with suppress(OSError):  # Loading it reports that.
+            self.make_room(path.stat().st_size)
+        return self._load(path)
+
+    def make_room(self, characters: int) -> None:
+        """Drop the loaded modules if they leave too little memory to parse or compile a text of this length."""
         held = sum(len(module.text) + len(module.source.data) // 100 for module in self._modules.values())
-        if held > _CACHED_CHARACTERS:
+        if held + _COST_OF_PARSING * characters > _CACHED_CHARACTERS:
+            # All at once, because modules hold on to what they resolved in each other.
             while self._modules:
                 self._modules.popitem()[1].forget_facts()
             gc.collect()
-        return self._load(path)
 
     def add(self, source: Source) -> Module:
         """Use this text for its path, whatever is on disk."""

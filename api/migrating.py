@@ -109,10 +109,14 @@ def _migrate_file(project: Project, path: Path, goal: tuple[Target, Path]) -> _F
     migration = migrate_module(module, target, support_path, Suppressions(module.text).covers)
     findings = [place_finding(finding, source, path) for finding in migration.findings]
     notes = [place_finding(note, source, path) for note in migration.notes]
+    findings += fluid_in_magics(module, path)
+    notes += notebook_pin_notes(module, path, target)
+    del module  # So that a large tree can be freed before the result is compiled.
+    project.make_room(len(migration.text))
     return _FileMigration(
         change=change_of(source, migration.text, path),
-        findings=[*findings, *fluid_in_magics(module, path)],
-        notes=[*notes, *notebook_pin_notes(module, path, target)],
+        findings=findings,
+        notes=notes,
         uses=[_placed_use(use, source, path) for use in migration.uses],
         support=migration.support,
     )

@@ -20,7 +20,7 @@ _NARROWEST_TODO = 60
 _LONGEST_ALIGNED_LINE = 500
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Code:
     """The text of an expression, and how tightly it binds."""
 

@@ -1,6 +1,7 @@
 """Turning the edits to one file into its new text."""
 
 import ast
+import gc
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,6 +15,8 @@ from .lines import first_line, is_elif, margin_of, shares_line, starts_line
 from .splices import Span, Splices
 
 _COLON = re.compile(r"(?:[\s),\\]|#.*)*:")
+_FORMATTED_PER_COLLECTION = 30_000
+"""In characters."""
 
 
 class Todo(NamedTuple):
@@ -22,7 +25,7 @@ class Todo(NamedTuple):
     lines: list[str]
 
 
-@dataclass
+@dataclass(slots=True)
 class StatementEdits:
     is_changed: bool = False
     is_ragged: bool = False
@@ -72,6 +75,7 @@ def render(edits: Edits, style: Style) -> str:
 class _Renderer:
     def __init__(self, edits: Edits, style: Style) -> None:
         self.module, self.edits, self.style = edits.module, edits, style
+        self._uncollected = 0
 
     def lay_out_changes(self) -> None:
         """Format the changed statements that no longer fit."""
@@ -79,7 +83,7 @@ class _Renderer:
             if edits.is_changed and not edits.is_removed and (span := self._formattable_span(statement)):
                 text, margin = self.edits.splices.render(*span), margin_of(self.module, statement)
                 if edits.is_ragged or self.style.overflows(text, margin):
-                    self.edits.splices.replace(*span, self.style.format(text, margin))
+                    self.edits.splices.replace(*span, self._formatted(text, margin))
 
     def patches(self) -> Iterator[_Patch]:
         yield from (_Patch(*span, text) for span, text in self.edits.lasting_splices())
@@ -95,6 +99,14 @@ class _Renderer:
                 yield from self._on_own_line(statement, edits)
             if edits.definitions:
                 yield self._below(statement, self._definitions(statement, edits.definitions))
+
+    def _formatted(self, text: str, margin: str) -> str:
+        # black's trees are cycles, and a run seldom collects those.
+        self._uncollected += len(text)
+        if self._uncollected > _FORMATTED_PER_COLLECTION:
+            self._uncollected = 0
+            gc.collect(0)
+        return self.style.format(text, margin)
 
     def _formattable_span(self, statement: ast.stmt) -> Span | None:
         """A whole simple statement, or the header of a block."""
@@ -163,7 +175,7 @@ class _Renderer:
 
     def _new_statement(self, text: str, margin: str) -> str:
         if "\n" in text or self.style.overflows(text, margin):
-            text = self.style.format(text, margin)
+            text = self._formatted(text, margin)
         return f"{margin}{text}\n"
 
     def _leaves_block_empty(self, statement: ast.stmt) -> bool:
