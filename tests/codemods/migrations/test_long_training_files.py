@@ -1,11 +1,8 @@
 """The work on a file grows in step with its length. It is counted in function calls, which no other load disturbs."""
 
-import cProfile
-import pstats
-
 import pytest
 
-from unfluid.codemods.migrations import EXAMPLE_IMPORTS, migrate_text
+from kit.work import calls_to_migrate
 
 PARTS = {
     "training loops": """
@@ -34,12 +31,6 @@ def make{i}(loss, scope):
     return optimizer._global_learning_rate()
 """,
 }
-
-
-def calls_to_migrate(part, copies):
-    profile = cProfile.Profile()
-    profile.runcall(migrate_text, EXAMPLE_IMPORTS + "".join(part.format(i=i) for i in range(copies)), "2.6")
-    return pstats.Stats(profile).total_calls
 
 
 @pytest.mark.parametrize("part", PARTS.values(), ids=PARTS)
