@@ -74,7 +74,7 @@ def makers(module: Module, node: ast.AST) -> set[str]:
 
 def literal(node: ast.AST) -> Any:
     """The value that is written out here, or UNKNOWN."""
-    # The common cases avoid `literal_eval`, each call of which leaves a kilobyte of cycles for the collector.
+    # The common cases avoid `literal_eval`, each call of which leaves reference cycles for the collector.
     match node:
         case ast.Constant(value):
             return UNKNOWN if value is ... else value

@@ -9,7 +9,7 @@ from ...analysis.module import Module
 _LINE_LENGTHS = (88, 100, 120)
 _NARROWEST = 40
 _LONGEST_FORMATTED = 5000
-"""A longer statement is a table in its author's layout, and black needs a kilobyte of memory for each character."""
+"""A longer statement is a table in its author's layout, and black needs hundreds of bytes for each character."""
 _FOUR_SPACE_INDENTS = re.compile(r"^(?:    )+", re.MULTILINE)
 
 

@@ -70,13 +70,6 @@ class Site:
         node = self[name]
         return self._seen(name, origins.constant(self.module, node)) if node else self.literal(name)
 
-    def require(self, name: str, advice: str = "") -> Any:
-        """The constant value of an operand; the code is left if it has none."""
-        value = self.constant(name)
-        if value is UNKNOWN:
-            raise Decline(f"the form depends on `{name}`, which is not a constant. {advice or 'Write its value here.'}")
-        return value
-
     def ignore(self, *names: str) -> None:
         """Let the template leave these operands out."""
         self.handled.update(names)

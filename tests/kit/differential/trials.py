@@ -6,10 +6,12 @@ import os
 import shutil
 import subprocess
 import textwrap
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from kit.runtimes import python_of
 from unfluid.codemods.migrations import EXAMPLE_IMPORTS, migrate_text, registry, render_support_module
@@ -21,6 +23,17 @@ VERSIONS = {"2.6": "2.6.2", "3": "3.3.1"}
 OPAQUE = "\n\ndef opaque(value):\n    return value\n\n\n"
 
 
+class Run(NamedTuple):
+    side: str
+    """A target; "reference" for the original; "prepared" for what runs before a script."""
+    arguments: str
+    """For a target, "literal" or "opaque"."""
+    mode: str
+
+
+PREPARATION = Run("prepared", "", "script")
+
+
 @dataclass(eq=False)
 class Trial:
     """One example. Each target gets it as written, and with the API's literal arguments hidden from unfluid."""
@@ -29,6 +42,7 @@ class Trial:
     number: int
     case: object
     outcomes: dict = field(default_factory=dict)
+    """The file that holds the outcome of each `Run`."""
 
     @property
     def id(self):
@@ -98,23 +112,22 @@ def all_trials():
 
 
 def run_trials(trials, folder):
-    """Fill in `outcomes`, keyed by (target or "reference", kind, mode)."""
-    preparations, jobs, support = [], {"1.8.5": [], "2.6.2": [], "3.3.1": []}, set()
+    """Fill in the `outcomes` of each trial."""
+    preparations, jobs, support = [], defaultdict(list), set()
     for index, trial in enumerate(trials):
         home = folder / str(index)
         (home / "prepared").mkdir(parents=True)
         if getattr(trial.case, "prepare", ""):
-            text = EXAMPLE_IMPORTS + textwrap.dedent(trial.case.prepare)
-            preparations.append(_job(trial, home, ("prepared", "", "script"), text))
+            preparations.append(_job(trial, home, PREPARATION, EXAMPLE_IMPORTS + textwrap.dedent(trial.case.prepare)))
         try:
             runnable = {key: migration for key, migration in trial.migrations.items() if not migration.findings}
         except Exception:  # The trial's own test meets this error again.
             continue
+        reference = getattr(trial.case, "reference", "1.8.5")
         for mode in trial.modes:
-            reference = jobs.setdefault(getattr(trial.case, "reference", "1.8.5"), [])
-            reference.append(_job(trial, home, ("reference", "", mode), trial.source(trial.code)))
-            for (target, kind), migration in runnable.items():
-                jobs[VERSIONS[target]].append(_job(trial, home, (target, kind, mode), migration.text))
+            jobs[reference].append(_job(trial, home, Run("reference", "", mode), trial.source(trial.code)))
+            for (target, arguments), migration in runnable.items():
+                jobs[VERSIONS[target]].append(_job(trial, home, Run(target, arguments, mode), migration.text))
                 support |= migration.support
     (folder / "static_support.py").write_text(render_support_module(support))
     _run("1.8.5", preparations, folder)
@@ -124,17 +137,17 @@ def run_trials(trials, folder):
         list(pool.map(lambda version: _run(version, jobs[version], folder), sorted(jobs, reverse=True)))
 
 
-def _job(trial, home, key, text):
-    name = "-".join(key)
-    folder = home / ("prepared" if key[0] == "prepared" else name)
+def _job(trial, home, run, text):
+    name = "-".join(run)
+    folder = home / ("prepared" if run == PREPARATION else name)
     folder.mkdir(exist_ok=True)
     (home / f"{name}.py").write_text(text)
-    trial.outcomes[key] = home / f"{name}.json"
+    trial.outcomes[run] = home / f"{name}.json"
     return {
-        "mode": key[2],
+        "mode": run.mode,
         "folder": str(folder),
         "path": str(home / f"{name}.py"),
-        "output": str(trial.outcomes[key]),
+        "output": str(trial.outcomes[run]),
         "inputs": trial.inputs,
         "gradients": getattr(trial.case, "gradients", False),
     }
