@@ -44,7 +44,7 @@ def enable_static(site: Site) -> None:
     In a file that may also be imported it runs only under `__name__ == "__main__"`, so no import switches the mode.
     """
     module = site.module
-    if "paddle.enable_static" in external_names(module).values():
+    if _already_switches(module):
         return
     body = module.tree.body
     main = next((statement for statement in body if is_main_block(statement)), None)
@@ -66,6 +66,16 @@ def enable_static(site: Site) -> None:
         _switch_at_top(site, None, only_as_script=True)
     else:
         _note_library(site)
+
+
+def _already_switches(module: Module) -> bool:
+    """A switch under a condition, as in `if args.use_xpu:`, does not count: the other branch was static too."""
+
+    def is_conditional(node: ast.AST) -> bool:
+        return any(isinstance(outer, ast.If) and not is_main_block(outer) for outer in module.ancestors(node))
+
+    switches = (node for node, name in external_names(module).items() if name == "paddle.enable_static")
+    return not all(map(is_conditional, switches))
 
 
 def _switch_for_top_level_graph(site: Site, builder: ast.stmt, *, is_script: bool, has_main_block: bool) -> None:

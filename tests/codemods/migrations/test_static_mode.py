@@ -52,6 +52,14 @@ def test_file_with_main_block_switches_only_there(migrated):
     assert texts["train.py"].count(SWITCH) == 1
 
 
+@pytest.mark.parametrize(("own_switch", "switches"), [(SWITCH, 1), (f"if use_xpu:\n        {SWITCH}", 2)])
+def test_own_switch_counts_only_without_a_condition(migrated, own_switch, switches):
+    main = f"def main(use_xpu):\n    {own_switch}\n    library.train()\n"
+    script = f'import paddle\nimport library\n\n{main}\nif __name__ == "__main__":\n    main(False)\n'
+    texts, _ = migrated({"library.py": LIBRARY, "run.py": script})
+    assert texts["run.py"].count(SWITCH) == switches
+
+
 @pytest.mark.parametrize(
     "ending",
     ["library.train()", 'if __name__ == "__main__":\n    library.train()', "getattr(library, 'train')()"],
