@@ -4,6 +4,7 @@ from ..engine import Call, Example, Manual, api, manual, mapping
 from .examples import WITH_DECAY, dygraph_run, optimizer_runs, sparse_run, static_run
 from .modes import training_mode
 from .optimizer_forms import optimizer_form
+from .sparse_gradients import may_have_sparse_gradients
 
 _HARMLESS_EPSILON = 1e-8
 
@@ -71,9 +72,10 @@ _same_rule(
     as_class="paddle.optimizer.Momentum",
 )
 def momentum(call: Call) -> str:
-    """`paddle.optimizer.Momentum`. For a static graph on 2.6, a subclass that also decays sparse embeddings rightly."""
-    # Any file may make the embedding and give it a regularizer. In dygraph mode 1.8.5 refused to decay one.
-    is_at_risk = call.target == "2.6" and training_mode(call) != "dygraph"
+    """`paddle.optimizer.Momentum`. On 2.6, for a static graph that may have a sparse embedding, a subclass that decays
+    it rightly."""
+    # In dygraph mode 1.8.5 refused to decay one.
+    is_at_risk = call.target == "2.6" and training_mode(call) != "dygraph" and may_have_sparse_gradients(call.module)
     kind = "helpers.DenseDecayMomentum" if is_at_risk else "paddle.optimizer.Momentum"
     return optimizer_form(call, kind, "momentum=momentum, use_nesterov=use_nesterov")
 

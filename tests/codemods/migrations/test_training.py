@@ -4,7 +4,8 @@ import textwrap
 
 import pytest
 
-from unfluid.codemods.migrations import EXAMPLE_IMPORTS, migrate_text
+from kit.modules import load
+from unfluid.codemods.migrations import EXAMPLE_IMPORTS, migrate_module, migrate_text
 
 
 def migrate(code, target="2.6"):
@@ -134,6 +135,32 @@ def test_momentum_is_ready_for_a_sparse_embedding_that_its_file_does_not_show():
     code = "def make():\n    return fluid.optimizer.Momentum(0.1, 0.9)\n"
     assert "return _DenseDecayMomentum(" in migrate(code).text
     assert "return paddle.optimizer.Momentum(" in migrate(code, "3").text
+
+
+WHOLE_SCRIPT = """
+import paddle.fluid as fluid
+hidden = fluid.data("x", [None, 3])
+{}
+fluid.optimizer.Momentum(0.1, 0.9).minimize(fluid.layers.mean(fluid.layers.fc(hidden, 1)))
+fluid.Executor(fluid.CPUPlace()).run(fluid.default_startup_program())
+"""
+
+
+@pytest.mark.parametrize(
+    ("line", "others", "is_plain"),
+    [
+        ("import os, numpy", {}, True),
+        ("hidden = fluid.embedding(hidden, [4, 4], flag)", {}, False),
+        ("import paddlehub", {}, False),
+        ("from . import nets", {}, False),
+        ("import code", {"code.py": "import paddle.fluid as fluid\n"}, False),
+        ("", {"other.py": "import main\n"}, False),
+    ],
+)
+def test_momentum_is_plain_only_in_a_script_that_shows_its_whole_dense_graph(tmp_path, line, others, is_plain):
+    module = load(tmp_path, WHOLE_SCRIPT.format(line), others)
+    text = migrate_module(module, "2.6", tmp_path / "static_support.py").text
+    assert ("_DenseDecayMomentum" not in text) == is_plain
 
 
 def test_an_optimizer_with_unseen_arguments_gets_the_form_of_each_mode():
