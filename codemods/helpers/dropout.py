@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterator
+
 import paddle
 
 
@@ -10,3 +13,16 @@ def dropout_is_on(is_test: bool = False) -> bool:
     if paddle.in_dynamic_mode():
         return bool(paddle.base.framework._dygraph_tracer()._train_mode and paddle.is_grad_enabled())
     return not is_test
+
+
+@contextlib.contextmanager
+def no_grad_restoring_dropout() -> Iterator[None]:
+    """`paddle.no_grad` at whose end, as in Paddle 1.x, an `eval()` inside it stops holding back `dropout`."""
+    tracer = paddle.base.framework._dygraph_tracer()
+    was_on = tracer and tracer._train_mode
+    try:
+        with paddle.no_grad():
+            yield
+    finally:
+        if tracer:
+            tracer._train_mode = was_on

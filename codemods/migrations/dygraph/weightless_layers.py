@@ -1,7 +1,7 @@
-"""The layers of `fluid.dygraph` that have no parameters: pooling, dropout and losses."""
+"""The layers of `fluid.dygraph` that have no parameters: pooling and losses."""
 
-from ..engine import DYGRAPH, UNKNOWN, Call, Example, api, mapping
-from .examples import eager, layer_run, subclass_run
+from ..engine import UNKNOWN, Call, Example, api, mapping
+from .examples import layer_run, subclass_run
 from .layer_forms import refuse_name_scope
 
 
@@ -31,28 +31,6 @@ def pool2d(call: Call) -> str:
             return f"paddle.nn.{kind.title()}Pool2D({window})"
     names = "pool_size pool_type pool_stride pool_padding global_pooling ceil_mode exclusive".split()
     return f"helpers.PoolLayer({', '.join(f'{name}={name}' for name in names)})"
-
-
-@mapping(
-    "dygraph.Dropout",
-    Example("fluid.dygraph.Dropout(0.3, is_test=True)(img * 0 + 1)", modes=DYGRAPH, is_random=True),
-    eager("layer = fluid.dygraph.Dropout(0.3)\nlayer.eval()\nlayer(x).numpy()"),
-    eager("layer = fluid.dygraph.Dropout(0.3, 1, 'upscale_in_train')\nlayer.eval()\nlayer(x).numpy()"),
-    as_class="paddle.nn.Dropout",
-)
-def dropout(call: Call) -> str:
-    """`nn.Dropout` in fluid's mode, `downscale_in_infer`. In dygraph mode 1.8.5 ignored `is_test`."""
-    if call.constant("seed") is not None:
-        call.note(
-            "a `seed` made 1.8.5 drop the same elements at every step. Now they vary; `paddle.seed` repeats runs."
-        )
-    call.ignore("seed")
-    if call.mode == "dygraph":
-        call.ignore("is_test")
-    written = call.literal("dropout_implementation")
-    if written is UNKNOWN:
-        return "paddle.nn.Dropout(p, mode=dropout_implementation.replace('downgrade', 'downscale'))"
-    return f"paddle.nn.Dropout(p, mode={written.replace('downgrade', 'downscale')!r})"
 
 
 def _loss(name: str, arguments: str, *examples: Example) -> None:

@@ -47,7 +47,7 @@ class Options(TypedDict, total=False):
     """What stands for it in `isinstance`, `except` and annotations, even if its form is `Manual`."""
     as_base: str
     """What stands for it as a base class. That must take fluid's constructor arguments."""
-    as_decorator: str
+    as_decorator: str | Callable[["Site"], str]
     """What stands for it as a decorator without parentheses."""
 
 

@@ -147,7 +147,7 @@ class _Rewriter:
 
     def _wrap(self, declaration: Declaration, site: Site) -> None:
         assert isinstance(site.node, ast.expr)
-        code = values.wrapper(self.namespace, site.node, declaration)
+        code = values.wrapper(site, declaration)
         applying.check_fits_in_string(site, code)
         self.editor.replace(site.node, code)
         self._record(declaration, site, through_helper=True)

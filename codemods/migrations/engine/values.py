@@ -1,6 +1,7 @@
 """APIs that are not called where they are named: classes, base classes, and functions passed as values."""
 
 import ast
+from collections.abc import Callable
 from dataclasses import replace
 
 from ....analysis.module import Module
@@ -9,7 +10,6 @@ from ...editing.editor import Code
 from .applying import choose_template, prepare
 from .arguments import Argument
 from .declarations import REGISTRY, Declaration
-from .namespace import Namespace
 from .site import Call, Decline, Site
 
 _CLASS_TESTS = ("builtins.isinstance", "builtins.issubclass")
@@ -20,7 +20,7 @@ def class_template(site: Site, declaration: Declaration) -> str | None:
     module, node = site.module, site.node
     parent = module.parent(node)
     if node in getattr(parent, "decorator_list", ()):
-        return declaration.options.get("as_decorator")
+        return _chosen(declaration.options.get("as_decorator"), site)
     if isinstance(parent, ast.ClassDef) and node in parent.bases:
         if "as_base" not in declaration.options:
             raise Decline(
@@ -33,9 +33,12 @@ def class_template(site: Site, declaration: Declaration) -> str | None:
             raise Decline(
                 f"Paddle has no one class that stands for it; `unfluid explain {declaration.name}` shows its form."
             )
-        form = declaration.options["as_class"]
-        return form if isinstance(form, str) else form(site)
+        return _chosen(declaration.options["as_class"], site)
     return None
+
+
+def _chosen(form: str | Callable[[Site], str] | None, site: Site) -> str | None:
+    return form(site) if callable(form) else form
 
 
 def _only_names_a_class(module: Module, node: ast.AST) -> bool:
@@ -51,16 +54,15 @@ def _only_names_a_class(module: Module, node: ast.AST) -> bool:
 
 def bind_wrapper(site: Site, api: str) -> str:
     """Let the site's template name the wrapper of a declared API. Returns the name to use there."""
-    assert isinstance(site.node, ast.expr)
     operand = api.replace(".", "_")
-    function = wrapper(site.namespace, site.node, REGISTRY.apis[api])
+    function = wrapper(site, REGISTRY.apis[api])
     site.operands[operand] = Argument(ast.Name(function.text), is_synthetic=True)
     return operand
 
 
-def wrapper(namespace: Namespace, node: ast.expr, declaration: Declaration) -> Code:
+def wrapper(site: Site, declaration: Declaration) -> Code:
     """The name of a function in the file that takes fluid's arguments and does what the API did."""
-    signature = declaration.signature
+    namespace, node, signature = site.namespace, site.node, declaration.signature
     if not signature or signature.is_open or "..." in signature.text:
         raise Decline("its arguments cannot be seen here. Call it directly, in a lambda if need be, and migrate again.")
     while isinstance(node, ast.Call):  # `getattr(...)` names the API here, and a rule must not take it for its call.
@@ -78,6 +80,7 @@ def wrapper(namespace: Namespace, node: ast.expr, declaration: Declaration) -> C
             f"its arguments cannot be seen here, and not every call has a form ({reason}). "
             "Call it with explicit arguments, in a lambda if need be, and migrate again."
         ) from error
+    site.notes += [note for note in call.notes if note not in site.notes]
     key = ("wrapper", declaration.name, template)  # Places in different modes may need different forms.
     if key not in namespace.memory:
         name = namespace.editor.fresh_name("_" + declaration.name.rpartition(".")[2].lstrip("_"))

@@ -1,4 +1,4 @@
-"""`layers.dropout`, which obeyed `is_test` in a static graph and one global switch in dygraph mode."""
+"""Dropout. In dygraph mode 1.8.5 ignored `is_test`: the function obeyed one global switch, and the Layer its own."""
 
 import ast
 
@@ -68,16 +68,36 @@ from ..engine import DYGRAPH, STATIC, Call, Example, Script, mapping
 def dropout(call: Call) -> str:
     """`F.dropout` in fluid's mode, `downscale_in_infer`. A static graph obeys `is_test`. Dygraph code ignores it, as
     1.8.5 did: a helper follows the last `train()` or `eval()` of any Layer, and `no_grad`."""
-    if call.constant("seed") is not None:
-        call.note(
-            "a `seed` made 1.8.5 drop the same elements at every step. Now they vary; `paddle.seed` repeats runs."
-        )
+    _note_a_seed(call)
     if "fluid.dygraph.declarative" in outline_of(call.module).fluid_names:
         call.note("under `declarative`, 1.8.5 went on dropping after `eval()`; `paddle.jit.to_static` stops.")
     # Not `self.training`, which a parent's `eval()` does not reach in a Layer that is kept in a plain list.
     is_static = call.mode == "static" and isinstance(call.node, ast.Call)
     training = "not is_test" if is_static else "helpers.dropout_is_on(is_test=is_test)"
     return f"F.dropout(x, dropout_prob, training={training}, mode={_mode(call)})"
+
+
+@mapping(
+    "dygraph.Dropout",
+    Example("fluid.dygraph.Dropout(0.3, is_test=True)(img * 0 + 1)", modes=DYGRAPH, is_random=True),
+    Example("layer = fluid.dygraph.Dropout(0.3)\nlayer.eval()\nlayer(x).numpy()", modes=DYGRAPH),
+    Example("layer = fluid.dygraph.Dropout(0.3, 1, 'upscale_in_train')\nlayer.eval()\nlayer(x).numpy()", modes=DYGRAPH),
+    as_class="paddle.nn.Dropout",
+    drop="seed",
+)
+def dropout_layer(call: Call) -> str:
+    """`nn.Dropout` in fluid's mode, `downscale_in_infer`. In dygraph mode 1.8.5 ignored `is_test`."""
+    _note_a_seed(call)
+    if call.mode == "dygraph":
+        call.ignore("is_test")
+    return f"paddle.nn.Dropout(p, mode={_mode(call)})"
+
+
+def _note_a_seed(call: Call) -> None:
+    if call.constant("seed") is not None:
+        call.note(
+            "a `seed` made 1.8.5 drop the same elements at every step. Now they vary; `paddle.seed` repeats runs."
+        )
 
 
 def _mode(call: Call) -> str:

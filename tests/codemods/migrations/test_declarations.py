@@ -5,7 +5,8 @@ import pytest
 from kit.modules import write_files
 from unfluid.analysis import fluid_api
 from unfluid.codemods.migrations import registry
-from unfluid.codemods.migrations.engine import Manual
+from unfluid.codemods.migrations.engine import Manual, library
+from unfluid.codemods.migrations.engine.namespace import MODULES
 
 MAPPED = [declaration for declaration in registry().every if not isinstance(declaration.form, Manual)]
 
@@ -17,6 +18,13 @@ def test_every_mapping_has_an_example():
 def test_every_rule_says_what_it_writes():
     forms = [(declaration.name, declaration.form_for(target)) for declaration in MAPPED for target in ("2.6", "3")]
     assert [name for name, form in forms if callable(form) and not form.__doc__] == []
+
+
+def test_helpers_import_only_what_is_copied_with_them():
+    imports = {line for part in library.parts().values() if part.package == "helpers" for line in part.imports.values()}
+    copied = {f"import {dotted}" + ("" if alias == dotted else f" as {alias}") for alias, dotted in MODULES.items()}
+    only_in_annotations = ("from typing import ", "from collections.abc import ")
+    assert {line for line in imports - copied if not line.startswith(only_in_annotations)} == set()
 
 
 def test_a_declaration_belongs_to_its_own_module_whoever_imports_that_first(tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ import textwrap
 import pytest
 
 from kit.modules import load
-from unfluid.codemods.migrations import migrate_module, registry
+from unfluid.codemods.migrations import migrate_module, migrate_text, registry
 from unfluid.codemods.migrations.engine import REMOVE, api, manual
 
 HEADER = "import paddle.fluid as fluid\n"
@@ -112,6 +112,11 @@ def test_what_is_not_certain_is_left(migrate, code):
 def test_unseen_arguments_go_through_a_wrapper(body, use):
     wrapper = "def _slope(x, alpha=0.02):\n    return F.leaky_relu(x, negative_slope=alpha)"
     assert body(use) == f"{wrapper}\n\n\n{use.replace('fluid.', '_')}"
+
+
+def test_a_wrapper_keeps_the_notes_of_its_rule():
+    [note] = migrate_text(HEADER + "map(fluid.layers.dropout, xs, rates)\n", "2.6").notes
+    assert "a `seed` made 1.8.5 drop the same elements" in note.message
 
 
 def test_an_api_that_getattr_names_gets_the_same_wrapper(body):
