@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from typing import Any
 
 import paddle
@@ -11,6 +12,8 @@ from .parameters import find_var
 
 # The role that Paddle gives to backward and update operations.
 TRAINING_ROLE = 2
+# The programs in which `name_of` has named a value.
+NAMING_PROGRAMS: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
 class CompiledProgram:
@@ -39,6 +42,7 @@ def name_of(value: Any) -> Any:
         return value.name
     name = f"tmp_{value.id}"
     named_values(value.block.program)[name] = value
+    NAMING_PROGRAMS.add(value.block.program)
     return name
 
 
@@ -49,20 +53,51 @@ def clone_history(program: Any) -> list[Any]:
 
 
 def value_named(program: Any, name: str) -> Any:
-    """The value of this name, in the program or in one that it was cloned from."""
+    """The value of this name, in the program, in one that it was cloned from, or in the one that named it."""
     for older in clone_history(program):
         if name in named_values(older):
             return named_values(older)[name]
     value = find_var(program, name)
-    if value is None:
-        raise KeyError(
-            f"{name!r} is not in this program. Paddle 3 names only inputs and parameters: pass the variable."
-        )
-    return value
+    if value is not None:
+        return value
+    for other in NAMING_PROGRAMS:
+        if name in named_values(other) and not name.endswith("@GRAD"):
+            return named_values(other)[name]
+    raise KeyError(f"{name!r} is not in this program. Paddle 3 names only inputs and parameters: pass the variable.")
+
+
+def value_recipes(program: Any, numbers: dict[Any, int]) -> dict[Any, int]:
+    """For each value's id, a number that values share if the same operations make them from the same names."""
+    recipes: dict[Any, int] = {}
+    for op in program.global_block().ops:
+        sources = tuple(recipes.get(source.id) for source in op.operands_source() if source.initialized())
+        for position, result in enumerate(op.results()):
+            if result.initialized():
+                recipe = (op.name(), sources, position) if sources or not result.has_name else result.name
+                recipes[result.id] = numbers.setdefault(recipe, len(numbers))
+    return recipes
+
+
+def twin_value(program: Any, value: Any) -> Any:
+    """The value that the same code built in this program. Under `unique_name.guard`, Paddle 1.x named both alike."""
+    twins = vars(program).setdefault("twin_values", {})
+    if value.id not in twins:
+        numbers: dict[Any, int] = {}
+        theirs, ours = value_recipes(value.block.program, numbers), value_recipes(program, numbers)
+        # Values with one recipe are paired in their order.
+        alike = [[key for key in recipes if recipes[key] == theirs.get(value.id)] for recipes in (theirs, ours)]
+        own = dict(zip(*alike)).get(value.id)
+        if own is None:
+            # Paddle would silently leave it out of the results.
+            raise KeyError(f"{name_of(value)} belongs to another program. Pass the variable built in this one.")
+        results = (result for op in program.global_block().ops for result in op.results() if result.initialized())
+        # The other program is kept, so that no later value gets this id.
+        twins[value.id] = next(result for result in results if result.id == own), value.block.program
+    return twins[value.id][0]
 
 
 def lookup(program: Any, key: Any) -> Any:
-    """The program's own value for a name, or for a value of a program that it was cloned from."""
+    """The program's own value for a name, or for a value of a program that it was cloned from or built like."""
     if not isinstance(program, paddle.pir.Program):  # An inference model that Paddle 1.x saved.
         return program.global_block().var(key if isinstance(key, str) else key.name)
     value = value_named(program, key) if isinstance(key, str) else key
@@ -75,8 +110,7 @@ def lookup(program: Any, key: Any) -> Any:
         return value
     if value.has_name:
         return lookup(program, value.name)
-    # Paddle would silently leave it out of the results.
-    raise KeyError(f"{name_of(value)} belongs to another program. Pass the variable that was built in this one.")
+    return twin_value(program, value)
 
 
 def adopt_inherited_values(program: Any) -> None:

@@ -42,6 +42,23 @@ _TEMPORARY = re.compile(r"[\w./@]+_\d+\.tmp_\d+|tmp_\d+")
         wanted = names([hidden, loss, x]) + ["fc_0.w_0"]
         result = [exe.run(test, batch, wanted), exe.run(main, batch, wanted + ["fc_1.w_0@GRAD"]), names([Metric, y])]
     """),
+    with_model("""
+        def build(is_test):
+            program = fluid.Program()
+            with fluid.program_guard(program, startup), fluid.unique_name.guard("twin_"):
+                out = layers.fc(fluid.data("x", [None, 3]), 2, param_attr=weight(3, 2))
+                out = layers.dropout(out, 1e-9, is_test, dropout_implementation="upscale_in_train")
+                double, triple = layers.scale(out, 2.0), layers.scale(out, 3.0)
+                cost = layers.mean(double * triple)
+                if not is_test:
+                    fluid.optimizer.SGD(0.1).minimize(cost)
+            return program, double, triple, cost
+
+        training = build(False)[0]
+        testing, double, triple, cost = build(True)
+        exe.run(startup)
+        result = [exe.run(training, {"x": batch["x"]}, [cost.name, triple.name, double]) for _ in range(2)]
+    """),
 )
 def variable_name(site: Site) -> str | None:
     """For Paddle 3, `name_of(value)` wherever the value may be an intermediate one, which has no name there."""

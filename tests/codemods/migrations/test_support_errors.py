@@ -23,6 +23,8 @@ def build():
 
 
 (main, hidden, loss), (twin, _, _) = build(), build()
+with fluid.program_guard(main):
+    spread = fluid.layers.reduce_max(hidden)
 test = main.clone(for_test=True)
 exe = fluid.Executor(fluid.CPUPlace())
 exe.run(fluid.default_startup_program())
@@ -39,8 +41,10 @@ except (KeyError, ValueError) as error:
 """
 CASES = {
     "exe.run(test, feed, [loss])": "no error",
-    "exe.run(twin, feed, [loss])": "belongs to another program",
-    "exe.run(twin, feed, [loss.name])": "is not in this program",
+    "exe.run(twin, feed, [loss])": "no error",
+    "exe.run(twin, feed, [spread])": "belongs to another program",
+    "exe.run(twin, feed, [spread.name])": "belongs to another program",
+    "exe.run(twin, feed, ['absent'])": "is not in this program",
     "exe.run(test, feed, ['fc_0.w_0@GRAD'])": "belongs to training",
     "exe.run(main, [feed, feed], [loss])": "feeds for 2 devices",
     "exe.run(main, {'x': feed['x']}, [loss])": "'count' is not fed",
