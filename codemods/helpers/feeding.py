@@ -19,11 +19,20 @@ def input_data(
     sizes = [-1 if size is None or size < 0 else size for size in shape]
     if append_batch_size and -1 not in sizes:
         sizes.insert(0, -1)
+    if paddle.in_dynamic_mode():
+        return paddle.static.InputSpec(sizes, dtype, name)
     variable = paddle.static.data(name, sizes, dtype, lod_level)
     variable.stop_gradient = stop_gradient
     if isinstance(variable, paddle.static.Variable):
         variable.desc.set_need_check_feed(False)
     return variable
+
+
+def input_or_spec(name: str, shape: Any, dtype: Any = "float32", lod_level: int = 0) -> Any:
+    """An input of the static graph. Dygraph has no inputs, so there it is only a description of one."""
+    if paddle.in_dynamic_mode():
+        return paddle.static.InputSpec(shape, dtype, name)
+    return paddle.static.data(name, shape, dtype, lod_level)
 
 
 def copied_feed(feed: Any) -> Any:

@@ -1,9 +1,16 @@
 """Inputs, and the `DataFeeder` that fills them."""
 
 import ast
+from collections.abc import Callable
+from functools import cache
 
+from ....analysis import fluid_api
+from ....analysis.module import Module, per_module
 from ....analysis.names import qualified_name
 from ....analysis.origins import constant
+from ....analysis.outline import outline_of
+from ....analysis.scopes import Function
+from ....sources.paths import absolute
 from ..engine import (
     STATIC,
     UNKNOWN,
@@ -11,14 +18,25 @@ from ..engine import (
     Decline,
     Example,
     Script,
+    Site,
+    amendment,
     api,
     mapping,
     method,
 )
 from .call_arguments import same_arguments
 from .example_model import with_model
+from .graph_building import fluid_calls
 
 _NO_LOD = "Paddle 3 has no LoD inputs. Pad the sequences and feed their lengths, or use --target 2.6, which has them."
+_INPUT_DATA = (
+    "helpers.input_data(name=name, shape=shape, append_batch_size=append_batch_size, dtype=dtype, "
+    "lod_level=lod_level, stop_gradient=stop_gradient)"
+)
+_NEED_A_GRAPH = frozenset(
+    fluid_api.canonical(f"fluid.{name}")
+    for name in "Executor program_guard embedding layers.fc layers.conv2d layers.embedding".split()
+)
 
 
 def reject_lod_on_3(call: Call, name: str) -> None:
@@ -77,10 +95,52 @@ def layers_data(call: Call) -> str:
         has_batch_axis = None in shape or -1 in shape
         sizes = "[-1, *shape]" if appends and not has_batch_axis else "shape"
         return f"paddle.static.data(name=name, shape={sizes}, dtype=dtype, lod_level=lod_level)"
-    return (
-        "helpers.input_data(name=name, shape=shape, append_batch_size=append_batch_size, dtype=dtype, "
-        "lod_level=lod_level, stop_gradient=stop_gradient)"
-    )
+    return _INPUT_DATA
+
+
+def _may_run_in_dygraph(site: Site) -> bool:
+    """Whether the code is dygraph's, or is a function of inputs alone that a `dygraph.guard` elsewhere may call."""
+    if site.mode == "dygraph":
+        return True
+    function = next((outer for outer in site.module.ancestors(site.node) if isinstance(outer, Function)), None)
+    return function is not None and _has_dygraph_user(site.module) and _builds_no_graph(site.module)(function)
+
+
+@per_module
+def _has_dygraph_user(module: Module) -> bool:
+    if "dygraph" in outline_of(module).modes:
+        return True
+    project = module.project
+    users = project.import_graph.dependents([absolute(module.path)]) if project.roots else []
+    return any(project.mentions(user, "dygraph.guard", "import guard", "enable_dygraph") for user in users)
+
+
+@per_module
+def _builds_no_graph(module: Module) -> Callable[[Function], bool]:
+    return cache(lambda function: _NEED_A_GRAPH.isdisjoint(fluid_calls(module, function.body)))
+
+
+@amendment(
+    "input-in-dygraph",
+    ["data", "layers.data"],
+    _may_run_in_dygraph,
+    Script("""
+        def make_loader():
+            inputs = [fluid.data("rows", [None, 3]), layers.data("ids", [1], dtype="int64")]
+            return fluid.io.DataLoader.from_generator(inputs, capacity=2, return_list=True), inputs
+
+        result = [list(each.shape) for each in make_loader()[1]]
+        with fluid.dygraph.guard(fluid.CPUPlace()):
+            loader, inputs = make_loader()
+            loader.set_batch_generator(lambda: iter([[np.eye(3, dtype="float32")]]), fluid.CPUPlace())
+            result += [list(each.shape) for each in inputs] + [rows.numpy() for (rows,) in loader()]
+    """),
+)
+def input_in_dygraph(call: Call) -> str:
+    """Where dygraph code may declare an input, which 1.8.5 allowed, a helper that gives an `InputSpec` there."""
+    if call.name == "fluid.data":
+        return f"helpers.input_or_spec({same_arguments(call)})"
+    return _INPUT_DATA
 
 
 def _is_filled_by_feeder(call: Call) -> bool:

@@ -191,3 +191,17 @@ def test_flags_are_still_set_before_paddle_is_loaded(migrated, script):
     texts, _ = migrated({"library.py": LIBRARY, "run.py": script.replace("FLAG", flag)})
     text = texts["run.py"]
     assert text.index(flag) < text.index("import paddle") < text.index(SWITCH) < text.rindex("(")
+
+
+@pytest.mark.parametrize(
+    ("caller", "callee"),
+    [("with fluid.dygraph.guard():\n    inputs()", "_input_or_spec"), ("inputs()", "paddle.static.data")],
+)
+def test_input_suits_dygraph_only_where_dygraph_code_imports_it(migrated, caller, callee):
+    files = {
+        "feeding.py": 'import paddle.fluid as fluid\n\ndef inputs():\n    return fluid.data("x", [None, 2])\n',
+        "tools.py": "from feeding import inputs\n",
+        "train.py": f"import paddle.fluid as fluid\nfrom tools import inputs\n\n{caller}\n",
+    }
+    texts, _ = migrated(files)
+    assert f'return {callee}("x", [None, 2])' in texts["feeding.py"]
