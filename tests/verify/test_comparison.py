@@ -203,3 +203,20 @@ def test_a_named_adam_and_a_loader_without_its_data_are_not_blamed_on_the_migrat
     new = migrate_text(textwrap.dedent(STATIC_PROGRAM), "2.6").text
     verdict = compare(tmp_path, [STATIC_PROGRAM], [new])
     assert verdict.outcome is Outcome.PASSED, verdict.summary
+
+
+def test_rounding_is_no_mismatch_where_momentum_cancels_the_gradient(tmp_path):
+    training = """
+    layer = Linear(2, 2)
+    optimizer = {module}.optimizer.Momentum(0.1, 0.9, {keyword}=[layer.weight])
+    for pull in (1.0, -0.899, 0.5):
+        loss = {total}(layer.weight * (pull * (1 + {rounding} * pull)))
+        loss.backward()
+        optimizer.minimize(loss)
+        layer.clear_gradients()
+    """
+    old = training.format(module="fluid", keyword="parameter_list", total="layers.reduce_sum", rounding=0)
+    new = training.format(module="paddle", keyword="parameters", total="paddle.sum", rounding=1e-5)
+    verdict = compare(tmp_path, (FLUID, old), (MODERN, new))
+    assert verdict.outcome is Outcome.PASSED, verdict.summary
+    assert not any("widened" in note for note in verdict.notes)

@@ -42,6 +42,8 @@ class TrainingMeter:
         self._labels = [each["label"] for each in trials.original.recording.all("parameter")]
         #: For each parameter, how far its two gradients have been apart: an optimizer remembers that.
         self._gradient_gaps: dict[str, Array] = {}
+        #: For each parameter, its largest move so far: momentum can cancel a gradient, but not that gradient's error.
+        self._largest_moves: dict[str, Array] = {}
 
     def compare(self, original: Observation, new: Observation) -> Iterator[Located]:
         step = _Step(original, new)
@@ -107,15 +109,16 @@ class TrainingMeter:
     def _allowance(self, step: _Step, label: str, move: Array, new_move: Array) -> Array:
         """For each element, how far the two moves may be apart through the gradient's error and Adam's epsilon."""
         larger = np.maximum(np.abs(move), np.abs(new_move))
-        doubt: Array | float = 4 * self._gradient_gaps.get(label, 0.0)
+        largest = self._largest_moves[label] = np.maximum(self._largest_moves.get(label, 0), larger)
+        doubt = 4 * self._gradient_gaps.get(label, 0.0) * largest
         cancelled: Array | float = 0.0
         if moment := step.original.event["moments"].get(label):
             share = _ADAM_EPSILON / (np.sqrt(step.original.load(moment)) + _ADAM_EPSILON)
-            doubt = doubt + 2 * share
+            doubt = doubt + 2 * share * larger
             # Decoupled weight decay can cancel Adam's step, which is then larger than the move shows.
             cancelled = share * np.maximum(magnitude(move) - larger, 0)
         # At worst the two moves are opposite.
-        allowance: Array = np.minimum(doubt, 2) * larger + cancelled
+        allowance: Array = np.minimum(doubt, 2 * larger) + cancelled
         return allowance
 
 
