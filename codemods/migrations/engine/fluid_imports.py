@@ -50,7 +50,7 @@ def remove_fluid_imports(
             return not keep(alias)
         if name in names.exported_names(module) or any(map(is_suppressed, [alias, *needed[name]])):
             return False
-        return _move_into_functions(editor, statement, alias, needed[name])
+        return _move_to_uses(editor, statement, alias, needed[name])
 
     for node in module.imports():
         imported = [alias for alias in node.names if _imports_fluid(module, alias)]
@@ -60,7 +60,7 @@ def remove_fluid_imports(
             remove_names(editor, node, unused)
 
 
-def _move_into_functions(editor: Editor, statement: Import, alias: ast.alias, uses: list[ast.expr]) -> bool:
+def _move_to_uses(editor: Editor, statement: Import, alias: ast.alias, uses: list[ast.expr]) -> bool:
     """Import fluid only before the lines that await a person, so that all other code already runs."""
     module, name = editor.module, bound_name(alias)
     if (
@@ -69,7 +69,7 @@ def _move_into_functions(editor: Editor, statement: Import, alias: ast.alias, us
         or module.index.globals.bindings[name] != [alias]
     ):
         return False
-    places = sorted(filter(None, (_statement_in_function(module, use) for use in uses)), key=position)
+    places = sorted(filter(None, (_avoidable_statement(module, use) for use in uses)), key=position)
     if len(places) < len(uses) or any(module.scope(use).owner(name) is not module.index.globals for use in uses):
         return False
     if any(name in scope.declared for scope in module.index.opened_by.values()):
@@ -82,12 +82,15 @@ def _move_into_functions(editor: Editor, statement: Import, alias: ast.alias, us
     return True
 
 
-def _statement_in_function(module: Module, node: ast.expr) -> ast.stmt | None:
-    """The nearest statement of a function before which another can be put."""
+def _avoidable_statement(module: Module, node: ast.expr) -> ast.stmt | None:
+    """The nearest statement before which another can be put, in a function or in a branch of the top level."""
     for each in module.ancestors(node):
         if not isinstance(each, ast.stmt) or is_elif(module, each):
             continue
-        if isinstance(module.scope(each).node, Function):
+        scope = module.scope(each)
+        if isinstance(scope.node, Function):
+            return each
+        if scope is module.index.globals and module.enclosing(each, ast.If):
             return each
     return None
 

@@ -198,9 +198,25 @@ def test_a_file_imports_without_fluid_when_only_its_functions_await_a_person(mig
     assert defined["add"](1, 2) == 3
 
 
+def test_a_script_runs_without_fluid_while_it_avoids_the_branch_that_awaits_a_person(migrate):
+    code = """\
+        if profiled:
+            with fluid.gone():
+                total = fluid.plus(1, 2)
+        else:
+            total = fluid.plus(3, 4)
+    """
+    text = migrate(HEADER + textwrap.dedent(code))
+    assert f"if profiled:\n    {HEADER}    # TODO" in text
+    assert migrate(text) == text
+    exec(text, defined := {"profiled": False})
+    assert defined["total"] == 7
+
+
 @pytest.mark.parametrize(
     "code",
     [
+        "if fluid.gone():\n    pass\nelif fluid.gone():\n    pass\n",
         "def f(x=fluid.gone):\n    return fluid.gone()\n",
         "class A:\n    x = fluid.gone()\n",
         "g = fluid.gone\ndef f():\n    return g()\n",
