@@ -84,7 +84,7 @@ def _may_be_intermediate(module: Module, value: ast.expr) -> bool:
 
 
 def _has_own_name(origin: Origin) -> bool:
-    if origin.callee == "paddle.static.data" or is_support_module(origin.module.path):
+    if origin.callee in ("paddle.static.data", "paddle.static.InputSpec") or is_support_module(origin.module.path):
         return True  # An earlier run made this value, and saw that it has a name.
     if callee := origin.callee:
         return callee in _NAMED_ON_3 or callee == "builtins.open" or callee.partition(".")[0] in _MODULES_OF_NAMED

@@ -205,3 +205,22 @@ def test_input_suits_dygraph_only_where_dygraph_code_imports_it(migrated, caller
     }
     texts, _ = migrated(files)
     assert f'return {callee}("x", [None, 2])' in texts["feeding.py"]
+
+
+def test_second_run_knows_that_an_input_for_either_mode_has_a_name(tmp_path):
+    script = tmp_path / "train.py"
+    code = """\
+        import paddle.fluid as fluid
+
+        def inputs():
+            return fluid.data("x", [None, 2])
+
+        x, y = inputs(), fluid.layers.data("y", [len(__name__)])
+        fluid.DistributeTranspiler()
+        fluid.Executor(fluid.CPUPlace()).run(fetch_list=[x.name, y.name])
+        with fluid.dygraph.guard():
+            inputs()
+    """
+    script.write_text(textwrap.dedent(code))
+    migrate([script], target="3", write=True)
+    assert not migrate([script], target="3").changes
