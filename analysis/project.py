@@ -2,6 +2,8 @@
 
 import gc
 import os
+import re
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 _CACHED_CHARACTERS = 1_500_000
 _COST_OF_PARSING = 2
 """At its peak, as a multiple of what keeping the tree takes."""
+_CALLED_NAME = re.compile(r"\b(\w+)\(")
 
 
 class Project:
@@ -33,6 +36,7 @@ class Project:
         """Small summaries of files, which outlive their modules."""
         self._added: dict[Path, Module] = {}
         self._mentions: dict[tuple[Path, tuple[str, ...]], bool] = {}
+        self._called_names: dict[Path, frozenset[str]] = {}
         self._search_paths: dict[Path, list[Path]] = {}
         self._found: dict[tuple[str, str, int], Path | None] = {}
 
@@ -69,6 +73,12 @@ class Project:
             text = text_of(path)
             self._mentions[path, words] = any(word in text for word in words)
         return self._mentions[path, words]
+
+    def may_call(self, path: Path, name: str) -> bool:
+        """As `mentions` for `name(`, but with one read of the file for all names."""
+        if path not in self._called_names:
+            self._called_names[path] = frozenset(map(sys.intern, _CALLED_NAME.findall(text_of(path))))
+        return name in self._called_names[path]
 
     @cached_property
     def import_graph(self) -> ImportGraph:

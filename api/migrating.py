@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..analysis.project import Project
 from ..codemods.findings import Finding
-from ..codemods.migrations import Target, migrate_module, render_support_module, support_module_path
+from ..codemods.migrations import Target, migrate_module, registry, render_support_module, support_module_path
 from ..codemods.migrations import Use as EngineUse
 from ..sources.changes import Change
 from ..sources.copying import check_destination, write_copy
@@ -61,6 +61,7 @@ def migrate_batch(
     _check_arguments(target, write, output)
     support_path = absolute(support_module_path(batch.roots))
     files = [path for path in batch.found.files if absolute(path) != support_path]
+    registry()  # Loaded here, forked workers share it.
     outcomes = map_files(_migrate_file, dict.fromkeys(files, (target, support_path)), batch)
     needs = {path: done.support for path, done in outcomes.items() if isinstance(done, _FileMigration) and done.support}
     try:

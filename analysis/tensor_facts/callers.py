@@ -94,7 +94,7 @@ def _calls_of(module: Module, function: ast.FunctionDef) -> list[tuple[Module, a
     if found or not isinstance(owner, ast.Module | ast.ClassDef):
         return found
     word = owner.name if isinstance(owner, ast.ClassDef) and function.name in _RUN_WITHOUT_NAME else function.name
-    paths = (path for path in _dependents(module) if module.project.mentions(path, f"{word}("))
+    paths = (path for path in _dependents(module) if module.project.may_call(path, word))
     importers = filter(None, map(module.project.imported, islice(paths, _MOST_IMPORTERS)))
     return [(other, call) for other in importers for call in _calls_in(other, module, function)]
 

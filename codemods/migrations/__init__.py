@@ -24,6 +24,7 @@ __all__ = [
     "Use",
     "explain_api",
     "migrate_module",
+    "registry",
     "render_support_module",
     "support_module_path",
 ]
