@@ -174,3 +174,12 @@ manual(
     "these built fluid's own layer functions and their documentation. Remove a decorator; in place of a generated "
     "function, call the `paddle` function that wraps the operator.",
 )
+manual(
+    "core.ops",
+    "these ran one operator, with its attributes as names and values. Call the `paddle` function that wraps it, such "
+    "as `paddle.nn.functional.conv2d` for `conv2d`, and pass the attributes as keywords.",
+)
+manual(
+    "dygraph.dygraph_utils",
+    "Paddle 1.8 moved this module. Import it with `from paddle.fluid import dygraph_utils`, and migrate again.",
+)

@@ -119,6 +119,9 @@ def test_the_projects_own_methods_are_not_taken_for_fluids(target):
         ("optimizer.minimize(loss, grad_clip=fluid.clip.GradientClipByNorm(1.0))", "where the optimizer is made"),
         ("getattr(fluid.optimizer, name, None)", "`dict(SGD=fluid.optimizer.SGD)`"),
         ("fluid.initializer.Uniform(diag_num=3, diag_step=3)", "numpy"),
+        ("fluid.core.ops.conv2d(x, w, 'groups', 1)", "pass the attributes as keywords"),
+        ("fluid.core.save_op_compatible_info(program.desc)", "`paddle.static.save_inference_model`"),
+        ("fluid.dygraph.dygraph_utils._append_bias_in_dygraph(x, b)", "`from paddle.fluid import dygraph_utils`"),
     ],
 )
 def test_what_has_no_equal_form_says_what_to_do(code, advice):
