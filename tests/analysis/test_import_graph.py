@@ -6,12 +6,12 @@ from kit.modules import load, write_files
 from unfluid.analysis.lod_facts import uses_lod
 from unfluid.analysis.project import Project
 
-SHARED = "shared/models/blocks.py"
+COMMON = "common/models/blocks.py"
 FAR_AWAY = "tasks/text/train.py"
 POOLS = "from paddle.fluid import layers\nlayers.sequence_pool(words, 'sum')\n"
 
 
-def importers(folder, files, imported=SHARED, named=""):
+def importers(folder, files, imported=COMMON, named=""):
     write_files(folder, {imported: "", **files})
     found = Project([folder / named]).import_graph.importers(folder / imported)
     return [path.relative_to(folder).as_posix() for path in found]
@@ -20,13 +20,13 @@ def importers(folder, files, imported=SHARED, named=""):
 @pytest.mark.parametrize(
     "text",
     [
-        "import os, shared.models.blocks as b",
-        "from shared.models import blocks",
-        "from shared.models.blocks import *",
-        "from shared.models import (\n    heads,  # (old)\n    blocks,\n)",
-        "from shared.models \\\n    import heads, \\\n    blocks",
-        "def f():\n    from ...shared.models.blocks import score",
-        "sys.path.append('../../shared')\nfrom models.blocks import score",
+        "import os, common.models.blocks as b",
+        "from common.models import blocks",
+        "from common.models.blocks import *",
+        "from common.models import (\n    heads,  # (old)\n    blocks,\n)",
+        "from common.models \\\n    import heads, \\\n    blocks",
+        "def f():\n    from ...common.models.blocks import score",
+        "sys.path.append('../../common')\nfrom models.blocks import score",
     ],
 )
 def test_spellings_of_an_import(tmp_path, text):
@@ -42,16 +42,16 @@ def test_a_namesake_is_not_the_file(tmp_path, text):
 
 @pytest.mark.parametrize("library", ["paddle", "logging"])
 def test_a_library_is_not_a_far_file_of_its_name(tmp_path, library):
-    assert importers(tmp_path, {FAR_AWAY: f"import {library}"}, f"shared/{library}.py") == []
+    assert importers(tmp_path, {FAR_AWAY: f"import {library}"}, f"common/{library}.py") == []
 
 
 def test_a_package_is_imported_by_its_name_and_by_a_dot(tmp_path):
-    files = {"shared/a.py": "from . import score", "train.py": "from shared import score"}
-    assert importers(tmp_path, files, "shared/__init__.py") == list(files)
+    files = {"common/a.py": "from . import score", "train.py": "from common import score"}
+    assert importers(tmp_path, files, "common/__init__.py") == list(files)
 
 
 def test_a_notebook_imports_too(tmp_path):
-    cell = {"cell_type": "code", "source": ["import os\n", "from shared.models import blocks\n"]}
+    cell = {"cell_type": "code", "source": ["import os\n", "from common.models import blocks\n"]}
     assert importers(tmp_path, {"a.ipynb": json.dumps({"cells": [cell]})}) == ["a.ipynb"]
 
 
@@ -63,12 +63,12 @@ def test_naming_one_file_does_not_search_the_folders_below_it(tmp_path):
 @pytest.mark.parametrize(
     ("others", "expected"),
     [
-        ({FAR_AWAY: "import shared.models.blocks\n" + POOLS}, True),
-        ({FAR_AWAY: "import shared.net\n" + POOLS, "shared/net.py": "from .models import blocks"}, True),
-        ({FAR_AWAY: "import shared.models.blocks, head", "tasks/text/head.py": POOLS}, True),
-        ({FAR_AWAY: "import shared.models.blocks", "tasks/text/head.py": POOLS}, False),
-        ({FAR_AWAY: "import shared.models.blocks  # without sequence_pool"}, False),
+        ({FAR_AWAY: "import common.models.blocks\n" + POOLS}, True),
+        ({FAR_AWAY: "import common.net\n" + POOLS, "common/net.py": "from .models import blocks"}, True),
+        ({FAR_AWAY: "import common.models.blocks, head", "tasks/text/head.py": POOLS}, True),
+        ({FAR_AWAY: "import common.models.blocks", "tasks/text/head.py": POOLS}, False),
+        ({FAR_AWAY: "import common.models.blocks  # without sequence_pool"}, False),
     ],
 )
-def test_a_shared_module_uses_lod_if_a_program_that_holds_it_does(tmp_path, others, expected):
-    assert uses_lod(load(tmp_path, "", others, name=SHARED)) == expected
+def test_a_common_module_uses_lod_if_a_program_that_holds_it_does(tmp_path, others, expected):
+    assert uses_lod(load(tmp_path, "", others, name=COMMON)) == expected
