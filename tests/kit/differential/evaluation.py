@@ -10,6 +10,8 @@ static = base if IS_FLUID else paddle.static
 ops = base.layers if IS_FLUID else paddle
 total = base.layers.reduce_sum if IS_FLUID else paddle.sum
 GRAPH_TENSORS = (static.Variable, *([paddle.pir.Value] if paddle.__version__.startswith("3.") else []))
+# Paddle 3.3.1 can crash in a loop's backward pass if the cycle collector frees an earlier example's program meanwhile.
+KEPT_PROGRAMS = []
 
 
 def plain(value):
@@ -52,6 +54,7 @@ def run_static(case, inputs, wants_gradients):
     if not IS_FLUID:
         paddle.enable_static()
     main, startup, place = static.Program(), static.Program(), base.CPUPlace()
+    KEPT_PROGRAMS.append(main)
     with static.program_guard(main, startup), base.unique_name.guard(), static.scope_guard(base.core.Scope()):
         tensors, feed = {}, {}
         for name, specification in inputs.items():
