@@ -7,6 +7,9 @@ from typing import Any
 
 from .signatures import Signature, parse_signature
 
+INPUTS = frozenset({"fluid.data", "fluid.layers.data"})
+"""The APIs that declare an input of a graph."""
+
 
 @cache
 def _catalogue() -> dict[str, Any]:

@@ -3,11 +3,10 @@
 import ast
 from collections.abc import Iterator
 
-from ..sources.paths import absolute
 from . import fluid_api
 from .module import Module, per_module
 from .origins import Origin, literal, origins
-from .outline import Outline, outline_of, reachable_outlines
+from .outline import Outline, dependents_of, outline_of, reachable_outlines
 from .signatures import BindingError
 
 
@@ -15,7 +14,6 @@ def _layers(names: str) -> frozenset[str]:
     return frozenset(fluid_api.canonical(f"fluid.layers.{name}") for name in names.split())
 
 
-_DATA = frozenset({"fluid.data", "fluid.layers.data"})
 _POOLS = _layers("sequence_pool sequence_first_step sequence_last_step") | {"fluid.nets.sequence_conv_pool"}
 _SOURCES = _layers(
     "sequence_conv sequence_softmax sequence_concat sequence_slice sequence_expand sequence_expand_as sequence_unpad "
@@ -43,8 +41,8 @@ def uses_lod(module: Module) -> bool:
     """
     if any(map(_names_lod, reachable_outlines(module))):
         return True
-    project, graph = module.project, module.project.import_graph
-    related = graph.dependencies(graph.dependents([absolute(module.path)]))
+    project = module.project
+    related = project.import_graph.dependencies(dependents_of(module))
     suspects = (project.imported(path) for path in related if project.mentions(path, *_USER_WORDS))
     return any(_names_lod(outline_of(suspect)) for suspect in suspects if suspect)
 
@@ -52,7 +50,7 @@ def uses_lod(module: Module) -> bool:
 def has_only_dense_inputs(module: Module) -> bool:
     """Whether this file declares its inputs, and neither it nor a file that it imports computes with LoD."""
     used = frozenset().union(*(outline.fluid_names for outline in reachable_outlines(module)))
-    return bool(outline_of(module).fluid_names & _DATA) and used & _USERS <= {"fluid.create_lod_tensor"}
+    return bool(outline_of(module).fluid_names & fluid_api.INPUTS) and used & _USERS <= {"fluid.create_lod_tensor"}
 
 
 def may_carry_lod(module: Module, node: ast.AST) -> bool:
@@ -104,7 +102,7 @@ def _passed_on_by(module: Module, call: ast.Call, callee: str) -> ast.AST | bool
         arguments = signature.bind_call(call) if signature else {}
     except BindingError:
         return True
-    if callee in _DATA:
+    if callee in fluid_api.INPUTS:
         return "lod_level" in arguments and literal(arguments["lod_level"]) != 0
     return arguments.get(signature.parameters[0], False) if signature and signature.parameters else False
 

@@ -7,6 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Literal
 
+from ..sources.paths import absolute
 from . import fluid_api
 from .module import Module, per_module
 from .names import Definition, attribute_access, import_target, lineage, lookup, qualified_name
@@ -70,6 +71,16 @@ def reachable_outlines(module: Module) -> Iterator[Outline]:
                 pending.append(module.project.outlines[path])
             elif imported := module.project.imported(path):
                 pending.append(outline_of(imported))
+
+
+def importers_of(module: Module) -> list[Path]:
+    return module.project.import_graph.importers(absolute(module.path))
+
+
+@per_module
+def dependents_of(module: Module) -> list[Path]:
+    """This file, then all that import it, directly or not; the nearest first."""
+    return module.project.import_graph.dependents([absolute(module.path)])
 
 
 @per_module

@@ -11,6 +11,7 @@ from ..functions import call_signature, returns_of
 from ..module import Module, per_module
 from ..names import Definition, find_method, resolve
 from ..origins import Origin, called_definition, class_of_self, origins
+from ..outline import dependents_of
 
 _RUN_BY_CALLING = ("__call__", "forward")
 _RUN_WITHOUT_NAME = ("__init__", *_RUN_BY_CALLING)
@@ -94,14 +95,9 @@ def _calls_of(module: Module, function: ast.FunctionDef) -> list[tuple[Module, a
     if found or not isinstance(owner, ast.Module | ast.ClassDef):
         return found
     word = owner.name if isinstance(owner, ast.ClassDef) and function.name in _RUN_WITHOUT_NAME else function.name
-    paths = (path for path in _dependents(module) if module.project.may_call(path, word))
+    paths = (path for path in dependents_of(module)[1:] if module.project.may_call(path, word))
     importers = filter(None, map(module.project.imported, islice(paths, _MOST_IMPORTERS)))
     return [(other, call) for other in importers for call in _calls_in(other, module, function)]
-
-
-@per_module
-def _dependents(module: Module) -> list[Path]:
-    return module.project.import_graph.dependents([absolute(module.path)])[1:]
 
 
 def _calls_in(caller: Module, module: Module, function: ast.FunctionDef) -> list[ast.Call]:

@@ -217,7 +217,7 @@ def _values_by_key(module: Module) -> dict[object, list[ast.expr]]:
         if isinstance(target := statement.targets[0], ast.Subscript):
             pairs.append((target.slice, statement.value))
     for call in module.nodes(ast.Call):
-        if qualified_name(module, call.func) in ("fluid.data", "fluid.layers.data"):
+        if qualified_name(module, call.func) in fluid_api.INPUTS:
             pairs.append((_first_argument(call, "name"), call))
     values: dict[object, list[ast.expr]] = {}
     for key, value in pairs:

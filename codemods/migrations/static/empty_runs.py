@@ -11,9 +11,8 @@ from pathlib import Path
 
 from ....analysis.module import Module
 from ....analysis.origins import literal
-from ....analysis.outline import external_names, outline_of, reachable_outlines
+from ....analysis.outline import external_names, importers_of, outline_of, reachable_outlines
 from ..engine import Call, Decline, Script, Site, amendment, syntax
-from .script_layout import importers_of
 
 _ONLY_WITH_STARTED_LOADERS = frozenset(
     {"fluid.core.EOFException", "fluid.layers.py_reader", "fluid.layers.create_py_reader_by_data"}

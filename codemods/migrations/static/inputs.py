@@ -1,16 +1,13 @@
 """Inputs, and the `DataFeeder` that fills them."""
 
 import ast
-from collections.abc import Callable
-from functools import cache
 
 from ....analysis import fluid_api
 from ....analysis.module import Module, per_module
 from ....analysis.names import qualified_name
 from ....analysis.origins import constant
-from ....analysis.outline import outline_of
+from ....analysis.outline import dependents_of, outline_of
 from ....analysis.scopes import Function
-from ....sources.paths import absolute
 from ..engine import (
     STATIC,
     UNKNOWN,
@@ -103,7 +100,7 @@ def _may_run_in_dygraph(site: Site) -> bool:
     if site.mode == "dygraph":
         return True
     function = next((outer for outer in site.module.ancestors(site.node) if isinstance(outer, Function)), None)
-    return function is not None and _has_dygraph_user(site.module) and _builds_no_graph(site.module)(function)
+    return function is not None and _has_dygraph_user(site.module) and _builds_no_graph(site.module, function)
 
 
 @per_module
@@ -111,13 +108,13 @@ def _has_dygraph_user(module: Module) -> bool:
     if "dygraph" in outline_of(module).modes:
         return True
     project = module.project
-    users = project.import_graph.dependents([absolute(module.path)]) if project.roots else []
+    users = dependents_of(module) if project.roots else []
     return any(project.mentions(user, "dygraph.guard", "import guard", "enable_dygraph") for user in users)
 
 
 @per_module
-def _builds_no_graph(module: Module) -> Callable[[Function], bool]:
-    return cache(lambda function: _NEED_A_GRAPH.isdisjoint(fluid_calls(module, function.body)))
+def _builds_no_graph(module: Module, function: Function) -> bool:
+    return _NEED_A_GRAPH.isdisjoint(fluid_calls(module, function.body))
 
 
 @amendment(

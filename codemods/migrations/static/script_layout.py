@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ....analysis.module import Module
 from ....analysis.names import import_target
+from ....analysis.outline import importers_of
 from ....sources.paths import absolute
 
 
@@ -23,10 +24,6 @@ def may_be_imported(module: Module) -> bool:
     if not module.project.roots:
         return False
     return (absolute(module.path).parent / "__init__.py").is_file() or bool(importers_of(module))
-
-
-def importers_of(module: Module) -> list[Path]:
-    return module.project.import_graph.importers(absolute(module.path))
 
 
 def imported_paths(module: Module, statement: ast.stmt) -> Iterator[Path]:

@@ -2,12 +2,11 @@
 
 import ast
 
+from ....analysis import fluid_api
 from ....analysis.module import Module
 from ....analysis.names import qualified_name
 from ....analysis.tensor_facts import BATCH, TensorFacts, tensor_facts
 from ..engine import STATIC, Example, Site, syntax
-
-_INPUTS = ("fluid.data", "fluid.layers.data")
 
 
 @syntax("inputs-of-unknown-type", [ast.Module], lambda node: True, "layers.cast(a, 'int64') / 2")
@@ -41,7 +40,7 @@ def inputs_of_one_axis(site: Site) -> None:
 
 def _inputs(module: Module) -> dict[ast.Call, TensorFacts]:
     def find() -> dict[ast.Call, TensorFacts]:
-        calls = (call for call in module.nodes(ast.Call) if qualified_name(module, call.func) in _INPUTS)
+        calls = (call for call in module.nodes(ast.Call) if qualified_name(module, call.func) in fluid_api.INPUTS)
         return {call: tensor_facts(module, call, guess=True) for call in calls}
 
     return module.fact("declared inputs", find)
