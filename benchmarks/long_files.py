@@ -48,6 +48,12 @@ def long_function(scale: int) -> str:
     return f"{_IMPORTS}def train():\n{indent(_INPUT + _blocks(100 * scale) + _TRAINING, '    ')}\n\ntrain()\n"
 
 
+def growing_collections(scale: int) -> str:
+    uses = 'outputs["block {0}"] = hidden\nprint(outputs, fluid.default_main_program().all_parameters())\n'
+    blocks = "".join(_BLOCK.format(number=number) + uses.format(number) for number in range(150 * scale))
+    return f"{_IMPORTS}outputs = {{}}\n{_INPUT}{blocks}{_TRAINING}"
+
+
 def data_table(scale: int) -> str:
     """At scale 10, just under the limit of 1 MiB."""
     row = "    " + "0, 1, 7, 3, 9, " * 6 + "2, 5,\n"
@@ -59,5 +65,6 @@ SHAPES: dict[str, Callable[[int], str]] = {
     "many small functions": many_functions,
     "one long script": long_script,
     "one long function": long_function,
+    "collections that grow": growing_collections,
     "a table of numbers": data_table,
 }

@@ -1,17 +1,17 @@
 """Lists, tuples and dicts: their items, their methods, and looping over them."""
 
-from . import layers
+from . import layers, long_collections
 from .graph import ALWAYS, Tensor
+from .long_collections import LONGEST
 from .state import Run
 from .values import CONSTANTS, MISSING, Call, Choice, Instance, Items, Table, Unknown, Value, plain, tensors_in
-
-_LONGEST = 256
 
 
 def elements(run: Run, value: Value) -> Items:
     """What a loop over the value gives."""
     if isinstance(value, Instance) and (value.children.values or layers.is_container(value)):
         value = value.children
+        long_collections.charge(run, value)
     if isinstance(value, Items):
         return value if value.values or value.is_exact else Items([Unknown()], is_exact=False)
     if isinstance(value, Table):
@@ -50,6 +50,8 @@ def unpacked(run: Run, value: Value, count: int) -> list[Value]:
 def item_of(run: Run, container: Items | Table, key: Value) -> Value:
     if isinstance(container, Table):
         return _entry_of(run, container, key)
+    if not (container.is_exact and isinstance(key, int)):
+        long_collections.charge(run, container)
     if isinstance(key, slice):
         return _slice_of(container, key)
     values = container.values
@@ -94,17 +96,17 @@ def key_of(key: Value) -> object:
 
 def append(run: Run, items: Items, value: Value) -> None:
     items.sites = None
-    items.is_exact &= run.is_certain and len(items.values) < _LONGEST
-    if len(items.values) >= _LONGEST:
-        run.escape([items.values.pop()], blur=True)
+    items.is_exact &= run.is_certain and len(items.values) < LONGEST
+    if len(items.values) >= LONGEST:
+        long_collections.drop(run, [items.values.pop()])
     items.values.append(value)
 
 
 def concatenated(run: Run, *parts: Value) -> Items:
     lists = [elements(run, part) for part in parts]
     values = [value for items in lists for value in items.values]
-    run.escape(values[_LONGEST:], blur=True)
-    return Items(values[:_LONGEST], len(values) <= _LONGEST and all(items.is_exact for items in lists))
+    long_collections.drop(run, values[LONGEST:])
+    return Items(values[:LONGEST], len(values) <= LONGEST and all(items.is_exact for items in lists))
 
 
 def call_list_method(run: Run, items: Items, name: str, call: Call) -> Value:
@@ -179,6 +181,7 @@ def _entry_of(run: Run, table: Table, key: Value) -> Value:
     found = table.entries.get(key_of(key), MISSING)
     if found is not MISSING:
         return run.narrow(found)
+    long_collections.charge(run, table)
     if not isinstance(key, CONSTANTS):
         return run.any_of(table.entries.values())
     under_unknown_keys = [value for other, value in table.entries.items() if not isinstance(other, CONSTANTS)]

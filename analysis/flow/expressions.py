@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from . import arithmetic, building, calls, containers, objects, relevance, scalars, statements
+from . import arithmetic, building, calls, containers, long_collections, objects, relevance, scalars, statements
 from .graph import Site
 from .state import Run
 from .values import (
@@ -27,20 +27,23 @@ from .values import (
 )
 
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
+_COLLECTIONS = (Items, Table, Choice)
 _LONGEST_LITERAL = 64
 """A longer list or dict of constants is data, whose items would be searched for tensors at each use."""
 
 
-def evaluate(run: Run, frame: Frame, node: ast.expr) -> Value:
-    if type(node) is ast.Name:
-        return objects.read(run, frame, node.id)
+def evaluate(run: Run, frame: Frame, node: ast.expr, *, is_indexed: bool = False) -> Value:
     if type(node) is ast.Constant:
         return node.value if isinstance(node.value, CONSTANTS) else plain()
-    evaluator = _EVALUATORS.get(type(node))
-    if not evaluator or not run.descend():
+    if type(node) is ast.Name:
+        value = objects.read(run, frame, node.id)
+    elif (evaluator := _EVALUATORS.get(type(node))) and run.descend():
+        value = evaluator(run, frame, node)
+        run.depth -= 1
+    else:
         return Unknown()
-    value = evaluator(run, frame, node)
-    run.depth -= 1
+    if type(value) in _COLLECTIONS and not is_indexed:
+        long_collections.charge(run, value)
     return value
 
 
@@ -83,7 +86,7 @@ def _attribute(run: Run, frame: Frame, node: ast.Attribute) -> Value:
 
 
 def _subscript(run: Run, frame: Frame, node: ast.Subscript) -> Value:
-    owner = evaluate(run, frame, node.value)
+    owner = evaluate(run, frame, node.value, is_indexed=True)
     return subscript(run, owner, evaluate(run, frame, node.slice), Site(frame.module, node))
 
 

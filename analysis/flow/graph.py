@@ -171,6 +171,8 @@ class Trace:
     """Code that was at times not run: `except` blocks, and functions and loops that would have cost too much."""
     unresolved: set[str] = field(default_factory=set)
     """The names of methods called on unknown objects, and of functions handed to unknown code."""
+    has_gaps: bool = False
+    """Tensors or functions in a long collection were not followed, so any code may have callers that are unseen."""
     uses_fluid: bool = False
     needs_1_7: bool = False
     """The code uses a dygraph API that older versions lack."""

@@ -3,7 +3,7 @@
 import re
 
 from .. import fluid_api
-from . import building, calls, containers, operators, paddle_calls
+from . import building, calls, containers, long_collections, operators, paddle_calls
 from .graph import Mode, Tensor
 from .state import Run
 from .values import Argument, Call, Instance, Items, Table, Unknown, Value, plain, tensors_in, values_of
@@ -79,12 +79,10 @@ def call_method(run: Run, receiver: Instance, name: str, call: Call) -> Value:
     if name == "create_parameter":
         attribute = next((value for value in call.values() if isinstance(value, Instance)), None)
         return building.parameter(run, call.site, call.named("attr", attribute))
-    if name == "all_parameters":
-        return Items(list(run.parameters), is_exact=False)
-    if name in ("parameters", "named_parameters"):
-        held = tensors_in([receiver], through_objects=True)
-        found: list[Value] = [tensor for tensor in held if tensor.op.name == operators.PARAMETER]
-        return Items(found if name == "parameters" else [Items([plain(), tensor]) for tensor in found], is_exact=False)
+    if name in ("all_parameters", "parameters"):
+        return Items(_parameters(run, receiver if name == "parameters" else None), is_exact=False)
+    if name == "named_parameters":
+        return Items([Items([plain(), tensor]) for tensor in _parameters(run, receiver)], is_exact=False)
     if name in ("train", "eval") and is_layer(receiver.base):
         run.store(run.switches, "training", name == "train")  # On fluid this switches the tracer, not one layer.
         return None
@@ -124,6 +122,17 @@ def sublayers(layer: Instance) -> Table:
     return Table({key: member for key, member in members if isinstance(member, Instance) and is_layer(member.base)})
 
 
+def _parameters(run: Run, layer: Instance | None) -> list[Value]:
+    """Those of the layer, or else of the whole program."""
+    if run.spare_items < 0:
+        long_collections.drop(run, run.parameters)
+        run.parameters.clear()
+        return [Unknown()]
+    if not layer:
+        return list(run.parameters)
+    return [tensor for tensor in tensors_in([layer], through_objects=True) if tensor.op.name == operators.PARAMETER]
+
+
 def _contained(run: Run, kind: str, call: Call) -> Items:
     """The layers given to a container, each of which may be in a `(name, layer)` pair."""
     listed = call.values() if kind == "Sequential" else containers.elements(run, call.get(0, default=Items([]))).values
@@ -149,6 +158,7 @@ def _run_in_turn(run: Run, sequence: Instance, call: Call) -> Value:
     if not call.positional:
         return calls.call_unknown(run, call)
     argument = call.positional[0]
+    long_collections.charge(run, sequence.children)
     for layer in sequence.children.values:
         result = calls.call_value(run, layer, Call(call.site, [argument]))
         # Freeing the first input frees the output of a layer that only transforms it, such as a pool.

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from . import building, calls, containers, dtypes, objects, scalars
+from . import building, calls, containers, dtypes, long_collections, objects, scalars
 from .graph import Tensor
 from .state import Run
 from .values import (
@@ -40,6 +40,7 @@ def call_library(run: Run, name: str, call: Call) -> Value:
         return _HANDLERS[name](run, call)
     if not name.startswith(_WITHOUT_TENSORS):
         return calls.call_unknown(run, call)
+    long_collections.charge_within(run, call.values())
     held = list(tensors_in(call.values()))
     if name in _RETURN_ANYTHING or (held and name in _RETURN_AN_ARGUMENT):
         return calls.call_unknown(run, call)

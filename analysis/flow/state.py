@@ -39,6 +39,7 @@ _LONGEST_GUARD = 16
 _STEPS_FOR_TRAINING = 2500
 _STEPS_FOR_OTHERS = 200
 _STEPS_A_LINE = 3
+_SPARE_ITEMS = 100_000
 _TRAINS = re.compile(r"\b(minimize|backward|append_backward)\(")
 
 
@@ -77,6 +78,8 @@ class Run:
         self.trains = False
         self.steps_left = _STEPS_FOR_OTHERS
         """Once they are spent, each function is entered and each loop's body is run only once more."""
+        self.spare_items = _SPARE_ITEMS
+        """What `long_collections` may still spend."""
         self.tick = count(1).__next__
         """Numbers both events and conditions."""
         self.notice(module)

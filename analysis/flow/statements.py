@@ -43,7 +43,7 @@ def assign(run: Run, frame: Frame, target: ast.expr, value: Value) -> None:
         owner = expressions.evaluate(run, frame, target.value)
         objects.set_attribute(run, owner, target.attr, value, Site(frame.module, target))
     elif isinstance(target, ast.Subscript):
-        owner = expressions.evaluate(run, frame, target.value)
+        owner = expressions.evaluate(run, frame, target.value, is_indexed=True)
         _set_item(run, owner, expressions.evaluate(run, frame, target.slice), value)
     elif isinstance(target, ast.Tuple | ast.List):
         for part, item in zip(target.elts, _spread(run, target.elts, value), strict=True):

@@ -201,15 +201,19 @@ def options_of(value: Value) -> list[tuple[Guard, Value]]:
 
 def tensors_in(values: Iterable[Value], *, through_objects: bool = False) -> Iterator[Tensor]:
     """Every tensor that these values are or hold."""
+    return (value for value in all_within(values, through_objects=through_objects) if isinstance(value, Tensor))
+
+
+def all_within(values: Iterable[Value], *, through_objects: bool = False) -> Iterator[Value]:
+    """These values and all that they hold, but constants. A collection is given before its members are read."""
     pending, seen = list(values)[::-1], set()
     while pending:
         value = pending.pop()
         if isinstance(value, CONSTANTS) or id(value) in seen:
             continue
         seen.add(id(value))
-        if isinstance(value, Tensor):
-            yield value
-        elif isinstance(value, Unknown):
+        yield value
+        if isinstance(value, Unknown):
             pending.append(value.tensor)
         elif isinstance(value, Choice):
             pending += [option for _, option in value.options]

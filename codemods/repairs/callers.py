@@ -33,7 +33,7 @@ class UnseenCallers:
     def may_reach(self, op: Op) -> bool:
         stack = list(call_stack(op.activation))
         names = {getattr(activation.function.node, "name", "") for activation in stack} - _UNTELLING_NAMES
-        if not names.isdisjoint(self._names):
+        if self._trace.has_gaps or not names.isdisjoint(self._names):
             return True
         sites = [op.site, *(activation.site for activation in stack if activation.site)]
         return any(map(self._is_in_skipped_code, sites))

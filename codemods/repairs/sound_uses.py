@@ -7,7 +7,7 @@ from functools import cache
 from ...analysis.flow import operators
 from ...analysis.flow.flags import Assumptions, Flags
 from ...analysis.flow.gradients import Passes
-from ...analysis.flow.graph import Mode, Op, Trace
+from ...analysis.flow.graph import Mode, Op, Role, Trace
 from ..findings import finding_at
 from . import safety
 from .callers import called_before, entry_of
@@ -58,8 +58,18 @@ def _trained_and_built(flags: Flags) -> tuple[set[Op], set[Op]]:
     passes = shared.all()
     trained = {op for backward in passes for op in backward.reached}
     built = trained | {op for backward in passes for op in backward.built}
-    # What a pass left out may lead anywhere, and a stop must never cut a real gradient.
-    return trained if shared.are_complete else set(flags.trace.ops), built
+    # What was left out may lead anywhere, and a stop must never cut a real gradient.
+    return trained | _behind_escapes(flags.trace) if shared.are_complete else set(flags.trace.ops), built
+
+
+def _behind_escapes(trace: Trace) -> set[Op]:
+    """The operators behind a tensor that went out of sight, and so may be part of any loss."""
+    behind: set[Op] = set()
+    for op in reversed(trace.ops):
+        if op in behind or any(tensor.escapes for tensor in op.outputs):
+            behind.add(op)
+            behind.update(operand.tensor.op for operand in op.inputs if operand.role is not Role.NO_GRADIENT)
+    return behind
 
 
 @cache  # There are few such sets, and sharing them saves a long file much memory.
