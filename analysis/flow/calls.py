@@ -92,8 +92,7 @@ def call_unknown(run: Run, call: Call) -> Value:
     """Code out of sight may keep its arguments, and may compute its result from them."""
     run.trace.other_calls.add(call.site.node)
     values = call.values()
-    long_collections.charge_within(run, values)
-    run.escape(values)
+    run.escape(long_collections.search(run, values))
     run.trace.unresolved.update(getattr(value.node, "name", "") for value in values if isinstance(value, Function))
     if not any(map(building.is_tensor, values)):
         return Unknown()

@@ -79,8 +79,10 @@ def call_method(run: Run, receiver: Instance, name: str, call: Call) -> Value:
     if name == "create_parameter":
         attribute = next((value for value in call.values() if isinstance(value, Instance)), None)
         return building.parameter(run, call.site, call.named("attr", attribute))
-    if name in ("all_parameters", "parameters"):
-        return Items(_parameters(run, receiver if name == "parameters" else None), is_exact=False)
+    if name == "all_parameters":
+        return Items(_parameters(run), is_exact=False)
+    if name == "parameters":
+        return Items(_parameters(run, receiver), is_exact=False)
     if name == "named_parameters":
         return Items([Items([plain(), tensor]) for tensor in _parameters(run, receiver)], is_exact=False)
     if name in ("train", "eval") and is_layer(receiver.base):
@@ -122,7 +124,7 @@ def sublayers(layer: Instance) -> Table:
     return Table({key: member for key, member in members if isinstance(member, Instance) and is_layer(member.base)})
 
 
-def _parameters(run: Run, layer: Instance | None) -> list[Value]:
+def _parameters(run: Run, layer: Instance | None = None) -> list[Value]:
     """Those of the layer, or else of the whole program."""
     if run.spare_items < 0:
         long_collections.drop(run, run.parameters)

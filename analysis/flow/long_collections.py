@@ -6,6 +6,7 @@ Each such use is paid for from the run's spare items. Once those are spent, a lo
 from collections.abc import Collection
 
 from . import relevance
+from .graph import Tensor
 from .state import Run
 from .values import Choice, Items, Table, Unknown, Value, all_within
 
@@ -27,10 +28,15 @@ def charge(run: Run, value: Value) -> None:
         value.entries[Unknown()], value.is_exact, value.sites = Unknown(), False, {}
 
 
-def charge_within(run: Run, values: list[Value]) -> None:
-    """Pay for a search of these values to any depth."""
+def search(run: Run, values: list[Value]) -> list[Tensor]:
+    """The tensors that these values are or hold. Each collection on the way is paid for."""
+    tensors = []
     for value in all_within(values):
-        charge(run, value)
+        if isinstance(value, Tensor):
+            tensors.append(value)
+        else:
+            charge(run, value)
+    return tensors
 
 
 def drop(run: Run, values: Collection[Value]) -> None:

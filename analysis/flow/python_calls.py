@@ -20,7 +20,6 @@ from .values import (
     Unknown,
     Value,
     plain,
-    tensors_in,
 )
 
 _Handler = Callable[[Run, Call], Value]
@@ -40,8 +39,7 @@ def call_library(run: Run, name: str, call: Call) -> Value:
         return _HANDLERS[name](run, call)
     if not name.startswith(_WITHOUT_TENSORS):
         return calls.call_unknown(run, call)
-    long_collections.charge_within(run, call.values())
-    held = list(tensors_in(call.values()))
+    held = long_collections.search(run, call.values())
     if name in _RETURN_ANYTHING or (held and name in _RETURN_AN_ARGUMENT):
         return calls.call_unknown(run, call)
     for tensor in held:
