@@ -1,6 +1,7 @@
 """Proving a script, a repair or a migration on real Paddle. Nothing here writes to the user's tree."""
 
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -22,7 +23,7 @@ def verify(
     options: VerifyOptions | None = None,
     progress: Progress | None = None,
 ) -> Verdict:
-    """Run the backward pass of a script, a notebook or `module.py:callable` on real Paddle.
+    """Run the backward pass of a script, a notebook, `module.py:callable` or a command on real Paddle.
 
     With `against`, the fluid program that it was migrated from, compare what the two learn. Whatever keeps a program
     from running is a verdict of "could not verify", not an exception. `progress` receives messages for a person.
@@ -68,9 +69,14 @@ def _run(
 
     try:
         with Laboratory(options, progress or quiet) as lab:
-            return verification(lab)
+            return _with_protection(verification(lab), lab)
     except (CannotVerify, SourceError) as error:
         return Verdict(kind, Outcome.COULD_NOT_VERIFY, str(error))
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
         return Verdict(kind, Outcome.COULD_NOT_VERIFY, cause)
+
+
+def _with_protection(verdict: Verdict, lab: "Laboratory") -> Verdict:
+    isolation = lab.protection.isolation if lab.protection else None
+    return replace(verdict, isolation=isolation, warnings=(*verdict.warnings, *lab.warnings))

@@ -75,6 +75,9 @@ def unfluid() -> None:
 
 
 def main() -> None:
-    # A polite kill cleans up as Ctrl-C does: child processes end and temporary files go.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A polite kill or a closed terminal cleans up as Ctrl-C does: child processes end and temporary files go.
+    for name in ("SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) != signal.SIG_IGN:  # as it is under nohup
+            signal.signal(number, signal.default_int_handler)
     unfluid(prog_name="unfluid")

@@ -2,17 +2,23 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 import click
 
 from ..sources.wording import first_few, plural
-from ..verify.verdict import Divergence, Failure, Measurement, Outcome, Place, Run, Verdict
+from ..verify.verdict import Divergence, Failure, Measurement, Outcome, Place, Rehearsal, Run, Verdict
 from .terminal import printable, shorten
 
 _COLOURS = {Outcome.PASSED: "green", Outcome.FAILED: "red"}
 _QUANTITIES = ("output", "loss", "gradient", "update", "evaluation")
 _ACTIONS = {"stop": "must be stopped", "free": "must not be stopped", "stop-output": "needs a stopped result"}
+ISOLATION = {
+    "overlay": "an overlay in a private mount namespace took every write",
+    "landlock": "Landlock refused every write outside the scratch folder",
+    "none": "none; only writes through Python and Paddle were redirected",
+}
 _MOST_PLACES = 20
 _LONGEST_CODE = 100
 
@@ -21,9 +27,12 @@ def render_verdict(verdict: Verdict) -> str:
     sections = [
         [line for run in verdict.runs for line in _run(run)],
         _table(verdict.measurements),
+        list(_rehearsal(verdict.rehearsal)) if verdict.rehearsal else [],
         list(_divergence(verdict.divergence)) if verdict.divergence else [],
         list(_remarks(verdict)),
-        list(_unreached(verdict.unreached)),
+        list(_never_ran(verdict.unreached, "rewritten line", "")),
+        list(_never_ran(verdict.fluid_left, "line", " with a name of fluid")),
+        [f"Isolation: {ISOLATION[verdict.isolation]}."] if verdict.isolation else [],
         [f"{_outcome(verdict.outcome, verdict.outcome.value.upper())}: {printable(verdict.summary)}"],
     ]
     return "\n\n".join("\n".join(section) for section in sections if section)
@@ -78,8 +87,25 @@ def _table(measurements: Sequence[Measurement]) -> list[str]:
         return []
     rows = [("step", "quantity", "agree", "largest error", "in")]
     rows += [_row(list(group)) for _, group in groupby(sorted(measurements, key=_row_order), _row_order)]
+    return _aligned(rows)
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def _rehearsal(rehearsal: Rehearsal) -> Iterator[str]:
+    if rehearsal.agreements:
+        rows = [("rehearsal", "agree", "largest error", "in")]
+        for agreement in rehearsal.agreements:
+            *_, error, name = _row(
+                [agreement.worst if len(agreement.worst.remark) < 50 else replace(agreement.worst, remark="")]
+            )
+            rows.append((agreement.worst.quantity, f"{agreement.agreeing} of {agreement.compared}", error, name))
+        yield from _aligned(rows)
+    for place in rehearsal.cuts:
+        yield f"cut short: {_place(place)}"
 
 
 def _row_order(measurement: Measurement) -> tuple[bool, int, int]:
@@ -122,9 +148,9 @@ def _remarks(verdict: Verdict) -> Iterator[str]:
         yield f"note: {printable(note)}"
 
 
-def _unreached(places: Sequence[Place]) -> Iterator[str]:
+def _never_ran(places: Sequence[Place], noun: str, kind: str) -> Iterator[str]:
     if places:
-        yield f"{plural(len(places), 'rewritten line')} never ran:"
+        yield f"{plural(len(places), noun)}{kind} never ran:"
     for place in places[:_MOST_PLACES]:
         yield f"  {_place(place)}"
     if len(places) > _MOST_PLACES:

@@ -30,16 +30,22 @@ def verify_command(
     report: Path | None,
     options: VerifyOptions,
 ) -> None:
-    """Run the first training steps of SCRIPT on real Paddle, on the CPU, leaving your files untouched.
+    """Rehearse SCRIPT on real Paddle, on the CPU, leaving your files untouched.
 
-    SCRIPT is a .py file, a notebook, or module.py:callable with an --input for each of its tensors.
+    SCRIPT is a .py file, a notebook, a launch script, a command such as 'python -m pkg.train', or
+    module.py:callable with an --input for each of its tensors.
     """
     from ..api.verifying import verify
-    from .configuration import load_configuration
+    from .configuration import Configuration, load_configuration
     from .reports import present_verdict
 
-    configuration = load_configuration([Path(script.partition(".py:")[0]).parent])
-    paddle, target = paddle or configuration.paddle, target or configuration.target
+    def configuration_of(entry: str) -> Configuration:
+        folder = Path(entry.partition(".py:")[0]).parent
+        return load_configuration([folder if folder.is_dir() else Path()])
+
+    # The version of the original is the one that its own project states, as it is for `migrate --verify`.
+    own, originals = configuration_of(script), configuration_of(against or script)
+    paddle, target = paddle or originals.paddle or own.paddle, target or own.target
     options = replace(options, arguments=arguments, paddle=paddle, target=target)
     verdict = verify(script, against=against, options=options, progress=print_progress)
     raise SystemExit(present_verdict(verdict, output_format, report))

@@ -1,7 +1,6 @@
 """The options that `verify` and `--verify` share."""
 
 import functools
-import os
 import shlex
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,7 +9,9 @@ from typing import Any
 
 import click
 
+from ..verify.errors import CannotVerify
 from ..verify.options import VerifyOptions
+from ..verify.running.entries import split_command
 from .options import stacked
 
 _declare_run_options = stacked(
@@ -27,8 +28,9 @@ _declare_run_options = stacked(
         type=click.IntRange(min=1),
         default=VerifyOptions.steps,
         show_default=True,
-        help="Stop the program after this many updates.",
+        help="Compare this many updates in depth.",
     ),
+    click.option("--quick", is_flag=True, help="Stop after those steps, instead of rehearsing the whole program."),
     click.option(
         "--timeout",
         metavar="SECONDS",
@@ -52,8 +54,13 @@ _declare_run_options = stacked(
         help="Add the packages of a requirements file to the runtime.",
     ),
     click.option("--accept", metavar="REASON", multiple=True, help="Let a known difference of this name pass."),
+    click.option(
+        "--no-isolation",
+        is_flag=True,
+        help="Where the system cannot guard your files, let the program start shell commands all the same.",
+    ),
 )
-_RUN_FIELDS = ("inputs", "steps", "timeout", "python", "with_packages", "requirements", "accept")
+_RUN_FIELDS = "inputs steps quick timeout python with_packages requirements accept no_isolation".split()
 
 
 def run_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -73,21 +80,21 @@ def verification_options(command: Callable[..., Any]) -> Callable[..., Any]:
     def with_entry(options: VerifyOptions, entry: str | None, **values: Any) -> Any:
         if entry is not None:
             script, *arguments = _split_entry(entry)
-            options = replace(options, entry=script, arguments=tuple(arguments))
+            options = replace(
+                options,
+                entry=script if split_command(script) == [script] else shlex.quote(script),
+                arguments=tuple(arguments),
+            )
         return command(options=options, **values)
 
-    entry_help = "What --verify runs: a script or notebook with its arguments, or module.py:callable."
+    entry_help = "What --verify runs: a script, notebook or command with its arguments, or module.py:callable."
     return click.option("--entry", metavar="'SCRIPT ARGS'", help=entry_help)(run_options(with_entry))
 
 
 def _split_entry(entry: str) -> list[str]:
-    """The script and its arguments. A file that exists needs no quotes around the spaces in its name."""
-    module, separator, _ = entry.partition(".py:")
-    if os.path.isfile(entry) or (separator and os.path.isfile(f"{module}.py")):
-        return [entry]
     try:
-        words = shlex.split(entry)
-    except ValueError as error:
+        words = split_command(entry)
+    except CannotVerify as error:
         raise click.BadParameter(str(error), param_hint="--entry") from None
     if not words:
         raise click.BadParameter("it is empty", param_hint="--entry")

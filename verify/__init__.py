@@ -2,7 +2,8 @@
 
 probe/      runs inside Paddle, around the user's program, and writes a journal of what happens
 runtimes/   the Paddle releases, and an environment for each
-running/    starts the probe: a `Trial` is one such process, with its journal
+sandbox/    what the operating system does for a run: it isolates it, cuts its network, and ends its processes
+running/    starts the probe: a `Trial` is one such run, with its journal
 faults/     why a trial's backward pass failed, or would fail on an older Paddle
 comparing/  how far two trials are apart, and where they part
 proofs/     what a user asks for: which trials to run, and the `Verdict` on them

@@ -12,13 +12,14 @@ class VerifyOptions:
     target: str = "2.6"
     #: An environment of the user's own. In a comparison it runs the side that its Paddle fits.
     python: Path | None = None
-    #: What to run for a rewrite: a script, a notebook or `module.py:callable`. By default the one file rewritten.
+    #: What to run for a rewrite: a script, a notebook, `module.py:callable`, or a command such as
+    #: `python -m pkg.train` or `bash run.sh`. By default the one file rewritten.
     entry: str | None = None
     #: The script's command-line arguments.
     arguments: tuple[str, ...] = ()
     #: The callable's inputs, or the shapes of synthetic data, each as `x=float32[2,3,8,8]`.
     inputs: tuple[str, ...] = ()
-    #: The number of updates after which the program is stopped.
+    #: The number of updates that are compared in depth.
     steps: int = 3
     #: Seconds allowed to each run.
     timeout: float = 600.0
@@ -26,3 +27,7 @@ class VerifyOptions:
     requirements: tuple[Path, ...] = ()
     #: Names of known reasons for a difference that should not fail the verification.
     accept: tuple[str, ...] = ()
+    #: Stop after `steps`, instead of rehearsing the whole program.
+    quick: bool = False
+    #: Where the system can isolate nothing, let the program start shell commands all the same.
+    no_isolation: bool = False

@@ -8,6 +8,8 @@ from typing import Any, Literal
 
 Mode = Literal["static", "dygraph"]
 Action = Literal["stop", "free", "stop-output"]
+#: What keeps a program from the user's files, strongest first.
+Isolation = Literal["overlay", "landlock", "none"]
 
 
 class Outcome(Enum):
@@ -95,7 +97,7 @@ class Run:
         return self.outcome is Outcome.PASSED
 
 
-Quantity = Literal["loss", "gradient", "update", "evaluation", "output"]
+Quantity = Literal["loss", "gradient", "update", "evaluation", "output", "printed", "saved", "learning rate", "loop"]
 
 
 @dataclass(frozen=True)
@@ -130,7 +132,7 @@ class Divergence:
 
 @dataclass(frozen=True)
 class KnownReason:
-    """A gradient that fluid itself computes oddly. `name` is what `--accept` takes."""
+    """A gradient or a value that fluid itself computes oddly. `name` is what `--accept` takes."""
 
     name: str
     op: str
@@ -140,12 +142,35 @@ class KnownReason:
 
 
 @dataclass(frozen=True)
+class Agreement:
+    """All the comparisons of one quantity in a rehearsal."""
+
+    compared: int
+    agreeing: int
+    #: The first that disagrees, else the one with the largest error.
+    worst: Measurement
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    """How far the run went beyond its first steps, and what was compared there."""
+
+    steps: int
+    #: Why the program did not get to its end; None if it did.
+    ended_early: str | None = None
+    #: The loops that were cut short.
+    cuts: tuple[Place, ...] = ()
+    agreements: tuple[Agreement, ...] = ()
+
+
+@dataclass(frozen=True)
 class Verdict:
     kind: Literal["backward", "repair", "comparison"]
     outcome: Outcome
     #: One sentence: what was proved, what failed, or why nothing could be run.
     summary: str
     runs: tuple[Run, ...] = ()
+    #: Of the first steps, and of the replay in evaluation mode.
     measurements: tuple[Measurement, ...] = ()
     divergence: Divergence | None = None
     known_reasons: tuple[KnownReason, ...] = ()
@@ -154,6 +179,13 @@ class Verdict:
     notes: tuple[str, ...] = ()
     #: Rewritten lines that the run never reached.
     unreached: tuple[Place, ...] = ()
+    #: How many lines begin a rewritten statement, over the whole project.
+    rewritten_lines: int = 0
+    #: Lines of the new code that name fluid, and never ran.
+    fluid_left: tuple[Place, ...] = ()
+    rehearsal: Rehearsal | None = None
+    #: None if nothing was run.
+    isolation: Isolation | None = None
 
     @property
     def exit_code(self) -> int:

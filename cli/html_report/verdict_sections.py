@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from ...sources.paths import shortest
-from ...verify.verdict import Failure, KnownReason, Measurement, Place, Verdict
-from ..verdicts import count_agreeing, severity
+from ...verify.verdict import Failure, KnownReason, Measurement, Place, Rehearsal, Verdict
+from ..verdicts import ISOLATION, count_agreeing, severity
 from .markup import Markup, bullets, joined, section, table, tag
 from .plot import error_plot, format_error
 
@@ -14,7 +14,12 @@ _QUANTITIES = {
     "update": "Parameters after the update",
     "evaluation": "Evaluation mode",
     "output": "Outputs",
+    "printed": "Printed numbers",
+    "saved": "Saved files",
+    "learning rate": "Later learning rates",
+    "loop": "Lengths of loops",
 }
+_HEADINGS = ("Compared", "Agree", "Largest error", "Where")
 
 
 def causes(verdict: Verdict) -> Iterator[Markup | None]:
@@ -36,6 +41,8 @@ def causes(verdict: Verdict) -> Iterator[Markup | None]:
 def evidence(verdict: Verdict) -> Iterator[Markup | None]:
     runs = ((run.label, tag("code", str(shortest(run.script))), run.paddle, run.summary) for run in verdict.runs)
     yield section("What was run", table(("Run", "Script", "Paddle", "Result"), runs), _compared(verdict))
+    if verdict.rehearsal:
+        yield section("Rehearsal", *_rehearsal(verdict.rehearsal))
     yield section("Error per parameter", error_plot(verdict.measurements))
     yield section("Warnings", bullets(verdict.warnings))
     without = (
@@ -43,20 +50,30 @@ def evidence(verdict: Verdict) -> Iterator[Markup | None]:
     )
     yield section("Limits of this proof", bullets([*verdict.notes, *without]))
     yield section("Rewritten lines that never ran", *map(_code_at, verdict.unreached))
+    yield section("Lines that name fluid and never ran", *map(_code_at, verdict.fluid_left))
+    if verdict.isolation:
+        yield section("Your files", tag("p", f"Isolation: {ISOLATION[verdict.isolation]}."))
+
+
+def _rehearsal(rehearsal: Rehearsal) -> Iterator[Markup | None]:
+    ending = f"Not to the end: {rehearsal.ended_early}" if rehearsal.ended_early else "To the program's end"
+    yield tag("p", f"{ending}. Steps: {rehearsal.steps}.")
+    yield table(_HEADINGS, [_row(each.worst, f"{each.agreeing} of {each.compared}") for each in rehearsal.agreements])
+    yield from (_code_at(place, "Cut short: ") for place in rehearsal.cuts)
 
 
 def _compared(verdict: Verdict) -> Markup | None:
     groups: dict[str, list[Measurement]] = {}
     for measurement in verdict.measurements:
         groups.setdefault(measurement.quantity, []).append(measurement)
-    rows = []
-    for quantity, measurements in groups.items():
-        worst = max(measurements, key=severity)
-        error = tag("span", format_error(worst.error), class_="good" if worst.agrees else "bad")
-        where = joined([tag("code", worst.name), f", step {worst.step}", worst.remark and f": {worst.remark}"])
-        rows.append([_QUANTITIES.get(quantity, quantity), count_agreeing(measurements), error, where])
-    compared = table(("Compared", "Agree", "Largest error", "Where"), rows)
+    compared = table(_HEADINGS, [_row(max(group, key=severity), count_agreeing(group)) for group in groups.values()])
     return tag("div", compared, style="margin-top: 1rem") if compared else None
+
+
+def _row(worst: Measurement, agreeing: str) -> list[str | Markup]:
+    error = tag("span", format_error(worst.error), class_="good" if worst.agrees else "bad")
+    where = joined([tag("code", worst.name), f", step {worst.step}", worst.remark and f": {worst.remark}"])
+    return [_QUANTITIES.get(worst.quantity, worst.quantity), agreeing, error, where]
 
 
 def _failure(failure: Failure) -> Markup:

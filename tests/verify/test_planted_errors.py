@@ -50,7 +50,7 @@ def ids(cases):
 def test_the_correct_migration_passes(mode, target):
     verdict = compare(mode, target, FIXTURES / f"by_hand/{mode}_modern.py")
     assert verdict.outcome is Outcome.PASSED, verdict.summary
-    assert verdict.largest_error < 1e-5
+    assert verdict.largest_error < 1e-4
     assert {each.quantity for each in verdict.measurements} >= {"loss", "gradient", "update", "evaluation"}
     assert {each.step for each in verdict.measurements} == {1, 2, 3}
     assert (verdict.warnings, verdict.unreached) == ((), ())

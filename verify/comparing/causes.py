@@ -9,8 +9,9 @@ from ..running.trials import Pair, Trial
 from ..runtimes.releases import has_fluid
 from ..verdict import Divergence, KnownReason
 from .divergence import cut_gradient, forward_divergence
+from .initializers import other_start
 from .known import known_reasons
-from .mismatches import describe_mismatch
+from .mismatches import describe_mismatch, moment_of
 from .observations import Located
 from .traces import Trace
 
@@ -24,17 +25,21 @@ class Cause:
 
 def find_cause(lab: Laboratory, trials: Pair, wrong: list[Located]) -> Cause:
     first = wrong[0]
+    if start := other_start(trials, first):
+        return Cause(start)
     if first.quantity != "gradient":
         return Cause(_locate(lab, trials, first))
     mismatch = describe_mismatch(first, trials)
     traces = _trace(lab, trials, first)
     if traces is None:
         return Cause(mismatch)
-    if cut := cut_gradient(*traces):
-        return Cause(replace(cut, description=f"{mismatch.description}; {cut.description}"))
     leaves_fluid = has_fluid(trials.original.paddle) and not has_fluid(trials.new.paddle)
     differing = {each.name for each in wrong if each.quantity == "gradient"}
     reasons = known_reasons(traces[0], differing, lab.options.accept) if leaves_fluid else ()
+    # Before a look for a stopped value: the helper for `clip` has some, and passes the gradient on beside them.
+    is_cut_off = any(each.remark == "only the original has one" for each in wrong)
+    if (is_cut_off or not reasons) and (cut := cut_gradient(*traces)):
+        return Cause(replace(cut, description=f"{mismatch.description}; {cut.description}"))
     if not reasons:
         return Cause(mismatch)
     rest = [each for each in wrong if each.is_forward] or _unexplained_updates(trials.original, wrong, differing)
@@ -43,9 +48,8 @@ def find_cause(lab: Laboratory, trials: Pair, wrong: list[Located]) -> Cause:
 
 def _locate(lab: Laboratory, trials: Pair, mismatch: Located) -> Divergence:
     """The line that first computes a wrong value if there is one, else the mismatch by itself."""
-    traces = _trace(lab, trials, mismatch) if mismatch.is_forward else None
-    when = "in evaluation mode" if mismatch.quantity == "evaluation" else f"in step {mismatch.step}"
-    found = forward_divergence(*traces, when) if traces else None
+    traces = _trace(lab, trials, mismatch) if mismatch.is_forward and not mismatch.stacks else None
+    found = forward_divergence(*traces, moment_of(mismatch)) if traces else None
     return found or describe_mismatch(mismatch, trials)
 
 
@@ -53,8 +57,8 @@ def _trace(lab: Laboratory, trials: Pair, mismatch: Located) -> tuple[Trace, Tra
     """Runs both again as far as the mismatch, this time keeping a sketch of every value."""
     lab.progress("Tracing both programs to the first difference")
     index, new_index = mismatch.observations
-    original = lab.start_again(trials.original, trials.original, trace_until=index, borrow_batches=True)
-    new = lab.start_again(trials.new, trials.original, trace_until=new_index)
+    original = lab.repeat(trials.original, trace_until=index, trace_after_steps=mismatch.after_steps)
+    new = lab.start_again(trials.new, trials.original, trace_until=new_index, trace_after_steps=mismatch.after_steps)
     first, second = _trace_at(original.wait(), index), _trace_at(new.wait(), new_index)
     return (first, second) if first and second else None
 

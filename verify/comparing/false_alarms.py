@@ -1,120 +1,79 @@
-"""Rules out the mismatches that are the comparison's own: wrongly paired parameters, other batches, and rounding."""
+"""Rules out the mismatches that are the comparison's own: wrongly paired parameters, chance, times, and rounding."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
-from ..probe.journal import Event
 from ..running.laboratory import Laboratory
-from ..running.trials import Pair, Trial
+from ..running.trials import Pair
+from .comparison import Comparison
+from .lending import lend_batches, lend_initial_values, lend_order, lend_seeds
 from .measuring import measure
-from .observations import Located, load, partners
-from .tolerances import VALUE_TOLERANCE, relative_error
+from .observations import Located, partners
+from .tolerances import LARGEST_NOISE
 
 #: The relative noise put on the weights: about what one float32 convolution adds.
 _JITTER = 1e-6
-#: Rounding is never accepted as the cause of a larger error.
-_LARGEST_NOISE = 0.05
 #: A larger movement under the jitter is no measure of rounding, and is ignored.
 _LARGEST_MOVEMENT = 0.5
 _NOISE_MARGIN = 4
 
 
-@dataclass
-class Comparison:
-    trials: Pair
-    measurements: list[Located]
-    warnings: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-    @property
-    def wrong(self) -> list[Located]:
-        return [each for each in self.measurements if not each.agrees]
-
-    def adopt_if_better(self, retried: Trial) -> bool:
-        """Takes another trial of the new program if it agrees with the original for longer."""
-        trials = Pair(self.trials.original, retried)
-        measurements = measure(trials)
-        if _agreeing_start(measurements) <= _agreeing_start(self.measurements):
-            return False
-        self.trials, self.measurements = trials, measurements
-        return True
-
-
 def rule_out_false_alarms(lab: Laboratory, trials: Pair) -> Comparison:
-    comparison = Comparison(trials, measure(trials))
-    for retry in (_pair_by_attribute, _lend_batches, _allow_for_rounding):
+    comparison = Comparison(lab, trials, measure(trials))
+    lending = (lend_seeds, lend_order, _pair_by_attribute, lend_initial_values, lend_batches)
+    for retry in (*lending, _drop_what_is_unsteady, _allow_for_rounding):
         if comparison.wrong:
-            retry(lab, comparison)
+            retry(comparison)
     return comparison
 
 
-def _agreeing_start(measurements: list[Located]) -> int:
-    return next((at for at, each in enumerate(measurements) if not each.agrees), len(measurements))
-
-
-def _pair_by_attribute(lab: Laboratory, comparison: Comparison) -> None:
+def _pair_by_attribute(comparison: Comparison) -> None:
     """Layers that were constructed in another order still have their attribute names."""
-    original, new = comparison.trials
     first, second = (
         {path: label for event in trial.recording.all("attributes") for path, label in event["paths"].items()}
-        for trial in (original, new)
+        for trial in comparison.trials
     )
     pairs = {label: first[path] for path, label in second.items() if path in first}
-    used = partners(new)
+    used = partners(comparison.trials.new)
     if len(set(pairs.values())) == len(pairs) and any(used.get(theirs) != label for label, theirs in pairs.items()):
-        lab.progress("Running the new program again, with parameters paired by attribute name")
-        comparison.adopt_if_better(lab.start_again(new, original, pairs=pairs).wait())
+        comparison.retry("with parameters paired by attribute name", pairs=pairs)
 
 
-def _lend_batches(lab: Laboratory, comparison: Comparison) -> None:
-    """Only for data that is random anyway. Where the original's is fixed, other data is the migration's fault."""
-    original, new = comparison.trials
-    difference = _first_other_batch(original, new)
-    if difference is None:
+def _drop_what_is_unsteady(comparison: Comparison) -> None:
+    """What is printed or saved, and differs between two runs of the original too: a time, a process number."""
+    shown = [each for each in comparison.wrong if each.quantity in ("printed", "saved")]
+    if not shown or any(
+        each.error > LARGEST_NOISE and not (each.stacks or each.may_be_noise) for each in comparison.wrong
+    ):
         return
-    batch, new_batch = difference
-    lab.progress("Running the new program again, on the original's batches")
-    reseeded = lab.start_again(original, original, seed=1)
-    lent = lab.start_again(new, original, borrow_batches=True)
-    is_random = batch["after_steps"] == 0 and _first_other_batch(original, reseeded.wait(), batch["key"])
-    place = new.place(new_batch["stack"])
-    if is_random and comparison.adopt_if_better(lent.wait()):
+    again = measure(Pair(comparison.trials.original, comparison.control()))
+    unsteady = [each for each in again if each.error > each.tolerance / 10 and each.quantity in ("printed", "saved")]
+    names = {_identity(each) for each in unsteady}
+    comparison.measurements = [each for each in comparison.measurements if _identity(each) not in names]
+    if any(each.name.startswith("numbers") for each in unsteady):
         comparison.warnings.append(
-            f"{place}: with the same seeds the programs do not read the same batches, so both were given the "
-            "original's. How the new program reads its data is not proved."
+            "Two runs of the original show different amounts of numbers, so not all were compared."
         )
-    else:
-        comparison.notes.append(f"{place}: the new program is given other data here.")
-    reseeded.stop()
-    lent.stop()
 
 
-def _first_other_batch(original: Trial, new: Trial, key: str | None = None) -> tuple[Event, Event] | None:
-    """The first input of the original for which the new run has others of that kind, but no equal."""
-    offered = defaultdict(list)
-    for batch in new.recording.all("batch"):
-        offered[batch["after_steps"], batch["key"]].append(batch)
-    for batch in original.recording.all("batch"):
-        others = offered[batch["after_steps"], batch["key"]] if key in (None, batch["key"]) else []
-        array = load(original, batch["array"])
-        arrays = (load(new, other["array"]) for other in others)
-        if others and all(relative_error(array, other) > VALUE_TOLERANCE for other in arrays):
-            return batch, others[0]
-    return None
+def _identity(measurement: Located) -> tuple[str, str, int]:
+    return measurement.quantity, measurement.name, measurement.after_steps
 
 
-def _allow_for_rounding(lab: Laboratory, comparison: Comparison) -> None:
+def _allow_for_rounding(comparison: Comparison) -> None:
     """In a deep network one ReLU that rounds the other way moves many gradients, in the original itself too."""
-    if any(each.error > _LARGEST_NOISE for each in comparison.wrong):
+    if any(not (each.error <= LARGEST_NOISE or each.may_be_noise) for each in comparison.wrong):
         return
-    lab.progress("Measuring how far rounding alone moves the original")
+    comparison.lab.progress("Measuring how far rounding alone moves the original")
     original = comparison.trials.original
-    shaken = lab.start_again(original, original, jitter=_JITTER, borrow_batches=True).wait()
+    shaken = measure(Pair(original, comparison.lab.repeat(original, jitter=_JITTER).wait()))
+    _excuse_pure_noise(comparison, shaken)
     noise: dict[str, float] = defaultdict(float)
-    for each in measure(Pair(original, shaken)):
-        noise[each.quantity] = max(noise[each.quantity], each.error if each.error <= _LARGEST_MOVEMENT else 0)
+    for each in shaken:
+        if each.error <= _LARGEST_MOVEMENT and not each.may_be_noise:
+            noise[each.quantity] = max(noise[each.quantity], each.error)
     widened = [
-        replace(each, tolerance=max(each.tolerance, min(_LARGEST_NOISE, _NOISE_MARGIN * noise[each.quantity])))
+        replace(each, tolerance=max(each.tolerance, min(LARGEST_NOISE, _NOISE_MARGIN * noise[each.quantity])))
         for each in comparison.measurements
     ]
     if sum(each.agrees for each in widened) > sum(each.agrees for each in comparison.measurements):
@@ -123,3 +82,15 @@ def _allow_for_rounding(lab: Laboratory, comparison: Comparison) -> None:
             f"This model is sensitive to rounding: noise of {_JITTER:g} on the original's weights moves its own "
             f"results by up to {max(noise.values()):.1e}, so the tolerance was widened to {_NOISE_MARGIN} times that."
         )
+
+
+def _excuse_pure_noise(comparison: Comparison, shaken: list[Located]) -> None:
+    """A gradient that is nothing but rounding changes altogether under the jitter, and so does what is saved of it."""
+    movements: dict[tuple[str, str], float] = defaultdict(float)
+    for each in shaken:
+        movements[each.quantity, each.name] = max(movements[each.quantity, each.name], each.error)
+    comparison.measurements = [
+        each
+        for each in comparison.measurements
+        if each.agrees or not each.may_be_noise or each.error > _NOISE_MARGIN * movements[each.quantity, each.name]
+    ]

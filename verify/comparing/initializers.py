@@ -1,11 +1,14 @@
-"""Whether two programs draw their initial weights from the same distributions, which the comparison itself hides."""
+"""Compares initial weights: given ones by their values, and random ones, which are lent, by their distribution."""
 
 import math
 
 import numpy as np
 
-from ..running.trials import Trial
-from .tolerances import Array
+from ..probe.journal import Event
+from ..running.trials import Pair, Trial
+from ..verdict import Divergence
+from .observations import Located, load
+from .tolerances import VALUE_TOLERANCE, Array, relative_error
 
 #: The chance that two samples of one distribution are called different.
 _FALSE_ALARM = 1e-6
@@ -16,26 +19,62 @@ _SPREAD_ERRORS = 5.5
 _LEAST_FOR_SPREAD = 16
 
 
-def initializer_warnings(original: Trial, new: Trial) -> list[str]:
-    originals = {each["label"]: each for each in original.recording.all("parameter")}
+def unequal_starts(trials: Pair) -> list[tuple[Event, Event]]:
+    """The parameters that were not lent and begin with other values: the original's, and the new program's."""
+    original, new = trials
+    return [
+        (theirs, own)
+        for theirs, own in _paired(trials)
+        if not own["borrowed"]
+        and relative_error(load(original, theirs["initial"]), load(new, own["initial"])) > VALUE_TOLERANCE
+    ]
+
+
+def other_start(trials: Pair, first: Located) -> Divergence | None:
+    """The cause of a mismatch, if a parameter still had another initial value when that was computed."""
+    step = next(iter(trials.new.recording.all("step")[first.after_steps :]), None)
+    for theirs, own in unequal_starts(trials) if step and not first.stacks else ():
+        assert step is not None
+        if step["before"].get(own["label"], step["after"].get(own["label"])) == own["initial"]:
+            old, new = _sample(trials.original, theirs["initial"]), _sample(trials.new, own["initial"])
+            how = f"{_describe(new, own)}, where the original has {_describe(old, theirs)}"
+            if _describe(new, own) == _describe(old, theirs):
+                how = "they may be the same numbers in another order"
+            places = trials.original.place(theirs["stack"]), trials.new.place(own["stack"])
+            return Divergence(f"{own['label']} starts from other values: {how}", *places)
+    return None
+
+
+def is_constant(trial: Trial, parameter: Event) -> bool:
+    sample = _sample(trial, parameter["initial"])
+    return bool(sample.size > 1 and np.ptp(sample) == 0) or bool(np.isin(sample, (0, 1)).all())
+
+
+def _paired(trials: Pair) -> list[tuple[Event, Event]]:
+    originals = trials.original.recording.all("parameter")
+    return [
+        (originals[own["partner_position"]], own) for own in trials.new.recording.all("parameter") if own["partner"]
+    ]
+
+
+def initializer_warnings(trials: Pair) -> list[str]:
+    original, new = trials
     warnings = []
-    for parameter in new.recording.all("parameter"):
-        if not parameter["partner"]:
-            continue
-        first = _sample(original, originals[parameter["partner"]]["initial"])
-        second = _sample(new, parameter["initial"])
-        if _differ(first, second):
+    for theirs, parameter in _paired(trials):
+        first, second = _sample(original, theirs["initial"]), _sample(new, parameter["initial"])
+        if parameter["borrowed"] and are_drawn_differently(first, second):
             place = new.place(parameter["stack"])
             where = f"{place}: " if place else ""
             warnings.append(
                 f"{where}{parameter['label']} is initialised differently: "
-                f"{_describe(second)}, where the original has {_describe(first)}."
+                f"{_describe(second, parameter)}, where the original has {_describe(first, theirs)}."
             )
     rest = len(warnings) - _MAX_WARNINGS
     return warnings[:_MAX_WARNINGS] + ([f"{rest} more parameters are initialised differently."] if rest > 0 else [])
 
 
-def _differ(first: Array, second: Array) -> bool:
+def are_drawn_differently(first: Array, second: Array) -> bool:
+    """For two samples of one size."""
     if not first.size or np.allclose(first, second, rtol=1e-5, atol=1e-8):
         return False
     if np.ptp(first) == 0 or np.ptp(second) == 0:
@@ -54,7 +93,10 @@ def _sample(trial: Trial, key: str) -> Array:
     return trial.recording.array(key).ravel()[:_MAX_SAMPLE].astype("float64")
 
 
-def _describe(sample: Array) -> str:
+def _describe(sample: Array, parameter: Event) -> str:
     if np.ptp(sample) == 0:
         return f"the constant {sample[0]:.3g}"
-    return f"mean {sample.mean():.2g}, deviation {sample.std():.3g}, at most {np.abs(sample).max():.3g}"
+    kind = "random" if parameter["is_random"] else "given"
+    return (
+        f"{kind} values of mean {sample.mean():.2g}, deviation {sample.std():.3g}, at most {np.abs(sample).max():.3g}"
+    )

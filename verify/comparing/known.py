@@ -1,10 +1,11 @@
-"""The operators whose gradient in fluid is the odd one, so that a correct migration differs from it."""
+"""The operators whose gradient or value in fluid is the odd one, so that a correct migration differs from it."""
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from ..errors import CannotVerify
 from ..probe.graph import Graph, Node
+from ..running.trials import Trial
 from ..verdict import KnownReason, Mode
 from .traces import Trace
 
@@ -67,14 +68,27 @@ _ODDITIES = (
     ),
     _Oddity("soft_relu", "soft_relu", "X", "fluid's gradient tests the output against the threshold, not the input"),
     _Oddity("while_loop", "while", None, "a static fluid loop gives its initial values no gradient"),
+    _Oddity(
+        "dynamic_lstmp", "lstmp", None, "fluid's gradient disagrees with finite differences where the layer is wide"
+    ),
 )
-NAMES = tuple(oddity.name for oddity in _ODDITIES)
+_REDUCE = "reduce"
+NAMES = (*(oddity.name for oddity in _ODDITIES), _REDUCE)
 
 
 def check_accepted(names: Collection[str]) -> None:
     for name in names:
         if name not in NAMES:
             raise CannotVerify(f"--accept {name}: the known reasons are {', '.join(NAMES)}")
+
+
+def mended_values(original: Trial, accepted: Collection[str]) -> tuple[KnownReason, ...]:
+    """The operators for which the probe gave the original the right result in place of fluid's."""
+    explanation = "on the CPU fluid's result is wrong for five or more axes, so the original was given the right one"
+    return tuple(
+        KnownReason(_REDUCE, each["op"], explanation, original.place(each["stack"]), _REDUCE in accepted)
+        for each in original.recording.all("mended")[:1]
+    )
 
 
 def known_reasons(original: Trace, differing: Collection[str], accepted: Collection[str]) -> tuple[KnownReason, ...]:

@@ -3,26 +3,50 @@
 import math
 from collections.abc import Iterator
 
-from ..running.trials import Pair
+from ..running.endings import early_end
+from ..running.trials import Pair, Trial
+from .cuts import compare_cuts
+from .decay import compare_decay
 from .observations import Located, observations, past_the_end
-from .outputs import compare_evaluations, compare_predictions
+from .outputs import compare_evaluations, compare_model_calls, compare_predictions
+from .printed import compare_printed
+from .saved import compare_saved
+from .schedules import compare_schedules
 from .training import TrainingMeter
 
 
 def measure(trials: Pair) -> list[Located]:
-    """In the order in which the original computed the values."""
-    last_step = max((step["number"] for step in trials.original.recording.all("step")), default=0)
-    found = [*_compare_steps(trials), *compare_predictions(trials), *compare_evaluations(trials, last_step)]
-    return sorted(found, key=lambda each: each.observations[0])
+    """In the order in which the original computed the values, up to the step in which its training blew up."""
+    last_step = max((step["number"] for step in trials.original.recording.first_steps), default=0)
+    found = [*_compare_steps(trials), *compare_predictions(trials), *compare_model_calls(trials)]
+    found += compare_evaluations(trials, last_step)
+    found.sort(key=lambda each: each.observations[0])
+    found += [*compare_decay(trials, found), *compare_printed(trials), *compare_saved(trials), *compare_cuts(trials)]
+    found += compare_schedules(trials)
+    # Between two steps, a traceable value comes before what is printed or saved of it, and both before the next step.
+    found.sort(key=lambda each: (each.after_steps, each.is_of_a_step))
+    blown_up = steps_before_blowing_up(trials.original)
+    return [each for each in found if blown_up is None or each.after_steps < blown_up]
+
+
+def steps_before_blowing_up(original: Trial) -> int | None:
+    """After the first steps, a gradient that is not finite ends the comparison: versions overflow differently."""
+    later = original.recording.all("step")[len(original.recording.first_steps) :]
+    unbounded = (step for step in later if not all(each["finite"] for each in step["gradients"].values()))
+    return next((int(step["after_steps"]) for step in unbounded), None)
 
 
 def _compare_steps(trials: Pair) -> Iterator[Located]:
     steps, new_steps = (observations(trial, "step") for trial in trials)
-    meter = TrainingMeter(trials)
-    for original, new in zip(steps, new_steps, strict=False):
-        yield from meter.compare(original, new)
-    outlives_a_crash = len(new_steps) > len(steps) and trials.original.recording.last("error")
-    if len(steps) != len(new_steps) and not outlives_a_crash:
-        remark = f"the original makes {len(steps)} updates, the new program {len(new_steps)}"
-        missing = min(len(steps), len(new_steps)) + 1
-        yield Located("update", missing, "updates", "", math.inf, 0, remark, past_the_end(*trials))
+    meter, first = TrainingMeter(trials), len(trials.original.recording.first_steps)
+    for position, (original, new) in enumerate(zip(steps, new_steps, strict=False)):
+        yield from meter.compare(original, new, is_rehearsed=position >= first)
+    if len(new_steps) < len(steps) or (len(new_steps) > len(steps) and not _ended_by_force(trials.original)):
+        more = "more" if len(new_steps) > len(steps) and trials.new.recording.was_stopped else len(new_steps)
+        remark = f"the original makes {len(steps)} updates, the new program {more}"
+        both = min(len(steps), len(new_steps))
+        yield Located("update", both + 1, "updates", "", math.inf, 0, remark, past_the_end(*trials), both)
+
+
+def _ended_by_force(original: Trial) -> bool:
+    return bool(original.recording.last("error") or (original.plan.rehearse and early_end(original)))

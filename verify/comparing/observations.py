@@ -1,11 +1,15 @@
 """The steps, outputs and evaluations in a journal, and measurements that remember which they come from."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from ..probe.journal import OBSERVATIONS, Event
 from ..running.trials import Trial
-from ..verdict import Measurement
+from ..verdict import Measurement, Quantity
 from .tolerances import Array
+
+#: The name of what a training step fetches besides its loss.
+FETCHED = "fetched value"
 
 
 @dataclass(frozen=True)
@@ -24,10 +28,23 @@ class Located(Measurement):
     """A measurement, with the index of the observation in each trial that it comes from."""
 
     observations: tuple[int, int] = (0, 0)
+    #: The steps that the original had made before.
+    after_steps: int = 0
+    #: Whether it lies beyond the first steps, so that the verdict gives it only in sum.
+    is_rehearsed: bool = False
+    #: Whether it may be nothing but rounding, however large its error.
+    may_be_noise: bool = False
+    #: For what cannot be traced: where each program prints or saves it.
+    stacks: tuple[Any, Any] | None = None
 
     @property
     def is_forward(self) -> bool:
-        return self.quantity not in ("gradient", "update")
+        """Whether it could not follow from a differing gradient. What is saved holds the optimizer's state."""
+        return self.quantity not in ("gradient", "update", "saved")
+
+    @property
+    def is_of_a_step(self) -> bool:
+        return self.quantity in ("loss", "gradient", "update") or self.name.startswith(FETCHED)
 
     def plain(self) -> Measurement:
         return Measurement(self.quantity, self.step, self.name, self.new_name, self.error, self.tolerance, self.remark)
@@ -36,6 +53,22 @@ class Located(Measurement):
 def observations(trial: Trial, kind: str) -> list[Observation]:
     events = trial.recording.all(*OBSERVATIONS)
     return [Observation(trial, index, event) for index, event in enumerate(events) if event["event"] == kind]
+
+
+def between(
+    quantity: Quantity,
+    name: str,
+    events: tuple[Event | None, Event | None],
+    error: float,
+    tolerance: float,
+    remark: str,
+) -> Located:
+    """A measurement of two events that are no observations, of which one may be missing."""
+    after_steps = next(event["after_steps"] for event in events if event)
+    stacks = ((events[0] or {}).get("stack", []), (events[1] or {}).get("stack", []))
+    return Located(
+        quantity, after_steps, name, name, error, tolerance, remark, (-1, -1), after_steps, True, False, stacks
+    )
 
 
 def past_the_end(original: Trial, new: Trial) -> tuple[int, int]:

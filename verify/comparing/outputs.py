@@ -7,11 +7,13 @@ from dataclasses import replace
 
 from ..probe.graph import sketches_agree
 from ..probe.journal import Event
-from ..running.trials import Pair
+from ..running.endings import early_end
+from ..running.trials import Pair, Trial
 from ..verdict import Quantity
-from .observations import Located, Observation, observations, past_the_end
+from .observations import Located, Observation, observations, partners, past_the_end
 from .tolerances import VALUE_TOLERANCE, Array, relative_error
 
+_FIRST_PREDICTIONS = 24
 #: The original's observations, and the new program's.
 _BothSides = tuple[list[Observation], list[Observation]]
 
@@ -21,29 +23,65 @@ def compare_outputs(
 ) -> Iterator[Located]:
     keys, new_keys = original.event.get("outputs", []), new.event.get("outputs", [])
     for position, key in enumerate(keys):
-        # A migration by hand may return the same values in another order.
-        candidates = [each for each in (*new_keys[position : position + 1], *new_keys) if each]
-        if key is None or (not candidates and original.event["event"] == "step"):
+        # Where one program gives more values than the other, their positions say nothing.
+        is_in_order = len(keys) == len(new_keys) and not original.event.get("own")
+        candidates = [each for each in (new_keys[position : position + 1] if is_in_order else new_keys) if each]
+        if key is None or (not any(new_keys) and original.event["event"] == "step"):
             continue
         error = _least_error(original.load(key), map(new.load, candidates))
         label = name if len(keys) == 1 else f"{name} {position + 1}"
         remark = "its size differs, or it is missing" if math.isinf(error) else ""
-        yield Located(quantity, step, label, label, error, VALUE_TOLERANCE, remark, (original.index, new.index))
+        at, after_steps = (original.index, new.index), original.event["after_steps"]
+        yield Located(quantity, step, label, label, error, VALUE_TOLERANCE, remark, at, after_steps)
 
 
 def compare_predictions(trials: Pair) -> Iterator[Located]:
-    trains = trials.original.recording.last("step") is not None
+    recording = trials.original.recording
+    trains = recording.last("step") is not None
     for (after_steps, source), (originals, news) in _group_predictions(trials, trains=trains).items():
-        if trains and (source != "run" or len(originals) != len(news)):
+        is_unfinished = after_steps == len(recording.all("step")) and early_end(trials.original)
+        if trains and (source != "run" or (len(originals) != len(news) and not is_unfinished)):
             continue
         for number, (original, new) in enumerate(zip(originals, news, strict=False), 1):
-            yield from compare_outputs("output", after_steps + 1 if trains else number, "output", original, new)
-        if len(news) < len(originals) and source == "run":
+            found = compare_outputs("output", after_steps + 1 if trains else number, "output", original, new)
+            is_early = after_steps < len(recording.first_steps) if trains else number <= _FIRST_PREDICTIONS
+            yield from (replace(each, is_rehearsed=not is_early and trials.new.plan.rehearse) for each in found)
+        if len(news) < len(originals) and source == "run" and not trains:
             remark = f"the original predicts {len(originals)} times, the new program {len(news)}"
             yield Located("output", len(news) + 1, "outputs", "", math.inf, 0, remark, past_the_end(*trials))
 
 
+def compare_model_calls(trials: Pair) -> Iterator[Located]:
+    """What the models of a dygraph program give in its evaluation loops."""
+    steps, names = len(trials.original.recording.all("step")), partners(trials.new)
+    calls, new_calls = (_calls_by_model(trial) for trial in trials)
+    for labels, by_step in calls.items():
+        new_by_step = new_calls.get(frozenset(names.get(each, "") for each in labels), {})
+        for position, (after_steps, originals) in enumerate(by_step.items()):
+            news = new_by_step.get(after_steps, [])
+            found = [
+                (each, original.event["is_testing"] or after_steps == steps)
+                for original, new in zip(originals, news if len(news) == len(originals) else [], strict=False)
+                for each in compare_outputs("evaluation", after_steps, original.event["name"], original, new)
+            ]
+            if position == 0 and not (found and found[0][0].agrees):
+                break  # it does another share of the work, as when an activation has moved out of it
+            yield from (replace(each, is_rehearsed=True) for each, is_evaluation in found if is_evaluation)
+
+
+def _calls_by_model(trial: Trial) -> dict[frozenset[str], dict[int, list[Observation]]]:
+    """By the labels of the model's parameters, and the steps made before."""
+    calls: dict[frozenset[str], dict[int, list[Observation]]] = defaultdict(lambda: defaultdict(list))
+    labels = {each["model"]: frozenset(each["paths"].values()) for each in trial.recording.all("attributes")}
+    for each in observations(trial, "output"):
+        if each.event.get("source") == "model":
+            calls[labels[each.event["model"]]][each.event["after_steps"]].append(each)
+    return calls
+
+
 def compare_evaluations(trials: Pair, step: int) -> Iterator[Located]:
+    if len({len(trial.recording.first_steps) for trial in trials}) > 1:  # they were replayed on other weights
+        return
     originals, news = (observations(trial, "evaluation") for trial in trials)
     own, new_own = ([each for each in side if each.event.get("own")] for side in (originals, news))
     if len(own) == len(new_own):

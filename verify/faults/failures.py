@@ -1,6 +1,5 @@
 """The failure of a trial's backward pass, explained by Paddle's error and by the suspects in its graph."""
 
-import signal
 from dataclasses import replace
 
 from ..diagnosis import Diagnosis, diagnose
@@ -18,11 +17,11 @@ def backward_failure(trial: Trial) -> Failure | None:
     recording = trial.recording
     # A program may catch the error and go on, or hang on its way out.
     error = next((each for each in recording.all("raised", "error") if _is_backward_error(each)), None)
-    phase = recording.last("phase")
+    phase = recording.open_phase
     if error is not None:
         failure, text = failure_of(trial, error), f"{error['type']}: {error['text']}"
-    elif phase and phase["name"] in _BACKWARD_PHASES and not recording.last("end") and (died := crash(trial)):
-        if trial.exit_status == -signal.SIGKILL:  # for lack of memory, most often
+    elif phase and phase["name"] in _BACKWARD_PHASES and (died := crash(trial)):
+        if died.error == "killed by SIGKILL":  # for lack of memory, most often
             return None
         failure, text = died, died.error
     else:

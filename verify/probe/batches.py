@@ -6,14 +6,13 @@ from collections import defaultdict, deque
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .frames import user_stack
+from .seeding import state_of_chance
 from .session import Session
 
 if TYPE_CHECKING:
     from .journal import Array, Event
 
 _MAX_BYTES = 512 << 20
-#: A smaller input counts as this much, which bounds the number of files too.
-_LEAST_BYTES = 1 << 16
 
 
 class Input(NamedTuple):
@@ -30,12 +29,12 @@ class Batches:
     def exchange(self, key: str, array: Array, lod: Any = None) -> Input | None:
         """Records one input. Returns the leader's input with this key, if that is to be used instead."""
         session = self._session
-        if not session.plan.compare or session.finishing or array.dtype.kind not in "biuf":
+        if not (session.plan.compare and session.is_observed) or session.finishing or array.dtype.kind not in "biuf":
             return None
-        self._bytes += max(array.nbytes, _LEAST_BYTES)
+        self._bytes += array.nbytes
         if self._bytes < _MAX_BYTES:
-            saved = session.journal.save(array, "batch " + key)
-            session.journal.write("batch", key=key, after_steps=session.steps, array=saved, lod=lod, stack=user_stack())
+            fields = {"array": session.journal.save(array), "lod": lod, "chance": state_of_chance()}
+            session.write("batch", key=key, stack=user_stack(), **fields)
         if not session.plan.borrow_batches or session.leader is None:
             return None
         if self._on_loan is None:

@@ -73,7 +73,7 @@ class Chance:
             return original(block, *args, **kwargs)
         out = _first(kwargs["outputs"].get("Out"))
         if op in _UNCONTROLLED:
-            self._session.journal.write("uncontrolled", op=op, stack=user_stack())
+            self._session.write("uncontrolled", op=op, stack=user_stack())
         if op in _UNCONTROLLED or out.persistable or (op == "dropout" and not _drops(attrs)):
             return original(block, *args, **kwargs)
         given = kwargs.get("inputs", {})
@@ -127,7 +127,7 @@ class Chance:
 
     def _uncontrolled(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         if self._replacing:
-            self._session.journal.write("uncontrolled", op=original.__name__, stack=user_stack())
+            self._session.write("uncontrolled", op=original.__name__, stack=user_stack())
         return original(*args, **kwargs)
 
 

@@ -1,46 +1,19 @@
-"""Which lines of the rewritten files ran."""
+"""Which of the rewritten statements ran. Each is written down at once, so that no crash and no worker loses any."""
 
 from __future__ import annotations
 
 import os
-import sys
-import threading
-from types import FrameType
-from typing import Any
+
+from .journal import REACHED, open_to_append
 
 
 class Coverage:
-    def __init__(self, files: list[str]) -> None:
-        self._lines: dict[str, set[int]] = {file: set() for file in files}
-        self._tracers: dict[str, Any] = {}
+    def __init__(self, journal: str) -> None:
+        self._file = open_to_append(journal, REACHED)
+        self._seen: set[str] = set()
+        self.is_on = True
 
-    def start(self) -> None:
-        if self._lines:
-            threading.settrace(self._on_call)
-            sys.settrace(self._on_call)
-
-    def stop(self) -> None:
-        sys.settrace(None)
-
-    def reached(self) -> dict[str, list[int]]:
-        return {file: sorted(lines.copy()) for file, lines in self._lines.items()}
-
-    def _on_call(self, frame: FrameType, event: str, argument: Any) -> Any:
-        try:
-            return self._tracers[frame.f_code.co_filename]
-        except KeyError:
-            file = frame.f_code.co_filename
-            self._tracers[file] = self._tracer_for(file)
-            return self._tracers[file]
-
-    def _tracer_for(self, file: str) -> Any:
-        lines = self._lines.get(os.path.abspath(file))
-        if lines is None:
-            return None
-
-        def on_line(frame: FrameType, event: str, argument: Any) -> Any:
-            if event == "line":
-                lines.add(frame.f_lineno)
-            return on_line
-
-        return on_line
+    def ran(self, statement: str) -> None:
+        if statement not in self._seen and self.is_on:
+            self._seen.add(statement)
+            os.write(self._file, f"{statement}\n".encode("utf-8", "surrogateescape"))

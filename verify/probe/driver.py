@@ -20,8 +20,8 @@ class Unusable(Exception):
     """The callable cannot be found, or cannot be called as asked."""
 
 
-def train_callable(session: Session, parameters: Parameters, namespace: dict[str, Any], source: str) -> None:
-    expression = session.plan.callable or ""
+def train_callable(session: Session, namespace: dict[str, Any], source: str) -> None:
+    expression, parameters = session.plan.callable or "", session.parameters
     root = expression.partition("(")[0].partition(".")[0]
     if root not in namespace:
         raise Unusable(f"the file defines no {root!r}")

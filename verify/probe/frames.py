@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from .journal import Stack
 
 _FRAME = re.compile(r'File "(.+?)", line (\d+)')
-_PROBE = os.path.dirname(__file__)
+_PROBE = os.path.dirname(__file__) + os.sep
 _STANDARD_LIBRARY = os.path.dirname(os.__file__)
 _INSTALLED = re.compile(r"[/\\](site|dist)-packages[/\\]")
 #: Installed packages count as the user's when they were rewritten.
@@ -24,11 +24,13 @@ OWN_FOLDERS: list[str] = []
 
 @lru_cache(maxsize=None)
 def is_users(file: str) -> bool:
-    if any(is_below(file, folder) for folder in OWN_FOLDERS):
+    if file.startswith(_PROBE):
+        return False
+    if any(is_below(file, folder) and not _INSTALLED.search(file[len(folder) :]) for folder in OWN_FOLDERS):
         return True
     if file.startswith("<") or _INSTALLED.search(file):
         return False
-    return not (is_below(file, _PROBE) or is_below(file, _STANDARD_LIBRARY))
+    return not is_below(file, _STANDARD_LIBRARY)
 
 
 def user_stack() -> Stack:
@@ -41,12 +43,26 @@ def user_stack() -> Stack:
     return stack
 
 
-def called_by_user() -> bool:
-    """Whether the nearest caller outside the probe is the user's code."""
-    frame: FrameType | None = sys._getframe(1)
-    while frame is not None and is_below(frame.f_code.co_filename, _PROBE):
-        frame = frame.f_back
+def called_by_user(through: tuple[str, ...] = ()) -> bool:
+    """Whether the nearest caller outside the probe, and outside the packages in `through`, is the user's code."""
+    frame = _caller(through)
     return frame is not None and is_users(frame.f_code.co_filename)
+
+
+def caller_package() -> str:
+    frame = _caller(())
+    return _package_of(frame) if frame else ""
+
+
+def _caller(through: tuple[str, ...]) -> FrameType | None:
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None and (frame.f_code.co_filename.startswith(_PROBE) or _package_of(frame) in through):
+        frame = frame.f_back
+    return frame
+
+
+def _package_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
 
 
 def parse_stack(lines: Iterable[str]) -> Stack:

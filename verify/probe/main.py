@@ -1,169 +1,74 @@
-"""Runs the user's program under the hooks, and records how it ended."""
+"""Prepares a process, and runs the user's program in it under the hooks."""
 
 from __future__ import annotations
 
-import contextlib
 import faulthandler
-import importlib
-import importlib.util
 import json
 import os
-import queue
-import signal
 import sys
-import threading
-import time
-import tokenize
-import types
 from typing import Any
 
-from . import frames
+from . import frames, interpreter
+from .concluding import Conclusion
+from .invocations import parse_invocation
+from .isolation.commands import refuse_commands
+from .isolation.files import NativeFiles, allow_moves_between_mounts
 from .isolation.guard import WriteGuard
 from .isolation.mirror import mirrored
-from .journal import READER_DIED, Event
-from .patching import wrap
+from .patching import when_imported
 from .plan import Plan
-from .seeding import preserving_draws, seed_fresh_generators, seed_globals
+from .rehearsal.clock import install_clock
+from .rehearsal.instrumenting import Compiler
+from .rehearsal.loops import Loops
+from .rehearsal.printing import Printing
+from .rehearsal.saving import Saving
+from .seeding import preserving_draws, seed_generators, watch_shuffles
 from .session import Session
 
-#: Faults of the program or its environment, which synthetic data must not paper over.
-_NOT_FOR_LACK_OF_DATA = (ImportError, NameError, SyntaxError, AttributeError, TypeError, MemoryError)
-_THREAD_ERRORS: queue.Queue[Exception] = queue.Queue()
 
-
-class PaddleWatcher:
-    """An import hook that waits for Paddle, so that the program can set its flags first."""
-
-    def __init__(self, session: Session, guard: WriteGuard) -> None:
-        self._session = session
-        self._guard = guard
-        self.parameters: Any = None
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        if name != "paddle":
-            return None
-        sys.meta_path.remove(self)
-        spec = importlib.util.find_spec(name)
-        sys.meta_path.insert(0, self)
-        if spec is not None and spec.loader is not None:
-            execute = spec.loader.exec_module
-            vars(spec.loader)["exec_module"] = lambda module: self._load(execute, module)
-        return spec
-
-    def _load(self, execute: Any, module: types.ModuleType) -> None:
-        session = self._session
-        session.coverage.stop()
-        with preserving_draws():
-            execute(module)
-            from .hooks import install_hooks  # needs Paddle
-
-            self.parameters = install_hooks(session, self._guard)
-        seed_fresh_generators(session.plan.seed)
-        session.coverage.start()
-
-
-def main(plan_file: str) -> None:
+def main(plan_file: str, is_first_process: bool, arguments: list[str]) -> None:
+    invocation = parse_invocation(arguments)
+    if invocation is None:
+        os.execv(sys.executable, [sys.executable, *arguments])
     with open(plan_file, encoding="utf-8") as file:
         plan = Plan(**json.load(file))
     faulthandler.enable(all_threads=False)
-    threading.Thread(target=_leave_with_parent, args=(os.getppid(),), daemon=True).start()
-    session, guard = Session(plan), WriteGuard(plan.scratch, plan.mirror)
-    watcher = PaddleWatcher(session, guard)
+    session = Session(plan, is_first_process)
+    # Like a forked one, a process that `multiprocessing` starts is taken for a worker until it trains.
+    session.is_observed = is_first_process or invocation.kind != "-c"
+    session.catch_up()
     frames.OWN_FOLDERS += [os.path.dirname(mirrored(plan.mirror, file)) for file in plan.rewritten]
-    sys.meta_path.insert(0, watcher)
-    guard.redirect_imports(plan.rewritten)
-    guard.install()
-    wrap(threading.Thread, "run", _run_thread)
-    seed_globals(plan.seed)
-    session.coverage.start()
-    error: BaseException | None = None
-    try:
-        _run_program(session, watcher)
-    except SystemExit as leaving:
-        error = leaving if leaving.code else None
-    except BaseException as raised:
-        error = raised
-    if not session.journal.in_own_process:
-        os._exit(0)
-    _conclude(session, error)
+    sys.executable = plan.interpreter or sys.executable
+    loops = Loops(session)
+    compiler, conclusion = Compiler(session, loops), Conclusion(session)
+    files = _watch_files(session)
+
+    def install_hooks(paddle: Any) -> None:
+        from . import hooks  # needs Paddle
+
+        hooks.install_hooks(session, files, loops)
+
+    # Not now, so that the program can set Paddle's flags first.
+    when_imported("paddle", install_hooks, preserving_draws)
+    compiler.install()
+    conclusion.install()
+    seed_generators(session)
+    if plan.compare:
+        watch_shuffles(session)
+    if plan.compare and plan.rehearse:
+        install_clock(*plan.clock)
+        Printing(session).install()
+    conclusion.run(lambda: interpreter.run(invocation, session, compiler))
 
 
-def _run_thread(original: Any, thread: threading.Thread) -> None:
-    try:
-        original(thread)
-    except Exception as error:
-        _THREAD_ERRORS.put(error)
-        raise
-
-
-def _run_program(session: Session, watcher: PaddleWatcher) -> None:
+def _watch_files(session: Session) -> NativeFiles:
     plan = session.plan
-    sys.argv = [plan.script, *plan.arguments]
-    sys.path.insert(0, os.path.dirname(plan.script))
-    sys.path.append(os.getcwd())
-    with tokenize.open(plan.script) as file:
-        source = file.read()
-    module = types.ModuleType("__main__")
-    if plan.callable:
-        module.__name__ = _module_name(plan.script)
-        module.__package__ = module.__name__.rpartition(".")[0]
-    module.__file__ = plan.script
-    sys.modules[module.__name__] = module
-    exec(compile(source, plan.script, "exec", dont_inherit=True), vars(module))
-    if plan.callable:
-        importlib.import_module("paddle")
-        from .driver import train_callable  # needs Paddle
-
-        train_callable(session, watcher.parameters, vars(module), source)
-
-
-def _module_name(file: str) -> str:
-    """The dotted name of a file in its package, whose root is put on the path so that relative imports work."""
-    folder, parts = os.path.dirname(file), [os.path.splitext(os.path.basename(file))[0]]
-    while os.path.exists(os.path.join(folder, "__init__.py")):
-        folder, package = os.path.split(folder)
-        parts.insert(0, package)
-    sys.path.append(folder)
-    return ".".join(parts)
-
-
-def _conclude(session: Session, error: BaseException | None) -> None:
-    error = _error_of_a_reader(session, error) or error
-    described = session.describe(error) if error is not None else None
-    lacks_data = not session.steps if described is None else _may_lack_data(error, described)
-    if lacks_data and session.waiting_passes():
-        session.journal.write("synthetic", cause=described)
-        try:
-            from .synthetic import train_on_synthetic_data  # needs Paddle
-
-            train_on_synthetic_data(session)
-            described = None
-        except Exception as raised:
-            described = session.describe(raised)
-    if described is not None:
-        session.journal.write("error", **described)
-    session.finish("crashed" if described else "ended")
-
-
-def _error_of_a_reader(session: Session, error: BaseException | None) -> Exception | None:
-    """When a data reader's thread raises, Paddle says only that its queue was killed, or nothing at all."""
-    reader_died = error is not None and READER_DIED in str(error)
-    if reader_died or (error is None and not session.steps):
-        with contextlib.suppress(queue.Empty):
-            return _THREAD_ERRORS.get(timeout=10 if reader_died else 0.2)
-    return None
-
-
-def _may_lack_data(error: BaseException | None, described: Event) -> bool:
-    if READER_DIED in described["text"]:
-        return True
-    return described["phase"] in (None, "run") and not isinstance(error, _NOT_FOR_LACK_OF_DATA)
-
-
-def _leave_with_parent(parent: int) -> None:
-    """Ends the run, with its workers, if unfluid itself was killed."""
-    while os.getppid() == parent:
-        time.sleep(1)
-    if hasattr(os, "killpg") and os.getpgrp() == os.getpid():
-        os.killpg(os.getpid(), signal.SIGKILL)
-    os._exit(1)
+    guard, saving = WriteGuard(plan.scratch, plan.mirror), Saving(session)
+    allow_moves_between_mounts()
+    if plan.mirror:
+        guard.redirect_imports(list(plan.rewritten))
+        guard.install()
+    if plan.refuse_commands:
+        refuse_commands(session)
+    saving.install()
+    return NativeFiles(guard, saving)

@@ -7,34 +7,48 @@ from dataclasses import dataclass, field
 
 @dataclass
 class Plan:
-    script: str
     #: The folder that receives the journal.
     journal: str
-    #: The run may write below `scratch`; `mirror` is its private view of the file system.
+    #: The run may write below `scratch`. `mirror` is its private view of the file system; empty under an overlay.
     scratch: str
     mirror: str
-    arguments: list[str] = field(default_factory=list)
+    #: Stands for `python` in a launch script and in `sys.executable`, so that child processes run under the probe too.
+    interpreter: str | None = None
+    #: Nothing but the probe guards the user's files, so no other program may be started.
+    refuse_commands: bool = False
     #: An expression over the script's names that gives the callable to train, for code with no script.
     callable: str | None = None
     #: Name, dtype and shape.
     inputs: list[tuple[str, str, list[int]]] = field(default_factory=list)
     steps: int = 3
-    #: The real paths of the files that differ in the mirror.
-    rewritten: list[str] = field(default_factory=list)
+    #: Go on after the first steps, to the program's end.
+    rehearse: bool = False
+    timeout: float = 600.0
+    #: For each rewritten file, by real path: the statements to watch, by their position in the file, counted from 1.
+    rewritten: dict[str, list[int]] = field(default_factory=dict)
     #: Keep the values of gradients and parameters, and replay the last batch in evaluation mode.
     compare: bool = False
     #: Replace random operators by a formula that every Paddle version computes alike.
     fix_chance: bool = False
+    #: Replace each shuffle by one that depends only on the number of items.
+    fix_order: bool = False
     #: Keep the graph that each backward pass starts from.
     inspect: bool = False
-    #: Keep the graph and a sketch of every value in it, up to the observation with this index.
+    #: Keep the graph and a sketch of every value in it for the observation with this index, after so many steps.
     trace_until: int | None = None
-    #: The journal of another run, whose parameters this one starts each step from.
+    trace_after_steps: int = 0
+    #: The journal of another run, whose parameters this one starts each step from, and whose loops it cuts alike.
     leader: str | None = None
     borrow_batches: bool = False
+    #: The leader's parameters that chance initialises, although no random initializer shows it.
+    borrow_values: list[str] = field(default_factory=list)
+    #: By their position among the seeds that the program sets: the leader's, for those that differ from run to run.
+    borrow_seeds: dict[str, int] = field(default_factory=dict)
     #: The leader's name for some of this run's parameters, where creation order misleads.
     pairs: dict[str, str] = field(default_factory=dict)
     #: Relative noise put on the leader's parameters, to measure how far rounding alone carries.
     jitter: float = 0.0
     seed: int = 0
+    #: The time that the program's clock starts at, and the seconds by which each reading moves it.
+    clock: tuple[float, float] = (0.0, 0.01)
     pretend_cuda: bool = False

@@ -1,21 +1,25 @@
-"""Seeds Python and numpy, also where the program asks them for a fresh seed."""
+"""Seeds Python and numpy, also where the program asks them for a fresh seed, and can make their shuffles agree."""
 
 from __future__ import annotations
 
 import contextlib
 import itertools
+import numbers
 import random
-from typing import Any, Iterator
+from collections import Counter
+from typing import TYPE_CHECKING, Any, Iterator
 
 import numpy as np
 
-from .frames import called_by_user
-from .patching import wrap
+from .frames import called_by_user, user_stack
+from .patching import Nesting, wrap
+from .session import Session
 
+if TYPE_CHECKING:
+    from .journal import Array
 
-def seed_globals(seed: int) -> None:
-    random.seed(seed)
-    np.random.seed(seed)
+_RandomState = np.random.RandomState
+_MAX_SEEDS_RECORDED = 1000
 
 
 @contextlib.contextmanager
@@ -27,29 +31,93 @@ def preserving_draws() -> Iterator[None]:
     np.random.set_state(numpy_state)
 
 
-def seed_fresh_generators(seed: int) -> None:
-    seeds = itertools.count(1000 * (seed + 1))
+def state_of_chance() -> int:
+    """The same in two runs that have drawn the same from the global generators."""
+    numpy_state: Any = np.random.get_state()
+    python_state = random.getstate()[1]
+    return hash((int(numpy_state[1][0]), numpy_state[2], python_state[0], python_state[-1]))
+
+
+def seed_generators(session: Session) -> None:
+    plan = session.plan
+    random.seed(plan.seed)
+    np.random.seed(plan.seed)
+    fresh, positions = itertools.count(1000 * (plan.seed + 1)), itertools.count()
 
     def chosen(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         given = next(iter([*args, *kwargs.values()]), None)
-        return next(seeds) if given is None and called_by_user() else given
+        if not called_by_user():
+            return given
+        if not isinstance(given, numbers.Integral):
+            return next(fresh) if given is None else given
+        position = next(positions)
+        if plan.compare and position < _MAX_SEEDS_RECORDED:
+            session.write("seed", position=str(position), value=int(given), stack=user_stack())
+        return plan.borrow_seeds.get(str(position), given)
 
     def seeded(original: Any, *args: Any, **kwargs: Any) -> Any:
         return original(chosen(args, kwargs), *args[1:])
-
-    real = np.random.RandomState
 
     class StandsForRandomState(type):
         """`RandomState` is a C type that cannot be hooked, so a subclass takes its name and makes real instances."""
 
         def __call__(cls, *args: Any, **kwargs: Any) -> Any:
-            return real(chosen(args, kwargs)) if cls.__base__ is real else super().__call__(*args, **kwargs)
+            is_stand_in = cls.__base__ is _RandomState
+            return _RandomState(chosen(args, kwargs)) if is_stand_in else super().__call__(*args, **kwargs)
 
         def __instancecheck__(cls, instance: Any) -> bool:
-            return isinstance(instance, real)
+            return isinstance(instance, _RandomState)
 
     wrap(random, "seed", seeded)
     wrap(np.random, "seed", seeded)
     wrap(np.random, "default_rng", seeded)
     wrap(random.Random, "__init__", lambda original, self, *args, **kwargs: original(self, chosen(args, kwargs)))
-    vars(np.random)["RandomState"] = StandsForRandomState("RandomState", (real,), {})
+    vars(np.random)["RandomState"] = StandsForRandomState("RandomState", (_RandomState,), {})
+
+
+def watch_shuffles(session: Session) -> None:
+    """With `fix_order`, the n-th shuffle of so many items is the same whichever function makes it."""
+    counts: Counter[int] = Counter()
+    # By the order that was really drawn, since a program may restore the generator to shuffle two lists alike.
+    orders: dict[int, Array] = {}
+    drawing, real_shuffle = Nesting(), np.random.shuffle
+
+    def order(size: int, shuffle: Any) -> Array:
+        drawn = list(range(size))
+        with drawing:
+            shuffle(drawn)
+        identity = hash(tuple(drawn))
+        if identity not in orders:
+            counts[size] += 1
+            orders[identity] = _RandomState([session.plan.seed, size, counts[size]]).permutation(size)
+        return orders[identity]
+
+    def is_replaced() -> bool:
+        if not counts:
+            counts[0] += 1
+            session.write("shuffled")
+        return session.plan.fix_order and not drawing
+
+    def shuffle(original: Any, items: Any, *rest: Any) -> None:
+        if not is_replaced():
+            original(items, *rest)
+        elif isinstance(items, np.ndarray):
+            items[:] = items[order(len(items), original)]
+        else:
+            items[:] = [items[position] for position in order(len(items), original)]
+
+    def permutation(original: Any, items: Any) -> Any:
+        if not is_replaced():
+            return original(items)
+        array = np.arange(items) if np.ndim(items) == 0 else np.asarray(items)
+        return array[order(len(array), real_shuffle)]
+
+    def choice(original: Any, a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any:
+        """How Paddle's `RandomSampler` shuffles."""
+        is_shuffle = not replace and p is None and np.array_equal(size, a if np.ndim(a) == 0 else len(a))
+        return np.random.permutation(a) if is_shuffle and is_replaced() else original(a, size, replace, p)
+
+    wrap(random, "shuffle", shuffle)
+    wrap(np.random, "shuffle", shuffle)
+    wrap(np.random, "permutation", permutation)
+    wrap(np.random, "choice", choice)

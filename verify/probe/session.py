@@ -1,4 +1,4 @@
-"""The state that the hooks of one run share, and the rule for when the run has shown enough."""
+"""The state that the hooks of one process share, and how the process ends."""
 
 from __future__ import annotations
 
@@ -14,35 +14,53 @@ import numpy as np
 
 from .coverage import Coverage
 from .frames import parse_stack, user_stack
-from .isolation.mirror import mirrored
-from .journal import CLOSED, Journal, Recording
+from .journal import OBSERVATIONS, Journal, Recording
+from .markers import CLOSED, ENOUGH
+from .pacing import PATIENCE, Pace
 from .patching import Nesting
 from .plan import Plan
 
 if TYPE_CHECKING:
     from .journal import Array, Event
+    from .parameters import Parameters
     from .static.backward import BackwardPass
 
-#: In multiples of the steps asked for: how long to wait for a rarely used optimizer, or for training to begin.
-_PATIENCE = 8
+_MAX_PREDICTIONS = 5000
+#: Of a later prediction, evenly spaced elements are kept.
+_MAX_ELEMENTS = 1 << 16
 
 
 class Session:
-    def __init__(self, plan: Plan) -> None:
+    #: There once Paddle is imported.
+    parameters: Parameters
+
+    def __init__(self, plan: Plan, is_first_process: bool) -> None:
         self.plan = plan
         self.journal = Journal(plan.journal)
-        self.coverage = Coverage([mirrored(plan.mirror, file) for file in plan.rewritten])
+        self.coverage = Coverage(plan.journal)
+        self.pace = Pace(self)
+        self.is_first_process = is_first_process
+        #: False in a forked process until it builds or trains a model: most are workers that only read data.
+        self.is_observed = True
         #: The backward passes that static programs have been given.
         self.passes: list[BackwardPass] = []
+        # These count over all processes of the run.
         #: Updates so far for each optimizer, or each static backward pass, by its number.
         self.updates: Counter[int] = Counter()
         self.optimizers = 0
         self.steps = 0
+        self.lines_printed = 0
+        #: The leader's parameters that other processes of this run have taken.
+        self.claimed_elsewhere: set[int] = set()
         #: Whether a dygraph tensor's `backward` has been called.
         self.called_backward = False
-        #: Called before the process ends, to record what is pending and to replay the last batch.
-        self.finishers: list[Callable[[], None]] = []
+        #: Called after each step, when the rehearsal begins, and before the process ends.
+        self.after_step: list[Callable[[], None]] = []
+        self.after_first_steps: list[Callable[[], None]] = []
+        self.finishers: list[Callable[[], object]] = []
         self.finishing = False
+        #: Whether the program was stopped, or never got to train on its own data.
+        self.is_unfinished = False
         #: Entered while the probe itself clones or extends a static program.
         self.in_hook = Nesting()
         self._observations = 0
@@ -53,7 +71,7 @@ class Session:
 
     @property
     def tracing(self) -> bool:
-        return self.plan.trace_until is not None
+        return self.plan.trace_until is not None and self.steps >= self.plan.trace_after_steps
 
     @property
     def leader(self) -> Recording | None:
@@ -68,33 +86,57 @@ class Session:
         steps = self.leader.all("step") if self.leader else []
         return steps[self.steps] if self.steps < len(steps) else None
 
+    def take_the_lead(self) -> None:
+        """This process is about to build or train. It goes on from where the other processes of the run have got."""
+        self.is_observed = True
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        for event in self.journal.news():
+            kind = event["event"]
+            self._observations += kind in OBSERVATIONS
+            self.optimizers += kind == "optimizer"
+            self.lines_printed += kind == "printed" and not event["in_background"]
+            if kind == "step":
+                self.updates.update([event["optimizer"], *event["companions"]])
+                self.steps += 1
+            elif kind == "parameter":
+                self.claimed_elsewhere.add(event["partner_position"])
+            self.pace.hear_of(event)
+
+    def write(self, event: str, **fields: Any) -> None:
+        if self.is_observed:
+            self.journal.write(event, after_steps=self.steps, **fields)
+
     def waiting_passes(self) -> list[BackwardPass]:
         """The static backward passes that were built and have never run."""
         return [each for each in self.passes if not self.updates[each.number]]
 
     def new_optimizer(self) -> int:
+        self.take_the_lead()
         self.optimizers += 1
+        self.write("optimizer", number=self.optimizers)
         return self.optimizers
 
     def note(self, text: str) -> None:
         if text not in self._notes:
             self._notes.add(text)
-            self.journal.write("note", text=text)
+            self.write("note", text=text)
 
     @contextlib.contextmanager
     def phase(self, name: str) -> Iterator[None]:
         """Marks a step that can kill the process, and remembers in which one an exception arose."""
-        self.journal.write("phase", name=name, stack=user_stack())
+        self.write("phase", name=name, stack=user_stack())
         try:
             yield
         except Exception as error:
             if type(error).__name__ != "EOFException" and (self._failure is None or self._failure[0] is not error):
                 self._failure = (error, name)
                 # Logged now: the program may swallow it, and some versions hang while they unwind.
-                self.journal.write("raised", **self.describe(error))
+                self.write("raised", **self.describe(error))
             raise
         finally:
-            self.journal.write("phase", name=None)
+            self.write("phase", name=None)
 
     def describe(self, error: BaseException) -> Event:
         frames = traceback.format_tb(error.__traceback__)
@@ -109,61 +151,69 @@ class Session:
         }
 
     def observe(self, kind: str, **fields: Any) -> None:
-        self.journal.write(kind, after_steps=self.steps, **fields)
+        self.write(kind, **fields)
         self._observations += 1
         if self.plan.trace_until is not None and self._observations > self.plan.trace_until:
-            self.exit("stopped")
+            self.stop(None, at_once=True)
 
-    def record_step(self, optimizer: int, **fields: Any) -> None:
-        self.updates[optimizer] += 1
-        self.observe("step", optimizer=optimizer, number=self.updates[optimizer], **fields)
+    def record_step(self, optimizer: int, companions: list[int], **fields: Any) -> None:
+        """`companions` are the other optimizers that made an update in the same run of a static program."""
+        self.updates.update([optimizer, *companions])
+        self.observe("step", optimizer=optimizer, companions=companions, number=self.updates[optimizer], **fields)
         self.steps += 1
         self._predictions = 0
-        if self._has_enough_steps():
-            self.finish("stopped")
+        if not self.finishing:
+            for action in self.after_step:
+                action()
+            self.pace.after_step()
 
     def save_gradient(self, gradient: Array) -> Event:
         saved = self.journal.save(gradient) if self.plan.compare else None
         return {"array": saved, "zero": not gradient.any(), "finite": bool(np.isfinite(gradient).all())}
 
+    def save_output(self, array: Array) -> str:
+        is_early = not self.pace.is_rehearsing or array.size <= _MAX_ELEMENTS
+        return self.journal.save(array if is_early else array.ravel()[:: array.size // _MAX_ELEMENTS | 1])
+
     def wants_prediction(self) -> bool:
-        return self.plan.compare and self._predictions < self.plan.steps * (1 if self.optimizers else _PATIENCE)
+        if not (self.plan.compare and self.is_observed):
+            return False
+        if self.plan.rehearse:
+            return self._observations < _MAX_PREDICTIONS
+        return self._predictions < self.plan.steps * (1 if self.optimizers else PATIENCE)
 
     def count_prediction(self) -> None:
-        """Ends a program that only predicts, once it has done so for long enough."""
         self._predictions += 1
-        if self.plan.compare and not self.optimizers and self._predictions >= self.plan.steps * _PATIENCE:
-            self.finish("stopped")
+        self.pace.after_prediction(self._predictions)
 
-    def finish(self, ending: str) -> None:
-        if self.finishing:
+    def stop(self, reason: str | None, at_once: bool = False) -> None:
+        """Ends the whole run. `reason` says why a rehearsal does not get to the program's end."""
+        self.is_unfinished = True
+        if not (at_once or self.finish()):
             return
+        self.write("end", ending="stopped", reason=reason)
+        os.close(os.open(os.path.join(self.plan.journal, ENOUGH), os.O_WRONLY | os.O_CREAT))
+        while not self.is_first_process:  # until the supervisor has ended its parent too, which would go on
+            time.sleep(1)
+        self.leave(0)
+
+    def finish(self) -> bool:
+        """Records what is pending. Returns False if that is under way already."""
+        if self.finishing:
+            return False
         self.finishing = True
-        self.coverage.stop()
+        self.coverage.is_on = False
         try:
             with self.in_hook:
                 for finisher in self.finishers:
                     finisher()
         except Exception as error:
-            self.journal.write("replay failed", **self.describe(error))
-        self.exit(ending)
+            self.write("replay failed", **self.describe(error))
+        return True
 
-    def exit(self, ending: str) -> NoReturn:
-        """Leaves at once: an exception could be caught by the program, and its reader threads may never end."""
-        self.journal.write(
-            "end",
-            ending=ending,
-            reached=self.coverage.reached(),
-            optimizers=self.optimizers,
-            updated=[number for number, count in self.updates.items() if number and count],
-        )
+    def leave(self, status: int) -> NoReturn:
+        """At once: an exception could be caught by the program, and its reader threads may never end."""
         for stream in (sys.stdout, sys.stderr):
             with contextlib.suppress(Exception):
                 stream.flush()
-        os._exit(0)
-
-    def _has_enough_steps(self) -> bool:
-        if self.leader and self.leader.was_stopped and self.leader.all("step"):
-            return self.steps >= len(self.leader.all("step"))
-        counts = [self.updates[number + 1] for number in range(self.optimizers)] or [self.steps]
-        return min(counts) >= self.plan.steps or self.steps >= self.plan.steps * _PATIENCE * len(self.updates)
+        os._exit(status)

@@ -8,6 +8,7 @@ from ..running.trials import Side, Trial
 from ..runtimes.releases import REFERENCE, parse_version
 from ..verdict import Outcome, Run, Verdict
 from .choosing import is_too_old, older_runtimes, substitution_note
+from .extent import with_extent
 from .summaries import run_notes, run_warnings, summarise
 
 
@@ -31,7 +32,7 @@ def verify_backward(lab: Laboratory, side: Side, stated: str | None) -> Verdict:
     verdict = Verdict("backward", Outcome.PASSED, summary, runs, warnings=tuple(warnings), notes=notes)
     failed = next((run for run in runs if not run.passed), None)
     if failed is None:
-        return verdict
+        return with_extent(verdict, trial)
     if any_version:
         notes += (f"No version was stated, so those before 1.8 count too. With --paddle {REFERENCE} this passes.",)
     return replace(verdict, outcome=failed.outcome, summary=failed.summary, notes=notes)

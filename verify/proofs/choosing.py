@@ -11,7 +11,7 @@ from ..running.code import Code
 from ..running.laboratory import Laboratory
 from ..running.trials import Trial
 from ..runtimes import Runtime, ensure_runtime, own_runtime
-from ..runtimes.releases import BEFORE_1_8, BETA, REFERENCE, TARGETS, has_fluid, nearest_release, parse_version
+from ..runtimes.releases import BEFORE_1_8, BETA, REFERENCE, TARGETS, has_fluid, has_stand_in, parse_version
 from ..verdict import Run
 
 _FLUID = re.compile(
@@ -38,11 +38,7 @@ def stated_version(code: Code, options: VerifyOptions) -> str | None:
 
 
 def fluid_version(code: Code, options: VerifyOptions, default: str = REFERENCE) -> str:
-    stated = stated_version(code, options)
-    if stated is None:
-        return BETA if code.mentions(_BETA_NAMES) else default
-    # 2.0 to 2.4 still had fluid, and of the runtimes only the beta has both their names.
-    return BETA if has_fluid(stated) and not has_fluid(nearest_release(stated).version) else stated
+    return stated_version(code, options) or (BETA if code.mentions(_BETA_NAMES) else default)
 
 
 def original_version(code: Code, options: VerifyOptions) -> str:
@@ -59,6 +55,11 @@ def target_version(options: VerifyOptions) -> str:
 
 def managed_runtime(lab: Laboratory, version: str) -> Runtime:
     options = lab.options
+    if not has_stand_in(version):
+        raise CannotVerify(
+            f"no runtime stands for Paddle {version}, and another would prove nothing about it; "
+            "give an environment that has it with --python"
+        )
     return ensure_runtime(
         version, with_packages=options.with_packages, requirements=options.requirements, progress=lab.progress
     )

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from ...sources.wording import plural
-from ..comparing.measuring import measure
+from ..comparing.false_alarms import rule_out_false_alarms
 from ..comparing.mismatches import describe_mismatch
 from ..diagnosis import diagnose
 from ..errors import CannotVerify
@@ -24,6 +24,8 @@ from .choosing import (
     stated_version,
     substitution_note,
 )
+from .extent import with_coverage, with_extent
+from .migration import crash_of_its_own
 from .summaries import run_notes, run_warnings, summarise
 
 _ONLY_BEFORE_1_8 = {"index-gradient", "label-gradient", *LATENT_SIGNS}
@@ -44,7 +46,9 @@ def verify_repaired(lab: Laboratory, before: Code, after: Code, rules: Collectio
     corrects = "silent-gradient" in rules
     if repaired.passed:
         verdict = _compare_gradients(lab, verdict, trials, may_change=corrects)
-        verdict = replace(verdict, warnings=(*run_warnings(trials.new), *silent_fault_warnings(trials.new)))
+        verdict = replace(
+            verdict, warnings=(*verdict.warnings, *run_warnings(trials.new), *silent_fault_warnings(trials.new))
+        )
     if verdict.outcome is Outcome.PASSED and free_to_choose and repaired.paddle == REFERENCE:
         verdict = _also_before_1_8(lab, verdict, trials)
     if verdict.outcome is Outcome.PASSED:
@@ -109,23 +113,30 @@ def _compare_gradients(lab: Laboratory, verdict: Verdict, trials: Pair, *, may_c
     try:
         pair = _where_the_unrepaired_code_runs(lab, trials)
     except CannotVerify as error:
-        return replace(verdict, summary=summary, notes=(f"Gradients were not compared: {error}.",))
-    measurements = [each.plain() for each in measure(pair)]
-    wrong = [each for each in measurements if not each.agrees]
+        verdict = replace(verdict, summary=summary, notes=(f"Gradients were not compared: {error}.",))
+        return with_extent(verdict, trials.new)
     where = f"on Paddle {pair.original.paddle}"
+    if failure := crash_of_its_own(pair):
+        return replace(verdict, outcome=Outcome.FAILED, summary=f"only after the repair, {where} {failure.summary}")
+    comparison = rule_out_false_alarms(lab, pair)
+    # A repair changes the graph, so what a program prints about that may change too.
+    wrong = [each for each in comparison.wrong if each.quantity != "printed"]
+    printed = [describe_mismatch(each, pair) for each in comparison.wrong if not wrong][:1]
+    shown = [each for each in comparison.measurements if not each.is_rehearsed]
+    verdict = replace(verdict, warnings=tuple(f"{each.new or each.original}: {each.description}" for each in printed))
+    verdict = replace(verdict, measurements=tuple(each.plain() for each in shown), notes=tuple(comparison.notes))
     if not wrong:
         summary += f", and {where} the loss and gradients are those of the unrepaired code"
-        return replace(verdict, summary=summary, measurements=tuple(measurements))
-    if may_change and all(each.quantity in ("gradient", "update") for each in wrong):
+    elif may_change and not any(each.is_forward for each in wrong):
         changed = sorted({each.name or each.new_name for each in wrong if each.quantity == "gradient"})
         note = f"The repair corrects a silently wrong gradient, which changed for: {', '.join(changed)}."
-        remarked = [each if each.agrees else replace(each, remark="corrected") for each in measurements]
-        return replace(verdict, summary=summary, measurements=tuple(remarked), notes=(note,))
-    divergence = describe_mismatch(wrong[0], pair)
-    summary = f"the repaired code runs, but {where} it does not train as before: {divergence.description}"
-    return replace(
-        verdict, outcome=Outcome.FAILED, summary=summary, measurements=tuple(measurements), divergence=divergence
-    )
+        remarked = [each if each.agrees else replace(each, remark="corrected") for each in verdict.measurements]
+        verdict = replace(verdict, measurements=tuple(remarked), notes=(note,))
+    else:
+        divergence = describe_mismatch(wrong[0], comparison.trials)
+        summary = f"the repaired code runs, but {where} it does not train as before: {divergence.description}"
+        verdict = replace(verdict, outcome=Outcome.FAILED, divergence=divergence)
+    return with_extent(replace(verdict, summary=summary), comparison.trials.original, comparison.measurements)
 
 
 def _where_the_unrepaired_code_runs(lab: Laboratory, trials: Pair) -> Pair:
@@ -146,10 +157,8 @@ def _where_the_unrepaired_code_runs(lab: Laboratory, trials: Pair) -> Pair:
 
 
 def _with_coverage(verdict: Verdict, after: Trial) -> Verdict:
-    unreached = after.unreached_lines()
-    repaired_lines = after.side.code.unreached({})
-    if unreached and len(unreached) == len(repaired_lines):
-        summary = f"the backward pass runs, but reaches none of the {plural(len(unreached), 'repaired line')}"
-        summary += "; choose another --entry"
-        verdict = replace(verdict, outcome=Outcome.COULD_NOT_VERIFY, summary=summary)
-    return replace(verdict, unreached=unreached)
+    verdict = with_coverage(verdict, after, has_left_fluid=False)
+    if verdict.unreached and len(verdict.unreached) == verdict.rewritten_lines:
+        summary = f"the backward pass runs, but reaches none of the {plural(verdict.rewritten_lines, 'repaired line')}"
+        return replace(verdict, outcome=Outcome.COULD_NOT_VERIFY, summary=f"{summary}; choose another --entry")
+    return verdict

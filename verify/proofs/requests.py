@@ -31,12 +31,12 @@ _NO_FLUID = re.compile(r"No module named 'paddle\.fluid|'paddle' has no attribut
 
 
 def of_script(lab: Laboratory, script: str | Path) -> Verdict:
-    return _alone(lab, Code(parse_entry(script)))
+    return _alone(lab, Code(parse_entry(script, lab.options.arguments)))
 
 
 def of_pair(lab: Laboratory, original: str | Path, new: str | Path) -> Verdict:
-    before = Code(parse_entry(original))
-    after = Code(parse_entry(new), base=before)
+    before = Code(parse_entry(original, lab.options.arguments))
+    after = Code(parse_entry(new, lab.options.arguments), base=before)
     return _compare(lab, before, after)
 
 

@@ -14,8 +14,9 @@ _MAX_LOSSES_SHOWN = 6
 def summarise(trial: Trial) -> Run:
     """The outcome says whether the backward pass ran."""
     recording = trial.recording
-    steps = recording.all("step")
-    given = dict.fromkeys(label for step in steps for label, each in step["gradients"].items() if not each["zero"])
+    steps = recording.first_steps
+    every_step = recording.all("step")
+    given = dict.fromkeys(label for step in every_step for label, each in step["gradients"].items() if not each["zero"])
     trainable = [each["label"] for each in recording.all("parameter") if each["trainable"] or each["label"] in given]
     run = Run(
         label=trial.side.label,
@@ -67,11 +68,11 @@ def run_notes(trial: Trial) -> list[str]:
 
 def run_warnings(trial: Trial) -> list[str]:
     recording, warnings = trial.recording, []
-    steps, end = recording.all("step"), recording.last("end")
+    steps = recording.all("step")
     if steps and (failure := crash(trial)):
         warnings.append(f"After {plural(len(steps), 'step')}, {failure.summary}")
-    if end and steps and (idle := end["optimizers"] - len(end["updated"])) > 0:
-        warnings.append(f"{plural(idle, 'optimizer')} of {end['optimizers']} never ran in these steps.")
+    if steps and (idle := recording.idle_optimizers):
+        warnings.append(f"{plural(idle, 'optimizer')} of {len(recording.all('optimizer'))} never ran in these steps.")
     if unbounded := sorted({name for step in steps for name, each in step["gradients"].items() if not each["finite"]}):
         warnings.append(f"These gradients hold NaN or infinity: {first_few(unbounded)}.")
     return warnings

@@ -1,24 +1,28 @@
 """One version of the user's code: its files as they will run, and the places in them that a person knows."""
 
 import ast
+import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
+from ...sources.discovery import belongs_to_a_tool
 from ...sources.errors import SourceError
-from ...sources.lines import pair_lines
 from ...sources.paths import shortest
 from ...sources.source import Source, read_source, source_from_bytes
 from ...sources.syntax import parse
 from ..verdict import Place
 from .entries import Entry
-from .imports import imported_files, real
+from .imports import files_of, imported_files, real
 
 _SUPPORT_MODULE = re.compile(r'(#.*\n)*"""Static-graph support for Paddle 3')
-_MAX_FOLLOWED_IMPORTS = 200
-#: Statements for which Python may report no line as run.
-_NEVER_TRACED = (ast.Global, ast.Nonlocal, ast.Pass, ast.Try)
+_MAX_FOLLOWED_IMPORTS = 2000
+_MAX_FOLDERS = 5000
+#: What a launch script gives Python to run.
+_STARTED = re.compile(r"-m\s+([\w.]+)|([\w./-]+\.(?:py|sh))\b")
 
 
 class Code:
@@ -27,9 +31,29 @@ class Code:
         self.entry = entry
         self.script = real(entry.path)
         self.changes = {real(path): data for path, data in (changes or {}).items()}
-        self._base = base
+        self.base = base
+        #: Where it is started.
+        self.folder = self._usual_folder()
+        #: The top of its tree. For a migration by hand: what is left of its path without the end that both share.
+        self.root = self.script.parent
+        if base and not self.changes:
+            self._place_beside(base)
         self._sources: dict[Path, Source] = {}
         self._helpers: dict[Path, list[range]] = {}
+
+    def _usual_folder(self) -> Path:
+        """Programs name their data relative to where they are started, as the user would start them from here."""
+        if self.entry.module_root:
+            return self.entry.module_root
+        here = real(Path.cwd())
+        return here if self.script.is_relative_to(here) and self.script.suffix != ".ipynb" else self.script.parent
+
+    def _place_beside(self, base: "Code") -> None:
+        while self.root.name == base.root.name and self.root != base.root:
+            self.root, base.root = self.root.parent, base.root.parent
+        if self.entry.shell and self.root != base.root:  # from one folder, both would start the same Python files
+            inner = base.folder.relative_to(base.root) if base.folder.is_relative_to(base.root) else Path()
+            self.folder, base.folder = self.root / inner, base.root / inner
 
     def source(self, path: Path) -> Source:
         if path not in self._sources:
@@ -40,26 +64,49 @@ class Code:
 
     def check_entry(self) -> None:
         """Raises if the entry cannot be read or parsed, so that no runtime need be installed to learn it."""
-        parse(self.source(self.script).text, self.entry.path)
+        source = self.source(self.script)
+        if not self.entry.shell:
+            parse(source.text, self.entry.path)
 
     def runnable_files(self) -> dict[Path, bytes]:
-        """What must replace the files on disk. A notebook becomes a script under its own name."""
+        """What must replace the files on disk: the changes, a notebook as a script, and what Python cannot decode."""
         self.check_entry()
-        return {path: self.source(path).as_script() for path in {self.script, *self.changes}}
+        sources = {**self.project_sources, **{path: self.source(path) for path in self.changes}}
+        scripts = {path: source.as_script() for path, source in sources.items()}
+        return {path: data for path, data in scripts.items() if path in self.changes or data != sources[path].data}
 
+    @cached_property
     def project_sources(self) -> dict[Path, Source]:
-        """The entry and the modules of the project that it imports, as far as their names show."""
-        roots = [self.script.parent, self.script.parent.parent, Path.cwd()]
-        found, sources = [self.script], {}
+        """The Python files that the entry starts and the modules of the project that they import, as names show."""
+        found = self._started_by(self.script) if self.entry.shell else [self.script]
+        found += [file for file in files_of(self.folder, self.entry.module or "") if self.entry.module]
+        above = [folder for script in found for folder in script.parents[:2]]
+        roots, sources = list(dict.fromkeys([*above, self.root, self.folder])), {}
+        known = set(found)
         for path in found:  # which grows meanwhile
             with suppress(SourceError):
                 sources[path] = self.source(path)
-                imported = imported_files(sources[path].text, path, roots)
-                found += [file for file in imported if file not in found and len(found) < _MAX_FOLLOWED_IMPORTS]
+                imported = dict.fromkeys(imported_files(sources[path].text, path, roots))
+                found += [file for file in imported if file not in known and len(found) < _MAX_FOLLOWED_IMPORTS]
+                known.update(imported)
         return sources
 
+    def _started_by(self, launch_script: Path) -> list[Path]:
+        scripts = [launch_script]
+        started: list[Path] = []
+        for script in scripts:  # which grows meanwhile
+            with suppress(SourceError):
+                for module, name in _STARTED.findall(self.source(script).text):
+                    for folder in (self.folder, script.parent, script.parent.parent):
+                        files = files_of(folder, f"{module}.__main__") + files_of(folder, module) if module else []
+                        files += [real(folder / name.lstrip("/"))] if name else []
+                        for file in filter(os.path.isfile, files):
+                            kind = scripts if file.suffix == ".sh" else started
+                            kind += [] if file in kind else [file]
+        return started
+
     def mentions(self, pattern: re.Pattern[str]) -> bool:
-        return any(pattern.search(source.text) for source in self.project_sources().values())
+        return any(pattern.search(source.text) for source in self.project_sources.values())
 
     def place(self, path: Path, line: int) -> Place:
         try:
@@ -73,45 +120,48 @@ class Code:
     def own_frames(self, stack: Iterable[tuple[Path, int]]) -> list[tuple[Path, int]]:
         """The frames outside the helpers and the support module that a migration added."""
         frames = list(stack)
-        return [(path, line) for path, line in frames if not self._in_helper(path, line)] or frames
+        return [(path, line) for path, line in frames if not self.in_helper(path, line)] or frames
 
-    def unreached(self, reached: Mapping[Path, Sequence[int]]) -> tuple[Place, ...]:
-        """The first line of each rewritten statement that never ran."""
-        places = []
-        for path in sorted(self.rewritten_files()):
-            ran, lines = set(reached.get(path, ())), self.source(path).lines
-            kept = {new + 1 for _, new in pair_lines(self._lines_before(path), lines)}
-            for span in _statement_spans(parse(self.source(path).text, path)):
-                if not kept.issuperset(span) and ran.isdisjoint(span) and not self._in_helper(path, span.start):
-                    places.append(self.place(path, span.start))
-        return tuple(sorted(set(places), key=lambda place: (place.path, place.line)))
-
+    @cached_property
     def rewritten_files(self) -> list[Path]:
-        """The changed files; for a migration by hand, those that differ from their namesake beside the original."""
-        if self.changes or self._base is None:
+        """The changed files; for a migration by hand, those of its tree that differ from the original's namesake."""
+        if self.changes or self.base is None:
             return list(self.changes)
-        if self._base.script.parent == self.script.parent:
-            return [self.script]
-        imported = [path for path in self.project_sources() if path.is_relative_to(self.script.parent)]
-        return [path for path in imported if self._lines_before(path) != self.source(path).lines]
+        if self.base.root == self.root:
+            return [] if self.entry.shell else [self.script]
+        imported = [path for path in self.project_sources if path.is_relative_to(self.root)]
+        paired = [path for path in self._python_files() if self.lines_before(path)]
+        rewritten = []
+        for path in dict.fromkeys([*imported, *paired]):
+            with suppress(SourceError):
+                rewritten += [path] if self.lines_before(path) != self.source(path).lines else []
+        return rewritten
 
-    def _lines_before(self, path: Path) -> list[str]:
-        if self._base is None:
+    def _python_files(self) -> Iterable[Path]:
+        """Of the folders that both trees have."""
+        assert self.base is not None
+        for folder, folders, files in islice(os.walk(self.root), _MAX_FOLDERS):
+            twin = self.base.root / Path(folder).relative_to(self.root)
+            folders[:] = [name for name in folders if (twin / name).is_dir() and not belongs_to_a_tool(twin / name)]
+            yield from (real(Path(folder, name)) for name in files if name.endswith(".py"))
+
+    def lines_before(self, path: Path) -> list[str]:
+        if self.base is None:
             return []
         if path == self.script:
-            path = self._base.script
-        elif not self.changes and path.is_relative_to(self.script.parent):
-            path = self._base.script.parent / path.relative_to(self.script.parent)
+            path = self.base.script
+        elif not self.changes and path.is_relative_to(self.root):
+            path = self.base.root / path.relative_to(self.root)
         try:
-            return self._base.source(path).lines
+            return self.base.source(path).lines
         except SourceError:
             return []
 
-    def _in_helper(self, path: Path, line: int) -> bool:
+    def in_helper(self, path: Path, line: int) -> bool:
         if path not in self._helpers:
             self._helpers[path] = []
             with suppress(SourceError):
-                self._helpers[path] = self._helper_spans(path) if self._base else []
+                self._helpers[path] = self._helper_spans(path) if self.base else []
         return any(line in span for span in self._helpers[path])
 
     def _helper_spans(self, path: Path) -> list[range]:
@@ -119,21 +169,9 @@ class Code:
         source = self.source(path)
         if _SUPPORT_MODULE.match(source.text):
             return [range(len(source.lines) + 1)]
-        before = set(re.findall(r"\b(?:def|class)\s+(_\w+)", "\n".join(self._lines_before(path))))
+        before = set(re.findall(r"\b(?:def|class)\s+(_\w+)", "\n".join(self.lines_before(path))))
         definitions = [
             node for node in parse(source.text, path).body if isinstance(node, (ast.FunctionDef, ast.ClassDef))
         ]
         added = [node for node in definitions if node.name.startswith("_") and node.name not in before]
         return [range(node.lineno, (node.end_lineno or node.lineno) + 1) for node in added]
-
-
-def _statement_spans(tree: ast.Module) -> Iterable[range]:
-    """The lines of each statement that does something, without the statements nested in it."""
-    for node in ast.walk(tree):
-        if not isinstance(node, (ast.stmt, ast.ExceptHandler)) or isinstance(node, _NEVER_TRACED):
-            continue
-        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
-            continue
-        start = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
-        body = getattr(node, "body", None)
-        yield range(start, max(body[0].lineno, start + 1) if body else (node.end_lineno or start) + 1)

@@ -1,4 +1,4 @@
-"""What ended a trial early: an exception, a signal, the time-out or a missing module."""
+"""What ended a trial early: an exception, a signal, the time-out, a missing module or a refused command."""
 
 import re
 import signal
@@ -6,6 +6,7 @@ import signal
 from ..diagnosis import failing_operator, headline
 from ..probe.journal import Event
 from ..verdict import Failure, Place
+from .packages import missing_modules, options_to_add
 from .trials import Trial
 
 SEGMENTATION_FAULT = "Segmentation fault"
@@ -13,23 +14,38 @@ SEGMENTATION_FAULT = "Segmentation fault"
 
 def obstacle(trial: Trial) -> str | None:
     """Why the program did not get through its first training steps, if something stopped it."""
+    recording = trial.recording
+    if trial.plan.rehearse and recording.last("first steps over"):
+        return None
     if trial.timed_out:
         return f"the program did not get through its first steps in {trial.timeout:g} seconds; --timeout allows more"
-    error, end = trial.recording.last("error"), trial.recording.last("end")
-    if end and (error is None or _trained_every_optimizer(trial)):
+    if refusal := _refusal(trial):
+        return refusal
+    failure, error = crash(trial), recording.last("error")
+    if failure is None or (recording.end and recording.last("step") and not recording.idle_optimizers):
         return None
-    if module := missing_module(trial):
-        return (
-            f"the module {module!r} is missing beside Paddle {trial.paddle}; "
-            "add its package with --with or --requirements, or use --python"
-        )
+    if missing_module(trial):
+        return lack_of_packages(trial)
     if error and error["type"] == "Unusable":
         return f"{trial.side.code.entry.path}:{trial.plan.callable}: {error['text']}"
-    failure = crash(trial)
-    assert failure is not None
-    when = "before all its optimizers had run" if trial.recording.last("step") else "before any backward pass"
+    when = "before all its optimizers had run" if recording.last("step") else "before any backward pass"
     where = f", at {failure.place}" if failure.place else ""
     return f"the program stopped {when}{where}: {failure.error}"
+
+
+def early_end(trial: Trial) -> str | None:
+    """Why a program that got through its first steps did not get to its last line."""
+    recording = trial.recording
+    if trial.timed_out:
+        return f"it did not end in {trial.timeout:g} seconds; --timeout allows more"
+    if missing_module(trial):
+        return lack_of_packages(trial)
+    if recording.was_stopped:
+        reasons = [end["reason"] for end in recording.all("end") if end["reason"]]
+        return _refusal(trial) or next(iter(reasons), "it was stopped where the other program had ended")
+    if failure := crash(trial):
+        return failure.summary
+    return "its own data could not be read" if recording.last("synthetic") else None
 
 
 def missing_module(trial: Trial) -> str | None:
@@ -39,12 +55,22 @@ def missing_module(trial: Trial) -> str | None:
     return module if module and not module.startswith("paddle.") else None
 
 
+def lack_of_packages(trial: Trial) -> str:
+    modules = missing_modules(trial.companions, missing_module(trial) or "")
+    names = ", ".join(map(repr, modules))
+    subject = f"the modules {names} are" if len(modules) > 1 else f"the module {names} is"
+    remedy = f"use --python or --requirements, or add: {options_to_add(modules)}"
+    return f"{subject} missing beside Paddle {trial.paddle}; {remedy}"
+
+
 def crash(trial: Trial) -> Failure | None:
     """The exception or signal that ended the program."""
     recording = trial.recording
     if error := recording.last("error"):
         return failure_of(trial, error)
-    if recording.last("end") or trial.timed_out:
+    if trial.timed_out or recording.was_stopped:
+        return None
+    if trial.exit_status == 0 and not recording.open_phase and (recording.end or trial.side.code.entry.shell):
         return None
     return Failure(_cause_of_death(trial), place=_place_of_death(trial))
 
@@ -57,14 +83,21 @@ def failure_of(trial: Trial, error: Event) -> Failure:
     return Failure(message, failing_operator(text), trial.place(error["operator_stack"] or error["stack"]))
 
 
-def _trained_every_optimizer(trial: Trial) -> bool:
-    end = trial.recording.last("end")
-    return bool(end and trial.recording.last("step") and len(end["updated"]) >= end["optimizers"])
+def _refusal(trial: Trial) -> str | None:
+    refused = trial.recording.last("refused")
+    if refused is None:
+        return None
+    command = headline(trial.in_users_terms(refused["command"]))
+    return (
+        f"the command `{command}` at {trial.place(refused['stack'])} was refused, since this system cannot keep it "
+        "from your files; --no-isolation lets it run"
+    )
 
 
 def _cause_of_death(trial: Trial) -> str:
-    if trial.exit_status >= 0:
-        return f"exit status {trial.exit_status}: {_last_line(trial)}"
+    if trial.exit_status >= 0:  # that of a launch script or a parent, which the death of its child may not show in
+        was_fault = f"Fatal Python error: {SEGMENTATION_FAULT}" in trial.output
+        return SEGMENTATION_FAULT if was_fault else f"exit status {trial.exit_status}: {_last_line(trial)}"
     number = -trial.exit_status
     name = next((each.name for each in signal.Signals if each == number), f"signal {number}")
     return SEGMENTATION_FAULT if name == "SIGSEGV" else f"killed by {name}"
@@ -72,8 +105,7 @@ def _cause_of_death(trial: Trial) -> str:
 
 def _place_of_death(trial: Trial) -> Place | None:
     """The call into Paddle that had not returned, else the user's frames among those that faulthandler printed."""
-    phase = trial.recording.last("phase")
-    if phase and phase["name"]:
+    if phase := trial.recording.open_phase:
         return trial.place(phase["stack"])
     folder = str(trial.side.code.script.parent)
     dumped = re.findall(r'File "(.+)", line (\d+) in ', trial.output)

@@ -1,41 +1,125 @@
-"""What to run: a script, a notebook or a callable, and the inputs that the user declares for it."""
+"""What to run: a script, a notebook, a callable or a command, and the inputs that the user declares for it."""
 
 import math
 import os
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+import shlex
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 
 from ..errors import CannotVerify
 from ..options import VerifyOptions
+from ..probe.invocations import parse_invocation
+from .imports import files_of, real
 
 _INPUT = re.compile(r"\s*([^=\s]+)\s*=\s*(float16|float32|float64|int32|int64|uint8|bool)\s*\[([\d\s,]*)\]\s*")
 _MAX_ELEMENTS = 10**9
+_CALLABLE = re.compile(r"(.+?\.(?:py|ipynb)):(.+)")
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_PYTHON = re.compile(r"python[\d.]*(\.exe)?")
+_SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
+_SHELL_LINE = re.compile(rf"#!.*\b({'|'.join(_SHELLS)})\b".encode())
+_RELATIVE_IMPORT = re.compile(rb"^\s*from\s+\.[\w.]*\s+import\b", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Entry:
+    #: The script, the notebook, the launch script, or the file of the module.
     path: Path
     callable: str | None = None
+    arguments: tuple[str, ...] = ()
+    #: The name for `python -m`, and the folder that it counts from.
+    module: str | None = None
+    module_root: Path | None = None
+    #: For a launch script: the shell, with its options.
+    shell: tuple[str, ...] = ()
+    variables: tuple[tuple[str, str], ...] = ()
 
 
-def parse_entry(text: str | Path) -> Entry:
-    found = re.fullmatch(r"(.+?\.(?:py|ipynb)):(.+)", str(text))
-    entry = Entry(Path(found[1]), found[2]) if found and not os.path.isfile(text) else Entry(Path(text))
-    if not os.path.isfile(entry.path):
-        raise CannotVerify(f"{entry.path}: {'is not a file' if os.path.exists(entry.path) else 'no such file'}")
-    return entry
+def parse_entry(text: str | Path, arguments: Sequence[str] = ()) -> Entry:
+    """`text` is a file, `module.py:callable` or a command, which `arguments` continue."""
+    words = [*split_command(str(text)), *arguments]
+    assignments = list(takewhile(lambda word: _ASSIGNMENT.match(word) and not os.path.exists(word), words))
+    if len(assignments) == len(words):
+        raise CannotVerify(f"{str(text)!r} names nothing to run")
+    variables = tuple((name, value) for name, _, value in (each.partition("=") for each in assignments))
+    return replace(_entry_of(words[len(assignments) :]), variables=variables)
+
+
+def split_command(text: str) -> list[str]:
+    """A file that exists needs no quotes around the spaces in its name."""
+    found = _CALLABLE.fullmatch(text)
+    if os.path.exists(text) or (found and os.path.isfile(found[1])):
+        return [text]
+    try:
+        return shlex.split(text.replace("\\", "/") if os.name == "nt" else text)
+    except ValueError as error:
+        raise CannotVerify(f"{text}: {error}") from None
+
+
+def _entry_of(words: list[str]) -> Entry:
+    first, *rest = words
+    name = os.path.basename(first)
+    if name in _SHELLS:
+        options = list(takewhile(lambda word: word.startswith("-"), rest))
+        if len(options) == len(rest) or "-c" in options:
+            raise CannotVerify(f"{shlex.join(words)}: put the commands into a launch script, and name that")
+        script, *arguments = rest[len(options) :]
+        return Entry(_existing(script), arguments=tuple(arguments), shell=(first, *options))
+    if _PYTHON.fullmatch(name) or (first.startswith("-") and not os.path.exists(first)):
+        invocation = parse_invocation(words if first.startswith("-") else rest)
+        if invocation is None or invocation.kind not in ("", "-m"):
+            raise CannotVerify(f"{shlex.join(words)}: give Python a script or `-m MODULE` to run")
+        if invocation.kind == "-m":
+            return _module_entry(invocation.target, invocation.arguments)
+        first, rest = invocation.target, invocation.arguments
+    if (found := _CALLABLE.fullmatch(first)) and not os.path.isfile(first):
+        return Entry(_existing(found[1]), found[2], tuple(rest))
+    return _file_entry(_existing(first), tuple(rest))
+
+
+def _existing(name: str) -> Path:
+    if not os.path.isfile(name):
+        raise CannotVerify(f"{Path(name)}: {'is not a file' if os.path.exists(name) else 'no such file'}")
+    return Path(name)
+
+
+def _module_entry(module: str, arguments: Sequence[str]) -> Entry:
+    for root in (Path(), *map(Path, filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)))):
+        if files := files_of(root, f"{module}.__main__") or files_of(root, module):
+            path = files[-1].relative_to(real(Path())) if files[-1].is_relative_to(real(Path())) else files[-1]
+            return Entry(path, arguments=tuple(arguments), module=module, module_root=real(root))
+    advice = "; name the script that it starts" if module.startswith("paddle.") else ""
+    raise CannotVerify(f"-m {module}: no such module in the current folder or on PYTHONPATH{advice}")
+
+
+def _file_entry(path: Path, arguments: tuple[str, ...]) -> Entry:
+    start = b""
+    with suppress(OSError), path.open("rb") as file:  # reading it as source will name the cause
+        start = file.read(1 << 20)
+    if (shell := _SHELL_LINE.match(start)) or path.suffix in (".sh", ".bash"):
+        return Entry(path, arguments=arguments, shell=(shell[1].decode() if shell else "bash",))
+    if path.suffix != ".py" or not _RELATIVE_IMPORT.search(start):
+        return Entry(path, arguments=arguments)
+    # Python refuses relative imports in a script, so this one is meant to be run as a module of its package.
+    root = real(path).parent.parent
+    while (root / "__init__.py").exists():
+        root = root.parent
+    module = ".".join(real(path).relative_to(root).with_suffix("").parts)
+    return Entry(path, arguments=arguments, module=module, module_root=root)
 
 
 def entry_of(changes: Mapping[Path, bytes], options: VerifyOptions) -> Entry:
     """The entry that the user names, else the one existing file that is rewritten."""
     if options.entry:
-        return parse_entry(options.entry)
+        return parse_entry(options.entry, options.arguments)
     existing = [path for path in changes if path.exists()]
     if len(existing) != 1:
         raise CannotVerify(f"{len(existing)} files are rewritten; name the one to run with --entry 'SCRIPT ARGS'")
-    return Entry(existing[0])
+    return parse_entry(existing[0], options.arguments)
 
 
 def parse_input(text: str) -> tuple[str, str, list[int]]:

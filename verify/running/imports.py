@@ -12,17 +12,22 @@ def real(path: Path) -> Path:
 
 
 def imported_files(text: str, importer: Path, roots: list[Path]) -> list[Path]:
-    """Absolute imports are looked for in each of `roots`."""
+    """An absolute import is taken from the first of `roots` that has it."""
     files = []
     for package, members, modules in _IMPORT.findall(text):
         names = [item.split()[0] for item in (members or modules).strip("()").split(",") if item.strip()]
         dotted = [package, *(f"{package}.{name}" for name in names)] if package else names
         level = len(package) - len(package.lstrip("."))
         folders = importer.parents[level - 1 : level] if level else roots
-        files += [file for folder in folders for name in dotted for file in _files_of(folder, name)]
+        for name in dotted:
+            files += next(filter(None, (files_of(folder, name) for folder in folders)), [])
     return files
 
 
-def _files_of(folder: Path, module: str) -> list[Path]:
-    base = os.path.join(folder, *filter(None, module.split(".")))
-    return [real(Path(file)) for file in (f"{base}.py", f"{base}/__init__.py") if os.path.isfile(file)]
+def files_of(folder: Path, module: str) -> list[Path]:
+    """The module's file, after those of the packages above it, which importing it runs too."""
+    parts = [part for part in module.split(".") if part]
+    base = os.path.join(folder, *parts)
+    own = [file for file in (f"{base}/__init__.py", f"{base}.py") if os.path.isfile(file)][:1]
+    above = [os.path.join(folder, *parts[:depth], "__init__.py") for depth in range(1, len(parts))]
+    return [real(Path(file)) for file in (*filter(os.path.isfile, above), *own)] if own else []

@@ -1,28 +1,24 @@
 """Starts the trials of one verification, and ends them and all that they started, whatever happens."""
 
-import json
-import os
-import shutil
-import subprocess
 import tempfile
+import time
 from contextlib import ExitStack
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from ..errors import CannotVerify
 from ..options import VerifyOptions
-from ..probe.isolation.mirror import mirrored
-from ..probe.plan import Plan
 from ..runtimes import Progress
-from ..runtimes.interpreters import clean_environment
-from .code import Code
+from ..sandbox.levels import Protection, find_protection
+from ..sandbox.scratch import remove_folder
 from .entries import parse_input
 from .imports import real
-from .trials import OUTPUT, Pair, Side, Trial
-from .workspace import build_mirror
+from .starting import start_trial
+from .trials import Pair, Side, Trial
 
-_LAUNCHER = Path(__file__).parents[1] / "probe" / "launch.py"
+#: What a trial that is started again keeps of its plan.
+_KEPT = "compare fix_chance fix_order pairs borrow_batches borrow_values borrow_seeds".split()
+_TICK = 0.01
 
 
 class Laboratory(ExitStack):
@@ -33,14 +29,24 @@ class Laboratory(ExitStack):
         if options.steps < 1 or not options.timeout > 0:
             raise CannotVerify("the number of steps and the time-out must be positive")
         self.options, self.progress = options, progress
-        self._inputs = [parse_input(text) for text in options.inputs]
+        #: Known once something has been run.
+        self.protection: Protection | None = None
+        #: What the system cannot guard against. Each was also given as progress, before anything ran.
+        self.warnings: list[str] = []
+        self._common: dict[str, Any] = {
+            "inputs": [parse_input(text) for text in options.inputs],
+            "steps": options.steps,
+            "rehearse": not options.quick,
+            "timeout": options.timeout,
+            "clock": (time.time(), _TICK),
+        }
         self._folder = real(Path(tempfile.mkdtemp(prefix="unfluid-")))
-        self.callback(shutil.rmtree, self._folder, ignore_errors=True)
+        self.callback(remove_folder, self._folder)
         self._trials = 0
-        self._pretend_cuda = False
 
     def run_alone(self, side: Side) -> Trial:
         """Runs a program, keeping the graph of each backward pass."""
+        self._protect()
         self.progress(f"Running {side.code.entry.path} on Paddle {side.runtime.version}")
         trial = self._start(side, inspect=True).wait()
         return self._start(side, inspect=True).wait() if self._gives_in_on_cuda(trial) else trial
@@ -49,83 +55,73 @@ class Laboratory(ExitStack):
         """Both start at once; the new one waits for the original's initial parameters when it creates its own."""
         leader = self._start(original, compare=True, **plan_fields)
         follower = self._start(new, leader, compare=True, **plan_fields)
+        leader.companions = follower.companions = [original, new]
         if self._gives_in_on_cuda(leader.wait()):
             follower.stop()
             return self.run_pair(original, new, **plan_fields)
-        if leader.timed_out and not leader.recording.last("raised"):
+        if leader.timed_out and not leader.recording.last("raised", "first steps over"):
             follower.timed_out = True
         return Pair(leader, follower.wait())
 
-    def start_again(self, trial: Trial, leader: Trial, **plan_fields: Any) -> Trial:
-        """Starts one side of a pair as before, but from the parameters of `leader` and with these changes."""
-        kept = {name: getattr(trial.plan, name) for name in ("compare", "fix_chance", "pairs", "borrow_batches")}
-        return self._start(trial.side, leader, **(kept | plan_fields))
+    def start_again(self, trial: Trial, leader: Trial | None, **plan_fields: Any) -> Trial:
+        """Starts one side of a pair as before, but following `leader` and with these changes."""
+        return self._start(trial.side, leader, **({name: getattr(trial.plan, name) for name in _KEPT} | plan_fields))
+
+    def repeat(self, original: Trial, **plan_fields: Any) -> Trial:
+        """Starts the original again with all that chance gave it the first time, and another clock."""
+        recording, (start, _) = original.recording, self._common["clock"]
+        borrowed = {
+            "borrow_values": [each["label"] for each in recording.all("parameter")],
+            "borrow_seeds": {each["position"]: each["value"] for each in recording.all("seed")},
+            "borrow_batches": True,
+        }
+        is_control = "jitter" not in plan_fields and "trace_until" not in plan_fields
+        clock = {"clock": (start + 1234567.891, _TICK * 373.7)} if is_control else {}
+        return self.start_again(original, original, **(borrowed | clock | plan_fields))
 
     def _gives_in_on_cuda(self, trial: Trial) -> bool:
         """If a program quit on hearing that there is no GPU, later trials are told that there is one."""
         last = trial.recording.last
         refused = last("asked for cuda") and last("error") and not last("step", "output", "graph")
-        if self._pretend_cuda or not refused:
+        if trial.plan.pretend_cuda or not refused:
             return False
-        self._pretend_cuda = True
+        self._common["pretend_cuda"] = True
         return True
 
+    def _protect(self) -> Protection:
+        if self.protection is None:
+            self.protection = find_protection(self._folder)
+            self.warnings = list(_gaps(self.protection, self.options))
+            for warning in self.warnings:
+                self.progress(f"Warning: {warning}")
+        return self.protection
+
     def _start(self, side: Side, leader: Trial | None = None, **plan_fields: Any) -> Trial:
-        self._trials += 1
-        scratch = self._folder / str(self._trials)
-        for name in ("journal", "tmp"):
-            (scratch / name).mkdir(parents=True)
-        mirror, code = str(scratch / "root"), side.code
-        folder = _working_folder(code)
-        build_mirror(Path(mirror), [code.script.parent, folder], code.runnable_files())
-        plan = Plan(
-            script=mirrored(mirror, str(code.script)),
-            journal=str(scratch / "journal"),
-            scratch=str(scratch),
-            mirror=mirror,
-            arguments=list(self.options.arguments),
-            callable=code.entry.callable,
-            inputs=self._inputs,
-            steps=self.options.steps,
-            rewritten=[str(path) for path in code.rewritten_files()],
-            leader=leader.plan.journal if leader else None,
-            pretend_cuda=self._pretend_cuda,
-            **plan_fields,
-        )
-        (scratch / "plan.json").write_text(json.dumps(asdict(plan)), encoding="utf-8")
-        with open(scratch / OUTPUT, "wb") as output:
-            process = subprocess.Popen(
-                [side.runtime.python, _LAUNCHER, scratch / "plan.json"],
-                cwd=mirrored(mirror, str(folder)),
-                env=_environment(plan),
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,
+        isolation = self._protect().isolation
+        refuses = isolation == "none" and not self.options.no_isolation
+        if refuses and side.code.entry.shell:
+            raise CannotVerify(
+                f"{side.code.entry.path} is a shell script, and this system cannot keep it from your files; "
+                "name the Python command that it runs, or give --no-isolation"
             )
-        trial = Trial(side, plan, process, self.options.timeout)
+        self._trials += 1
+        fields = self._common | {"leader": leader and leader.plan.journal, "refuse_commands": refuses} | plan_fields
+        trial = start_trial(side, self._folder / str(self._trials), isolation, fields)
         self.callback(trial.stop)
         return trial
 
 
-def _working_folder(code: Code) -> Path:
-    """Programs name their data relative to where they are started, as the user would start them from here."""
-    here = real(Path.cwd())
-    return here if code.script.is_relative_to(here) and not code.source(code.script).is_notebook else code.script.parent
-
-
-def _environment(plan: Plan) -> dict[str, str]:
-    environment = clean_environment()
-    folders = [os.path.realpath(entry) for entry in environment.get("PYTHONPATH", "").split(os.pathsep) if entry]
-    return environment | {
-        "PYTHONPATH": os.pathsep.join(folders),
-        "PYTHONDONTWRITEBYTECODE": "1",
-        "PYTHONHASHSEED": str(plan.seed),
-        "PYTHONUTF8": "1",
-        "PYTHONIOENCODING": "utf-8",
-        "TMPDIR": os.path.join(plan.scratch, "tmp"),
-        "CPU_NUM": "1",
-        # By default fluid reserves 500 MB for its first operator, which takes time.
-        "FLAGS_initial_cpu_memory_in_mb": "16",
-        "MPLBACKEND": "Agg",
-    }
+def _gaps(protection: Protection, options: VerifyOptions) -> list[str]:
+    gaps = []
+    if protection.isolation == "none":
+        commands = "run unguarded" if options.no_isolation else "are refused unless --no-isolation is given"
+        gaps.append(
+            "This system allows no isolation, neither an overlay nor Landlock. Writes through Python and Paddle are "
+            f"redirected, but another native library can change your files, and shell commands {commands}."
+        )
+    if not protection.can_cut_network and not options.quick:
+        gaps.append(
+            "This system cannot cut the program off from the network, so the rehearsal may reach an upload. "
+            "--quick stops after the first steps."
+        )
+    return gaps

@@ -1,25 +1,23 @@
-"""A trial is one process of the probe. Its journal names files in the mirror; the trial gives the user's own."""
+"""A trial is one run under the probe. Its journal may name files in the mirror; the trial gives the user's own."""
 
 import os
-import signal
-import subprocess
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..errors import CannotVerify
 from ..probe.isolation.mirror import unmirrored
-from ..probe.journal import CLOSED, Recording
+from ..probe.journal import Recording
 from ..probe.plan import Plan
 from ..runtimes import Runtime
+from ..sandbox.orders import OUTPUT, Report, Supervised
 from ..verdict import Place
 from .code import Code
+from .statements import Coverage, Statement, coverage, watched_statements
 
-#: The file in a trial's scratch folder that receives what the program prints.
-OUTPUT = "output.txt"
 #: Paddle 1.7 can hang for good while an error of its backward pass unwinds.
 _SECONDS_TO_UNWIND = 60
 _OUTPUT_KEPT = 1 << 16
@@ -33,12 +31,19 @@ class Side:
     code: Code
     runtime: Runtime
 
+    @cached_property
+    def watched(self) -> list[Statement]:
+        return watched_statements(self.code)
+
 
 class Trial:
-    def __init__(self, side: Side, plan: Plan, process: "subprocess.Popen[bytes]", timeout: float) -> None:
-        self.side, self.plan, self.timeout = side, plan, timeout
+    def __init__(self, side: Side, plan: Plan, process: Supervised) -> None:
+        self.side, self.plan, self.timeout = side, plan, plan.timeout
         self._process = process
+        self._report: Report | None = None
         self.timed_out = False
+        #: The sides of the verification, this one included.
+        self.companions = [side]
 
     @property
     def paddle(self) -> str:
@@ -46,7 +51,7 @@ class Trial:
 
     @property
     def exit_status(self) -> int:
-        return self._process.returncode
+        return self.stop().exit_status
 
     @cached_property
     def recording(self) -> Recording:
@@ -72,30 +77,23 @@ class Trial:
         frames = self.frames(stack)
         return self.side.code.place(*frames[0]) if frames else None
 
-    def unreached_lines(self) -> tuple[Place, ...]:
-        end = self.recording.last("end")
-        reached = end["reached"] if end else {}
-        return self.side.code.unreached({self.path(file): lines for file, lines in reached.items()})
+    def coverage(self) -> Coverage:
+        reached = {(Path(file), position) for file, position in self.recording.reached()}
+        return coverage(self.side.code, self.side.watched, reached)
 
     def wait(self) -> "Trial":
         deadline = time.monotonic() + self.timeout
-        while self._process.poll() is None and not self.timed_out:
-            with suppress(subprocess.TimeoutExpired):
-                self._process.wait(max(0, min(_SECONDS_TO_UNWIND, deadline - time.monotonic())))
-            self.timed_out = self._process.poll() is None and (time.monotonic() >= deadline or self._is_stuck())
-        self.stop()
+        while not self.timed_out:
+            if self._process.has_ended(within=max(0, min(_SECONDS_TO_UNWIND, deadline - time.monotonic()))):
+                break
+            self.timed_out = time.monotonic() >= deadline or self._is_stuck()
+        if trouble := self.stop().trouble:
+            raise CannotVerify(f"{self.side.code.entry.path} could not be run: {trouble}")
         return self
 
-    def stop(self) -> None:
-        closed = Path(self.plan.journal, CLOSED)
-        if closed.exists():
-            return
-        if hasattr(os, "killpg"):
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.kill()
-        self._process.wait()
-        closed.touch()
+    def stop(self) -> Report:
+        self._report = self._report or self._process.stop()
+        return self._report
 
     def _is_stuck(self) -> bool:
         """Whether nothing has happened since an error left the backward pass, but the end of that phase."""

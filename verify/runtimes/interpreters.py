@@ -45,6 +45,11 @@ def paddle_version_of(python: Path) -> str:
     return version
 
 
+def absent_modules(python: Path, modules: Sequence[str]) -> list[str]:
+    code = f"import importlib.util as u; print(*(m for m in {list(modules)!r} if not u.find_spec(m)))"
+    return _ask(python, code).split()
+
+
 def python_in(home: Path) -> Path:
     return home / "Scripts" / "python.exe" if os.name == "nt" else home / "bin" / "python"
 

@@ -70,5 +70,11 @@ def nearest_release(version: str) -> Release:
     return RELEASES[next((release for bound, release in _BOUNDS if wanted < Version(bound)), TARGETS["3"])]
 
 
+def has_stand_in(version: str) -> bool:
+    """From 2.0 to 2.5, fluid behaved like neither the beta nor 2.6."""
+    wanted = parse_version(version)
+    return wanted < Version("2.0.0rc0") or Version("2.6.0a0") <= wanted < Version("4.0.0a0")
+
+
 def has_fluid(version: str) -> bool:
     return parse_version(version) < Version("2.5")

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..batches import Batches
 from ..frames import called_by_user, user_stack
-from ..graph import sketch
 from ..parameters import Parameters
 from ..patching import Nesting, find, wrap, wrap_everywhere
 from ..session import Session
@@ -33,9 +33,10 @@ class ForwardObserver:
         self._tracer = tracer
         self._replay = replay
         self._in_layer = Nesting()
-        #: By the identity of a layer: where it was constructed, and whether its attribute names are recorded.
+        #: By the identity of a layer: where it was constructed.
         self._constructed: dict[int, Stack] = {}
-        self._named: set[int] = set()
+        #: The layers whose parameters are recorded, by identity. Each is kept, so that no other takes its place.
+        self._models: dict[int, Any] = {}
         self._outputs = 0
 
     def install(self) -> None:
@@ -65,12 +66,13 @@ class ForwardObserver:
         return array
 
     def _construct_layer(self, original: Any, layer: Any, *args: Any, **kwargs: Any) -> Any:
-        if self._session.tracing:
+        if self._session.plan.trace_until is not None:
             self._constructed[id(layer)] = user_stack()
         return original(layer, *args, **kwargs)
 
     def _call_layer(self, original: Any, layer: Any, *args: Any, **kwargs: Any) -> Any:
-        outermost = not self._in_layer and in_dygraph() and self._session.plan.compare and not self._session.finishing
+        session = self._session
+        outermost = not self._in_layer and in_dygraph() and session.is_observed and not session.finishing
         self._tracer.layers.append(self._constructed.get(id(layer), []) if _is_paddles(layer) else [])
         try:
             with self._in_layer:
@@ -78,8 +80,11 @@ class ForwardObserver:
         finally:
             self._tracer.layers.pop()
         if outermost:
-            self._record_attributes(layer)
-            self._record_call(layer, args, kwargs, tensors_in(result))
+            session.pace.work.total += 1
+            if session.plan.compare:
+                self._record_call(layer, args, kwargs, tensors_in(result))
+            if session.pace.is_rehearsing and not session.tracing and not getattr(layer, "training", True):
+                self._tracer.reset()  # or it would keep every tensor of a long evaluation
         return result
 
     @property
@@ -87,31 +92,39 @@ class ForwardObserver:
         session = self._session
         return not (session.called_backward or session.optimizers or session.finishing)
 
-    def _record_attributes(self, layer: Any) -> None:
-        if id(layer) not in self._named:
-            self._named.add(id(layer))
+    def _name_of(self, layer: Any) -> str | None:
+        """Under which its parameters are recorded; None if it has none."""
+        if id(layer) not in self._models:
             known = [(path, self._parameters.of_tensor(tensor)) for path, tensor in layer.state_dict().items()]
             paths = {f"{type(layer).__name__}.{path}": parameter.label for path, parameter in known if parameter}
-            self._session.journal.write("attributes", paths=paths)
+            if not paths:
+                return None
+            self._models[id(layer)] = layer
+            self._session.write("attributes", model=f"{os.getpid()} {id(layer)}", paths=paths)
+        return f"{os.getpid()} {id(layer)}"
 
     def _record_call(self, layer: Any, args: tuple[Any, ...], kwargs: dict[str, Any], outputs: list[Any]) -> None:
-        arrays = arrays_of(outputs)
+        session, arrays, model = self._session, arrays_of(outputs), self._name_of(layer)
         if arrays:
-            self._replay.remember(LayerCall(layer, args, kwargs, user_stack(), sketch(arrays[0])))
+            self._replay.remember(LayerCall(layer, args, kwargs, user_stack(), arrays[0]))
         if self._only_predicts:
             self._record_output("layer", outputs)
             if not _is_paddles(layer):
-                self._session.count_prediction()
+                session.count_prediction()
+        elif session.plan.rehearse and model:
+            # Which calls evaluate shows only later, so those of training are kept too.
+            is_testing = not getattr(layer, "training", True) or all(each.stop_gradient for each in outputs)
+            self._record_output("model", outputs, model=model, name=type(layer).__name__, is_testing=is_testing)
 
-    def _record_output(self, source: str, tensors: list[Any]) -> None:
+    def _record_output(self, source: str, tensors: list[Any], **fields: Any) -> None:
         session = self._session
         if session.wants_prediction():
-            graph = self._tracer.snapshot(tensors) if session.tracing else None
-            outputs = [session.journal.save(array) for array in arrays_of(tensors)]
-            session.observe("output", mode="dygraph", source=source, outputs=outputs, stack=user_stack(), graph=graph)
+            fields["graph"] = self._tracer.snapshot(tensors) if session.tracing else None
+            outputs = [session.save_output(array) for array in arrays_of(tensors)]
+            session.observe("output", mode="dygraph", source=source, outputs=outputs, stack=user_stack(), **fields)
             self._outputs += 1
-            if self._outputs >= _MAX_OUTPUTS:
-                session.finish("stopped")
+            if self._outputs >= _MAX_OUTPUTS and not session.plan.rehearse:
+                session.stop(None)
 
 
 def _is_paddles(layer: Any) -> bool:

@@ -1,19 +1,23 @@
-"""After the last compared step, calls its layers again in evaluation mode."""
+"""Calls the layers of the last of the first steps again, in evaluation mode and with the weights of that time.
+
+It waits until the run ends, where it cannot disturb the program. Later weights may have collapsed, and would hide more.
+"""
 
 from __future__ import annotations
 
 import contextlib
 from collections import deque
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Callable
 
+from ..graph import sketch
 from ..session import Session
-from ..versions import base, core, in_dygraph
+from ..versions import base, core, in_dygraph, storage
 from .tensors import arrays_of, tensors_in
 from .tracing import Tracer
 
 if TYPE_CHECKING:
-    from ..journal import Stack
+    from ..journal import Array, Stack
 
 _MAX_CALLS = 33
 
@@ -24,8 +28,8 @@ class LayerCall:
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
     stack: Stack
-    #: Identifies the same call in another run.
-    sketch: list[float]
+    #: Its first result, which identifies the same call in another run.
+    result: Array
 
 
 class DygraphReplay:
@@ -35,27 +39,36 @@ class DygraphReplay:
         self._since_update: deque[LayerCall] = deque(maxlen=_MAX_CALLS)
         #: The calls that led to each optimizer's latest update.
         self._by_optimizer: dict[int, list[LayerCall]] = {}
+        self._put_weights_back: Callable[[], None] = lambda: None
+        session.after_first_steps.append(self._keep_weights)
 
     def remember(self, call: LayerCall) -> None:
         self._since_update.append(call)
 
     def end_step(self, optimizer: int) -> None:
-        self._by_optimizer[optimizer] = list(self._since_update)
+        if not self._session.pace.is_rehearsing:
+            self._by_optimizer[optimizer] = list(self._since_update)
         self._since_update.clear()
 
     def run(self) -> None:
         calls = [call for calls in self._by_optimizer.values() for call in calls]
         if not calls:
             return
+        self._put_weights_back()
         with contextlib.nullcontext() if in_dygraph() else base.dygraph.guard(core.CPUPlace()):
             for call in calls:
                 call.layer.eval()
             for call in calls:
                 self._evaluate(call)
 
+    def _keep_weights(self) -> None:
+        parameters = self._session.parameters
+        live = {label: each.tensor for label, each in parameters.by_label.items() if each.tensor is not None}
+        self._put_weights_back = parameters.keep({label: storage(tensor) for label, tensor in live.items()})
+
     def _evaluate(self, call: LayerCall) -> None:
         session = self._session
-        fields = {"name": type(call.layer).__name__, "training_sketch": call.sketch, "stack": call.stack}
+        fields = {"name": type(call.layer).__name__, "training_sketch": sketch(call.result), "stack": call.stack}
         self._tracer.reset()
         try:
             with session.phase("evaluation"):

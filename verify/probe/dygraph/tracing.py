@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Iterator
 
 from ..frames import user_stack
 from ..graph import ATTRIBUTES, AUXILIARY_SLOTS, Graph, Node, Value, describe
-from ..parameters import Parameters
 from ..patching import Nesting, around, find, replace_everywhere, wrap
+from ..session import Session
 from ..versions import (
     IS_FLUID,
     Tensor,
@@ -34,9 +34,8 @@ _METHODS = [f"__{side}{name}__" for name in _OPERATORS.split() for side in ("", 
 
 
 class Tracer:
-    def __init__(self, parameters: Parameters, initialising: Nesting, *, with_values: bool) -> None:
-        self._parameters = parameters
-        self._with_values = with_values
+    def __init__(self, session: Session, initialising: Nesting) -> None:
+        self._session, self._parameters = session, session.parameters
         self._initialising = initialising
         self.paused = Nesting()
         #: Where each layer now running was constructed, innermost last.
@@ -67,10 +66,14 @@ class Tracer:
     def reset(self) -> None:
         self._graph, self._seen = Graph(), {}
 
+    @property
+    def _is_idle(self) -> bool:
+        return bool(self.paused or self._initialising or not (self._session.tracing or self._session.plan.inspect))
+
     def _trace_op(
         self, original: Any, tracer: Any, type: str, inputs: Any, outputs: Any, attrs: Any, *rest: Any
     ) -> Any:
-        if self.paused or self._initialising:
+        if self._is_idle:
             return original(tracer, type, inputs, outputs, attrs, *rest)
         read_values = self._indices(inputs or {})
         with self.paused:
@@ -80,7 +83,7 @@ class Tracer:
 
     def _hook(self, name: str) -> Any:
         def hook(original: Any, *args: Any, **kwargs: Any) -> Any:
-            if self.paused or self._initialising or not in_dygraph():
+            if self._is_idle or not in_dygraph():
                 return original(*args, **kwargs)
             inputs, attrs = _slots(name, (*args, *kwargs.values()))
             read_values = self._indices(inputs)
@@ -107,7 +110,7 @@ class Tracer:
             stored = storage(tensor)
             if stored._is_initialized():
                 value.dtype = dtype_name(tensor.dtype)
-                array = read(stored) if self._with_values and not parameter else None
+                array = read(stored) if self._session.tracing and not parameter else None
                 if array is not None:
                     describe(value, array)
         self._seen[id(tensor)] = (self._graph.add(value), tensor)

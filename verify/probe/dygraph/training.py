@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from ..decay import record_decay
 from ..frames import user_stack
-from ..parameters import Parameter, Parameters
+from ..parameters import Parameter
 from ..patching import Nesting, argument, find, wrap, wrap_everywhere
+from ..rehearsal.schedules import Schedules
 from ..session import Session
 from ..versions import IS_FLUID, OPTIMIZER_BASES, Tensor, base, in_dygraph, paddle, read, second_moments, storage
 from .replay import DygraphReplay
@@ -31,9 +33,10 @@ class _Loss(NamedTuple):
 
 
 class TrainingObserver:
-    def __init__(self, session: Session, parameters: Parameters, tracer: Tracer, replay: DygraphReplay) -> None:
+    def __init__(self, session: Session, tracer: Tracer, replay: DygraphReplay, schedules: Schedules) -> None:
         self._session = session
-        self._parameters = parameters
+        self._parameters = session.parameters
+        self._schedules = schedules
         self._tracer = tracer
         self._replay = replay
         self._updating = Nesting()
@@ -43,6 +46,8 @@ class TrainingObserver:
         self._losses: list[_Loss] = []
         #: What the latest call of `grad` returned.
         self._asked_for: list[Array] = []
+        #: The places from which a backward pass has been inspected.
+        self._inspected: set[tuple[tuple[str, int], ...]] = set()
 
     def install(self) -> None:
         wrap(Tensor, "backward", self._backward)
@@ -56,8 +61,13 @@ class TrainingObserver:
         self._session.finishers += [self._record_unapplied_gradients, self._replay.run]
 
     def _inspect(self, roots: list[Any]) -> None:
-        if self._session.plan.inspect and IS_FLUID and self._session.steps <= self._session.optimizers:
-            self._session.journal.write("graph", mode="dygraph", graph=self._tracer.snapshot(roots))
+        session = self._session
+        session.take_the_lead()
+        if session.plan.inspect and IS_FLUID:
+            place = tuple(user_stack())
+            if session.steps <= session.optimizers or place not in self._inspected:
+                self._inspected.add(place)
+                session.write("graph", mode="dygraph", graph=self._tracer.snapshot(roots))
 
     def _grad(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         if not in_dygraph():
@@ -103,13 +113,18 @@ class TrainingObserver:
             parameters = self._live() if trained is None else self._known(trained)
             fields = self._pending(parameters)
             before = self._values(parameters)
+            number = self._number(optimizer)
+            self._schedules.watch(number, optimizer)
+            if not self._session.updates[number]:
+                record_decay(self._session, optimizer, {each.label: each.tensor for each in parameters})
             with self._session.phase("update"):
                 result = original(optimizer, *args, **kwargs)
             after = self._values(self._live())
-            for parameter in self._live() if after else ():
-                self._parameters.follow(parameter, storage(parameter.tensor))
+            for label, key in after.items():
+                parameter = self._parameters.by_label[label]
+                self._parameters.follow(parameter, storage(parameter.tensor), key)
             moments = self._moments(optimizer, parameters)
-        self._record_step(self._number(optimizer), before=before, after=after, moments=moments, **fields)
+        self._record_step(number, before=before, after=after, moments=moments, **fields)
         return result
 
     def _record_unapplied_gradients(self) -> None:
@@ -125,13 +140,15 @@ class TrainingObserver:
         self._losses = []
         if not self._session.tracing:
             self._tracer.reset()
-        self._session.record_step(optimizer, mode="dygraph", update_stack=user_stack(), **fields)
+        self._session.record_step(optimizer, [], mode="dygraph", update_stack=user_stack(), **fields)
         self._tracer.reset()
 
     def _pending(self, parameters: list[Parameter]) -> Event:
         """The losses, and the gradients as the optimizer is about to see them."""
         session = self._session
-        gradients = {each.label: dense_gradient(each.tensor) for each in parameters if not each.tensor.stop_gradient}
+        # fluid computes a gradient for a parameter that is not trainable, and never uses it.
+        trained = [each for each in parameters if getattr(each.tensor, "trainable", True)]
+        gradients = {each.label: dense_gradient(each.tensor) for each in trained if not each.tensor.stop_gradient}
         return {
             "losses": [session.journal.save(loss.value) for loss in self._losses],
             "gradients": {

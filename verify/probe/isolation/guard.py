@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import builtins
+import contextlib
 import enum
 import functools
 import io
 import os
-import pathlib
 import shutil
 import sys
 import threading
 from importlib import machinery
-from typing import Any, Callable
+from typing import Any, Iterator
 
-from ..patching import argument
+from ..patching import argument, hook_function, when_imported
 from .mirror import is_below, make_private, mirrored, unmirrored
 
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT
@@ -28,11 +28,15 @@ class _Link(enum.Enum):
     LEAVE = enum.auto()  # only the folder's entry changes
 
 
+#: Common functions that open a file in C: the module, the name, the position of the path, and what happens to the file.
+_NATIVE_WRITERS = (("sqlite3", "connect", 0, _Link.COPY), ("cv2", "imwrite", 0, _Link.DROP))
+
+
 class WriteGuard:
     def __init__(self, scratch: str, mirror: str) -> None:
         self._mirror = mirror
         self._scratch = scratch
-        self._open_to_writes = [scratch, "/dev", "/proc", os.path.expanduser("~/.cache/paddle")]
+        self._open_to_writes = [scratch, "/dev", "/proc"]
         #: Paths outside the mirror that the program has changed, and so must read from the mirror.
         self._diverted: set[str] = set()
         self._thread = threading.local()
@@ -50,8 +54,7 @@ class WriteGuard:
         """Where a write to `path` goes."""
         if not self._applies(path):
             return path
-        self._thread.busy = True
-        try:
+        with self._unguarded():
             absolute = os.path.abspath(os.fsdecode(path))
             if not is_below(absolute, self._mirror):
                 if any(is_below(absolute, folder) for folder in self._open_to_writes):
@@ -62,26 +65,28 @@ class WriteGuard:
             if link is not _Link.LEAVE and os.path.islink(absolute):
                 self._unshare(absolute, keep=link is _Link.COPY)
             return absolute
-        finally:
-            self._thread.busy = False
 
     def install(self) -> None:
-        for name in ("stat", "lstat", "listdir", "scandir", "access"):
-            self._hook(os, name, self._read)
+        for name in ("stat", "lstat", "listdir", "access"):
+            hook_function(os, name, self._read)
+        hook_function(os, "scandir", self._scan)
         for name in ("mkdir", "remove", "unlink"):
-            self._hook(os, name, functools.partial(self._write, _Link.LEAVE))
+            hook_function(os, name, functools.partial(self._write, _Link.LEAVE))
         for name in ("chmod", "utime", "truncate"):
-            self._hook(os, name, functools.partial(self._write, _Link.COPY))
+            hook_function(os, name, functools.partial(self._write, _Link.COPY))
         for name in ("rename", "replace"):
-            self._hook(os, name, self._move)
+            hook_function(os, name, self._move)
         for name in ("symlink", "link"):
-            self._hook(os, name, self._link)
-        self._hook(os, "chdir", self._enter)
-        self._hook(os, "rmdir", self._remove_folder)
-        self._hook(shutil, "rmtree", self._remove_folder)
-        self._hook(os, "open", self._open_descriptor)
-        self._hook(io, "open", self._open)
+            hook_function(os, name, self._link)
+        hook_function(os, "chdir", self._enter)
+        hook_function(os, "rmdir", self._remove_folder)
+        hook_function(shutil, "rmtree", self._remove_folder)
+        hook_function(os, "open", self._open_descriptor)
+        hook_function(io, "open", self._open)
         builtins.open = io.open
+        self._guard_file_objects()
+        for module, name, position, link in _NATIVE_WRITERS:
+            when_imported(module, functools.partial(self._guard_writer, name, position, link))
 
     def redirect_imports(self, rewritten: list[str]) -> None:
         """Makes an import through an absolute `sys.path` entry, or of an installed package, find the rewritten file."""
@@ -99,8 +104,17 @@ class WriteGuard:
         sys.path_hooks.insert(0, find_in_mirror)
         sys.path_importer_cache.clear()
 
+    @contextlib.contextmanager
+    def _unguarded(self) -> Iterator[None]:
+        self._thread.busy = True
+        try:
+            yield
+        finally:
+            self._thread.busy = False
+
     def _applies(self, path: Any) -> bool:
-        return isinstance(path, (str, bytes, os.PathLike)) and not getattr(self._thread, "busy", False)
+        is_path = isinstance(path, (str, bytes, os.PathLike))
+        return bool(self._mirror) and is_path and not getattr(self._thread, "busy", False)
 
     def _unshare(self, link: str, keep: bool) -> None:
         real = os.path.realpath(link)
@@ -111,22 +125,46 @@ class WriteGuard:
             if keep and os.path.isfile(real):
                 shutil.copy(real, link)
 
-    def _hook(self, module: Any, name: str, hook: Callable[..., Any]) -> None:
-        original = getattr(module, name)
-        # A partial, unlike a function, does not become a method when a class stores it.
-        hooked = functools.update_wrapper(functools.partial(hook, original), original)
-        setattr(module, name, hooked)
-        accessor = getattr(pathlib, "_NormalAccessor", None)  # before Python 3.11, pathlib keeps its own references
-        if accessor is not None and vars(accessor).get(name) is original:
-            setattr(accessor, name, hooked)
-        for supported in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
-            if original in supported:
-                supported.add(hooked)
-
     def _read(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         if args and kwargs.get("dir_fd") is None:
             args = (self.for_reading(args[0]), *args[1:])
         return original(*args, **kwargs)
+
+    def _scan(self, original: Any, path: Any = ".") -> Any:
+        """A walk does not enter links, so the folders that it is about to find are made real ones."""
+        path = self.for_reading(path)
+        if self._applies(path) and os.path.isdir(path) and is_below(os.path.abspath(os.fsdecode(path)), self._mirror):
+            folder = os.path.abspath(os.fsdecode(path))
+            with self._unguarded():
+                make_private(self._mirror, folder)
+                for entry in list(original(folder)):
+                    real = unmirrored(self._mirror, entry.path)
+                    if entry.is_symlink() and entry.is_dir() and not os.path.islink(real):
+                        make_private(self._mirror, entry.path)
+        return original(path)
+
+    def _guard_writer(self, name: str, position: int, link: _Link, module: Any) -> None:
+        def write(original: Any, *args: Any, **kwargs: Any) -> Any:
+            path = argument(args, {}, position)
+            if isinstance(path, (str, os.PathLike)) and not os.fsdecode(path).startswith((":memory:", "file:")):
+                args = (*args[:position], self.for_writing(path, link) if path else path, *args[position + 1 :])
+            return original(*args, **kwargs)
+
+        if hasattr(module, name):
+            hook_function(module, name, write)
+
+    def _guard_file_objects(self) -> None:
+        """`io.FileIO` is a C type that cannot be hooked, so a subclass takes its name and makes real instances."""
+        real, open_guarded = io.FileIO, self._open
+
+        class StandsForFileIO(type):
+            def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+                return open_guarded(real if cls.__base__ is real else super().__call__, *args, **kwargs)
+
+            def __instancecheck__(cls, instance: Any) -> bool:
+                return isinstance(instance, real)
+
+        vars(io)["FileIO"] = StandsForFileIO("FileIO", (real,), {})
 
     def _write(self, link: _Link, original: Any, path: Any, *args: Any, **kwargs: Any) -> Any:
         return original(self.for_writing(path, link) if kwargs.get("dir_fd") is None else path, *args, **kwargs)

@@ -1,4 +1,7 @@
-"""A private view of the file system: `mirror/a/b` stands for `/a/b`, and is a link to it until it must differ."""
+"""A private view of the file system: `mirror/a/b` stands for `/a/b`, and is a link to it until it must differ.
+
+Under an overlay the mirror is the empty string, and each path stands for itself.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +13,7 @@ from os import listdir, mkdir, readlink, symlink, unlink
 
 
 def mirrored(mirror: str, path: str) -> str:
-    return os.path.join(mirror, os.path.splitdrive(path)[1].lstrip(os.sep))
+    return os.path.join(mirror, os.path.splitdrive(path)[1].lstrip(os.sep)) if mirror else path
 
 
 def unmirrored(mirror: str, path: str) -> str:

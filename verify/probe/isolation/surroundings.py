@@ -6,10 +6,10 @@ import os
 from typing import Any
 
 from ..frames import called_by_user
-from ..patching import around, find, replace_everywhere, wrap, wrap_everywhere
+from ..patching import UNOBSERVED, around, find, replace_everywhere, wrap, wrap_everywhere
 from ..session import Session
 from ..versions import IS_FLUID, Tensor, base, core, paddle
-from .guard import WriteGuard
+from .files import NativeFiles
 
 
 def keep_on_cpu(session: Session) -> None:
@@ -23,7 +23,7 @@ def keep_on_cpu(session: Session) -> None:
     def has_cuda(original: Any) -> bool:
         if not called_by_user():
             return False
-        session.journal.write("asked for cuda")
+        session.write("asked for cuda")
         return session.plan.pretend_cuda
 
     def parallel_executor(original: Any, self: Any, *args: Any, **kwargs: Any) -> Any:
@@ -60,15 +60,23 @@ def run_declarative_code_eagerly() -> None:
         base.dygraph.ProgramTranslator().enable(False)
 
 
-def guard_native_files(guard: WriteGuard) -> None:
-    """Paddle's C++ opens these files itself, out of the guard's sight."""
+def hide_installation_check() -> None:
+    """`run_check` trains a model of its own, which is another one in each version."""
 
+    def check(original: Any, *args: Any, **kwargs: Any) -> Any:
+        with UNOBSERVED:
+            return original(*args, **kwargs)
+
+    wrap_everywhere((find(base, "install_check.run_check"), check), (find(paddle, "utils.run_check"), check))
+
+
+def guard_native_files(files: NativeFiles) -> None:
     # Each function is listed with the position of its path argument.
     def saving(position: int) -> Any:
-        return lambda original, *args, **kwargs: original(*_with_path(args, position, guard.for_writing), **kwargs)
+        return lambda original, *args, **kwargs: original(*_with_path(args, position, files.for_writing), **kwargs)
 
     def loading(position: int) -> Any:
-        return lambda original, *args, **kwargs: original(*_with_path(args, position, guard.for_reading), **kwargs)
+        return lambda original, *args, **kwargs: original(*_with_path(args, position, files.for_reading), **kwargs)
 
     hooks = {
         "save_func": saving(2),
@@ -79,6 +87,7 @@ def guard_native_files(guard: WriteGuard) -> None:
         "save_selected_rows": saving(1),
         "_save_static_dict": saving(0),
         "_save_dygraph_dict": saving(0),
+        "disable_profiler": saving(1),
         "load_func": loading(0),
         "load_combine_func": loading(0),
         "deserialize_pir_program": loading(0),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from ..decay import record_decay
 from ..frames import user_stack
 from ..parameters import Parameters
 from ..patching import Nesting, argument, find, wrap, wrap_everywhere
@@ -28,8 +29,11 @@ class BackwardPass:
     gradient_marks: dict[str, int]
     #: The forward part in evaluation mode, and its loss.
     evaluation: tuple[Program, Any] | None
-    #: The scope and feed of its latest run.
+    #: The scope and feed of its latest run among the first steps.
     latest: tuple[Any, dict[str, Any]] | None = None
+    #: The optimizer that applies its gradients, and the value in the graph that is its learning rate.
+    optimizer: Any = None
+    rate: Any = None
 
     @property
     def marks(self) -> set[int]:
@@ -60,7 +64,17 @@ class BackwardObserver:
             return original(optimizer, *args, **kwargs)
         self.optimizers.append(optimizer)
         with self._session.phase("update"):
-            return original(optimizer, *args, **kwargs)
+            result = original(optimizer, *args, **kwargs)
+        pairs = argument(args, kwargs, 0, "parameters_and_grads")
+        trained = (
+            {each.name: each for each, gradient in pairs if gradient is not None} if isinstance(pairs, list) else {}
+        )
+        record_decay(self._session, optimizer, trained)
+        for each in reversed(self._session.passes):
+            if each.optimizer is None and not trained.keys().isdisjoint(each.gradient_marks):
+                each.optimizer, each.rate = optimizer, optimizer._global_learning_rate()
+                break
+        return result
 
     def _optimizer_backward(self, original: Any, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
         return self._append_backward(lambda *args, **kwargs: original(optimizer, *args, **kwargs), *args, **kwargs)
@@ -76,7 +90,7 @@ class BackwardObserver:
             with session.phase("backward"):
                 pairs = original(*args, **kwargs)
             if session.plan.inspect:
-                session.journal.write("gradient operators", found=program.gradient_operators())
+                session.write("gradient operators", found=program.gradient_operators())
             marks = {p.name: self._mark(program, gradient, p) for p, gradient in pairs if gradient is not None}
             self._register(program, self._mark(program, loss), marks, evaluation)
         return pairs
@@ -101,7 +115,7 @@ class BackwardObserver:
     def _inspect(self, program: Program, roots: list[Any]) -> None:
         if self._session.plan.inspect:
             graph, _ = program.graph(roots, self._parameters.by_label, inner_blocks=True)
-            self._session.journal.write("graph", mode="static", graph=graph.to_json())
+            self._session.write("graph", mode="static", graph=graph.to_json())
 
     def _register(self, program: Program, loss_mark: int, marks: dict[str, int], evaluation: Any) -> None:
         startup = static.default_startup_program()

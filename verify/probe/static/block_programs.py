@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Container
 
 from ..frames import parse_stack
 from ..graph import ATTRIBUTES, AUXILIARY_SLOTS, Graph, Node, Value
-from ..isolation.guard import WriteGuard
+from ..isolation.files import NativeFiles
 from ..versions import core, dtype_name
 from .declared import DeclaredInput
 
@@ -23,6 +23,11 @@ class BlockProgram:
     def __init__(self, program: Any) -> None:
         self.program = program
         self._block = program.global_block()
+        self._parts: dict[bool, Any] = {}
+
+    @property
+    def size(self) -> int:
+        return len(self._block.ops)
 
     def mark(self, value: Any, number: int, dense_like: Any = None) -> None:
         """Copies a value under a name that survives cloning, before weight decay or clipping change it in place."""
@@ -81,25 +86,49 @@ class BlockProgram:
         return self._keeping(readers=True)
 
     def _keeping(self, readers: bool) -> Any:
+        if readers not in self._parts:
+            self._parts[readers] = self._without([(op.type in _READERS) != readers for op in self._block.ops])
+        return self._parts[readers]
+
+    def _without(self, dropped: list[bool]) -> Any:
         clone = self.program.clone()
         block = clone.global_block()
-        for index, op in reversed(list(enumerate(block.ops))):
-            if (op.type in _READERS) != readers:
+        for index in reversed(range(len(dropped))):
+            if dropped[index]:
                 block.desc._remove_op(index, index + 1)
                 del block.ops[index]
         return clone
+
+    def computing_only(self, value: Any, parameters: Container[str]) -> tuple[Any, Any, set[str]] | None:
+        """The part that needs neither data nor weights, the value in it, and what it stores; None if the value does."""
+        needing = {each.name for each in self.inputs()}
+        dropped, used = [], set()
+        for op in self._block.ops:
+            names = [*op.input_arg_names, *op.output_arg_names]
+            dropped.append(op.type in _READERS or any(name in needing or name in parameters for name in names))
+            if dropped[-1]:
+                needing.update(op.output_arg_names)
+            else:
+                used.update(names)
+        stored = {name for name in used if self._block.has_var(name) and self._block.var(name).persistable}
+        return None if value.name in needing else (self._without(dropped), value.name, stored)
+
+    def constants(self) -> list[float]:
+        ops = [op for block in self.program.blocks for op in block.ops]
+        found = [op.attr(name) for op in ops for name in ("value", "fp32_values") if op.has_attr(name)]
+        return [float(number) for each in found for number in (each if isinstance(each, list) else [each])]
 
     def for_evaluation(self, loss: Any) -> tuple[BlockProgram, Any]:
         """Call it before the backward pass is appended."""
         return BlockProgram(self.program.clone(for_test=True)), loss.name
 
-    def guard_files(self, guard: WriteGuard) -> None:
+    def guard_files(self, files: NativeFiles) -> None:
         for op in self._block.ops:
             if op.type in ("save", "save_combine") and op.attr("file_path"):
                 if not (op.has_attr("save_to_memory") and op.attr("save_to_memory")):
-                    op._set_attr("file_path", guard.for_writing(op.attr("file_path")))
+                    op._set_attr("file_path", files.for_writing(op.attr("file_path")))
             elif op.type in ("load", "load_combine") and "\0" not in op.attr("file_path"):
-                op._set_attr("file_path", guard.for_reading(op.attr("file_path")))
+                op._set_attr("file_path", files.for_reading(op.attr("file_path")))
 
     def graph(
         self, roots: list[Any], parameters: Container[str], inner_blocks: bool = False

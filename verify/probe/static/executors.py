@@ -10,18 +10,30 @@ import numpy as np
 
 from ..batches import Batches
 from ..frames import user_stack
-from ..isolation.guard import WriteGuard
-from ..parameters import Parameters
+from ..isolation.files import NativeFiles
 from ..patching import Nesting, wrap
+from ..rehearsal.schedules import GraphRate, Schedules
 from ..session import Session
 from ..versions import IS_FLUID, base, core, read, second_moments, static
 from .backward import BackwardPass
 from .block_programs import BlockProgram
-from .programs import Tracing, listed, lod_tensor, view
+from .programs import Tracing, listed, lod_tensor, stored_in, view
 
 if TYPE_CHECKING:
     from ..journal import Array, Event
     from .programs import Program
+
+
+_MAX_KNOWN_PROGRAMS = 16
+
+
+class _Known:
+    """What is read from a program's operators, which takes longer than a small model's step."""
+
+    def __init__(self, program: Program) -> None:
+        self.program, self.size = program, program.size
+        self.marks, self.uses, self.readers = program.marks(), program.uses(), program.reader_outputs()
+        self.without_readers = program.without_readers()
 
 
 @dataclass
@@ -30,6 +42,7 @@ class _Call:
 
     executor: Any
     program: Program
+    known: _Known
     scope: Any
     feed: dict[str, Any]
     fetches: list[Any]
@@ -39,12 +52,14 @@ class _Call:
 
 class ExecutorObserver:
     def __init__(
-        self, session: Session, parameters: Parameters, batches: Batches, guard: WriteGuard, optimizers: list[Any]
+        self, session: Session, batches: Batches, files: NativeFiles, optimizers: list[Any], schedules: Schedules
     ) -> None:
         self._session = session
-        self._parameters = parameters
+        self._parameters = session.parameters
         self._batches = batches
-        self._guard = guard
+        self._files = files
+        self._schedules = schedules
+        self._known: dict[int, _Known] = {}
         self._optimizers = optimizers
         self._running = Nesting()
         self._run_plainly = base.Executor.run
@@ -57,12 +72,17 @@ class ExecutorObserver:
     def _run(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         given = dict(self._run_signature.bind(*args, **kwargs).arguments)
         program = _plain_program(given.get("program"))
-        if self._running or not hasattr(program, "global_block") or not self._session.journal.in_own_process:
+        if self._running or not hasattr(program, "global_block"):
             return original(*args, **kwargs)
-        feed = given.get("feed") or {}
+        feed, known = given.get("feed") or {}, self._know(program)
+        if known.marks or not feed:
+            self._session.take_the_lead()
+        if not self._session.is_observed:
+            return original(*args, **kwargs)
         call = _Call(
             executor=given.pop("self"),
-            program=view(program),
+            program=known.program,
+            known=known,
             scope=given.get("scope") or base.global_scope(),
             feed=dict(feed[0] if isinstance(feed, (list, tuple)) else feed),  # a list has a feed for each device
             fetches=listed(given.get("fetch_list")),
@@ -72,13 +92,22 @@ class ExecutorObserver:
             results = self._observe(call)
             return _as_numpy(results) if given.get("return_numpy", True) else results
 
+    def _know(self, program: Any) -> _Known:
+        known = self._known.pop(id(program), None)
+        if known is None or known.size != known.program.size:
+            with self._session.in_hook:
+                known = _Known(view(program))
+        self._known = dict([*self._known.items(), (id(program), known)][-_MAX_KNOWN_PROGRAMS:])
+        return known
+
     def _observe(self, call: _Call) -> list[Any]:
-        call.program.guard_files(self._guard)
-        marks = call.program.marks()
+        marks = call.known.marks
+        if not marks:
+            call.program.guard_files(self._files)
         passes = [each for each in self._session.passes if not each.marks.isdisjoint(marks)]
         if passes:
             return self._train(call, passes, marks)
-        takes_data = bool(call.feed or call.program.reader_outputs())
+        takes_data = bool(call.feed or call.known.readers)
         if takes_data and call.fetches:
             return self._predict(call)
         (results,) = self._execute(call, "run", call.fetches)
@@ -88,13 +117,15 @@ class ExecutorObserver:
 
     def _train(self, call: _Call, passes: list[BackwardPass], marks: dict[int, Any]) -> list[Any]:
         self._exchange_batch(call)
-        before = self._values(call.program.uses(), call.scope)
-        losses = [call.program.loss_of(marks[each.loss_mark]) for each in passes if each.loss_mark in marks]
-        tracing = self._tracing(call, losses or call.fetches)
+        before = self._values(call.known.uses, call.scope)
+        roots = [marks[each.loss_mark] for each in passes if each.loss_mark in marks and self._session.tracing]
+        tracing = self._tracing(call, [call.program.loss_of(mark) for mark in roots] or call.fetches)
+        for each in passes:
+            self._schedules.watch(each.number, each.optimizer, GraphRate(each.program, each.rate, call.scope))
         results, marked, traced = self._execute(
             call, "training step", call.fetches, list(marks.values()), tracing.fetches if tracing else []
         )
-        for each in passes:
+        for each in passes if not self._session.pace.is_rehearsing else ():
             each.latest = (call.scope, call.feed)
         fields = self._fields(call, results, tracing.graph(traced) if tracing else None)
         self._record_step(passes, dict(zip(marks, map(read, marked))), before, call.scope, fields)
@@ -108,6 +139,7 @@ class ExecutorObserver:
             self._session.observe("output", **self._fields(call, results, tracing.graph(traced) if tracing else None))
         else:
             (results,) = self._execute(call, "run", call.fetches)
+        self._session.pace.work.total += 1
         self._session.count_prediction()
         return results
 
@@ -130,7 +162,7 @@ class ExecutorObserver:
         fields: Event = {"mode": "static", "stack": user_stack(), "graph": graph}
         if self._session.plan.compare:
             fields["outputs"] = [
-                None if call.program.is_state(fetch) else self._save(read(result))
+                None if call.program.is_state(fetch) else self._save_output(read(result))
                 for fetch, result in zip(call.fetches, results)
             ]
         return fields
@@ -139,10 +171,10 @@ class ExecutorObserver:
         """Turns what a reader would supply into a feed, which can be recorded, lent and replayed."""
         if not self._session.plan.compare:
             return
-        readers = call.program.reader_outputs()
+        readers = call.known.readers
         if readers and isinstance(call.program, BlockProgram):
             batch = self._read_batch(call, call.program.only_readers(), readers)
-            call.program = call.program.without_readers()
+            call.program = call.known.without_readers
             call.feed.update(zip(readers, batch))
         for name, value in call.feed.items():
             lod = value.lod() if hasattr(value, "lod") else None
@@ -167,16 +199,19 @@ class ExecutorObserver:
         initialised = call.program.initialises()
         for label, parameter in self._parameters.by_label.items():
             if label in initialised:
-                self._parameters.initialised(parameter, _stored(call.scope, label))
+                self._parameters.initialised(parameter, stored_in(call.scope, label))
 
     def _values(self, names: set[str], scope: Any) -> dict[str, str]:
         if not self._session.plan.compare:
             return {}
         labels = [label for label in self._parameters.by_label if label in names]
-        return self._parameters.save({label: _stored(scope, label) for label in labels})
+        return self._parameters.save({label: stored_in(scope, label) for label in labels})
 
     def _save(self, array: Array | None) -> str | None:
         return None if array is None else self._session.journal.save(array)
+
+    def _save_output(self, array: Array | None) -> str | None:
+        return None if array is None else self._session.save_output(array)
 
     def _record_step(
         self, passes: list[BackwardPass], marked: dict[int, Any], before: dict[str, str], scope: Any, fields: Event
@@ -188,18 +223,17 @@ class ExecutorObserver:
                 if marked.get(mark) is not None:
                     gradients[label] = gradients.get(label, 0) + marked[mark]
         after = self._values(set(before), scope)
-        for label in after:
-            self._parameters.follow(self._parameters.by_label[label], _stored(scope, label))
+        for label, key in after.items():
+            self._parameters.follow(self._parameters.by_label[label], stored_in(scope, label), key)
         moments = {
-            label: self._save(read(_stored(scope, moment.name)))
+            label: self._save(read(stored_in(scope, moment.name)))
             for optimizer in (self._optimizers if session.plan.compare and IS_FLUID else ())
             for label, moment in second_moments(optimizer).items()
             if label in gradients
         }
-        for each in passes[1:]:
-            session.updates[each.number] += 1
         session.record_step(
             passes[0].number,
+            [each.number for each in passes[1:]],
             losses=[self._save(marked[each.loss_mark]) for each in passes if marked.get(each.loss_mark) is not None],
             gradients={label: session.save_gradient(gradient) for label, gradient in gradients.items()},
             before=before,
@@ -220,11 +254,6 @@ def _plain_program(given: Any) -> Any:
     if given is None:
         return static.default_main_program()
     return getattr(given, "_program", None) if isinstance(given, base.CompiledProgram) else given
-
-
-def _stored(scope: Any, name: str) -> Any:
-    variable = scope.find_var(name)
-    return None if variable is None else variable.get_tensor()
 
 
 def _as_numpy(results: list[Any]) -> Any:

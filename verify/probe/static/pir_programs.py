@@ -6,7 +6,7 @@ from typing import Any, Container
 
 from ..frames import parse_stack
 from ..graph import Graph, Node, Value
-from ..isolation.guard import WriteGuard
+from ..isolation.files import NativeFiles
 from ..versions import dtype_name, paddle
 from .declared import DeclaredInput
 
@@ -17,6 +17,10 @@ class PirProgram:
     def __init__(self, program: Any) -> None:
         self.program = program
         self._block = program.global_block()
+
+    @property
+    def size(self) -> int:
+        return len(self._block.ops)
 
     def mark(self, value: Any, number: int, dense_like: Any = None) -> None:
         """Copies a value by an operator whose attribute survives cloning."""
@@ -50,6 +54,31 @@ class PirProgram:
     def without_readers(self) -> PirProgram:
         return self
 
+    def computing_only(self, value: Any, parameters: Container[str]) -> tuple[Any, Any, set[str]] | None:
+        mapping = paddle.pir.IrMapping()
+        clone = self.program.clone(mapping)
+        block, value = clone.global_block(), mapping.look_up(value)
+        needing: set[Any] = set()
+        dropped, stored = [], set()
+        for op in block.ops:
+            is_source = op.name() in ("builtin.parameter", "pd_op.data")
+            is_stored = is_source and op.result(0).persistable and op.result(0).name not in parameters
+            is_output = op.name() in ("pd_op.fetch", "builtin.shadow_output")
+            if is_stored:
+                stored.add(op.result(0).name)
+            elif is_source or is_output or any(each.id in needing for each in _operands(op)):
+                dropped.append(op)
+                needing.update(result.id for result in op.results() if result.initialized())
+        if value.id in needing:
+            return None
+        for op in reversed(dropped):
+            block.remove_op(op)
+        return clone, value, stored
+
+    def constants(self) -> list[float]:
+        found = [op.attrs()[name] for op in self._block.ops for name in ("value", "values") if op.has_attr(name)]
+        return [float(number) for each in found for number in (each if isinstance(each, list) else [each])]
+
     def for_evaluation(self, loss: Any) -> tuple[PirProgram, Any]:
         mapping = paddle.pir.IrMapping()
         clone = self.program.clone(mapping)
@@ -57,7 +86,7 @@ class PirProgram:
         _set_is_test(clone.global_block())
         return PirProgram(clone), mapping.look_up(loss)
 
-    def guard_files(self, guard: WriteGuard) -> None:
+    def guard_files(self, files: NativeFiles) -> None:
         """Here Paddle saves and loads through functions, which are guarded where they are defined."""
 
     def graph(

@@ -20,6 +20,11 @@ def view(program: Any) -> Program:
     return PirProgram(program) if is_pir(program) else BlockProgram(program)
 
 
+def stored_in(scope: Any, name: str) -> Any:
+    variable = scope.find_var(name)
+    return None if variable is None else variable.get_tensor()
+
+
 def lod_tensor(array: Array, lod: Any) -> Any:
     if not lod:
         return array

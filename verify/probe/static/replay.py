@@ -1,16 +1,16 @@
-"""After the last compared step, runs its batch through static programs in evaluation mode."""
+"""When the run ends, runs the last of the first steps again in evaluation mode, with the weights of that time."""
 
 from __future__ import annotations
 
 import contextlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Callable
 
 from ..frames import called_by_user
 from ..parameters import Parameters
 from ..patching import argument, find, wrap, wrap_everywhere
 from ..session import Session
 from ..versions import base, core, paddle, read
-from .programs import Tracing, view
+from .programs import Tracing, stored_in, view
 
 if TYPE_CHECKING:
     from .programs import Program
@@ -25,13 +25,20 @@ class StaticReplay:
         self._run_plainly = base.Executor.run
         #: The programs that the user's code built or cloned, among which are those that it will evaluate with.
         self._built: list[Any] = []
+        self._put_weights_back: list[Callable[[], None]] = []
 
     def install(self) -> None:
         for program in filter(None, (base.framework.Program, find(paddle, "pir.Program"))):
             wrap(program, "clone", self._clone)
         guards = {base.program_guard, find(paddle, "static.program_guard")}
         wrap_everywhere(*((guard, self._program_guard) for guard in guards))
+        self._session.after_first_steps.append(self._keep_weights)
         self._session.finishers += [self._replay_training_programs, self._run_own_programs]
+
+    def _keep_weights(self) -> None:
+        for scope in {id(each.latest[0]): each.latest[0] for each in self._session.passes if each.latest}.values():
+            stored = {label: stored_in(scope, label) for label in self._parameters.by_label}
+            self._put_weights_back.append(self._parameters.keep(stored))
 
     def _clone(self, original: Any, program: Any, *args: Any, **kwargs: Any) -> Any:
         clone = original(program, *args, **kwargs)
@@ -47,13 +54,15 @@ class StaticReplay:
         return original(*args, **kwargs)
 
     def _replay_training_programs(self) -> None:
+        for put_back in self._put_weights_back:
+            put_back()
         for each in self._session.passes:
             if each.evaluation is not None and each.latest is not None:
                 program, loss = each.evaluation
                 self._evaluate(program.without_readers(), [loss], *each.latest, name="loss", stack=each.stack)
 
     def _run_own_programs(self) -> None:
-        """Its own evaluation lies beyond the last step. This shows whether that would use the trained weights."""
+        """Its own evaluation may lie beyond the run. This shows whether that would use the trained weights."""
         ran = [each.latest for each in self._session.passes if each.latest is not None]
         if not ran:
             return

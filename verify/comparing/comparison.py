@@ -1,0 +1,54 @@
+"""A comparison in the making, which a retry may replace by a better one."""
+
+from dataclasses import dataclass, field
+
+from ..running.laboratory import Laboratory
+from ..running.trials import Pair, Trial
+from .measuring import measure
+from .observations import Located
+
+
+@dataclass
+class Comparison:
+    lab: Laboratory
+    trials: Pair
+    measurements: list[Located]
+    warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    _control: Trial | None = None
+
+    @property
+    def wrong(self) -> list[Located]:
+        return [each for each in self.measurements if not each.agrees]
+
+    def control(self) -> Trial:
+        """A second run of the original, which shows what differs from run to run."""
+        if self._control is None:
+            self.lab.progress("Running the original again, to see what differs from run to run")
+            self._control = self.lab.repeat(self.trials.original).wait()
+        return self._control
+
+    def retry(self, how: str, **plan_fields: object) -> bool:
+        """Runs the new program again with these changes, and takes that trial if it is better."""
+        self.lab.progress(f"Running the new program again, {how}")
+        original, new = self.trials
+        return self.adopt_if_better(Pair(original, self.lab.start_again(new, original, **plan_fields).wait()))
+
+    def adopt_if_better(self, trials: Pair) -> bool:
+        """Better trials agree for longer."""
+        measurements = measure(trials)
+        if _agreeing_start(measurements) <= _agreeing_start(self.measurements):
+            return False
+        if trials.original is not self.trials.original:
+            self._control = None
+        self.trials, self.measurements = trials, measurements
+        return True
+
+
+def _agreeing_start(measurements: list[Located]) -> tuple[int, int]:
+    """Of the values that are computed, and then of all: one that is printed may differ from run to run."""
+    computed = [each for each in measurements if not each.stacks and not each.may_be_noise]
+    first, second = (
+        next((at for at, each in enumerate(kind) if not each.agrees), len(kind)) for kind in (computed, measurements)
+    )
+    return first, second

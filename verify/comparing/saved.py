@@ -1,0 +1,148 @@
+"""Compares what two programs save. Versions lay a checkpoint out differently, so arrays are matched by content."""
+
+import math
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ..probe.journal import Event
+from ..running.endings import early_end
+from ..running.trials import Pair, Trial
+from .observations import Located, between, load
+from .printed import compare_lines
+from .tolerances import LARGEST_NOISE, VALUE_TOLERANCE, Array, magnitude, relative_error
+
+#: A name that Paddle made up, or a position, which may mean another array in another version.
+_AUTOMATIC = re.compile(r"_\d+(\.|$)|(^|/)\d*$")
+#: What a run leaves in a variable that is marked persistable, and the copy that an average keeps while it is applied.
+_SCRATCH = re.compile(r"(^|[._])tmp(_\d+)?($|\.)|@GRAD|_backup_")
+#: An optimizer's state holds every past gradient's rounding, where the weights are lent after each step.
+_STATE = re.compile(
+    r"_(velocity|moment(?:um|\d)?|inf_norm|mean_square|mean_grad|_?avg_squared_\w+?|squared|linear)_\d+$"
+)
+_SHARE_OF_THE_LARGEST_STATE = 1e-2
+_MAX_CANDIDATES = 300
+
+
+@dataclass(frozen=True, eq=False)
+class _Saved:
+    trial: Trial
+    event: Event
+    #: Its name in the file; empty if it is the file's only content.
+    inner: str
+    key: str
+
+    @cached_property
+    def size(self) -> int:
+        return math.prod(map(int, self.key.split()[2:]))
+
+    @cached_property
+    def name(self) -> str:
+        """As the program knows it: a file of one tensor is named after its variable."""
+        file = os.path.basename(self.event["path"])
+        return file if len(self.event["arrays"]) == 1 and self.inner in ("", "0") else self.inner
+
+    @property
+    def title(self) -> str:
+        file = os.path.basename(self.event["path"])
+        return file if self.name == file else f"{self.name} in {file}"
+
+    @property
+    def is_named_by_the_user(self) -> bool:
+        return self.name.endswith(".npy") or not _AUTOMATIC.search(self.name)
+
+    def load(self) -> Array:
+        return load(self.trial, self.key)
+
+
+def compare_saved(trials: Pair) -> Iterator[Located]:
+    arrays, new_arrays = map(_arrays_by_step, trials)
+    for after_steps, originals in arrays.items():
+        yield from _compare_arrays(originals, new_arrays.get(after_steps, []))
+    yield from _compare_texts(trials)
+
+
+def _arrays_by_step(trial: Trial) -> dict[int, list[_Saved]]:
+    found: dict[int, list[_Saved]] = defaultdict(list)
+    for event in trial.recording.all("saved"):
+        found[event["after_steps"]] += [_Saved(trial, event, *item) for item in event["arrays"].items()]
+    return found
+
+
+def _compare_arrays(originals: list[_Saved], news: list[_Saved]) -> Iterator[Located]:
+    unclaimed: dict[int, list[_Saved]] = defaultdict(list)
+    for each in news:
+        unclaimed[each.size].append(each)
+    largest: dict[str, float] = defaultdict(float)
+    for each in originals:
+        if state := _STATE.search(each.name):
+            largest[state[1]] = max(largest[state[1]], magnitude(each.load()))
+    # Those that agree take their counterparts first, so that one that differs is not held against another's.
+    waiting = [each for each in originals if not _SCRATCH.search(each.name)]
+    for is_last_round in (False, True):
+        for original in list(waiting):
+            state = _STATE.search(original.name)
+            tolerance = LARGEST_NOISE if state else VALUE_TOLERANCE
+            scale = {"least_scale": _SHARE_OF_THE_LARGEST_STATE * largest[state[1]]} if state else {}
+            error, new = _nearest(original, unclaimed[original.size], tolerance, scale)
+            if error <= tolerance or is_last_round:
+                waiting.remove(original)
+                if new:
+                    unclaimed[new.size].remove(new)
+                if new or _is_missed(original):
+                    yield _measurement(original, new, error, tolerance)
+
+
+def _nearest(
+    original: _Saved, candidates: list[_Saved], tolerance: float, scale: dict[str, float]
+) -> tuple[float, _Saved | None]:
+    namesakes = [each for each in candidates if each.name == original.name]
+    if original.size == 1 or (namesakes and original.is_named_by_the_user):
+        # A single number says too little to be known by: versions store their counters differently.
+        candidates = namesakes if original.is_named_by_the_user else []
+    array, best = original.load(), (math.inf, next(iter(candidates), None))
+    for candidate in list(dict.fromkeys([*namesakes, *candidates]))[:_MAX_CANDIDATES] if candidates else ():
+        error = relative_error(array, candidate.load(), **scale)
+        best = (error, candidate) if error < best[0] else best
+        if error <= min(tolerance, 10 * VALUE_TOLERANCE):
+            break
+    return best
+
+
+def _is_missed(original: _Saved) -> bool:
+    if original.size == 1:
+        return original.name.endswith(".npy")
+    return bool(original.load().any())
+
+
+def _measurement(original: _Saved, new: _Saved | None, error: float, tolerance: float) -> Located:
+    how = "is not saved by the new program"
+    if new is not None:
+        how = f"is saved with other values: they differ by {error:.2g} of their size"
+    remark = f"{original.title} {how}" if error > tolerance else ""
+    measurement = between(
+        "saved", original.title, (original.event, new.event if new else None), error, tolerance, remark
+    )
+    return replace(measurement, may_be_noise=new is not None)
+
+
+def _compare_texts(trials: Pair) -> Iterator[Located]:
+    texts, new_texts = map(_texts_by_name, trials)
+    renamed = iter([name for name in new_texts if name not in texts])  # as a name with the time in it is
+    for name, lines in texts.items():
+        new_lines = new_texts.get(name if name in new_texts else next(renamed, name), [])
+        for each in compare_lines("saved", "writes", lines, new_lines, is_whole=not early_end(trials.original)):
+            yield replace(each, name=f"{each.name} in {name}", remark=each.remark and f"in {name}, {each.remark}")
+
+
+def _texts_by_name(trial: Trial) -> dict[str, list[Event]]:
+    """A file that stays open is read when the run ends, so its lines count as written then."""
+    texts: dict[str, list[Event]] = defaultdict(list)
+    steps = len(trial.recording.all("step"))
+    for event in trial.recording.all("saved"):
+        lines = (event["text"] or "").splitlines()
+        texts[os.path.basename(event["path"])] += [{**event, "after_steps": steps, "text": line} for line in lines]
+    return {name: lines for name, lines in texts.items() if lines}
