@@ -14,6 +14,7 @@ from .invocations import parse_invocation
 from .isolation.commands import refuse_commands
 from .isolation.files import NativeFiles, allow_moves_between_mounts
 from .isolation.guard import WriteGuard
+from .isolation.imports import redirect_imports
 from .isolation.mirror import mirrored
 from .patching import when_imported
 from .plan import Plan
@@ -65,8 +66,8 @@ def _watch_files(session: Session) -> NativeFiles:
     plan = session.plan
     guard, saving = WriteGuard(plan.scratch, plan.mirror), Saving(session)
     allow_moves_between_mounts()
+    redirect_imports(plan)
     if plan.mirror:
-        guard.redirect_imports(list(plan.rewritten))
         guard.install()
     if plan.refuse_commands:
         refuse_commands(session)

@@ -26,6 +26,8 @@ class Plan:
     timeout: float = 600.0
     #: For each rewritten file, by real path: the statements to watch, by their position in the file, counted from 1.
     rewritten: dict[str, list[int]] = field(default_factory=dict)
+    #: For a migration by hand in a folder of its own: the top of the original's tree, and of this one.
+    trees: tuple[str, str] | None = None
     #: Keep the values of gradients and parameters, and replay the last batch in evaluation mode.
     compare: bool = False
     #: Replace random operators by a formula that every Paddle version computes alike.

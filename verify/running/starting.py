@@ -44,6 +44,7 @@ def start_trial(side: Side, scratch: Path, isolation: Isolation, plan_fields: di
         interpreter=_stand_in_for_python(scratch / "bin", probe),
         callable=code.entry.callable,
         rewritten=dict(watched),
+        trees=(str(code.base.root), str(code.root)) if code.base and code.base.root != code.root else None,
         **plan_fields,
     )
     (scratch / "plan.json").write_text(json.dumps(asdict(plan)), encoding="utf-8")

@@ -9,9 +9,7 @@ import functools
 import io
 import os
 import shutil
-import sys
 import threading
-from importlib import machinery
 from typing import Any, Iterator
 
 from ..patching import argument, hook_function, when_imported
@@ -87,22 +85,6 @@ class WriteGuard:
         self._guard_file_objects()
         for module, name, position, link in _NATIVE_WRITERS:
             when_imported(module, functools.partial(self._guard_writer, name, position, link))
-
-    def redirect_imports(self, rewritten: list[str]) -> None:
-        """Makes an import through an absolute `sys.path` entry, or of an installed package, find the rewritten file."""
-
-        def find_in_mirror(entry: str) -> Any:
-            folder = os.path.realpath(entry)
-            if is_below(folder, self._scratch) or not any(is_below(file, folder) for file in rewritten):
-                raise ImportError(entry)
-            loaders = [
-                (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
-                (machinery.SourceFileLoader, machinery.SOURCE_SUFFIXES),
-            ]
-            return machinery.FileFinder(mirrored(self._mirror, folder), *loaders)
-
-        sys.path_hooks.insert(0, find_in_mirror)
-        sys.path_importer_cache.clear()
 
     @contextlib.contextmanager
     def _unguarded(self) -> Iterator[None]:
