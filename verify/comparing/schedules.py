@@ -31,7 +31,7 @@ def move_differently(trials: Pair) -> bool:
 
 def _paired(trials: Pair) -> list[tuple[Event, Event]]:
     originals, news = ({each["optimizer"]: each for each in trial.recording.all("schedule")} for trial in trials)
-    return [(originals[number], news[number]) for number in originals if number in news]
+    return [(each, news.get(number, {"unit": None})) for number, each in originals.items()]
 
 
 def _compare(original: Event, new: Event) -> Iterator[Located]:

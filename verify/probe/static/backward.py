@@ -52,7 +52,8 @@ class BackwardObserver:
     def install(self) -> None:
         for optimizer in OPTIMIZER_BASES:
             wrap(optimizer, "backward", self._optimizer_backward)
-            wrap(optimizer, "_create_optimization_pass", self._append_update)
+            for name in ("_create_optimization_pass", "_pir_create_optimization_pass"):
+                wrap(optimizer, name, self._append_update)
         wrap_everywhere(
             (base.backward.append_backward, self._append_backward),
             (find(paddle, "autograd.ir_backward.append_backward"), self._append_backward),
