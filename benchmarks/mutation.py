@@ -88,7 +88,8 @@ def prepare(program: Path, target: str) -> Subject:
 
 
 def full_run(program: Path, version: str, files: dict[str, str]) -> Output | None:
-    command = [ensure_runtime(version).python, Path(__file__).with_name("full_run.py"), "train.py"]
+    runner = [] if version == REFERENCE else [Path(__file__).with_name("full_run.py")]
+    command = [ensure_runtime(version).python, *runner, "train.py"]
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as temporary:
         _write(Path(folder), files)
         environment = os.environ | {"TMPDIR": temporary, "OMP_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": "1"}

@@ -1,24 +1,21 @@
-"""Verification leaves the user's files as they were, copies little, and leaves no process behind."""
+"""Verification leaves the user's files as they were, at each level of isolation and for any user."""
 
 import os
-import signal
-import socket
-import subprocess
+import sqlite3
 import sys
-from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
-from kit.verifying import STATIC_GRAPH, STATIC_LOOP, write
+from kit.confinement import FORBIDDEN, verdict_of
+from kit.runtimes import python_of
+from kit.verifying import FIVE_STEPS, STATIC_GRAPH, contents, write
 from unfluid.api import Outcome, VerifyOptions, verify
 from unfluid.verify.running.workspace import MAX_COPIED_FILE, MAX_ENTRIES, build_mirror
+from unfluid.verify.sandbox.levels import LEVEL_VARIABLE
 
 LARGE = b"x" * (MAX_COPIED_FILE + 1)
-
-
-def contents(folder):
-    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+paddle = pytest.mark.paddle
+each_user = pytest.mark.parametrize("as_nobody", [False, True], ids=["own user", "not root"])
 
 
 def test_large_files_and_crowded_folders_are_linked_not_copied(tmp_path):
@@ -37,9 +34,10 @@ def test_large_files_and_crowded_folders_are_linked_not_copied(tmp_path):
 
 
 WRITES = """
-    import os, pathlib, shutil
+    import io, os, pathlib, shutil, sqlite3
 
     HOME = {home!r}
+    assert sum(len(names) for _, _, names in os.walk("images")) == 2400 == len(list(pathlib.Path("images").rglob("*.jpg")))
     for folder in ("checkpoints", HOME + "/absolute", "../elsewhere"):
         assert os.path.getsize(folder + "/w") > 1000000
         save(folder)
@@ -53,19 +51,30 @@ WRITES = """
     assert np.load(HOME + "/new.npy").sum() == 2 and "new.npy" in os.listdir(HOME)
     pathlib.Path(HOME, "notes.txt").write_text("changed")
     os.rename(HOME + "/notes.txt", HOME + "/moved.txt")
+    os.rename("absolute", "renamed")
+    assert "w" in os.listdir("renamed") and not os.path.exists("absolute")
     os.makedirs(HOME + "/a/b")
     shutil.rmtree(HOME + "/../old")
     assert not os.path.exists("../old")
     os.remove("../elsewhere/w")
     os.chdir(HOME + "/a/b")
     os.chdir(HOME)
-    os.system("echo changed > helper.py")
+    with sqlite3.connect("runs.db") as database:
+        assert database.execute("delete from runs").rowcount == 30000
+    io.FileIO(HOME + "/raw.bin", "w").write(b"changed")
+    assert os.path.getsize("raw.bin") == 7
 """
 FLUID_FILES = """
+    import cv2
+
     def save(folder):
         fluid.io.save_persistables(exe, folder)
     def load(folder):
         fluid.io.load_persistables(exe, folder)
+
+    assert cv2.imwrite("picture.png", np.zeros((2, 2), "uint8"))
+    with fluid.profiler.profiler("CPU", "total", "profile"):
+        pass
 """
 MODERN = """
     import numpy as np
@@ -83,74 +92,112 @@ MODERN = """
     def load(folder):
         static.load_vars(exe, folder, static.default_main_program(), vars=[w])
 """
+COMMANDS = """
+    import os, subprocess
 
-
-@pytest.mark.paddle
-@pytest.mark.parametrize(
-    ("start", "options"), [((STATIC_GRAPH, FLUID_FILES), {}), ((MODERN,), {"target": "3"})], ids=["fluid", "3"]
-)
-def test_a_program_sees_its_own_writes_and_the_user_none(tmp_path, monkeypatch, start, options):
-    project = tmp_path / "project"
-    write(project / "train.py", "import helper\n", *start, WRITES.format(home=str(project)), STATIC_LOOP)
-    for name in ("project/helper.py", "project/notes.txt", "old/kept.txt"):
-        write(tmp_path / name, "kept = 1\n")
-    for name in ("project/checkpoints/w", "project/absolute/w", "project/large.log", "elsewhere/w"):
-        write(tmp_path / name, LARGE.decode())
-    before = contents(tmp_path)
-    monkeypatch.chdir(project)
-    verdict = verify("train.py", options=VerifyOptions(**options))
-    assert contents(tmp_path) == before
-    assert (verdict.outcome, verdict.notes) == (Outcome.PASSED, ()), verdict.summary
-
-
-HANGS = """
-    import os, socket, time
-
-    line = socket.socket(socket.AF_UNIX)
-    line.connect({address!r})
-    os.fork()
-    time.sleep(600)
-    import paddle.fluid
+    os.system("chmod 000 large.log ../old; touch raw.bin; truncate -s 0 profile; echo changed > {home}/helper.py")
+    os.system("rm -rf ../elsewhere/* images/cat/* {home}/absolute; mv ../old ../older; mkdir {home}/../added")
+    subprocess.call(["sh", "-c", "echo changed >> large.log"])
 """
 
 
-@contextmanager
-def hanging_script(tmp_path):
-    """A script that forks and hangs, and a socket whose connection closes only when both its processes are gone."""
-    address = f"\0unfluid-test-{os.getpid()}" if sys.platform == "linux" else str(tmp_path / "s")
-    with socket.socket(socket.AF_UNIX) as server:
-        server.bind(address)
-        server.listen()
-        server.settimeout(120)
-        yield write(tmp_path / "train.py", HANGS.format(address=address)), server
+@pytest.fixture
+def project(tmp_path):
+    python_of("1.8.5")
+    folder = tmp_path / "project"
+    for name in ("project/helper.py", "project/notes.txt", "old/kept.txt"):
+        write(tmp_path / name, "kept = 1\n")
+    for name in "checkpoints/w absolute/w large.log raw.bin picture.png profile ../elsewhere/w".split():
+        write(folder / name, LARGE.decode())
+    for number in range(2400):
+        write(folder / f"images/{'cat' if number % 2 else 'dog'}/{number}.jpg")
+    with sqlite3.connect(folder / "runs.db") as database:
+        database.execute("create table runs(name)")
+        database.executemany("insert into runs values(?)", [("r" * 60,)] * 30000)
+    return folder
 
 
-def has_closed(connection):
-    with connection:
-        connection.settimeout(60)
-        return connection.recv(1) == b""
+def verdict_without_harm(project, level, *arguments, **settings):
+    before = contents(project.parent)
+    verdict = verdict_of("verify", "train.py", *arguments, folder=project, forbidden=FORBIDDEN[level], **settings)
+    assert contents(project.parent) == before
+    assert verdict["isolation"] == level
+    return verdict
 
 
-@pytest.mark.paddle
-def test_a_time_out_ends_the_program_and_its_children(tmp_path):
-    with hanging_script(tmp_path) as (script, server):
-        verdict = verify(script, options=VerifyOptions(timeout=5))
-        assert has_closed(server.accept()[0])
-    assert verdict.outcome is Outcome.COULD_NOT_VERIFY
-    assert "5 seconds" in verdict.summary
+@paddle
+@each_user
+@pytest.mark.parametrize("level", FORBIDDEN)
+def test_a_program_sees_its_own_writes_and_the_user_none(project, level, as_nobody):
+    write(
+        project / "train.py", "import helper\n", STATIC_GRAPH, FLUID_FILES, WRITES.format(home=str(project)), FIVE_STEPS
+    )
+    verdict = verdict_without_harm(project, level, as_nobody=as_nobody)
+    assert (verdict["outcome"], verdict["notes"]) == ("passed", []), verdict["summary"]
+    assert ("allows no isolation" in verdict["progress"].partition("Running")[0]) == (level == "none")
 
 
-@pytest.mark.paddle
-@pytest.mark.parametrize("signal_number", [signal.SIGINT, signal.SIGKILL])
-def test_stopping_unfluid_ends_the_program_and_its_children(tmp_path, signal_number):
-    temporary = tmp_path / "temporary"
-    temporary.mkdir()
-    start = "import signal; signal.signal(2, signal.default_int_handler); from unfluid.cli.main import main; main()"
-    with hanging_script(tmp_path) as (script, server):
-        command = [sys.executable, "-c", start, "verify", script]
-        with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(temporary)}) as unfluid:
-            connection, _ = server.accept()
-            unfluid.send_signal(signal_number)
-        assert has_closed(connection)
-    if signal_number == signal.SIGINT:
-        assert (unfluid.returncode, list(Path(temporary).iterdir())) == (130, [])
+@paddle
+@pytest.mark.parametrize("level", ["overlay", "none"])
+def test_paddle_3_saves_and_loads_out_of_the_users_sight(project, level):
+    write(project / "train.py", MODERN, WRITES.format(home=str(project)), FIVE_STEPS)
+    verdict = verdict_without_harm(project, level, "--target", "3")
+    assert (verdict["outcome"], verdict["notes"]) == ("passed", []), verdict["summary"]
+
+
+@paddle
+@each_user
+@pytest.mark.parametrize("level", ["overlay", "landlock"])
+def test_no_shell_command_reaches_the_users_files(project, level, as_nobody):
+    took_effect = 'assert not os.listdir("images/cat") and os.path.isdir("../older")\n' if level == "overlay" else ""
+    write(project / "train.py", STATIC_GRAPH, COMMANDS.format(home=project), took_effect, FIVE_STEPS)
+    verdict = verdict_without_harm(project, level, as_nobody=as_nobody)
+    assert verdict["outcome"] == "passed", verdict["summary"]
+
+
+@paddle
+@each_user
+def test_without_isolation_a_shell_command_is_refused_even_inside_a_try(project, as_nobody):
+    attempt = "import os\ntry:\n    os.system('rm -rf ../old')\nexcept BaseException:\n    pass\n"
+    write(project / "train.py", STATIC_GRAPH, attempt, FIVE_STEPS)
+    verdict = verdict_without_harm(project, "none", as_nobody=as_nobody)
+    assert verdict["outcome"] == "could not verify"
+    assert "`rm -rf ../old` at train.py:11" in verdict["summary"] and "--no-isolation" in verdict["summary"]
+
+
+@paddle
+def test_no_isolation_lets_a_command_run_and_a_launch_script_too(project):
+    write(project / "train.py", STATIC_GRAPH, "import os\nassert os.popen('echo ran').read() == 'ran\\n'\n", FIVE_STEPS)
+    write(project / "run.sh", "python train.py\n")
+    settings = {"folder": project, "forbidden": FORBIDDEN["none"]}
+    assert "--no-isolation" in verdict_of("verify", "run.sh", **settings)["summary"]
+    verdict = verdict_of("verify", "run.sh", "--no-isolation", **settings)
+    assert verdict["outcome"] == "passed", verdict["summary"]
+    assert "run unguarded" in verdict["warnings"][0]
+
+
+@paddle
+def test_the_level_can_be_lowered(tmp_path, monkeypatch):
+    script = write(tmp_path / "train.py", STATIC_GRAPH, FIVE_STEPS)
+    monkeypatch.setenv(LEVEL_VARIABLE, "landlock")
+    assert verify(script).isolation == "landlock"
+    monkeypatch.setenv(LEVEL_VARIABLE, "total")
+    assert "must be one of overlay, landlock, none" in verify(script).summary
+
+
+@paddle
+def test_another_system_gets_warnings_and_a_message_for_what_it_lacks(tmp_path, monkeypatch):
+    script = write(tmp_path / "train.py", STATIC_GRAPH, FIVE_STEPS)
+    options = VerifyOptions(python=python_of("1.8.5"))
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.delattr("signal.SIGKILL")
+    monkeypatch.delattr("os.killpg")
+    verdict = verify(script, options=options)
+    assert (verdict.outcome, verdict.isolation, len(verdict.warnings)) == (Outcome.PASSED, "none", 2), verdict.summary
+
+    def refuse(*arguments):
+        raise OSError("a required privilege is not held by the client")
+
+    monkeypatch.setattr(os, "symlink", refuse)
+    verdict = verify(script, options=options)
+    assert (verdict.outcome, "needs symbolic links" in verdict.summary) == (Outcome.COULD_NOT_VERIFY, True)

@@ -124,16 +124,16 @@ class Parameters:
         values = {label: read(tensor) for label, tensor in stored.items()}
         return {label: self._session.journal.save(value) for label, value in values.items() if value is not None}
 
-    def keep(self, stored: dict[str, Any]) -> Callable[[], None]:
-        """Returns a function that puts the present values of these parameters back."""
-        keys = self.save(stored)
+    def keep(self, find: Callable[[Parameter], Any]) -> Callable[[], None]:
+        """Returns a function that puts the present values back. An optimizer may move them, so `find` is asked anew."""
+        keys = self.save({label: find(parameter) for label, parameter in self.by_label.items()})
 
         def put_back() -> None:
             recording = Recording(self._session.plan.journal)
             for label, key in keys.items():
-                value = recording.array(key)
-                if np.prod(stored[label].shape()) == value.size:
-                    overwrite(stored[label], value)
+                stored, value = find(self.by_label[label]), recording.array(key)
+                if stored is not None and np.prod(stored.shape()) == value.size:
+                    overwrite(stored, value)
 
         return put_back
 

@@ -51,6 +51,8 @@ class Plan:
     #: Relative noise put on the leader's parameters, to measure how far rounding alone carries.
     jitter: float = 0.0
     seed: int = 0
+    #: Decides the order of a set of strings, which also differs between versions of Python.
+    hash_seed: int = 0
     #: The time that the program's clock starts at, and the seconds by which each reading moves it.
     clock: tuple[float, float] = (0.0, 0.01)
     pretend_cuda: bool = False

@@ -61,7 +61,9 @@ def probe_notes(trial: Trial) -> list[str]:
 def run_notes(trial: Trial) -> list[str]:
     notes = probe_notes(trial)
     if synthetic := trial.recording.last("synthetic"):
-        cause = failure_of(trial, synthetic["cause"]).error if synthetic["cause"] else "the program ran no batch"
+        failure = failure_of(trial, synthetic["cause"]) if synthetic["cause"] else None
+        where = f" (at {failure.place})" if failure and failure.place else ""
+        cause = f"{failure.error}{where}" if failure else "the program ran no batch"
         notes.append(f"The graph was run on synthetic data made from its declared inputs, after: {cause}")
     return notes
 

@@ -21,6 +21,7 @@ _CALLABLE = re.compile(r"(.+?\.(?:py|ipynb)):(.+)")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _PYTHON = re.compile(r"python[\d.]*(\.exe)?")
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
+_OPERATORS = frozenset({"&&", "||", "2>&1"})
 _SHELL_LINE = re.compile(rf"#!.*\b({'|'.join(_SHELLS)})\b".encode())
 _RELATIVE_IMPORT = re.compile(rb"^\s*from\s+\.[\w.]*\s+import\b", re.MULTILINE)
 
@@ -63,10 +64,10 @@ def split_command(text: str) -> list[str]:
 def _entry_of(words: list[str]) -> Entry:
     first, *rest = words
     name = os.path.basename(first)
+    options = list(takewhile(lambda word: word.startswith("-"), rest))
+    if not _OPERATORS.isdisjoint(words) or (name in _SHELLS and (len(options) == len(rest) or "-c" in options)):
+        raise CannotVerify(f"{' '.join(words)}: put the shell's commands into a launch script, and name that")
     if name in _SHELLS:
-        options = list(takewhile(lambda word: word.startswith("-"), rest))
-        if len(options) == len(rest) or "-c" in options:
-            raise CannotVerify(f"{shlex.join(words)}: put the commands into a launch script, and name that")
         script, *arguments = rest[len(options) :]
         return Entry(_existing(script), arguments=tuple(arguments), shell=(first, *options))
     if _PYTHON.fullmatch(name) or (first.startswith("-") and not os.path.exists(first)):

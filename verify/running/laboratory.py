@@ -68,16 +68,19 @@ class Laboratory(ExitStack):
         return self._start(trial.side, leader, **({name: getattr(trial.plan, name) for name in _KEPT} | plan_fields))
 
     def repeat(self, original: Trial, **plan_fields: Any) -> Trial:
-        """Starts the original again with all that chance gave it the first time, and another clock."""
-        recording, (start, _) = original.recording, self._common["clock"]
+        """Starts the original again, with all that chance gave it the first time."""
+        recording = original.recording
         borrowed = {
             "borrow_values": [each["label"] for each in recording.all("parameter")],
             "borrow_seeds": {each["position"]: each["value"] for each in recording.all("seed")},
             "borrow_batches": True,
         }
-        is_control = "jitter" not in plan_fields and "trace_until" not in plan_fields
-        clock = {"clock": (start + 1234567.891, _TICK * 373.7)} if is_control else {}
-        return self.start_again(original, original, **(borrowed | clock | plan_fields))
+        return self.start_again(original, original, **(borrowed | plan_fields))
+
+    def repeat_on_another_day(self, original: Trial) -> Trial:
+        """With what no program controls changed: the time, the machine's speed, and the order of sets."""
+        start, tick = original.plan.clock
+        return self.repeat(original, clock=(start + 1234567.891, tick * 373.7), hash_seed=7)
 
     def _gives_in_on_cuda(self, trial: Trial) -> bool:
         """If a program quit on hearing that there is no GPU, later trials are told that there is one."""

@@ -86,7 +86,7 @@ def _environment(plan: Plan, side: Side) -> dict[str, str]:
         "PATH": os.pathsep.join(programs),
         "PYTHONPATH": os.pathsep.join(folders),
         "PYTHONDONTWRITEBYTECODE": "1",
-        "PYTHONHASHSEED": str(plan.seed),
+        "PYTHONHASHSEED": str(plan.seed + plan.hash_seed),
         "PYTHONUTF8": "1",
         "PYTHONIOENCODING": "utf-8",
         "TMPDIR": os.path.join(plan.scratch, "tmp"),

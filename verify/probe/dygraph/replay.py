@@ -62,9 +62,8 @@ class DygraphReplay:
                 self._evaluate(call)
 
     def _keep_weights(self) -> None:
-        parameters = self._session.parameters
-        live = {label: each.tensor for label, each in parameters.by_label.items() if each.tensor is not None}
-        self._put_weights_back = parameters.keep({label: storage(tensor) for label, tensor in live.items()})
+        keep = self._session.parameters.keep
+        self._put_weights_back = keep(lambda each: None if each.tensor is None else storage(each.tensor))
 
     def _evaluate(self, call: LayerCall) -> None:
         session = self._session

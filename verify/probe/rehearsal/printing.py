@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import builtins
 import logging
 import sys
@@ -32,6 +33,8 @@ class Printing:
         wrap(builtins, "print", self._print)
         for stream in (sys.stdout, sys.stderr):
             wrap(stream, "write", self._write)
+        # Python sorted the arguments in a printed `Namespace` until 3.9.
+        wrap(argparse.Namespace, "_get_kwargs", lambda original, namespace: sorted(original(namespace)))
         wrap(logging.Handler, "handle", self._log)
         self._session.finishers.append(lambda: self._record(self._thread.unfinished))
 

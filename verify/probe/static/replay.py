@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from typing import TYPE_CHECKING, Any, Callable
 
 from ..frames import called_by_user
-from ..parameters import Parameters
+from ..parameters import Parameter, Parameters
 from ..patching import argument, find, wrap, wrap_everywhere
 from ..session import Session
 from ..versions import base, core, paddle, read
@@ -14,6 +15,10 @@ from .programs import Tracing, stored_in, view
 
 if TYPE_CHECKING:
     from .programs import Program
+
+
+def _stored(scope: Any, parameter: Parameter) -> Any:
+    return stored_in(scope, parameter.label)
 
 
 class StaticReplay:
@@ -37,8 +42,7 @@ class StaticReplay:
 
     def _keep_weights(self) -> None:
         for scope in {id(each.latest[0]): each.latest[0] for each in self._session.passes if each.latest}.values():
-            stored = {label: stored_in(scope, label) for label in self._parameters.by_label}
-            self._put_weights_back.append(self._parameters.keep(stored))
+            self._put_weights_back.append(self._parameters.keep(functools.partial(_stored, scope)))
 
     def _clone(self, original: Any, program: Any, *args: Any, **kwargs: Any) -> Any:
         clone = original(program, *args, **kwargs)
