@@ -24,9 +24,10 @@ ATTRIBUTES = {
     "Use": "path cell line column api rewritten through_helper message",
     "Tally": "rewritten left",
     "Change": "path before after diff patch",
-    "VerifyOptions": "paddle target python entry arguments inputs steps timeout with_packages requirements accept",
+    "VerifyOptions": "paddle target python entry arguments inputs steps timeout with_packages requirements accept "
+    "quick no_isolation",
     "Verdict": "kind outcome summary runs measurements divergence known_reasons warnings notes unreached exit_code "
-    "largest_error to_json",
+    "largest_error to_json rewritten_lines fluid_left rehearsal isolation",
 }
 
 

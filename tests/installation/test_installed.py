@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib import metadata
 from pathlib import Path
 
 import pytest
@@ -81,6 +82,20 @@ def test_an_installed_unfluid_repairs_and_migrates_with_proof(request, repositor
 
     write_tree({"deep.py": "x" + "+x" * 400_000}, project)
     assert "nested more than" in execute(unfluid, "check", "deep.py", cwd=project, exit_code=2)
+
+
+@pytest.mark.paddle
+def test_the_declared_lower_bounds_build_a_runtime_and_verify(wheel, tmp_path):
+    declared = metadata.requires("unfluid")
+    floors = [each.replace(">=", "==") for each in declared if "extra ==" not in each]
+    execute(find_uv_bin(), "venv", "--python", find_interpreter(["3.10"]) or "3.10", "env", cwd=tmp_path)
+    execute(find_uv_bin(), "pip", "install", "--python", "env/bin/python", wheel, *floors, cwd=tmp_path)
+    unfluid = tmp_path / "env/bin/unfluid"
+    for name in ("repair/gather_cast_a.py", "migrate/dygraph_checkpoint_a.py"):
+        shutil.copy(ROOT / "fixtures" / name, tmp_path)
+    assert REPAIR.partition(".")[2] in execute(unfluid, "fix", "gather_cast_a.py", cwd=tmp_path)
+    arguments = "migrate", "--verify", "--with", "termcolor", "--report", "report.html", "dygraph_checkpoint_a.py"
+    assert "Verification: passed" in execute(unfluid, *arguments, cwd=tmp_path, UNFLUID_CACHE_DIR=str(tmp_path / "a b"))
 
 
 def test_the_hooks_run_under_pre_commit(repository, tmp_path):

@@ -37,7 +37,8 @@ WRITES = """
     import io, os, pathlib, shutil, sqlite3
 
     HOME = {home!r}
-    assert sum(len(names) for _, _, names in os.walk("images")) == 2400 == len(list(pathlib.Path("images").rglob("*.jpg")))
+    assert sum(len(names) for _, _, names in os.walk("images")) == 2400
+    assert 2400 == len(list(pathlib.Path("images").rglob("*.jpg")))
     for folder in ("checkpoints", HOME + "/absolute", "../elsewhere"):
         assert os.path.getsize(folder + "/w") > 1000000
         save(folder)

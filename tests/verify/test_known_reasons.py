@@ -2,7 +2,7 @@
 
 import pytest
 
-from kit.verifying import write
+from kit.verifying import DYGRAPH_MODEL, verify_edited_migration, write
 from unfluid.api import Outcome, VerifyOptions, verify
 from unfluid.verify.comparing.known import NAMES
 
@@ -97,7 +97,7 @@ def compare(tmp_path, mode, terms, **options):
 
 
 def test_every_reason_has_a_case():
-    assert set(ODD) == set(NAMES)
+    assert {*ODD, "dynamic_lstmp", "reduce"} == set(NAMES)  # those two are whole programs, in `fixtures/sound`
 
 
 @pytest.mark.paddle
@@ -109,6 +109,21 @@ def test_each_odd_gradient_differs_and_is_named_at_its_line(tmp_path, mode):
     assert verdict.outcome is Outcome.KNOWN_DIFFERENCE, verdict.summary
     assert {reason.name for reason in verdict.known_reasons} == names
     assert all(ODD[reason.name][0] in reason.place.text for reason in verdict.known_reasons)
+
+
+@pytest.mark.paddle
+def test_a_later_clip_is_not_blamed_for_repeated_indices(tmp_path):
+    program = """
+        rows = fluid.dygraph.to_variable(np.array([0, 0, 1, 3, 3]))
+        for step in range(5):
+            picked = fluid.layers.gather(model(fluid.dygraph.to_variable(X)), rows)
+            loss = fluid.layers.mean(fluid.layers.square(fluid.layers.clip(picked, -5.0, 5.0) - 1))
+            loss.backward()
+            optimizer.minimize(loss)
+            model.clear_gradients()
+    """
+    verdict = verify_edited_migration(tmp_path, DYGRAPH_MODEL, program, accept=("gather",))
+    assert (verdict.outcome, [each.name for each in verdict.known_reasons]) == (Outcome.PASSED, ["gather"])
 
 
 @pytest.mark.paddle

@@ -24,6 +24,8 @@ _STATE = re.compile(
     r"_(velocity|moment(?:um|\d)?|inf_norm|mean_square|mean_grad|_?avg_squared_\w+?|squared|linear)_\d+$"
 )
 _SHARE_OF_THE_LARGEST_STATE = 1e-2
+#: Some pixels round to the next level.
+_PIXEL_TOLERANCE = 2e-3
 _MAX_CANDIDATES = 300
 
 
@@ -43,7 +45,7 @@ class _Saved:
     def name(self) -> str:
         """As the program knows it: a file of one tensor is named after its variable."""
         file = os.path.basename(self.event["path"])
-        return file if len(self.event["arrays"]) == 1 and self.inner in ("", "0") else self.inner
+        return file if len(self.event["arrays"]) == 1 and self.inner in ("", "0", "pixels") else self.inner
 
     @property
     def title(self) -> str:
@@ -63,6 +65,7 @@ def compare_saved(trials: Pair) -> Iterator[Located]:
     for after_steps, originals in arrays.items():
         yield from _compare_arrays(originals, new_arrays.get(after_steps, []))
     yield from _compare_texts(trials)
+    yield from _compare_exports(trials)
 
 
 def _arrays_by_step(trial: Trial) -> dict[int, list[_Saved]]:
@@ -85,7 +88,7 @@ def _compare_arrays(originals: list[_Saved], news: list[_Saved]) -> Iterator[Loc
     for is_last_round in (False, True):
         for original in list(waiting):
             state = _STATE.search(original.name)
-            tolerance = LARGEST_NOISE if state else VALUE_TOLERANCE
+            tolerance = LARGEST_NOISE if state else _PIXEL_TOLERANCE if original.inner == "pixels" else VALUE_TOLERANCE
             scale = {"least_scale": _SHARE_OF_THE_LARGEST_STATE * largest[state[1]]} if state else {}
             error, new = _nearest(original, unclaimed[original.size], tolerance, scale)
             if error <= tolerance or is_last_round:
@@ -127,6 +130,15 @@ def _measurement(original: _Saved, new: _Saved | None, error: float, tolerance: 
         "saved", original.title, (original.event, new.event if new else None), error, tolerance, remark
     )
     return replace(measurement, may_be_noise=new is not None)
+
+
+def _compare_exports(trials: Pair) -> Iterator[Located]:
+    for original, new in zip(*(trial.recording.all("exported") for trial in trials), strict=False):
+        for name, key in original["arrays"].items() if original["after_steps"] == new["after_steps"] else ():
+            new_key = new["arrays"].get(name)
+            error = relative_error(load(trials.original, key), load(trials.new, new_key)) if new_key else math.inf
+            remark = f"{name} of the exported model differs" if error > VALUE_TOLERANCE else ""
+            yield between("saved", f"{name} of the exported model", (original, new), error, VALUE_TOLERANCE, remark)
 
 
 def _compare_texts(trials: Pair) -> Iterator[Located]:

@@ -11,6 +11,7 @@ from .dygraph.replay import DygraphReplay
 from .dygraph.tracing import Tracer
 from .dygraph.training import TrainingObserver
 from .isolation.files import NativeFiles
+from .isolation.readers import read_in_order
 from .isolation.surroundings import (
     guard_native_files,
     hide_installation_check,
@@ -21,6 +22,7 @@ from .isolation.surroundings import (
 from .mending import mend_reductions
 from .parameters import Parameters
 from .patching import Nesting, find, wrap, wrap_everywhere
+from .rehearsal.exports import watch_exports
 from .rehearsal.loops import Loops
 from .rehearsal.schedules import Schedules
 from .rehearsal.tensor_text import print_tensors_as_arrays
@@ -46,7 +48,10 @@ def install_hooks(session: Session, files: NativeFiles, loops: Loops) -> None:
     _observe_dygraph(session, batches, initialising, schedules)
     if session.plan.compare and session.plan.rehearse:
         print_tensors_as_arrays()
+        watch_exports(session, files)
         session.finishers.insert(0, schedules.record)  # before a replay can move a step counter
+    if session.plan.compare:
+        read_in_order()
     if session.plan.fix_chance:
         mend_reductions(session)
     # Last, so that the tracer sees the operators that stand in for a random one, and not the discarded draw.

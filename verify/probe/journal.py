@@ -1,7 +1,7 @@
 """The record of a run: a line of JSON for each event, flushed at once so that it survives a crash.
 
 step, output, evaluation     what two runs are compared on; an event names each array by its key
-printed, saved               what the user would see: a line of text; the arrays of a file
+printed, saved, exported     what the user would see: a line of text; a file's arrays; an inference model's outputs
 parameter, attributes        a parameter with its initial value and partner; the attribute names of a layer's parameters
 optimizer, decay, schedule   a new optimizer; the weight decay that it declares; its rates in the steps that were cut
 batch, synthetic             an input that the program fed; the change to made-up batches, with its cause

@@ -6,6 +6,8 @@ import contextlib
 import itertools
 import numbers
 import random
+import threading
+import time
 from collections import Counter
 from typing import TYPE_CHECKING, Any, Iterator
 
@@ -19,7 +21,10 @@ if TYPE_CHECKING:
     from .journal import Array
 
 _RandomState = np.random.RandomState
+#: Bound before they are hooked.
+_SEEDERS = (random.seed, np.random.seed)
 _MAX_SEEDS_RECORDED = 1000
+_SECONDS_TO_SETTLE = 5
 
 
 @contextlib.contextmanager
@@ -38,10 +43,23 @@ def state_of_chance() -> int:
     return hash((int(numpy_state[1][0]), numpy_state[2], python_state[0], python_state[-1]))
 
 
+def reseed_when_quiet(seed: int) -> None:
+    """After a cut: a reader has drawn ahead for batches that were never used, and not equally far in two runs."""
+    deadline, state = time.monotonic() + _SECONDS_TO_SETTLE, None
+    while threading.active_count() > 1 and state != state_of_chance() and time.monotonic() < deadline:
+        state = state_of_chance()
+        time.sleep(0.1)
+    _seed_globals(seed)
+
+
+def _seed_globals(seed: int) -> None:
+    for seeder in _SEEDERS:
+        seeder(seed)
+
+
 def seed_generators(session: Session) -> None:
     plan = session.plan
-    random.seed(plan.seed)
-    np.random.seed(plan.seed)
+    _seed_globals(plan.seed)
     fresh, positions = itertools.count(1000 * (plan.seed + 1)), itertools.count()
 
     def chosen(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -33,10 +33,6 @@ def seed_for(step: int, position: int) -> int:
 def train_on_synthetic_data(session: Session) -> None:
     """Runs each backward pass that the program built and never ran."""
     waiting = session.waiting_passes()
-    given: dict[str, dict[str, Any]] = {
-        name: {"dtype": dtype, "shape": shape} for name, dtype, shape in session.plan.inputs
-    }
-    batch = next((shape[0] for _, _, shape in session.plan.inputs), _BATCH)
     executor = base.Executor(core.CPUPlace())
     scope = base.global_scope()
     for each in waiting:
@@ -45,12 +41,19 @@ def train_on_synthetic_data(session: Session) -> None:
     programs = {id(each.program.program): each.program for each in waiting}
     for step in range(session.plan.steps):
         for program in (program.without_readers() for program in programs.values()):
-            inputs = [each._replace(**given.get(each.name, {})) for each in sorted(program.inputs())]
-            feed = {each.name: _feed(each, batch, seed_for(step, index)) for index, each in enumerate(inputs)}
-            executor.run(program.program, feed=feed)
+            executor.run(program.program, feed=batch_for(session, sorted(program.inputs()), step))
             if hasattr(program.program, "lr_scheduler"):
                 session.note("With synthetic data, the learning-rate scheduler was stepped after each update.")
                 program.program.lr_scheduler.step()
+
+
+def batch_for(session: Session, inputs: list[DeclaredInput], step: int) -> dict[str, Any]:
+    given: dict[str, dict[str, Any]] = {
+        name: {"dtype": dtype, "shape": shape} for name, dtype, shape in session.plan.inputs
+    }
+    size = next((shape[0] for _, _, shape in session.plan.inputs), _BATCH)
+    shaped = [each._replace(**given.get(each.name, {})) for each in inputs]
+    return {each.name: _feed(each, size, seed_for(step, index)) for index, each in enumerate(shaped)}
 
 
 def _feed(declared: DeclaredInput, batch: int, seed: int) -> Any:

@@ -139,6 +139,10 @@ def _warnings(trials: Pair) -> Iterator[str]:
     yield from initializer_warnings(trials)
     for line in added_lines(trials)[:1]:
         yield f"{trials.new.place(line['stack'])}: only the new program prints this line, so it is not proved."
+    exported, new_exported = (trial.recording.all("exported") for trial in trials)
+    if len(new_exported) < len(exported):
+        place = trials.original.place(exported[-1]["stack"])
+        yield f"{place}: the new program's counterpart of this export could not be run, so only its weights are proved."
     for schedule in uncompared_schedules(trials):
         yield (
             f"{trials.original.place(schedule['stack'])}: the learning rate of this optimizer was compared only in the "
@@ -180,7 +184,9 @@ def _doubt_about(comparison: Comparison) -> str | None:
         return f"{chance['op']} at {original.place(chance['stack'])} draws random numbers that cannot be made to agree"
     if _trains_in_parallel(original):
         return "several processes train at once, in an order that cannot be made to agree"
-    if trials.new.plan.borrow_batches and all(each.stacks for each in comparison.wrong):
+    if trials.new.plan.borrow_batches and all(
+        each.stacks and each.after_steps and each.tolerance for each in comparison.wrong
+    ):
         return "only in what they print or save, and they do not read their data in the same order"
     unlike, cuts = first_unlike_cut(trials), original.recording.all("cut")
     if unlike and first.after_steps >= unlike["after_steps"] and first.quantity not in ("loop", "learning rate"):

@@ -45,7 +45,7 @@ def early_end(trial: Trial) -> str | None:
         return _refusal(trial) or next(iter(reasons), "it was stopped where the other program had ended")
     if failure := crash(trial):
         return failure.summary
-    return "its own data could not be read" if recording.last("synthetic") else None
+    return "its graph was run on synthetic batches, not on its own data" if recording.last("synthetic") else None
 
 
 def missing_module(trial: Trial) -> str | None:

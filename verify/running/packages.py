@@ -35,7 +35,7 @@ def missing_modules(sides: Iterable[Side], first: str) -> list[str]:
     missing = {first.partition(".")[0]: None}
     for side in sides:
         names: set[str] = set()
-        own = {"paddle"}
+        own = {"paddle", *(path.stem for path in side.code.changes)}
         for path, source in side.code.project_sources.items():
             own.update(path.with_suffix("").parts)
             with suppress(SourceError):

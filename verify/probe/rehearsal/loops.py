@@ -17,9 +17,11 @@ from typing import Any, Iterator
 import numpy as np
 
 from ..frames import user_stack
+from ..seeding import reseed_when_quiet
 from ..session import Session
 
 _MAX_PREDICTING_PASSES = 200
+_MANY_STEPS = 1_000_000
 #: A list this short names phases or settings rather than batches, so each of its items gets its turn.
 _SHORT_LIST = 6
 
@@ -122,6 +124,8 @@ class Loops:
     def _end(self, loop: Loop) -> None:
         with contextlib.suppress(ValueError):  # the collector may close a loop from another thread
             self.running.remove(loop)
+        if loop.stage and self._session.plan.compare:
+            reseed_when_quiet(self._session.plan.seed * _MANY_STEPS + self._session.steps)
         if self.trains(loop):
             if loop.stage:
                 self._session.write("cut loop over", by_itself=loop.stage < Stage.RUNNING_DRY, stack=user_stack())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import contextlib
+import functools
 import io
 import os
 import shutil
@@ -13,17 +14,20 @@ import weakref
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from ..frames import called_by_user, caller_package, user_stack
 from ..isolation.mirror import is_below, unmirrored
-from ..patching import Nesting, argument, hook_function
+from ..patching import Nesting, argument, hook_function, when_imported, wrap
 from ..session import Session
 from .file_formats import arrays_in, text_in
 
 if TYPE_CHECKING:
-    from ..journal import Stack
+    from ..journal import Array, Stack
 
 #: Packages that save what their caller gives them. Others write caches and logs of their own.
 _SAVERS = ("numpy", "pandas", "zipfile", "pathlib", "codecs", "tempfile")
+_PAINTERS = ("imageio", "scipy", "skimage")
 _MAX_FILES, _LARGEST_FILE = 10_000, 2 << 30
 
 
@@ -56,6 +60,8 @@ class Saving:
             for name in names.split():
                 hook_function(owner, name, self._before_files_change)
         hook_function(subprocess, "_cleanup", self._before_files_change)  # with which each `Popen` begins
+        when_imported("cv2", lambda cv2: wrap(cv2, "imwrite", functools.partial(self._save_image, 0, 1)))
+        when_imported("PIL.Image", lambda pil: wrap(pil.Image, "save", functools.partial(self._save_image, 1, 0)))
         self._session.after_step.append(self._collect)
         self._session.finishers.append(lambda: self._collect(open_ones_too=True))
 
@@ -87,6 +93,16 @@ class Saving:
             written.file = weakref.ref(opened)
         return opened
 
+    def _save_image(self, path_at: int, image_at: int, original: Any, *args: Any, **kwargs: Any) -> Any:
+        """Its pixels, which each version of a library compresses differently."""
+        path = argument(args, kwargs, path_at, "filename", "fp")
+        written = self.expect(path) if len(args) > image_at and called_by_user(through=_PAINTERS) else None
+        if written:
+            file = os.path.abspath(os.fsdecode(path))
+            del self._pending[file]
+            self._write(file, written, {"pixels": np.asarray(args[image_at])}, None)
+        return original(*args, **kwargs)
+
     def _before_files_change(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         if self._session.is_observed:
             self._collect()
@@ -111,8 +127,10 @@ class Saving:
             with open(file, "rb") as opened:
                 opened.seek(written.start)
                 data = opened.read()
-            arrays = {name: session.journal.save(array) for name, array in arrays_in(data).items()}
-            text = None if arrays or written.by_paddle else text_in(data)
-            path = unmirrored(session.plan.mirror, file)
-            fields = {"after_steps": written.after_steps, "stack": written.stack}
-            session.journal.write("saved", path=path, arrays=arrays, text=text, **fields)
+            arrays = arrays_in(data)
+            self._write(file, written, arrays, None if arrays or written.by_paddle else text_in(data))
+
+    def _write(self, file: str, written: _Written, arrays: dict[str, Array], text: str | None) -> None:
+        journal, path = self._session.journal, unmirrored(self._session.plan.mirror, file)
+        keys = {name: journal.save(array) for name, array in arrays.items()}
+        journal.write("saved", path=path, arrays=keys, text=text, after_steps=written.after_steps, stack=written.stack)

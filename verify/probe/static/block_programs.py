@@ -85,6 +85,12 @@ class BlockProgram:
     def only_readers(self) -> Any:
         return self._keeping(readers=True)
 
+    def without_feeds_and_fetches(self) -> tuple[BlockProgram, list[str]]:
+        """Of an exported program, with what it fetches."""
+        fetches = sorted((op.attr("col"), op.input("X")[0]) for op in self._block.ops if op.type == "fetch")
+        plain = self._without([op.type in ("feed", "fetch", *_READERS) for op in self._block.ops])
+        return BlockProgram(plain), [name for _, name in fetches]
+
     def _keeping(self, readers: bool) -> Any:
         if readers not in self._parts:
             self._parts[readers] = self._without([(op.type in _READERS) != readers for op in self._block.ops])

@@ -1,0 +1,52 @@
+"""Runs each inference model that a program exports, since equal weights do not show that it computes the same."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Any
+
+from ..frames import user_stack
+from ..isolation.files import NativeFiles
+from ..patching import UNOBSERVED, argument, find, wrap_everywhere
+from ..session import Session
+from ..static.block_programs import BlockProgram
+from ..static.programs import view
+from ..synthetic import batch_for
+from ..versions import IS_FLUID, base, core, is_pir, paddle, read
+
+
+def watch_exports(session: Session, files: NativeFiles) -> None:
+    def record(program: Any, targets: list[Any], scope: Any) -> None:
+        inputs = sorted(program.inputs())
+        known = {name: value for each in session.passes if each.latest for name, value in each.latest[1].items()}
+        has_batch = all(each.name in known for each in inputs)
+        feed = {each.name: known[each.name] for each in inputs} if has_batch else batch_for(session, inputs, 0)
+        results = base.Executor(core.CPUPlace()).run(program.program, feed, targets, scope=scope, return_numpy=False)
+        found = {f"output {number}": read(result) for number, result in enumerate(results, 1)}
+        arrays = {name: session.journal.save(array) for name, array in found.items() if array is not None}
+        session.write("exported", arrays=arrays, stack=user_stack())
+
+    def prepare(original: Any, *args: Any, **kwargs: Any) -> Any:
+        """The last step before a program of blocks is written."""
+        result = original(*args, **kwargs)
+        program = args[0] if IS_FLUID else result
+        if not is_pir(program):
+            with UNOBSERVED, contextlib.suppress(Exception):  # it may not suit the batch
+                record(*BlockProgram(program).without_feeds_and_fetches(), base.global_scope())
+        return result
+
+    def save(original: Any, *args: Any, **kwargs: Any) -> Any:
+        result = original(*args, **kwargs)
+        prefix, scope = argument(args, kwargs, 0, "path_prefix"), core.Scope()
+        if is_pir(paddle.static.default_main_program()):
+            with contextlib.suppress(Exception), base.scope_guard(scope), base.unique_name.guard(), UNOBSERVED:
+                loaded = paddle.static.load_inference_model(
+                    files.for_reading(f"{prefix}.json")[: -len(".json")], base.Executor()
+                )
+                record(view(loaded[0]), loaded[2], scope)
+        return result
+
+    if IS_FLUID:
+        wrap_everywhere((find(base, "io.append_fetch_ops"), prepare))
+    else:
+        wrap_everywhere((paddle.static.normalize_program, prepare), (paddle.static.save_inference_model, save))
