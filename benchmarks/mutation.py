@@ -113,9 +113,11 @@ def choose(subject: Subject, count: int, seed: int) -> list[Mutant]:
     return mutants_of(subject.files["train.py"], random.Random(f"{seed} {subject.program.stem}"))[:count]
 
 
-def judge(subject: Subject, mutant: Mutant) -> Judged:
+def judge(subject: Subject, mutant: Mutant, even_a_crash: bool = True) -> Judged | None:
     files = subject.files | {"train.py": mutant.text}
     output = full_run(subject.program, TARGETS[subject.target], files)
+    if output is None and not even_a_crash:
+        return None
     if output is None or not _agree(subject.original, output):
         truth = DIFFERS if output else CRASHES
     else:
@@ -144,15 +146,20 @@ def _judge_all(programs: list[Path], count: int, seed: int, jobs: int) -> Iterat
     targets = [list(TARGETS)[(position + seed) % 2] for position in range(len(programs))]
     with ProcessPoolExecutor(jobs) as pool:
         subjects = pool.map(prepare, programs, targets)
-        cases = [(subject, mutant) for subject in subjects for mutant in choose(subject, count, seed)]
-        yield from pool.map(judge, *zip(*cases, strict=True))
+        # Most edits only crash, which is easy to catch, so three in four of those are passed over.
+        cases = [
+            (subject, mutant, position % 4 == 0)
+            for subject in subjects
+            for position, mutant in enumerate(choose(subject, count, seed))
+        ]
+        yield from filter(None, pool.map(judge, *zip(*cases, strict=True)))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", nargs="*", type=Path, default=PROGRAMS)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--per-program", type=int, default=16)
+    parser.add_argument("--per-program", type=int, default=32)
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     arguments = parser.parse_args()
     counts: Counter[tuple[str, Outcome]] = Counter()

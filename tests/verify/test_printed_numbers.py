@@ -39,6 +39,8 @@ def agree(original, new, is_whole=True):
         (["accuracy 0.34"] * 30, ["accuracy 0.34"] * 29 + ["accuracy 0.35"], True),
         (["accuracy 0.34"] * 30, ["accuracy 0.35"] * 30, False),
         (["step 100000"], ["step 100001"], False),
+        (["use_gpu: 0"], ["use_gpu: False"], True),
+        (["converged True"], ["converged False"], False),
         (["rate 1e-05"], ["rate 1e-06"], False),
         (["[100.0 0.00001]"], ["[100.0 0.00003]"], True),
         (["40000000000.0 0.31"], ["40000000000.0 0.97"], False),

@@ -12,7 +12,7 @@ LATE_ERRORS = {
     "a boundary days ahead": ("dygraph_epochs", "2.6", {"BATCHES // 2,": "BATCHES // 2 + 1,"}, "at update 50,000,001"),
     "a rate in a graph on 2.6": ("static_started_loader", "2.6", {"0.005, 0.001]": "0.005, 0.002]"}, "would be 0.002"),
     "a rate in a graph on 3": ("static_started_loader", "3", {"STEPS // 3,": "STEPS // 4,"}, "the learning rate at"),
-    "fewer epochs": ("dygraph_epochs", "3", {"range(EPOCHS)": "range(EPOCHS - 4)"}, "1,996 passes"),
+    "a shorter training": ("static_started_loader", "3", {"step < STEPS": "step < STEPS // 2"}, "times as long"),
     "a rarer evaluation": ("dygraph_epochs", "2.6", {"% 4 == 0": "% 8 == 0"}, "4 counts later"),
     "evaluation in training mode": ("dygraph_epochs", "2.6", {"    model.eval()\n": ""}, "in the evaluation after"),
     "a later phase's optimizer": ("dygraph_epochs", "3", {"beta1=0.8": "beta1=0.7"}, "the update of"),
@@ -43,7 +43,7 @@ def test_optimizer_state_that_is_no_longer_saved_fails(tmp_path):
         fluid.save_dygraph(state, "model")
     """
     verdict = verify_edited_migration(tmp_path, DYGRAPH_MODEL, program, edits={"state = optimizer.": "state = model."})
-    assert (verdict.outcome, "model.pdopt is not saved" in verdict.summary) == (Outcome.FAILED, True), verdict.summary
+    assert (verdict.outcome, "in model.pdopt is" in verdict.summary) == (Outcome.FAILED, True), verdict.summary
 
 
 UNTIL_A_COUNT = """
@@ -96,7 +96,8 @@ def test_times_paths_and_what_differs_from_run_to_run_are_not_compared(tmp_path)
     )
     assert verdict.outcome is Outcome.PASSED, verdict.summary
     wrong = verify_edited_migration(tmp_path, DYGRAPH_MODEL, program, edits={'"loss", loss,': '"loss", loss * 1.01,'})
-    assert (wrong.outcome, "datetime" in wrong.divergence.new.text) == (Outcome.FAILED, True)
+    assert wrong.outcome is Outcome.FAILED, wrong.summary
+    assert "datetime" in wrong.divergence.new.text
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kit.verifying import FIXTURES, write
+from kit.verifying import FIXTURES, verify_edited_migration, write
 from unfluid.api import Outcome, VerifyOptions, migrate, verify
 
 pytestmark = pytest.mark.paddle
@@ -68,3 +68,23 @@ def test_a_script_that_would_run_for_days_is_proved_to_its_last_line(program, ta
         "learning rate",
         "loop",
     }
+
+
+def test_rows_that_sparse_adam_moves_by_accident_are_not_blamed_and_a_lazy_mode_is(tmp_path):
+    program = """
+        import numpy as np
+        import paddle.fluid as fluid
+
+        ids = fluid.data("ids", [None, 1], "int64")
+        rows = [fluid.embedding(ids, [4000, 8], is_sparse=True) for _ in range(4)]
+        fluid.optimizer.Adam(0.001).minimize(fluid.layers.mean(fluid.layers.square(sum(rows) - 1)))
+        exe = fluid.Executor(fluid.CPUPlace())
+        exe.run(fluid.default_startup_program())
+        for step in range(40):
+            exe.run(feed={"ids": np.random.randint(0, 100, (256, 1))})
+    """
+    verdict = verify_edited_migration(tmp_path, program)
+    assert verdict.outcome is Outcome.PASSED, verdict.summary
+    assert (
+        verify_edited_migration(tmp_path, program, edits={"0.001)": "0.001, lazy_mode=True)"}).outcome is Outcome.FAILED
+    )

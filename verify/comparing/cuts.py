@@ -15,6 +15,8 @@ def compare_cuts(trials: Pair) -> Iterator[Located]:
         if original["event"] == "cut" and None not in (original["remaining"], new["remaining"]):
             first, second = (round(each["passes"] + each["remaining"]) for each in (original, new))
             remark = f"this loop would make {second:,} passes, and {first:,} in the original"
+            if isinstance(original["remaining"], float):  # told from how fast its counter has risen
+                remark = f"this loop would run {second / first:.6g} times as long as in the original"
         elif original["event"] == "forced":
             first, second = original["distance"], new["distance"]
             when = f"{abs(second - first):,} counts {'later' if second > first else 'sooner'}"

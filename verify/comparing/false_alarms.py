@@ -68,12 +68,13 @@ def _allow_for_rounding(comparison: Comparison) -> None:
     original = comparison.trials.original
     shaken = measure(Pair(original, comparison.lab.repeat(original, jitter=_JITTER).wait()))
     _excuse_pure_noise(comparison, shaken)
-    noise: dict[str, float] = defaultdict(float)
+    steady = set(map(_identity, comparison.measurements))
+    noise: dict[tuple[object, ...], float] = defaultdict(float)
     for each in shaken:
-        if each.error <= _LARGEST_MOVEMENT and not each.may_be_noise:
-            noise[each.quantity] = max(noise[each.quantity], each.error)
+        if each.error <= _LARGEST_MOVEMENT and not each.may_be_noise and _identity(each) in steady:
+            noise[_kind(each)] = max(noise[_kind(each)], each.error)
     widened = [
-        replace(each, tolerance=max(each.tolerance, min(LARGEST_NOISE, _NOISE_MARGIN * noise[each.quantity])))
+        replace(each, tolerance=max(each.tolerance, min(LARGEST_NOISE, _NOISE_MARGIN * noise[_kind(each)])))
         for each in comparison.measurements
     ]
     if sum(each.agrees for each in widened) > sum(each.agrees for each in comparison.measurements):
@@ -82,6 +83,11 @@ def _allow_for_rounding(comparison: Comparison) -> None:
             f"This model is sensitive to rounding: noise of {_JITTER:g} on the original's weights moves its own "
             f"results by up to {max(noise.values()):.1e}, so the tolerance was widened to {_NOISE_MARGIN} times that."
         )
+
+
+def _kind(measurement: Located) -> tuple[object, ...]:
+    """Noise in hundreds of later steps says nothing of the first ones, nor that of one printed line of another."""
+    return measurement.quantity, measurement.is_rehearsed, str(measurement.stacks and measurement.stacks[0][:1])
 
 
 def _excuse_pure_noise(comparison: Comparison, shaken: list[Located]) -> None:

@@ -47,7 +47,8 @@ class Number(NamedTuple):
 
 
 def numbers_in(text: str) -> list[Number]:
-    text = _NOT_RESULTS.sub(" ", text)
+    """A truth value counts too: libraries of different ages give a flag as `0` or as `False`."""
+    text = re.sub(r"\b(?:(True)|False)\b", lambda found: "1" if found[1] else "0", _NOT_RESULTS.sub(" ", text))
     rows = [found.span() for found in _BRACKETS.finditer(text)]
     matches = [each for each in _FOUND.finditer(text) if not _UNIT_OF_TIME.match(text, each.end())]
     largest = {

@@ -12,6 +12,7 @@ from ..running.trials import Pair
 from ..verdict import Quantity
 from .observations import FETCHED, Located, Observation, partners
 from .outputs import compare_outputs
+from .stray_rows import StrayRows
 from .tolerances import (
     GRADIENT_TOLERANCE,
     LARGEST_NOISE,
@@ -62,6 +63,7 @@ class TrainingMeter:
         self._layers = _layers(trials.original.recording.all("parameter"))
         self._first_updates = trials.original.plan.steps
         self._largest_gradients: dict[str, float] = defaultdict(float)
+        self._stray_rows = StrayRows()
         self._misses: Counter[tuple[str, str]] = Counter()
         #: For each parameter, how far its two gradients have been apart: an optimizer remembers that.
         self._gradient_gaps: dict[str, Array] = {}
@@ -145,6 +147,8 @@ class TrainingMeter:
         move, new_move = after - before, new_after - new_before
         allowance = self._allowance(step, label, move, new_move) + 2 * _ROUNDING * np.abs(after)
         excess = np.maximum(np.abs(move - new_move) - allowance, 0)
+        if excess.any():
+            excess[self._stray_rows.elements(step.original, label, excess > tolerance * np.abs(move).max())] = 0
         error = magnitude(excess) / max(magnitude(move), magnitude(new_move), TINY)
         if error and _is_along_the_weights((move - new_move)[excess > 0], before[excess > 0], before.size):
             remark = "by a share of the weights themselves, as when a weight decay differs"

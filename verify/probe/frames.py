@@ -62,7 +62,8 @@ def _caller(through: tuple[str, ...]) -> FrameType | None:
 
 
 def _package_of(frame: FrameType) -> str:
-    return str(frame.f_globals.get("__name__")).partition(".")[0]
+    is_dispatch = frame.f_code.co_filename.startswith("<__array_function__")  # numpy's, in no module
+    return "numpy" if is_dispatch else str(frame.f_globals.get("__name__")).partition(".")[0]
 
 
 def parse_stack(lines: Iterable[str]) -> Stack:

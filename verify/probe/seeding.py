@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 import numbers
+import os
 import random
 import threading
 import time
@@ -60,6 +61,7 @@ def _seed_globals(seed: int) -> None:
 def seed_generators(session: Session) -> None:
     plan = session.plan
     _seed_globals(plan.seed)
+    _seed_forked_processes(session)
     fresh, positions = itertools.count(1000 * (plan.seed + 1)), itertools.count()
 
     def chosen(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -91,6 +93,20 @@ def seed_generators(session: Session) -> None:
     wrap(np.random, "default_rng", seeded)
     wrap(random.Random, "__init__", lambda original, self, *args, **kwargs: original(self, chosen(args, kwargs)))
     vars(np.random)["RandomState"] = StandsForRandomState("RandomState", (_RandomState,), {})
+
+
+def _seed_forked_processes(session: Session) -> None:
+    """Python gives `random` a fresh seed in each, such as the worker of a data loader."""
+    forks: Counter[int] = Counter()
+
+    def count() -> None:
+        forks[session.steps] += 1
+
+    def seed() -> None:
+        _SEEDERS[0](f"{session.plan.seed} {session.steps} {forks[session.steps]}")
+
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(before=count, after_in_child=seed)
 
 
 def watch_shuffles(session: Session) -> None:

@@ -27,8 +27,8 @@ def install(
     overrides = home / "overrides.txt"
     overrides.write_text("\n".join(_overrides(release)), encoding="utf-8")
     command = [uv.find_uv_bin(), "pip", "install", "--python", str(python_in(home))]
-    # Relative, because uv splits this option's value at spaces.
-    command += ["--overrides", overrides.name]
+    # In the singular, which every uv knows. Relative, because uv splits this option's value at spaces.
+    command += ["--override", overrides.name]
     command += [f"--requirement={path.absolute()}" for path in requirements]
     packages = [str(Path(name).absolute()) if name.startswith(".") else name for name in with_packages]
     command += ["--", release.paddle, *release.pins, *packages]

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 #: Where a schedule object counts: fluid's by step and by epoch, and modern Paddle's.
 _POSITIONS = ("step_num", "epoch_num", "last_epoch")
-#: How far to look where the length of the training is not known; a float32 counter is exact a little further.
-_USUAL_LENGTH, _LONGEST = 1_000_000, 16_000_000
+#: How far to look where the length of the training is not known, and at most.
+_USUAL_LENGTH, _LONGEST = 1_000_000, 10**10
 _SPREAD_POINTS, _MAX_LANDMARKS = 40, 40
 
 
