@@ -1,11 +1,14 @@
 """Verification leaves the user's files as they were, at each level of isolation and for any user."""
 
+import json
 import os
 import sqlite3
+import subprocess
 import sys
 
 import pytest
 
+from kit.command_line import COMMAND
 from kit.confinement import FORBIDDEN, verdict_of
 from kit.runtimes import python_of
 from kit.verifying import FIVE_STEPS, STATIC_GRAPH, contents, write
@@ -175,6 +178,32 @@ def test_no_isolation_lets_a_command_run_and_a_launch_script_too(project):
     verdict = verdict_of("verify", "run.sh", "--no-isolation", **settings)
     assert verdict["outcome"] == "passed", verdict["summary"]
     assert "run unguarded" in verdict["warnings"][0]
+
+
+@paddle
+def test_the_overlay_shows_a_project_that_has_a_mount_inside_and_takes_a_layer_on_another_overlay(project):
+    """As in a container that was given its data as a volume."""
+    saving = "open('images/cat/new', 'w').write('x')\nopen('notes.txt', 'a').write('x')\nos.mkdir('output')\n"
+    write(project / "train.py", "import os, helper\n", STATIC_GRAPH, saving, FIVE_STEPS)
+    for name in ("lower", "upper", "work", "temporary"):
+        (project.parent / name).mkdir()
+    layers = ",".join(f"{name}dir=../{name}" for name in ("lower", "upper", "work"))
+    mounts = f"mount --bind images images && mount -t overlay -o {layers},userxattr overlay ../temporary"
+    # The inner namespace has no rights over the mounts of the outer one.
+    command = [
+        "unshare",
+        "-Urm",
+        "sh",
+        "-c",
+        f'{mounts} && exec unshare -U --map-user=1000 --map-group=1000 "$@"',
+        "sh",
+    ]
+    before, environment = contents(project), os.environ | {"TMPDIR": str(project.parent / "temporary")}
+    command += [*COMMAND, "migrate", "--verify", "train.py", "--format", "json"]
+    done = subprocess.run(command, cwd=project, env=environment, capture_output=True, text=True)
+    verdict = json.loads(done.stdout or "{}").get("verdict")
+    assert verdict and (verdict["outcome"], verdict["isolation"], verdict["notes"]) == ("passed", "overlay", []), done
+    assert contents(project) == before
 
 
 @paddle

@@ -2,7 +2,16 @@
 
 import pytest
 
-from kit.verifying import DYGRAPH_MODEL, FIXTURES, STATIC_GRAPH, edited, replaced, verify_edited_migration, write
+from kit.verifying import (
+    DYGRAPH_MODEL,
+    FIVE_STEPS,
+    FIXTURES,
+    STATIC_GRAPH,
+    edited,
+    replaced,
+    verify_edited_migration,
+    write,
+)
 from unfluid.api import Outcome, VerifyOptions, migrate, verify
 
 pytestmark = pytest.mark.paddle
@@ -143,6 +152,12 @@ def test_a_backward_fault_of_a_later_phase_fails_a_script_by_itself(tmp_path):
     script = write(tmp_path / "train.py", STATIC_GRAPH, later)
     assert verify(script, options=VerifyOptions(quick=True)).outcome is Outcome.PASSED
     assert verify(script).runs[0].failure.rule == "batch-norm-input"
+
+
+@pytest.mark.parametrize(("ending", "outcome"), [("fluid.absent", Outcome.FAILED), ("open('absent')", Outcome.PASSED)])
+def test_a_script_by_itself_fails_on_a_late_fault_of_its_code_and_not_on_absent_data(tmp_path, ending, outcome):
+    verdict = verify(write(tmp_path / "train.py", STATIC_GRAPH, FIVE_STEPS, ending))
+    assert (verdict.outcome, "train.py:11" in verdict.summary) == (outcome, True), verdict.summary
 
 
 def test_a_slow_model_gets_a_smaller_budget_on_both_sides(tmp_path):

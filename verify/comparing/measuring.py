@@ -12,16 +12,23 @@ from .outputs import compare_evaluations, compare_model_calls, compare_predictio
 from .printed import compare_printed
 from .saved import compare_saved
 from .schedules import compare_schedules
+from .stray_rows import StrayRows
 from .training import TrainingMeter
 
 
 def measure(trials: Pair) -> list[Located]:
     """In the order in which the original computed the values, up to the step in which its training blew up."""
     last_step = max((step["number"] for step in trials.original.recording.first_steps), default=0)
-    found = [*_compare_steps(trials), *compare_predictions(trials), *compare_model_calls(trials)]
+    stray_rows = StrayRows()
+    found = [*_compare_steps(trials, stray_rows), *compare_predictions(trials), *compare_model_calls(trials)]
     found += compare_evaluations(trials, last_step)
     found.sort(key=lambda each: each.observations[0])
-    found += [*compare_decay(trials, found), *compare_printed(trials), *compare_saved(trials), *compare_cuts(trials)]
+    found += [
+        *compare_decay(trials, found),
+        *compare_printed(trials),
+        *compare_saved(trials, stray_rows),
+        *compare_cuts(trials),
+    ]
     found += compare_schedules(trials)
     # Between two steps, a traceable value comes before what is printed or saved of it, and both before the next step.
     found.sort(key=lambda each: (each.after_steps, each.is_of_a_step))
@@ -36,9 +43,9 @@ def steps_before_blowing_up(original: Trial) -> int | None:
     return next((int(step["after_steps"]) for step in unbounded), None)
 
 
-def _compare_steps(trials: Pair) -> Iterator[Located]:
+def _compare_steps(trials: Pair, stray_rows: StrayRows) -> Iterator[Located]:
     steps, new_steps = (observations(trial, "step") for trial in trials)
-    meter, first = TrainingMeter(trials), len(trials.original.recording.first_steps)
+    meter, first = TrainingMeter(trials, stray_rows), len(trials.original.recording.first_steps)
     for position, (original, new) in enumerate(zip(steps, new_steps, strict=False)):
         yield from meter.compare(original, new, is_rehearsed=position >= first)
     if len(new_steps) < len(steps) or (len(new_steps) > len(steps) and not _ended_by_force(trials.original)):

@@ -13,6 +13,7 @@ from ..running.endings import early_end
 from ..running.trials import Pair, Trial
 from .observations import Located, between, load
 from .printed import compare_lines
+from .stray_rows import StrayRows
 from .tolerances import LARGEST_NOISE, VALUE_TOLERANCE, Array, magnitude, relative_error
 
 #: A name that Paddle made up, or a position, which may mean another array in another version.
@@ -36,6 +37,7 @@ class _Saved:
     #: Its name in the file; empty if it is the file's only content.
     inner: str
     key: str
+    stray_rows: StrayRows
 
     @cached_property
     def size(self) -> int:
@@ -57,21 +59,21 @@ class _Saved:
         return self.name.endswith(".npy") or not _AUTOMATIC.search(self.name)
 
     def load(self) -> Array:
-        return load(self.trial, self.key)
+        return self.stray_rows.without(self.name, load(self.trial, self.key))
 
 
-def compare_saved(trials: Pair) -> Iterator[Located]:
-    arrays, new_arrays = map(_arrays_by_step, trials)
+def compare_saved(trials: Pair, stray_rows: StrayRows) -> Iterator[Located]:
+    arrays, new_arrays = (_arrays_by_step(trial, stray_rows) for trial in trials)
     for after_steps, originals in arrays.items():
         yield from _compare_arrays(originals, new_arrays.get(after_steps, []))
     yield from _compare_texts(trials)
     yield from _compare_exports(trials)
 
 
-def _arrays_by_step(trial: Trial) -> dict[int, list[_Saved]]:
+def _arrays_by_step(trial: Trial, stray_rows: StrayRows) -> dict[int, list[_Saved]]:
     found: dict[int, list[_Saved]] = defaultdict(list)
     for event in trial.recording.all("saved"):
-        found[event["after_steps"]] += [_Saved(trial, event, *item) for item in event["arrays"].items()]
+        found[event["after_steps"]] += [_Saved(trial, event, *item, stray_rows) for item in event["arrays"].items()]
     return found
 
 

@@ -4,8 +4,6 @@ On the CPU it reads one index past the end of a gradient's rows. If what lies th
 the table, that row is updated with whatever follows the gradient in memory. Which row that is differs from run to run.
 """
 
-from collections import defaultdict
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,17 +17,24 @@ _LEAST_ROWS = 32
 
 class StrayRows:
     def __init__(self) -> None:
-        self._known: dict[str, set[int]] = defaultdict(set)
+        #: For each table that has such rows: which of its elements lie in them.
+        self._masks: dict[str, NDArray[np.bool_]] = {}
 
-    def elements(self, step: Observation, label: str, differs: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """Which elements lie in such a row, now or since an earlier step, which the optimizer's state remembers."""
-        gradient: Array = step.trial.recording.array(step.event["gradients"][label]["array"])
+    def notice(self, step: Observation, label: str, differs: NDArray[np.bool_]) -> None:
+        """`differs` tells the elements that the two programs have moved differently in this step."""
+        gradient = step.trial.recording.array(step.event["gradients"][label]["array"])
         if label not in step.event["moments"] or gradient.ndim != 2 or len(gradient) < _LEAST_ROWS:
-            return np.zeros_like(differs)
+            return
+        mask = self._masks.get(label, np.zeros(gradient.shape, bool))
+        rows = np.flatnonzero((differs.reshape(mask.shape) & ~mask).any(axis=1))
         last = max(np.flatnonzero(gradient.any(axis=1)), default=len(gradient))
-        rows = {int(row) for row in np.flatnonzero(differs.reshape(gradient.shape).any(axis=1))} - self._known[label]
-        if len(rows) <= _MOST_IN_A_STEP and all(row > last for row in rows):
-            self._known[label] |= rows
-        stray = np.zeros(gradient.shape, bool)
-        stray[list(self._known[label])] = True
-        return stray.ravel()
+        if 0 < len(rows) <= _MOST_IN_A_STEP and rows[0] > last:
+            mask[rows] = True
+            self._masks[label] = mask
+
+    def without(self, name: str, array: Array) -> Array:
+        """A table, or the optimizer's state of it, with such rows at zero: the state remembers them for good."""
+        for label, mask in self._masks.items():
+            if (name == label or name.startswith(f"{label}_moment")) and array.size == mask.size:
+                return np.where(mask.ravel(), 0, array)
+        return array

@@ -58,12 +58,12 @@ class _Step:
 class TrainingMeter:
     """Give it the steps in their order."""
 
-    def __init__(self, trials: Pair) -> None:
+    def __init__(self, trials: Pair, stray_rows: StrayRows) -> None:
         self._partners = partners(trials.new)
         self._layers = _layers(trials.original.recording.all("parameter"))
         self._first_updates = trials.original.plan.steps
         self._largest_gradients: dict[str, float] = defaultdict(float)
-        self._stray_rows = StrayRows()
+        self._stray_rows = stray_rows
         self._misses: Counter[tuple[str, str]] = Counter()
         #: For each parameter, how far its two gradients have been apart: an optimizer remembers that.
         self._gradient_gaps: dict[str, Array] = {}
@@ -139,16 +139,24 @@ class TrainingMeter:
                 # State such as running statistics, and what another optimizer trains.
                 yield step.measurement("update", label, partner, error, tolerance)
 
+    @np.errstate(invalid="ignore", over="ignore")
     def _update(self, step: _Step, label: str, partner: str, tolerance: float) -> Located:
         before, new_before = step.weights("before", label, partner)
         after, new_after = step.weights("after", label, partner)
-        if after.size != new_after.size or not (np.isfinite(after).all() and np.isfinite(new_after).all()):
-            return step.measurement("update", label, partner, relative_error(after, new_after), tolerance)
+        if after.size != new_after.size:
+            return step.measurement("update", label, partner, math.inf, tolerance)
         move, new_move = after - before, new_after - new_before
         allowance = self._allowance(step, label, move, new_move) + 2 * _ROUNDING * np.abs(after)
         excess = np.maximum(np.abs(move - new_move) - allowance, 0)
         if excess.any():
-            excess[self._stray_rows.elements(step.original, label, excess > tolerance * np.abs(move).max())] = 0
+            differs = ~(excess <= tolerance * np.abs(np.nan_to_num(move)).max())
+            self._stray_rows.notice(step.original, label, differs)
+        before, new_before, after, new_after, move, new_move, excess = (
+            self._stray_rows.without(label, each)
+            for each in (before, new_before, after, new_after, move, new_move, excess)
+        )
+        if not np.isfinite(excess).all():
+            return step.measurement("update", label, partner, relative_error(after, new_after), tolerance)
         error = magnitude(excess) / max(magnitude(move), magnitude(new_move), TINY)
         if error and _is_along_the_weights((move - new_move)[excess > 0], before[excess > 0], before.size):
             remark = "by a share of the weights themselves, as when a weight decay differs"

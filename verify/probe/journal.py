@@ -26,6 +26,7 @@ import hashlib
 import json
 import mmap
 import os
+import threading
 from collections import defaultdict
 from typing import TYPE_CHECKING, Any, Dict
 
@@ -59,7 +60,9 @@ class Journal:
 
     def reopen(self) -> None:
         """A forked process needs file positions of its own."""
-        self._events, self._arrays = open_to_append(self._folder, EVENTS), open_to_append(self._folder, ARRAYS)
+        opened = (open_to_append(self._folder, name) for name in (EVENTS, EVENTS, ARRAYS))
+        self._events, self._reading, self._arrays = opened
+        self._saving = threading.Lock()
         self._own_start = f'{{"process": {os.getpid()},'.encode()
 
     def write(self, event: str, **fields: Any) -> None:
@@ -68,7 +71,7 @@ class Journal:
     def news(self) -> list[Event]:
         """What other processes have written since the last call."""
         size = os.fstat(self._events).st_size
-        lines = _read(self._events, self._read_up_to, size - self._read_up_to).split(b"\n")[:-1]
+        lines = _read(self._reading, self._read_up_to, size - self._read_up_to).split(b"\n")[:-1]
         self._read_up_to += sum(map(len, lines)) + len(lines)
         return [json.loads(line) for line in lines if not line.startswith(self._own_start)]
 
@@ -82,9 +85,10 @@ class Journal:
         identity = hashlib.sha1(data).digest() + layout.encode()
         if identity not in self._keys:
             rest = memoryview(data)
-            while rest:
-                rest = rest[os.write(self._arrays, rest) :]
-            self._keys[identity] = f"{os.lseek(self._arrays, 0, os.SEEK_CUR) - len(data)} {layout}"
+            with self._saving:
+                while rest:
+                    rest = rest[os.write(self._arrays, rest) :]
+                self._keys[identity] = f"{os.lseek(self._arrays, 0, os.SEEK_CUR) - len(data)} {layout}"
         return self._keys[identity]
 
 

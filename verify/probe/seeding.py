@@ -132,18 +132,18 @@ def watch_shuffles(session: Session) -> None:
             session.write("shuffled")
         return session.plan.fix_order and not drawing
 
-    def shuffle(original: Any, items: Any, *rest: Any) -> None:
+    def shuffle(original: Any, x: Any, *rest: Any) -> None:
         if not is_replaced():
-            original(items, *rest)
-        elif isinstance(items, np.ndarray):
-            items[:] = items[order(len(items), original)]
+            original(x, *rest)
+        elif isinstance(x, np.ndarray):
+            x[:] = x[order(len(x), original)]
         else:
-            items[:] = [items[position] for position in order(len(items), original)]
+            x[:] = [x[position] for position in order(len(x), original)]
 
-    def permutation(original: Any, items: Any) -> Any:
+    def permutation(original: Any, x: Any) -> Any:
         if not is_replaced():
-            return original(items)
-        array = np.arange(items) if np.ndim(items) == 0 else np.asarray(items)
+            return original(x)
+        array = np.arange(x) if np.ndim(x) == 0 else np.asarray(x)
         return array[order(len(array), real_shuffle)]
 
     def choice(original: Any, a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any:

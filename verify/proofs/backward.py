@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ..faults.latent import latent_faults, silent_fault_warnings, with_latent_failure
+from ..running.endings import fault_of_the_code
 from ..running.laboratory import Laboratory
 from ..running.trials import Side, Trial
 from ..runtimes.releases import REFERENCE, parse_version
@@ -31,6 +32,9 @@ def verify_backward(lab: Laboratory, side: Side, stated: str | None) -> Verdict:
     summary = f"the backward pass runs on Paddle {' and '.join(run.paddle for run in runs)}"
     verdict = Verdict("backward", Outcome.PASSED, summary, runs, warnings=tuple(warnings), notes=notes)
     failed = next((run for run in runs if not run.passed), None)
+    if failed is None and trial.plan.rehearse and (failure := fault_of_the_code(trial)):
+        runs = (replace(first, outcome=Outcome.FAILED, summary=failure.summary, failure=failure), *runs[1:])
+        verdict = replace(verdict, outcome=Outcome.FAILED, summary=f"{summary}, but then {failure.summary}", runs=runs)
     if failed is None:
         return with_extent(verdict, trial)
     if any_version:

@@ -181,7 +181,9 @@ def _doubt_about(comparison: Comparison) -> str | None:
     original = trials.original
     chance = original.recording.last("uncontrolled")
     if chance and any(each.is_forward for each in comparison.wrong):
-        return f"{chance['op']} at {original.place(chance['stack'])} draws random numbers that cannot be made to agree"
+        advice = "; --quick compares the first steps, which agree" if first.is_rehearsed else ""
+        place = original.place(chance["stack"])
+        return f"{chance['op']} at {place} draws random numbers that cannot be made to agree{advice}"
     if _trains_in_parallel(original):
         return "several processes train at once, in an order that cannot be made to agree"
     if trials.new.plan.borrow_batches and all(

@@ -10,6 +10,7 @@ from .packages import missing_modules, options_to_add
 from .trials import Trial
 
 SEGMENTATION_FAULT = "Segmentation fault"
+_OF_NAMES = ("NameError", "AttributeError", "ImportError", "ModuleNotFoundError", "SyntaxError")
 
 
 def obstacle(trial: Trial) -> str | None:
@@ -46,6 +47,13 @@ def early_end(trial: Trial) -> str | None:
     if failure := crash(trial):
         return failure.summary
     return "its graph was run on synthetic batches, not on its own data" if recording.last("synthetic") else None
+
+
+def fault_of_the_code(trial: Trial) -> Failure | None:
+    """A crash that neither absent data nor a cut in a loop can have caused."""
+    error = trial.recording.last("error")
+    kinds = _OF_NAMES if trial.recording.last("cut") else (*_OF_NAMES, "TypeError", "IndexError", "UnboundLocalError")
+    return crash(trial) if error and error["type"] in kinds and not missing_module(trial) else None
 
 
 def missing_module(trial: Trial) -> str | None:

@@ -5,6 +5,7 @@ Its standard input carries an `Order`, and later a line to stop. If that input j
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -72,6 +73,7 @@ def main() -> None:
             abandoned.set()
         told_to_stop.set()
 
+    signal.signal(signal.SIGTERM, lambda *_: told_to_stop.set())
     descendants, gate = Descendants(), _open_gate(order)
     try:
         process = _start(order)
