@@ -39,8 +39,8 @@ class Located(Measurement):
 
     @property
     def is_forward(self) -> bool:
-        """Whether it could not follow from a differing gradient. What is saved holds the optimizer's state."""
-        return self.quantity not in ("gradient", "update", "saved")
+        """Whether it could not follow from a differing gradient, as the values of a saved array could."""
+        return self.quantity not in ("gradient", "update") and not (self.quantity == "saved" and self.may_be_noise)
 
     @property
     def is_of_a_step(self) -> bool:

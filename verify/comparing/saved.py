@@ -17,7 +17,7 @@ from .stray_rows import StrayRows
 from .tolerances import LARGEST_NOISE, VALUE_TOLERANCE, Array, magnitude, relative_error
 
 #: A name that Paddle made up, or a position, which may mean another array in another version.
-_AUTOMATIC = re.compile(r"_\d+(\.|$)|(^|/)\d*$")
+_AUTOMATIC = re.compile(r"(^|[_./])\d+(\.|$)|(^|/)$")
 #: What a run leaves in a variable that is marked persistable, and the copy that an average keeps while it is applied.
 _SCRATCH = re.compile(r"(^|[._])tmp(_\d+)?($|\.)|@GRAD|_backup_")
 #: An optimizer's state holds every past gradient's rounding, where the weights are lent after each step.
@@ -46,13 +46,15 @@ class _Saved:
     @cached_property
     def name(self) -> str:
         """As the program knows it: a file of one tensor is named after its variable."""
-        file = os.path.basename(self.event["path"])
-        return file if len(self.event["arrays"]) == 1 and self.inner in ("", "0", "pixels") else self.inner
+        return self.file if len(self.event["arrays"]) == 1 and self.inner in ("", "0", "pixels") else self.inner
+
+    @property
+    def file(self) -> str:
+        return str(os.path.basename(self.event["path"]))
 
     @property
     def title(self) -> str:
-        file = os.path.basename(self.event["path"])
-        return file if self.name == file else f"{self.name} in {file}"
+        return self.file if self.name == self.file else f"{self.name} in {self.file}"
 
     @property
     def is_named_by_the_user(self) -> bool:
@@ -66,14 +68,30 @@ def compare_saved(trials: Pair, stray_rows: StrayRows) -> Iterator[Located]:
     arrays, new_arrays = (_arrays_by_step(trial, stray_rows) for trial in trials)
     for after_steps, originals in arrays.items():
         yield from _compare_arrays(originals, new_arrays.get(after_steps, []))
+    yield from _saved_more_often(trials, arrays, new_arrays)
     yield from _compare_texts(trials)
     yield from _compare_exports(trials)
+
+
+def _saved_more_often(
+    trials: Pair, arrays: dict[int, list[_Saved]], new_arrays: dict[int, list[_Saved]]
+) -> Iterator[Located]:
+    """A best checkpoint that the new program overwrites where the original keeps it."""
+    files = {each.file for saved in arrays.values() for each in saved}
+    known_steps = len(trials.original.recording.all("step")) + (not early_end(trials.original))
+    for after_steps, saved in new_arrays.items():
+        overwritten = files - {each.file for each in arrays.get(after_steps, [])}
+        for each in [each for each in saved if each.file in overwritten and after_steps < known_steps][:1]:
+            remark = f"only the new program saves {each.file} after step {after_steps}"
+            yield between("saved", each.title, (None, each.event), math.inf, 0, remark)
 
 
 def _arrays_by_step(trial: Trial, stray_rows: StrayRows) -> dict[int, list[_Saved]]:
     found: dict[int, list[_Saved]] = defaultdict(list)
     for event in trial.recording.all("saved"):
-        found[event["after_steps"]] += [_Saved(trial, event, *item, stray_rows) for item in event["arrays"].items()]
+        found[event["after_steps"]] += [
+            _Saved(trial, event, inner, key, stray_rows) for inner, key in event["arrays"].items()
+        ]
     return found
 
 
@@ -135,8 +153,11 @@ def _measurement(original: _Saved, new: _Saved | None, error: float, tolerance: 
 
 
 def _compare_exports(trials: Pair) -> Iterator[Located]:
-    for original, new in zip(*(trial.recording.all("exported") for trial in trials), strict=False):
-        for name, key in original["arrays"].items() if original["after_steps"] == new["after_steps"] else ():
+    news = {each["position"]: each for each in trials.new.recording.all("exported")}
+    for original in trials.original.recording.all("exported"):
+        new = news.get(original["position"])
+        for name, key in original["arrays"].items() if new else ():
+            assert new is not None
             new_key = new["arrays"].get(name)
             error = relative_error(load(trials.original, key), load(trials.new, new_key)) if new_key else math.inf
             remark = f"{name} of the exported model differs" if error > VALUE_TOLERANCE else ""

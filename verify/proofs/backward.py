@@ -27,7 +27,7 @@ def verify_backward(lab: Laboratory, side: Side, stated: str | None) -> Verdict:
     includes_1_5 = any_version or (stated is not None and parse_version(stated) < parse_version("1.6"))
     if includes_1_5 and (older is None or older.passed):
         first = with_latent_failure(first, latent_faults(trial))
-    runs = (first, older) if older else (first,)
+    runs: tuple[Run, ...] = (first, older) if older else (first,)
 
     summary = f"the backward pass runs on Paddle {' and '.join(run.paddle for run in runs)}"
     verdict = Verdict("backward", Outcome.PASSED, summary, runs, warnings=tuple(warnings), notes=notes)

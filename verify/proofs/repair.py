@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from ...sources.wording import plural
+from ..comparing.crashes import crash_of_its_own
 from ..comparing.false_alarms import rule_out_false_alarms
 from ..comparing.mismatches import describe_mismatch
 from ..diagnosis import diagnose
@@ -25,7 +26,6 @@ from .choosing import (
     substitution_note,
 )
 from .extent import with_coverage, with_extent
-from .migration import crash_of_its_own
 from .summaries import run_notes, run_warnings, summarise
 
 _ONLY_BEFORE_1_8 = {"index-gradient", "label-gradient", *LATENT_SIGNS}

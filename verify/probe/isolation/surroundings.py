@@ -53,9 +53,18 @@ def keep_on_cpu(session: Session) -> None:
 
 
 def run_declarative_code_eagerly() -> None:
-    """Inside a program that `to_static` compiles, nothing can be observed."""
+    """Inside a program that `to_static` compiles, nothing can be observed. Only an export needs one."""
+
+    def export(original: Any, *args: Any, **kwargs: Any) -> Any:
+        paddle.jit.enable_to_static(True)
+        try:
+            return original(*args, **kwargs)
+        finally:
+            paddle.jit.enable_to_static(False)
+
     if not IS_FLUID:
         paddle.jit.enable_to_static(False)
+        wrap_everywhere((paddle.jit.save, export))
     elif find(base.dygraph, "ProgramTranslator.enable"):
         base.dygraph.ProgramTranslator().enable(False)
 

@@ -3,28 +3,34 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 from typing import Any
+
+import numpy as np
 
 from ..frames import user_stack
 from ..isolation.files import NativeFiles
 from ..patching import UNOBSERVED, argument, find, wrap_everywhere
 from ..session import Session
 from ..static.block_programs import BlockProgram
-from ..static.programs import view
+from ..static.declared import DeclaredInput
+from ..static.programs import lod_tensor, view
 from ..synthetic import batch_for
 from ..versions import IS_FLUID, base, core, is_pir, paddle, read
 
 
 def watch_exports(session: Session, files: NativeFiles) -> None:
+    positions = itertools.count()
+
     def record(program: Any, targets: list[Any], scope: Any) -> None:
-        inputs = sorted(program.inputs())
-        known = {name: value for each in session.passes if each.latest for name, value in each.latest[1].items()}
-        has_batch = all(each.name in known for each in inputs)
-        feed = {each.name: known[each.name] for each in inputs} if has_batch else batch_for(session, inputs, 0)
+        position, inputs = next(positions), sorted(program.inputs())
+        feed = _leaders_feed(session, position, inputs) or _own_feed(session, inputs)
         results = base.Executor(core.CPUPlace()).run(program.program, feed, targets, scope=scope, return_numpy=False)
         found = {f"output {number}": read(result) for number, result in enumerate(results, 1)}
-        arrays = {name: session.journal.save(array) for name, array in found.items() if array is not None}
-        session.write("exported", arrays=arrays, stack=user_stack())
+        save = session.journal.save
+        arrays = {name: save(array) for name, array in found.items() if array is not None}
+        fed = [(save(np.array(value)), value.lod() if hasattr(value, "lod") else None) for value in feed.values()]
+        session.write("exported", position=position, inputs=fed, arrays=arrays, stack=user_stack())
 
     def prepare(original: Any, *args: Any, **kwargs: Any) -> Any:
         """The last step before a program of blocks is written."""
@@ -50,3 +56,18 @@ def watch_exports(session: Session, files: NativeFiles) -> None:
         wrap_everywhere((find(base, "io.append_fetch_ops"), prepare))
     else:
         wrap_everywhere((paddle.static.normalize_program, prepare), (paddle.static.save_inference_model, save))
+
+
+def _leaders_feed(session: Session, position: int, inputs: list[DeclaredInput]) -> dict[str, Any] | None:
+    """The two may name their inputs differently, and declare other sizes for them."""
+    leader = session.leader
+    for event in leader.all("exported") if leader else ():
+        if leader and event["position"] == position and len(event["inputs"]) == len(inputs):
+            return {each.name: lod_tensor(leader.array(key), lod) for each, (key, lod) in zip(inputs, event["inputs"])}
+    return None
+
+
+def _own_feed(session: Session, inputs: list[DeclaredInput]) -> dict[str, Any]:
+    known = {name: value for each in session.passes if each.latest for name, value in each.latest[1].items()}
+    has_batch = all(each.name in known for each in inputs)
+    return {each.name: known[each.name] for each in inputs} if has_batch else batch_for(session, inputs, 0)

@@ -1,0 +1,35 @@
+"""Whether a crash of the new program is its own, or one that it shares with the original."""
+
+from ..running.endings import crash, early_end, failure_of, missing_module, obstacle
+from ..running.trials import Pair, Trial
+from ..verdict import Failure
+
+
+def got_as_far(trials: Pair) -> bool:
+    """Whether the original could not go on either, and the new program had done all that it had."""
+    original, new = trials
+    return bool(early_end(original) and not obstacle(new)) and _progress(new) >= _progress(original)
+
+
+def crash_of_its_own(trials: Pair) -> Failure | None:
+    """An error of the new program that the original does not have."""
+    original, new = trials
+    for kind in ("synthetic", "replay failed"):
+        originals, own = ((event or {}).get("cause", event) or {} for event in (t.recording.last(kind) for t in trials))
+        if own and own["type"] != originals.get("type") and (kind == "synthetic" or not early_end(original)):
+            return failure_of(new, own)
+    theirs, failure = crash(original), crash(new)
+    if failure is None or not got_as_far(trials):
+        return failure
+    if theirs is None or _progress(new) > _progress(original) or missing_module(new):
+        return None
+    # Each version has its own classes for the errors of Paddle itself.
+    are_paddles = all((trial.recording.last("error") or {}).get("in_paddle") for trial in trials)
+    is_same_line = theirs.place and failure.place and theirs.place.text == failure.place.text
+    is_same_kind = theirs.error.partition(":")[0] == failure.error.partition(":")[0]
+    return None if is_same_kind or (are_paddles and (is_same_line or "EnforceNotMet" in theirs.error)) else failure
+
+
+def _progress(trial: Trial) -> tuple[int, ...]:
+    recording = trial.recording
+    return len(recording.all("step")), sum(not each["in_background"] for each in recording.all("printed"))
