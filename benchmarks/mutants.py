@@ -18,8 +18,8 @@ class Mutant:
 def mutants_of(text: str, chance: random.Random) -> list[Mutant]:
     """Every edit that compiles, in a random order in which the three kinds take turns."""
     tree, by_kind = ast.parse(text), []
-    for edits in (_constants, _swaps, _drops):
-        found = [_applied(text, edits.__name__.strip("_s"), splices) for splices in edits(tree, text, chance)]
+    for kind, edits in (("constant", _constants), ("swap", _swaps), ("drop", _drops)):
+        found = [_applied(text, kind, splices) for splices in edits(tree, text, chance)]
         by_kind.append([each for each in found if each.text != text and _compiles(each.text)])
         chance.shuffle(by_kind[-1])
     turns = [(position, kind) for kind, found in enumerate(by_kind) for position in range(len(found))]

@@ -55,7 +55,7 @@ def _become_nobody(needed):
     call("unshare", 0x20000)
     call("mount", b"none", b"/", None, 0x44000, None)
     closed = {folder for path in needed for folder in path.parents if not folder.stat().st_mode & 0o001}
-    for folder in sorted(closed):
+    for folder in sorted(each for each in closed if each.stat().st_uid != NOBODY):
         handle = os.open(folder, os.O_RDONLY)
         call("mount", b"tmpfs", bytes(folder), b"tmpfs", 0, b"mode=755")
         for entry in os.scandir(handle):

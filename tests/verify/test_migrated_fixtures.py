@@ -41,10 +41,17 @@ def cases():
 
 
 @pytest.mark.paddle
+def test_a_program_that_has_left_dygraph_mode_is_still_replayed():
+    verdict = migrate(FIXTURES / "more/dygraph_q_learning.py", verify=True).verdict
+    assert verdict.outcome is Outcome.PASSED, verdict.summary
+
+
+@pytest.mark.paddle
 @pytest.mark.parametrize(("program", "target", "random"), list(cases()))
 def test_a_migrated_program_learns_what_the_original_did(tmp_path, program, target, random):
     script = write(tmp_path / "train.py", randomised(program) if random else program.read_text())
     verdict = migrate(script, target=target, verify=VerifyOptions()).verdict
     assert verdict.outcome is Outcome.PASSED, verdict.summary
     assert {each.quantity for each in verdict.measurements} >= {"loss", "gradient", "update", "evaluation"}
-    assert verdict.warnings == ()
+    assert (verdict.warnings, verdict.rehearsal.ended_early) == ((), None)
+    assert "printed numbers" in verdict.summary

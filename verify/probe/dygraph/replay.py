@@ -54,8 +54,8 @@ class DygraphReplay:
         calls = [call for calls in self._by_optimizer.values() for call in calls]
         if not calls:
             return
-        self._put_weights_back()
         with contextlib.nullcontext() if in_dygraph() else base.dygraph.guard(core.CPUPlace()):
+            self._put_weights_back()
             for call in calls:
                 call.layer.eval()
             for call in calls:
