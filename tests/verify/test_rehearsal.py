@@ -134,6 +134,14 @@ def test_a_crash_of_another_kind_before_the_originals_own_fails(tmp_path):
     assert (verdict.outcome, verdict.runs[1].failure.place.text) == (Outcome.FAILED, "name = paddle.fluid")
 
 
+def test_a_hang_of_the_new_program_alone_fails(tmp_path):
+    program = "for step in range(6):\n    train()\nready = True\nwhile not ready:\n    time.sleep(1)\n"
+    verdict = verify_edited_migration(
+        tmp_path, DYGRAPH_MODEL, program, edits={"= True\nwhile": "= False\nwhile"}, timeout=40
+    )
+    assert (verdict.outcome, "it hangs" in verdict.summary) == (Outcome.FAILED, True), verdict.summary
+
+
 def test_a_fluid_name_that_never_ran_is_listed_and_a_one_line_if_has_not_run(tmp_path):
     program = "for step in range(4):\n    train()\n    if step > 99: fluid.save_dygraph(model.state_dict(), 'late')\n"
     verdict = verify_edited_migration(tmp_path, DYGRAPH_MODEL, program, edits={"99: ": "99: paddle.fluid.layers; "})

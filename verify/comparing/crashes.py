@@ -1,8 +1,23 @@
 """Whether a crash of the new program is its own, or one that it shares with the original."""
 
+import math
+
 from ..running.endings import crash, early_end, failure_of, missing_module, obstacle
 from ..running.trials import Pair, Trial
 from ..verdict import Failure
+
+
+def hang_of_its_own(trials: Pair) -> Failure | None:
+    """The new program did nothing for most of its time, of which the original needed a small part. It is not slow."""
+    original, new = trials
+    needed = original.seconds_to_last_event
+    if not new.timed_out or early_end(original) or needed > new.timeout / 5:
+        return None
+    if new.seconds_to_last_event > needed + new.timeout / 2:
+        return None
+    last = next((event for event in reversed(new.recording.events) if event.get("stack")), None)
+    error = f"it hangs after this line, and the original ends in {math.ceil(needed)} seconds"
+    return Failure(error, place=new.place(last["stack"])) if last else None
 
 
 def got_as_far(trials: Pair) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...sources.wording import first_few, plural
 from ..comparing.causes import find_cause
 from ..comparing.comparison import Comparison
-from ..comparing.crashes import crash_of_its_own, got_as_far
+from ..comparing.crashes import crash_of_its_own, got_as_far, hang_of_its_own
 from ..comparing.doubts import doubt_about_mismatch, gaps_in_the_proof
 from ..comparing.false_alarms import rule_out_false_alarms
 from ..comparing.known import mended_values
@@ -72,11 +72,14 @@ def _verdict_without_comparing(trials: Pair) -> Verdict | None:
         return Verdict("comparison", Outcome.COULD_NOT_VERIFY, f"in the original, {reason}{advice}", (original,))
     if not all(map(math.isfinite, original.losses)):
         return Verdict("comparison", Outcome.COULD_NOT_VERIFY, "the original's loss is not finite", (original, new))
-    is_held_up = trials.new.timed_out or missing_module(trials.new) or trials.new.recording.last("refused")
+    hang = hang_of_its_own(trials)
+    is_held_up = (
+        (trials.new.timed_out and not hang) or missing_module(trials.new) or trials.new.recording.last("refused")
+    )
     if is_held_up and not (new.failure and new.outcome is Outcome.FAILED) and not got_as_far(trials):
         summary = f"in the new code, {obstacle(trials.new) or early_end(trials.new) or new.summary}"
         return Verdict("comparison", Outcome.COULD_NOT_VERIFY, summary, (original, new))
-    if failure := new.failure or crash_of_its_own(trials):
+    if failure := new.failure or hang or crash_of_its_own(trials):
         summary = f"in the new code, {failure.summary}"
         new = replace(new, outcome=Outcome.FAILED, summary=summary, failure=failure)
         return Verdict("comparison", Outcome.FAILED, summary, (original, new))

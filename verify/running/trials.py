@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ..errors import CannotVerify
 from ..probe.isolation.mirror import unmirrored
-from ..probe.journal import Recording
+from ..probe.journal import EVENTS, Recording
 from ..probe.plan import Plan
 from ..runtimes import Runtime
 from ..sandbox.orders import OUTPUT, Report, Supervised
@@ -41,6 +41,7 @@ class Trial:
         self.side, self.plan, self.timeout = side, plan, plan.timeout
         self._process = process
         self._report: Report | None = None
+        self._started = time.time()
         self.timed_out = False
         #: The sides of the verification, this one included.
         self.companions = [side]
@@ -80,6 +81,12 @@ class Trial:
     def coverage(self) -> Coverage:
         reached = {(Path(file), position) for file, position in self.recording.reached()}
         return coverage(self.side.code, self.side.watched, reached)
+
+    @property
+    def seconds_to_last_event(self) -> float:
+        """From its start."""
+        events = Path(self.plan.journal, EVENTS)
+        return events.stat().st_mtime - self._started if events.exists() else 0
 
     def wait(self) -> "Trial":
         deadline = time.monotonic() + self.timeout
