@@ -49,6 +49,11 @@ def test_a_command_is_read_as_the_shell_and_python_read_it(package, command, pat
     assert (entry.path, entry.module, entry.shell, entry.arguments) == (Path(path), module, shell, arguments)
 
 
+def test_a_relative_import_with_a_fallback_leaves_a_script_a_script(package):
+    write(package / "pkg/either.py", "try:\n    from . import model\nexcept ImportError:\n    import model\n")
+    assert parse_entry("pkg/either.py").module is None
+
+
 @pytest.mark.parametrize(
     ("command", "cause"),
     [

@@ -16,6 +16,7 @@ from unfluid.verify.comparing.printed import compare_lines
         ("Paddle 1.8.5 fc_0.w_0 float32 <object at 0x7f3a>", ""),
         ("cost 2.5 in 0.31s, 12 ms, 450.2 images/s, 3 steps", "2.5 3"),
         ("[array([0.5, nan], dtype=float32), np.float32(-inf)] info", "0.5 nan -inf"),
+        ("max 3.5 min 1.5", "3.5 1.5"),
         ("array([1, 2, ..., 9], shape=(2000,))", "1 2 9"),
         ("损失为0.75，第3轮", "0.75 3"),
         ("\x1b[32m5\x1b[0m", "5"),

@@ -24,7 +24,7 @@ _NOT_RESULTS = re.compile(
 )
 _FOUND = re.compile(rf"(?<![A-Za-z_\d])(?<![\w][.])({_NUMBER}|[-+]?(?:nan|inf)\b)(?![\d_]|\.\d)")
 _UNIT_OF_TIME = re.compile(
-    r" ?(?:[mµun]?s|secs?|seconds?|mins?|minutes?|h|hours?|\w+/s(?:ec)?|fps|[KMG]i?B|秒)(?![\w:=])"
+    r" ?(?:[mµun]?s|secs?|seconds?|mins?|minutes?|h|hours?|\w+/s(?:ec)?|fps|[KMG]i?B|秒)(?![\w:=]| +[-+]?\d)"
 )
 _BRACKETS = re.compile(r"\[[^\[\]]*\]|^[^\[\]]*\]|\[[^\[\]]*$", re.MULTILINE)
 

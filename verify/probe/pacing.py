@@ -72,7 +72,7 @@ class Pace:
             session.write("budget")
         self._steps_in_one_loop += self.budget is not None
         self.keep_to_the_leader()
-        if self._steps_in_one_loop > 5 * self.allowance + 10:
+        if self._steps_in_one_loop > 5 * self.allowance + 10 * max(session.optimizers, 1):
             session.stop("it trains in a loop that cannot be cut short, such as one inside an installed package")
         if not self.follows and time.monotonic() - self._started > _LAST_CALL * session.plan.timeout:
             session.stop("its time was nearly up; --timeout allows more")

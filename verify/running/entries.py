@@ -23,7 +23,8 @@ _PYTHON = re.compile(r"python[\d.]*(\.exe)?")
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 _OPERATORS = frozenset({"&&", "||", "2>&1"})
 _SHELL_LINE = re.compile(rf"#!.*\b({'|'.join(_SHELLS)})\b".encode())
-_RELATIVE_IMPORT = re.compile(rb"^\s*from\s+\.[\w.]*\s+import\b", re.MULTILINE)
+#: Not an indented one, which may have a fallback for when the file is run as a script.
+_RELATIVE_IMPORT = re.compile(rb"^from\s+\.[\w.]*\s+import\b", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Entry:
     path: Path
     callable: str | None = None
     arguments: tuple[str, ...] = ()
-    #: The name for `python -m`, and the folder that it counts from.
+    #: The name for `python -m`, and the folder to start it in.
     module: str | None = None
     module_root: Path | None = None
     #: For a launch script: the shell, with its options.
@@ -92,7 +93,7 @@ def _module_entry(module: str, arguments: Sequence[str]) -> Entry:
     for root in (Path(), *map(Path, filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)))):
         if files := files_of(root, f"{module}.__main__") or files_of(root, module):
             path = files[-1].relative_to(real(Path())) if files[-1].is_relative_to(real(Path())) else files[-1]
-            return Entry(path, arguments=tuple(arguments), module=module, module_root=real(root))
+            return Entry(path, arguments=tuple(arguments), module=module, module_root=real(Path()))
     advice = "; name the script that it starts" if module.startswith("paddle.") else ""
     raise CannotVerify(f"-m {module}: no such module in the current folder or on PYTHONPATH{advice}")
 

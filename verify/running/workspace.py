@@ -20,7 +20,10 @@ MAX_ENTRIES = 3000
 
 def stage_for_overlay(staged: Path, folders: Iterable[Path], contents: Mapping[Path, bytes]) -> None:
     """A user namespace cannot copy up another user's folder, so those that a program may write below are made here."""
-    usual = [Path(os.path.realpath(each)) for each in (Path.home(), tempfile.gettempdir(), "/var/tmp", "/dev/shm")]
+    usual = [
+        Path(os.path.realpath(each))
+        for each in (os.path.expanduser("~"), tempfile.gettempdir(), "/var/tmp", "/dev/shm")
+    ]
     for folder in (*usual, *(inner for top in folders for inner in _shared_folders(top))):
         if os.path.isdir(folder):
             Path(mirrored(str(staged), str(folder))).mkdir(parents=True, exist_ok=True)
