@@ -170,7 +170,7 @@ def main() -> None:
             print(f"\n{each.subject}, line {each.mutant.line}, {each.truth}: {each.mutant.change}")
             print(f"  {each.outcome.value}: {each.summary}", flush=True)
     print()
-    outcomes = (Outcome.FAILED, Outcome.COULD_NOT_VERIFY, Outcome.PASSED)
+    outcomes = (Outcome.FAILED, Outcome.KNOWN_DIFFERENCE, Outcome.COULD_NOT_VERIFY, Outcome.PASSED)
     print_head("the mutant's full run", *(outcome.value for outcome in outcomes))
     for truth in (CRASHES, DIFFERS, SLIGHT, NOTHING):
         print_row(truth, *(str(counts[truth, outcome]) for outcome in outcomes))

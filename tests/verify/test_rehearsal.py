@@ -81,6 +81,23 @@ def test_conditions_on_a_counter_come_true_unless_quick_is_given(tmp_path):
     assert (quick.outcome, quick.rehearsal, len(quick.runs[1].losses)) == (Outcome.PASSED, None, 5)
 
 
+@pytest.mark.parametrize(("limit", "outcome"), [(100000, Outcome.PASSED), (100010, Outcome.FAILED)])
+def test_the_last_pass_saves_a_periodic_checkpoint_only_if_the_real_one_would(tmp_path, limit, outcome):
+    program = f"""
+        step = 0
+        while step < {limit}:
+            train()
+            step += 1
+            if step % 50 == 0:
+                fluid.save_dygraph(model.state_dict(), "latest")
+        if step:
+            model.set_dict(fluid.load_dygraph("latest")[0])
+        print(model[1].weight.numpy())
+    """
+    verdict = verify_edited_migration(tmp_path, DYGRAPH_MODEL, program, edits={"if step:": "if not step:"})
+    assert verdict.outcome is outcome, verdict.summary
+
+
 def test_loops_that_are_not_written_alike_are_no_failure(tmp_path):
     edits = {"if not step % 5000:": "if step in range(5000, 2000000, 5000):"}
     verdict = verify_edited_migration(tmp_path, DYGRAPH_MODEL, UNTIL_A_COUNT, edits=edits)

@@ -33,6 +33,8 @@ class _Condition:
     #: The period or the bound, which must stay the same.
     goal: int
     is_waiting: bool = True
+    #: What its counter would be at the end, if that is the one that a `while` loop limits.
+    final_count: int | None = None
 
 
 class Counters:
@@ -46,6 +48,9 @@ class Counters:
             has_risen = self._has_risen(site, count, period, is_due=result == wanted and count > wanted)
             if has_risen and result != wanted and self._force(site, "periodic", count, (wanted - count) % period):
                 return wanted
+            final_count = self._conditions[site].final_count
+            if final_count is not None and self._is_time_for("final") and self._loops.running[-1].is_in_last_pass:
+                return final_count % period  # as the real last pass has it, which may save the final checkpoint
         return result
 
     def compare(self, site: str, comparison: str, count: Any, right: Any) -> Any:
@@ -68,6 +73,8 @@ class Counters:
                 loop.first_count = count
             elif count > loop.first_count:
                 loop.left = float((right + past - count) * loop.passes / (count - loop.first_count))
+                for condition in self._conditions.values() if self._loops.trains(loop) else ():
+                    condition.final_count = right + past if condition.count == count else None
         return compute(count, right)
 
     def _has_risen(self, site: str, count: int, goal: int, is_due: bool) -> bool:
@@ -75,10 +82,8 @@ class Counters:
         if condition is None:
             self._conditions[site] = _Condition(count, goal, not is_due)
             return False
-        if not condition.is_waiting:
-            return False
         earlier, condition.count = condition.count, count
-        condition.is_waiting = not is_due and count >= earlier and goal == condition.goal
+        condition.is_waiting &= bool(not is_due and count >= earlier and goal == condition.goal)
         return condition.is_waiting and count > earlier
 
     def _force(self, site: str, kind: str, count: int, distance: int) -> bool:
