@@ -12,7 +12,7 @@ from unfluid.cli.main import unfluid
 from unfluid.verify.verdict import Divergence, Failure, KnownReason, Measurement, Outcome, Place, Run, Verdict
 
 FILE_FLAGS = "--paddle --format --exclude --force-exclude --stdin-filename --config --isolated --jobs -j"
-RUN_FLAGS = "--report --input --steps --timeout --python --with --requirements --accept"
+RUN_FLAGS = "--report --input --steps --timeout --python --with --requirements --accept --quick --no-isolation"
 REWRITE_FLAGS = f"{FILE_FLAGS} {RUN_FLAGS} --write --verify --entry"
 FLAGS = {
     "check": f"{FILE_FLAGS} --select --ignore",
@@ -94,7 +94,7 @@ def test_json_of_a_verdict():
         divergence=Divergence(""),
         known_reasons=(KnownReason("", "", ""),),
     ).to_json()
-    lists = "runs measurements known_reasons warnings notes unreached"
+    lists = "runs measurements known_reasons warnings notes unreached rewritten_lines fluid_left rehearsal isolation"
     assert_keys(verdict, f"kind outcome summary exit_code largest_error divergence {lists}")
     (only_run,) = verdict["runs"]
     learned = "losses with_gradient without_gradient"

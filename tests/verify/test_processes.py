@@ -58,9 +58,9 @@ def start_hanging(tmp_path, server, *arguments, **settings):
 @pytest.mark.parametrize("level", FORBIDDEN)
 def test_a_time_out_ends_every_process_and_leaves_no_folder(tmp_path, server, level, as_nobody):
     unfluid, processes = start_hanging(
-        tmp_path, server, "--timeout", 3, forbidden=FORBIDDEN[level], as_nobody=as_nobody
+        tmp_path, server, "--timeout", 12, forbidden=FORBIDDEN[level], as_nobody=as_nobody
     )
-    assert "in 3 seconds" in unfluid.communicate()[0]
+    assert "in 12 seconds" in unfluid.communicate()[0]
     assert (unfluid.returncode, psutil.wait_procs(processes, 60)[1]) == (2, [])
     assert list((tmp_path / "temporary").iterdir()) == []
 
