@@ -2,7 +2,7 @@
 
 import math
 
-from ..running.endings import crash, early_end, failure_of, missing_module, obstacle
+from ..running.endings import crash, failure_of, is_unfinished, missing_module, obstacle
 from ..running.trials import Pair, Trial
 from ..verdict import Failure
 
@@ -11,7 +11,7 @@ def hang_of_its_own(trials: Pair) -> Failure | None:
     """The new program did nothing for most of its time, of which the original needed a small part. It is not slow."""
     original, new = trials
     needed = original.seconds_to_last_event
-    if not new.timed_out or early_end(original) or needed > new.timeout / 5:
+    if not new.timed_out or is_unfinished(original) or needed > new.timeout / 5:
         return None
     if new.seconds_to_last_event > needed + new.timeout / 2:
         return None
@@ -23,7 +23,7 @@ def hang_of_its_own(trials: Pair) -> Failure | None:
 def got_as_far(trials: Pair) -> bool:
     """Whether the original could not go on either, and the new program had done all that it had."""
     original, new = trials
-    return bool(early_end(original) and not obstacle(new)) and _progress(new) >= _progress(original)
+    return is_unfinished(original) and not obstacle(new) and _progress(new) >= _progress(original)
 
 
 def crash_of_its_own(trials: Pair) -> Failure | None:
@@ -31,7 +31,7 @@ def crash_of_its_own(trials: Pair) -> Failure | None:
     original, new = trials
     for kind in ("synthetic", "replay failed"):
         originals, own = ((event or {}).get("cause", event) or {} for event in (t.recording.last(kind) for t in trials))
-        if own and own["type"] != originals.get("type") and (kind == "synthetic" or not early_end(original)):
+        if own and own["type"] != originals.get("type") and (kind == "synthetic" or not is_unfinished(original)):
             return failure_of(new, own)
     theirs, failure = crash(original), crash(new)
     if failure is None or not got_as_far(trials):
@@ -47,4 +47,4 @@ def crash_of_its_own(trials: Pair) -> Failure | None:
 
 def _progress(trial: Trial) -> tuple[int, ...]:
     recording = trial.recording
-    return len(recording.all("step")), sum(not each["in_background"] for each in recording.all("printed"))
+    return len(recording.all("step")), recording.lines_printed

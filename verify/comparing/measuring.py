@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from ..running.endings import early_end
+from ..running.endings import is_unfinished
 from ..running.trials import Pair, Trial
 from .cuts import compare_cuts
 from .decay import compare_decay
@@ -56,4 +56,4 @@ def _compare_steps(trials: Pair, stray_rows: StrayRows) -> Iterator[Located]:
 
 
 def _ended_by_force(original: Trial) -> bool:
-    return bool(original.recording.last("error") or (original.plan.rehearse and early_end(original)))
+    return bool(original.recording.last("error") or (original.plan.rehearse and is_unfinished(original)))

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ..probe.graph import sketches_agree
 from ..probe.journal import Event
-from ..running.endings import early_end
+from ..running.endings import is_unfinished
 from ..running.trials import Pair, Trial
 from ..verdict import Quantity
 from .observations import Located, Observation, observations, partners, past_the_end
@@ -39,8 +39,8 @@ def compare_predictions(trials: Pair) -> Iterator[Located]:
     recording = trials.original.recording
     trains = recording.last("step") is not None
     for (after_steps, source), (originals, news) in _group_predictions(trials, trains=trains).items():
-        is_unfinished = after_steps == len(recording.all("step")) and early_end(trials.original)
-        if trains and (source != "run" or (len(originals) != len(news) and not is_unfinished)):
+        is_cut_off = after_steps == len(recording.all("step")) and is_unfinished(trials.original)
+        if trains and (source != "run" or (len(originals) != len(news) and not is_cut_off)):
             continue
         for number, (original, new) in enumerate(zip(originals, news, strict=False), 1):
             found = compare_outputs("output", after_steps + 1 if trains else number, "output", original, new)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..probe.journal import Event
-from ..running.endings import early_end
+from ..running.endings import is_unfinished
 from ..running.trials import Pair
 from ..verdict import Quantity
 from .numbers import Number, numbers_in, wording_of
@@ -23,7 +23,7 @@ _Printed = tuple[Number, Event]
 
 
 def compare_printed(trials: Pair) -> Iterator[Located]:
-    yield from compare_lines("printed", "prints", *_main_lines(trials), is_whole=not early_end(trials.original))
+    yield from compare_lines("printed", "prints", *_main_lines(trials), is_whole=not is_unfinished(trials.original))
 
 
 def added_lines(trials: Pair) -> list[Event]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..probe.journal import Event
-from ..running.endings import early_end
+from ..running.endings import is_unfinished
 from ..running.trials import Pair, Trial
 from .observations import Located, between, load
 from .printed import compare_lines
@@ -78,7 +78,7 @@ def _saved_more_often(
 ) -> Iterator[Located]:
     """A best checkpoint that the new program overwrites where the original keeps it."""
     files = {each.file for saved in arrays.values() for each in saved}
-    known_steps = len(trials.original.recording.all("step")) + (not early_end(trials.original))
+    known_steps = len(trials.original.recording.all("step")) + (not is_unfinished(trials.original))
     for after_steps, saved in new_arrays.items():
         overwritten = files - {each.file for each in arrays.get(after_steps, [])}
         for each in [each for each in saved if each.file in overwritten and after_steps < known_steps][:1]:
@@ -169,7 +169,7 @@ def _compare_texts(trials: Pair) -> Iterator[Located]:
     renamed = iter([name for name in new_texts if name not in texts])  # as a name with the time in it is
     for name, lines in texts.items():
         new_lines = new_texts.get(name if name in new_texts else next(renamed, name), [])
-        for each in compare_lines("saved", "writes", lines, new_lines, is_whole=not early_end(trials.original)):
+        for each in compare_lines("saved", "writes", lines, new_lines, is_whole=not is_unfinished(trials.original)):
             yield replace(each, name=f"{each.name} in {name}", remark=each.remark and f"in {name}, {each.remark}")
 
 

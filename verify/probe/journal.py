@@ -101,6 +101,8 @@ class Recording:
         self._by_kind: dict[str, list[Event]] = defaultdict(list)
         for event in self.events:
             self._by_kind[event["event"]].append(event)
+        #: Without those of workers.
+        self.lines_printed = sum(not each["in_background"] for each in self.all("printed"))
         self._arrays: mmap.mmap | None = None
 
     def all(self, *kinds: str) -> list[Event]:

@@ -8,7 +8,7 @@ import time
 from typing import TYPE_CHECKING
 
 from .isolation.network import shut_connections
-from .markers import OFFLINE
+from .markers import OFFLINE, put_marker
 
 if TYPE_CHECKING:
     from .journal import Event
@@ -96,17 +96,16 @@ class Pace:
         leader = session.leader
         assert leader is not None
         steps = len(leader.all("step"))
+        is_level = session.steps == steps and session.lines_printed >= leader.lines_printed
         if session.steps > steps:
             session.stop("it went on training after the other program had ended")
-        elif session.steps == steps and (leader.was_stopped or not leader.end):
-            lines = sum(not each["in_background"] for each in leader.all("printed"))
-            if session.lines_printed >= lines:
-                session.stop(None)
+        elif is_level and (leader.was_stopped or not leader.end):
+            session.stop(None)
 
     def go_offline(self) -> None:
         if not self._is_offline:
             self._is_offline = True
-            os.close(os.open(os.path.join(self._session.plan.journal, OFFLINE), os.O_WRONLY | os.O_CREAT))
+            put_marker(self._session.plan.journal, OFFLINE)
             shut_connections(os.getpid())
 
     @property

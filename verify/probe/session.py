@@ -15,7 +15,7 @@ import numpy as np
 from .coverage import Coverage
 from .frames import parse_stack, user_stack
 from .journal import OBSERVATIONS, Journal, Recording
-from .markers import CLOSED, ENOUGH
+from .markers import CLOSED, ENOUGH, put_marker
 from .pacing import PATIENCE, Pace
 from .patching import Nesting
 from .plan import Plan
@@ -192,7 +192,7 @@ class Session:
         if not (at_once or self.finish()):
             return
         self.write("end", ending="stopped", reason=reason)
-        os.close(os.open(os.path.join(self.plan.journal, ENOUGH), os.O_WRONLY | os.O_CREAT))
+        put_marker(self.plan.journal, ENOUGH)
         while not self.is_first_process:  # until the supervisor has ended its parent too, which would go on
             time.sleep(1)
         self.leave(0)

@@ -34,6 +34,12 @@ def obstacle(trial: Trial) -> str | None:
     return f"the program stopped {when}{where}: {failure.error}"
 
 
+def is_unfinished(trial: Trial) -> bool:
+    """Whether `early_end` has a reason, without wording it, which may ask each runtime for its packages."""
+    recording = trial.recording
+    return bool(trial.timed_out or recording.was_stopped or recording.last("synthetic") or crash(trial))
+
+
 def early_end(trial: Trial) -> str | None:
     """Why a program that got through its first steps did not get to its last line."""
     recording = trial.recording
