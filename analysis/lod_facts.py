@@ -3,11 +3,11 @@
 import ast
 from collections.abc import Iterator
 
-from . import fluid_api
-from .module import Module, per_module
+from .dialects import fluid_api
+from .dialects.signatures import BindingError
 from .origins import Origin, literal, origins
-from .outline import Outline, dependents_of, outline_of, reachable_outlines
-from .signatures import BindingError
+from .program.module import Module, per_module
+from .program.outline import Outline, dependents_of, outline_of, reachable_outlines
 
 
 def _layers(names: str) -> frozenset[str]:

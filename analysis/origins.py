@@ -9,12 +9,12 @@ from enum import Enum
 from itertools import islice
 from typing import Any
 
-from .functions import call_signature, exits_of, may_fall_through, returns_of
-from .module import Module, per_module
-from .names import Definition, Variable, assigned_value, find_method, lineage, qualified_name, resolve
-from .reaching import MOST_BINDINGS, reaching_bindings
-from .scopes import is_static_method
-from .signatures import BindingError
+from .dialects.signatures import BindingError
+from .program.functions import call_signature, exits_of, may_fall_through, returns_of
+from .program.module import Module, per_module
+from .program.names import Definition, Variable, assigned_value, find_method, lineage, qualified_name, resolve
+from .program.reaching import MOST_BINDINGS, reaching_bindings
+from .program.scopes import is_static_method
 
 _MOST_STEPS = 60
 

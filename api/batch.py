@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from ..analysis.project import Project
+from ..analysis.program.project import Project
 from ..sources.discovery import Discovery, discover
 from ..sources.errors import SourceError
 from ..sources.paths import absolute

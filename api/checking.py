@@ -11,8 +11,8 @@ from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
-from ..analysis.module import Module
-from ..analysis.project import Project
+from ..analysis.program.module import Module
+from ..analysis.program.project import Project
 from ..codemods.findings import Finding
 from ..codemods.repairs import RULES, Fault, find_faults, merge_faults
 from ..sources.errors import SourceError, changed_meanwhile
@@ -20,7 +20,7 @@ from ..sources.paths import absolute, shortest
 from ..sources.pins import PinFinder
 from ..sources.suppressions import Suppressions
 from .batch import Batch, Paths, UsageError, as_names
-from .placing import in_reading_order, place_finding
+from .locations import in_reading_order, place_finding
 from .results import CheckResult
 from .workers import map_files
 

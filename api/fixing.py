@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..analysis.module import Module
-from ..analysis.project import Project
+from ..analysis.program.module import Module
+from ..analysis.program.project import Project
 from ..codemods.findings import Finding
 from ..codemods.repairs import Fault, Observation, apply_repairs, observed_faults
 from ..sources.changes import Change
@@ -20,7 +20,7 @@ from ..verify.verdict import Suspect, Verdict
 from .batch import Batch, Paths
 from .checking import FileFaults, choose_rules, survey_faults
 from .delivering import change_of, may_write, new_contents, verification_asked, with_default_entry, write_in_place
-from .placing import in_reading_order, place_finding
+from .locations import in_reading_order, place_finding
 from .results import FixResult
 from .verifying import verify_repair
 from .workers import map_files

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..analysis.project import Project
+from ..analysis.program.project import Project
 from ..codemods.findings import Finding
 from ..codemods.migrations import Target, migrate_module, registry, render_support_module, support_module_path
 from ..codemods.migrations import Use as EngineUse
@@ -19,8 +19,8 @@ from ..sources.syntax import check_compiles
 from ..verify.options import VerifyOptions
 from .batch import Batch, Paths, UsageError
 from .delivering import change_of, may_write, new_contents, verification_asked, with_default_entry, write_in_place
-from .leftovers import fluid_in_magics, notebook_pin_notes, pin_notes
-from .placing import in_reading_order, place_finding
+from .locations import in_reading_order, place_finding
+from .outside_code import fluid_in_magics, notebook_pin_notes, pin_notes
 from .results import MigrateResult, Use
 from .verifying import verify_migration
 from .workers import map_files

@@ -11,7 +11,7 @@ from ..verify.options import VerifyOptions
 from ..verify.verdict import Outcome, Verdict
 
 if TYPE_CHECKING:
-    from ..verify.running.laboratory import Laboratory
+    from ..verify.running.trial_runner import Laboratory
 
 Progress = Callable[[str], None]
 
@@ -64,7 +64,7 @@ def _run(
     verification: Callable[["Laboratory"], Verdict],
 ) -> Verdict:
     # Imported late, like the verifications: commands that verify nothing should not load numpy.
-    from ..verify.running.laboratory import Laboratory
+    from ..verify.running.trial_runner import Laboratory
     from ..verify.runtimes import quiet
 
     try:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from ..analysis.project import Project
+from ..analysis.program.project import Project
 from ..sources.errors import SourceError
 from ..sources.limits import room_for_deep_trees
 from .batch import Batch, Workspace

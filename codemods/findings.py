@@ -1,15 +1,15 @@
 """What unfluid tells the user about a place in their code.
 
 `unfluid.api` exports both classes, and their fields are the keys of the JSON. Codemods count lines in a module's text;
-`api/placing.py` fills in `cell` and `source_line`.
+`api/locations.py` fills in `cell` and `source_line`.
 """
 
 import ast
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..analysis.module import Module
-from ..analysis.scopes import end_position, position
+from ..analysis.program.module import Module
+from ..analysis.program.scopes import end_position, position
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,6 @@
 """Print the names and signatures of `paddle.fluid` as JSON. Run it on Paddle 1.8.5.
 
-The output is `analysis/fluid_api.json`.
+The output is `analysis/dialects/fluid_api.json`.
 """
 
 import ast

@@ -3,9 +3,9 @@
 import ast
 
 from . import building, containers, dtypes, operators, scalars
-from .graph import Site, Tensor
-from .state import Run
-from .values import CONSTANTS, Argument, Choice, Items, Table, Unknown, Value, plain
+from .graph import Location, Tensor
+from .state import Interpretation
+from .values import CONSTANTS, Choice, Items, Passed, Table, Unknown, Value, plain
 
 _ELEMENTWISE = {
     ast.Add: "elementwise_add",
@@ -20,7 +20,7 @@ _ELEMENTWISE = {
 _LONGEST_REPEAT = 16
 
 
-def binary(run: Run, operator: ast.operator, left: Argument, right: Argument, site: Site) -> Value:
+def binary(run: Interpretation, operator: ast.operator, left: Passed, right: Passed, site: Location) -> Value:
     kind, first, second = type(operator), left.value, right.value
     if isinstance(first, str) or (isinstance(first, CONSTANTS) and isinstance(second, CONSTANTS)):
         return scalars.fold(kind, first, second)
@@ -39,7 +39,7 @@ def binary(run: Run, operator: ast.operator, left: Argument, right: Argument, si
     return building.apply_if_tensor(run, name, site, dict(zip("xy", sides, strict=False)))
 
 
-def unary(run: Run, operator: ast.unaryop, operand: Argument, site: Site) -> Value:
+def unary(run: Interpretation, operator: ast.unaryop, operand: Passed, site: Location) -> Value:
     value = operand.value
     if isinstance(operator, ast.Not):
         return _negated(run, value)
@@ -48,7 +48,7 @@ def unary(run: Run, operator: ast.unaryop, operand: Argument, site: Site) -> Val
     return building.apply_if_tensor(run, "scale", site, {"x": operand})
 
 
-def compare(run: Run, operator: ast.cmpop, left: Argument, right: Argument, site: Site) -> Value:
+def compare(run: Interpretation, operator: ast.cmpop, left: Passed, right: Passed, site: Location) -> Value:
     kind, first, second = type(operator), left.value, right.value
     if kind in (ast.Is, ast.IsNot):
         is_same = _is_same(run.as_setting(first), run.as_setting(second))
@@ -63,7 +63,7 @@ def compare(run: Run, operator: ast.cmpop, left: Argument, right: Argument, site
     return building.apply_if_tensor(run, operators.COMPARISON, site, dict(zip("xy", sides, strict=False)))
 
 
-def _repeated(run: Run, items: Value, times: Value) -> Items:
+def _repeated(run: Interpretation, items: Value, times: Value) -> Items:
     if isinstance(times, int) and times <= _LONGEST_REPEAT:
         return containers.concatenated(run, *[items] * times)
     return Items(containers.concatenated(run, items, items).values, is_exact=False)
@@ -75,7 +75,7 @@ def _is_list(value: Value) -> bool:
     return isinstance(value, Items)
 
 
-def _negated(run: Run, value: Value) -> Value:
+def _negated(run: Interpretation, value: Value) -> Value:
     truth = run.decide(value)
     return not truth if isinstance(truth, bool) else Unknown(is_plain=True, condition=-truth)
 

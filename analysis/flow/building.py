@@ -4,21 +4,21 @@ import ast
 from collections.abc import Iterator, Mapping
 
 from . import dtypes, operators
-from .graph import Backward, FlagWrite, Guard, Mode, Op, Operand, Role, Site, Tensor
-from .state import Run
-from .values import Argument, Choice, Instance, Items, NameOf, Unknown, Value, options_of, tensors_in
+from .graph import Backward, FlagWrite, Guard, Location, Mode, Op, Operand, Role, Tensor
+from .state import Interpretation
+from .values import Choice, Instance, Items, NameOf, Passed, Unknown, Value, options_of, tensors_in
 
 _LONGEST_DEFERRAL = 4
 _MOST_ESCAPED_KEPT = 100
 """So many tensors that went out of sight are carried over from one static backward pass to the next."""
 
 
-def new_op(run: Run, name: str, site: Site) -> Op:
+def new_op(run: Interpretation, name: str, site: Location) -> Op:
     is_traced = run.mode is Mode.STATIC or not (run.untraced or run.narrow(run.switches["training"]) is False)
     return Op(name, site, time=0, guard=run.guard, mode=run.mode, activation=run.activation, is_traced=is_traced)
 
 
-def finish(run: Run, op: Op, dtype: str | None, *, born_stopped: bool | None) -> Tensor:
+def finish(run: Interpretation, op: Op, dtype: str | None, *, born_stopped: bool | None) -> Tensor:
     """Give the operator an output. Its inputs must be in the trace by now."""
     if not op.outputs:
         op.time = run.tick()
@@ -27,12 +27,12 @@ def finish(run: Run, op: Op, dtype: str | None, *, born_stopped: bool | None) ->
     return op.outputs[-1]
 
 
-def source(run: Run, name: str, site: Site, dtype: str | None, *, born_stopped: bool | None) -> Tensor:
+def source(run: Interpretation, name: str, site: Location, dtype: str | None, *, born_stopped: bool | None) -> Tensor:
     """A tensor from an operator without inputs."""
     return finish(run, new_op(run, name, site), dtype, born_stopped=born_stopped)
 
 
-def parameter(run: Run, site: Site, attribute: Value, dtype: str | None = "float32") -> Tensor:
+def parameter(run: Interpretation, site: Location, attribute: Value, dtype: str | None = "float32") -> Tensor:
     """A parameter as a `ParamAttr`, a name or an initializer describes it."""
     settings = attribute.attributes if isinstance(attribute, Instance) else {"name": attribute}
     is_frozen = settings.get("trainable") is False and run.mode is Mode.STATIC  # Dygraph still differentiates it.
@@ -42,12 +42,12 @@ def parameter(run: Run, site: Site, attribute: Value, dtype: str | None = "float
     return tensor
 
 
-def give_name(run: Run, tensor: Tensor, name: Value) -> None:
+def give_name(run: Interpretation, tensor: Tensor, name: Value) -> None:
     if isinstance(name, str):
         tensor.name, run.named[name] = name, tensor
 
 
-def as_tensor(run: Run, value: Value, site: Site) -> Tensor | None:
+def as_tensor(run: Interpretation, value: Value, site: Location) -> Tensor | None:
     """The tensor that a value must be, given the use that is made of it."""
     if isinstance(value, Unknown):
         if not value.tensor:
@@ -68,7 +68,9 @@ def may_be_tensor(value: Value) -> bool:
     return isinstance(value, Tensor) or (isinstance(value, Unknown) and not value.is_plain)
 
 
-def apply(run: Run, name: str, site: Site, arguments: Mapping[str, Argument], dtype: str | None = None) -> Tensor:
+def apply(
+    run: Interpretation, name: str, site: Location, arguments: Mapping[str, Passed], dtype: str | None = None
+) -> Tensor:
     """Record an operator, and return its first output."""
     op = new_op(run, name, site)
     for key, argument in arguments.items():
@@ -83,7 +85,7 @@ def apply(run: Run, name: str, site: Site, arguments: Mapping[str, Argument], dt
     return finish(run, op, dtype, born_stopped=None if name == operators.UNKNOWN else name in operators.BORN_STOPPED)
 
 
-def apply_if_tensor(run: Run, name: str, site: Site, arguments: Mapping[str, Argument]) -> Value:
+def apply_if_tensor(run: Interpretation, name: str, site: Location, arguments: Mapping[str, Passed]) -> Value:
     """Record an operator such as `*` or `astype`, or put that off until its result is used as a tensor."""
     values = [argument.value for argument in arguments.values()]
     if any(map(is_tensor, values)):
@@ -109,13 +111,15 @@ def apply_if_tensor(run: Run, name: str, site: Site, arguments: Mapping[str, Arg
     return Unknown(make=make, depth=depth, dtype=dtype)
 
 
-def set_flag(run: Run, owner: Value, value: Value, site: Site) -> None:
+def set_flag(run: Interpretation, owner: Value, value: Value, site: Location) -> None:
     if tensor := as_tensor(run, owner, site):
         truth = run.decide(value)
         tensor.writes.append(FlagWrite(run.tick(), truth if isinstance(truth, bool) else None, run.guard, site))
 
 
-def differentiate(run: Run, api: str, site: Site, loss: Value, sources: Value = None, excluded: Value = None) -> None:
+def differentiate(
+    run: Interpretation, api: str, site: Location, loss: Value, sources: Value = None, excluded: Value = None
+) -> None:
     backward = Backward(site, time=0, roots=_all_as_tensors(run, loss, site), api=api, activation=run.activation)
     if sources is not None:
         backward.sources = _all_as_tensors(run, sources, site)
@@ -129,7 +133,7 @@ def differentiate(run: Run, api: str, site: Site, loss: Value, sources: Value = 
     run.trace.backwards.append(backward)
 
 
-def _all_as_tensors(run: Run, value: Value, site: Site) -> list[Tensor]:
+def _all_as_tensors(run: Interpretation, value: Value, site: Location) -> list[Tensor]:
     return [tensor for _, _, item in _members(value) if (tensor := as_tensor(run, item, site))]
 
 
@@ -143,7 +147,7 @@ def _members(value: Value) -> Iterator[tuple[Guard, int | None, Value]]:
             yield guard, None, option
 
 
-def _operands(run: Run, op: Op, key: str, argument: Argument) -> Iterator[Operand]:
+def _operands(run: Interpretation, op: Op, key: str, argument: Passed) -> Iterator[Operand]:
     role = operators.role_of(op.name, key)
     takes_tensor = key in operators.TENSOR_PARAMETERS
     written = argument.site.node if argument.site else None
@@ -154,7 +158,7 @@ def _operands(run: Run, op: Op, key: str, argument: Argument) -> Iterator[Operan
         if (takes_tensor or is_tensor(value)) and (tensor := as_tensor(run, value, argument.site or op.site)):
             site, is_in_list = argument.site, item is not None
             if site and elements and item is not None and item < len(elements):
-                site, is_in_list = Site(site.module, elements[item]), False
+                site, is_in_list = Location(site.module, elements[item]), False
             guard = guard | op.guard if guard else op.guard
             yield Operand(op, tensor, key, item, role, guard, site, is_in_list, argument.is_relayed)
 

@@ -2,8 +2,8 @@
 
 import ast
 
-from .. import fluid_api
-from ..scopes import parameters_of
+from ..dialects import fluid_api
+from ..program.scopes import parameters_of
 from . import (
     building,
     containers,
@@ -18,14 +18,13 @@ from . import (
     scalars,
     statements,
 )
-from .graph import Activation, Site, Tensor, call_stack
-from .state import Run, Store
+from .graph import Activation, Location, Tensor, call_stack
+from .state import Interpretation, Store
 from .values import (
     MISSING,
-    Argument,
-    Call,
     Choice,
     Class,
+    EvaluatedCall,
     Frame,
     Function,
     Instance,
@@ -33,6 +32,7 @@ from .values import (
     Library,
     Method,
     Partial,
+    Passed,
     RecordType,
     Table,
     Unknown,
@@ -45,11 +45,11 @@ _DEEPEST_WHEN_SPENT = 10
 _MOST_RECURSION = 3
 
 
-def call_value(run: Run, callee: Value, call: Call) -> Value:
+def call_value(run: Interpretation, callee: Value, call: EvaluatedCall) -> Value:
     if isinstance(callee, Library):
         owner, _, method = callee.name.rpartition(".")
         if method == "__init__" and isinstance(instance := call.get(0), Instance):
-            return layers.construct(run, instance, owner, Call(call.site, call.positional[1:], call.keywords))
+            return layers.construct(run, instance, owner, EvaluatedCall(call.site, call.positional[1:], call.keywords))
         if callee.name.startswith(("fluid.", "paddle.")):
             return paddle_calls.call_paddle(run, callee.name, call)
         if method == "minimize":
@@ -69,7 +69,7 @@ def call_value(run: Run, callee: Value, call: Call) -> Value:
     return result
 
 
-def call_method(run: Run, receiver: Value, name: str, call: Call) -> Value:
+def call_method(run: Interpretation, receiver: Value, name: str, call: EvaluatedCall) -> Value:
     if isinstance(receiver, Items):
         return containers.call_list_method(run, receiver, name, call)
     if isinstance(receiver, Table):
@@ -88,7 +88,7 @@ def call_method(run: Run, receiver: Value, name: str, call: Call) -> Value:
     return layers.call_any_method(run, receiver, name, call)
 
 
-def call_unknown(run: Run, call: Call) -> Value:
+def call_unknown(run: Interpretation, call: EvaluatedCall) -> Value:
     """Code out of sight may keep its arguments, and may compute its result from them."""
     run.trace.other_calls.add(call.site.node)
     values = call.values()
@@ -96,17 +96,17 @@ def call_unknown(run: Run, call: Call) -> Value:
     run.trace.unresolved.update(getattr(value.node, "name", "") for value in values if isinstance(value, Function))
     if not any(map(building.is_tensor, values)):
         return Unknown()
-    arguments = {f"argument {index + 1}": Argument(value) for index, value in enumerate(values)}
+    arguments = {f"argument {index + 1}": Passed(value) for index, value in enumerate(values)}
     return Unknown(make=lambda: building.apply(run, operators.UNKNOWN, call.site, arguments))
 
 
-def enter(run: Run, function: Function, call: Call, *, is_entry: bool = False) -> Value:
+def enter(run: Interpretation, function: Function, call: EvaluatedCall, *, is_entry: bool = False) -> Value:
     node, module = function.node, function.frame.module
     only_handles_data = relevance.is_data_function(module, node) if is_entry else relevance.is_data_call(function, call)
     if only_handles_data:
         return plain()
     if _is_too_costly(run, function):
-        run.trace.skipped.add(Site(module, node))
+        run.trace.skipped.add(Location(module, node))
         run.escape(call.values(), blur=True)
         return call_unknown(run, call)
     run.entered.add(node)
@@ -117,7 +117,7 @@ def enter(run: Run, function: Function, call: Call, *, is_entry: bool = False) -
     _bind_omitted(run, frame.variables, function, call)
     is_untraced = function.is_untraced or "no_grad" in objects.decorators(node)
     outer = run.activation, run.guard
-    run.activation = Activation(Site(module, node), None if is_entry else call.site, run.activation)
+    run.activation = Activation(Location(module, node), None if is_entry else call.site, run.activation)
     run.calls_deep += 1
     run.untraced += is_untraced
     if isinstance(node, ast.Lambda):
@@ -132,7 +132,7 @@ def enter(run: Run, function: Function, call: Call, *, is_entry: bool = False) -
     return run.join((guard - run.guard, value) for guard, value in frame.returns)
 
 
-def instantiate(run: Run, cls: Class, call: Call, *, is_entry: bool = False) -> Instance:
+def instantiate(run: Interpretation, cls: Class, call: EvaluatedCall, *, is_entry: bool = False) -> Instance:
     instance = Instance(cls, objects.library_base(run, cls))
     initializer = objects.class_member(run, objects.lineage(run, cls), "__init__", instance, call.site)
     if isinstance(initializer, Function):
@@ -148,13 +148,13 @@ def instantiate(run: Run, cls: Class, call: Call, *, is_entry: bool = False) -> 
     return instance
 
 
-def _is_called_as_tensor(receiver: Unknown, method: str, call: Call) -> bool:
+def _is_called_as_tensor(receiver: Unknown, method: str, call: EvaluatedCall) -> bool:
     if receiver.tensor or method in ("astype", "detach", "numpy") or (method == "backward" and not call.values()):
         return True
     return receiver.is_batch and fluid_api.signature(f"fluid.layers.{method}") is not None
 
 
-def _call_object(run: Run, callee: Value, call: Call) -> Value:
+def _call_object(run: Interpretation, callee: Value, call: EvaluatedCall) -> Value:
     if isinstance(callee, Instance):
         ancestors = objects.lineage(run, callee.cls) if callee.cls else []
         for name in ("__call__", "forward") if callee.base else ("__call__",):
@@ -169,7 +169,9 @@ def _call_object(run: Run, callee: Value, call: Call) -> Value:
         early = callee.call
         kept = [argument._replace(is_relayed=True) for argument in early.positional]
         keywords = {key: argument._replace(is_relayed=True) for key, argument in early.keywords.items()}
-        whole = Call(call.site, kept + call.positional, keywords | call.keywords, early.is_exact and call.is_exact)
+        whole = EvaluatedCall(
+            call.site, kept + call.positional, keywords | call.keywords, early.is_exact and call.is_exact
+        )
         return call_value(run, callee.function, whole)
     if isinstance(callee, RecordType):
         record = Instance(None)
@@ -180,12 +182,12 @@ def _call_object(run: Run, callee: Value, call: Call) -> Value:
     return call_unknown(run, call)
 
 
-def _fill(record: Instance, fields: list[str], call: Call) -> None:
+def _fill(record: Instance, fields: list[str], call: EvaluatedCall) -> None:
     for position, name in enumerate(fields):
         record.children.values.append(record.attributes.setdefault(name, call.get(position, name, Unknown())))
 
 
-def _is_too_costly(run: Run, function: Function) -> bool:
+def _is_too_costly(run: Interpretation, function: Function) -> bool:
     if run.calls_deep >= DEEPEST:
         return True
     if function.node not in run.entered:
@@ -196,9 +198,9 @@ def _is_too_costly(run: Run, function: Function) -> bool:
     return run.steps_left <= 0 or depth >= _MOST_RECURSION
 
 
-def _bind_arguments(variables: Store, function: Function, call: Call) -> None:
+def _bind_arguments(variables: Store, function: Function, call: EvaluatedCall) -> None:
     signature = function.node.args
-    given = call.positional if function.receiver is MISSING else [Argument(function.receiver), *call.positional]
+    given = call.positional if function.receiver is MISSING else [Passed(function.receiver), *call.positional]
     positional = signature.posonlyargs + signature.args
     variables.update((parameter.arg, argument.value) for parameter, argument in zip(positional, given, strict=False))
     named = {parameter.arg for parameter in positional + signature.kwonlyargs}
@@ -215,7 +217,7 @@ def _bind_arguments(variables: Store, function: Function, call: Call) -> None:
                 table.entries[name], table.sites[name] = argument.value, argument.site
 
 
-def _bind_omitted(run: Run, variables: Store, function: Function, call: Call) -> None:
+def _bind_omitted(run: Interpretation, variables: Store, function: Function, call: EvaluatedCall) -> None:
     signature = function.node.args
     defaults = [
         *zip(reversed(signature.posonlyargs + signature.args), reversed(signature.defaults), strict=False),

@@ -3,11 +3,11 @@
 from . import layers, long_collections
 from .graph import ALWAYS, Tensor
 from .long_collections import LONGEST
-from .state import Run
-from .values import CONSTANTS, MISSING, Call, Choice, Instance, Items, Table, Unknown, Value, plain, tensors_in
+from .state import Interpretation
+from .values import CONSTANTS, MISSING, Choice, EvaluatedCall, Instance, Items, Table, Unknown, Value, plain, tensors_in
 
 
-def elements(run: Run, value: Value) -> Items:
+def elements(run: Interpretation, value: Value) -> Items:
     """What a loop over the value gives."""
     if isinstance(value, Instance) and (value.children.values or layers.is_container(value)):
         value = value.children
@@ -30,7 +30,7 @@ def elements(run: Run, value: Value) -> Items:
     return Items([plain() if isinstance(value, str) else Unknown()], is_exact=False)
 
 
-def unpacked(run: Run, value: Value, count: int) -> list[Value]:
+def unpacked(run: Interpretation, value: Value, count: int) -> list[Value]:
     """The values for so many assignment targets."""
     if isinstance(value, Choice):
         rows = [(guard, unpacked(run, option, count)) for guard, option in value.options if option is not None]
@@ -47,7 +47,7 @@ def unpacked(run: Run, value: Value, count: int) -> list[Value]:
     return [Unknown() for _ in range(count)]
 
 
-def item_of(run: Run, container: Items | Table, key: Value) -> Value:
+def item_of(run: Interpretation, container: Items | Table, key: Value) -> Value:
     if isinstance(container, Table):
         return _entry_of(run, container, key)
     if not (container.is_exact and isinstance(key, int)):
@@ -63,7 +63,7 @@ def item_of(run: Run, container: Items | Table, key: Value) -> Value:
     return run.any_of(values)
 
 
-def set_item(run: Run, container: Items | Table, key: Value, value: Value) -> None:
+def set_item(run: Interpretation, container: Items | Table, key: Value, value: Value) -> None:
     if isinstance(container, Table):
         container.is_exact &= isinstance(key, CONSTANTS) and run.is_certain
         container.sites.pop(key_of(key), None)
@@ -79,7 +79,7 @@ def set_item(run: Run, container: Items | Table, key: Value, value: Value) -> No
         container.is_exact = False
 
 
-def delete_item(run: Run, container: Value, key: Value) -> None:
+def delete_item(run: Interpretation, container: Value, key: Value) -> None:
     if isinstance(container, Choice):
         for _, option in container.options:
             delete_item(run, option, Unknown())
@@ -94,7 +94,7 @@ def key_of(key: Value) -> object:
     return repr(key) if isinstance(key, slice) else key
 
 
-def append(run: Run, items: Items, value: Value) -> None:
+def append(run: Interpretation, items: Items, value: Value) -> None:
     items.sites = None
     items.is_exact &= run.is_certain and len(items.values) < LONGEST
     if len(items.values) >= LONGEST:
@@ -102,14 +102,14 @@ def append(run: Run, items: Items, value: Value) -> None:
     items.values.append(value)
 
 
-def concatenated(run: Run, *parts: Value) -> Items:
+def concatenated(run: Interpretation, *parts: Value) -> Items:
     lists = [elements(run, part) for part in parts]
     values = [value for items in lists for value in items.values]
     long_collections.drop(run, values[LONGEST:])
     return Items(values[:LONGEST], len(values) <= LONGEST and all(items.is_exact for items in lists))
 
 
-def call_list_method(run: Run, items: Items, name: str, call: Call) -> Value:
+def call_list_method(run: Interpretation, items: Items, name: str, call: EvaluatedCall) -> Value:
     first = call.get(0)
     if name in ("append", "add"):
         append(run, items, first)
@@ -135,7 +135,7 @@ def call_list_method(run: Run, items: Items, name: str, call: Call) -> Value:
     return plain()
 
 
-def call_dict_method(run: Run, table: Table, name: str, call: Call) -> Value:
+def call_dict_method(run: Interpretation, table: Table, name: str, call: EvaluatedCall) -> Value:
     key = call.get(0)
     if name in ("get", "pop", "setdefault"):
         if key_of(key) in table.entries or not isinstance(key, CONSTANTS) or not table.is_exact:
@@ -158,7 +158,7 @@ def call_dict_method(run: Run, table: Table, name: str, call: Call) -> Value:
     return elements(run, table) if name == "keys" else plain()
 
 
-def merge(run: Run, table: Table, call: Call) -> Table:
+def merge(run: Interpretation, table: Table, call: EvaluatedCall) -> Table:
     """Do what `dict(...)` and `update(...)` do with their arguments."""
     for given in call.positional:
         if isinstance(given.value, Table):
@@ -177,7 +177,7 @@ def merge(run: Run, table: Table, call: Call) -> Table:
     return table
 
 
-def _entry_of(run: Run, table: Table, key: Value) -> Value:
+def _entry_of(run: Interpretation, table: Table, key: Value) -> Value:
     found = table.entries.get(key_of(key), MISSING)
     if found is not MISSING:
         return run.narrow(found)
@@ -197,7 +197,7 @@ def _slice_of(items: Items, bounds: slice) -> Items:
     return Items(items.values[bounds] or items.values[-1:], is_exact=False)
 
 
-def _pop(run: Run, items: Items, index: Value) -> Value:
+def _pop(run: Interpretation, items: Items, index: Value) -> Value:
     taken = item_of(run, items, index)
     if items.is_exact and run.is_certain and isinstance(index, int) and _is_within(index, items.values):
         del items.values[index]

@@ -6,13 +6,13 @@ from enum import IntEnum, auto
 from functools import partial
 
 from ...sources.limits import room_for_deep_trees
-from ..module import Module
-from ..scopes import Function as FunctionNode
-from ..scopes import end_position, position
+from ..program.module import Module
+from ..program.scopes import Function as FunctionNode
+from ..program.scopes import end_position, position
 from . import calls, layers, objects, operators, relevance
-from .graph import ALWAYS, Backward, Mode, Site, Tensor, Trace
-from .state import Run
-from .values import Call, Class, Function, Instance, Value, tensors_in
+from .graph import ALWAYS, Backward, Location, Mode, Tensor, Trace
+from .state import Interpretation
+from .values import Class, EvaluatedCall, Function, Instance, Value, tensors_in
 
 _DYGRAPH_WORDS = frozenset({"dygraph", "imperative", "disable_static", "enable_dygraph", "enable_imperative"})
 _CALLED_IMPLICITLY = ("forward", "__call__")
@@ -27,19 +27,19 @@ class _Turn(IntEnum):
 
 
 def trace_of(module: Module) -> Trace:
-    run = Run(module)
+    run = Interpretation(module)
 
     def run_top_level() -> None:
         objects.imported_frame(run, module)
 
     with room_for_deep_trees():
-        _run_entry(run, Site(module, module.tree), run_top_level)
+        _run_entry(run, Location(module, module.tree), run_top_level)
         if relevance.may_use_paddle(module) or run.trains:
             _Entries(run, module).run_all()
     return run.trace
 
 
-def _run_entry(run: Run, site: Site, action: Callable[[], Value]) -> None:
+def _run_entry(run: Interpretation, site: Location, action: Callable[[], Value]) -> None:
     """Unless the code trains or runs its graph itself, take it that a caller trains whatever it leaves behind."""
     trace = run.trace
     last_line = end_position(site.node)[0] or len(site.module.lines)
@@ -67,7 +67,7 @@ def _is_left_behind(tensor: Tensor) -> bool:
 class _Entries:
     """Calls, with unknown arguments, each function and method of a file that has not run yet."""
 
-    def __init__(self, run: Run, module: Module) -> None:
+    def __init__(self, run: Interpretation, module: Module) -> None:
         self.run, self.module = run, module
         self.instances: dict[ast.ClassDef, Instance] = {}
         attributes = {node.attr for node in module.nodes(ast.Attribute)}
@@ -114,7 +114,7 @@ class _Entries:
         cls = objects.class_of(self.run, holder, frame)
         mode = Mode.DYGRAPH if layers.is_layer(objects.library_base(self.run, cls)) else self.mode
         if holder not in self.instances:
-            self._start(Site(self.module, holder), mode, partial(self._instantiate, cls))
+            self._start(Location(self.module, holder), mode, partial(self._instantiate, cls))
         if node not in self.run.entered:
             marks = objects.decorators(node)
             method = Function(node, frame, cls)
@@ -123,21 +123,21 @@ class _Entries:
             self._enter(method, mode)
 
     def _instantiate(self, cls: Class) -> None:
-        call = Call(Site(self.module, cls.node), [], is_exact=False)
+        call = EvaluatedCall(Location(self.module, cls.node), [], is_exact=False)
         self.instances[cls.node] = calls.instantiate(self.run, cls, call, is_entry=True)
 
     def _enter(self, function: Function, mode: Mode) -> None:
-        site = Site(self.module, function.node)
+        site = Location(self.module, function.node)
 
         def action() -> Value:
-            result = calls.enter(self.run, function, Call(site, [], is_exact=False), is_entry=True)
+            result = calls.enter(self.run, function, EvaluatedCall(site, [], is_exact=False), is_entry=True)
             if isinstance(function.receiver, Instance) and len(function.receiver.attributes) <= _MOST_ATTRIBUTES:
                 self.run.escape(function.receiver.attributes.values())
             return result
 
         self._start(site, mode, action)
 
-    def _start(self, site: Site, mode: Mode, action: Callable[[], Value]) -> None:
+    def _start(self, site: Location, mode: Mode, action: Callable[[], Value]) -> None:
         run = self.run
         run.mode, run.is_mode_known, run.guard = mode, False, ALWAYS
         run.switches["training"] = True

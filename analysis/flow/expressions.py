@@ -5,20 +5,20 @@ from collections.abc import Callable
 from typing import Any
 
 from . import arithmetic, building, calls, containers, long_collections, objects, relevance, scalars, statements
-from .graph import Site
-from .state import Run
+from .graph import Location
+from .state import Interpretation
 from .values import (
     CONSTANTS,
     MISSING,
-    Argument,
-    Call,
     Choice,
     Class,
+    EvaluatedCall,
     Frame,
     Function,
     Instance,
     Items,
     Library,
+    Passed,
     Super,
     Table,
     Unknown,
@@ -32,7 +32,7 @@ _LONGEST_LITERAL = 64
 """A longer list or dict of constants is data, whose items would be searched for tensors at each use."""
 
 
-def evaluate(run: Run, frame: Frame, node: ast.expr, *, is_indexed: bool = False) -> Value:
+def evaluate(run: Interpretation, frame: Frame, node: ast.expr, *, is_indexed: bool = False) -> Value:
     if type(node) is ast.Constant:
         return node.value if isinstance(node.value, CONSTANTS) else plain()
     if type(node) is ast.Name:
@@ -47,7 +47,7 @@ def evaluate(run: Run, frame: Frame, node: ast.expr, *, is_indexed: bool = False
     return value
 
 
-def closure(run: Run, frame: Frame, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> Function:
+def closure(run: Interpretation, frame: Frame, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> Function:
     function = Function(node, frame)
     if frame.parent or isinstance(node, ast.Lambda):
         defaults = filter(None, (*node.args.defaults, *node.args.kw_defaults))
@@ -57,7 +57,7 @@ def closure(run: Run, frame: Frame, node: ast.FunctionDef | ast.AsyncFunctionDef
     return function
 
 
-def subscript(run: Run, owner: Value, key: Value, site: Site) -> Value:
+def subscript(run: Interpretation, owner: Value, key: Value, site: Location) -> Value:
     if isinstance(owner, Items | Table):
         return containers.item_of(run, owner, key)
     if isinstance(owner, Choice):
@@ -65,36 +65,36 @@ def subscript(run: Run, owner: Value, key: Value, site: Site) -> Value:
     if isinstance(owner, Instance):
         method = owner.cls and objects.class_member(run, objects.lineage(run, owner.cls), "__getitem__", owner, site)
         if isinstance(method, Function):
-            return calls.call_value(run, method, Call(site, [Argument(key)]))
+            return calls.call_value(run, method, EvaluatedCall(site, [Passed(key)]))
         if isinstance(key, str):
             return owner.attributes.setdefault(key, Unknown())
         return containers.item_of(run, owner.children, key)
     is_slicing = isinstance(key, slice | Items)
     if building.is_tensor(owner) or (is_slicing and building.may_be_tensor(owner)):
         written = getattr(site.node, "value", site.node)
-        return building.apply_if_tensor(run, "slice", site, {"input": Argument(owner, Site(site.module, written))})
+        return building.apply_if_tensor(run, "slice", site, {"input": Passed(owner, Location(site.module, written))})
     if isinstance(owner, Unknown):
         return owner.item() if is_slicing else run.narrow(owner.part(key))
     return plain() if isinstance(owner, CONSTANTS) else Unknown()
 
 
-def _attribute(run: Run, frame: Frame, node: ast.Attribute) -> Value:
+def _attribute(run: Interpretation, frame: Frame, node: ast.Attribute) -> Value:
     owner = evaluate(run, frame, node.value)
     if type(owner) is Library:
         return objects.library_member(owner.name, node.attr)
-    return objects.attribute(run, owner, node.attr, Site(frame.module, node))
+    return objects.attribute(run, owner, node.attr, Location(frame.module, node))
 
 
-def _subscript(run: Run, frame: Frame, node: ast.Subscript) -> Value:
+def _subscript(run: Interpretation, frame: Frame, node: ast.Subscript) -> Value:
     owner = evaluate(run, frame, node.value, is_indexed=True)
-    return subscript(run, owner, evaluate(run, frame, node.slice), Site(frame.module, node))
+    return subscript(run, owner, evaluate(run, frame, node.slice), Location(frame.module, node))
 
 
-def _slice(run: Run, frame: Frame, node: ast.Slice) -> Value:
+def _slice(run: Interpretation, frame: Frame, node: ast.Slice) -> Value:
     return slice(*(bound and evaluate(run, frame, bound) for bound in (node.lower, node.upper, node.step)))
 
 
-def _call(run: Run, frame: Frame, node: ast.Call) -> Value:
+def _call(run: Interpretation, frame: Frame, node: ast.Call) -> Value:
     function = node.func
     if not isinstance(function, ast.Attribute):
         callee = evaluate(run, frame, function)
@@ -109,14 +109,16 @@ def _call(run: Run, frame: Frame, node: ast.Call) -> Value:
     def call_on(owner: Value) -> Value:
         if isinstance(owner, Unknown) and not isinstance(owner.parts.get(function.attr), Function | Instance | Library):
             return calls.call_method(run, owner, function.attr, call)
-        return calls.call_value(run, objects.attribute(run, owner, function.attr, Site(frame.module, function)), call)
+        return calls.call_value(
+            run, objects.attribute(run, owner, function.attr, Location(frame.module, function)), call
+        )
 
     return run.each(receiver, call_on) if isinstance(receiver, Choice) else call_on(receiver)
 
 
-def _arguments(run: Run, frame: Frame, node: ast.Call) -> Call:
+def _arguments(run: Interpretation, frame: Frame, node: ast.Call) -> EvaluatedCall:
     module = frame.module
-    call = Call(Site(module, node), [])
+    call = EvaluatedCall(Location(module, node), [])
     for written in node.args:
         if isinstance(written, ast.Starred):
             spread = evaluate(run, frame, written.value)
@@ -124,18 +126,18 @@ def _arguments(run: Run, frame: Frame, node: ast.Call) -> Call:
             sites = items.sites or [None] * len(items.values)
             if isinstance(spread, Items | Choice | Instance):
                 call.positional += [
-                    Argument(value, site, is_relayed=True) for value, site in zip(items.values, sites, strict=True)
+                    Passed(value, site, is_relayed=True) for value, site in zip(items.values, sites, strict=True)
                 ]
             call.is_exact &= items.is_exact
         else:
-            call.positional.append(Argument(evaluate(run, frame, written), Site(module, written)))
+            call.positional.append(Passed(evaluate(run, frame, written), Location(module, written)))
     for keyword in node.keywords:
         value = evaluate(run, frame, keyword.value)
         if keyword.arg:
-            call.keywords[keyword.arg] = Argument(value, Site(module, keyword.value))
+            call.keywords[keyword.arg] = Passed(value, Location(module, keyword.value))
         elif isinstance(value, Table):
             named = ((key, item) for key, item in value.entries.items() if isinstance(key, str))
-            call.keywords.update((key, Argument(item, value.sites.get(key), is_relayed=True)) for key, item in named)
+            call.keywords.update((key, Passed(item, value.sites.get(key), is_relayed=True)) for key, item in named)
             call.is_exact &= value.is_exact
         else:
             run.escape([value])
@@ -143,7 +145,7 @@ def _arguments(run: Run, frame: Frame, node: ast.Call) -> Call:
     return call
 
 
-def _super(frame: Frame, call: Call) -> Value:
+def _super(frame: Frame, call: EvaluatedCall) -> Value:
     holder: Frame | None = frame
     while holder and not (holder.function and holder.function.owner):
         holder = holder.parent
@@ -156,12 +158,12 @@ def _super(frame: Frame, call: Call) -> Value:
     return Super(receiver, after) if isinstance(after, Class) else Unknown()
 
 
-def _sequence(run: Run, frame: Frame, node: ast.List | ast.Tuple | ast.Set) -> Value:
+def _sequence(run: Interpretation, frame: Frame, node: ast.List | ast.Tuple | ast.Set) -> Value:
     if len(node.elts) > _LONGEST_LITERAL and relevance.is_literal(frame.module, node):
         return Items([plain(), plain()], is_exact=False)
     if not any(isinstance(item, ast.Starred) for item in node.elts):
         values = [evaluate(run, frame, item) for item in node.elts]
-        return Items(values, sites=[Site(frame.module, item) for item in node.elts])
+        return Items(values, sites=[Location(frame.module, item) for item in node.elts])
     parts = [
         evaluate(run, frame, item.value) if isinstance(item, ast.Starred) else Items([evaluate(run, frame, item)])
         for item in node.elts
@@ -169,21 +171,23 @@ def _sequence(run: Run, frame: Frame, node: ast.List | ast.Tuple | ast.Set) -> V
     return containers.concatenated(run, *parts)
 
 
-def _dict(run: Run, frame: Frame, node: ast.Dict) -> Value:
+def _dict(run: Interpretation, frame: Frame, node: ast.Dict) -> Value:
     if len(node.keys) > _LONGEST_LITERAL and relevance.is_literal(frame.module, node):
         return Table({plain(): plain()}, is_exact=False)
     table = Table()
     for written_key, written in zip(node.keys, node.values, strict=True):
         if written_key is None:
-            containers.merge(run, table, Call(Site(frame.module, node), [Argument(evaluate(run, frame, written))]))
+            containers.merge(
+                run, table, EvaluatedCall(Location(frame.module, node), [Passed(evaluate(run, frame, written))])
+            )
             continue
         key = containers.key_of(evaluate(run, frame, written_key))
-        table.entries[key], table.sites[key] = evaluate(run, frame, written), Site(frame.module, written)
+        table.entries[key], table.sites[key] = evaluate(run, frame, written), Location(frame.module, written)
         table.is_exact &= isinstance(key, (*CONSTANTS, tuple))
     return table
 
 
-def _comprehension(run: Run, outer: Frame, node: _Comprehension) -> Value:
+def _comprehension(run: Interpretation, outer: Frame, node: _Comprehension) -> Value:
     frame = Frame(outer.module, outer.module.index.opened_by[node], outer, run.journal)
     result = Items([])
 
@@ -209,11 +213,11 @@ def _comprehension(run: Run, outer: Frame, node: _Comprehension) -> Value:
 
     generate(0)
     if isinstance(node, ast.DictComp):
-        return containers.merge(run, Table(), Call(Site(outer.module, node), [Argument(result)]))
+        return containers.merge(run, Table(), EvaluatedCall(Location(outer.module, node), [Passed(result)]))
     return result
 
 
-def _conditional(run: Run, frame: Frame, node: ast.IfExp) -> Value:
+def _conditional(run: Interpretation, frame: Frame, node: ast.IfExp) -> Value:
     truth = run.decide(evaluate(run, frame, node.test))
     if isinstance(truth, bool):
         return evaluate(run, frame, node.body if truth else node.orelse)
@@ -221,7 +225,7 @@ def _conditional(run: Run, frame: Frame, node: ast.IfExp) -> Value:
     return run.choose(truth, *sides)
 
 
-def _boolean(run: Run, frame: Frame, node: ast.BoolOp) -> Value:
+def _boolean(run: Interpretation, frame: Frame, node: ast.BoolOp) -> Value:
     ends_on = isinstance(node.op, ast.Or)
     undecided: list[Value] = []
     for operand in node.values:
@@ -236,7 +240,7 @@ def _boolean(run: Run, frame: Frame, node: ast.BoolOp) -> Value:
     return run.any_of([*undecided, value])
 
 
-def _text(run: Run, frame: Frame, node: ast.JoinedStr) -> Value:
+def _text(run: Interpretation, frame: Frame, node: ast.JoinedStr) -> Value:
     pieces = []
     for part in node.values:
         value = evaluate(run, frame, part.value if isinstance(part, ast.FormattedValue) else part)
@@ -244,44 +248,46 @@ def _text(run: Run, frame: Frame, node: ast.JoinedStr) -> Value:
     return plain() if MISSING in pieces else "".join(map(str, pieces))[: scalars.LONGEST_TEXT]
 
 
-def _named(run: Run, frame: Frame, node: ast.NamedExpr) -> Value:
+def _named(run: Interpretation, frame: Frame, node: ast.NamedExpr) -> Value:
     value = evaluate(run, frame, node.value)
     objects.write(run, frame, node.target.id, value)
     return value
 
 
-def _yield(run: Run, frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
+def _yield(run: Interpretation, frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
     value = evaluate(run, frame, node.value) if node.value else None
     frame.yields = frame.yields or []
     frame.yields += containers.elements(run, value).values if isinstance(node, ast.YieldFrom) else [value]
     return Unknown()
 
 
-def _binary(run: Run, frame: Frame, node: ast.BinOp) -> Value:
+def _binary(run: Interpretation, frame: Frame, node: ast.BinOp) -> Value:
     chain = [node]  # A long sum nests to the left; a loop takes it whatever its length.
     while isinstance(chain[-1].left, ast.BinOp):
         chain.append(chain[-1].left)
     value = evaluate(run, frame, chain[-1].left)
     for step in reversed(chain):
-        left = Argument(value, Site(frame.module, step.left))
-        right = Argument(evaluate(run, frame, step.right), Site(frame.module, step.right))
-        value = arithmetic.binary(run, step.op, left, right, Site(frame.module, step))
+        left = Passed(value, Location(frame.module, step.left))
+        right = Passed(evaluate(run, frame, step.right), Location(frame.module, step.right))
+        value = arithmetic.binary(run, step.op, left, right, Location(frame.module, step))
     return value
 
 
-def _unary(run: Run, frame: Frame, node: ast.UnaryOp) -> Value:
-    operand = Argument(evaluate(run, frame, node.operand), Site(frame.module, node.operand))
-    return arithmetic.unary(run, node.op, operand, Site(frame.module, node))
+def _unary(run: Interpretation, frame: Frame, node: ast.UnaryOp) -> Value:
+    operand = Passed(evaluate(run, frame, node.operand), Location(frame.module, node.operand))
+    return arithmetic.unary(run, node.op, operand, Location(frame.module, node))
 
 
-def _compare(run: Run, frame: Frame, node: ast.Compare) -> Value:
-    sides = [Argument(evaluate(run, frame, side), Site(frame.module, side)) for side in (node.left, *node.comparators)]
+def _compare(run: Interpretation, frame: Frame, node: ast.Compare) -> Value:
+    sides = [
+        Passed(evaluate(run, frame, side), Location(frame.module, side)) for side in (node.left, *node.comparators)
+    ]
     if len(sides) > 2:
         return plain()
-    return arithmetic.compare(run, node.ops[0], sides[0], sides[1], Site(frame.module, node))
+    return arithmetic.compare(run, node.ops[0], sides[0], sides[1], Location(frame.module, node))
 
 
-_EVALUATORS: dict[type, Callable[[Run, Frame, Any], Value]] = {
+_EVALUATORS: dict[type, Callable[[Interpretation, Frame, Any], Value]] = {
     ast.Attribute: _attribute,
     ast.Subscript: _subscript,
     ast.Slice: _slice,

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from operator import neg
 from typing import NamedTuple
 
-from ..module import Module
+from ..program.module import Module
 
 Guard = frozenset[int]
 """Undecided conditions taken to hold. Each has a number, and its negation has the negative."""
@@ -18,7 +18,7 @@ def are_compatible(first: Guard, second: Guard) -> bool:
     return not (first and second) or second.isdisjoint(map(neg, first))
 
 
-class Site(NamedTuple):
+class Location(NamedTuple):
     module: Module
     node: ast.AST
 
@@ -43,8 +43,8 @@ class Role(Enum):
 class Activation:
     """One call of a project function. An entry, whose callers are out of sight, has no `site`."""
 
-    function: Site
-    site: Site | None
+    function: Location
+    site: Location | None
     caller: "Activation | None"
 
 
@@ -61,7 +61,7 @@ class FlagWrite(NamedTuple):
     time: int
     value: bool | None
     guard: Guard
-    site: Site
+    site: Location
 
 
 @dataclass(eq=False, slots=True)
@@ -102,7 +102,7 @@ class Operand:
     """Its position, if the argument is a list."""
     role: Role
     guard: Guard
-    site: Site | None
+    site: Location | None
     """The expression that gives the tensor, or the whole list if `is_in_list`."""
     is_in_list: bool = False
     is_relayed: bool = False
@@ -112,7 +112,7 @@ class Operand:
 @dataclass(eq=False, slots=True)
 class Op:
     name: str
-    site: Site
+    site: Location
     time: int
     """Orders it among the other operators, the writes to flags and the backward passes."""
     guard: Guard
@@ -142,7 +142,7 @@ class Op:
 class Backward:
     """A call that differentiates `roots`, or else what unseen callers may do with an entry's results."""
 
-    site: Site
+    site: Location
     time: int
     roots: list[Tensor]
     is_seen: bool = True
@@ -167,7 +167,7 @@ class Trace:
     backwards: list[Backward] = field(default_factory=list)
     other_calls: set[ast.AST] = field(default_factory=set)
     """Calls that at least once called something other than a Paddle operator."""
-    skipped: set[Site] = field(default_factory=set)
+    skipped: set[Location] = field(default_factory=set)
     """Code that was at times not run: `except` blocks, and functions and loops that would have cost too much."""
     unresolved: set[str] = field(default_factory=set)
     """The names of methods called on unknown objects, and of functions handed to unknown code."""

@@ -2,11 +2,11 @@
 
 import re
 
-from .. import fluid_api
+from ..dialects import fluid_api
 from . import building, calls, containers, long_collections, operators, paddle_calls
 from .graph import Mode, Tensor
-from .state import Run
-from .values import Argument, Call, Instance, Items, Table, Unknown, Value, plain, tensors_in, values_of
+from .state import Interpretation
+from .values import EvaluatedCall, Instance, Items, Passed, Table, Unknown, Value, plain, tensors_in, values_of
 
 _LAYER_HOMES = ("fluid.dygraph.", "paddle.nn.", "paddle.imperative.")
 _OPERATORS = {"BatchNorm": "batch_norm", "InstanceNorm": "instance_norm", "Embedding": "embedding", "NCE": "nce"}
@@ -24,7 +24,7 @@ def is_container(instance: Instance) -> bool:
     return instance.base.endswith(_CONTAINERS)
 
 
-def construct(run: Run, instance: Instance, name: str, call: Call) -> Value:
+def construct(run: Interpretation, instance: Instance, name: str, call: EvaluatedCall) -> Value:
     """Run the `__init__` of a class of Paddle."""
     kind = name.rpartition(".")[2]
     instance.base = name
@@ -45,7 +45,7 @@ def construct(run: Run, instance: Instance, name: str, call: Call) -> Value:
     return instance
 
 
-def forward(run: Run, layer: Instance, call: Call) -> Value:
+def forward(run: Interpretation, layer: Instance, call: EvaluatedCall) -> Value:
     """Call an object of Paddle."""
     kind = layer.base.rpartition(".")[2]
     if not is_layer(layer.base) or kind == "Layer" or not call.is_exact:
@@ -59,14 +59,14 @@ def forward(run: Run, layer: Instance, call: Call) -> Value:
     arguments = paddle_calls.by_name(call, ("input", "label" if kind == "NCE" else "y"))
     if "x" in arguments:
         arguments["input"] = arguments.pop("x")
-    arguments.update((key, Argument(layer.attributes[key])) for key in ("weight", "bias") if key in layer.attributes)
+    arguments.update((key, Passed(layer.attributes[key])) for key in ("weight", "bias") if key in layer.attributes)
     result = building.apply(run, _OPERATORS.get(kind, kind), call.site, arguments)
     if re.search("GRU|LSTM|RNN", kind):
         return Unknown(make=lambda: building.finish(run, result.op, result.dtype, born_stopped=False), is_batch=True)
     return result
 
 
-def call_method(run: Run, receiver: Instance, name: str, call: Call) -> Value:
+def call_method(run: Interpretation, receiver: Instance, name: str, call: EvaluatedCall) -> Value:
     if name == "__init__":
         return construct(run, receiver, receiver.base, call) if receiver.base.startswith(("fluid", "paddle")) else None
     if name in ("forward", "__call__"):
@@ -89,8 +89,10 @@ def call_method(run: Run, receiver: Instance, name: str, call: Call) -> Value:
         run.store(run.switches, "training", name == "train")  # On fluid this switches the tracer, not one layer.
         return None
     if name in ("fit", "train_batch") and receiver.base == "paddle.Model":
-        batch = Argument(building.source(run, "read_file", call.site, None, born_stopped=True))
-        output = calls.call_value(run, receiver.attributes.get("network"), Call(call.site, [batch], is_exact=False))
+        batch = Passed(building.source(run, "read_file", call.site, None, born_stopped=True))
+        output = calls.call_value(
+            run, receiver.attributes.get("network"), EvaluatedCall(call.site, [batch], is_exact=False)
+        )
         building.differentiate(run, name, call.site, output)
         return None
     if name == "scale_loss":
@@ -105,7 +107,7 @@ def call_method(run: Run, receiver: Instance, name: str, call: Call) -> Value:
     return call_any_method(run, receiver, name, call)
 
 
-def call_any_method(run: Run, receiver: Value, name: str, call: Call) -> Value:
+def call_any_method(run: Interpretation, receiver: Value, name: str, call: EvaluatedCall) -> Value:
     """Optimizers and executors are often wrapped or made out of sight, so their methods are known by name."""
     loss = call.get(0, "loss")
     if name in ("minimize", "backward") and building.may_be_tensor(loss):
@@ -124,7 +126,7 @@ def sublayers(layer: Instance) -> Table:
     return Table({key: member for key, member in members if isinstance(member, Instance) and is_layer(member.base)})
 
 
-def _parameters(run: Run, layer: Instance | None = None) -> list[Value]:
+def _parameters(run: Interpretation, layer: Instance | None = None) -> list[Value]:
     """Those of the layer, or else of the whole program."""
     if run.spare_items < 0:
         long_collections.drop(run, run.parameters)
@@ -135,7 +137,7 @@ def _parameters(run: Run, layer: Instance | None = None) -> list[Value]:
     return [tensor for tensor in tensors_in([layer], through_objects=True) if tensor.op.name == operators.PARAMETER]
 
 
-def _contained(run: Run, kind: str, call: Call) -> Items:
+def _contained(run: Interpretation, kind: str, call: EvaluatedCall) -> Items:
     """The layers given to a container, each of which may be in a `(name, layer)` pair."""
     listed = call.values() if kind == "Sequential" else containers.elements(run, call.get(0, default=Items([]))).values
     members = [item.values[-1] if isinstance(item, Items) and item.values else item for item in listed]
@@ -143,7 +145,7 @@ def _contained(run: Run, kind: str, call: Call) -> Items:
     return Items(members, is_exact)
 
 
-def _add_parameters(run: Run, layer: Instance, settings: dict[str, Value], call: Call) -> None:
+def _add_parameters(run: Interpretation, layer: Instance, settings: dict[str, Value], call: EvaluatedCall) -> None:
     weight = settings.get("param_attr", settings.get("weight_attr"))
     for key, attribute in (("weight", weight), ("bias", settings.get("bias_attr"))):
         if attribute is False or (key == "bias" and layer.base.endswith("Embedding")):
@@ -156,14 +158,14 @@ def _add_parameters(run: Run, layer: Instance, settings: dict[str, Value], call:
             tensor.born_stopped = rate == 0 and has_fixed_statistics
 
 
-def _run_in_turn(run: Run, sequence: Instance, call: Call) -> Value:
+def _run_in_turn(run: Interpretation, sequence: Instance, call: EvaluatedCall) -> Value:
     if not call.positional:
         return calls.call_unknown(run, call)
     argument = call.positional[0]
     long_collections.charge(run, sequence.children)
     for layer in sequence.children.values:
-        result = calls.call_value(run, layer, Call(call.site, [argument]))
+        result = calls.call_value(run, layer, EvaluatedCall(call.site, [argument]))
         # Freeing the first input frees the output of a layer that only transforms it, such as a pool.
         passes_flag = isinstance(layer, Instance) and not layer.cls and isinstance(result, Tensor)
-        argument = Argument(result, argument.site if passes_flag else None, is_relayed=True)
+        argument = Passed(result, argument.site if passes_flag else None, is_relayed=True)
     return argument.value

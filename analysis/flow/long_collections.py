@@ -7,14 +7,14 @@ from collections.abc import Collection
 
 from . import relevance
 from .graph import Tensor
-from .state import Run
+from .state import Interpretation
 from .values import Choice, Items, Table, Unknown, Value, all_within
 
 LONGEST = 256
 """A collection up to this length is free to use, and a list that is built step by step grows no further."""
 
 
-def charge(run: Run, value: Value) -> None:
+def charge(run: Interpretation, value: Value) -> None:
     """Pay for a use of all the value's members."""
     if isinstance(value, Choice):
         for _, option in value.options:
@@ -28,7 +28,7 @@ def charge(run: Run, value: Value) -> None:
         value.entries[Unknown()], value.is_exact, value.sites = Unknown(), False, {}
 
 
-def search(run: Run, values: list[Value]) -> list[Tensor]:
+def search(run: Interpretation, values: list[Value]) -> list[Tensor]:
     """The tensors that these values are or hold. Each collection on the way is paid for."""
     tensors = []
     for value in all_within(values):
@@ -39,14 +39,14 @@ def search(run: Run, values: list[Value]) -> list[Tensor]:
     return tensors
 
 
-def drop(run: Run, values: Collection[Value]) -> None:
+def drop(run: Interpretation, values: Collection[Value]) -> None:
     """Stop following these values, which the program may go on to use in any way."""
     run.escape(values, blur=True)
     leaves = (value for value in all_within(values) if not isinstance(value, Items | Table | Choice))
     run.trace.has_gaps |= not all(map(relevance.is_data, leaves))
 
 
-def _is_affordable(run: Run, members: Collection[object]) -> bool:
+def _is_affordable(run: Interpretation, members: Collection[object]) -> bool:
     if len(members) <= LONGEST:
         return True
     run.spare_items -= len(members)

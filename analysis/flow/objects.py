@@ -5,17 +5,18 @@ import builtins
 from functools import lru_cache
 from pathlib import Path
 
-from .. import fluid_api, names
-from ..module import Module
-from ..scopes import Function as FunctionNode
+from ..dialects import fluid_api
+from ..program import names
+from ..program.module import Module
+from ..program.scopes import Function as FunctionNode
 from . import building, calls, expressions, layers, paddle_calls, statements
-from .graph import ALWAYS, Site, Tensor
-from .state import Run
+from .graph import ALWAYS, Location, Tensor
+from .state import Interpretation
 from .values import (
     MISSING,
-    Call,
     Choice,
     Class,
+    EvaluatedCall,
     Frame,
     Function,
     Instance,
@@ -30,7 +31,7 @@ from .values import (
 _BUILTINS = frozenset({*dir(builtins), "xrange"})
 
 
-def read(run: Run, frame: Frame, name: str) -> Value:
+def read(run: Interpretation, frame: Frame, name: str) -> Value:
     holder: Frame | None = frame
     while holder:
         if name in holder.variables:
@@ -48,7 +49,7 @@ def read(run: Run, frame: Frame, name: str) -> Value:
     return run.symbols[key]
 
 
-def write(run: Run, frame: Frame, name: str, value: Value) -> None:
+def write(run: Interpretation, frame: Frame, name: str, value: Value) -> None:
     if name in frame.scope.declared:
         is_global = frame.scope.declared[name].parent is None
         while frame.parent:
@@ -61,13 +62,13 @@ def write(run: Run, frame: Frame, name: str, value: Value) -> None:
         run.store(frame.variables, name, value)
 
 
-def class_of(run: Run, node: ast.ClassDef, frame: Frame) -> Class:
+def class_of(run: Interpretation, node: ast.ClassDef, frame: Frame) -> Class:
     if node not in run.classes or run.classes[node].frame is not frame:
         run.classes[node] = Class(node, frame)
     return run.classes[node]
 
 
-def lineage(run: Run, cls: Class) -> list[Class | str]:
+def lineage(run: Interpretation, cls: Class) -> list[Class | str]:
     """The class and its ancestors, in the order in which they are searched."""
     if cls.lineage is None:
         cls.lineage = [cls]  # Ends the search if a class inherits from itself.
@@ -84,7 +85,7 @@ def lineage(run: Run, cls: Class) -> list[Class | str]:
     return cls.lineage
 
 
-def library_base(run: Run, cls: Class) -> str:
+def library_base(run: Interpretation, cls: Class) -> str:
     bases = [base for base in lineage(run, cls) if isinstance(base, str)]
     return next(filter(layers.is_layer, bases), bases[0] if bases else "")
 
@@ -94,7 +95,7 @@ def library_member(owner: str, name: str) -> Library:
     return Library(fluid_api.member(owner, name))
 
 
-def attribute(run: Run, owner: Value, name: str, site: Site) -> Value:
+def attribute(run: Interpretation, owner: Value, name: str, site: Location) -> Value:
     if isinstance(owner, Library):
         return library_member(owner.name, name)
     if isinstance(owner, Instance):
@@ -121,7 +122,7 @@ def attribute(run: Run, owner: Value, name: str, site: Site) -> Value:
     return Method(owner, name)
 
 
-def set_attribute(run: Run, owner: Value, name: str, value: Value, site: Site) -> None:
+def set_attribute(run: Interpretation, owner: Value, name: str, value: Value, site: Location) -> None:
     if isinstance(owner, Choice):
         run.each(owner, lambda option: set_attribute(run, option, name, value, site))
     elif name == "stop_gradient" and isinstance(owner, Tensor | Unknown):
@@ -134,7 +135,9 @@ def set_attribute(run: Run, owner: Value, name: str, value: Value, site: Site) -
             run.store(owner.parts, name, value)
 
 
-def class_member(run: Run, ancestors: list[Class | str], name: str, receiver: Value, site: Site) -> Value:
+def class_member(
+    run: Interpretation, ancestors: list[Class | str], name: str, receiver: Value, site: Location
+) -> Value:
     """What the first of these classes that has it defines, bound to the receiver; else `MISSING`."""
     for cls in ancestors:
         if isinstance(cls, str):
@@ -156,7 +159,7 @@ def decorators(node: ast.AST) -> set[str]:
     return {getattr(decorator, "attr", None) or getattr(decorator, "id", "") for decorator in written}
 
 
-def _instance_attribute(run: Run, instance: Instance, name: str, site: Site) -> Value:
+def _instance_attribute(run: Interpretation, instance: Instance, name: str, site: Location) -> Value:
     if name in instance.attributes:
         return run.narrow(instance.attributes[name])
     found = class_member(run, lineage(run, instance.cls), name, instance, site) if instance.cls else MISSING
@@ -172,7 +175,7 @@ def _instance_attribute(run: Run, instance: Instance, name: str, site: Site) -> 
     return instance.attributes.setdefault(name, Unknown())
 
 
-def _class_binding(run: Run, cls: Class, bindings: list[ast.AST]) -> Value:
+def _class_binding(run: Interpretation, cls: Class, bindings: list[ast.AST]) -> Value:
     module = cls.frame.module
     node = next((node for node in bindings if "property" in decorators(node)), bindings[-1])
     if isinstance(node, FunctionNode):
@@ -181,23 +184,23 @@ def _class_binding(run: Run, cls: Class, bindings: list[ast.AST]) -> Value:
         return class_of(run, node, cls.frame)
     value = names.assigned_value(module, node)
     if isinstance(value, ast.Name):  # As in `__call__ = forward`.
-        found = class_member(run, [cls], value.id, cls, Site(module, value))
+        found = class_member(run, [cls], value.id, cls, Location(module, value))
         if found is not MISSING:
             return found
     return expressions.evaluate(run, cls.frame, value) if value else Unknown()
 
 
-def _bound(run: Run, function: Function, receiver: Value, site: Site) -> Value:
+def _bound(run: Interpretation, function: Function, receiver: Value, site: Location) -> Value:
     marks = decorators(function.node)
     if "classmethod" in marks and isinstance(receiver, Instance):
         receiver = receiver.cls
     elif "staticmethod" in marks or (isinstance(receiver, Class) and "classmethod" not in marks):
         return function
     method = Function(function.node, function.frame, function.owner, receiver, function.defaults)
-    return calls.call_value(run, method, Call(site, [])) if marks & {"property", "cached_property"} else method
+    return calls.call_value(run, method, EvaluatedCall(site, [])) if marks & {"property", "cached_property"} else method
 
 
-def _value_of(run: Run, symbol: names.Symbol | None) -> Value:
+def _value_of(run: Interpretation, symbol: names.Symbol | None) -> Value:
     if isinstance(symbol, str):
         return Library(symbol)
     if isinstance(symbol, names.Definition):
@@ -210,7 +213,7 @@ def _value_of(run: Run, symbol: names.Symbol | None) -> Value:
     return symbol if isinstance(symbol, Path) else Unknown()
 
 
-def imported_frame(run: Run, module: Module) -> Frame:
+def imported_frame(run: Interpretation, module: Module) -> Frame:
     """A module's variables. Its top level runs when one of them is first needed, as if outside every branch."""
     frame = run.frame_of(module)
     if module not in run.executed and run.calls_deep < calls.DEEPEST:

@@ -3,12 +3,24 @@
 from collections.abc import Sequence
 from functools import partial
 
-from .. import fluid_api
-from ..signatures import Signature
+from ..dialects import fluid_api
+from ..dialects.signatures import Signature
 from . import building, calls, dtypes, layers, operators
-from .graph import Mode, Site, Tensor
-from .state import Run
-from .values import Argument, Call, Function, Instance, Items, NameOf, Unknown, Value, plain, tensors_in, values_of
+from .graph import Location, Mode, Tensor
+from .state import Interpretation
+from .values import (
+    EvaluatedCall,
+    Function,
+    Instance,
+    Items,
+    NameOf,
+    Passed,
+    Unknown,
+    Value,
+    plain,
+    tensors_in,
+    values_of,
+)
 
 NO_GRAD = frozenset({"fluid.dygraph.no_grad", "paddle.no_grad", "paddle.imperative.no_grad"})
 GUARDS = frozenset({"fluid.dygraph.guard", "paddle.imperative.guard"})
@@ -23,7 +35,7 @@ _READERS = frozenset({"py_reader", "create_py_reader_by_data", "DataLoader", "Py
 _MOST_PARTS = 64
 
 
-def call_paddle(run: Run, name: str, call: Call) -> Value:
+def call_paddle(run: Interpretation, name: str, call: EvaluatedCall) -> Value:
     home, _, short = name.rpartition(".")
     run.trace.uses_fluid |= fluid_api.is_fluid(name)
     if short in _MODE_SWITCHES:
@@ -60,13 +72,13 @@ def call_paddle(run: Run, name: str, call: Call) -> Value:
     return Instance(None, name)
 
 
-def bound(name: str, call: Call, positional: tuple[str, ...] = ()) -> dict[str, Argument]:
+def bound(name: str, call: EvaluatedCall, positional: tuple[str, ...] = ()) -> dict[str, Passed]:
     """The arguments by the parameter names of a fluid function, or else by those in `positional`."""
     signature = fluid_api.signature(name)
     return by_name(call, signature.positional if signature else positional)
 
 
-def by_name(call: Call, names: Sequence[str] = ()) -> dict[str, Argument]:
+def by_name(call: EvaluatedCall, names: Sequence[str] = ()) -> dict[str, Passed]:
     """No argument is refused, since a call that does not fit 1.8.5 may be right on another version."""
     arguments = {
         names[index] if index < len(names) else f"argument {index + 1}": argument
@@ -83,12 +95,12 @@ def tensor_attribute(tensor: Tensor, name: str) -> Value | None:
     return plain() if name in ("shape", "stop_gradient", "lod_level", "persistable", "trainable", "type") else None
 
 
-def call_tensor_method(run: Run, receiver: Value, name: str, call: Call) -> Value:
+def call_tensor_method(run: Interpretation, receiver: Value, name: str, call: EvaluatedCall) -> Value:
     """The receiver is a tensor, or unknown."""
     written = getattr(getattr(call.site.node, "func", None), "value", None)
-    this = {"x": Argument(receiver, Site(call.site.module, written) if written else None)}
+    this = {"x": Passed(receiver, Location(call.site.module, written) if written else None)}
     if name == "astype":
-        return building.apply_if_tensor(run, "cast", call.site, this | {"dtype": Argument(call.get(0, "dtype"))})
+        return building.apply_if_tensor(run, "cast", call.site, this | {"dtype": Passed(call.get(0, "dtype"))})
     if name == "detach":
         return building.apply(run, "detach", call.site, this)
     if name == "backward":
@@ -107,7 +119,7 @@ def _is_fluid_operator(name: str) -> bool:
     return is_fluid or (home in _OPERATOR_HOMES and short in _SAME_IN_2_0)
 
 
-def _operator(run: Run, short: str, name: str, call: Call) -> Value:
+def _operator(run: Interpretation, short: str, name: str, call: EvaluatedCall) -> Value:
     fluid_name = name if fluid_api.is_fluid(name) else f"fluid.layers.{short}"
     arguments = bound(fluid_name, call)
     values = values_of(arguments)
@@ -116,7 +128,9 @@ def _operator(run: Run, short: str, name: str, call: Call) -> Value:
         is_followed = short == "double_buffer" or isinstance(reader, Items | Tensor)
         return reader if is_followed else _reader(run, call.site, {})
     if short == "cond":
-        branches = [calls.call_value(run, values.get(key), Call(call.site, [])) for key in ("true_fn", "false_fn")]
+        branches = [
+            calls.call_value(run, values.get(key), EvaluatedCall(call.site, [])) for key in ("true_fn", "false_fn")
+        ]
         run.escape(branches)
         return Unknown()
     if short == "create_parameter":
@@ -132,7 +146,7 @@ def _operator(run: Run, short: str, name: str, call: Call) -> Value:
 
 
 def _apply_fluid(
-    run: Run, short: str, signature: Signature | None, site: Site, arguments: dict[str, Argument]
+    run: Interpretation, short: str, signature: Signature | None, site: Location, arguments: dict[str, Passed]
 ) -> Tensor:
     """Record one of fluid's operators, with the default dtype and the parameters that its signature implies."""
     values, dtype = values_of(arguments), None
@@ -145,13 +159,13 @@ def _apply_fluid(
             run.mode = Mode.STATIC
         for key, part in (("param_attr", "weight"), ("bias_attr", "bias")):
             if key in signature.parameters and values.get(key) is not False:
-                arguments[part] = Argument(building.parameter(run, site, values.get(key)))
+                arguments[part] = Passed(building.parameter(run, site, values.get(key)))
     result = building.apply(run, "sums" if short == "sum" else short, site, arguments, dtype)
     result.op.is_test = values.get("is_test") is True
     return result
 
 
-def _results(run: Run, first: Tensor, values: dict[str, Value]) -> Value:
+def _results(run: Interpretation, first: Tensor, values: dict[str, Value]) -> Value:
     """What the operator's call returns: its first output, or a list that starts with it."""
     op = first.op
     if op.name in operators.WITH_INDICES:
@@ -169,7 +183,7 @@ def _results(run: Run, first: Tensor, values: dict[str, Value]) -> Value:
     return Items([first, *(another() for _ in range(count - 1))]) if isinstance(count, int) and count else first
 
 
-def _data(run: Run, site: Site, arguments: dict[str, Argument]) -> Tensor:
+def _data(run: Interpretation, site: Location, arguments: dict[str, Passed]) -> Tensor:
     run.mode = Mode.STATIC
     values = values_of(arguments)
     stopped = values.get("stop_gradient", True)
@@ -179,7 +193,7 @@ def _data(run: Run, site: Site, arguments: dict[str, Argument]) -> Tensor:
     return tensor
 
 
-def _to_variable(run: Run, call: Call) -> Value:
+def _to_variable(run: Interpretation, call: EvaluatedCall) -> Value:
     run.mode = Mode.DYGRAPH
     value = call.get(0, "value", call.named("data"))
     if building.is_tensor(value) or (isinstance(value, Unknown) and value.is_batch):
@@ -191,7 +205,7 @@ def _to_variable(run: Run, call: Call) -> Value:
     )
 
 
-def _reader(run: Run, site: Site, arguments: dict[str, Argument]) -> Value:
+def _reader(run: Interpretation, site: Location, arguments: dict[str, Passed]) -> Value:
     """A reader stands for its batches, since reading, calling and looping over it all give those."""
     declared = values_of(arguments).get("dtypes")
     if isinstance(declared, Items) and declared.is_exact:
@@ -202,7 +216,7 @@ def _reader(run: Run, site: Site, arguments: dict[str, Argument]) -> Value:
     return Unknown(make=partial(building.source, run, "read_file", site, None, born_stopped=True), is_batch=True)
 
 
-def _differentiate(run: Run, api: str, arguments: dict[str, Argument], site: Site) -> Value:
+def _differentiate(run: Interpretation, api: str, arguments: dict[str, Passed], site: Location) -> Value:
     values = values_of(arguments)
     if api == "grad":
         run.mode = Mode.DYGRAPH

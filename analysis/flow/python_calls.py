@@ -5,16 +5,16 @@ from contextlib import suppress
 
 from . import building, calls, containers, dtypes, long_collections, objects, scalars
 from .graph import Tensor
-from .state import Run
+from .state import Interpretation
 from .values import (
     CONSTANTS,
-    Argument,
-    Call,
     Class,
+    EvaluatedCall,
     Instance,
     Items,
     Library,
     Partial,
+    Passed,
     RecordType,
     Table,
     Unknown,
@@ -22,7 +22,7 @@ from .values import (
     plain,
 )
 
-_Handler = Callable[[Run, Call], Value]
+_Handler = Callable[[Interpretation, EvaluatedCall], Value]
 _HANDLERS: dict[str, _Handler] = {}
 _WITHOUT_TENSORS = (
     *("builtins.", "numpy.", "math.", "os.", "sys.", "time.", "random.", "argparse.", "json.", "yaml.", "logging."),
@@ -34,7 +34,7 @@ _LONGEST_EXACT_RANGE = 6
 _CONTAINER_TYPES = {"builtins.list": Items, "builtins.tuple": Items, "builtins.dict": Table}
 
 
-def call_library(run: Run, name: str, call: Call) -> Value:
+def call_library(run: Interpretation, name: str, call: EvaluatedCall) -> Value:
     if name in _HANDLERS:
         return _HANDLERS[name](run, call)
     if not name.startswith(_WITHOUT_TENSORS):
@@ -59,7 +59,7 @@ def _handles(*names: str) -> Callable[[_Handler], _Handler]:
 
 
 @_handles("range", "xrange", "six.moves.range", "six.moves.xrange")
-def _range(run: Run, call: Call) -> Value:
+def _range(run: Interpretation, call: EvaluatedCall) -> Value:
     bounds = [bound for bound in call.values() if isinstance(bound, int)]
     if len(bounds) == len(call.positional):
         with suppress(TypeError, ValueError):  # Python would refuse these bounds too.
@@ -70,7 +70,7 @@ def _range(run: Run, call: Call) -> Value:
 
 
 @_handles("list", "tuple", "set", "frozenset", "iter", "tqdm.tqdm", "collections.deque", "itertools.chain")
-def _list(run: Run, call: Call) -> Value:
+def _list(run: Interpretation, call: EvaluatedCall) -> Value:
     first = call.get(0)
     if isinstance(first, Unknown) and len(call.positional) == 1:
         return first
@@ -78,13 +78,13 @@ def _list(run: Run, call: Call) -> Value:
 
 
 @_handles("reversed")
-def _reversed(run: Run, call: Call) -> Value:
+def _reversed(run: Interpretation, call: EvaluatedCall) -> Value:
     items = containers.elements(run, call.get(0))
     return Items(items.values[::-1], items.is_exact)
 
 
 @_handles("sorted")
-def _sorted(run: Run, call: Call) -> Value:
+def _sorted(run: Interpretation, call: EvaluatedCall) -> Value:
     items = containers.elements(run, call.get(0))
     if not call.keywords and all(isinstance(value, str) for value in items.values):
         return Items(sorted(items.values, key=str), items.is_exact)
@@ -92,13 +92,13 @@ def _sorted(run: Run, call: Call) -> Value:
 
 
 @_handles("random.shuffle", "numpy.random.shuffle")
-def _shuffle(run: Run, call: Call) -> Value:
+def _shuffle(run: Interpretation, call: EvaluatedCall) -> Value:
     items = call.get(0)
     return containers.call_list_method(run, items, "sort", call) if isinstance(items, Items) else None
 
 
 @_handles("enumerate")
-def _enumerate(run: Run, call: Call) -> Value:
+def _enumerate(run: Interpretation, call: EvaluatedCall) -> Value:
     items, start = containers.elements(run, call.get(0)), call.get(1, "start", 0)
     numbered: list[Value] = []
     for index, value in enumerate(items.values):
@@ -108,7 +108,7 @@ def _enumerate(run: Run, call: Call) -> Value:
 
 
 @_handles("zip", "six.moves.zip")
-def _zip(run: Run, call: Call) -> Value:
+def _zip(run: Interpretation, call: EvaluatedCall) -> Value:
     given = [argument.value for argument in call.positional]
     lists = [containers.elements(run, value) for value in given]
     exact = [len(items.values) for items in lists if items.is_exact]
@@ -125,47 +125,47 @@ def _zip(run: Run, call: Call) -> Value:
 
 
 @_handles("map")
-def _map(run: Run, call: Call) -> Value:
-    rows = containers.elements(run, _zip(run, Call(call.site, call.positional[1:])))
-    arguments = ([Argument(value) for value in containers.elements(run, row).values] for row in rows.values)
-    return Items([calls.call_value(run, call.get(0), Call(call.site, row)) for row in arguments], rows.is_exact)
+def _map(run: Interpretation, call: EvaluatedCall) -> Value:
+    rows = containers.elements(run, _zip(run, EvaluatedCall(call.site, call.positional[1:])))
+    arguments = ([Passed(value) for value in containers.elements(run, row).values] for row in rows.values)
+    return Items(
+        [calls.call_value(run, call.get(0), EvaluatedCall(call.site, row)) for row in arguments], rows.is_exact
+    )
 
 
 @_handles("filter")
-def _filter(run: Run, call: Call) -> Value:
+def _filter(run: Interpretation, call: EvaluatedCall) -> Value:
     return Items(list(containers.elements(run, call.get(1)).values), is_exact=False)
 
 
 @_handles("functools.reduce", "six.moves.reduce")
-def _reduce(run: Run, call: Call) -> Value:
+def _reduce(run: Interpretation, call: EvaluatedCall) -> Value:
     items = containers.elements(run, call.get(1))
     total, *rest = call.values()[2:] + items.values or [Unknown()]
     for value in rest:
-        total = calls.call_value(run, call.get(0), Call(call.site, [Argument(total), Argument(value)]))
+        total = calls.call_value(run, call.get(0), EvaluatedCall(call.site, [Passed(total), Passed(value)]))
     return plain() if isinstance(total, CONSTANTS) and not items.is_exact else total
 
 
 @_handles("sum")
-def _sum(run: Run, call: Call) -> Value:
+def _sum(run: Interpretation, call: EvaluatedCall) -> Value:
     terms = containers.concatenated(run, call.get(0), Items(call.values()[1:]))
     if isinstance(call.get(1), Items):
         return containers.concatenated(run, *terms.values)
     if not any(map(building.may_be_tensor, terms.values)):
         return plain()
     first, *rest = terms.values
-    return building.apply_if_tensor(
-        run, "elementwise_add", call.site, {"x": Argument(first), "y": Argument(Items(rest))}
-    )
+    return building.apply_if_tensor(run, "elementwise_add", call.site, {"x": Passed(first), "y": Passed(Items(rest))})
 
 
 @_handles("next")
-def _next(run: Run, call: Call) -> Value:
+def _next(run: Interpretation, call: EvaluatedCall) -> Value:
     given = call.get(0)
     return given.item() if isinstance(given, Unknown) else run.any_of(containers.elements(run, given).values)
 
 
 @_handles("len")
-def _len(run: Run, call: Call) -> Value:
+def _len(run: Interpretation, call: EvaluatedCall) -> Value:
     given = call.get(0)
     if isinstance(given, Items | Table) and given.is_exact:
         return len(given.values if isinstance(given, Items) else given.entries)
@@ -173,12 +173,12 @@ def _len(run: Run, call: Call) -> Value:
 
 
 @_handles("dict", "collections.OrderedDict")
-def _dict(run: Run, call: Call) -> Value:
+def _dict(run: Interpretation, call: EvaluatedCall) -> Value:
     return containers.merge(run, Table(), call)
 
 
 @_handles("isinstance")
-def _isinstance(run: Run, call: Call) -> Value:
+def _isinstance(run: Interpretation, call: EvaluatedCall) -> Value:
     value, wanted = call.get(0), call.get(1)
     verdicts = {_is_instance(run, value, kind) for kind in (wanted.values if isinstance(wanted, Items) else [wanted])}
     if isinstance(wanted, Items) and isinstance(value, Items) and None in verdicts:
@@ -188,7 +188,7 @@ def _isinstance(run: Run, call: Call) -> Value:
     return plain() if None in verdicts else False
 
 
-def _is_instance(run: Run, value: Value, kind: Value) -> bool | None:
+def _is_instance(run: Interpretation, value: Value, kind: Value) -> bool | None:
     if isinstance(value, Instance) and value.cls and isinstance(kind, Class):
         return kind in objects.lineage(run, value.cls)
     if not isinstance(kind, Library) or not isinstance(value, (*CONSTANTS, Items, Table, Tensor)):
@@ -203,13 +203,13 @@ def _is_instance(run: Run, value: Value, kind: Value) -> bool | None:
 
 
 @_handles("getattr")
-def _getattr(run: Run, call: Call) -> Value:
+def _getattr(run: Interpretation, call: EvaluatedCall) -> Value:
     name = call.get(1)
     return objects.attribute(run, call.get(0), name, call.site) if isinstance(name, str) else Unknown()
 
 
 @_handles("setattr")
-def _setattr(run: Run, call: Call) -> Value:
+def _setattr(run: Interpretation, call: EvaluatedCall) -> Value:
     name = call.get(1)
     if isinstance(name, str):
         objects.set_attribute(run, call.get(0), name, call.get(2), call.site)
@@ -219,12 +219,12 @@ def _setattr(run: Run, call: Call) -> Value:
 
 
 @_handles("functools.partial")
-def _partial(run: Run, call: Call) -> Value:
-    return Partial(call.get(0), Call(call.site, call.positional[1:], call.keywords, call.is_exact))
+def _partial(run: Interpretation, call: EvaluatedCall) -> Value:
+    return Partial(call.get(0), EvaluatedCall(call.site, call.positional[1:], call.keywords, call.is_exact))
 
 
 @_handles("copy.copy", "copy.deepcopy")
-def _copy(run: Run, call: Call) -> Value:
+def _copy(run: Interpretation, call: EvaluatedCall) -> Value:
     given = call.get(0)
     if isinstance(given, Items):
         return containers.concatenated(run, given)
@@ -232,7 +232,7 @@ def _copy(run: Run, call: Call) -> Value:
 
 
 @_handles("collections.namedtuple")
-def _namedtuple(run: Run, call: Call) -> Value:
+def _namedtuple(run: Interpretation, call: EvaluatedCall) -> Value:
     fields = call.get(1, "field_names")
     if isinstance(fields, str):
         return RecordType(fields.replace(",", " ").split())
@@ -240,11 +240,11 @@ def _namedtuple(run: Run, call: Call) -> Value:
 
 
 @_handles("types.SimpleNamespace", "argparse.Namespace")
-def _namespace(run: Run, call: Call) -> Value:
+def _namespace(run: Interpretation, call: EvaluatedCall) -> Value:
     return Instance(None, attributes={key: argument.value for key, argument in call.keywords.items()})
 
 
 @_handles("six.iteritems")
-def _iteritems(run: Run, call: Call) -> Value:
+def _iteritems(run: Interpretation, call: EvaluatedCall) -> Value:
     table = call.get(0)
     return containers.call_dict_method(run, table, "items", call) if isinstance(table, Table) else Unknown()

@@ -3,11 +3,11 @@
 import ast
 import re
 
-from .. import names
-from ..module import Module, per_module
-from ..scopes import Function as FunctionNode
-from ..scopes import bound_name
-from .values import CONSTANTS, Call, Class, Function, Instance, Items, Library, Unknown, Value, tensors_in
+from ..program import names
+from ..program.module import Module, per_module
+from ..program.scopes import Function as FunctionNode
+from ..program.scopes import bound_name
+from .values import CONSTANTS, Class, EvaluatedCall, Function, Instance, Items, Library, Unknown, Value, tensors_in
 
 _USES_PADDLE = re.compile(
     r"fluid|paddle|layers|to_variable|stop_gradient|import \*|\.(gather|cast|batch_norm)\(|cross_entropy"
@@ -20,7 +20,7 @@ def may_use_paddle(module: Module) -> bool:
     return bool(_USES_PADDLE.search(module.text))
 
 
-def is_data_call(function: Function, call: Call) -> bool:
+def is_data_call(function: Function, call: EvaluatedCall) -> bool:
     """Whether it calls a reader or the like in a file without Paddle, with nothing that leads to a tensor."""
     module, node = function.frame.module, function.node
     if may_use_paddle(module) or not _handles_data(module, node):

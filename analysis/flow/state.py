@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 from itertools import count
 from typing import TypeVar
 
-from ..module import Module, per_module
-from ..scopes import Scope
+from ..program.module import Module, per_module
+from ..program.scopes import Scope
 from .graph import ALWAYS, Activation, Guard, Mode, Tensor, Trace, are_compatible
 from .values import (
     CONSTANTS,
@@ -43,7 +43,7 @@ _SPARE_ITEMS = 100_000
 _TRAINS = re.compile(r"\b(minimize|backward|append_backward)\(")
 
 
-class Run:
+class Interpretation:
     """One interpretation of a file and of all that it calls."""
 
     def __init__(self, module: Module) -> None:

@@ -7,9 +7,9 @@ from functools import partial
 from typing import Any
 
 from . import arithmetic, containers, expressions, objects, paddle_calls, relevance
-from .graph import Mode, Site
-from .state import Run
-from .values import Argument, Call, Choice, Frame, Instance, Items, Library, Table, Unknown, Value, plain
+from .graph import Location, Mode
+from .state import Interpretation
+from .values import Choice, EvaluatedCall, Frame, Instance, Items, Library, Passed, Table, Unknown, Value, plain
 
 
 class Exit(IntEnum):
@@ -22,7 +22,7 @@ class Exit(IntEnum):
     RAISE = auto()
 
 
-def execute(run: Run, frame: Frame, block: list[ast.stmt]) -> Exit:
+def execute(run: Interpretation, frame: Frame, block: list[ast.stmt]) -> Exit:
     if not run.descend():
         return Exit.NEXT
     outcome = Exit.NEXT
@@ -36,12 +36,12 @@ def execute(run: Run, frame: Frame, block: list[ast.stmt]) -> Exit:
     return outcome
 
 
-def assign(run: Run, frame: Frame, target: ast.expr, value: Value) -> None:
+def assign(run: Interpretation, frame: Frame, target: ast.expr, value: Value) -> None:
     if isinstance(target, ast.Name):
         objects.write(run, frame, target.id, value)
     elif isinstance(target, ast.Attribute):
         owner = expressions.evaluate(run, frame, target.value)
-        objects.set_attribute(run, owner, target.attr, value, Site(frame.module, target))
+        objects.set_attribute(run, owner, target.attr, value, Location(frame.module, target))
     elif isinstance(target, ast.Subscript):
         owner = expressions.evaluate(run, frame, target.value, is_indexed=True)
         _set_item(run, owner, expressions.evaluate(run, frame, target.slice), value)
@@ -50,7 +50,7 @@ def assign(run: Run, frame: Frame, target: ast.expr, value: Value) -> None:
             assign(run, frame, part.value if isinstance(part, ast.Starred) else part, item)
 
 
-def repeat(run: Run, frame: Frame, target: ast.expr | None, items: Items, body: Callable[[], Exit]) -> Exit:
+def repeat(run: Interpretation, frame: Frame, target: ast.expr | None, items: Items, body: Callable[[], Exit]) -> Exit:
     """Run a loop's body for each item. A loop of unknown length is taken to run, as loops that build models do."""
     guard, outcome = run.guard, Exit.NEXT
     values = list(items.values)
@@ -71,14 +71,14 @@ def repeat(run: Run, frame: Frame, target: ast.expr | None, items: Items, body: 
             break
         if run.steps_left <= 0:
             if target and index + 1 < len(values):
-                run.trace.skipped.add(Site(frame.module, frame.module.statement(target)))
+                run.trace.skipped.add(Location(frame.module, frame.module.statement(target)))
             run.escape(values[index + 1 :], blur=True)
             break
     run.sampling -= is_sampled
     return outcome
 
 
-def _spread(run: Run, targets: list[ast.expr], value: Value) -> list[Value]:
+def _spread(run: Interpretation, targets: list[ast.expr], value: Value) -> list[Value]:
     star = next((index for index, target in enumerate(targets) if isinstance(target, ast.Starred)), None)
     if star is None:
         return containers.unpacked(run, value, len(targets))
@@ -90,7 +90,7 @@ def _spread(run: Run, targets: list[ast.expr], value: Value) -> list[Value]:
     return [Unknown() for _ in targets]
 
 
-def _set_item(run: Run, owner: Value, key: Value, value: Value) -> None:
+def _set_item(run: Interpretation, owner: Value, key: Value, value: Value) -> None:
     if isinstance(owner, Choice):
         run.each(owner, lambda option: _set_item(run, option, key, value))
     elif isinstance(owner, Items | Table):
@@ -101,43 +101,43 @@ def _set_item(run: Run, owner: Value, key: Value, value: Value) -> None:
             run.store(owner.parts if isinstance(owner, Unknown) else owner.attributes, containers.key_of(key), value)
 
 
-def _expression(run: Run, frame: Frame, node: ast.Expr) -> None:
+def _expression(run: Interpretation, frame: Frame, node: ast.Expr) -> None:
     expressions.evaluate(run, frame, node.value)
 
 
-def _assign(run: Run, frame: Frame, node: ast.Assign | ast.AnnAssign) -> None:
+def _assign(run: Interpretation, frame: Frame, node: ast.Assign | ast.AnnAssign) -> None:
     if node.value:
         value = expressions.evaluate(run, frame, node.value)
         for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
             assign(run, frame, target, value)
 
 
-def _augment(run: Run, frame: Frame, node: ast.AugAssign) -> None:
+def _augment(run: Interpretation, frame: Frame, node: ast.AugAssign) -> None:
     old, change = (expressions.evaluate(run, frame, side) for side in (node.target, node.value))
-    site = Site(frame.module, node)
+    site = Location(frame.module, node)
     if isinstance(old, Items) and isinstance(node.op, ast.Add):
-        containers.call_list_method(run, old, "extend", Call(site, [Argument(change)]))
+        containers.call_list_method(run, old, "extend", EvaluatedCall(site, [Passed(change)]))
         return
-    value = arithmetic.binary(run, node.op, Argument(old), Argument(change, Site(frame.module, node.value)), site)
+    value = arithmetic.binary(run, node.op, Passed(old), Passed(change, Location(frame.module, node.value)), site)
     # A counter's value after a few rounds says nothing of its value after all of them.
     is_counter = run.sampling and isinstance(value, int | float)
     assign(run, frame, node.target, plain() if is_counter else value)
 
 
-def _delete(run: Run, frame: Frame, node: ast.Delete) -> None:
+def _delete(run: Interpretation, frame: Frame, node: ast.Delete) -> None:
     for target in node.targets:
         if isinstance(target, ast.Subscript):
             owner = expressions.evaluate(run, frame, target.value)
             containers.delete_item(run, owner, expressions.evaluate(run, frame, target.slice))
 
 
-def _return(run: Run, frame: Frame, node: ast.Return) -> Exit:
+def _return(run: Interpretation, frame: Frame, node: ast.Return) -> Exit:
     value = expressions.evaluate(run, frame, node.value) if node.value else None
     frame.returns.append((run.guard, value))
     return Exit.RETURN
 
 
-def _if(run: Run, frame: Frame, node: ast.If) -> Exit:
+def _if(run: Interpretation, frame: Frame, node: ast.If) -> Exit:
     truth = run.decide(expressions.evaluate(run, frame, node.test))
     if isinstance(truth, bool):
         return execute(run, frame, node.body if truth else node.orelse)
@@ -147,13 +147,13 @@ def _if(run: Run, frame: Frame, node: ast.If) -> Exit:
     return min(first, second)
 
 
-def _match(run: Run, frame: Frame, node: ast.Match) -> None:
+def _match(run: Interpretation, frame: Frame, node: ast.Match) -> None:
     run.escape([expressions.evaluate(run, frame, node.subject)])
     for case in node.cases:
         run.either(run.tick(), partial(execute, run, frame, case.body), lambda: Exit.NEXT)
 
 
-def _loop(run: Run, frame: Frame, node: ast.For | ast.While) -> Exit:
+def _loop(run: Interpretation, frame: Frame, node: ast.For | ast.While) -> Exit:
     def body() -> Exit:
         if isinstance(node, ast.While) and run.decide(expressions.evaluate(run, frame, node.test)) is False:
             return Exit.BREAK
@@ -169,7 +169,7 @@ def _loop(run: Run, frame: Frame, node: ast.For | ast.While) -> Exit:
     return Exit.NEXT if outcome is Exit.BREAK else outcome
 
 
-def _with(run: Run, frame: Frame, node: ast.With) -> Exit:
+def _with(run: Interpretation, frame: Frame, node: ast.With) -> Exit:
     mode, untraced, is_guard = (run.mode, run.is_mode_known), run.untraced, False
     for item in node.items:
         manager = expressions.evaluate(run, frame, item.context_expr)
@@ -194,8 +194,8 @@ def _library_name(value: Value) -> str:
     return value.name if isinstance(value, Library) else ""
 
 
-def _try(run: Run, frame: Frame, node: ast.Try) -> Exit:
-    run.trace.skipped.update(Site(frame.module, handler) for handler in node.handlers)
+def _try(run: Interpretation, frame: Frame, node: ast.Try) -> Exit:
+    run.trace.skipped.update(Location(frame.module, handler) for handler in node.handlers)
     outcome = execute(run, frame, node.body)
     if outcome is Exit.NEXT:
         outcome = execute(run, frame, node.orelse)
@@ -204,15 +204,15 @@ def _try(run: Run, frame: Frame, node: ast.Try) -> Exit:
     return max(outcome, execute(run, frame, node.finalbody))
 
 
-def _define_function(run: Run, frame: Frame, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+def _define_function(run: Interpretation, frame: Frame, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
     objects.write(run, frame, node.name, expressions.closure(run, frame, node))
 
 
-def _define_class(run: Run, frame: Frame, node: ast.ClassDef) -> None:
+def _define_class(run: Interpretation, frame: Frame, node: ast.ClassDef) -> None:
     objects.write(run, frame, node.name, objects.class_of(run, node, frame))
 
 
-_EXECUTORS: dict[type, Callable[[Run, Frame, Any], Exit | None]] = {
+_EXECUTORS: dict[type, Callable[[Interpretation, Frame, Any], Exit | None]] = {
     ast.Expr: _expression,
     ast.AugAssign: _augment,
     ast.Delete: _delete,

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..module import Module
-from ..scopes import Function as FunctionNode
-from ..scopes import Scope
-from .graph import ALWAYS, Guard, Site, Tensor
+from ..program.module import Module
+from ..program.scopes import Function as FunctionNode
+from ..program.scopes import Scope
+from .graph import ALWAYS, Guard, Location, Tensor
 
 Value = object
 CONSTANTS = (type(None), bool, int, float, str)
@@ -64,7 +64,7 @@ class Items:
 
     values: list[Value]
     is_exact: bool = True
-    sites: list[Site | None] | None = None
+    sites: list[Location | None] | None = None
     """Where each value was written, until the list changes."""
 
 
@@ -74,7 +74,7 @@ class Table:
 
     entries: dict[object, Value] = field(default_factory=dict)
     is_exact: bool = True
-    sites: dict[object, Site | None] = field(default_factory=dict)
+    sites: dict[object, Location | None] = field(default_factory=dict)
 
 
 @dataclass(eq=False, slots=True)
@@ -152,17 +152,17 @@ class NameOf:
     tensor: Tensor
 
 
-class Argument(NamedTuple):
+class Passed(NamedTuple):
     value: Value
-    site: Site | None = None
+    site: Location | None = None
     is_relayed: bool = False
 
 
 @dataclass(eq=False, slots=True)
-class Call:
-    site: Site
-    positional: list[Argument]
-    keywords: dict[str, Argument] = field(default_factory=dict)
+class EvaluatedCall:
+    site: Location
+    positional: list[Passed]
+    keywords: dict[str, Passed] = field(default_factory=dict)
     is_exact: bool = True
     """False when `*` or `**` unpacked something unknown."""
 
@@ -181,7 +181,7 @@ class Call:
 @dataclass(eq=False, slots=True)
 class Partial:
     function: Value
-    call: Call
+    call: EvaluatedCall
 
 
 @dataclass(eq=False, slots=True)
@@ -191,7 +191,7 @@ class RecordType:
     fields: list[str]
 
 
-def values_of(arguments: Mapping[str, Argument]) -> dict[str, Value]:
+def values_of(arguments: Mapping[str, Passed]) -> dict[str, Value]:
     return {name: argument.value for name, argument in arguments.items()}
 
 

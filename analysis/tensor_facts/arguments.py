@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..module import Module
-from ..names import qualified_name
 from ..origins import UNKNOWN, constant, literal
+from ..program.module import Module
+from ..program.names import qualified_name
 from .facts import KINDS, NOTHING, Shape, TensorFacts
 
 _SPELLINGS = {"fp16": "float16", "fp32": "float32", "fp64": "float64", "bool_": "bool"}

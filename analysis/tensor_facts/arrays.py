@@ -5,10 +5,10 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from ..module import Module, per_module
-from ..names import assigned_value, qualified_name
 from ..origins import Origin, origins
-from ..reaching import reaching_bindings
+from ..program.module import Module, per_module
+from ..program.names import assigned_value, qualified_name
+from ..program.reaching import reaching_bindings
 from .callers import invoked, last_name, passed_values, returned_values
 from .inference import tensor_facts
 

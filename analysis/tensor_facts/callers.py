@@ -7,11 +7,11 @@ from itertools import chain, islice, takewhile
 from pathlib import Path
 
 from ...sources.paths import absolute
-from ..functions import call_signature, returns_of
-from ..module import Module, per_module
-from ..names import Definition, find_method, resolve
 from ..origins import Origin, called_definition, class_of_self, origins
-from ..outline import dependents_of
+from ..program.functions import call_signature, returns_of
+from ..program.module import Module, per_module
+from ..program.names import Definition, find_method, resolve
+from ..program.outline import dependents_of
 
 _RUN_BY_CALLING = ("__call__", "forward")
 _RUN_WITHOUT_NAME = ("__init__", *_RUN_BY_CALLING)

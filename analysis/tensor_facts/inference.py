@@ -6,14 +6,14 @@ from dataclasses import replace
 from functools import partial, reduce
 from itertools import islice
 
-from .. import fluid_api
-from ..functions import returns_of
-from ..module import Module, per_module
-from ..names import Definition, assigned_value, find_method, qualified_name, resolve
+from ..dialects import fluid_api
+from ..dialects.signatures import BindingError, Signature, parse_signature
 from ..origins import Origin, class_of_self, literal, origins
-from ..reaching import reaching_bindings
-from ..scopes import Scope
-from ..signatures import BindingError, Signature, parse_signature
+from ..program.functions import returns_of
+from ..program.module import Module, per_module
+from ..program.names import Definition, assigned_value, find_method, qualified_name, resolve
+from ..program.reaching import reaching_bindings
+from ..program.scopes import Scope
 from .arguments import Arguments
 from .callers import invoked, passed_values, returned_values
 from .facts import NOTHING, TENSOR, TensorFacts, broadcast, either, evidence, number, several

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 
-from ...analysis import names
-from ...analysis.module import Module
+from ...analysis.program import names
+from ...analysis.program.module import Module
 from .layout import Style, style_of
 from .lines import comments_above, first_on_line, last_on_line, margin_of
 from .precedence import Precedence, precedence_of, required_precedence

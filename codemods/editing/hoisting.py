@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Iterator
 
-from ...analysis.module import Module
-from ...analysis.names import attribute_access, qualified_name
-from ...analysis.scopes import end_position, position
+from ...analysis.program.module import Module
+from ...analysis.program.names import attribute_access, qualified_name
+from ...analysis.program.scopes import end_position, position
 from .lines import is_elif
 
 _INERT_CALLS = (

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Collection
 
-from ...analysis.module import Module
+from ...analysis.program.module import Module
 from .editor import Editor
 
 Import = ast.Import | ast.ImportFrom

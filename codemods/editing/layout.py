@@ -4,7 +4,7 @@ import ast
 import re
 from dataclasses import dataclass
 
-from ...analysis.module import Module
+from ...analysis.program.module import Module
 
 _LINE_LENGTHS = (88, 100, 120)
 _NARROWEST = 40

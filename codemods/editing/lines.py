@@ -4,8 +4,8 @@ import ast
 import re
 from bisect import bisect_left
 
-from ...analysis.module import Module
-from ...analysis.scopes import Function, position
+from ...analysis.program.module import Module
+from ...analysis.program.scopes import Function, position
 
 _LEADING_SPACE = re.compile(r"\s*")
 _STATEMENT_END = re.compile(r"[ \t;]*[#\n]")

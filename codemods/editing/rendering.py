@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...analysis.module import Module
-from ...analysis.scopes import position
+from ...analysis.program.module import Module
+from ...analysis.program.scopes import position
 from .layout import Style
 from .lines import first_line, is_elif, margin_of, shares_line, starts_line
 from .splices import Span, Splices

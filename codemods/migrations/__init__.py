@@ -6,8 +6,8 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
-from ...analysis.module import Module
-from ...analysis.project import Project
+from ...analysis.program.module import Module
+from ...analysis.program.project import Project
 from ...sources.source import Source
 from .engine.declarations import REGISTRY, Registry
 from .engine.describing import describe, find_declaration

@@ -4,8 +4,8 @@ import re
 from functools import cached_property
 
 from ...analysis.flow import operators
-from ...analysis.flow.graph import Activation, Op, Operand, Role, Site, Tensor, Trace, call_stack
-from ...analysis.scopes import position
+from ...analysis.flow.graph import Activation, Location, Op, Operand, Role, Tensor, Trace, call_stack
+from ...analysis.program.scopes import position
 from .faults import Action, FunctionId, Repair
 
 _ALWAYS_HARMLESS = (Action.FREE_COPY, Action.STOP_BOOL_RESULT, Action.CAST_AFTER)
@@ -44,9 +44,9 @@ class UnseenCallers:
         skipped = (module.code(node) for module, node in self._trace.skipped)
         return self._trace.unresolved | {word for code in skipped for word in re.findall(r"\w+", code)}
 
-    def _is_in_skipped_code(self, site: Site) -> bool:
+    def _is_in_skipped_code(self, site: Location) -> bool:
         holders = site.node, *site.module.ancestors(site.node)
-        return any(Site(site.module, node) in self._trace.skipped for node in holders)
+        return any(Location(site.module, node) in self._trace.skipped for node in holders)
 
 
 def suits_any_caller(repair: Repair, op: Op, operand: Operand | None) -> bool:
@@ -75,5 +75,5 @@ def _is_made_within(tensor: Tensor, activation: Activation | None, *, until_dtyp
     return not pending
 
 
-def _identity(function: Site) -> FunctionId:
+def _identity(function: Location) -> FunctionId:
     return function.module.path, position(function.node)[0]

@@ -4,10 +4,11 @@ import ast
 from bisect import bisect_left
 from typing import NamedTuple
 
-from ...analysis import fluid_api, names
-from ...analysis.module import Module, per_module
-from ...analysis.scopes import position
-from ...analysis.signatures import BindingError
+from ...analysis.dialects import fluid_api
+from ...analysis.dialects.signatures import BindingError
+from ...analysis.program import names
+from ...analysis.program.module import Module, per_module
+from ...analysis.program.scopes import position
 from ..editing.hoisting import can_hoist, is_repeatable
 
 

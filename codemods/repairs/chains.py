@@ -2,8 +2,8 @@
 
 from ...analysis.flow import operators
 from ...analysis.flow.gradients import BackwardPass
-from ...analysis.flow.graph import Mode, Operand, Site, Tensor
-from ...analysis.scopes import position
+from ...analysis.flow.graph import Location, Mode, Operand, Tensor
+from ...analysis.program.scopes import position
 from ..findings import Step
 from .rule import Symptom
 
@@ -49,5 +49,5 @@ def _what_it_gives(tensor: Tensor, is_stopped: bool | None) -> str:
     return f"`{tensor.op.name}` gives {state}{reason}"
 
 
-def _step(site: Site, message: str) -> Step:
+def _step(site: Location, message: str) -> Step:
     return Step(path=site.module.path, line=position(site.node)[0], message=message)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...analysis.flow.graph import Op, Operand
-from ...analysis.scopes import end_position, position
+from ...analysis.program.scopes import end_position, position
 from ..findings import Finding
 
 Span = tuple[int, int, int, int]

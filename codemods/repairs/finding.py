@@ -7,14 +7,14 @@ from pathlib import Path
 from ...analysis.flow.entries import trace_of
 from ...analysis.flow.graph import Op, Trace
 from ...analysis.flow.relevance import may_use_paddle
-from ...analysis.project import Project
+from ...analysis.program.project import Project
 from ..findings import finding_at
 from . import versions
 from .callers import UnseenCallers, called_before, entry_of, suits_any_caller
 from .chains import chain_of
 from .faults import Action, Fault, Repair, place_of, stem_for
 from .rule import Symptom
-from .sightings import Sighting, find_symptoms
+from .run_rules import Sighting, find_symptoms
 from .sound_uses import sound_uses
 
 _MAY_DRIVE_TRAINING = re.compile(r"minimize|backward|__main__")

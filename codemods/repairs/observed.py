@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...analysis import fluid_api, names
+from ...analysis.dialects import fluid_api
 from ...analysis.flow.entries import trace_of
 from ...analysis.flow.graph import Op
-from ...analysis.module import Module, per_module
+from ...analysis.program import names
+from ...analysis.program.module import Module, per_module
 from ..findings import Step, finding_at
 from . import safety
 from .faults import Action, Fault, Place, Repair, span_of, stem_for

@@ -2,9 +2,10 @@
 
 import ast
 
-from ...analysis import fluid_api, names
+from ...analysis.dialects import fluid_api
 from ...analysis.flow import operators
-from ...analysis.module import Module, per_module
+from ...analysis.program import names
+from ...analysis.program.module import Module, per_module
 from ..editing.hoisting import can_hoist
 
 _SIMPLE_STATEMENTS = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return, ast.Expr)

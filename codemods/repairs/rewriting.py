@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable
 
-from ...analysis.module import Module
+from ...analysis.program.module import Module
 from ..editing.editor import Code, Editor
 from ..editing.hoisting import is_repeatable
 from ..editing.precedence import Precedence

@@ -13,7 +13,7 @@ from . import safety
 from .callers import called_before, entry_of
 from .faults import Fault, FunctionId, Place, Repair, place_of
 from .rules import WATCHED
-from .sightings import Sightings
+from .run_rules import Sightings
 
 
 def sound_uses(trace: Trace, found: Sightings) -> Iterator[Fault]:

@@ -4,7 +4,7 @@ import pytest
 
 from kit.modules import load, write_files
 from unfluid.analysis.lod_facts import uses_lod
-from unfluid.analysis.project import Project
+from unfluid.analysis.program.project import Project
 
 COMMON = "common/models/blocks.py"
 FAR_AWAY = "tasks/text/train.py"

@@ -1,8 +1,8 @@
 import pytest
 
 from kit.modules import last_expression, load
-from unfluid.analysis.names import qualified_name
-from unfluid.analysis.outline import mode_at, reaches_fluid
+from unfluid.analysis.program.names import qualified_name
+from unfluid.analysis.program.outline import mode_at, reaches_fluid
 
 
 def meaning(folder, text, others=None, name="main.py"):

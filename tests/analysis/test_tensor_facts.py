@@ -9,7 +9,7 @@ import pytest
 from kit.differential.inputs import make_input
 from kit.differential.trials import all_trials
 from kit.runtimes import python_of
-from unfluid.analysis.project import Project
+from unfluid.analysis.program.project import Project
 from unfluid.analysis.tensor_facts import BATCH, TensorFacts, tensor_facts
 from unfluid.codemods.migrations import EXAMPLE_IMPORTS
 from unfluid.sources.source import Source

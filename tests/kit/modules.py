@@ -2,7 +2,7 @@
 
 import textwrap
 
-from unfluid.analysis.project import Project
+from unfluid.analysis.program.project import Project
 
 from .trees import write_tree
 

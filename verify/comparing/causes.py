@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from ..probe.graph import Graph
 from ..probe.journal import OBSERVATIONS
-from ..running.laboratory import Laboratory
+from ..running.trial_runner import Laboratory
 from ..running.trials import Pair, Trial
 from ..runtimes.releases import has_fluid
 from ..verdict import Divergence, KnownReason

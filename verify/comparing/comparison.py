@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ..running.laboratory import Laboratory
+from ..running.trial_runner import Laboratory
 from ..running.trials import Pair, Trial
 from .measuring import measure
 from .observations import Located

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from ..running.laboratory import Laboratory
+from ..running.trial_runner import Laboratory
 from ..running.trials import Pair
 from .comparison import Comparison
 from .lending import lend_batches, lend_initial_values, lend_order, lend_seeds

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from .batches import Batches
-from .chance import Chance
 from .dygraph.forward import ForwardObserver
 from .dygraph.replay import DygraphReplay
 from .dygraph.tracing import Tracer
@@ -22,6 +21,7 @@ from .isolation.surroundings import (
 from .mending import mend_reductions
 from .parameters import Parameters
 from .patching import Nesting, find, wrap, wrap_everywhere
+from .random_ops import Chance
 from .rehearsal.exports import watch_exports
 from .rehearsal.loops import Loops
 from .rehearsal.schedules import Schedules

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..faults.latent import latent_faults, silent_fault_warnings, with_latent_failure
 from ..running.endings import fault_of_the_code
-from ..running.laboratory import Laboratory
+from ..running.trial_runner import Laboratory
 from ..running.trials import Side, Trial
 from ..runtimes.releases import REFERENCE, parse_version
 from ..verdict import Outcome, Run, Verdict

@@ -8,7 +8,7 @@ from ..errors import CannotVerify
 from ..faults.suspects import find_suspects
 from ..options import VerifyOptions
 from ..running.code import Code
-from ..running.laboratory import Laboratory
+from ..running.trial_runner import Laboratory
 from ..running.trials import Trial
 from ..runtimes import Runtime, ensure_runtime, own_runtime
 from ..runtimes.releases import BEFORE_1_8, BETA, REFERENCE, TARGETS, has_fluid, has_stand_in, parse_version

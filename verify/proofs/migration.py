@@ -11,7 +11,7 @@ from ..comparing.doubts import doubt_about_mismatch, gaps_in_the_proof
 from ..comparing.false_alarms import rule_out_false_alarms
 from ..comparing.known import mended_values
 from ..running.endings import early_end, missing_module, obstacle
-from ..running.laboratory import Laboratory
+from ..running.trial_runner import Laboratory
 from ..running.trials import Pair, Side, Trial
 from ..verdict import Outcome, Run, Verdict
 from .extent import with_coverage, with_extent

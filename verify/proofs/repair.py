@@ -11,7 +11,7 @@ from ..diagnosis import diagnose
 from ..errors import CannotVerify
 from ..faults.latent import LATENT_SIGNS, latent_faults, silent_fault_warnings, with_latent_failure
 from ..running.code import Code
-from ..running.laboratory import Laboratory
+from ..running.trial_runner import Laboratory
 from ..running.trials import Pair, Side, Trial
 from ..runtimes import Runtime
 from ..runtimes.releases import BEFORE_1_8, REFERENCE, parse_version

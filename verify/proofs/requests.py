@@ -8,7 +8,7 @@ from pathlib import Path
 from ..comparing.known import check_accepted
 from ..running.code import Code
 from ..running.entries import entry_of, parse_entry
-from ..running.laboratory import Laboratory
+from ..running.trial_runner import Laboratory
 from ..running.trials import Side
 from ..runtimes import own_runtime
 from ..runtimes.releases import has_fluid

@@ -2,9 +2,9 @@
 
 import ast
 
-from ....analysis.module import Module, per_module
-from ....analysis.names import Definition, resolve
 from ....analysis.origins import called_definition
+from ....analysis.program.module import Module, per_module
+from ....analysis.program.names import Definition, resolve
 from ..engine import Call, Script, Site, api, mapping
 from .examples import eager
 
@@ -59,7 +59,7 @@ def _without_gradients(site: Site) -> str:
         found = resolve(module, function)
         module, block = (found.module, found.node) if isinstance(found, Definition) else (module, function)
     may_end_in_eval = block and not _ends_in_train(block) and _reaches_eval(module, block, _CALLS_FOLLOWED)
-    return "helpers.no_grad_restoring_dropout()" if may_end_in_eval else "paddle.no_grad()"
+    return "support.no_grad_restoring_dropout()" if may_end_in_eval else "paddle.no_grad()"
 
 
 def _switch_called(node: ast.AST) -> str | None:

@@ -2,8 +2,8 @@
 
 import ast
 
-from ....analysis.names import qualified_name
 from ....analysis.origins import makers
+from ....analysis.program.names import qualified_name
 from ..engine import Example, Site, api, manual, syntax
 from .examples import eager
 

@@ -4,11 +4,11 @@ import ast
 from bisect import bisect_left
 from collections import defaultdict
 
-from ....analysis.module import Module, per_module
 from ....analysis.origins import makers
-from ....analysis.outline import reachable_outlines
-from ....analysis.reaching import reaching_bindings
-from ....analysis.scopes import Scope, position
+from ....analysis.program.module import Module, per_module
+from ....analysis.program.outline import reachable_outlines
+from ....analysis.program.reaching import reaching_bindings
+from ....analysis.program.scopes import Scope, position
 from ..engine import Call, Decline, method
 from ..training.examples import dygraph_run
 from ..training.gradient_clearing import CLEARING_METHODS
@@ -121,7 +121,7 @@ def _keep_read_gradients(call: Call) -> None:
     for index, tensor in enumerate(tensors.values()):
         if not any(line.endswith(f"fresh_gradient({tensor.id})") for line in standing):
             call.bind(**{f"read_{index}": tensor})
-            call.before(f"helpers.fresh_gradient(read_{index})")
+            call.before(f"support.fresh_gradient(read_{index})")
 
 
 def _statements_before(module: Module, node: ast.AST, count: int) -> list[ast.stmt]:

@@ -21,8 +21,8 @@ def with_act(call: Call, layer: str) -> str:
     if act is None:
         return layer
     if act in PLAIN_ACTIVATIONS:
-        return f"helpers.with_activation({layer}, F.{act})"
-    return f"helpers.with_named_activation({layer}, act)"
+        return f"support.with_activation({layer}, F.{act})"
+    return f"support.with_named_activation({layer}, act)"
 
 
 def refuse_name_scope(call: Call) -> None:

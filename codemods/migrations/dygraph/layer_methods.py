@@ -2,9 +2,9 @@
 
 import ast
 
-from ....analysis.module import Module, per_module
-from ....analysis.names import Definition, lineage, resolve
 from ....analysis.origins import class_of_self, origins
+from ....analysis.program.module import Module, per_module
+from ....analysis.program.names import Definition, lineage, resolve
 from ..engine import Call, Decline, Site, api, manual, method, syntax
 from ..training.receivers import (
     LAYER_CLASSES,
@@ -50,7 +50,7 @@ api("dygraph.Layer", "paddle.nn.Layer", eager(_NET + "[net(x), net.full_name(), 
 
 api(
     "dygraph_utils._append_activation_in_dygraph(input, act=None, use_cudnn=None, use_mkldnn=None)",
-    "helpers.activate_by_name(input, act)",
+    "support.activate_by_name(input, act)",
     eager("fluid.dygraph_utils._append_activation_in_dygraph(x, 'leaky_relu')"),
     drop="use_cudnn use_mkldnn",
 )

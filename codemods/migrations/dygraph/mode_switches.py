@@ -23,7 +23,7 @@ result.append(fluid.in_dygraph_mode())
 
 def enable(call: Call) -> str:
     """`paddle.disable_static()`; with a place, a helper that also sets the device."""
-    return "paddle.disable_static()" if call.literal("place") is None else "helpers.use_dygraph(place)"
+    return "paddle.disable_static()" if call.literal("place") is None else "support.use_dygraph(place)"
 
 
 for _name, _place in (("dygraph", "fluid.CPUPlace()"), ("imperative", "")):

@@ -21,7 +21,7 @@ _BATCH_NORM_ACTIVATIONS = (None, "relu", "sigmoid", "tanh")
     eager("layer = fluid.dygraph.BatchNorm(4, 'tanh')\nlayer(img)\nlayer.eval()\nlayer(img).numpy()"),
     subclass_run("BatchNorm", "4, 'leaky_relu', is_test=True", "img"),
     as_class="paddle.nn.BatchNorm",
-    as_base="helpers.BatchNormBase",
+    as_base="support.BatchNormBase",
 )
 def batch_norm(call: Call) -> str:
     """`nn.BatchNorm`. For Paddle 3 `is_test` is dropped: 1.8.5 ignored it in dygraph mode, and Paddle 3 obeys it."""
@@ -45,7 +45,7 @@ def batch_norm(call: Call) -> str:
     layer_run("LayerNorm(6, scale=False)"),
     subclass_run("LayerNorm", "6, act='tanh'"),
     as_class="paddle.nn.LayerNorm",
-    as_base="helpers.LayerNormBase",
+    as_base="support.LayerNormBase",
 )
 def layer_norm(call: Call) -> str:
     """`nn.LayerNorm`, with False for the attribute of a scale or shift that is off."""
@@ -55,10 +55,10 @@ def layer_norm(call: Call) -> str:
 
 api(
     "dygraph.InstanceNorm",
-    "helpers.InstanceNormLayer(num_channels, epsilon=epsilon, param_attr=param_attr, bias_attr=bias_attr, dtype=dtype)",
+    "support.InstanceNormLayer(num_channels, epsilon=epsilon, param_attr=param_attr, bias_attr=bias_attr, dtype=dtype)",
     layer_run("InstanceNorm(4)", "img"),
     layer_run(f"InstanceNorm(5, 0.001, {HALF})", "seq"),
-    as_base="helpers.InstanceNormLayer",
+    as_base="support.InstanceNormLayer",
 )
 
 
@@ -72,7 +72,7 @@ def group_norm(call: Call) -> str:
     """A small layer: 1.8.5 made a scale and a bias only where their attributes were given, unlike `nn.GroupNorm`."""
     options = "epsilon=epsilon, param_attr=param_attr, bias_attr=bias_attr, dtype=dtype"
     call.ignore("data_layout")
-    return with_act(call, f"helpers.GroupNormLayer(channels, groups, {options})")
+    return with_act(call, f"support.GroupNormLayer(channels, groups, {options})")
 
 
 api(

@@ -61,7 +61,7 @@ failures
 
 api(
     "dygraph.load_dygraph",
-    "helpers.load_states(model_path, keep_name_table=keep_name_table)",
+    "support.load_states(model_path, keep_name_table=keep_name_table)",
     Script(_TRAINING + _RESUME_BOTH, prepare=_TRAINING + _SAVE_BOTH),
 )
 
@@ -75,7 +75,7 @@ def save_dygraph(call: Call) -> str:
             return "paddle.save(state_dict, model_path + '.pdparams')"
         if is_optimizer(call.module, receiver_of(state)):
             return "paddle.save(state_dict, model_path + '.pdopt')"
-    return "helpers.save_state(state_dict, model_path)"
+    return "support.save_state(state_dict, model_path)"
 
 
 def _restore(call: Call, *, may_be_unknown: bool) -> str | None:
@@ -95,7 +95,7 @@ def _restore(call: Call, *, may_be_unknown: bool) -> str | None:
     if owner == "either" or is_on_super(module, call.node):
         call.note("if this is a Layer's own method, a missing parameter or a wrong shape now only gives a warning.")
         return None
-    return f"helpers.restore_state(self, {state}, use_structured_name=use_structured_name)"
+    return f"support.restore_state(self, {state}, use_structured_name=use_structured_name)"
 
 
 _LOADING = "(stat_dict=None, include_sublayers=True, use_structured_name=True, *, state_dict=None)"

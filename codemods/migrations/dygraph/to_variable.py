@@ -5,9 +5,9 @@ from bisect import bisect_right
 from collections import defaultdict
 from typing import Literal
 
-from ....analysis.module import Module, per_module
 from ....analysis.origins import Origin, origins
-from ....analysis.scopes import end_position, position
+from ....analysis.program.module import Module, per_module
+from ....analysis.program.scopes import end_position, position
 from ..engine import Call, Decline, mapping
 from .examples import eager
 
@@ -36,7 +36,7 @@ def to_variable(call: Call) -> str:
             f"on the CPU this tensor shared the memory of `{value.id}`, which is changed later, and `paddle.to_tensor` "
             "copies. Call `paddle.to_tensor` after each change, or once here if the change should not show."
         )
-    return "paddle.to_tensor(value)" if value and _is_array(call.module, value) else "helpers.ensure_tensor(value)"
+    return "paddle.to_tensor(value)" if value and _is_array(call.module, value) else "support.ensure_tensor(value)"
 
 
 def _relies_on_sharing(call: Call, array: ast.Name) -> bool:

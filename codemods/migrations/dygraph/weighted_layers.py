@@ -2,7 +2,7 @@
 
 import ast
 
-from ....analysis.names import qualified_name
+from ....analysis.program.names import qualified_name
 from ..engine import Call, Script, api, manual, mapping
 from .examples import HALF, eager, layer_run, subclass_run
 from .layer_forms import PLAIN_ACTIVATIONS, with_act, with_dtype
@@ -26,7 +26,7 @@ _CONVOLUTION = (
     """),
     subclass_run("Linear", "6, output_dim=3, act='tanh'"),
     as_class="paddle.nn.Linear",
-    as_base="helpers.LinearBase",
+    as_base="support.LinearBase",
 )
 def linear(call: Call) -> str:
     """`nn.Linear`. A forward hook applies `act`, so the class, `.weight` and the `state_dict` keys stay."""
@@ -42,7 +42,7 @@ def linear(call: Call) -> str:
     subclass_run("Conv2D", "4, num_filters=2, filter_size=3, act='sigmoid'", "img"),
     drop="use_cudnn",
     as_class="paddle.nn.Conv2D",
-    as_base="helpers.Conv2DBase",
+    as_base="support.Conv2DBase",
 )
 def conv2d(call: Call) -> str:
     """`nn.Conv2D`; a forward hook applies `act`."""
@@ -69,13 +69,13 @@ def conv3d(call: Call) -> str:
     subclass_run("Conv2DTranspose", "4, 2, 3, [14, 18], 1, 2, act='relu'", "img"),
     drop="use_cudnn",
     as_class="paddle.nn.Conv2DTranspose",
-    as_base="helpers.Conv2DTransposeBase",
+    as_base="support.Conv2DTransposeBase",
 )
 def conv2d_transpose(call: Call) -> str:
     """`nn.Conv2DTranspose`, where stride and padding have changed places; hooks apply `act` and `output_size`."""
     layer = with_dtype(call, f"paddle.nn.Conv2DTranspose({_CONVOLUTION}, bias_attr=bias_attr)")
     if call.literal("output_size") is not None:
-        layer = f"helpers.with_output_size({layer}, output_size)"
+        layer = f"support.with_output_size({layer}, output_size)"
     return with_act(call, layer)
 
 
@@ -102,17 +102,17 @@ def conv3d_transpose(call: Call) -> str:
     subclass_run("Embedding", "[10, 3], padding_idx=0", "ids"),
     drop="is_distributed",
     as_class="paddle.nn.Embedding",
-    as_base="helpers.EmbeddingBase",
+    as_base="support.EmbeddingBase",
 )
 def embedding(call: Call) -> str:
     """`nn.Embedding`. A helper sets `padding_idx`, because the constructor would wipe that row of the weight."""
     layer = with_dtype(call, "paddle.nn.Embedding(size[0], size[1], sparse=is_sparse, weight_attr=param_attr)")
-    return layer if call.literal("padding_idx") is None else f"helpers.with_padding_index({layer}, padding_idx)"
+    return layer if call.literal("padding_idx") is None else f"support.with_padding_index({layer}, padding_idx)"
 
 
 api(
     "dygraph.PRelu",
-    "helpers.PReluLayer(mode, channel=channel, input_shape=input_shape, param_attr=param_attr)",
+    "support.PReluLayer(mode, channel=channel, input_shape=input_shape, param_attr=param_attr)",
     layer_run("PRelu('all')"),
     layer_run(f"PRelu('channel', 4, param_attr={HALF})", "img"),
     layer_run("PRelu('element', input_shape=[4, 5, 6])", "seq"),
@@ -124,7 +124,7 @@ api(
 def bilinear_tensor_product(call: Call) -> str:
     """A small layer around `F.bilinear`; `nn.Bilinear` names its parameters otherwise."""
     options = "param_attr=param_attr, bias_attr=bias_attr, dtype=dtype"
-    return with_act(call, f"helpers.BilinearLayer(input1_dim, input2_dim, output_dim, {options})")
+    return with_act(call, f"support.BilinearLayer(input1_dim, input2_dim, output_dim, {options})")
 
 
 @mapping(
@@ -138,7 +138,7 @@ def gru_unit(call: Call) -> str:
         call.note("1.8.5 ignored `origin_mode` in dygraph mode, so it is dropped.")
     call.ignore("origin_mode")
     options = "activation=activation, gate_activation=gate_activation, dtype=dtype"
-    return f"helpers.GRUUnitLayer(size, param_attr=param_attr, bias_attr=bias_attr, {options})"
+    return f"support.GRUUnitLayer(size, param_attr=param_attr, bias_attr=bias_attr, {options})"
 
 
 manual(

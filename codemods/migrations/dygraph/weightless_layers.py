@@ -15,7 +15,7 @@ from .layer_forms import refuse_name_scope
     layer_run("Pool2D(global_pooling=True)", "img"),
     subclass_run("Pool2D", "2, 'avg'", "img"),
     drop="use_cudnn",
-    as_base="helpers.PoolLayer",
+    as_base="support.PoolLayer",
 )
 def pool2d(call: Call) -> str:
     """`nn.MaxPool2D` or `nn.AvgPool2D` with the stride spelled out; for global pooling, the adaptive layers."""
@@ -30,13 +30,13 @@ def pool2d(call: Call) -> str:
             window = "pool_size, stride=pool_stride, padding=pool_padding, ceil_mode=ceil_mode"
             return f"paddle.nn.{kind.title()}Pool2D({window})"
     names = "pool_size pool_type pool_stride pool_padding global_pooling ceil_mode exclusive".split()
-    return f"helpers.PoolLayer({', '.join(f'{name}={name}' for name in names)})"
+    return f"support.PoolLayer({', '.join(f'{name}={name}' for name in names)})"
 
 
 def _loss(name: str, arguments: str, *examples: Example) -> None:
     def rule(call: Call) -> str:
         layer = f"paddle.nn.{name}({arguments})"
-        return layer if call.literal("reduction") == "none" else f"helpers.with_one_axis({layer})"
+        return layer if call.literal("reduction") == "none" else f"support.with_one_axis({layer})"
 
     rule.__doc__ = f"`nn.{name}`; a forward hook keeps a reduced loss in the shape [1]."
     api(f"dygraph.{name}", rule, *examples, as_class=f"paddle.nn.{name}")

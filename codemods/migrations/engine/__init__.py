@@ -5,7 +5,7 @@ from .applying import code_for
 from .declarations import DYGRAPH, STATIC, Manual, amendment, api, manual, mapping, method, module_value, syntax
 from .examples import TARGETS, Example, Script
 from .site import REMOVE, Call, Decline, Site
-from .values import bind_wrapper
+from .uncalled import bind_wrapper
 
 __all__ = [
     "DYGRAPH",

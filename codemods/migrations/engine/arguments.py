@@ -4,10 +4,10 @@ import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ....analysis.module import Module, per_module
+from ....analysis.dialects.signatures import BindingError, Signature
 from ....analysis.origins import Origin, literal, origins
-from ....analysis.scopes import Scope
-from ....analysis.signatures import BindingError, Signature
+from ....analysis.program.module import Module, per_module
+from ....analysis.program.scopes import Scope
 
 
 class UncertainUnpacking(BindingError):

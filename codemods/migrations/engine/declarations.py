@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar
 
-from ....analysis import fluid_api
-from ....analysis.outline import Mode
-from ....analysis.signatures import Signature, parse_signature
+from ....analysis.dialects import fluid_api
+from ....analysis.dialects.signatures import Signature, parse_signature
+from ....analysis.program.outline import Mode
 from .examples import Case, Target
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ....analysis.outline import Mode
+from ....analysis.program.outline import Mode
 
 Target = Literal["2.6", "3"]
 TARGETS: tuple[Target, ...] = ("2.6", "3")

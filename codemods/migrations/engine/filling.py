@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 
-from ....analysis.scopes import COMPREHENSIONS, position
+from ....analysis.program.scopes import COMPREHENSIONS, position
 from ...editing.editor import Code
 from ...editing.hoisting import can_hoist, has_effects, is_repeatable
 from ...editing.precedence import Precedence, precedence_of, required_precedence

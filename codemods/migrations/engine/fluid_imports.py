@@ -4,10 +4,11 @@ import ast
 from collections.abc import Callable, Collection
 from copy import copy
 
-from ....analysis import fluid_api, names
-from ....analysis.module import Module
-from ....analysis.outline import external_names
-from ....analysis.scopes import Function, bound_name, position
+from ....analysis.dialects import fluid_api
+from ....analysis.program import names
+from ....analysis.program.module import Module
+from ....analysis.program.outline import external_names
+from ....analysis.program.scopes import Function, bound_name, position
 from ...editing.editor import Editor
 from ...editing.imports import Import, remove_names
 from ...editing.lines import is_elif

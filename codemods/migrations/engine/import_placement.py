@@ -7,8 +7,9 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from ....analysis import fluid_api, names
-from ....analysis.module import Module
+from ....analysis.dialects import fluid_api
+from ....analysis.program import names
+from ....analysis.program.module import Module
 from ...editing.editor import Editor
 from ...editing.imports import Import, last_header_statement
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from ....analysis.scopes import TreeIndex, bound_name
-from ....analysis.signatures import Signature, signature_of
+from ....analysis.dialects.signatures import Signature, signature_of
+from ....analysis.program.scopes import TreeIndex, bound_name
 
 _CODEMODS = Path(__file__).parents[2]
 

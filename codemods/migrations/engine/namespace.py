@@ -6,9 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ....analysis import fluid_api, names
-from ....analysis.outline import external_names
-from ....analysis.scopes import bound_name
+from ....analysis.dialects import fluid_api
+from ....analysis.program import names
+from ....analysis.program.outline import external_names
+from ....analysis.program.scopes import bound_name
 from ...editing.editor import Editor
 from ...editing.imports import Import, add_definition
 from . import library

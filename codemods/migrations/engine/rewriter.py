@@ -4,14 +4,15 @@ import ast
 from collections.abc import Callable
 from pathlib import Path
 
-from ....analysis import fluid_api, names
-from ....analysis.module import Module
-from ....analysis.outline import external_names, reaches_fluid
-from ....analysis.scopes import bound_name, end_position, position
-from ....analysis.signatures import BindingError
+from ....analysis.dialects import fluid_api
+from ....analysis.dialects.signatures import BindingError
+from ....analysis.program import names
+from ....analysis.program.module import Module
+from ....analysis.program.outline import external_names, reaches_fluid
+from ....analysis.program.scopes import bound_name, end_position, position
 from ...editing.editor import Editor
 from ...findings import finding_at
-from . import applying, values
+from . import applying, uncalled
 from .arguments import Argument, UncertainUnpacking, bind_arguments
 from .declarations import REGISTRY, Declaration, Manual
 from .examples import Target
@@ -117,7 +118,7 @@ class _Rewriter:
         member = name.removeprefix(declaration.name)  # Such as the `.__init__` of a declared class.
         if isinstance(form, Manual):
             may_be_class = "as_class" in declaration.options and not member
-            if not may_be_class or not (template := values.class_template(site, declaration)):
+            if not may_be_class or not (template := uncalled.class_template(site, declaration)):
                 raise Decline(form.advice)
             self._write(declaration, site, template)
         elif declaration.kind == "module" and callable(form):
@@ -135,7 +136,7 @@ class _Rewriter:
             self._write(declaration, site, owner + member)
         elif call:
             self._rewrite_call(declaration, call)
-        elif template := values.class_template(site, declaration):
+        elif template := uncalled.class_template(site, declaration):
             self._write(declaration, site, template)
         else:
             self._wrap(declaration, site)
@@ -147,7 +148,7 @@ class _Rewriter:
 
     def _wrap(self, declaration: Declaration, site: Site) -> None:
         assert isinstance(site.node, ast.expr)
-        code = values.wrapper(site, declaration)
+        code = uncalled.wrapper(site, declaration)
         applying.check_fits_in_string(site, code)
         self.editor.replace(site.node, code)
         self._record(declaration, site, through_helper=True)

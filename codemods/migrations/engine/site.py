@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from ....analysis import origins
-from ....analysis.module import Module
 from ....analysis.origins import UNKNOWN
-from ....analysis.outline import Mode, mode_at
+from ....analysis.program.module import Module
+from ....analysis.program.outline import Mode, mode_at
 from ....analysis.tensor_facts import TensorFacts, tensor_facts
 from ...editing.editor import Editor
 from .arguments import Argument

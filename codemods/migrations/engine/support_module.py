@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 from pathlib import Path
 
-from ....analysis.module import Module
-from ....analysis.scopes import TreeIndex
+from ....analysis.program.module import Module
+from ....analysis.program.scopes import TreeIndex
 from ....sources.paths import absolute, common_folder
 from ...editing.imports import Import
 from . import library

@@ -9,8 +9,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ....analysis import fluid_api, names
+from ....analysis.dialects import fluid_api
 from ....analysis.origins import UNKNOWN, literal
+from ....analysis.program import names
 from ...editing.hoisting import has_effects
 from . import library
 from .arguments import Argument
@@ -47,7 +48,7 @@ def _paddle_defaults() -> dict[str, dict[str, Any]]:
 @cache
 def _defaults_of(callee: str) -> Mapping[str, Any] | None:
     root, _, rest = callee.partition(".")
-    if root in ("helpers", "support") and rest in library.parts():
+    if root == "support" and rest in library.parts():
         signature = library.parts()[rest].signature
         return {name: literal(value) for name, value in signature.defaults.items()} if signature else None
     return _paddle_defaults().get(f"{MODULES.get(root)}.{rest}")
@@ -56,7 +57,7 @@ def _defaults_of(callee: str) -> Mapping[str, Any] | None:
 def _defaults_in(call: ast.Call) -> Mapping[str, Any] | None:
     """A helper that is given a class and `**options` passes them on, so the class's defaults count."""
     callee = dotted_name(call.func) or ""
-    part = library.parts().get(callee.removeprefix("helpers."))
+    part = library.parts().get(callee.removeprefix("support."))
     own = _defaults_of(callee)
     if not (part and part.signature and part.signature.is_open and call.args):
         return own
@@ -90,9 +91,10 @@ class Builder:
             return self._name(node.id)
         if isinstance(node, ast.arg):
             return ast.arg(self._locals[node.arg])
-        if isinstance(node, ast.Attribute) and (owner := dotted_name(node.value)) in ("helpers", "support"):
+        if isinstance(node, ast.Attribute) and dotted_name(node.value) == "support":
             self.uses_helper = True
-            spell = self.site.namespace.helper_name if owner == "helpers" else self.site.namespace.support_name
+            namespace = self.site.namespace
+            spell = namespace.helper_name if library.parts()[node.attr].package == "helpers" else namespace.support_name
             return ast.Name(spell(node.attr))
         if not isinstance(node, ast.AST) or isinstance(node, ast.Constant):
             return copy(node)

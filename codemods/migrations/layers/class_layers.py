@@ -16,7 +16,7 @@ def hsigmoid(call: Call) -> str:
     """A helper that creates the tree's parameters and calls `F.hsigmoid_loss`."""
     create = "support.create_parameter" if call.target == "3" else "paddle.create_parameter"
     return (
-        f"helpers.hsigmoid_layer(input, label, num_classes, {create}, param_attr=param_attr, bias_attr=bias_attr,"
+        f"support.hsigmoid_layer(input, label, num_classes, {create}, param_attr=param_attr, bias_attr=bias_attr,"
         " name=name, path_table=path_table, path_code=path_code)"
     )
 

@@ -7,7 +7,7 @@ _COLUMNS = "[part[:, start_index:][:, : None if length == -1 else length] for pa
 
 api(
     "contrib.reader.distributed_batch_reader",
-    "helpers.distributed_batch_reader",
+    "support.distributed_batch_reader",
     Script(
         """
         import os
@@ -19,7 +19,7 @@ api(
 )
 api(
     "contrib.memory_usage",
-    "helpers.memory_usage",
+    "support.memory_usage",
     "layers.fc(x, 300, act='tanh')\nfluid.contrib.memory_usage(fluid.default_main_program(), batch_size=32)",
     modes=STATIC,
     note="the estimate counts the results of Paddle 2.6's operators, which are not quite those of 1.8.5.",
@@ -56,7 +56,7 @@ api(
 )
 api(
     "contrib.layers.ctr_metric_bundle",
-    "helpers.ctr_metric_bundle",
+    "support.ctr_metric_bundle",
     Example(
         "fluid.contrib.layers.ctr_metric_bundle(chance, clicked)",
         {"chance": "float32[N,1] in 0.1..0.9", "clicked": "float32[N,1] = [0, 1, 1, 0]"},
@@ -103,7 +103,7 @@ api(
 )
 api(
     "layers.continuous_value_model",
-    "helpers.run_operator('cvm', {'X': input, 'CVM': cvm}, {'Y': input.dtype}, use_cvm=use_cvm)[0]",
+    "support.run_operator('cvm', {'X': input, 'CVM': cvm}, {'Y': input.dtype}, use_cvm=use_cvm)[0]",
     Example(
         "shown.stop_gradient = True\n"
         "layers.continuous_value_model(pos, shown), layers.continuous_value_model(pos, shown, use_cvm=False)",
@@ -117,11 +117,11 @@ api(
 )
 api(
     "layers.add_position_encoding",
-    "helpers.run_operator('add_position_encoding', {'X': input}, {'Out': input.dtype}, alpha=float(alpha), "
+    "support.run_operator('add_position_encoding', {'X': input}, {'Out': input.dtype}, alpha=float(alpha), "
     "beta=float(beta))[0]",
     "layers.add_position_encoding(seq, alpha=0.5, beta=2.0)",
     drop="name",
-    on3="helpers.add_position_encoding",
+    on3="support.add_position_encoding",
 )
 
 manual(

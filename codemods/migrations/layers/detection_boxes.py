@@ -51,19 +51,19 @@ api(
 )
 api(
     "layers.density_prior_box",
-    "helpers.density_prior_box",
+    "support.density_prior_box",
     Example("layers.density_prior_box(img, picture, [2, 1], [8, 16], [1, 2], clip=True, flatten_to_2d=True)", BOXES),
     on3=_operator_is_gone("compute the boxes once in NumPy."),
 )
 api(
     "layers.anchor_generator",
-    "helpers.anchor_generator",
+    "support.anchor_generator",
     "layers.anchor_generator(img, anchor_sizes=[32, 64], aspect_ratios=[0.5, 1.0, 2.0], stride=[16.0, 16.0])",
     "layers.anchor_generator(img, 48, 3.0, [1.0, 1.0, 1.0, 1.0], [8.0, 4.0], offset=0.25)",
 )
 
 _MULTI_BOX_HEAD = (
-    "helpers.multi_box_head({}, inputs, image, base_size, num_classes, aspect_ratios, min_ratio=min_ratio, "
+    "support.multi_box_head({}, inputs, image, base_size, num_classes, aspect_ratios, min_ratio=min_ratio, "
     "max_ratio=max_ratio, min_sizes=min_sizes, max_sizes=max_sizes, steps=steps, step_w=step_w, step_h=step_h, "
     "offset=offset, variance=variance, flip=flip, clip=clip, kernel_size=kernel_size, pad=pad, stride=stride, "
     "min_max_aspect_ratios_order=min_max_aspect_ratios_order)"
@@ -94,16 +94,16 @@ api(
 )
 api(
     "layers.iou_similarity",
-    "helpers.run_without_gradient('iou_similarity', {'X': x, 'Y': y}, {'Out': x.dtype}, "
+    "support.run_without_gradient('iou_similarity', {'X': x, 'Y': y}, {'Out': x.dtype}, "
     "box_normalized=box_normalized)[0]",
     Example("layers.iou_similarity(boxes, priors)", BOXES, gradients=False),
     Example("layers.iou_similarity(boxes, priors, box_normalized=False)", BOXES, gradients=False),
     drop="name",
-    on3="helpers.pairwise_iou",
+    on3="support.pairwise_iou",
 )
 api(
     "layers.box_clip",
-    "helpers.run_without_gradient('box_clip', {'Input': input, 'ImInfo': im_info}, {'Output': input.dtype})[0]",
+    "support.run_without_gradient('box_clip', {'Input': input, 'ImInfo': im_info}, {'Output': input.dtype})[0]",
     Example("layers.box_clip(rois * 2, im_info)", BOXES, gradients=False),
     modes=STATIC,
     drop="name",
@@ -111,7 +111,7 @@ api(
 )
 api(
     "layers.box_decoder_and_assign",
-    "helpers.run_without_gradient('box_decoder_and_assign', {'PriorBox': prior_box, 'PriorBoxVar': prior_box_var, "
+    "support.run_without_gradient('box_decoder_and_assign', {'PriorBox': prior_box, 'PriorBoxVar': prior_box_var, "
     "'TargetBox': target_box, 'BoxScore': box_score}, {'DecodeBox': prior_box.dtype, "
     "'OutputAssignBox': prior_box.dtype}, box_clip=box_clip)",
     Example(
@@ -125,7 +125,7 @@ api(
 )
 api(
     "layers.polygon_box_transform",
-    "helpers.run_without_gradient('polygon_box_transform', {'Input': input}, {'Output': input.dtype})[0]",
+    "support.run_without_gradient('polygon_box_transform', {'Input': input}, {'Output': input.dtype})[0]",
     Example("layers.polygon_box_transform(img)", gradients=False),
     drop="name",
     on3=_operator_is_gone("subtract the even channels from 4 * column, and the odd ones from 4 * row."),

@@ -30,7 +30,7 @@ def _forward_only(code: str) -> Example:
 
 api(
     "layers.multiclass_nms",
-    "helpers.multiclass_nms",
+    "support.multiclass_nms",
     _forward_only("layers.multiclass_nms(candidates, chances, 0.2, 5, 4)"),
     _forward_only("layers.multiclass_nms(candidates, chances, 0.1, -1, -1, 0.6, False, 0.9, background_label=-1)"),
     _forward_only("layers.multiclass_nms(candidates, chances, score_threshold=2.0, nms_top_k=5, keep_top_k=4)"),
@@ -38,7 +38,7 @@ api(
 )
 api(
     "layers.locality_aware_nms",
-    "helpers.multiclass_nms(bboxes, scores, score_threshold, nms_top_k, keep_top_k, nms_threshold=nms_threshold, "
+    "support.multiclass_nms(bboxes, scores, score_threshold, nms_top_k, keep_top_k, nms_threshold=nms_threshold, "
     "normalized=normalized, nms_eta=nms_eta, background_label=background_label, name=name, "
     "operator='locality_aware_nms')",
     _forward_only("layers.locality_aware_nms(candidates * 1, chances[:, :1], 0.2, 5, 4)"),
@@ -54,7 +54,7 @@ api(
 )
 api(
     "layers.matrix_nms",
-    "helpers.matrix_nms(bboxes, scores, score_threshold, post_threshold, nms_top_k, keep_top_k, use_gaussian, "
+    "support.matrix_nms(bboxes, scores, score_threshold, post_threshold, nms_top_k, keep_top_k, use_gaussian, "
     "gaussian_sigma, background_label, normalized, return_index=return_index, name=name)",
     _forward_only("layers.matrix_nms(candidates, chances, 0.2, 0.1, 5, 4)"),
     _forward_only(
@@ -65,7 +65,7 @@ api(
 )
 api(
     "layers.detection_output",
-    "helpers.detection_output",
+    "support.detection_output",
     _forward_only("layers.detection_output(offsets, logits, priors, variances)"),
     _forward_only(
         "layers.detection_output(offsets, logits, priors, variances, 1, 0.5, keep_top_k=3, return_index=True)"
@@ -75,7 +75,7 @@ api(
 )
 api(
     "layers.retinanet_detection_output",
-    "helpers.run_without_gradient('retinanet_detection_output', {'BBoxes': bboxes, 'Scores': scores, "
+    "support.run_without_gradient('retinanet_detection_output', {'BBoxes': bboxes, 'Scores': scores, "
     "'Anchors': anchors, 'ImInfo': im_info}, {'Out': im_info.dtype}, score_threshold=score_threshold, "
     "nms_top_k=nms_top_k, keep_top_k=keep_top_k, nms_threshold=nms_threshold, nms_eta=1.0)[0]",
     _forward_only("layers.retinanet_detection_output([offsets * 0.1], [logits], [priors * 16], im_info, keep_top_k=4)"),
@@ -85,7 +85,7 @@ api(
 )
 api(
     "layers.generate_proposals",
-    "helpers.generate_proposals",
+    "support.generate_proposals",
     _forward_only(ANCHORS + "layers.generate_proposals(objectness, deltas, im_info, anchors, spread, 20, 5)"),
     _forward_only(
         ANCHORS + "layers.generate_proposals(objectness, deltas, im_info, anchors, spread, min_size=5.0,"
@@ -104,14 +104,14 @@ api(
 )
 api(
     "layers.collect_fpn_proposals",
-    "helpers.collect_fpn_proposals",
+    "support.collect_fpn_proposals",
     _forward_only("layers.collect_fpn_proposals([rois, rois * 2], [roi_scores, 1 - roi_scores], 2, 3, 5)"),
     modes=STATIC,
     on3=_PROPOSE,
 )
 api(
     "layers.sigmoid_focal_loss",
-    "helpers.sigmoid_focal_loss",
+    "support.sigmoid_focal_loss",
     Example(
         "layers.sigmoid_focal_loss(x, classes, count),"
         " layers.sigmoid_focal_loss(x, classes, count * 0, 1.5, alpha=0.4)",
@@ -120,7 +120,7 @@ api(
 )
 api(
     "layers.bipartite_match",
-    "helpers.bipartite_match",
+    "support.bipartite_match",
     _forward_only("layers.bipartite_match(layers.iou_similarity(gt_boxes, priors))"),
     _forward_only("layers.bipartite_match(layers.iou_similarity(gt_boxes, priors), 'per_prediction', 0.3)"),
     modes=STATIC,
@@ -128,7 +128,7 @@ api(
 )
 api(
     "layers.target_assign",
-    "helpers.target_assign",
+    "support.target_assign",
     Example(
         "layers.target_assign(targets, matches), layers.target_assign(marks, matches, negatives, mismatch_value=7)",
         {
@@ -145,7 +145,7 @@ api(
 _FIXED = "gt_boxes.stop_gradient = priors.stop_gradient = variances.stop_gradient = True\n"
 api(
     "layers.ssd_loss",
-    "helpers.ssd_loss",
+    "support.ssd_loss",
     Example(_FIXED + "layers.ssd_loss(offsets, logits, gt_boxes, gt_classes, priors, variances)", INPUTS),
     Example(
         _FIXED + "layers.ssd_loss(offsets, logits, gt_boxes, gt_classes, priors, variances, 2, 0.35, 1.5, 0.3,"
@@ -157,7 +157,7 @@ api(
 )
 api(
     "layers.rpn_target_assign",
-    "helpers.anchor_targets('rpn_target_assign', bbox_pred, cls_logits, 1, {'Anchor': anchor_box, "
+    "support.anchor_targets('rpn_target_assign', bbox_pred, cls_logits, 1, {'Anchor': anchor_box, "
     "'GtBoxes': gt_boxes, 'IsCrowd': is_crowd, 'ImInfo': im_info}, rpn_batch_size_per_im=rpn_batch_size_per_im, "
     "rpn_straddle_thresh=rpn_straddle_thresh, rpn_fg_fraction=rpn_fg_fraction, "
     "rpn_positive_overlap=rpn_positive_overlap, rpn_negative_overlap=rpn_negative_overlap, use_random=use_random)",
@@ -172,7 +172,7 @@ api(
 )
 api(
     "layers.retinanet_target_assign",
-    "helpers.anchor_targets('retinanet_target_assign', bbox_pred, cls_logits, num_classes, {'Anchor': anchor_box, "
+    "support.anchor_targets('retinanet_target_assign', bbox_pred, cls_logits, num_classes, {'Anchor': anchor_box, "
     "'GtBoxes': gt_boxes, 'GtLabels': gt_labels, 'IsCrowd': is_crowd, 'ImInfo': im_info}, "
     "positive_overlap=positive_overlap, negative_overlap=negative_overlap)",
     Example(
@@ -186,7 +186,7 @@ api(
 )
 api(
     "layers.generate_proposal_labels",
-    "helpers.generate_proposal_labels(rpn_rois, gt_classes, is_crowd, gt_boxes, im_info, "
+    "support.generate_proposal_labels(rpn_rois, gt_classes, is_crowd, gt_boxes, im_info, "
     "batch_size_per_im=batch_size_per_im, fg_fraction=fg_fraction, fg_thresh=fg_thresh, bg_thresh_hi=bg_thresh_hi, "
     "bg_thresh_lo=bg_thresh_lo, bbox_reg_weights=bbox_reg_weights, class_nums=class_nums, use_random=use_random, "
     "is_cls_agnostic=is_cls_agnostic, is_cascade_rcnn=is_cascade_rcnn)",
@@ -199,7 +199,7 @@ api(
 )
 api(
     "layers.generate_mask_labels",
-    "helpers.run_without_gradient('generate_mask_labels', {'ImInfo': im_info, 'GtClasses': gt_classes, "
+    "support.run_without_gradient('generate_mask_labels', {'ImInfo': im_info, 'GtClasses': gt_classes, "
     "'IsCrowd': is_crowd, 'GtSegms': gt_segms, 'Rois': rois, 'LabelsInt32': labels_int32}, {'MaskRois': rois.dtype, "
     "'RoiHasMaskInt32': 'int32', 'MaskInt32': 'int32'}, num_classes=num_classes, resolution=resolution)",
     Example(

@@ -2,7 +2,7 @@
 
 import ast
 
-from ....analysis.outline import outline_of
+from ....analysis.program.outline import outline_of
 from ..engine import DYGRAPH, STATIC, Call, Example, Script, mapping
 
 
@@ -73,7 +73,7 @@ def dropout(call: Call) -> str:
         call.note("under `declarative`, 1.8.5 went on dropping after `eval()`; `paddle.jit.to_static` stops.")
     # Not `self.training`, which a parent's `eval()` does not reach in a Layer that is kept in a plain list.
     is_static = call.mode == "static" and isinstance(call.node, ast.Call)
-    training = "not is_test" if is_static else "helpers.dropout_is_on(is_test=is_test)"
+    training = "not is_test" if is_static else "support.dropout_is_on(is_test=is_test)"
     return f"F.dropout(x, dropout_prob, training={training}, mode={_mode(call)})"
 
 

@@ -4,9 +4,9 @@ import ast
 from itertools import pairwise
 from typing import NamedTuple
 
-from ....analysis.module import Module
-from ....analysis.names import qualified_name
 from ....analysis.origins import UNKNOWN, literal, origins
+from ....analysis.program.module import Module
+from ....analysis.program.names import qualified_name
 from ...editing.hoisting import has_effects
 from ..engine import DYGRAPH, REMOVE, STATIC, Decline, Example, Site, api, manual, syntax
 
@@ -100,7 +100,7 @@ def activation_by_layer_helper(site: Site) -> str | None:
     if isinstance(name := literal(act), str) and name in _PLAIN_ACTIVATIONS:
         return f"F.{name}(x)"
     site.bind(act=act)
-    return "helpers.activate_by_name(x, act)"
+    return "support.activate_by_name(x, act)"
 
 
 @syntax(

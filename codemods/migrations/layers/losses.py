@@ -65,7 +65,7 @@ api(
         gradients=False,
     ),
 )
-api("layers.bpr_loss", "helpers.bpr_loss(input, label)", "layers.bpr_loss(x, label)", drop="name")
+api("layers.bpr_loss", "support.bpr_loss(input, label)", "layers.bpr_loss(x, label)", drop="name")
 api(
     "layers.label_smooth",
     "F.label_smooth(label, prior_dist=prior_dist, epsilon=epsilon, name=name)",
@@ -75,7 +75,7 @@ api(
 )
 api(
     "layers.smooth_l1",
-    "helpers.smooth_l1(x, y, inside_weight=inside_weight, outside_weight=outside_weight, sigma=sigma)",
+    "support.smooth_l1(x, y, inside_weight=inside_weight, outside_weight=outside_weight, sigma=sigma)",
     "layers.smooth_l1(x, y), layers.smooth_l1(seq, seq * 0.2, sigma=3.0)",
     "layers.smooth_l1(x, y, inside_weight=pos, outside_weight=prob, sigma=2.0)",
 )
@@ -135,7 +135,7 @@ def sigmoid_cross_entropy_with_logits(call: Call) -> str:
     if call.is_default("ignore_index") and call.is_default("normalize"):
         return "F.binary_cross_entropy_with_logits(x, label, reduction='none', name=name)"
     call.ignore("name")
-    return "helpers.masked_binary_cross_entropy(x, label, ignore_index=ignore_index, normalize=normalize)"
+    return "support.masked_binary_cross_entropy(x, label, ignore_index=ignore_index, normalize=normalize)"
 
 
 @mapping(
@@ -149,7 +149,7 @@ def kldiv_loss(call: Call) -> str:
     if reduction in ("none", "mean", "sum"):
         return "F.kl_div(x, target, reduction=reduction, name=name)" + ("" if reduction == "none" else ".reshape([1])")
     call.ignore("name")
-    return "helpers.kl_divergence_loss(x, target, reduction)"
+    return "support.kl_divergence_loss(x, target, reduction)"
 
 
 manual(

@@ -15,13 +15,13 @@ def accuracy(call: Call) -> str:
     """`paddle.metric.accuracy`, with shape `[1]`; a helper where `correct` or `total` is to be filled in."""
     if call.literal("correct") is None and call.literal("total") is None:
         return "paddle.metric.accuracy(input, label, k=k).reshape([1])"
-    return "helpers.accuracy_with_counts(input, label, k=k, correct=correct, total=total)"
+    return "support.accuracy_with_counts(input, label, k=k, correct=correct, total=total)"
 
 
 _AUC_OPTIONS = "input, label, curve=curve, num_thresholds=num_thresholds, slide_steps=slide_steps"
 api(
     "layers.auc",
-    f"helpers.streaming_auc({_AUC_OPTIONS})",
+    f"support.streaming_auc({_AUC_OPTIONS})",
     Script(
         """
         scores, clicks = fluid.data('scores', [None, 2]), fluid.data('clicks', [None, 1], 'int64')
@@ -40,7 +40,7 @@ api(
 )
 api(
     "layers.mean_iou",
-    "helpers.mean_iou(input, label, num_classes)",
+    "support.mean_iou(input, label, num_classes)",
     Example("layers.mean_iou(b, layers.reverse(b, 1), 6)"),
 )
 
@@ -55,7 +55,7 @@ def _counted(name: str, *updates: str, arguments: str = "") -> Example:
 
 api(
     "metrics.MetricBase",
-    "helpers.RunningMetric",
+    "support.RunningMetric",
     Example(
         """
         class Count(fluid.metrics.MetricBase):
@@ -70,12 +70,12 @@ api(
         modes=STATIC,
     ),
 )
-api("metrics.Accuracy", "helpers.RunningAccuracy", _counted("Accuracy", "np.float32([0.5]), 4", "value=1.0, weight=2"))
-api("metrics.Precision", "helpers.RunningPrecision", _counted("Precision", "scores, truth", "1 - scores, truth"))
-api("metrics.Recall", "helpers.RunningRecall", _counted("Recall", "scores, truth", "preds=1 - scores, labels=truth"))
+api("metrics.Accuracy", "support.RunningAccuracy", _counted("Accuracy", "np.float32([0.5]), 4", "value=1.0, weight=2"))
+api("metrics.Precision", "support.RunningPrecision", _counted("Precision", "scores, truth", "1 - scores, truth"))
+api("metrics.Recall", "support.RunningRecall", _counted("Recall", "scores, truth", "preds=1 - scores, labels=truth"))
 api(
     "metrics.Auc",
-    "helpers.RunningAuc",
+    "support.RunningAuc",
     _counted(
         "Auc", "np.hstack([1 - scores, scores]), truth", "np.hstack([scores, scores / 2]), 1 - truth", arguments="'auc'"
     ),
@@ -83,18 +83,18 @@ api(
 )
 api(
     "metrics.ChunkEvaluator",
-    "helpers.RunningChunkScores",
+    "support.RunningChunkScores",
     _counted("ChunkEvaluator", "np.int64([5]), np.int64([4]), np.int64([3])", "2, 3, 0"),
     _counted("ChunkEvaluator", "0, 3, 0", "2, 3, 1"),
 )
 api(
     "metrics.EditDistance",
-    "helpers.RunningEditDistance",
+    "support.RunningEditDistance",
     _counted("EditDistance", "truth * 2.0, 4", "scores, 4", arguments="'distance'"),
 )
 api(
     "metrics.CompositeMetric",
-    "helpers.RunningMetrics",
+    "support.RunningMetrics",
     Example(
         f"{_SCORES}both = fluid.metrics.CompositeMetric()\nboth.add_metric(fluid.metrics.Precision())\n"
         "both.add_metric(fluid.metrics.Recall())\nboth.update(scores, truth)\nboth.eval()",
@@ -103,7 +103,7 @@ api(
 )
 api(
     "average.WeightedAverage",
-    "helpers.WeightedAverage",
+    "support.WeightedAverage",
     Example(
         """
         average = fluid.average.WeightedAverage()

@@ -24,7 +24,7 @@ def simple_img_conv_pool(call: Call) -> str:
     kind, window = call.literal("pool_type"), "stride=pool_stride, padding=pool_padding"
     if kind in ("max", "avg") and call.is_default("global_pooling"):
         return f"F.{kind}_pool2d({conv}, pool_size, {window})"
-    return f"helpers.pool_by_type({conv}, pool_type, size=pool_size, {window}, global_pooling=global_pooling)"
+    return f"support.pool_by_type({conv}, pool_type, size=pool_size, {window}, global_pooling=global_pooling)"
 
 
 @mapping(
@@ -37,13 +37,13 @@ def simple_img_conv_pool(call: Call) -> str:
 def img_conv_group(call: Call) -> str:
     """A helper that stacks the convolutions, inside a pooling call."""
     stack = (
-        f"helpers.conv_stack(input, conv_num_filter, {_layers(call)}.conv2d, {_layers(call)}.batch_norm,"
+        f"support.conv_stack(input, conv_num_filter, {_layers(call)}.conv2d, {_layers(call)}.batch_norm,"
         " size=conv_filter_size, padding=conv_padding, act=conv_act, param_attr=param_attr,"
         " with_batch_norm=conv_with_batchnorm, drop_rate=conv_batchnorm_drop_rate)"
     )
     if (kind := call.literal("pool_type")) in ("max", "avg"):
         return f"F.{kind}_pool2d({stack}, pool_size, stride=pool_stride)"
-    return f"helpers.pool_by_type({stack}, pool_type, size=pool_size, stride=pool_stride)"
+    return f"support.pool_by_type({stack}, pool_type, size=pool_size, stride=pool_stride)"
 
 
 @mapping(
@@ -55,7 +55,7 @@ def img_conv_group(call: Call) -> str:
 def scaled_dot_product_attention(call: Call) -> str:
     """A helper with the same projections; `F.scaled_dot_product_attention` has none, and needs a GPU on 2.6."""
     options = "heads=num_heads, drop_rate=dropout_rate"
-    return f"helpers.multi_head_attention(queries, keys, values, {_layers(call)}.fc, {options})"
+    return f"support.multi_head_attention(queries, keys, values, {_layers(call)}.fc, {options})"
 
 
 api("nets.glu", "F.glu(input, axis=dim)", "fluid.nets.glu(x)", "fluid.nets.glu(img, 1)")

@@ -77,7 +77,7 @@ def uniform(call: Call) -> str:
     """`Uniform`."""
     if not isinstance(call.node, ast.Call):
         call.ignore("seed", "diag_step", "diag_val")
-        return "helpers.without_option(paddle.nn.initializer.Uniform(low, high), diag_num, 'diag_num')"
+        return "support.without_option(paddle.nn.initializer.Uniform(low, high), diag_num, 'diag_num')"
     if call.constant("diag_num") != 0:
         raise Decline(
             "Paddle may ignore `diag_num`. Draw the values with numpy, and pass them to `initializer.Assign`."

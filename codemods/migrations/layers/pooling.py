@@ -4,7 +4,7 @@ from ..engine import STATIC, UNKNOWN, Call, Example, mapping
 
 _WINDOW = "input, pool_size, stride=pool_stride, padding=pool_padding, ceil_mode=ceil_mode"
 _ANY_POOL = (
-    "helpers.pool_by_type(input, pool_type, size=pool_size, stride=pool_stride, padding=pool_padding,"
+    "support.pool_by_type(input, pool_type, size=pool_size, stride=pool_stride, padding=pool_padding,"
     " global_pooling=global_pooling, ceil_mode=ceil_mode, exclusive=exclusive, data_format=data_format)"
 )
 
@@ -33,7 +33,7 @@ def _window_pool(call: Call, kind: str, rank: int) -> str:
         return _ANY_POOL
     if call.literal("ceil_mode") is False and isinstance(call.literal("pool_padding"), int):
         return f"F.avg_pool{rank}d({_WINDOW}, exclusive=False, data_format=data_format)"
-    return f"helpers.avg_pool_over_padding({_WINDOW}, data_format=data_format)"
+    return f"support.avg_pool_over_padding({_WINDOW}, data_format=data_format)"
 
 
 @mapping(

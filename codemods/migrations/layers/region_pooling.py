@@ -76,8 +76,8 @@ def prroi_pool(call: Call) -> str:
     """A helper that integrates the interpolated features over each bin, since the operator is gone."""
     if call.target == "3" and call.is_default("batch_roi_nums"):
         raise Decline(needs_lod("pass `batch_roi_nums` and migrate again.").advice)
-    counts = "batch_roi_nums" if call.target == "3" else "helpers.boxes_per_image(rois, counts=batch_roi_nums)"
-    return f"helpers.precise_roi_pool(input, rois, {counts}, spatial_scale, pooled_height, pooled_width, name=name)"
+    counts = "batch_roi_nums" if call.target == "3" else "support.boxes_per_image(rois, counts=batch_roi_nums)"
+    return f"support.precise_roi_pool(input, rois, {counts}, spatial_scale, pooled_height, pooled_width, name=name)"
 
 
 manual(

@@ -14,7 +14,7 @@ def _resize(call: Call, mode: str | None) -> str:
             call.ignore("align_corners")
             return f"F.interpolate(input, scale_factor=scale, mode='nearest'{_layout(call, mode)})"
         if size and call.literal("align_corners") is True:
-            return f"helpers.resize_nearest_aligned(input, {size}, data_format=data_format)"
+            return f"support.resize_nearest_aligned(input, {size}, data_format=data_format)"
         options = f"align_corners=align_corners{_layout(call, mode)}"
         can_interpolate = call.literal("align_corners") is False
     else:
@@ -25,7 +25,7 @@ def _resize(call: Call, mode: str | None) -> str:
         extent = "scale_factor=scale" if _whole_scale(call) else f"size={size}"
         return f"F.interpolate(input, {extent}, mode={mode!r}, {options})"
     resample = repr(mode) if mode else "resample"
-    return f"helpers.resize_image(input, {resample}, size=out_shape, scale=scale, actual_shape=actual_shape, {options})"
+    return f"support.resize_image(input, {resample}, size=out_shape, scale=scale, actual_shape=actual_shape, {options})"
 
 
 def _layout(call: Call, mode: str | None) -> str:
@@ -45,7 +45,7 @@ def _size(call: Call) -> str | None:
     if not call.is_default("actual_shape"):
         return None
     if call.is_default("out_shape"):
-        return "helpers.scaled_size(input, scale, data_format=data_format)"
+        return "support.scaled_size(input, scale, data_format=data_format)"
     return "out_shape" if call.is_default("scale") else None
 
 
@@ -127,7 +127,7 @@ api(
 )
 def image_resize_short(call: Call) -> str:
     """As `image_resize`, to the size that a helper works out."""
-    size = "helpers.short_side_size(input, out_short_len)"
+    size = "support.short_side_size(input, out_short_len)"
     if call.literal("resample") == "BILINEAR":
         return f"F.interpolate(input, size={size}, mode='bilinear', align_corners=True)"
-    return f"helpers.resize_image(input, resample, size={size})"
+    return f"support.resize_image(input, resample, size={size})"

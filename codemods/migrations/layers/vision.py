@@ -15,7 +15,7 @@ _CHANNELS = {"gain": "float32[4]", "shift": "float32[4]"}
 )
 def affine_channel(call: Call) -> str:
     """A helper that multiplies and adds along the channel axis."""
-    return with_activation(call, "helpers.scale_channels(x, scale, bias, data_layout=data_layout)")
+    return with_activation(call, "support.scale_channels(x, scale, bias, data_layout=data_layout)")
 
 
 api(
@@ -51,7 +51,7 @@ api(
 )
 api(
     "layers.space_to_depth",
-    "helpers.reorganize_blocks(x, blocksize)",
+    "support.reorganize_blocks(x, blocksize)",
     Example("layers.space_to_depth(even, 2)", inputs={"even": "float32[N,8,4,6]"}),
     drop="name",
 )
@@ -64,7 +64,7 @@ api(
 api("layers.unfold", "F.unfold", "layers.unfold(img, 3)", "layers.unfold(img, [2, 3], 2, [1, 0, 2, 1], [1, 2])")
 api(
     "layers.fsp_matrix",
-    "helpers.channel_products(x, y)",
+    "support.channel_products(x, y)",
     Example("layers.fsp_matrix(img, other)", inputs={"other": "float32[N,3,7,9]"}),
 )
 manual(

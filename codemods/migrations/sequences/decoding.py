@@ -27,7 +27,7 @@ SEARCH = """
 
 api(
     "layers.beam_search",
-    "helpers.beam_search",
+    "support.beam_search",
     Example("layers.beam_search(last_ids, last_scores, candidates, chances, 2, end_id=0)", BEAM, gradients=False),
     Example(
         "layers.beam_search(last_ids, last_scores, None, chances, 2, 0, is_accumulated=False, return_parent_idx=True)",
@@ -39,7 +39,7 @@ api(
 )
 api(
     "layers.beam_search_decode",
-    "helpers.beam_search_decode",
+    "support.beam_search_decode",
     Script(
         """
         first_ids = fluid.data('first_ids', [None, 1], 'int64', lod_level=2)
@@ -83,7 +83,7 @@ api(
 )
 api(
     "layers.dynamic_decode",
-    "helpers.dynamic_decode",
+    "support.dynamic_decode",
     Example(SEARCH.format(end=2, options=", output_time_major=True, is_test=True"), gradients=False),
     Script(
         """

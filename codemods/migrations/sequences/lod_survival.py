@@ -53,7 +53,7 @@ def keep_lod(call: Call) -> str | None:
         return None
     if not _may_carry_lod(call, _CARRIERS[name]):
         return None
-    return f"helpers.with_lod_of({_CARRIERS[name]}, {call.usual_template})"
+    return f"support.with_lod_of({_CARRIERS[name]}, {call.usual_template})"
 
 
 @amendment(
@@ -72,6 +72,6 @@ def count_sequences(call: Call) -> str | None:
     if call.literal("input_dim_idx") not in (0, UNKNOWN) or not _may_carry_lod(call, "input"):
         return None
     return (
-        "helpers.full_for_each_sequence(input, shape, dtype, value, input_dim_idx=input_dim_idx, "
+        "support.full_for_each_sequence(input, shape, dtype, value, input_dim_idx=input_dim_idx, "
         "output_dim_idx=output_dim_idx)"
     )

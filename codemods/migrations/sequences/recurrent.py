@@ -14,7 +14,7 @@ STEP = {"projected": "float32[N,12]", "h": "float32[N,4]", "c": "float32[N,4]", 
 
 api(
     "layers.dynamic_lstm",
-    "helpers.dynamic_lstm",
+    "support.dynamic_lstm",
     Example("layers.dynamic_lstm(four, 16)", GATES),
     Example(
         "layers.dynamic_lstm(four, size=16, h_0=h0, c_0=c0, use_peepholes=False, is_reverse=True,"
@@ -26,7 +26,7 @@ api(
 )
 api(
     "layers.dynamic_gru",
-    "helpers.dynamic_gru",
+    "support.dynamic_gru",
     Example("layers.dynamic_gru(three, 4)", GATES),
     Example(
         "layers.dynamic_gru(three, size=4, h_0=h0, is_reverse=True, origin_mode=True, candidate_activation='relu')",
@@ -38,7 +38,7 @@ api(
 )
 api(
     "layers.dynamic_lstmp",
-    "helpers.dynamic_lstmp",
+    "support.dynamic_lstmp",
     Example("layers.dynamic_lstmp(four, 16, 2)", GATES),
     Example(
         "layers.dynamic_lstmp(four, 16, 2, h_0=p0, c_0=c0, use_peepholes=False, is_reverse=True,"
@@ -52,7 +52,7 @@ api(
 )
 api(
     "layers.gru_unit",
-    "helpers.gru_unit",
+    "support.gru_unit",
     Example("layers.gru_unit(projected, h, 12)[0]", STEP),
     Example("layers.gru_unit(projected, h, 12, bias_attr=False, activation='relu', origin_mode=True)[0]", STEP),
     Example("layers.gru_unit(projected, h, 12)", STEP, gradients=False),
@@ -60,25 +60,25 @@ api(
 )
 api(
     "layers.lstm_unit",
-    "helpers.lstm_unit",
+    "support.lstm_unit",
     Example("layers.lstm_unit(x, h, c)", STEP),
     Example("layers.lstm_unit(x, h, c, forget_bias=1.0, param_attr='w')", STEP),
     modes=STATIC,
 )
 api(
     "contrib.layers.BasicGRUUnit",
-    "helpers.BasicGRUUnit",
+    "support.BasicGRUUnit",
     Example("fluid.contrib.layers.BasicGRUUnit('unit', 4, fluid.ParamAttr(name='w'))(x, h)", STEP),
 )
 api(
     "contrib.layers.BasicLSTMUnit",
-    "helpers.BasicLSTMUnit",
+    "support.BasicLSTMUnit",
     Example("fluid.contrib.layers.BasicLSTMUnit('unit', 4, forget_bias=0.5)(x, h, c)", STEP),
 )
 
 STATES = {"h": "float32[4,4,3]", "c": "float32[4,4,3]", "lengths": "int64[N] = [5, 2, 3, 1]"}
 _STACK = (
-    "helpers.stacked_rnn(input, [{}], hidden_size, num_layers, sequence_length, dropout_prob, bidirectional, "
+    "support.stacked_rnn(input, [{}], hidden_size, num_layers, sequence_length, dropout_prob, bidirectional, "
     "batch_first, param_attr, bias_attr, name, gate_activation=gate_activation, activation=activation, dtype=dtype{})"
 )
 api(
@@ -101,14 +101,14 @@ api(
 )
 api(
     "layers.GRUCell",
-    "helpers.GRUCell",
+    "support.GRUCell",
     Example("layers.GRUCell(4)(x, h)", STEP),
     Example("cell = layers.GRUCell(4, name='g')\ncell(x, cell.get_initial_states(x, init_value=0.5))", STEP),
 )
-api("layers.LSTMCell", "helpers.LSTMCell", Example("layers.LSTMCell(4)(x, [h, c])", STEP), modes=STATIC)
+api("layers.LSTMCell", "support.LSTMCell", Example("layers.LSTMCell(4)(x, [h, c])", STEP), modes=STATIC)
 api(
     "layers.RNNCell",
-    "helpers.RNNCell",
+    "support.RNNCell",
     Example(
         """
         class Stack(layers.RNNCell):
@@ -147,7 +147,7 @@ _TWO_PROGRAMS = """
 """
 api(
     "layers.rnn",
-    "helpers.run_rnn",
+    "support.run_rnn",
     "layers.rnn(layers.GRUCell(4), seq)",
     Example("layers.rnn(layers.GRUCell(4), seq, initial_states=layers.tanh(h), is_reverse=True)", STEP),
     Example("layers.rnn(layers.GRUCell(4), seq, h, lengths, is_reverse=True)", STEP, gradients=False),

@@ -150,7 +150,7 @@ api(
 _KEEP_LENGTHS = needs_lod("keep the lengths in a tensor of their own.")
 api(
     "layers.lod_reset",
-    "helpers.lod_reset",
+    "support.lod_reset",
     Example("layers.lod_reset(flat, words)", {"flat": "float32[9,2]"}),
     Example("layers.lod_reset(x=words, y=offsets)", {"offsets": "int32[3] = [0, 4, 9]"}),
     "layers.lod_reset(words, target_lod=[0, 1, 9])",
@@ -159,14 +159,14 @@ api(
 )
 api(
     "layers.lod_append",
-    "helpers.lod_append",
+    "support.lod_append",
     "layers.lod_append(words, list(range(10)))",
     modes=STATIC,
     on3=_KEEP_LENGTHS,
 )
 api(
     "layers.im2sequence",
-    "helpers.im2sequence",
+    "support.im2sequence",
     "layers.im2sequence(img, filter_size=[7, 1])",
     "layers.im2sequence(img, 3, stride=[2, 3], padding=[1, 0])",
     modes=STATIC,

@@ -25,7 +25,7 @@ _NO_CRF = needs_lod(
 
 api(
     "layers.linear_chain_crf",
-    "helpers.linear_chain_crf",
+    "support.linear_chain_crf",
     Example("layers.linear_chain_crf(words, tags)", TAGS),
     Example("layers.linear_chain_crf(seq, padded_tags, param_attr='crfw', length=length_column)", TAGS),
     modes=STATIC,
@@ -33,7 +33,7 @@ api(
 )
 api(
     "layers.crf_decoding",
-    "helpers.crf_decoding",
+    "support.crf_decoding",
     Example(
         """
         attr = fluid.ParamAttr(name='crfw')
@@ -54,7 +54,7 @@ api(
 )
 api(
     "layers.chunk_eval",
-    "helpers.chunk_eval",
+    "support.chunk_eval",
     Example("layers.chunk_eval(guesses, tags, 'IOB', 2)", TAGS),
     Example("layers.chunk_eval(padded_guesses, padded_tags, 'plain', 4, [1], seq_length=lengths)", TAGS, BOTH),
     modes=STATIC,
@@ -76,12 +76,12 @@ def _padded_greedy_decoder(call: Call) -> str:
     """The same helper, where the lengths are given."""
     if call.is_default("input_length"):
         raise Decline(needs_lod("pad the batch, pass `input_length` and migrate again.").advice)
-    return "helpers.ctc_greedy_decoder(input, blank, input_length, padding_value=padding_value, name=name)"
+    return "support.ctc_greedy_decoder(input, blank, input_length, padding_value=padding_value, name=name)"
 
 
 api(
     "layers.warpctc",
-    "helpers.warpctc",
+    "support.warpctc",
     Example("layers.warpctc(words, text)", CTC, left_on=("3",)),
     Example("layers.warpctc(words, text, blank=5, norm_by_times=True)", CTC, left_on=("3",)),
     Example("layers.warpctc(frames, padded_text, 5, input_length=frame_counts, label_length=text_lengths)", CTC, BOTH),
@@ -90,7 +90,7 @@ api(
 )
 api(
     "layers.ctc_greedy_decoder",
-    "helpers.ctc_greedy_decoder",
+    "support.ctc_greedy_decoder",
     Example("layers.ctc_greedy_decoder(words, blank=0)", left_on=("3",)),
     Example("layers.ctc_greedy_decoder(seq, 2, input_length=length_column, padding_value=-1)", TAGS, BOTH),
     modes=STATIC,
@@ -98,7 +98,7 @@ api(
 )
 api(
     "layers.edit_distance",
-    "helpers.edit_distance",
+    "support.edit_distance",
     Example("layers.edit_distance(guesses, tags, False, ignored_tokens=[0])", TAGS, gradients=False),
     Example(
         "layers.edit_distance(padded_guesses, padded_tags, input_length=lengths, label_length=lengths)",
@@ -111,7 +111,7 @@ api(
 )
 api(
     "evaluator.EditDistance",
-    "helpers.EditDistanceEvaluator",
+    "support.EditDistanceEvaluator",
     Script(
         """
         guess = fluid.data('guess', [None, 1], 'int64', lod_level=1)

@@ -2,8 +2,8 @@
 
 import ast
 
-from ....analysis.module import Module
 from ....analysis.origins import Origin
+from ....analysis.program.module import Module
 from ..engine import (
     REMOVE,
     Call,
@@ -112,7 +112,7 @@ def with_data_parallel(call: Call) -> str:
 
 
 def _parallel_class(site: Site) -> str:
-    return "support.ParallelExecutor" if site.target == "3" else "helpers.SingleDeviceExecutor"
+    return "support.ParallelExecutor" if site.target == "3" else "support.SingleDeviceExecutor"
 
 
 @mapping(

@@ -9,9 +9,9 @@ import ast
 from collections.abc import Iterator
 from pathlib import Path
 
-from ....analysis.module import Module
 from ....analysis.origins import literal
-from ....analysis.outline import external_names, importers_of, outline_of, reachable_outlines
+from ....analysis.program.module import Module
+from ....analysis.program.outline import external_names, importers_of, outline_of, reachable_outlines
 from ..engine import Call, Decline, Script, Site, amendment, syntax
 
 _ONLY_WITH_STARTED_LOADERS = frozenset(
@@ -72,7 +72,7 @@ def _needs_counting_executor(site: Site) -> bool:
 )
 def counting_executor(call: Call) -> str:
     """For 2.6, near a started loader, an executor whose run that raises `EOFException` still advances schedules."""
-    return "helpers.StepCountingExecutor(place)"
+    return "support.StepCountingExecutor(place)"
 
 
 @syntax(

@@ -3,11 +3,11 @@
 import ast
 from collections import defaultdict
 
-from ....analysis import fluid_api
-from ....analysis.module import Module
+from ....analysis.dialects import fluid_api
+from ....analysis.dialects.signatures import BindingError
 from ....analysis.origins import origins
-from ....analysis.reaching import reaching_bindings
-from ....analysis.signatures import BindingError
+from ....analysis.program.module import Module
+from ....analysis.program.reaching import reaching_bindings
 from ..engine import STATIC, Call, Decline, api, code_for, method
 from .call_arguments import same_arguments
 from .example_model import with_model
@@ -53,7 +53,7 @@ def run(call: Call) -> str | None:
     """
     if call.target == "2.6" and (feed := call["feed"]) and _goes_to_other_program(call.module, feed):
         is_dict = all(isinstance(origin.node, ast.Dict | ast.DictComp) for origin in origins(call.module, feed))
-        call.editor.replace(feed, code_for(call, "dict(feed)" if is_dict else "helpers.copied_feed(feed)"))
+        call.editor.replace(feed, code_for(call, "dict(feed)" if is_dict else "support.copied_feed(feed)"))
     if call.target == "3" and not call.is_default("use_prune"):
         raise Decline(
             "Paddle 3 ignores `use_prune`, so this run would also train. Run a clone that was made with "

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from ....analysis import fluid_api
-from ....analysis.module import Module
-from ....analysis.names import Definition, find_method, qualified_name, resolve
+from ....analysis.dialects import fluid_api
 from ....analysis.origins import called_definition, origins
-from ....analysis.outline import reachable_modes, reaches_fluid
-from ....analysis.project import Project
-from ....analysis.scopes import Function
+from ....analysis.program.module import Module
+from ....analysis.program.names import Definition, find_method, qualified_name, resolve
+from ....analysis.program.outline import reachable_modes, reaches_fluid
+from ....analysis.program.project import Project
+from ....analysis.program.scopes import Function
 from .script_layout import imported_paths, is_main_block
 
 _GRAPH_APIS = frozenset(

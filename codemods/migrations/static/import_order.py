@@ -4,8 +4,8 @@ import ast
 import re
 from contextlib import suppress
 
-from ....analysis.module import Module
-from ....analysis.outline import reachable_outlines
+from ....analysis.program.module import Module
+from ....analysis.program.outline import reachable_outlines
 from ...editing.imports import Import, last_header_statement
 from ..engine import Script, Site, syntax
 from .script_layout import imported_paths, is_main_block, may_be_imported

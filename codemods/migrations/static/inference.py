@@ -34,7 +34,7 @@ def save_inference_model(call: Call) -> str:
         raise Decline("it saved the whole training program. Use `paddle.static.save(program, path)` for that.")
     call.ignore("export_for_deployment")
     if call.target == "2.6":
-        return f"helpers.export_inference_model({same_arguments(call, without=('export_for_deployment',))})"
+        return f"support.export_inference_model({same_arguments(call, without=('export_for_deployment',))})"
     call.ignore("params_filename", "program_only")
     call.note("Paddle 3 writes a `.json` and a `.pdiparams` file, named after `model_filename` or else `model`.")
     left_out = ("params_filename", "export_for_deployment", "program_only")

@@ -2,12 +2,12 @@
 
 import ast
 
-from ....analysis import fluid_api
-from ....analysis.module import Module, per_module
-from ....analysis.names import qualified_name
+from ....analysis.dialects import fluid_api
 from ....analysis.origins import constant
-from ....analysis.outline import dependents_of, outline_of
-from ....analysis.scopes import Function
+from ....analysis.program.module import Module, per_module
+from ....analysis.program.names import qualified_name
+from ....analysis.program.outline import dependents_of, outline_of
+from ....analysis.program.scopes import Function
 from ..engine import (
     STATIC,
     UNKNOWN,
@@ -27,7 +27,7 @@ from .graph_building import fluid_calls
 
 _NO_LOD = "Paddle 3 has no LoD inputs. Pad the sequences and feed their lengths, or use --target 2.6, which has them."
 _INPUT_DATA = (
-    "helpers.input_data(name=name, shape=shape, append_batch_size=append_batch_size, dtype=dtype, "
+    "support.input_data(name=name, shape=shape, append_batch_size=append_batch_size, dtype=dtype, "
     "lod_level=lod_level, stop_gradient=stop_gradient)"
 )
 _NEED_A_GRAPH = frozenset(
@@ -136,7 +136,7 @@ def _builds_no_graph(module: Module, function: Function) -> bool:
 def input_in_dygraph(call: Call) -> str:
     """Where dygraph code may declare an input, which 1.8.5 allowed, a helper that gives an `InputSpec` there."""
     if call.name == "fluid.data":
-        return f"helpers.input_or_spec({same_arguments(call)})"
+        return f"support.input_or_spec({same_arguments(call)})"
     return _INPUT_DATA
 
 

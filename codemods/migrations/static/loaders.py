@@ -97,14 +97,14 @@ _READER_BY_DATA = _started(
 def _reader_of(call: Call, inputs: str) -> str:
     if call.target == "3":
         return f"support.GeneratorLoader({inputs}, capacity, use_double_buffer=use_double_buffer, iterable=False)"
-    return f"helpers.started_reader({inputs}, capacity, use_double_buffer=use_double_buffer)"
+    return f"support.started_reader({inputs}, capacity, use_double_buffer=use_double_buffer)"
 
 
 @mapping("layers.py_reader", _PY_READER)
 def py_reader(call: Call) -> str:
     """An input for each field, and a loader that fills them between `start()` and `reset()`."""
     reject_lod_on_3(call, "lod_levels")
-    return _reader_of(call, "helpers.reader_inputs(shapes, dtypes, lod_levels=lod_levels, name=name)")
+    return _reader_of(call, "support.reader_inputs(shapes, dtypes, lod_levels=lod_levels, name=name)")
 
 
 @mapping("layers.create_py_reader_by_data", _READER_BY_DATA, drop="name")

@@ -13,9 +13,9 @@ _PROFILED = Script("""
     result += exe.run(feed=feed, fetch_list=[doubled])
     fluid.profiler.stop_profiler("ave", "profile")
 """)
-api("profiler.profiler", "helpers.profiling(state, sorted_key, profile_path)", _PROFILED, drop="tracer_option")
-api("profiler.start_profiler", "helpers.start_profiling(state)", _PROFILED, drop="tracer_option")
-api("profiler.stop_profiler", "helpers.stop_profiling", _PROFILED)
+api("profiler.profiler", "support.profiling(state, sorted_key, profile_path)", _PROFILED, drop="tracer_option")
+api("profiler.start_profiler", "support.start_profiling(state)", _PROFILED, drop="tracer_option")
+api("profiler.stop_profiler", "support.stop_profiling", _PROFILED)
 api("profiler.reset_profiler", "paddle.base.core.reset_profiler", "[fluid.profiler.reset_profiler()]")
 manual(
     "profiler.cuda_profiler",

@@ -3,7 +3,7 @@
 import ast
 
 from ....analysis.origins import called_definition
-from ....analysis.outline import outline_of
+from ....analysis.program.outline import outline_of
 from ..engine import STATIC, Call, Decline, Example, Script, Site, method, syntax
 from .example_model import with_model
 from .receivers import is_static_on_3, program_of_block, seems_block, seems_program

@@ -4,7 +4,7 @@ import ast
 import re
 
 from ....analysis.origins import origins
-from ....analysis.outline import outline_of, reachable_modes
+from ....analysis.program.outline import outline_of, reachable_modes
 from ..engine import Site
 
 _PROGRAM_MAKERS = frozenset({"fluid.Program", "fluid.default_main_program", "fluid.default_startup_program"})

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
 
-from ....analysis.module import Module
-from ....analysis.names import import_target
-from ....analysis.outline import importers_of
+from ....analysis.program.module import Module
+from ....analysis.program.names import import_target
+from ....analysis.program.outline import importers_of
 from ....sources.paths import absolute
 
 

@@ -2,9 +2,9 @@
 
 import ast
 
-from ....analysis.module import Module
 from ....analysis.origins import origins
-from ....analysis.reaching import reaching_bindings
+from ....analysis.program.module import Module
+from ....analysis.program.reaching import reaching_bindings
 from ..engine import STATIC, Call, Example, Script, api, mapping
 from ..training.examples import static_run
 
@@ -75,7 +75,7 @@ def gradients(call: Call) -> str:
     _ask_for_gradients(call)
     if call.is_default("no_grad_set"):
         return f"paddle.static.gradients({_ARGUMENTS})"
-    stopped = "helpers.without_parameters(no_grad_set)"
+    stopped = "support.without_parameters(no_grad_set)"
     return f"paddle.static.gradients(targets, inputs, target_gradients=target_gradients, no_grad_set={stopped})"
 
 

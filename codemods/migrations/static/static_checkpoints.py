@@ -43,7 +43,7 @@ def _save_and_load(kind: str, save_form: str, load_form: str) -> None:
 
 
 _save_and_load("params", _with_predicate("save_vars", "is_parameter"), _with_predicate("load_vars", "is_parameter"))
-_save_and_load("persistables", _with_predicate("save_vars", "is_persistable"), "helpers.load_training_state")
+_save_and_load("persistables", _with_predicate("save_vars", "is_persistable"), "support.load_training_state")
 api(
     "io.save_vars",
     "paddle.static.save_vars",
@@ -55,7 +55,7 @@ api(
 )
 api(
     "io.load_vars",
-    "helpers.load_chosen_vars",
+    "support.load_chosen_vars",
     _resumes(
         f"fluid.io.save_vars(exe, 'a', {_CHOSEN})",
         "import os\nfluid.io.load_vars(exe, 'a', predicate=lambda var: os.path.exists('a/' + var.name))",
@@ -86,7 +86,7 @@ api(
 )
 api(
     "io.load",
-    "helpers.load_static_checkpoint",
+    "support.load_static_checkpoint",
     _resumes("fluid.save(main, 'a/model')", "fluid.load(main, 'a/model', exe)"),
     _resumes("fluid.io.save_params(exe, 'a')", "fluid.load(main, 'a', exe, var_list=main.all_parameters()[:1])"),
     _resumes(
@@ -98,7 +98,7 @@ api(
 _SET_STATE = "fluid.io.set_program_state(main, fluid.io.load_program_state({}))"
 api(
     "io.load_program_state",
-    "helpers.read_program_state",
+    "support.read_program_state",
     _resumes("fluid.save(main, 'model')", _SET_STATE.format("'model'")),
     _resumes(
         "fluid.io.save_persistables(exe, 'a', filename='all')",
@@ -108,7 +108,7 @@ api(
 )
 api(
     "io.set_program_state",
-    "helpers.apply_program_state",
+    "support.apply_program_state",
     _resumes("fluid.io.save_persistables(exe, 'a')", _SET_STATE.format("'a'")),
     on3="support.set_program_state",
 )

@@ -3,9 +3,9 @@
 import ast
 from itertools import takewhile
 
-from ....analysis.module import Module
-from ....analysis.names import Definition, lineage
-from ....analysis.outline import external_names, outline_of, reachable_modes
+from ....analysis.program.module import Module
+from ....analysis.program.names import Definition, lineage
+from ....analysis.program.outline import external_names, outline_of, reachable_modes
 from ...editing.imports import Import
 from ..engine import Script, Site, syntax
 from .graph_building import builds_graph, fluid_calls, needs_static_mode

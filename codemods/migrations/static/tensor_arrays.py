@@ -3,7 +3,7 @@
 import ast
 
 from ....analysis.origins import literal
-from ....analysis.outline import reachable_outlines
+from ....analysis.program.outline import reachable_outlines
 from ..engine import STATIC, Call, Decline, Example, Script, api, mapping
 
 _INDICES = "first, second = layers.fill_constant([1], 'int64', 0), layers.fill_constant([1], 'int64', 1)\n"
@@ -36,7 +36,7 @@ def _may_keep_length(call: Call) -> bool:
 )
 def create_array(call: Call) -> str:
     """`paddle.tensor.create_array`. On 2.6, near a loop or branch, a helper that empties the array at each run."""
-    return "helpers.empty_array(dtype)" if _may_keep_length(call) else "paddle.tensor.create_array(dtype)"
+    return "support.empty_array(dtype)" if _may_keep_length(call) else "paddle.tensor.create_array(dtype)"
 
 
 @mapping(
@@ -64,8 +64,8 @@ def array_write(call: Call) -> str:
     if call.mode == "dygraph":
         return "paddle.tensor.array_write(x, i, array=array)"
     if call.is_default("array") and _may_keep_length(call):
-        return "helpers.write_item(x, i, helpers.empty_array(x.dtype))"
-    return "helpers.write_item(x, i, array=array)"
+        return "support.write_item(x, i, support.empty_array(x.dtype))"
+    return "support.write_item(x, i, array=array)"
 
 
 api("layers.array_length", "paddle.tensor.array_length", _FILLED + "layers.array_length(array)")
@@ -102,7 +102,7 @@ def tensor_array_to_tensor(call: Call) -> str:
                 "its second result, the size of each item, is empty in Paddle 3's graphs; `--target 2.6` handles it. "
                 "Take `[0]` of the call, and get the sizes from `paddle.shape` of the items."
             )
-        return "helpers.join_items(input, axis=axis, name=name, use_stack=use_stack)"
+        return "support.join_items(input, axis=axis, name=name, use_stack=use_stack)"
     return "paddle.tensor.manipulation.tensor_array_to_tensor(input, axis=axis, use_stack=use_stack, name=name)"
 
 

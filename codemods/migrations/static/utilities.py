@@ -4,7 +4,7 @@ from ..engine import REMOVE, STATIC, Call, Script, api, manual, mapping
 
 api(
     "core.EnforceNotMet",
-    "helpers.PADDLE_ERRORS",
+    "support.PADDLE_ERRORS",
     Script("""
         square = layers.reshape(fluid.data("x", [None]), [2, 2])
         try:

@@ -3,11 +3,11 @@
 import ast
 import re
 
-from ....analysis import fluid_api
-from ....analysis.module import Module
-from ....analysis.names import resolve
+from ....analysis.dialects import fluid_api
 from ....analysis.origins import Origin, class_of_self, literal, origins
-from ....analysis.outline import outline_of
+from ....analysis.program.module import Module
+from ....analysis.program.names import resolve
+from ....analysis.program.outline import outline_of
 from ..engine import (
     Decline,
     Site,

@@ -6,8 +6,8 @@ where the code hints that they do not.
 
 import ast
 
-from ....analysis.module import Module
 from ....analysis.origins import Origin, literal, origins
+from ....analysis.program.module import Module
 from ....analysis.tensor_facts import BATCH, tensor_facts
 from ..engine import Site
 from .operands import Operand

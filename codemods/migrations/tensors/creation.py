@@ -62,7 +62,7 @@ def assign(call: Call) -> str:
     has_no_gradient = source.is_tensor is False or source.kind in ("int", "bool")
     if call.literal("output") is None or has_no_gradient or (call.target, call.mode) == ("2.6", "static"):
         return "paddle.assign(input, output=output)"
-    return "helpers.assign_into(input, output)"
+    return "support.assign_into(input, output)"
 
 
 def _fill_value(call: Call, name: str) -> str:

@@ -4,7 +4,7 @@ from ..engine import Example, api, manual
 
 api(
     "layers.Normal",
-    "helpers.NormalDistribution",
+    "support.NormalDistribution",
     """
     first, second = layers.Normal(x, pos + 1), layers.Normal(loc=0.5, scale=2.0)
     distance = first.kl_divergence(layers.Normal(y, prob + 1))
@@ -17,7 +17,7 @@ api(
 )
 api(
     "layers.Categorical",
-    "helpers.CategoricalDistribution",
+    "support.CategoricalDistribution",
     "layers.Categorical(x).entropy(), layers.Categorical(logits=x).kl_divergence(layers.Categorical(y))",
 )
 manual(

@@ -15,7 +15,7 @@ def _operands(call: Call) -> str:
         call.ignore("axis")
         return "x, y"
     if not isinstance(axis, int) or axis < 0 or left.rank is None or right.rank is None:
-        return "*helpers.aligned(x, y, axis=axis)"
+        return "*support.aligned(x, y, axis=axis)"
     shorter, longer = sorted([left.rank, right.rank])
     new_axes = list(range(shorter, longer - axis))
     if not new_axes:
@@ -30,7 +30,7 @@ def _declare(name: str, function: str | Callable[[Call], str], summary: str, *ex
 
     def rule(call: Call) -> str:
         chosen = function if isinstance(function, str) else function(call)
-        if chosen.startswith("helpers."):
+        if chosen.startswith("support."):
             call.ignore("name")
             return with_activation(call, f"{chosen}({_operands(call)})")
         return with_activation(call, f"{chosen}({_operands(call)}, name=name)")
@@ -48,24 +48,24 @@ def _neither_is_negative(call: Call) -> bool:
 
 
 def _maximum(call: Call) -> str:
-    return "paddle.maximum" if call.target == "2.6" or _either_is(call, "int") else "helpers.larger_of"
+    return "paddle.maximum" if call.target == "2.6" or _either_is(call, "int") else "support.larger_of"
 
 
 def _minimum(call: Call) -> str:
-    return "paddle.minimum" if call.target == "2.6" or _either_is(call, "int") else "helpers.smaller_of"
+    return "paddle.minimum" if call.target == "2.6" or _either_is(call, "int") else "support.smaller_of"
 
 
 def _divide(call: Call) -> str:
-    return "paddle.divide" if call.target == "2.6" or _either_is(call, "float") else "helpers.divide_keeping_dtype"
+    return "paddle.divide" if call.target == "2.6" or _either_is(call, "float") else "support.divide_keeping_dtype"
 
 
 def _floor_divide(call: Call) -> str:
-    return "paddle.floor_divide" if _neither_is_negative(call) else "helpers.divide_keeping_dtype"
+    return "paddle.floor_divide" if _neither_is_negative(call) else "support.divide_keeping_dtype"
 
 
 def _remainder(call: Call) -> str:
     is_equal = call.tensor("x").kind == "float" or _neither_is_negative(call)
-    return "paddle.remainder" if is_equal else "helpers.truncated_remainder"
+    return "paddle.remainder" if is_equal else "support.truncated_remainder"
 
 
 def _broadcasts(name: str) -> Example:

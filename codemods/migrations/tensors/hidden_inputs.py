@@ -2,9 +2,9 @@
 
 import ast
 
-from ....analysis import fluid_api
-from ....analysis.module import Module
-from ....analysis.names import qualified_name
+from ....analysis.dialects import fluid_api
+from ....analysis.program.module import Module
+from ....analysis.program.names import qualified_name
 from ....analysis.tensor_facts import BATCH, TensorFacts, tensor_facts
 from ..engine import STATIC, Example, Site, syntax
 

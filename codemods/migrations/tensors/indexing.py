@@ -78,7 +78,7 @@ def strided_slice(call: Call) -> str:
     """`paddle.strided_slice`; a helper if a stride may be negative, since each version ends such a slice elsewhere."""
     strides = call.literal("strides")
     is_forward = is_integer_list(strides) and all(stride > 0 for stride in strides)
-    function = "paddle.strided_slice" if is_forward else "helpers.slice_either_way"
+    function = "paddle.strided_slice" if is_forward else "support.slice_either_way"
     return f"{function}(input, axes, starts, ends, strides)"
 
 

@@ -20,11 +20,11 @@ api(
     "layers.round",
     "paddle.round",
     Example("layers.round(x), layers.round(halves)", {"halves": "float32[5] = [0.5, 1.5, 2.5, -0.5, -2.5]"}),
-    on3="helpers.round_half_away",
+    on3="support.round_half_away",
 )
 api(
     "layers.l2_normalize",
-    "helpers.l2_normalize(x, axis, epsilon=epsilon)",
+    "support.l2_normalize(x, axis, epsilon=epsilon)",
     "layers.l2_normalize(x, 1), layers.l2_normalize(seq * 1e-3, axis=-1, epsilon=1e-5), layers.l2_normalize(v, 1)",
     drop="name",
 )
@@ -83,7 +83,7 @@ def clip(call: Call) -> str:
     """`paddle.clip`; on Paddle 3, where a value exactly at a bound gets a gradient, a helper that gives it none."""
     if call.target == "3":
         call.ignore("name")
-        return "helpers.clip_strictly(x, min=min, max=max)"
+        return "support.clip_strictly(x, min=min, max=max)"
     return "paddle.clip(x, min=min, max=max, name=name)"
 
 
@@ -107,7 +107,7 @@ def scale(call: Call) -> str:
         return template
     if call.mode == "static" or call.literal("act") is None:
         return with_activation(call, template)
-    return f"helpers.activate_by_name({template}, None if paddle.in_dynamic_mode() else act)"
+    return f"support.activate_by_name({template}, None if paddle.in_dynamic_mode() else act)"
 
 
 @mapping(
@@ -121,7 +121,7 @@ def cumsum(call: Call) -> str:
     is_plain = call.literal("exclusive") in (None, False) and call.literal("reverse") in (None, False)
     if is_plain and call.tensor("x").dtype != "int32":  # `paddle.cumsum` would widen that.
         return f"paddle.cumsum(x, axis={axis})"
-    return f"helpers.running_sum(x, axis={axis}, exclusive=exclusive, reverse=reverse)"
+    return f"support.running_sum(x, axis={axis}, exclusive=exclusive, reverse=reverse)"
 
 
 api("layers.sum", "paddle.add_n(x)", "layers.sum([x, y, pos]), layers.sum(x), layers.sum(x=[a, b])")

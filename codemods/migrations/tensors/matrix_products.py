@@ -52,7 +52,7 @@ def mul(call: Call) -> str:
     kept = call.literal("x_num_col_dims")
     if call.tensor("y").rank != 2 or call.literal("y_num_col_dims") != 1:
         call.ignore("name")
-        return "helpers.flat_matmul(x, y, x_num_col_dims=x_num_col_dims, y_num_col_dims=y_num_col_dims)"
+        return "support.flat_matmul(x, y, x_num_col_dims=x_num_col_dims, y_num_col_dims=y_num_col_dims)"
     is_flat = isinstance(kept, int) and call.tensor("x").rank == kept + 1
     rows = "x" if is_flat else "paddle.flatten(x, x_num_col_dims)"
     return f"paddle.matmul({rows}, y, name=name)"

@@ -4,10 +4,10 @@ import ast
 from dataclasses import dataclass, replace
 from functools import reduce
 
-from ....analysis.module import Module, per_module
-from ....analysis.names import qualified_name
 from ....analysis.origins import makers
-from ....analysis.reaching import reaching_bindings
+from ....analysis.program.module import Module, per_module
+from ....analysis.program.names import qualified_name
+from ....analysis.program.reaching import reaching_bindings
 from ....analysis.tensor_facts import TensorFacts, either, evidence, tensor_facts
 from ..engine import Site
 from .surroundings import likely, namesakes, user_of

@@ -51,7 +51,7 @@ def cast_to_left(site: Site, template: str, left: Operand, right: Operand) -> st
     if site.mode == "dygraph" or not _needs_cast(site, left.likely, right.likely):  # Dygraph refused to mix dtypes.
         return template
     if not (left.certain.is_tensor and right.certain.is_tensor):
-        return f"helpers.cast_like({template}, left)"
+        return f"support.cast_like({template}, left)"
     dtype = repr(left.certain.dtype) if left.certain.dtype else "left.dtype"
     return f"{template}.astype({dtype})"
 

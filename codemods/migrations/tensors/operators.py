@@ -186,13 +186,13 @@ def _template(site: Site, symbol: str, left: Operand, right: Operand) -> str:
     first, second = aligned or ("left", "right")
     if may_divide_integers(symbol, left, right):
         if not floors_alike(symbol, left, right):
-            operands = f"{first}, {second}" if aligned else "*helpers.batch_aligned(left, right)"
-            return f"helpers.{DIVISION_HELPERS[symbol]}({operands})"
+            operands = f"{first}, {second}" if aligned else "*support.batch_aligned(left, right)"
+            return f"support.{DIVISION_HELPERS[symbol]}({operands})"
         symbol = "//" if symbol == "/" else symbol
     if is_integer_tensor(first_tensor(left, right)) and not isinstance(site.node, ast.Compare):
         first, second = as_whole_number(site, left, first), as_whole_number(site, right, second)
     second = cast_to_left(site, second, left, right)
-    return f"{first} {symbol} {second}" if aligned else f"helpers.batchwise({first}, {symbol!r}, {second})"
+    return f"{first} {symbol} {second}" if aligned else f"support.batchwise({first}, {symbol!r}, {second})"
 
 
 def _as_assignment(node: ast.AugAssign, symbol: str, template: str) -> str:

@@ -39,12 +39,12 @@ def _sides_first(paddings: ast.expr | None) -> str:
     match paddings:
         case ast.BinOp(left=ast.List() as repeated, op=ast.Mult()) if len(written_items(repeated)) == 1:
             return "paddings"
-    return "helpers.sides_first(paddings)"
+    return "support.sides_first(paddings)"
 
 
 api(
     "layers.pad_constant_like",
-    "helpers.pad_to_shape(y, x.shape, value=pad_value)",
+    "support.pad_to_shape(y, x.shape, value=pad_value)",
     Example("layers.pad_constant_like(large, w, 1.5)", inputs={"large": "float32[7,8]"}, gradients=False),
     Example("layers.pad_constant_like(large, seq)", inputs={"large": "float32[N,5,8]"}, gradients=False),
     drop="name",
@@ -65,7 +65,7 @@ def crop(call: Call) -> str:
     """`paddle.crop`; a helper where `shape` may be a tensor, of which fluid took the shape."""
     if isinstance(call["shape"], ast.List | ast.Tuple):
         return "paddle.crop(x, shape, offsets=offsets)"
-    return "helpers.crop_to(x, shape, offsets=offsets)"
+    return "support.crop_to(x, shape, offsets=offsets)"
 
 
 api(

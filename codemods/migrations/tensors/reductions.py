@@ -33,7 +33,7 @@ def _reduce(function: str, call: Call) -> str:
         template = f"paddle.mean(input.astype('float64'), {options}).astype(input.dtype)"
     elif function in ("max", "min") and call.target == "3" and source.kind != "int":
         call.ignore("name")
-        template = f"helpers.reduce_with_ties(paddle.{function}, input, axis=dim, keepdim=keep_dim)"
+        template = f"support.reduce_with_ties(paddle.{function}, input, axis=dim, keepdim=keep_dim)"
     return _keeping_an_axis(call, template, "input", "keep_dim")
 
 
@@ -95,7 +95,7 @@ def topk(call: Call) -> str:
     call.note(
         "1.8.5 passed no gradient through the values, and nor does this. To train through them, use `paddle.topk`."
     )
-    return "helpers.topk_without_gradient(input, k, name=name)"
+    return "support.topk_without_gradient(input, k, name=name)"
 
 
 @mapping("layers.argsort", "layers.argsort(x), layers.argsort(input=seq, axis=1, descending=True)")
@@ -107,17 +107,17 @@ def argsort(call: Call) -> str:
         return f"(paddle.sort({options}), paddle.argsort({options}))"
     if call.mode == "static":
         return f"(paddle.sort({options}).detach(), paddle.argsort({options}))"
-    return f"helpers.sort_with_indices({options})"
+    return f"support.sort_with_indices({options})"
 
 
 _REPEATS = {"repeats": "int64[7] = [5, 3, 3, 9, 1, 5, 3]"}
 api(
     "layers.unique",
-    "helpers.unique_in_order(x, dtype=dtype)[:2]",
+    "support.unique_in_order(x, dtype=dtype)[:2]",
     Example("layers.unique(repeats), layers.unique(repeats, 'int64')", _REPEATS),
 )
 api(
     "layers.unique_with_counts",
-    "helpers.unique_in_order(x, dtype=dtype)",
+    "support.unique_in_order(x, dtype=dtype)",
     Example("layers.unique_with_counts(repeats), layers.unique_with_counts(repeats, dtype='int64')", _REPEATS),
 )

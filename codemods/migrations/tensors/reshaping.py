@@ -2,8 +2,8 @@
 
 import ast
 
-from ....analysis.reaching import reaching_bindings
-from ....analysis.scopes import end_position, position
+from ....analysis.program.reaching import reaching_bindings
+from ....analysis.program.scopes import end_position, position
 from ..engine import STATIC, Call, Decline, Example, mapping
 from .surroundings import (
     gets_own_stop_gradient,
@@ -106,7 +106,7 @@ def flatten(call: Call) -> str:
     axis = call.literal("axis")
     if not isinstance(axis, int):
         call.ignore("name")
-        return "helpers.flatten_to_matrix(x, axis)"
+        return "support.flatten_to_matrix(x, axis)"
     if axis == 0:
         return "paddle.reshape(x, [1, -1], name=name)"
     if axis == call.tensor("x").rank:

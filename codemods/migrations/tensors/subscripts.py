@@ -2,9 +2,9 @@
 
 import ast
 
-from ....analysis.module import Module
-from ....analysis.names import qualified_name
 from ....analysis.origins import literal
+from ....analysis.program.module import Module
+from ....analysis.program.names import qualified_name
 from ....analysis.tensor_facts import TensorFacts, tensor_facts
 from ...editing.editor import Code
 from ...editing.precedence import Precedence
@@ -85,7 +85,7 @@ def tensor_subscript(site: Site) -> str | None:
         if template := _certain_element(site, node):
             return template
         if tensor_indices or _may_be_element(site.module, node, guess):
-            return "helpers.keep_one_axis(picked)"
+            return "support.keep_one_axis(picked)"
     return "picked" if tensor_indices else None
 
 

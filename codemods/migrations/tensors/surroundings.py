@@ -3,10 +3,10 @@
 import ast
 from collections import defaultdict
 
-from ....analysis import fluid_api
-from ....analysis.module import Module, per_module
-from ....analysis.outline import outline_of
-from ....analysis.scopes import Scope
+from ....analysis.dialects import fluid_api
+from ....analysis.program.module import Module, per_module
+from ....analysis.program.outline import outline_of
+from ....analysis.program.scopes import Scope
 from ....analysis.tensor_facts import TensorFacts, tensor_facts
 from ..engine import Site, library
 

@@ -3,10 +3,10 @@
 import ast
 from collections.abc import Iterator
 
-from ....analysis import fluid_api
-from ....analysis.module import Module
-from ....analysis.names import qualified_name
+from ....analysis.dialects import fluid_api
 from ....analysis.origins import literal, origins
+from ....analysis.program.module import Module
+from ....analysis.program.names import qualified_name
 from ....analysis.tensor_facts import tensor_facts
 from ...editing.editor import Code
 from ...editing.precedence import Precedence
@@ -104,7 +104,7 @@ def tensor_or_default(site: Site) -> str | None:
     if not any(tensor_facts(module, value, guess=True).is_tensor or _feeds_a_layer(module, value) for value in uses):
         return None
     site.bind(first=node.values[0], default=node.values[1])
-    return "first if helpers.is_given(first) else default"
+    return "first if support.is_given(first) else default"
 
 
 def _may_hold_graph_tensors(site: Site) -> bool:

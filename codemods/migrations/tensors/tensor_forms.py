@@ -14,7 +14,7 @@ def with_activation(call: Call, template: str) -> str:
         return template
     if isinstance(act, str) and act in _PLAIN_ACTIVATIONS:
         return f"{_PLAIN_ACTIVATIONS[act]}({template})"
-    return f"helpers.activate_by_name({template}, act)"
+    return f"support.activate_by_name({template}, act)"
 
 
 def stored_in(call: Call, name: str, template: str) -> str:

@@ -3,9 +3,9 @@
 import ast
 import re
 
-from ....analysis.module import Module
-from ....analysis.names import assigned_value, qualified_name
 from ....analysis.origins import Origin, constant, literal, origins
+from ....analysis.program.module import Module
+from ....analysis.program.names import assigned_value, qualified_name
 from ....analysis.tensor_facts import is_fetch, may_be_array, tensor_facts
 from ...editing.editor import Code
 from ...editing.precedence import Precedence

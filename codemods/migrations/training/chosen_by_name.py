@@ -2,8 +2,8 @@
 
 import ast
 
-from ....analysis import fluid_api
-from ....analysis.names import qualified_name
+from ....analysis.dialects import fluid_api
+from ....analysis.program.names import qualified_name
 from ..engine import TARGETS, Decline, Example, Site, bind_wrapper, module_value
 from .examples import dygraph_run, static_run
 

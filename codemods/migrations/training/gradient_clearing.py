@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from ....analysis.module import Module, per_module
 from ....analysis.origins import Origin, origins
-from ....analysis.scopes import position
+from ....analysis.program.module import Module, per_module
+from ....analysis.program.scopes import position
 from ..engine import Call
 from .receivers import is_method_call, reachable_modules, receiver_of, tensor_backward_calls
 

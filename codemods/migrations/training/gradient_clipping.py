@@ -2,7 +2,7 @@
 
 import ast
 
-from ....analysis.names import qualified_name
+from ....analysis.program.names import qualified_name
 from ..engine import STATIC, Call, Decline, Example, Site, api, manual, syntax
 from .examples import MAKE_SGD, optimizer_runs, static_run
 from .modes import training_mode
@@ -24,7 +24,7 @@ def _clipping(name: str, arguments: str, *examples: str) -> None:
         if isinstance(call.node, ast.Call):
             return clip
         # In a wrapper, only a run shows whether a filter is passed.
-        return f"helpers.without_option({clip}, need_clip, 'need_clip')"
+        return f"support.without_option({clip}, need_clip, 'need_clip')"
 
     rule.__doc__ = f"`{kind}`."
     runs = (run for each in examples for run in optimizer_runs(f"SGD(0.1, grad_clip=fluid.clip.GradientClipBy{each})"))

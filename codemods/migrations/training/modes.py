@@ -2,12 +2,12 @@
 
 import ast
 
-from ....analysis import fluid_api
-from ....analysis.module import Module, per_module
-from ....analysis.names import qualified_name
-from ....analysis.outline import Mode, external_names, outline_of
-from ....analysis.scopes import Scope
-from ....analysis.signatures import BindingError
+from ....analysis.dialects import fluid_api
+from ....analysis.dialects.signatures import BindingError
+from ....analysis.program.module import Module, per_module
+from ....analysis.program.names import qualified_name
+from ....analysis.program.outline import Mode, external_names, outline_of
+from ....analysis.program.scopes import Scope
 from ..engine import Site
 from .receivers import tensor_backward_calls
 

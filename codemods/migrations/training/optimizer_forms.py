@@ -3,8 +3,8 @@
 import ast
 import re
 
-from ....analysis.module import Module
 from ....analysis.origins import Origin, origins
+from ....analysis.program.module import Module
 from ..engine import UNKNOWN, Call
 from .gradient_clearing import gradients_are_cleared
 from .modes import training_mode
@@ -19,14 +19,14 @@ def optimizer_form(call: Call, kind: str, settings: str = "") -> str:
     has_parameters = not call.is_default("parameter_list")
     parameters = "parameter_list"
     if has_parameters and mode != "static" and not gradients_are_cleared(call):
-        parameters = "helpers.overwrite_gradients(parameter_list)"
+        parameters = "support.overwrite_gradients(parameter_list)"
     shared = f"parameters={parameters}, weight_decay=regularization, grad_clip=grad_clip, name=name"
     keywords = f"{settings}, {shared}" if settings else shared
     rate = call["learning_rate"]
     is_number = _is_number(call.module, rate) if rate else call.literal("learning_rate") is not UNKNOWN
     if mode == "dygraph" or (is_number and not has_parameters):
         return f"{kind}(learning_rate=learning_rate, {keywords})"
-    return f"helpers.make_optimizer({kind}, learning_rate=learning_rate, {keywords})"
+    return f"support.make_optimizer({kind}, learning_rate=learning_rate, {keywords})"
 
 
 def _is_number(module: Module, node: ast.expr, depth: int = 0) -> bool:

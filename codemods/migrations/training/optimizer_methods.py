@@ -2,8 +2,8 @@
 
 import ast
 
-from ....analysis.module import Module, per_module
 from ....analysis.origins import origins
+from ....analysis.program.module import Module, per_module
 from ..engine import Call, method
 from .examples import EVALUATE_TWICE, MAKE_SGD, dygraph_run, static_run
 from .modes import training_mode
@@ -152,7 +152,7 @@ def apply_optimize(call: Call) -> str | None:
 )
 def current_step_lr(call: Call) -> str | None:
     """A helper that gives the rate of the latest step; `get_lr()` would give that of the next."""
-    return None if method_owner(call.module, call.node) == "project" else "helpers.last_learning_rate(self)"
+    return None if method_owner(call.module, call.node) == "project" else "support.last_learning_rate(self)"
 
 
 @method(
@@ -171,7 +171,7 @@ def current_step_lr(call: Call) -> str | None:
 )
 def global_learning_rate(call: Call) -> str | None:
     """A helper that keeps the shape [1]; Paddle's rate now has no axis."""
-    return None if call.node in _values_written_by_name(call.module) else "helpers.learning_rate_tensor(self)"
+    return None if call.node in _values_written_by_name(call.module) else "support.learning_rate_tensor(self)"
 
 
 @per_module

@@ -76,7 +76,7 @@ def momentum(call: Call) -> str:
     it rightly."""
     # In dygraph mode 1.8.5 refused to decay one.
     is_at_risk = call.target == "2.6" and training_mode(call) != "dygraph" and may_have_sparse_gradients(call.module)
-    kind = "helpers.DenseDecayMomentum" if is_at_risk else "paddle.optimizer.Momentum"
+    kind = "support.DenseDecayMomentum" if is_at_risk else "paddle.optimizer.Momentum"
     return optimizer_form(call, kind, "momentum=momentum, use_nesterov=use_nesterov")
 
 
@@ -101,7 +101,7 @@ def adam(call: Call) -> str:
         call.note("epsilon now shrinks with the bias correction, which shows only where gradients are as small as it.")
         return optimizer_form(call, "paddle.optimizer.Adam", settings)
     call.note("for an embedding with `is_sparse`, epsilon acts larger than on 1.8.5 until the bias correction fades.")
-    return optimizer_form(call, "helpers.PlainEpsilonAdam", settings)
+    return optimizer_form(call, "support.PlainEpsilonAdam", settings)
 
 
 @mapping(

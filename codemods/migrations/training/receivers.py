@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, TypeGuard
 
-from ....analysis.module import Module, per_module
-from ....analysis.names import Definition, find_method, lineage, qualified_name, resolve
 from ....analysis.origins import Origin, class_of_self, origins
-from ....analysis.outline import reachable_outlines
+from ....analysis.program.module import Module, per_module
+from ....analysis.program.names import Definition, find_method, lineage, qualified_name, resolve
+from ....analysis.program.outline import reachable_outlines
 
 Class = Definition | str | None
 """A class of the project, the canonical name of an outside one, or None for one that is not known."""

@@ -2,7 +2,7 @@
 
 import ast
 
-from ....analysis import fluid_api
+from ....analysis.dialects import fluid_api
 from ..engine import DYGRAPH, Call, Decline, Example, api, mapping, method
 from ..engine.declarations import full_name
 from .examples import dygraph_run, scheduled_run, static_run
@@ -30,8 +30,8 @@ def _schedule(function: str, kind: str, helper: str, *cases: str) -> None:
 
     def rule(call: Call) -> str:
         in_graph = f"support.{function}" if call.target == "3" else f"paddle.optimizer.lr.{function}"
-        either = f"(helpers.{helper} if paddle.in_dynamic_mode() else {in_graph})"
-        callee = {"static": in_graph, "dygraph": f"helpers.{helper}", None: either}[training_mode(call)]
+        either = f"(support.{helper} if paddle.in_dynamic_mode() else {in_graph})"
+        callee = {"static": in_graph, "dygraph": f"support.{helper}", None: either}[training_mode(call)]
         return f"{callee}({arguments})"
 
     rule.__doc__ = (
@@ -43,9 +43,9 @@ def _schedule(function: str, kind: str, helper: str, *cases: str) -> None:
     api(f"layers.{function}", rule, *static, *map(scheduled_run, calls))
     api(
         f"dygraph.{kind}",
-        f"helpers.{helper}({_arguments(f'dygraph.{kind}')})",
+        f"support.{helper}({_arguments(f'dygraph.{kind}')})",
         scheduled_run(f"fluid.dygraph.{kind}({cases[0]}, begin=2, step=2)"),
-        as_base=f"helpers.{helper}",
+        as_base=f"support.{helper}",
     )
 
 
@@ -112,7 +112,7 @@ class Halving(fluid.dygraph.learning_rate_scheduler.LearningRateDecay):
         modes=DYGRAPH,
     ),
     as_class=_ANY_SCHEDULE,
-    as_base="helpers.SelfSteppingSchedule",
+    as_base="support.SelfSteppingSchedule",
 )
 def any_schedule(call: Call) -> str:
     """As a base class, a small `LRScheduler` that keeps `step_num`, `step()` and `create_lr_var`."""

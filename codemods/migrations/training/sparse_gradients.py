@@ -4,9 +4,9 @@ import ast
 import re
 import sys
 
-from ....analysis import fluid_api
-from ....analysis.module import Module, per_module
-from ....analysis.outline import importers_of, outline_of
+from ....analysis.dialects import fluid_api
+from ....analysis.program.module import Module, per_module
+from ....analysis.program.outline import importers_of, outline_of
 
 _PLAIN_PACKAGES = sys.stdlib_module_names | {"paddle", "numpy", "PIL", "cv2", "matplotlib", "six"}
 _SPARSE_OPERATOR = re.compile(r"sparse|embedding|lookup_table|hsigmoid|\bnce\b")

@@ -8,20 +8,20 @@ from .optimizer_forms import optimizer_form
 @mapping("optimizer.Adadelta", *optimizer_runs("Adadelta(0.001)"), *optimizer_runs("Adadelta(0.5, 0.01, 0.8)"))
 def adadelta(call: Call) -> str:
     """A small optimizer class with 1.8.5's rule, which ignored the learning rate and sized its steps otherwise."""
-    return optimizer_form(call, "helpers.RatelessAdadelta", "epsilon=epsilon, rho=rho")
+    return optimizer_form(call, "support.RatelessAdadelta", "epsilon=epsilon, rho=rho")
 
 
 @mapping("optimizer.DecayedAdagrad", *optimizer_runs(f"DecayedAdagrad(0.1, 0.8, 0.01, {WITH_DECAY})"))
 def decayed_adagrad(call: Call) -> str:
     """A small optimizer class with the same rule, which Paddle no longer has."""
-    return optimizer_form(call, "helpers.DecayedAdagrad", "decay=decay, epsilon=epsilon")
+    return optimizer_form(call, "support.DecayedAdagrad", "decay=decay, epsilon=epsilon")
 
 
 @mapping("optimizer.LarsMomentum", *optimizer_runs("LarsMomentum(0.5, 0.9, 0.1, 0.05)"))
 def lars_momentum(call: Call) -> str:
     """A small optimizer class with the same rule."""
     settings = "momentum=momentum, coefficient=lars_coeff, decay=lars_weight_decay"
-    return optimizer_form(call, "helpers.LarsMomentum", settings)
+    return optimizer_form(call, "support.LarsMomentum", settings)
 
 
 @mapping(
@@ -39,7 +39,7 @@ def lars_momentum(call: Call) -> str:
 def lamb(call: Call) -> str:
     """A small optimizer class with the same rule; `paddle.optimizer.Lamb` adds a bias correction."""
     settings = "decay=lamb_weight_decay, betas=(beta1, beta2), epsilon=epsilon, is_exempt=exclude_from_weight_decay_fn"
-    return optimizer_form(call, "helpers.UncorrectedLamb", settings)
+    return optimizer_form(call, "support.UncorrectedLamb", settings)
 
 
 @mapping("optimizer.Ftrl", *optimizer_runs("Ftrl(0.1)"), *optimizer_runs("Ftrl(0.1, 0.2, 0.7, -0.3)"))
@@ -48,4 +48,4 @@ def ftrl(call: Call) -> str:
     if not (call.is_default("l1") and call.is_default("l2")):
         call.note("1.8.5 ignored `l2` and used `l1` in its place. That is kept; pass your `l2` to have it obeyed.")
     call.ignore("l2")
-    return optimizer_form(call, "helpers.Ftrl", "l1=l1, l2=l1, power=lr_power")
+    return optimizer_form(call, "support.Ftrl", "l1=l1, l2=l1, power=lr_power")

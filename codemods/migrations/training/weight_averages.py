@@ -35,13 +35,13 @@ def _averaged_run(average: str) -> Example:
 )
 def moving_average(call: Call) -> str:
     """A subclass of `paddle.static.ExponentialMovingAverage` that keeps 1.8.5's numbers, and takes `thres_steps`."""
-    return "helpers.ScheduledMovingAverage(decay, thres_steps=thres_steps, name=name)"
+    return "support.ScheduledMovingAverage(decay, thres_steps=thres_steps, name=name)"
 
 
 _WINDOW = "average_window_rate, min_average_window=min_average_window, max_average_window=max_average_window"
 api(
     "optimizer.ModelAverage",
-    f"helpers.training_average({_WINDOW}, name=name)",
+    f"support.training_average({_WINDOW}, name=name)",
     _averaged_run("ModelAverage(0.5, 2, 3)"),
     _averaged_run("ModelAverage(0.15)"),
     on3=f"support.model_average({_WINDOW}, name=name)",

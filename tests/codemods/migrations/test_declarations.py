@@ -3,7 +3,7 @@ from importlib import import_module
 import pytest
 
 from kit.modules import write_files
-from unfluid.analysis import fluid_api
+from unfluid.analysis.dialects import fluid_api
 from unfluid.codemods.migrations import registry
 from unfluid.codemods.migrations.engine import Manual, library
 from unfluid.codemods.migrations.engine.namespace import MODULES

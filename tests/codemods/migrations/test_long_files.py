@@ -7,7 +7,7 @@ import pytest
 
 from kit.modules import write_files
 from kit.work import calls_to_migrate
-from unfluid.analysis.project import Project
+from unfluid.analysis.program.project import Project
 from unfluid.codemods.migrations import EXAMPLE_IMPORTS, migrate_text
 
 INPUT = "h = fluid.data('h', [None, 8])\n"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from unfluid.analysis import fluid_api
+from unfluid.analysis.dialects import fluid_api
 from unfluid.codemods.migrations import registry
 
 MOST_USED = (Path(__file__).parents[3] / "fixtures/most_used_apis.txt").read_text().split()

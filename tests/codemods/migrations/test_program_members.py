@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from unfluid.analysis.signatures import BindingError, parse_signature
+from unfluid.analysis.dialects.signatures import BindingError, parse_signature
 from unfluid.codemods.migrations import migrate_text
 
 HEADER = (

@@ -71,7 +71,7 @@ def test_a_plain_rename_takes_every_call_that_fluid_took(target):
 
 def test_fluid_catalogue_is_what_real_fluid_gives():
     made = output_of(python_of("1.8.5"), CHECKOUT / "tools/catalogue_fluid.py")
-    stored = json.loads((CHECKOUT / "analysis/fluid_api.json").read_text())
+    stored = json.loads((CHECKOUT / "analysis/dialects/fluid_api.json").read_text())
     assert json.loads(made)["public"] == stored["public"]
     assert json.loads(made)["signatures"] == stored["signatures"]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from kit.modules import load
-from unfluid.analysis.project import Project
+from unfluid.analysis.program.project import Project
 from unfluid.codemods.migrations import EXAMPLE_IMPORTS, migrate_module, migrate_text
 from unfluid.sources.source import Source
 

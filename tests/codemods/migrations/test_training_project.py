@@ -9,7 +9,7 @@ import pytest
 
 from kit.differential.trials import VERSIONS
 from kit.runtimes import python_of
-from unfluid.analysis.project import Project
+from unfluid.analysis.program.project import Project
 from unfluid.codemods.migrations import migrate_module, render_support_module
 
 FILES = {

@@ -10,7 +10,7 @@ from kit.variants import faults_in
 from unfluid.analysis.flow.entries import trace_of
 from unfluid.analysis.flow.flags import Assumptions, Flags
 from unfluid.analysis.flow.gradients import Passes
-from unfluid.analysis.project import Project
+from unfluid.analysis.program.project import Project
 from unfluid.codemods.repairs import find_faults, merge_faults
 
 HEADER = (

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kit.runtimes import python_of
-from unfluid.analysis.project import Project
+from unfluid.analysis.program.project import Project
 from unfluid.codemods.repairs import apply_repairs, find_faults, merge_faults
 
 _HEADER = """\

@@ -3,9 +3,9 @@
 import ast
 from collections import defaultdict
 
+from ..dialects.signatures import Signature, signature_of
 from .module import Module, per_module
 from .scopes import Function, is_static_method
-from .signatures import Signature, signature_of
 
 Exit = ast.Return | ast.Yield | ast.YieldFrom
 

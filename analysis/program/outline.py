@@ -7,8 +7,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Literal
 
-from ..sources.paths import absolute
-from . import fluid_api
+from ...sources.paths import absolute
+from ..dialects import fluid_api
 from .module import Module, per_module
 from .names import Definition, attribute_access, import_target, lineage, lookup, qualified_name
 from .scopes import Scope

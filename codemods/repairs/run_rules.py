@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...analysis.flow.flags import Assumptions, Flags
 from ...analysis.flow.gradients import BackwardPass, Passes
-from ...analysis.flow.graph import Backward, Op, Operand, Site, Trace
+from ...analysis.flow.graph import Backward, Location, Op, Operand, Trace
 from . import versions
 from .faults import Action
 from .rule import Flow, Rule, Symptom
@@ -42,7 +42,7 @@ def find_symptoms(trace: Trace, releases: list[str], *, is_named: bool) -> Sight
 def _new_sightings(
     trace: Trace, assumptions: Assumptions, releases: list[str], found: Sightings, *, is_named: bool
 ) -> Sightings:
-    forward_only = Backward(Site(trace.module, trace.module.tree), time=0, roots=[], is_seen=False)
+    forward_only = Backward(Location(trace.module, trace.module.tree), time=0, roots=[], is_seen=False)
 
     @cache
     def passes(*, before_1_7: bool) -> list[BackwardPass]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import fluid_api
+from ..dialects import fluid_api
 from .import_graph import LIBRARIES
 from .module import Module, per_module
 from .project import module_at

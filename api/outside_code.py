@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from ..analysis.module import Module
+from ..analysis.program.module import Module
 from ..codemods.findings import Finding
 from ..codemods.migrations import MANUAL_RULE
 from ..sources.discovery import Discovery

@@ -10,10 +10,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..sources.discovery import discover
-from ..sources.errors import SourceError
-from ..sources.paths import absolute
-from ..sources.source import Source, read_source
+from ...sources.discovery import discover
+from ...sources.errors import SourceError
+from ...sources.paths import absolute
+from ...sources.source import Source, read_source
 from .import_graph import ImportGraph, text_of
 from .module import Module
 

@@ -4,8 +4,8 @@ import ast
 from collections.abc import Callable
 from dataclasses import replace
 
-from ....analysis.module import Module
-from ....analysis.names import qualified_name
+from ....analysis.program.module import Module
+from ....analysis.program.names import qualified_name
 from ...editing.editor import Code
 from .applying import choose_template, prepare
 from .arguments import Argument

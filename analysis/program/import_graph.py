@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ..sources.limits import MAX_NOTEBOOK_SIZE
+from ...sources.limits import MAX_NOTEBOOK_SIZE
 
 Locate = Callable[[Path, str, int], Path | None]
 

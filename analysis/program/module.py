@@ -9,8 +9,8 @@ from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, cast
 
-from ..sources.source import Source
-from ..sources.syntax import parse
+from ...sources.source import Source
+from ...sources.syntax import parse
 from .scopes import Scope, TreeIndex, end_position, position
 
 if TYPE_CHECKING:
