@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -49,6 +50,12 @@ class Signature:
         if len(keywords) < len(call.keywords) or any(isinstance(value, ast.Starred) for value in call.args):
             raise BindingError("its arguments are unpacked with * or **")
         return self.bind(call.args, keywords)
+
+    def bind_written(self, call: ast.Call) -> dict[str, ast.expr]:
+        """The arguments whose parameter can be told, even if the call does not fit or unpacks others."""
+        positional = takewhile(lambda value: not isinstance(value, ast.Starred), call.args)
+        keywords = {keyword.arg: keyword.value for keyword in call.keywords if keyword.arg}
+        return dict(zip(self.positional, positional, strict=False)) | keywords
 
 
 def signature_of(arguments: ast.arguments, *, skip_self: bool = False) -> Signature:
