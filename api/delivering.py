@@ -1,14 +1,16 @@
 """The last steps that `fix` and `migrate` share: verify the changes, then write them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 from ..sources.changes import Change
 from ..sources.errors import SourceError
+from ..sources.notebook import Notebook
 from ..sources.paths import absolute
-from ..sources.source import Source
+from ..sources.source import Source, source_from_bytes
+from ..sources.source_map import SourceMap
 from ..sources.writing import write_change
 from ..verify.options import VerifyOptions
 from ..verify.verdict import Outcome
@@ -18,9 +20,38 @@ from .results import RewriteResult
 R = TypeVar("R", bound=RewriteResult)
 
 
-def change_of(source: Source, new_text: str, shown_as: Path) -> Change | None:
+def change_of(source: Source, new_text: str, shown_as: Path, source_map: SourceMap | None = None) -> Change | None:
     after = source.encode(new_text)
-    return None if after == source.data else Change(shown_as, source.data, after)
+    if after == source.data:
+        return None
+    if source_map and source.notebook:
+        source_map = source_map.renumbered(_lines_as_saved(source.notebook, new_text, after))
+    return Change(shown_as, source.data, after, source_map)
+
+
+def _lines_as_saved(old: Notebook, new_text: str, saved: bytes) -> Iterator[int | None]:
+    """For each line of the notebook as it is read again, its number in `new_text`.
+
+    Saving changes the blank lines at a cell's edges, drops a cell that has become empty, and moves code that stood
+    above the first cell's marker into that cell. The lines of code stay in their order.
+    """
+    lines = new_text.split("\n")
+    markers = {cell.marker.rstrip("\n") for cell in old.cells}
+    marked = {line: number for number, line in enumerate(lines, 1) if line in markers}
+    code = (number for number, line in enumerate(lines, 1) if line.strip() and line not in markers)
+    last = 0
+    for line in source_from_bytes(old.path, saved).lines:
+        if line in marked:
+            yield marked[line]
+            last = marked[line] if last else 0
+        elif line.strip():
+            last = next(code, 0)
+            yield last or None
+        elif last and last < len(lines) and not lines[last].strip():
+            last += 1
+            yield last
+        else:
+            yield None
 
 
 def verification_asked(verify: bool | VerifyOptions) -> VerifyOptions | None:

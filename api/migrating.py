@@ -14,6 +14,7 @@ from ..sources.copying import check_destination, write_copy
 from ..sources.errors import SourceError
 from ..sources.paths import absolute, shortest
 from ..sources.source import Source, read_source
+from ..sources.source_map import SourceMap
 from ..sources.suppressions import Suppressions
 from ..sources.syntax import check_compiles
 from ..verify.options import VerifyOptions
@@ -115,7 +116,7 @@ def _migrate_file(project: Project, path: Path, goal: tuple[Target, Path]) -> _F
     del module  # So that a large tree can be freed before the result is compiled.
     project.make_room(len(migration.text))
     return _FileMigration(
-        change=change_of(source, migration.text, path),
+        change=change_of(source, migration.text, path, migration.source_map),
         findings=findings,
         notes=notes,
         uses=[_placed_use(use, source, path) for use in migration.uses],
@@ -142,10 +143,11 @@ def _support_change(path: Path, names: frozenset[str]) -> Change | None:
         return None
     if os.path.lexists(path):
         existing = read_source(path)
-        return change_of(existing, render_support_module(names, existing.text), shortest(path))
+        text = render_support_module(names, existing.text)
+        return change_of(existing, text, shortest(path), SourceMap.of_support_module(text))
     text = render_support_module(names, None)
     check_compiles(text, path)
-    return Change(shortest(path), None, text.encode())
+    return Change(shortest(path), None, text.encode(), SourceMap.of_support_module(text))
 
 
 def _write_to(output: Path, result: MigrateResult, batch: Batch) -> MigrateResult:

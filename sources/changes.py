@@ -6,6 +6,7 @@ from pathlib import Path
 from .diffs import byte_diff, notebook_diff, text_diff
 from .encoding import decode
 from .source import is_notebook
+from .source_map import SourceMap
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,8 @@ class Change:
     path: Path
     before: bytes | None = field(repr=False)
     after: bytes = field(repr=False)
+    #: Internal: where the new lines come from.
+    source_map: SourceMap | None = field(default=None, repr=False, compare=False)
 
     def patch(self) -> bytes:
         """A unified diff in the file's own encoding, which `git apply` takes. A notebook's is by cell, to be read."""

@@ -10,6 +10,7 @@ from itertools import count
 
 from ...analysis.program import names
 from ...analysis.program.module import Module
+from ...sources.source_map import Rendering
 from .layout import Style, style_of
 from .lines import comments_above, first_on_line, last_on_line, margin_of
 from .precedence import Precedence, precedence_of, required_precedence
@@ -90,14 +91,12 @@ class Editor:
         self._edits.statements[last_on_line(self.module, statement)].definitions.append(text)
 
     def open_with(self, lines: list[str]) -> None:
-        """Add lines before the file's first statement."""
+        """Add simple statements before the file's first statement."""
         self._edits.opening += lines
 
     def define_first(self, text: str) -> None:
         """Add a function or class before the file's first statement."""
-        if self._edits.opening and self._edits.opening[-1]:
-            self.open_with(["", ""])
-        self.open_with([self.style.reindent(text), "", ""])
+        self._edits.opening_definitions.append(text)
 
     def comment(self, node: ast.AST, text: str) -> None:
         """Put a comment line above the logical line that holds the node."""
@@ -136,9 +135,9 @@ class Editor:
             pieces += [(self.module.span(statement)[0], text) for text in edits.before + edits.after]
         return pieces
 
-    def render(self) -> str:
+    def render(self) -> Rendering:
         """The edited file. Call it once."""
-        return render(self._edits, self.style) if self._edits.statements else self.module.text
+        return render(self._edits, self.style)
 
     @cached_property
     def _names_in_file(self) -> set[str]:

@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 from ...analysis.program.module import Module
 from ...analysis.program.scopes import position
+from ...sources.source_map import LineKind, Rendering
 from .layout import Style
 from .lines import first_line, is_elif, margin_of, shares_line, starts_line
+from .patches import Patch, apply_patches
 from .splices import Span, Splices
 
 _COLON = re.compile(r"(?:[\s),\\]|#.*)*:")
@@ -44,7 +46,8 @@ class Edits:
         self.splices = Splices(module.text)
         self.statements: dict[ast.stmt, StatementEdits] = defaultdict(StatementEdits)
         self.opening: list[str] = []
-        """Lines that go before the file's first statement."""
+        """Statements that go before the file's first one."""
+        self.opening_definitions: list[str] = []
 
     def lasting_splices(self) -> list[tuple[Span, str]]:
         """The replacements, but for those inside a removed statement."""
@@ -53,23 +56,10 @@ class Edits:
         return [(span, text) for span, text in self.splices if span not in gone]
 
 
-class _Patch(NamedTuple):
-    start: int
-    end: int
-    text: str
-    ends_line_above: bool = False
-    """At one offset, what follows a statement must come before what precedes the next."""
-
-
-def render(edits: Edits, style: Style) -> str:
-    renderer, text = _Renderer(edits, style), edits.module.text
+def render(edits: Edits, style: Style) -> Rendering:
+    renderer = _Renderer(edits, style)
     renderer.lay_out_changes()
-    pieces: list[str] = []
-    done = 0
-    for patch in sorted(renderer.patches(), key=lambda patch: (patch.start, not patch.ends_line_above, patch.end)):
-        pieces += text[done : patch.start], patch.text
-        done = max(done, patch.end)
-    return "".join(pieces) + text[done:]
+    return apply_patches(edits.module.text, renderer.patches())
 
 
 class _Renderer:
@@ -85,11 +75,9 @@ class _Renderer:
                 if edits.is_ragged or self.style.overflows(text, margin):
                     self.edits.splices.replace(*span, self._formatted(text, margin))
 
-    def patches(self) -> Iterator[_Patch]:
-        yield from (_Patch(*span, text) for span, text in self.edits.lasting_splices())
-        if self.edits.opening:
-            top = self._line_start(self.module.tree.body[0])
-            yield _Patch(top, top, _at_margin(self.edits.opening, ""), ends_line_above=True)
+    def patches(self) -> Iterator[Patch]:
+        yield from (Patch(*span, text) for span, text in self.edits.lasting_splices())
+        yield from self._opening()
         # Last first: where a block and its last statement end together, what follows the inner one comes first.
         for statement in sorted(self.edits.statements, key=position, reverse=True):
             edits = self.edits.statements[statement]
@@ -98,7 +86,16 @@ class _Renderer:
             else:
                 yield from self._on_own_line(statement, edits)
             if edits.definitions:
-                yield self._below(statement, self._definitions(statement, edits.definitions))
+                yield self._below(statement, LineKind.HELPER, self._definitions(statement, edits.definitions))
+
+    def _opening(self) -> Iterator[Patch]:
+        added = [(_kind_of(text), f"{text}\n") for text in self.edits.opening]
+        if added and self.edits.opening_definitions:
+            added.append((LineKind.HELPER, "\n\n"))
+        added += [(LineKind.HELPER, f"{self.style.reindent(text)}\n\n\n") for text in self.edits.opening_definitions]
+        for kind, text in added:
+            top = self._line_start(self.module.tree.body[0])
+            yield Patch(top, top, text, kind, ends_line_above=True)
 
     def _formatted(self, text: str, margin: str) -> str:
         # black's trees are cycles, and a run seldom collects those.
@@ -125,47 +122,47 @@ class _Renderer:
         # black may end the header with a comment, which would swallow a body on the same line.
         return (start, colon.end()) if colon and starts_line(self.module, statement.body[0]) else None
 
-    def _on_shared_line(self, statement: ast.stmt, edits: StatementEdits) -> Iterator[_Patch]:
+    def _on_shared_line(self, statement: ast.stmt, edits: StatementEdits) -> Iterator[Patch]:
         start, end = self.module.span(statement)
-        yield self._above(statement, edits, inserted=[])
+        yield from self._above(statement, edits, inserted=[])
         if edits.is_removed:
-            yield _Patch(start, end, "; ".join(edits.before + edits.after) or "pass")
+            yield Patch(start, end, "; ".join(edits.before + edits.after) or "pass")
         else:
-            yield _Patch(start, start, "".join(f"{text}; " for text in edits.before))
-            yield _Patch(end, end, "".join(f"; {text}" for text in edits.after))
+            yield Patch(start, start, "".join(f"{text}; " for text in edits.before))
+            yield Patch(end, end, "".join(f"; {text}" for text in edits.after))
 
-    def _on_own_line(self, statement: ast.stmt, edits: StatementEdits) -> Iterator[_Patch]:
+    def _on_own_line(self, statement: ast.stmt, edits: StatementEdits) -> Iterator[Patch]:
         margin = margin_of(self.module, statement)
-        yield self._above(statement, edits, inserted=edits.before)
+        yield from self._above(statement, edits, inserted=edits.before)
         if edits.is_removed:
             line_end = self._line_end(statement)
             remark = self.module.text[self.module.span(statement)[1] : line_end].lstrip(" \t;")
             kept = margin + remark if remark.startswith("#") else ""
             if self._leaves_block_empty(statement):
                 kept += f"{margin}pass\n"
-            yield _Patch(self._line_start(statement), line_end, kept)
-        yield self._below(statement, "".join(self._new_statement(text, margin) for text in edits.after))
+            yield Patch(self._line_start(statement), line_end, kept)
+        yield from (self._below(statement, _kind_of(text), self._new_statement(text, margin)) for text in edits.after)
 
-    def _above(self, statement: ast.stmt, edits: StatementEdits, inserted: list[str]) -> _Patch:
+    def _above(self, statement: ast.stmt, edits: StatementEdits, inserted: list[str]) -> Iterator[Patch]:
         """Inserted statements and comments. A TODO goes with its code where that has moved into a temporary."""
         margin = margin_of(self.module, statement)
-        text, moved = "", set()
+        added, moved = [], set()
         for new in inserted:
             for todo in edits.todos:
-                if todo.code in new and not new.startswith(("import ", "from ")):
-                    text += _at_margin(todo.lines, margin)
+                if todo.code in new and not is_import(new):
+                    added.append((LineKind.COMMENT, _at_margin(todo.lines, margin)))
                     moved.add(todo.code)
-            text += self._new_statement(new, margin)
-        text += _at_margin(edits.comments, margin)
+            added.append((_kind_of(new), self._new_statement(new, margin)))
+        added.append((LineKind.COMMENT, _at_margin(edits.comments, margin)))
         for todo in edits.todos:
             if todo.code not in moved or todo.code in self.edits.splices.render(*self.module.span(statement)):
-                text += _at_margin(todo.lines, margin)
+                added.append((LineKind.COMMENT, _at_margin(todo.lines, margin)))
         start = self._line_start(statement)
-        return _Patch(start, start, text)
+        return (Patch(start, start, text, kind, _served(statement, kind)) for kind, text in added)
 
-    def _below(self, statement: ast.stmt, text: str) -> _Patch:
+    def _below(self, statement: ast.stmt, kind: LineKind, text: str) -> Patch:
         end = self._line_end(statement)
-        return _Patch(end, end, text, ends_line_above=True)
+        return Patch(end, end, text, kind, _served(statement, kind), ends_line_above=True)
 
     def _definitions(self, statement: ast.stmt, definitions: list[str]) -> str:
         """With two blank lines around each, counting those that the file already has below."""
@@ -195,3 +192,20 @@ class _Renderer:
 
 def _at_margin(lines: list[str], margin: str) -> str:
     return "".join(f"{margin}{line}\n" for line in lines)
+
+
+def is_import(statement: str) -> bool:
+    return statement.startswith(("import ", "from "))
+
+
+def _kind_of(statement: str) -> LineKind:
+    return LineKind.IMPORT if is_import(statement) else LineKind.INSERTED
+
+
+def _served(statement: ast.stmt, kind: LineKind) -> range:
+    """The lines of a simple statement, or of a block's header. Imports and helpers serve the whole file."""
+    if kind in (LineKind.IMPORT, LineKind.HELPER):
+        return range(0)
+    body = getattr(statement, "body", None)
+    end = first_line(body[0]) if body else (statement.end_lineno or 0) + 1
+    return range(statement.lineno, max(end, statement.lineno + 1))

@@ -7,8 +7,18 @@ weighs every caller of each place; `apply_repairs` then rewrites one file.
 from .faults import Fault, merge_faults
 from .finding import find_faults
 from .observed import Observation, observed_faults
-from .rewriting import apply_repairs
+from .rewriting import apply_repairs, render_repairs
 from .rule import Rule
 from .rules import RULES
 
-__all__ = ["RULES", "Fault", "Observation", "Rule", "apply_repairs", "find_faults", "merge_faults", "observed_faults"]
+__all__ = [
+    "RULES",
+    "Fault",
+    "Observation",
+    "Rule",
+    "apply_repairs",
+    "find_faults",
+    "merge_faults",
+    "observed_faults",
+    "render_repairs",
+]

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterable
 
 from ...analysis.program.module import Module
+from ...sources.source_map import Rendering
 from ..editing.editor import Code, Editor
 from ..editing.hoisting import is_repeatable
 from ..editing.precedence import Precedence
@@ -15,6 +16,10 @@ from .spelling import layers_function
 
 
 def apply_repairs(module: Module, faults: Iterable[Fault]) -> str:
+    return render_repairs(module, faults).text
+
+
+def render_repairs(module: Module, faults: Iterable[Fault]) -> Rendering:
     """The file's text with these merged faults repaired, and a TODO comment at each that cannot be."""
     faults = sorted(faults, key=_inner_first)
     rewriter = _Rewriter(module, _expressions_at(module, faults))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from ....sources.source_map import SourceMap
 from ...findings import Finding
 
 MANUAL_RULE = "manual-migration"
@@ -22,6 +23,8 @@ class Use:
 @dataclass
 class Migration:
     text: str
+    source_map: SourceMap | None = None
+    """None for a file that has nothing to do with fluid."""
     uses: list[Use] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     """What is left for a person."""

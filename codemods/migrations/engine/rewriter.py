@@ -61,7 +61,7 @@ class _Rewriter:
                 self._offer(node, others[node])
         remove_fluid_imports(self.editor, self.left, aliases, self._keeps_import, self._is_suppressed)
         self.result.support = self.namespace.finish()
-        self.result.text = self.editor.render()
+        self.result.text, self.result.source_map = self.editor.render()
         self.result.uses.sort(key=lambda use: (use.line, use.column))
         self.result.findings.sort(key=lambda finding: (finding.line, finding.column))
         return self.result
