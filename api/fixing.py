@@ -9,7 +9,7 @@ from pathlib import Path
 from ..analysis.program.module import Module
 from ..analysis.program.project import Project
 from ..codemods.findings import Finding
-from ..codemods.repairs import Fault, Observation, apply_repairs, observed_faults
+from ..codemods.repairs import Fault, ObservedFault, apply_repairs, observed_faults
 from ..sources.changes import Change
 from ..sources.errors import SourceError, changed_meanwhile
 from ..sources.paths import absolute
@@ -125,10 +125,10 @@ def _with_suspects(module: Module, path: Path, earlier: _FileRepair | None, susp
     return _repaired(module, path, list(faults.values()))
 
 
-def _observation(suspect: Suspect) -> Observation:
+def _observation(suspect: Suspect) -> ObservedFault:
     place, origin = suspect.place, suspect.origin
     assert place
-    return Observation(
+    return ObservedFault(
         suspect.rule,
         suspect.op,
         suspect.argument,

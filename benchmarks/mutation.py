@@ -22,9 +22,10 @@ import numpy as np
 from mutants import Mutant, mutants_of
 from tables import print_head, print_row
 
+from unfluid.analysis.dialects.versions import REFERENCE
 from unfluid.api import Outcome, VerifyOptions, migrate, verify
 from unfluid.verify.runtimes import ensure_runtime
-from unfluid.verify.runtimes.releases import REFERENCE, TARGETS
+from unfluid.verify.runtimes.releases import TARGETS
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 #: Short enough to run in full, and long enough to be cut short in a rehearsal.

@@ -17,8 +17,9 @@ from output_checks import contents, names_missing_from_paddle, undefined_names
 from scaling import measure_scaling
 from tables import print_head, print_row
 
+from unfluid.analysis.dialects.versions import REFERENCE
 from unfluid.verify.runtimes import ensure_runtime
-from unfluid.verify.runtimes.releases import REFERENCE, TARGETS
+from unfluid.verify.runtimes.releases import TARGETS
 
 PARSE_AND_PRINT = Path(__file__).with_name("parse_and_print.py")
 PEER_PIN = "paddle_upgrade_tool==0.0.27"

@@ -2,7 +2,8 @@
 
 import ast
 
-from . import building, containers, dtypes, operators, scalars
+from ..dialects import operators
+from . import building, containers, dtypes, scalars
 from .graph import Location, Tensor
 from .state import Interpretation
 from .values import CONSTANTS, Choice, Items, Passed, Table, Unknown, Value, plain

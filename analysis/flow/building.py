@@ -3,8 +3,10 @@
 import ast
 from collections.abc import Iterator, Mapping
 
-from . import dtypes, operators
-from .graph import Backward, FlagWrite, Guard, Location, Mode, Op, Operand, Role, Tensor
+from ..dialects import operators
+from ..dialects.operators import Role
+from . import dtypes
+from .graph import Backward, FlagWrite, Guard, Location, Mode, Op, Operand, Tensor
 from .state import Interpretation
 from .values import Choice, Instance, Items, NameOf, Passed, Unknown, Value, options_of, tensors_in
 

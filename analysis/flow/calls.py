@@ -2,7 +2,7 @@
 
 import ast
 
-from ..dialects import fluid_api
+from ..dialects import fluid_api, operators
 from ..program.scopes import parameters_of
 from . import (
     building,
@@ -11,7 +11,6 @@ from . import (
     layers,
     long_collections,
     objects,
-    operators,
     paddle_calls,
     python_calls,
     relevance,

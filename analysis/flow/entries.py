@@ -6,10 +6,11 @@ from enum import IntEnum, auto
 from functools import partial
 
 from ...sources.limits import room_for_deep_trees
+from ..dialects import operators
 from ..program.module import Module
 from ..program.scopes import Function as FunctionNode
 from ..program.scopes import end_position, position
-from . import calls, layers, objects, operators, relevance
+from . import calls, layers, objects, relevance
 from .graph import ALWAYS, Backward, Location, Mode, Tensor, Trace
 from .state import Interpretation
 from .values import Class, EvaluatedCall, Function, Instance, Value, tensors_in

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from operator import attrgetter
 
-from . import operators
-from .graph import Backward, FlagWrite, Mode, Op, Operand, Role, Tensor, Trace, are_compatible
+from ..dialects import operators
+from ..dialects.dialect import Dialect
+from ..dialects.operators import Role
+from .graph import Backward, FlagWrite, Mode, Op, Operand, Tensor, Trace, are_compatible
 
 
 @dataclass
@@ -21,12 +23,14 @@ class Assumptions:
 class Flags:
     """The `stop_gradient` flags of a trace. Each answer is None where it is unknown."""
 
-    def __init__(self, trace: Trace, assumptions: Assumptions, *, before_1_7: bool) -> None:
-        self.trace, self._assumed, self.before_1_7 = trace, assumptions, before_1_7
+    def __init__(self, trace: Trace, assumptions: Assumptions, dialect: Dialect) -> None:
+        self.trace, self._assumed = trace, assumptions
+        self.enters_gradient_free_operators = dialect.enters_gradient_free_operators
+        """All that flags and passes take from the dialect, so dialects that agree on it can share them."""
         self._born: dict[Tensor, bool | None] = {}
         for op in trace.ops:
             spread = self._spread(op) if op.mode is Mode.DYGRAPH else False
-            if op.name in operators.STOPPED_SINCE_1_7 and not before_1_7:
+            if op.name in operators.ARG_EXTREMES and not self.enters_gradient_free_operators:
                 spread = True
             for tensor in op.outputs:
                 born = spread if tensor.born_stopped is False else tensor.born_stopped

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import chain
 
-from . import operators
+from ..dialects import operators
+from ..dialects.operators import Role
 from .flags import Flags
-from .graph import Backward, Mode, Op, Operand, Role, Tensor
+from .graph import Backward, Mode, Op, Operand, Tensor
 from .walks import Descent, Walk, Walker
 
 _ONLY_NEED_THE_GRADIENT = frozenset({"cast", "scale", "assign", "sums", "stack", "split", "unstack"})
@@ -157,7 +158,7 @@ class BackwardPass:
         return is_passed_on and not self.is_stopped(operand)
 
     def _is_followed(self, operand: Operand) -> bool:
-        if operand.op.name in operators.WITHOUT_GRADIENT and not self.flags.before_1_7:
+        if operand.op.name in operators.WITHOUT_GRADIENT and not self.flags.enters_gradient_free_operators:
             return False
         return operand.role is not Role.SETTING and not self.is_stopped(operand)
 

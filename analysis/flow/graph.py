@@ -3,10 +3,11 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import Enum
 from operator import neg
 from typing import NamedTuple
 
+from ..dialects.operators import Role
 from ..program.module import Module
 
 Guard = frozenset[int]
@@ -26,17 +27,6 @@ class Location(NamedTuple):
 class Mode(Enum):
     STATIC = "static"
     DYGRAPH = "dygraph"
-
-
-class Role(Enum):
-    """What an operator's backward pass does with an argument."""
-
-    GRADIENT = auto()
-    NO_GRADIENT = auto()
-    """An index or a label: it gets none, yet old Paddle builds the backward pass of whatever made it."""
-    SETTING = auto()
-    """A shape or the like, which fluid stops by itself."""
-    UNSURE = auto()
 
 
 @dataclass(eq=False, slots=True)
@@ -174,5 +164,5 @@ class Trace:
     has_gaps: bool = False
     """Tensors or functions in a long collection were not followed, so any code may have callers that are unseen."""
     uses_fluid: bool = False
-    needs_1_7: bool = False
+    uses_newer_dygraph: bool = False
     """The code uses a dygraph API that older versions lack."""

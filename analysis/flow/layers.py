@@ -2,8 +2,9 @@
 
 import re
 
-from ..dialects import fluid_api
-from . import building, calls, containers, long_collections, operators, paddle_calls
+from ..dialects import fluid_api, operators
+from ..dialects.fluid_api import NEWER_LAYERS
+from . import building, calls, containers, long_collections, paddle_calls
 from .graph import Mode, Tensor
 from .state import Interpretation
 from .values import EvaluatedCall, Instance, Items, Passed, Table, Unknown, Value, plain, tensors_in, values_of
@@ -13,7 +14,6 @@ _OPERATORS = {"BatchNorm": "batch_norm", "InstanceNorm": "instance_norm", "Embed
 _BETA_NORM = re.compile(r"(BatchNorm|InstanceNorm)[123]d")
 _WITH_PARAMETERS = re.compile(r"Linear|FC|Conv|Norm|Embedding|PRe|Bilinear|GRU|LSTM|RNN|NCE|Attention|Transformer")
 _CONTAINERS = ("Sequential", "LayerList", "ParameterList")
-_SINCE_1_7 = ("Linear", "LayerList", "ParameterList", "Dropout", "InstanceNorm")
 
 
 def is_layer(base: str) -> bool:
@@ -31,7 +31,7 @@ def construct(run: Interpretation, instance: Instance, name: str, call: Evaluate
     if kind == "DataParallel":
         return call.get(0, "layers")
     settings = values_of(paddle_calls.bound(name, call))
-    run.trace.needs_1_7 |= "parameter_list" in settings or (is_layer(name) and kind in _SINCE_1_7)
+    run.trace.uses_newer_dygraph |= "parameter_list" in settings or (is_layer(name) and kind in NEWER_LAYERS)
     run.optimizers += ".optimizer." in name
     if name == "paddle.Model":
         instance.attributes["network"] = call.get(0, "network")

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from functools import partial
 
-from ..dialects import fluid_api
+from ..dialects import fluid_api, operators
 from ..dialects.signatures import Signature
-from . import building, calls, dtypes, layers, operators
+from . import building, calls, dtypes, layers
 from .graph import Location, Mode, Tensor
 from .state import Interpretation
 from .values import (

@@ -6,7 +6,7 @@ weighs every caller of each place; `apply_repairs` then rewrites one file.
 
 from .faults import Fault, merge_faults
 from .finding import find_faults
-from .observed import Observation, observed_faults
+from .observed import ObservedFault, observed_faults
 from .rewriting import apply_repairs, render_repairs
 from .rule import Rule
 from .rules import RULES
@@ -14,7 +14,7 @@ from .rules import RULES
 __all__ = [
     "RULES",
     "Fault",
-    "Observation",
+    "ObservedFault",
     "Rule",
     "apply_repairs",
     "find_faults",

@@ -3,8 +3,9 @@
 import re
 from functools import cached_property
 
-from ...analysis.flow import operators
-from ...analysis.flow.graph import Activation, Location, Op, Operand, Role, Tensor, Trace, call_stack
+from ...analysis.dialects import operators
+from ...analysis.dialects.operators import Role
+from ...analysis.flow.graph import Activation, Location, Op, Operand, Tensor, Trace, call_stack
 from ...analysis.program.scopes import position
 from .faults import Action, FunctionId, Repair
 

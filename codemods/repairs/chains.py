@@ -1,6 +1,6 @@
 """The lines that lead to a fault."""
 
-from ...analysis.flow import operators
+from ...analysis.dialects import operators
 from ...analysis.flow.gradients import BackwardPass
 from ...analysis.flow.graph import Location, Mode, Operand, Tensor
 from ...analysis.program.scopes import position

@@ -4,17 +4,17 @@ import ast
 import re
 from pathlib import Path
 
+from ...analysis.dialects.dialect import dialects_to_check
 from ...analysis.flow.entries import trace_of
 from ...analysis.flow.graph import Op, Trace
 from ...analysis.flow.relevance import may_use_paddle
 from ...analysis.program.project import Project
 from ..findings import finding_at
-from . import versions
 from .callers import UnseenCallers, called_before, entry_of, suits_any_caller
 from .chains import chain_of
 from .faults import Action, Fault, Repair, place_of, stem_for
 from .rule import Symptom
-from .run_rules import Sighting, find_symptoms
+from .run_rules import RuleMatch, find_symptoms
 from .sound_uses import sound_uses
 
 _MAY_DRIVE_TRAINING = re.compile(r"minimize|backward|__main__")
@@ -23,23 +23,23 @@ _MAY_DRIVE_TRAINING = re.compile(r"minimize|backward|__main__")
 def find_faults(project: Project, path: Path, paddle: str | None) -> list[Fault]:
     """What running this file shows, also of the files that it calls. Pass the result through `merge_faults`."""
     module = project.module(path)
-    releases = versions.releases_for(paddle)
-    if not releases or not (may_use_paddle(module) or _MAY_DRIVE_TRAINING.search(module.text)):
+    dialects = dialects_to_check(paddle)
+    if not dialects or not (may_use_paddle(module) or _MAY_DRIVE_TRAINING.search(module.text)):
         return []
     trace = trace_of(module)
     if not trace.uses_fluid and paddle is None:
         return []
-    if trace.needs_1_7 and paddle is None:
-        releases = [release for release in releases if not versions.includes("<1.7", release)]
-    found = find_symptoms(trace, releases, is_named=paddle is not None)
+    if trace.uses_newer_dygraph and paddle is None:
+        dialects = [dialect for dialect in dialects if dialect.has_newer_dygraph]
+    found = find_symptoms(trace, dialects, is_named=paddle is not None)
     unseen = UnseenCallers(trace)
     # The rounds of a loop mostly give equal records.
-    faults = dict.fromkeys(_fault(trace, unseen, sighting) for sighting in found.values())
+    faults = dict.fromkeys(_fault(trace, unseen, match) for match in found.values())
     return [*faults, *sound_uses(trace, found)]
 
 
-def _fault(trace: Trace, unseen: UnseenCallers, sighting: Sighting) -> Fault:
-    rule, symptom, backward = sighting
+def _fault(trace: Trace, unseen: UnseenCallers, match: RuleMatch) -> Fault:
+    rule, symptom, backward = match
     op, operand = symptom.op, symptom.operand
     repairs = _possible_repairs(trace, unseen, symptom)
     is_about_result = not operand or bool(repairs and repairs[0].action.changes_result)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...analysis.dialects import fluid_api
+from ...analysis.dialects.operators import operator_of
 from ...analysis.flow.entries import trace_of
 from ...analysis.flow.graph import Op
 from ...analysis.program import names
@@ -16,14 +17,6 @@ from . import safety
 from .faults import Action, Fault, Place, Repair, span_of, stem_for
 
 _trace = per_module(trace_of)
-_FLUID_NAMES = {
-    "lookup_table": "embedding",
-    "lookup_table_v2": "embedding",
-    "cross_entropy2": "cross_entropy",
-    "hierarchical_sigmoid": "hsigmoid",
-    "lstmp": "dynamic_lstmp",
-    "sum": "sums",
-}
 _PROBLEMS = {
     "stop": "this tensor requires a gradient that `{}` cannot give it",
     "free": "this input is stopped, and the backward pass of `{}` needs its gradient",
@@ -32,7 +25,7 @@ _PROBLEMS = {
 
 
 @dataclass(frozen=True)
-class Observation:
+class ObservedFault:
     """An argument of an operator in the real graph. Lines count in the text that was run."""
 
     rule: str
@@ -53,12 +46,12 @@ class _Candidate(NamedTuple):
     argument: ast.AST
 
 
-def observed_faults(module: Module, run_text: str, seen: Observation) -> list[Fault]:
+def observed_faults(module: Module, run_text: str, seen: ObservedFault) -> list[Fault]:
     """The faults in `module` that explain what was seen while `run_text`, its repaired form, ran.
 
     The tensor's other uses are unknown here, so every repair works on a copy.
     """
-    operator = _FLUID_NAMES.get(seen.op, seen.op)
+    operator = operator_of(seen.op)
     lines = _lines_before_repair(module, run_text, seen.line)
     origin = _lines_before_repair(module, run_text, seen.origin_line) if seen.origin_line else range(0)
     ops = [op for op in _trace(module).ops if op.site.module is module]
@@ -79,7 +72,7 @@ def observed_faults(module: Module, run_text: str, seen: Observation) -> list[Fa
     return faults
 
 
-def _repairs(seen: Observation, call: ast.AST, ops: list[Op], candidates: int) -> tuple[Repair, ...]:
+def _repairs(seen: ObservedFault, call: ast.AST, ops: list[Op], candidates: int) -> tuple[Repair, ...]:
     if seen.action == "free":
         return (safety.FREE_COPY,)
     if seen.action == "stop-output":
@@ -98,7 +91,7 @@ def _repairs(seen: Observation, call: ast.AST, ops: list[Op], candidates: int) -
     return (Repair(Action.VIA_FLOAT, seen.dtype),) if has_plain_times else ()
 
 
-def _traced(module: Module, ops: list[Op], seen: Observation) -> Iterator[_Candidate]:
+def _traced(module: Module, ops: list[Op], seen: ObservedFault) -> Iterator[_Candidate]:
     """Where the interpreter saw this operator, although it could not tell the tensor's flag."""
     for op in ops:
         for operand in op.given(seen.argument):
@@ -106,7 +99,7 @@ def _traced(module: Module, ops: list[Op], seen: Observation) -> Iterator[_Candi
                 yield _Candidate(op.site.node, operand.site.node)
 
 
-def _named(module: Module, calls: list[ast.Call], operator: str, seen: Observation) -> Iterator[_Candidate]:
+def _named(module: Module, calls: list[ast.Call], operator: str, seen: ObservedFault) -> Iterator[_Candidate]:
     for call in calls:
         name = names.qualified_name(module, call.func) or ""
         is_the_operator = fluid_api.is_fluid(name) and name.rpartition(".")[2] in (operator, seen.op)
@@ -115,7 +108,7 @@ def _named(module: Module, calls: list[ast.Call], operator: str, seen: Observati
 
 
 def _indirect(
-    module: Module, calls: list[ast.Call], operator: str, seen: Observation, origin: range
+    module: Module, calls: list[ast.Call], operator: str, seen: ObservedFault, origin: range
 ) -> set[_Candidate]:
     """The one call of a callback, a layer or another library that can be meant."""
     found: set[_Candidate] = set()
@@ -142,10 +135,9 @@ def _is_named_like_a_norm(module: Module, call: ast.AST) -> bool:
 
 def _argument(call: ast.Call, function: str, parameter: str) -> ast.expr | None:
     signature = fluid_api.signature(function)
-    if not signature or any(isinstance(given, ast.Starred) for given in call.args):
+    if not signature:
         return None
-    given = dict(zip(signature.positional, call.args, strict=False))
-    given.update((keyword.arg, keyword.value) for keyword in call.keywords if keyword.arg)
+    given = signature.bind_written(call)
     return given.get(parameter) or (given.get("x") if function.endswith(".sum") else None)
 
 

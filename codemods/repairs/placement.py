@@ -2,8 +2,7 @@
 
 import ast
 
-from ...analysis.dialects import fluid_api
-from ...analysis.flow import operators
+from ...analysis.dialects import fluid_api, operators
 from ...analysis.program import names
 from ...analysis.program.module import Module, per_module
 from ..editing.hoisting import can_hoist

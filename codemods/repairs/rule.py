@@ -5,24 +5,26 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from textwrap import dedent, indent
 
+from ...analysis.dialects import versions
+from ...analysis.dialects.context import Context
+from ...analysis.dialects.dialect import DIALECTS, Dialect
+from ...analysis.dialects.operators import COMPARISON
 from ...analysis.flow.gradients import BackwardPass
 from ...analysis.flow.graph import Backward, Mode, Op, Operand, Tensor
-from ...analysis.flow.operators import COMPARISON
-from . import versions
 from .faults import Repair
 
 EXAMPLE_HEADER = "import paddle.fluid as fluid\nfrom paddle.fluid import layers\n\n"
 
 
 @dataclass(frozen=True)
-class Flow:
+class PassFacts:
     """One backward pass of the user's code, as one release of Paddle would run it.
 
     Rules also get one pass without roots, for faults that need no training to show.
     """
 
     backward: BackwardPass
-    release: str
+    context: Context
     is_release_named: bool
     """The user or a pin chose it; otherwise every release is being tried."""
 
@@ -30,11 +32,9 @@ class Flow:
     def start(self) -> Backward:
         return self.backward.start
 
-    def on(self, paddle: str) -> bool:
-        return versions.includes(paddle, self.release)
-
-    def affects(self, op: Op, *, static: str = versions.NONE, dygraph: str = versions.NONE) -> bool:
-        return self.on(static if op.mode is Mode.STATIC else dygraph)
+    @property
+    def dialect(self) -> Dialect:
+        return self.context.dialect
 
     def reached(self, names: Collection[str]) -> list[Op]:
         """The operators with these names whose output gets a gradient."""
@@ -45,8 +45,7 @@ class Flow:
         return [op for op in self.backward.built if op.name in names and op.mode is Mode.STATIC]
 
     def is_bool(self, tensor: Tensor) -> bool:
-        """Before 1.7, the graph takes `x > y` to have the dtype of `x`."""
-        return tensor.dtype == "bool" and not (tensor.op.name == COMPARISON and self.on("<1.7"))
+        return tensor.dtype == "bool" and not (tensor.op.name == COMPARISON and self.dialect.comparison_keeps_dtype)
 
     def is_stopped(self, operand: Operand) -> bool:
         return self.backward.is_stopped(operand) is True
@@ -71,7 +70,7 @@ class Symptom:
 
 
 @dataclass(frozen=True)
-class Example:
+class RuleExample:
     """Code after `EXAMPLE_HEADER`. It is sound if `after` is None, and cannot be repaired if `after` is the same."""
 
     title: str
@@ -93,16 +92,16 @@ class Example:
         return [(f"Before: {self.title}", self.before), ("After", self.after)]
 
 
-Finder = Callable[[Flow], Iterator[Symptom]]
+Finder = Callable[[PassFacts], Iterator[Symptom]]
 
 
 @dataclass(frozen=True)
 class Rule:
     name: str
-    paddle: str
-    """The versions that it affects, as a specifier."""
+    applies: Callable[[Dialect], bool]
+    """Whether a release can have the fault."""
     find: Finder
-    examples: tuple[Example, ...]
+    examples: tuple[RuleExample, ...]
     table: tuple[str, ...] = ()
     """The operators and arguments that it covers, one a line."""
 
@@ -116,10 +115,7 @@ class Rule:
 
     @property
     def affected(self) -> str:
-        return versions.in_words(self.paddle)
-
-    def affects(self, paddle: str | None) -> bool:
-        return any(versions.includes(self.paddle, release) for release in versions.releases_for(paddle))
+        return versions.releases_in_words([dialect.version for dialect in DIALECTS if self.applies(dialect)])
 
     def explain(self) -> str:
         examples = [f"{caption}\n\n{indent(code, '    ')}" for caption, code in self.captioned_code()]
@@ -136,7 +132,11 @@ class Rule:
 
 
 def repair(
-    name: str, *, paddle: str, examples: Collection[Example], table: Collection[str] = ()
+    name: str,
+    *,
+    examples: Collection[RuleExample],
+    applies: Callable[[Dialect], bool] = lambda dialect: True,
+    table: Collection[str] = (),
 ) -> Callable[[Finder], Rule]:
     """Declare a rule. The function's docstring is its explanation, and starts with a summary of one line."""
-    return lambda find: Rule(name, paddle, find, tuple(examples), tuple(table))
+    return lambda find: Rule(name, applies, find, tuple(examples), tuple(table))

@@ -1,73 +1,71 @@
 """Running the rules on each backward pass of a graph, for each release of Paddle."""
 
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
+from ...analysis.dialects.context import Context
+from ...analysis.dialects.dialect import Dialect
 from ...analysis.flow.flags import Assumptions, Flags
 from ...analysis.flow.gradients import BackwardPass, Passes
 from ...analysis.flow.graph import Backward, Location, Op, Operand, Trace
-from . import versions
 from .faults import Action
-from .rule import Flow, Rule, Symptom
+from .rule import PassFacts, Rule, Symptom
 from .rules import RULES
 
 _MOST_ROUNDS = 6
 
 
-class Sighting(NamedTuple):
+class RuleMatch(NamedTuple):
     rule: Rule
     symptom: Symptom
     backward: BackwardPass
 
 
-Sightings = dict[Operand | Op, Sighting]
+RuleMatches = dict[Operand | Op, RuleMatch]
 """One for each faulty argument or result."""
 
 
-def find_symptoms(trace: Trace, releases: list[str], *, is_named: bool) -> Sightings:
+def find_symptoms(trace: Trace, dialects: list[Dialect], *, is_named: bool) -> RuleMatches:
     """A repair can expose or cause another fault, so the rules run again on the graph as it will be."""
-    found: Sightings = {}
+    found: RuleMatches = {}
     assumptions = Assumptions()
     for _ in range(_MOST_ROUNDS):
-        new = _new_sightings(trace, assumptions, releases, found, is_named=is_named)
+        new = _new_matches(trace, assumptions, dialects, found, is_named=is_named)
         found |= new
-        repairable = [sighting.symptom for sighting in new.values() if sighting.symptom.repairs]
+        repairable = [match.symptom for match in new.values() if match.symptom.repairs]
         if not repairable:
             break
         assumptions = _after(assumptions, repairable)
     return found
 
 
-def _new_sightings(
-    trace: Trace, assumptions: Assumptions, releases: list[str], found: Sightings, *, is_named: bool
-) -> Sightings:
+def _new_matches(
+    trace: Trace, assumptions: Assumptions, dialects: list[Dialect], found: RuleMatches, *, is_named: bool
+) -> RuleMatches:
     forward_only = Backward(Location(trace.module, trace.module.tree), time=0, roots=[], is_seen=False)
-
-    @cache
-    def passes(*, before_1_7: bool) -> list[BackwardPass]:
-        shared = Passes(Flags(trace, assumptions, before_1_7=before_1_7))
-        return [BackwardPass(shared, forward_only), *shared.all()]
-
-    new: Sightings = {}
-    for release in releases:
-        for sighting in _apply_rules(passes(before_1_7=versions.includes("<1.7", release)), release, is_named):
-            symptom = sighting.symptom
+    passes: dict[bool, list[BackwardPass]] = {}
+    new: RuleMatches = {}
+    for dialect in dialects:
+        if (kind := dialect.enters_gradient_free_operators) not in passes:
+            shared = Passes(Flags(trace, assumptions, dialect))
+            passes[kind] = [BackwardPass(shared, forward_only), *shared.all()]
+        for match in _apply_rules(passes[kind], Context(dialect), is_named):
+            symptom = match.symptom
             key = symptom.operand or symptom.op
             # An earlier repair can turn a fault into another at the same place.
             if key not in found or (found[key].symptom.error != symptom.error and symptom.repairs):
-                new.setdefault(key, sighting)
-        if any(sighting.symptom.repairs for sighting in new.values()):
+                new.setdefault(key, match)
+        if any(match.symptom.repairs for match in new.values()):
             break  # These repairs may well serve the older releases too.
     return new
 
 
-def _apply_rules(passes: list[BackwardPass], release: str, is_named: bool) -> Iterator[Sighting]:
-    rules = [rule for rule in RULES.values() if versions.includes(rule.paddle, release)]
+def _apply_rules(passes: list[BackwardPass], context: Context, is_named: bool) -> Iterator[RuleMatch]:
+    rules = [rule for rule in RULES.values() if rule.applies(context.dialect)]
     for backward in passes:
-        flow = Flow(backward, release, is_named)
+        facts = PassFacts(backward, context, is_named)
         for rule in rules:
-            yield from (Sighting(rule, symptom, backward) for symptom in rule.find(flow))
+            yield from (RuleMatch(rule, symptom, backward) for symptom in rule.find(facts))
 
 
 def _after(earlier: Assumptions, symptoms: list[Symptom]) -> Assumptions:

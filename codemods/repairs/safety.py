@@ -2,10 +2,11 @@
 
 import ast
 
-from ...analysis.flow import operators
+from ...analysis.dialects import operators
+from ...analysis.dialects.operators import Role
 from ...analysis.flow.flags import Flags
 from ...analysis.flow.gradients import BackwardPass
-from ...analysis.flow.graph import Mode, Op, Operand, Role, Tensor, call_stack
+from ...analysis.flow.graph import Mode, Op, Operand, Tensor, call_stack
 from .faults import Action, Repair
 
 STOP, STOP_COPY = Repair(Action.STOP), Repair(Action.STOP_COPY)

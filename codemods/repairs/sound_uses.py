@@ -4,25 +4,27 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
-from ...analysis.flow import operators
+from ...analysis.dialects import operators
+from ...analysis.dialects.dialect import FLUID_1_8_5
+from ...analysis.dialects.operators import Role
 from ...analysis.flow.flags import Assumptions, Flags
 from ...analysis.flow.gradients import Passes
-from ...analysis.flow.graph import Mode, Op, Role, Trace
+from ...analysis.flow.graph import Mode, Op, Trace
 from ..findings import finding_at
 from . import safety
 from .callers import called_before, entry_of
 from .faults import Fault, FunctionId, Place, Repair, place_of
 from .rules import WATCHED
-from .run_rules import Sightings
+from .run_rules import RuleMatches
 
 
-def sound_uses(trace: Trace, found: Sightings) -> Iterator[Fault]:
+def sound_uses(trace: Trace, found: RuleMatches) -> Iterator[Fault]:
     """One record for each place and entry, which covers all the times that the place ran."""
-    faulty = {sighting.symptom.op.site.node for sighting in found.values()}
+    faulty = {match.symptom.op.site.node for match in found.values()}
     ops = [op for op in trace.ops if op.site.node in faulty or (op.activation and _may_be_changed(op))]
     if not ops:
         return
-    flags = Flags(trace, Assumptions(), before_1_7=False)
+    flags = Flags(trace, Assumptions(), FLUID_1_8_5)
     trained, built = _trained_and_built(flags)
     ops_at: dict[tuple[Place, FunctionId | None], list[Op]] = defaultdict(list)
     harmless_at: dict[tuple[Place, FunctionId | None], frozenset[Repair]] = {}

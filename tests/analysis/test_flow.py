@@ -3,6 +3,7 @@
 import pytest
 
 from kit.modules import load
+from unfluid.analysis.dialects.dialect import FLUID_1_8_5
 from unfluid.analysis.flow.entries import trace_of
 from unfluid.analysis.flow.flags import Assumptions, Flags
 
@@ -50,7 +51,7 @@ CASES = {
 @pytest.mark.parametrize("code", CASES)
 def test_facts(code, tmp_path):
     trace = trace_of(load(tmp_path, f"{HEADER}{code}\nlayers.sign(t)\n"))
-    flags = Flags(trace, Assumptions(), before_1_7=False)
+    flags = Flags(trace, Assumptions(), FLUID_1_8_5)
     (sign,) = [op for op in trace.ops if op.name == "sign"]
     facts = [(t.tensor.op.name, t.tensor.dtype, flags.is_stopped(t), flags.is_fed(t)) for t in sign.operands]
     assert facts == CASES[code]

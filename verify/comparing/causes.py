@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
+from ...analysis.dialects.versions import has_fluid
 from ..probe.graph import Graph
 from ..probe.journal import OBSERVATIONS
 from ..running.trial_runner import Laboratory
 from ..running.trials import Pair, Trial
-from ..runtimes.releases import has_fluid
 from ..verdict import Divergence, KnownReason
 from .divergence import cut_gradient, forward_divergence
 from .initializers import other_start

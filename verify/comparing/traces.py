@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from ..probe.graph import Graph, Node, Value, sketches_agree
-from ..running.flows import Flow
+from ..running.dataflow import Dataflow
 from ..running.trials import Trial
 from ..verdict import Place
 from .tolerances import VALUE_TOLERANCE
@@ -22,7 +22,7 @@ class Line(NamedTuple):
 
 class Trace:
     def __init__(self, trial: Trial, graph: Graph) -> None:
-        self.trial, self.graph, self.flow = trial, graph, Flow(graph)
+        self.trial, self.graph, self.flow = trial, graph, Dataflow(graph)
         self._by_size: dict[int, list[int]] = defaultdict(list)
         for index, value in enumerate(graph.values):
             if value.sketch:

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
+from ...analysis.dialects.versions import has_fluid
 from ..diagnosis import Diagnosis, diagnose
 from ..probe.journal import READER_DIED, Event
 from ..running.endings import SEGMENTATION_FAULT, crash, failure_of
 from ..running.trials import Trial
-from ..runtimes.releases import has_fluid
 from ..verdict import Failure, Suspect
 from .suspects import find_suspects
 
@@ -55,5 +55,5 @@ def _ranked_suspects(trial: Trial, failure: Failure, diagnosis: Diagnosis | None
         return ()
     op, rule = (failure.op or diagnosis.op, diagnosis.rule) if diagnosis else (failure.op, None)
     op = (op or "").removesuffix("_grad")
-    suspects = [each for each in find_suspects(trial, trial.paddle) if each.rule != "silent-gradient"]
+    suspects = [each for each in find_suspects(trial) if each.rule != "silent-gradient"]
     return tuple(sorted(suspects, key=lambda each: (each.op != op, each.rule != rule)))

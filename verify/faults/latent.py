@@ -3,8 +3,9 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from ...analysis.dialects.dialect import FLUID_1_5
+from ...analysis.dialects.versions import has_fluid
 from ..running.trials import Trial
-from ..runtimes.releases import has_fluid
 from ..verdict import Failure, Outcome, Place, Run
 from .suspects import find_suspects
 
@@ -22,7 +23,7 @@ def latent_faults(trial: Trial) -> list[LatentFault]:
     found = [each for event in trial.recording.all("gradient operators") for each in event["found"]]
     faults = [LatentFault(_RULE_OF_OPERATOR[each["op"]], trial.place(each["stack"])) for each in found]
     # Dygraph keeps no backward graph that can be read, so its trace stands in.
-    traced = [each for each in find_suspects(trial, "1.5") if each.mode == "dygraph" and each.rule in LATENT_SIGNS]
+    traced = [each for each in find_suspects(trial, FLUID_1_5) if each.mode == "dygraph" and each.rule in LATENT_SIGNS]
     return faults + [LatentFault(suspect.rule, suspect.place) for suspect in traced]
 
 
@@ -40,6 +41,6 @@ def silent_fault_warnings(trial: Trial) -> list[str]:
         return []
     return [
         f"{each.place}: the stopped `{each.argument}` of {each.op} makes a gradient silently wrong [{each.rule}]."
-        for each in find_suspects(trial, trial.paddle)
+        for each in find_suspects(trial)
         if each.rule == "silent-gradient"
     ]

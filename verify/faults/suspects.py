@@ -1,77 +1,51 @@
 """Finds backward faults in the graph that a program really built, wherever its tensors came from."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import cache
 
-from packaging.version import Version
-
+from ...analysis.dialects import operators
+from ...analysis.dialects.dialect import DIALECTS, Dialect, dialect_of
+from ...analysis.dialects.gradient_needs import BATCH_NORM_NEED, MISSING_KERNELS, NEEDS, SILENT_NEEDS, Need
+from ...analysis.dialects.versions import NONE
 from ..probe.graph import Graph, Node
-from ..running.flows import INDEX_SLOTS, LABEL_SLOTS, NO_GRADIENT, Flow, takes_gradient
+from ..running.dataflow import NO_GRADIENT, Dataflow, takes_gradient
 from ..running.trials import Trial
-from ..runtimes.releases import parse_version
 from ..verdict import Action, Mode, Suspect
 
-
-@dataclass(frozen=True)
-class _Needs:
-    """An operator whose gradient fails, or is silently wrong, when one of these inputs is stopped."""
-
-    #: The fluid argument that fills each input slot.
-    arguments: dict[str, str]
-    rule: str = "stopped-input"
-    modes: tuple[Mode, ...] = ("static", "dygraph")
-    only_before_1_8: bool = False
-
-
-_NEEDS = {
-    "batch_norm": _Needs({"X": "input"}, "batch-norm-input"),
-    "instance_norm": _Needs({"X": "input"}),
-    "grid_sampler": _Needs({"X": "x", "Grid": "grid"}),
-    "stack": _Needs({"X": "x"}),
-    "lstm_unit": _Needs({"C_prev": "cell_t_prev"}),
-    "lstmp": _Needs({"Input": "input"}),
-    "margin_rank_loss": _Needs({"X1": "left", "X2": "right"}),
-    "hierarchical_sigmoid": _Needs({"X": "input"}),
-    "linear_chain_crf": _Needs({"Emission": "input"}),
-    "sum": _Needs({"X": "input"}, only_before_1_8=True),
-    "affine_channel": _Needs({"Scale": "scale", "Bias": "bias"}),
-    "inplace_abn": _Needs({"X": "input"}, "silent-gradient"),
-    "sequence_concat": _Needs({"X": "input"}, "silent-gradient"),
-    **{
-        op: _Needs({slot: argument}, modes=("dygraph",), only_before_1_8=True)
-        for op, slot, argument in (
-            ("cross_entropy", "X", "input"),
-            ("cross_entropy2", "X", "input"),
-            ("softmax_with_cross_entropy", "Logits", "logits"),
-            ("sigmoid_cross_entropy_with_logits", "X", "x"),
-            ("log_loss", "Predicted", "input"),
-            ("kldiv_loss", "X", "x"),
-            ("expand_as", "X", "x"),
-        )
-    },
-}
+_NEEDS_BY_RULE = {"batch-norm-input": (BATCH_NORM_NEED,), "silent-gradient": SILENT_NEEDS, "stopped-input": NEEDS}
+_INPUTS_BY_RULE = {"index-gradient": operators.INDEX_INPUTS, "label-gradient": operators.LABEL_INPUTS}
 _LIST_ARGUMENTS = ("stack", "sum", "sequence_concat", "concat")
 #: Their results never wait for a gradient.
 _INDEX_MAKERS = frozenset({"top_k", "argsort", "where", "read"}) | NO_GRADIENT
 _BORN_STOPPED = NO_GRADIENT - {"detach"}
 
 
-def find_suspects(trial: Trial, paddle: str) -> list[Suspect]:
-    """The faults, on that Paddle, in the graph of the trial's last backward pass. Static programs: in every pass."""
+def find_suspects(trial: Trial, dialect: Dialect | None = None) -> list[Suspect]:
+    """The faults in the graph of the trial's last backward pass, or of every pass of a static program.
+
+    They are those of `dialect`, by default of the Paddle that ran it.
+    """
+    dialect = dialect or dialect_of(trial.paddle) or DIALECTS[0]
     events = trial.recording.all("graph")
     static = [event for event in events if event["mode"] == "static"]
     found: list[Suspect] = []
     for event in static or events[-1:]:
-        found += _Inspection(trial, Graph.from_json(event["graph"]), event["mode"], parse_version(paddle)).suspects()
+        found += _Inspection(trial, Graph.from_json(event["graph"]), event["mode"], dialect).suspects()
     return list(dict.fromkeys(found))
 
 
+@cache
+def _needs_of(op_type: str) -> list[tuple[str, Need]]:
+    """Each with its rule."""
+    operator = operators.operator_of(op_type)
+    return [(rule, need) for rule, needs in _NEEDS_BY_RULE.items() for need in needs if need.operator == operator]
+
+
 class _Inspection:
-    def __init__(self, trial: Trial, graph: Graph, mode: Mode, paddle: Version) -> None:
-        self._trial, self._mode, self._paddle = trial, mode, paddle
+    def __init__(self, trial: Trial, graph: Graph, mode: Mode, dialect: Dialect) -> None:
+        self._trial, self._mode, self._dialect = trial, mode, dialect
         self._values = graph.values
-        self._flow = Flow(graph)
-        self._before_1_8 = paddle < Version("1.8")
+        self._flow = Dataflow(graph)
 
     def suspects(self) -> Iterator[Suspect]:
         feeding_loss = self._flow.upstream(self._flow.graph.roots)
@@ -83,19 +57,21 @@ class _Inspection:
                 yield from self._integer_inputs(node)
 
     def _waiting_arguments(self, node: Node) -> Iterator[Suspect]:
-        for rule, slots in (("index-gradient", INDEX_SLOTS), ("label-gradient", LABEL_SLOTS)):
-            for slot, values in node.inputs.items():
-                if (node.op, slot) in slots and values and self._waits_in_vain(values[0]):
-                    yield self._suspect(rule, node, slot, slots[node.op, slot], values[0], "stop")
+        for rule, inputs in _INPUTS_BY_RULE.items():
+            if given := inputs.get(operators.operator_of(node.op)):
+                values = node.inputs.get(given.slot)
+                if values and self._waits_in_vain(values[0]):
+                    yield self._suspect(rule, node, given.slot, given.argument, values[0], "stop")
 
     def _waits_in_vain(self, value: int) -> bool:
         """Whether the operator that made a value will ask for a gradient of it that none computes."""
         maker = self._flow.maker.get(value)
         if maker is None or self._values[value].stopped or value in self._flow.given_gradient:
             return False
-        if not self._before_1_8:  # only a part of a split still waits, since its siblings get their gradients
+        if not self._dialect.differentiates_index_makers:
+            # Only a part of a split still waits, since its siblings get their gradients.
             return (
-                maker.op in ("split", "unstack")
+                maker.op in operators.SPLITS
                 and self._flow.is_differentiated(maker)
                 and self._has_gradient_operator(value)
             )
@@ -110,20 +86,23 @@ class _Inspection:
         return maker.op == "concat" or not all(self._values[each].stopped for each in maker.read)
 
     def _stopped_inputs(self, node: Node) -> Iterator[Suspect]:
-        needs = _NEEDS.get(node.op)
-        if needs is None or self._mode not in needs.modes or (needs.only_before_1_8 and not self._before_1_8):
-            return
-        dygraph = self._mode == "dygraph"
-        if dygraph and self._before_1_8 and node.op in ("stack", "instance_norm"):
-            return
-        peers = [value for slot in needs.arguments for value in node.inputs.get(slot, ())]
+        needs = _needs_of(node.op)
+        peers = [value for _, need in needs for slot in need.slots.values() for value in node.inputs.get(slot, ())]
         if all(self._values[value].stopped for value in (peers if node.op == "affine_channel" else node.read)):
             return
-        for slot, argument in needs.arguments.items():
-            rule = "silent-gradient" if dygraph and (node.op, slot) == ("affine_channel", "Scale") else needs.rule
+        by_slot: dict[str, tuple[str, str]] = {}
+        for rule, need in needs:
+            if self._applies(need):
+                for argument, slot in need.slots.items():
+                    by_slot.setdefault(slot, (rule, argument))
+        for slot, (rule, argument) in by_slot.items():
             for item, value in enumerate(node.inputs.get(slot, ())):
                 if self._values[value].stopped:
                     yield self._suspect(rule, node, slot, argument, value, "free", item)
+
+    def _applies(self, need: Need) -> bool:
+        # An operator that is listed only for graphs has the same backward op wherever dygraph code does reach it.
+        return self._dialect.has_need(need, in_dygraph=self._mode == "dygraph" and need.dygraph != NONE)
 
     def _integer_inputs(self, node: Node) -> Iterator[Suspect]:
         for slot, values in node.inputs.items():
@@ -134,22 +113,20 @@ class _Inspection:
                 argument = "input" if node.op in ("split", "concat", "reduce_any") else slot.lower()
                 if node.op == "expand" and dtype == "bool":
                     yield self._suspect("expand-bool", node, slot, argument, value, "stop-output")
-                elif node.op == "expand" and self._paddle < Version("1.6"):
+                elif node.op == "expand" and not self._dialect.differentiates_integer_expand:
                     yield self._suspect("expand-integer", node, slot, argument, value, "stop")
                 elif self._fails_on_integer(node, value):
                     yield self._suspect("integer-gradient", node, slot, argument, value, "stop", item)
 
     def _fails_on_integer(self, node: Node, value: int) -> bool:
-        is_1_6 = self._paddle < Version("1.7")
-        if node.op == "expand_as":
-            return self._values[value].dtype == "bool"
-        if node.op == "pad":
-            return not is_1_6
+        if node.op in MISSING_KERNELS:
+            return self._dialect.lacks_backward_kernel(node.op, self._values[value].dtype)
         if self._values[value].dtype == "bool" and len(self._differentiable_uses(value)) > 1:
             return True
         if self._mode == "static":
-            return is_1_6 and node.op in ("elementwise_mod", "elementwise_floordiv", "logical_not", "reduce_any")
-        if node.op == "split" and not is_1_6 and not self._flow.given_gradient.issuperset(node.written):
+            return self._dialect.enters_gradient_free_operators and node.op in operators.DISCRETE_ARITHMETIC
+        is_partly_used = node.op == "split" and not self._flow.given_gradient.issuperset(node.written)
+        if is_partly_used and not self._dialect.differentiates_partly_used_integer_split:
             return True
         return len(self._differentiable_uses(value)) > 1
 

@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
+from ...analysis.dialects.dialect import FLUID_1_5, dialect_of
+from ...analysis.dialects.versions import REFERENCE
 from ..faults.latent import latent_faults, silent_fault_warnings, with_latent_failure
 from ..running.endings import fault_of_the_code
 from ..running.trial_runner import Laboratory
 from ..running.trials import Side, Trial
-from ..runtimes.releases import REFERENCE, parse_version
 from ..verdict import Outcome, Run, Verdict
 from .choosing import is_too_old, older_runtimes, substitution_note
 from .extent import with_extent
@@ -24,7 +25,7 @@ def verify_backward(lab: Laboratory, side: Side, stated: str | None) -> Verdict:
     warnings = [*run_warnings(trial), *silent_fault_warnings(trial)]
     any_version = stated is None and lab.options.python is None and trial.paddle == REFERENCE
     older = _run_before_1_8(lab, trial, warnings) if any_version else None
-    includes_1_5 = any_version or (stated is not None and parse_version(stated) < parse_version("1.6"))
+    includes_1_5 = any_version or (stated is not None and dialect_of(stated) is FLUID_1_5)
     if includes_1_5 and (older is None or older.passed):
         first = with_latent_failure(first, latent_faults(trial))
     runs: tuple[Run, ...] = (first, older) if older else (first,)

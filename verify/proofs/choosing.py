@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from ...analysis.dialects.dialect import FLUID_1_6, FLUID_1_8_5
+from ...analysis.dialects.versions import BETA, REFERENCE, has_fluid
 from ...sources.pins import PinFinder
 from ..errors import CannotVerify
 from ..faults.suspects import find_suspects
@@ -11,7 +13,7 @@ from ..running.code import Code
 from ..running.trial_runner import Laboratory
 from ..running.trials import Trial
 from ..runtimes import Runtime, ensure_runtime, own_runtime
-from ..runtimes.releases import BEFORE_1_8, BETA, REFERENCE, TARGETS, has_fluid, has_stand_in, parse_version
+from ..runtimes.releases import OLDER_RELEASES, TARGETS, has_stand_in, parse_version
 from ..verdict import Run
 
 _FLUID = re.compile(
@@ -80,12 +82,14 @@ def sole_runtime(lab: Laboratory, version: str) -> Runtime:
 def older_runtimes(lab: Laboratory, trials: Iterable[Trial], warnings: list[str]) -> Iterator[Runtime]:
     """The runtimes before 1.8, if a graph has a fault that only they would show. One that is lacking adds a warning."""
     suspects = [
-        each for trial in trials for each in set(find_suspects(trial, "1.6")) - set(find_suspects(trial, REFERENCE))
+        each
+        for trial in trials
+        for each in set(find_suspects(trial, FLUID_1_6)) - set(find_suspects(trial, FLUID_1_8_5))
     ]
     if not suspects:
         return
     try:
-        for version in BEFORE_1_8:
+        for version in OLDER_RELEASES:
             yield managed_runtime(lab, version)
     except CannotVerify as error:
         warnings.append(f"{suspects[0].place}: {suspects[0].op} may fail before Paddle 1.8, but {error}")

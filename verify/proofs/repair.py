@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from ...analysis.dialects.dialect import dialect_of
+from ...analysis.dialects.versions import REFERENCE
 from ...sources.wording import plural
 from ..comparing.crashes import crash_of_its_own
 from ..comparing.false_alarms import rule_out_false_alarms
@@ -14,7 +16,7 @@ from ..running.code import Code
 from ..running.trial_runner import Laboratory
 from ..running.trials import Pair, Side, Trial
 from ..runtimes import Runtime
-from ..runtimes.releases import BEFORE_1_8, REFERENCE, parse_version
+from ..runtimes.releases import OLDER_RELEASES
 from ..verdict import Outcome, Run, Verdict
 from .choosing import (
     fluid_version,
@@ -35,10 +37,10 @@ def verify_repaired(lab: Laboratory, before: Code, after: Code, rules: Collectio
     stated = stated_version(before, lab.options)
     free_to_choose = stated is None and lab.options.python is None
     needs_old_paddle = rules and _ONLY_BEFORE_1_8.issuperset(rules)
-    version = fluid_version(before, lab.options, BEFORE_1_8[0] if needs_old_paddle else REFERENCE)
+    version = fluid_version(before, lab.options, OLDER_RELEASES[0] if needs_old_paddle else REFERENCE)
     trials = _run_both(lab, before, after, sole_runtime(lab, version))
     notes = substitution_note(stated, trials.original.side.runtime)
-    if free_to_choose and version == BEFORE_1_8[0]:
+    if free_to_choose and version == OLDER_RELEASES[0]:
         trials = _on_the_oldest_that_suits(lab, trials, notes)
 
     unrepaired, repaired = _judge_latent_faults(trials, rules, notes)
@@ -68,7 +70,7 @@ def _run_again(lab: Laboratory, trials: Pair, runtime: Runtime) -> Pair:
 
 
 def _on_the_oldest_that_suits(lab: Laboratory, trials: Pair, notes: list[str]) -> Pair:
-    for later in (*BEFORE_1_8[1:], REFERENCE):
+    for later in (*OLDER_RELEASES[1:], REFERENCE):
         repaired = summarise(trials.new)
         if not (repaired.failure and is_too_old(repaired)):
             break
@@ -146,7 +148,8 @@ def _where_the_unrepaired_code_runs(lab: Laboratory, trials: Pair) -> Pair:
     diagnosis = diagnose(run.failure.error) if run.failure else None
     version = diagnosis.runs_on if diagnosis else None
     rules = {suspect.rule for suspect in run.failure.suspects} if run.failure else set()
-    if rules and rules <= _ONLY_BEFORE_1_8 and parse_version(run.paddle) < parse_version("1.8"):
+    dialect = dialect_of(run.paddle)
+    if rules and rules <= _ONLY_BEFORE_1_8 and dialect and dialect.differentiates_index_makers:
         version = REFERENCE
     if version is None or version == run.paddle:
         raise CannotVerify("the unrepaired code has no backward pass that runs")

@@ -5,13 +5,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from ...analysis.dialects.versions import has_fluid
 from ..comparing.known import check_accepted
 from ..running.code import Code
 from ..running.entries import entry_of, parse_entry
 from ..running.trial_runner import Laboratory
 from ..running.trials import Side
 from ..runtimes import own_runtime
-from ..runtimes.releases import has_fluid
 from ..verdict import Verdict
 from .backward import verify_backward
 from .choosing import (

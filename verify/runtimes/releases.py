@@ -4,14 +4,11 @@ from dataclasses import dataclass
 
 from packaging.version import InvalidVersion, Version
 
+from ...analysis.dialects.versions import fluid_release
 from ..errors import CannotVerify
 
-#: The fluid that migrations are measured against.
-REFERENCE = "1.8.5"
 #: The releases with the faults that 1.8 mended, oldest first.
-BEFORE_1_8 = ("1.6.1", "1.7.1")
-#: The only release with both fluid's names and those of 2.0.
-BETA = "2.0.0b0"
+OLDER_RELEASES = ("1.6.1", "1.7.1")
 TARGETS = {"2.6": "2.6.2", "3": "3.3.1"}
 PADDLE_PACKAGES = ("paddlepaddle", "paddlepaddle-gpu", "paddlepaddle-tiny")
 
@@ -44,16 +41,6 @@ RELEASES = {
     )
 }
 
-# Each release stands for the versions below its bound: those that have the same faults.
-_BOUNDS = (
-    ("1.7", "1.6.1"),
-    ("1.8", "1.7.1"),
-    ("1.8.4", "1.8.3"),
-    ("2.0.0a0", "1.8.5"),
-    ("2.0.0rc0", "2.0.0b0"),
-    ("3.0.0a0", "2.6.2"),
-)
-
 
 def parse_version(version: str) -> Version:
     try:
@@ -65,16 +52,12 @@ def parse_version(version: str) -> Version:
 def nearest_release(version: str) -> Release:
     """The installable release that behaves most like `version`, which may be partial, such as "1.8" or "3"."""
     wanted = parse_version(version)
-    if not wanted.is_prerelease and wanted.release in ((1,), (1, 8)):
-        return RELEASES[REFERENCE]
-    return RELEASES[next((release for bound, release in _BOUNDS if wanted < Version(bound)), TARGETS["3"])]
+    if (fluid := fluid_release(version)) is None:
+        return RELEASES[TARGETS["2.6" if wanted.major < 3 else "3"]]
+    # One that cannot be installed gives way to the next.
+    return next(release for release in RELEASES.values() if Version(release.version) >= Version(fluid))
 
 
 def has_stand_in(version: str) -> bool:
     """From 2.0 to 2.5, fluid behaved like neither the beta nor 2.6."""
-    wanted = parse_version(version)
-    return wanted < Version("2.0.0rc0") or Version("2.6.0a0") <= wanted < Version("4.0.0a0")
-
-
-def has_fluid(version: str) -> bool:
-    return parse_version(version) < Version("2.5")
+    return (2, 6) <= parse_version(version).release < (4,) or fluid_release(version) is not None

@@ -3,18 +3,19 @@
 from collections.abc import Mapping
 from types import MappingProxyType
 
-from ....analysis.flow import operators
+from ....analysis.dialects import operators
+from ....analysis.dialects.gradient_needs import MISSING_KERNELS, NEEDS, SILENT_NEEDS
 from ..rule import Rule
 from .batch_norm_input import batch_norm_input
 from .dygraph_grad import dygraph_grad
 from .expand_bool import expand_bool
 from .expand_integer import expand_integer
 from .index_gradient import index_gradient
-from .integer_gradient import WITHOUT_KERNEL, integer_gradient
+from .integer_gradient import integer_gradient
 from .label_gradient import label_gradient
 from .scatter_constant import scatter_constant
-from .silent_gradient import SILENT_NEEDS, silent_gradient
-from .stopped_input import NEEDS, stopped_input
+from .silent_gradient import silent_gradient
+from .stopped_input import stopped_input
 
 RULES: Mapping[str, Rule] = MappingProxyType(
     {
@@ -37,10 +38,9 @@ RULES: Mapping[str, Rule] = MappingProxyType(
 WATCHED = frozenset(
     {
         *("expand", "batch_norm", "cast"),
-        *operators.INDEX_ARGUMENTS,
-        *operators.LABEL_ARGUMENTS,
+        *operators.INPUTS_WITHOUT_GRADIENT,
         *(row.operator for row in (*NEEDS, *SILENT_NEEDS)),
-        *WITHOUT_KERNEL,
+        *MISSING_KERNELS,
     }
 )
 """The operators at which a repair that suits one caller could harm another."""

@@ -1,22 +1,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ....analysis.flow import operators
+from ....analysis.dialects import operators
+from ....analysis.dialects.gradient_needs import BATCH_NORM_NEED
 from ....analysis.flow.graph import Mode
-from .. import versions
-from ..patterns import Need, stopped_arguments
-from ..rule import Example, Flow, Symptom, repair
-
-_NEED = Need(
-    "batch_norm",
-    "input",
-    "No Output(X@GRAD) found for BatchNormGrad operator",
-    static=versions.ALL,
-    dygraph=versions.ALL,
-)
+from ..patterns import stopped_arguments
+from ..rule import PassFacts, RuleExample, Symptom, repair
 
 _EXAMPLES = [
-    Example(
+    RuleExample(
         "the data is normalised.",
         """
         x = fluid.data("x", [None, 4], "float32")
@@ -30,7 +22,7 @@ _EXAMPLES = [
         fluid.optimizer.SGD(0.1).minimize(loss)
         """,
     ),
-    Example(
+    RuleExample(
         "the input was stopped on purpose, to freeze a backbone.",
         """
         def head(x):
@@ -47,7 +39,7 @@ _EXAMPLES = [
             return layers.batch_norm(features_copy)
         """,
     ),
-    Example(
+    RuleExample(
         "in a static graph the flag does not spread through `reshape`.",
         """
         x = fluid.data("x", [None, 4], "float32")
@@ -58,8 +50,8 @@ _EXAMPLES = [
 ]
 
 
-@repair("batch-norm-input", paddle=versions.ALL, examples=_EXAMPLES)
-def batch_norm_input(flow: Flow) -> Iterator[Symptom]:
+@repair("batch-norm-input", examples=_EXAMPLES)
+def batch_norm_input(facts: PassFacts) -> Iterator[Symptom]:
     """Batch norm's parameters are trained while its input is stopped.
 
     The backward op cannot compute the gradients of scale and bias without writing the input's. This holds for
@@ -69,8 +61,8 @@ def batch_norm_input(flow: Flow) -> Iterator[Symptom]:
     The repair frees data or a constant. A tensor that was stopped on purpose or has other uses keeps its flag, and a
     free copy is passed: freeing a frozen backbone's output would train the backbone.
     """
-    symptoms = list(stopped_arguments(flow, [_NEED]))
-    if symptoms and not _shows_training(flow):
+    symptoms = list(stopped_arguments(facts, [BATCH_NORM_NEED]))
+    if symptoms and not _shows_training(facts):
         # A network that normalises its data may only ever predict.
         symptoms = [symptom for symptom in symptoms if not _is_about_data(symptom)]
     for symptom in symptoms:
@@ -80,8 +72,8 @@ def batch_norm_input(flow: Flow) -> Iterator[Symptom]:
         yield symptom
 
 
-def _shows_training(flow: Flow) -> bool:
-    return flow.start.has_optimizer or any(operators.is_loss(op.name) for op in flow.backward.reached)
+def _shows_training(facts: PassFacts) -> bool:
+    return facts.start.has_optimizer or any(operators.is_loss(op.name) for op in facts.backward.reached)
 
 
 def _is_about_data(symptom: Symptom) -> bool:

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from ....analysis.flow import operators
+from ....analysis.dialects import operators
 from ....analysis.flow.graph import ALWAYS, Mode, Op
-from ..rule import Example, Flow, Symptom, repair
+from ..rule import PassFacts, RuleExample, Symptom, repair
 
 _MERGING = """
     def saliency(x):
@@ -10,8 +10,8 @@ _MERGING = """
         return fluid.dygraph.grad([y], [x])
     """
 _EXAMPLES = [
-    Example("two branches from `x` merge.", _MERGING, _MERGING, "1.8.3"),
-    Example(
+    RuleExample("two branches from `x` merge.", _MERGING, _MERGING, "1.8.3"),
+    RuleExample(
         "there is one branch.",
         """
         def saliency(x):
@@ -22,27 +22,27 @@ _EXAMPLES = [
 ]
 
 
-@repair("dygraph-grad", paddle="==1.8.3", examples=_EXAMPLES)
-def dygraph_grad(flow: Flow) -> Iterator[Symptom]:
+@repair("dygraph-grad", applies=lambda dialect: not dialect.grad_merges_branches, examples=_EXAMPLES)
+def dygraph_grad(facts: PassFacts) -> Iterator[Symptom]:
     """`dygraph.grad` fails on Paddle 1.8.3 where two branches from its input merge, as in self-attention.
 
     This is a bug that 1.8.4 fixed, and no flag avoids it, so the code is left: upgrade Paddle. It is reported only when
     `--paddle` or the project's pin names 1.8.3.
     """
-    backward = flow.start
-    if backward.api != "grad" or not flow.is_release_named:
+    backward = facts.start
+    if backward.api != "grad" or not facts.is_release_named:
         return
     sources = backward.sources or []
-    is_between = flow.backward.descends_from_sources
+    is_between = facts.backward.descends_from_sources
     last = {root.op for root in backward.roots}
 
     def merges(op: Op) -> bool:
         branches = (use for use in op.gradient_inputs if use.tensor in sources or is_between(use.tensor.op))
         return len({(use.parameter, use.item) for use in branches}) > 1
 
-    if any(op not in last and merges(op) for op in flow.backward.reached):
+    if any(op not in last and merges(op) for op in facts.backward.reached):
         message = "two branches from the input merge, which `dygraph.grad` cannot handle on Paddle 1.8.3"
-    elif any(op.name == operators.UNKNOWN and op.outputs[0] not in sources for op in flow.backward.reached):
+    elif any(op.name == operators.UNKNOWN and op.outputs[0] not in sources for op in facts.backward.reached):
         message = "`dygraph.grad` fails on Paddle 1.8.3 if two branches from the input merge in the code out of sight"
     else:
         return

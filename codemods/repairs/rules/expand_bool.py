@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
 from ....analysis.flow.graph import Mode
-from .. import safety, versions
-from ..rule import Example, Flow, Symptom, repair
+from .. import safety
+from ..rule import PassFacts, RuleExample, Symptom, repair
 
 _EXAMPLES = [
-    Example(
+    RuleExample(
         "the bool requires a gradient.",
         """
         def gate(x):
@@ -19,7 +19,7 @@ _EXAMPLES = [
             return x * layers.cast(active, "float32")
         """,
     ),
-    Example(
+    RuleExample(
         "the bool is stopped.",
         """
         def below(x, limit):
@@ -35,7 +35,7 @@ _EXAMPLES = [
             return layers.cast(mask, "float32")
         """,
     ),
-    Example(
+    RuleExample(
         "the mask is a float by then.",
         """
         def below(x, limit):
@@ -46,32 +46,32 @@ _EXAMPLES = [
 _ADVICE = "Cast it to float32 before `expand`, and set `stop_gradient = True` on the result."
 
 
-@repair("expand-bool", paddle=versions.ALL, examples=_EXAMPLES)
-def expand_bool(flow: Flow) -> Iterator[Symptom]:
+@repair("expand-bool", examples=_EXAMPLES)
+def expand_bool(facts: PassFacts) -> Iterator[Symptom]:
     """`expand` of a bool tensor has no backward kernel, and refuses a stopped one.
 
     For a bool that requires a gradient, the repair stops the output of `expand`; stopping the input would raise.
     Moving `expand` before the cast to bool would run, but would leak a gradient through the mask. A stopped bool,
     as from `less_than`, is expanded as a float. Both repairs keep the values and the dtype.
     """
-    if not (flow.start.roots or flow.start.is_seen):
-        yield from _stopped(flow)
-    for op in flow.reached(["expand"]):
+    if not (facts.start.roots or facts.start.is_seen):
+        yield from _stopped(facts)
+    for op in facts.reached(["expand"]):
         for operand in op.given("x"):
-            if flow.is_bool(operand.tensor) and flow.is_free(operand):
+            if facts.is_bool(operand.tensor) and facts.is_free(operand):
                 message = "this bool tensor requires a gradient, and `expand` has no backward kernel for bools"
                 repairs = safety.STOP_RESULT, *safety.via_float(operand), safety.STOP_BOOL_RESULT
                 error = "expand_grad does not have kernel for data_type[bool]"
                 yield Symptom(op, operand, message, error, repairs, _ADVICE)
 
 
-def _stopped(flow: Flow) -> Iterator[Symptom]:
+def _stopped(facts: PassFacts) -> Iterator[Symptom]:
     """This one is raised while the graph is built, whether or not it is trained."""
-    flags = flow.backward.flags
+    flags = facts.backward.flags
     for op in flags.trace.ops:
-        if op.name == "expand" and (op.mode is Mode.STATIC or flow.on("<1.7")):
+        if op.name == "expand" and (op.mode is Mode.STATIC or facts.dialect.checks_expand_in_dygraph):
             for operand in op.given("x"):
-                if flow.is_bool(operand.tensor) and flags.is_stopped(operand, as_it_runs=True):
+                if facts.is_bool(operand.tensor) and flags.is_stopped(operand, as_it_runs=True):
                     error = "ValueError: expand op bool date type must set the stop_gradient to be False"
                     message = "`expand` refuses a bool tensor that is stopped"
                     yield Symptom(op, operand, message, error, safety.via_float(operand), _ADVICE)

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
 from ....analysis.flow.graph import Operand
-from .. import safety, versions
+from .. import safety
 from ..casts import movable_cast
 from ..faults import Repair
-from ..rule import Example, Flow, Symptom, repair
+from ..rule import PassFacts, RuleExample, Symptom, repair
 
 _WITH_TENSOR_TIMES = """
     def tile(x):
@@ -12,7 +12,7 @@ _WITH_TENSOR_TIMES = """
         return layers.expand(cell, [layers.shape(x)[0], 1])
     """
 _EXAMPLES = [
-    Example(
+    RuleExample(
         "no parameter feeds the integer.",
         """
         def grid():
@@ -26,7 +26,7 @@ _EXAMPLES = [
             return layers.expand(steps, [4])
         """,
     ),
-    Example(
+    RuleExample(
         "a parameter feeds it.",
         """
         def tile(x):
@@ -40,8 +40,8 @@ _EXAMPLES = [
             return layers.cast(layers.expand(offset, [1, 2]), "int32")
         """,
     ),
-    Example("a parameter feeds it, and `expand_times` holds a tensor.", _WITH_TENSOR_TIMES, _WITH_TENSOR_TIMES),
-    Example(
+    RuleExample("a parameter feeds it, and `expand_times` holds a tensor.", _WITH_TENSOR_TIMES, _WITH_TENSOR_TIMES),
+    RuleExample(
         "integer data is stopped already.",
         """
         def tile():
@@ -51,8 +51,8 @@ _EXAMPLES = [
 ]
 
 
-@repair("expand-integer", paddle=versions.UNINSTALLABLE, examples=_EXAMPLES)
-def expand_integer(flow: Flow) -> Iterator[Symptom]:
+@repair("expand-integer", applies=lambda dialect: not dialect.differentiates_integer_expand, examples=_EXAMPLES)
+def expand_integer(facts: PassFacts) -> Iterator[Symptom]:
     """`expand` of an integer tensor that requires a gradient has no backward kernel.
 
     If no parameter feeds the integer, the repair stops it. Otherwise it expands the floats and casts afterwards:
@@ -61,20 +61,20 @@ def expand_integer(flow: Flow) -> Iterator[Symptom]:
 
     These versions cannot be installed, so verification looks for the integer `expand_grad` in 1.6.1's graph.
     """
-    for op in flow.reached(["expand"]):
+    for op in facts.reached(["expand"]):
         for operand in op.given("x"):
-            if operand.tensor.is_integer and flow.is_free(operand):
+            if operand.tensor.is_integer and facts.is_free(operand):
                 message = "this integer tensor requires a gradient, and `expand` has no backward kernel for integers"
                 advice = (
                     "A parameter may be trained through it, so do not stop it: write `expand_times` as plain numbers"
                     " and cast after `expand`, or upgrade to Paddle 1.6."
                 )
                 error = "expand_grad does not have kernel for data_type[int]"
-                yield Symptom(op, operand, message, error, _repairs(flow, operand), advice)
+                yield Symptom(op, operand, message, error, _repairs(facts, operand), advice)
 
 
-def _repairs(flow: Flow, operand: Operand) -> tuple[Repair, ...]:
-    stops = safety.stopping(operand) if flow.backward.flags.is_fed(operand) is False else ()
+def _repairs(facts: PassFacts, operand: Operand) -> tuple[Repair, ...]:
+    stops = safety.stopping(operand) if facts.backward.flags.is_fed(operand) is False else ()
     if operand.op.given("expand_times"):
         return stops
     maker = operand.tensor.op

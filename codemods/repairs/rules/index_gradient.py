@@ -1,17 +1,16 @@
 from collections.abc import Iterator
 
-from ....analysis.flow.graph import Role
-from ....analysis.flow.operators import COMPARISON, INDEX_ARGUMENTS, LABEL_ARGUMENTS
-from .. import safety, versions
+from ....analysis.dialects.operators import COMPARISON, INDEX_INPUTS, LABEL_INPUTS, Role
+from .. import safety
 from ..patterns import awaiting_arguments
-from ..rule import Example, Flow, Symptom, repair
+from ..rule import PassFacts, RuleExample, Symptom, repair
 
 _UNSTOPPED_ON_1_6 = ("argmax", "argmin", "ones_like", "sampling_id")
 # Too common in sound code for later versions to be reported unless 1.6 is known to be in use.
 _UNSTOPPED_IF_NAMED = (COMPARISON, "shape")
 
 _EXAMPLES = [
-    Example(
+    RuleExample(
         "a learned position is cast to an index.",
         """
         def pick(rows, position):
@@ -24,7 +23,7 @@ _EXAMPLES = [
             return layers.gather(rows, index)
         """,
     ),
-    Example(
+    RuleExample(
         "no statement can go inside a comprehension.",
         """
         def pick(rows, positions):
@@ -45,7 +44,7 @@ _EXAMPLES = [
             ]
         ''',
     ),
-    Example(
+    RuleExample(
         "the index is also cast back to float, so it gets a gradient, which stopping it would remove.",
         """
         def pick(rows, position):
@@ -58,11 +57,10 @@ _EXAMPLES = [
 
 @repair(
     "index-gradient",
-    paddle=versions.ALL,
     examples=_EXAMPLES,
-    table=[f"`{operator}`: `{parameter}`" for operator, parameter in INDEX_ARGUMENTS.items()],
+    table=[f"`{operator}`: `{argument}`" for operator, (argument, _) in INDEX_INPUTS.items()],
 )
-def index_gradient(flow: Flow) -> Iterator[Symptom]:
+def index_gradient(facts: PassFacts) -> Iterator[Symptom]:
     """A computed index asks for a gradient that its consumer never gives.
 
     In a static graph, Paddle 1.7 and older build a backward op for whatever computed the index, and fail because
@@ -73,15 +71,15 @@ def index_gradient(flow: Flow) -> Iterator[Symptom]:
     The repair stops the index itself, or a copy if it has other uses. That is safe, as the index never got a gradient.
     Stopping the float that it was computed from would end the training of interpolation weights.
     """
-    symptoms = list(awaiting_arguments(flow, INDEX_ARGUMENTS, "index"))
+    symptoms = list(awaiting_arguments(facts, INDEX_INPUTS, "index"))
     yield from symptoms
-    if not (flow.on("<1.7") and flow.start.is_seen):
+    if not (facts.dialect.enters_gradient_free_operators and facts.start.is_seen):
         return  # An `argmax` that a function returns is a prediction, which nobody trains.
     # Stopping an index or a label cuts off all that comes before it.
-    if not symptoms and not any(awaiting_arguments(flow, LABEL_ARGUMENTS, "label")):
-        unstopped = _UNSTOPPED_ON_1_6 + _UNSTOPPED_IF_NAMED if flow.is_release_named else _UNSTOPPED_ON_1_6
-        for op in flow.built(unstopped):
-            if any(use.role is Role.NO_GRADIENT and flow.backward.awaits_gradient(use) for use in op.operands):
+    if not symptoms and not any(awaiting_arguments(facts, LABEL_INPUTS, "label")):
+        unstopped = _UNSTOPPED_ON_1_6 + _UNSTOPPED_IF_NAMED if facts.is_release_named else _UNSTOPPED_ON_1_6
+        for op in facts.built(unstopped):
+            if any(use.role is Role.NO_GRADIENT and facts.backward.awaits_gradient(use) for use in op.operands):
                 message = f"Paddle 1.6 and older wait for a gradient that `{op.name}` never gives its input"
                 advice = "Set `stop_gradient = True` on the result."
                 yield Symptom(op, None, message, "Input(Out@GRAD) shouldn't be null", (safety.STOP_RESULT,), advice)

@@ -1,12 +1,11 @@
 from collections.abc import Iterator
 
-from ....analysis.flow.operators import LABEL_ARGUMENTS
-from .. import versions
+from ....analysis.dialects.operators import LABEL_INPUTS
 from ..patterns import awaiting_arguments
-from ..rule import Example, Flow, Symptom, repair
+from ..rule import PassFacts, RuleExample, Symptom, repair
 
 _EXAMPLES = [
-    Example(
+    RuleExample(
         "one column of the labels is reshaped.",
         """
         def loss(scores, labels):
@@ -20,7 +19,7 @@ _EXAMPLES = [
             return layers.cross_entropy(scores, label)
         """,
     ),
-    Example(
+    RuleExample(
         "`square_error_cost` trains its label.",
         """
         def loss(student, teacher):
@@ -32,11 +31,10 @@ _EXAMPLES = [
 
 @repair(
     "label-gradient",
-    paddle=versions.ALL,
     examples=_EXAMPLES,
-    table=[f"`{operator}`: `{parameter}`" for operator, parameter in sorted(LABEL_ARGUMENTS.items())],
+    table=[f"`{operator}`: `{argument}`" for operator, (argument, _) in sorted(LABEL_INPUTS.items())],
 )
-def label_gradient(flow: Flow) -> Iterator[Symptom]:
+def label_gradient(facts: PassFacts) -> Iterator[Symptom]:
     """A computed label asks for a gradient that its loss never gives.
 
     In a static graph `stop_gradient` does not spread, so a label that went through two operators, such as `slice` and
@@ -46,4 +44,4 @@ def label_gradient(flow: Flow) -> Iterator[Symptom]:
     The repair stops the label itself, or a copy if it has other uses. It is never made for `square_error_cost` or
     `mse_loss`, which do train their label.
     """
-    return awaiting_arguments(flow, LABEL_ARGUMENTS, "label")
+    return awaiting_arguments(facts, LABEL_INPUTS, "label")

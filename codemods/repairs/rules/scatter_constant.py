@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
-from ....analysis.flow.operators import CONSTANTS
-from .. import safety, versions
-from ..rule import Example, Flow, Symptom, repair
+from ....analysis.dialects.operators import CONSTANTS
+from .. import safety
+from ..rule import PassFacts, RuleExample, Symptom, repair
 
 _EXAMPLES = [
-    Example(
+    RuleExample(
         "messages are written into a table of zeros.",
         """
         def spread(nodes, rows):
@@ -19,7 +19,7 @@ _EXAMPLES = [
             return layers.scatter(table, rows, layers.fc(nodes, 2))
         """,
     ),
-    Example(
+    RuleExample(
         "the constant is what is written.",
         """
         def erase(nodes, rows):
@@ -29,8 +29,8 @@ _EXAMPLES = [
 ]
 
 
-@repair("scatter-constant", paddle=versions.UNINSTALLABLE, examples=_EXAMPLES)
-def scatter_constant(flow: Flow) -> Iterator[Symptom]:
+@repair("scatter-constant", applies=lambda dialect: dialect.scatter_needs_input_gradient, examples=_EXAMPLES)
+def scatter_constant(facts: PassFacts) -> Iterator[Symptom]:
     """A constant as the input of `scatter` is stopped, but the backward op must write its gradient.
 
     `fill_constant`, `zeros`, `ones` and their kin are born stopped. The repair frees the constant, or a copy if it has
@@ -38,10 +38,10 @@ def scatter_constant(flow: Flow) -> Iterator[Symptom]:
 
     These versions cannot be installed, so verification looks for a `scatter_grad` without `X@GRAD` in 1.6.1's graph.
     """
-    for op in flow.reached(["scatter"]):
-        if not all(map(flow.is_stopped, op.given("updates"))):
+    for op in facts.reached(["scatter"]):
+        if not all(map(facts.is_stopped, op.given("updates"))):
             for operand in op.given("input"):
-                if operand.tensor.op.name in CONSTANTS and flow.is_stopped(operand):
+                if operand.tensor.op.name in CONSTANTS and facts.is_stopped(operand):
                     message = "this constant is stopped, and the backward pass of `scatter` needs its gradient"
                     error, advice = "Output(X@GRAD) should hold one element", "Set its `stop_gradient` to False."
-                    yield Symptom(op, operand, message, error, safety.freeing(operand, flow.backward), advice)
+                    yield Symptom(op, operand, message, error, safety.freeing(operand, facts.backward), advice)

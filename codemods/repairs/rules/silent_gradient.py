@@ -1,17 +1,11 @@
 from collections.abc import Iterator
 
-from ..patterns import Need, stopped_arguments
-from ..rule import Example, Flow, Symptom, repair
-from ..versions import ALL, SINCE_1_8
-
-SILENT_NEEDS = (
-    Need("inplace_abn", "input", None, static=SINCE_1_8),
-    Need("sequence_concat", "input", None, static=ALL),
-    Need("affine_channel", "scale", None, dygraph=ALL, partners="bias"),
-)
+from ....analysis.dialects.gradient_needs import SILENT_NEEDS
+from ..patterns import stopped_arguments
+from ..rule import PassFacts, RuleExample, Symptom, repair
 
 _EXAMPLES = [
-    Example(
+    RuleExample(
         "data is joined to a learned sequence.",
         """
         def joined(hidden):
@@ -25,7 +19,7 @@ _EXAMPLES = [
             return layers.sequence_concat([prefix, layers.fc(hidden, 4)])
         """,
     ),
-    Example(
+    RuleExample(
         "both sequences are learned.",
         """
         def joined(left, right):
@@ -35,12 +29,12 @@ _EXAMPLES = [
 ]
 
 
-@repair("silent-gradient", paddle=ALL, examples=_EXAMPLES, table=[str(need) for need in SILENT_NEEDS])
-def silent_gradient(flow: Flow) -> Iterator[Symptom]:
+@repair("silent-gradient", examples=_EXAMPLES, table=[str(need) for need in SILENT_NEEDS])
+def silent_gradient(facts: PassFacts) -> Iterator[Symptom]:
     """A stopped input makes an operator compute wrong gradients, with no error.
 
     `inplace_abn` gives its scale and bias no gradient, and the others give a wrong one to their remaining inputs
     (after `affine_channel`, the optimizer may then fail on a shape). The repair is that of `stopped-input`. It changes
     what the model learns, to what the code says that it should.
     """
-    return stopped_arguments(flow, SILENT_NEEDS)
+    return stopped_arguments(facts, SILENT_NEEDS)

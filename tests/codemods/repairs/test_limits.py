@@ -7,6 +7,7 @@ import pytest
 
 from kit.modules import load, write_files
 from kit.variants import faults_in
+from unfluid.analysis.dialects.dialect import FLUID_1_8_5
 from unfluid.analysis.flow.entries import trace_of
 from unfluid.analysis.flow.flags import Assumptions, Flags
 from unfluid.analysis.flow.gradients import Passes
@@ -99,7 +100,7 @@ def test_passes_over_one_graph_grow_in_step_with_the_file(start, tmp_path):
     visits = {}
     for count in (100, 1000):
         trace = trace_of(load(tmp_path / str(count), HEADER + f"h = layers.fc(h, 3)\n{start}\n" * count))
-        passes = Passes(Flags(trace, Assumptions(), before_1_7=False)).all()
+        passes = Passes(Flags(trace, Assumptions(), FLUID_1_8_5)).all()
         visits[count] = sum(len([*backward.reached, *backward.built]) for backward in passes)
     assert visits[1000] <= 10 * visits[100]
 

@@ -4,37 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
+from ...analysis.dialects.operators import INPUTS_WITHOUT_GRADIENT, NEVER_DIFFERENTIATED, op_types, operator_of
 from ..probe.graph import Graph, Node
 
-#: Operator inputs that take no gradient, with the fluid argument that fills each.
-INDEX_SLOTS = {
-    ("gather", "Index"): "index",
-    ("gather_nd", "Index"): "index",
-    ("scatter", "Ids"): "index",
-    ("scatter_nd_add", "Index"): "index",
-    ("multiplex", "Ids"): "index",
-    ("lookup_table", "Ids"): "input",
-    ("lookup_table_v2", "Ids"): "input",
-    ("roi_align", "ROIs"): "rois",
-    ("roi_pool", "ROIs"): "rois",
-    ("expand_as", "target_tensor"): "target_tensor",
-}
-LABEL_SLOTS = {
-    (op, "Label"): "label"
-    for op in (
-        *("cross_entropy", "cross_entropy2", "softmax_with_cross_entropy", "bpr_loss"),
-        *("sigmoid_cross_entropy_with_logits", "rank_loss", "margin_rank_loss", "sigmoid_focal_loss"),
-        *("teacher_student_sigmoid_loss", "center_loss", "hierarchical_sigmoid", "nce"),
-    )
-} | {("log_loss", "Labels"): "label", ("kldiv_loss", "Target"): "target"}
-#: Operators that pass no gradient to any input.
-NO_GRADIENT = frozenset(
-    "shape one_hot one_hot_v2 sequence_mask accuracy auc arg_max arg_min where_index less_than less_equal greater_than "
-    "greater_equal equal not_equal fill_constant_batch_size_like fill_zeros_like range detach".split()
-)
+NO_GRADIENT = frozenset(op_type for operator in NEVER_DIFFERENTIATED for op_type in op_types(operator))
 
 
-class Flow:
+class Dataflow:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.maker: dict[int, Node] = {value: node for node in graph.nodes for value in node.written}
@@ -79,6 +55,5 @@ class Flow:
 
 def takes_gradient(node: Node, slot: str) -> bool:
     shape_argument = "Shape" in slot or "Tensor" in slot or slot in ("ExpandTimes", "expand_times_tensor", "OutSize")
-    return not (
-        node.op in NO_GRADIENT or shape_argument or (node.op, slot) in INDEX_SLOTS or (node.op, slot) in LABEL_SLOTS
-    )
+    index_or_label = INPUTS_WITHOUT_GRADIENT.get(operator_of(node.op))
+    return not (node.op in NO_GRADIENT or shape_argument or (index_or_label and slot == index_or_label.slot))

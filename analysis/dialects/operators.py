@@ -1,8 +1,29 @@
-"""What each fluid operator does with dtypes, flags and gradients. One that is not named here is differentiable."""
+"""What each fluid operator does with dtypes, flags and gradients. One that is not named here is differentiable.
 
+An operator goes by the name of its function in `fluid.layers`; `op_types` gives its names in a real graph.
+"""
+
+from enum import Enum, auto
 from functools import cache
+from typing import NamedTuple
 
-from .graph import Role
+
+class Role(Enum):
+    """What an operator's backward pass does with an argument."""
+
+    GRADIENT = auto()
+    NO_GRADIENT = auto()
+    """An index or a label: it gets none, yet old Paddle builds the backward pass of whatever made it."""
+    SETTING = auto()
+    """A shape or the like, which fluid stops by itself."""
+    UNSURE = auto()
+
+
+class Input(NamedTuple):
+    """An input of an operator, as code and as a real graph name it."""
+
+    argument: str
+    slot: str
 
 
 def _names(text: str) -> frozenset[str]:
@@ -30,7 +51,7 @@ BORN_STOPPED = (
         generate_mask_labels collect_fpn_proposals"""
     )
 )
-STOPPED_SINCE_1_7 = _names("argmax argmin")
+ARG_EXTREMES = _names("argmax argmin")
 _BOOLEAN = _NAMED_COMPARISONS | _names(
     "comparison logical_and logical_or logical_xor logical_not reduce_all reduce_any has_inf has_nan isfinite"
 )
@@ -38,15 +59,24 @@ RANDOM = _names(
     """uniform_random gaussian_random uniform_random_batch_size_like gaussian_random_batch_size_like randn randint
     randperm sampling_id random_crop"""
 )
+NEVER_DIFFERENTIATED = (
+    ARG_EXTREMES
+    | _NAMED_COMPARISONS
+    | _names("shape one_hot sequence_mask accuracy auc where fill_constant_batch_size_like zeros_like range detach")
+)
+"""They read tensors and give them no gradient, whatever the version and the flags."""
+DISCRETE_ARITHMETIC = ("elementwise_mod", "elementwise_floordiv", "logical_not", "reduce_any")
+"""They have no gradient, yet a dialect that `enters_gradient_free_operators` waits for one from them."""
 WITHOUT_GRADIENT = (
     BORN_STOPPED
-    | STOPPED_SINCE_1_7
+    | NEVER_DIFFERENTIATED
+    | frozenset(DISCRETE_ARITHMETIC)
     | _BOOLEAN
     | RANDOM
     | _names(
-        """shape size rank where nonzero ones_like linspace accuracy auc mean_iou chunk_eval edit_distance
-        crf_decoding ctc_greedy_decoder unique unique_with_counts elementwise_mod elementwise_floordiv iou_similarity
-        box_coder box_clip bipartite_match target_assign yolo_box polygon_box_transform gather_tree parameter"""
+        """size rank nonzero ones_like linspace mean_iou chunk_eval edit_distance crf_decoding ctc_greedy_decoder unique
+        unique_with_counts iou_similarity box_coder box_clip bipartite_match target_assign yolo_box
+        polygon_box_transform gather_tree parameter"""
     )
 )
 BORN_STOPPED |= {"argsort"}  # But it has a gradient, if it is freed.
@@ -78,23 +108,30 @@ LOSSES = _names(
     linear_chain_crf nce hsigmoid warpctc"""
 )
 
-INDEX_ARGUMENTS = {
-    **dict.fromkeys(("gather", "gather_nd", "scatter", "scatter_nd", "scatter_nd_add", "multiplex"), "index"),
-    "embedding": "input",
-    "roi_align": "rois",
-    "roi_pool": "rois",
-    "expand_as": "target_tensor",
+INDEX_INPUTS = {
+    "gather": Input("index", "Index"),
+    "gather_nd": Input("index", "Index"),
+    "scatter": Input("index", "Ids"),
+    "scatter_nd": Input("index", "Index"),
+    "scatter_nd_add": Input("index", "Index"),
+    "multiplex": Input("index", "Ids"),
+    "embedding": Input("input", "Ids"),
+    "roi_align": Input("rois", "ROIs"),
+    "roi_pool": Input("rois", "ROIs"),
+    "expand_as": Input("target_tensor", "target_tensor"),
 }
-LABEL_ARGUMENTS = {
+LABEL_INPUTS = {
     **dict.fromkeys(
         _names(
-            """cross_entropy softmax_with_cross_entropy sigmoid_cross_entropy_with_logits bpr_loss log_loss rank_loss
+            """cross_entropy softmax_with_cross_entropy sigmoid_cross_entropy_with_logits bpr_loss rank_loss
             margin_rank_loss sigmoid_focal_loss teacher_student_sigmoid_loss center_loss hsigmoid nce"""
         ),
-        "label",
+        Input("label", "Label"),
     ),
-    "kldiv_loss": "target",
+    "log_loss": Input("label", "Labels"),
+    "kldiv_loss": Input("target", "Target"),
 }
+INPUTS_WITHOUT_GRADIENT = INDEX_INPUTS | LABEL_INPUTS
 _TRAINED_LABELS = _names("square_error_cost mse_loss huber_loss label_smooth")
 
 TENSOR_PARAMETERS = _names(
@@ -111,12 +148,37 @@ _SELDOM_TRAINED = _names(
     gt_boxes gt_label gt_score inside_weight outside_weight"""
 )
 
+_OP_TYPES = {
+    "argmax": ("arg_max",),
+    "argmin": ("arg_min",),
+    "cross_entropy": ("cross_entropy", "cross_entropy2"),
+    "dynamic_lstmp": ("lstmp",),
+    "embedding": ("lookup_table", "lookup_table_v2"),
+    "hsigmoid": ("hierarchical_sigmoid",),
+    "one_hot": ("one_hot", "one_hot_v2"),
+    "sums": ("sum",),
+    "where": ("where_index",),
+    "zeros_like": ("fill_zeros_like",),
+}
+_OPERATOR_OF_TYPE = {op_type: operator for operator, types in _OP_TYPES.items() for op_type in types}
+
+
+def op_types(operator: str) -> tuple[str, ...]:
+    """What a real graph may call the operator."""
+    return _OP_TYPES.get(operator, (operator,))
+
+
+def operator_of(op_type: str) -> str:
+    """The inverse of `op_types`."""
+    return _OPERATOR_OF_TYPE.get(op_type, op_type)
+
 
 @cache
 def role_of(operator: str, parameter: str) -> Role:
     if parameter in _SETTINGS:
         return Role.SETTING
-    if operator in WITHOUT_GRADIENT or parameter in (INDEX_ARGUMENTS.get(operator), LABEL_ARGUMENTS.get(operator)):
+    index_or_label = INPUTS_WITHOUT_GRADIENT.get(operator)
+    if operator in WITHOUT_GRADIENT or (index_or_label and parameter == index_or_label.argument):
         return Role.NO_GRADIENT
     if operator == UNKNOWN or (parameter in _SELDOM_TRAINED and operator not in _TRAINED_LABELS):
         return Role.UNSURE

@@ -1,0 +1,121 @@
+"""What fluid code means on each release. Rules and mappings ask a `Dialect`, and never compare version numbers."""
+
+from dataclasses import dataclass, replace
+
+from . import fluid_api, versions
+from .gradient_needs import MISSING_KERNELS, Need
+from .signatures import Signature
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dialect:
+    """One release's names, signatures and behaviour. Every release is read with the names of 1.8.5."""
+
+    version: str
+
+    # What a program computes.
+    starts_in_static_mode: bool
+    """Code builds a graph unless it is inside `dygraph.guard`."""
+    divides_integers_as_integers: bool
+    """`/` on an integer tensor truncates, and gives integers."""
+    remainder_has_sign_of_dividend: bool
+    """`-7 % 2` on integer tensors is -1."""
+    keeps_one_axis: bool
+    """A full reduction, or a subscript of every axis, has shape `[1]` and not `[]`."""
+    aligns_operands_by_axis: bool
+    """In a graph, an elementwise operator lines its operands up by `axis`, which need not be as NumPy does."""
+    backward_overwrites_gradients: bool
+    """A second `backward()` replaces the gradients of the first, and does not add to them."""
+    eval_switches_tracer: bool
+    """`eval()` of any Layer puts every Layer in evaluation mode, and ends the recording of gradients."""
+
+    # How a backward pass is built.
+    differentiates_index_makers: bool
+    """A graph gets a backward op for whatever computed an index or a label, although nothing feeds that op."""
+    differentiates_behind_stops: bool
+    """A backward op is run although the user stopped its output."""
+    enters_gradient_free_operators: bool
+    """A graph gets backward ops for what lies before `argmax`, `shape` and the like, and `argmax` is born free."""
+    comparison_keeps_dtype: bool
+    """The graph takes `x > y` to have the dtype of `x`."""
+    checks_expand_in_dygraph: bool
+    """`expand` refuses a stopped bool in dygraph too, as it always does in a graph."""
+    differentiates_integer_expand: bool
+    scatter_needs_input_gradient: bool
+    differentiates_partly_used_integer_split: bool
+    """In dygraph."""
+    grad_merges_branches: bool
+    """`dygraph.grad` copes where two branches from its input merge."""
+
+    has_newer_dygraph: bool
+    """It has `parameter_list=` and the layers in `fluid_api.NEWER_LAYERS`."""
+
+    def canonical(self, dotted: str) -> str:
+        return fluid_api.canonical(dotted)
+
+    def signature(self, name: str) -> Signature | None:
+        return fluid_api.signature(name)
+
+    def has_need(self, need: Need, *, in_dygraph: bool) -> bool:
+        return versions.includes(need.dygraph if in_dygraph else need.static, self.version)
+
+    def has_need_when_all_stopped(self, need: Need) -> bool:
+        return versions.includes(need.when_all_stopped, self.version)
+
+    def lacks_backward_kernel(self, operator: str, dtype: str) -> bool:
+        missing = MISSING_KERNELS.get(operator)
+        return missing is not None and missing.kind in dtype and versions.includes(missing.span, self.version)
+
+
+FLUID_1_8_5 = Dialect(
+    version=versions.REFERENCE,
+    starts_in_static_mode=True,
+    divides_integers_as_integers=True,
+    remainder_has_sign_of_dividend=True,
+    keeps_one_axis=True,
+    aligns_operands_by_axis=True,
+    backward_overwrites_gradients=True,
+    eval_switches_tracer=True,
+    differentiates_index_makers=False,
+    differentiates_behind_stops=False,
+    enters_gradient_free_operators=False,
+    comparison_keeps_dtype=False,
+    checks_expand_in_dygraph=False,
+    differentiates_integer_expand=True,
+    scatter_needs_input_gradient=False,
+    differentiates_partly_used_integer_split=False,
+    grad_merges_branches=True,
+    has_newer_dygraph=True,
+)
+# The others are only repaired, so they state how their backward pass differs.
+_BETA = replace(FLUID_1_8_5, version=versions.BETA)
+_FLUID_1_8_3 = replace(FLUID_1_8_5, version="1.8.3", grad_merges_branches=False)
+_FLUID_1_8_0 = replace(FLUID_1_8_5, version="1.8.0")
+_FLUID_1_7 = replace(FLUID_1_8_5, version="1.7.1", differentiates_index_makers=True, differentiates_behind_stops=True)
+FLUID_1_6 = replace(
+    _FLUID_1_7,
+    version="1.6.1",
+    enters_gradient_free_operators=True,
+    comparison_keeps_dtype=True,
+    checks_expand_in_dygraph=True,
+    differentiates_partly_used_integer_split=True,
+    has_newer_dygraph=False,
+)
+FLUID_1_5 = replace(FLUID_1_6, version="1.5", differentiates_integer_expand=False, scatter_needs_input_gradient=True)
+
+DIALECTS = (_BETA, FLUID_1_8_5, _FLUID_1_8_3, _FLUID_1_8_0, _FLUID_1_7, FLUID_1_6, FLUID_1_5)
+"""Newest first."""
+
+
+def dialect_of(version: str) -> Dialect | None:
+    """The dialect of a version, which may be partial, such as "1.8". None after 2.0 beta."""
+    release = versions.fluid_release(version)
+    return next((dialect for dialect in DIALECTS if dialect.version == release), None)
+
+
+def dialects_to_check(version: str | None) -> list[Dialect]:
+    """Those whose faults count, newest first: that of the version, or without one, those of every version."""
+    if version is None:
+        # 1.8.5 has all the faults of these two, but for one that is reported only when 1.8.3 is named.
+        return [dialect for dialect in DIALECTS if dialect not in (_FLUID_1_8_3, _FLUID_1_8_0)]
+    return [dialect] if (dialect := dialect_of(version)) else []
