@@ -23,7 +23,7 @@ class Dialect:
     keeps_one_axis: bool
     """A full reduction, or a subscript of every axis, has shape `[1]` and not `[]`."""
     aligns_operands_by_axis: bool
-    """In a graph, an elementwise operator lines its operands up by `axis`, which need not be as NumPy does."""
+    """In a graph, `x - y` and the like line `y` up with the first axis of `x` if its own first size is unknown."""
     backward_overwrites_gradients: bool
     """A second `backward()` replaces the gradients of the first, and does not add to them."""
     eval_switches_tracer: bool

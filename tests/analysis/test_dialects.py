@@ -11,8 +11,9 @@ import paddle.fluid as fluid
 from paddle.fluid import dygraph, layers
 
 print("RESULT starts_in_static_mode", not fluid.in_dygraph_mode())
-column, row = layers.ones([3, 1], "float32"), layers.ones([3], "float32")
-(difference,) = fluid.Executor(fluid.CPUPlace()).run(fetch_list=[column - row])
+column, row = fluid.data("column", [None, 1]), fluid.data("row", [None])
+feed = {"column": np.ones([3, 1], "float32"), "row": np.ones([3], "float32")}
+(difference,) = fluid.Executor(fluid.CPUPlace()).run(feed=feed, fetch_list=[column - row])
 print("RESULT aligns_operands_by_axis", difference.shape == (3, 1))
 
 with dygraph.guard(fluid.CPUPlace()):
