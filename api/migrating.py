@@ -7,8 +7,14 @@ from pathlib import Path
 
 from ..analysis.program.project import Project
 from ..codemods.findings import Finding
-from ..codemods.migrations import Target, migrate_module, registry, render_support_module, support_module_path
-from ..codemods.migrations import Use as EngineUse
+from ..codemods.migrations import (
+    Target,
+    UseOutcome,
+    migrate_module,
+    registry,
+    render_support_module,
+    support_module_path,
+)
 from ..sources.changes import Change
 from ..sources.copying import check_destination, write_copy
 from ..sources.errors import SourceError
@@ -124,7 +130,7 @@ def _migrate_file(project: Project, path: Path, goal: tuple[Target, Path]) -> _F
     )
 
 
-def _placed_use(use: EngineUse, source: Source, path: Path) -> Use:
+def _placed_use(use: UseOutcome, source: Source, path: Path) -> Use:
     cell, line = source.locate(use.line)
     return Use(
         path=path,

@@ -12,7 +12,7 @@ from ...sources.source import Source
 from .engine.declarations import REGISTRY, Registry
 from .engine.describing import describe, find_declaration
 from .engine.examples import TARGETS, Target
-from .engine.results import MANUAL_RULE, NOTE_RULE, Migration, Use
+from .engine.results import MANUAL_RULE, NOTE_RULE, Migration, UseOutcome
 from .engine.rewriter import Skip, rewrite
 from .engine.support_module import render_support_module, support_module_path
 
@@ -21,7 +21,7 @@ __all__ = [
     "NOTE_RULE",
     "Migration",
     "Target",
-    "Use",
+    "UseOutcome",
     "explain_api",
     "migrate_module",
     "registry",

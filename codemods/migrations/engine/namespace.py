@@ -10,9 +10,10 @@ from ....analysis.dialects import fluid_api
 from ....analysis.program import names
 from ....analysis.program.outline import external_names
 from ....analysis.program.scopes import bound_name
+from ... import library
 from ...editing.editor import Editor
 from ...editing.imports import Import, add_definition
-from . import library
+from .earlier_output import pasted_parts
 from .examples import Target
 from .import_placement import WORD, place_imports
 from .support_module import support_import
@@ -60,11 +61,10 @@ class Namespace:
 
     def helper_name(self, name: str) -> str:
         """What a helper is called in this file. It is copied in only if the new code ends up using it."""
-        if library.parts()[name].package != "helpers":
+        if not library.parts()[name].is_pastable:
             raise KeyError(f"`{name}` belongs to the support module")
         if name not in self._helpers:
-            private = "_" + name.lstrip("_")
-            self._helpers[name] = private if self._holds_copy(name, private) else self.editor.fresh_name(private)
+            self._helpers[name] = self._pasted.get(name) or self.editor.fresh_name(f"_{name}")
         return self._helpers[name]
 
     def support_name(self, name: str) -> str:
@@ -76,9 +76,6 @@ class Namespace:
             if not is_imported:
                 self._imports[spelling] = support_import(self.module, self._support_path, spelling)
         return f"{self._spellings['support']}.{library.parts()[name].name}"
-
-    def is_copied_helper(self, private: str) -> bool:
-        return private[:1] == "_" and private[1:] in library.parts() and self._holds_copy(private[1:], private)
 
     def add_wrapper(self, name: str, text: str) -> None:
         self._wrappers[name] = text
@@ -134,12 +131,11 @@ class Namespace:
         first_use = min(uses, default=len(self.module.lines))
         return [statement for statement in body if isinstance(statement, Import) and statement.lineno < first_use]
 
-    def _holds_copy(self, name: str, private: str) -> bool:
-        """Whether an earlier run has put this helper here: a definition of that name, with the same docstring."""
-        standing = self.module.index.globals.bindings.get(private, ())
-        definitions = [node for node in standing if isinstance(node, ast.FunctionDef | ast.ClassDef)]
-        docstring = ast.get_docstring(definitions[0]) if definitions else None
-        return bool(docstring and docstring.split("\n")[0] in library.parts()[name].text)
+    @cached_property
+    def _pasted(self) -> dict[str, str]:
+        """What the file calls each part that an earlier run put into it."""
+        copies = pasted_parts(self.module).items()
+        return {part: getattr(statement, "name", f"_{part}") for statement, part in copies}
 
     def _definitions(self, words: set[str]) -> list[str]:
         wrappers = [text for name, text in self._wrappers.items() if name in words]
@@ -149,7 +145,7 @@ class Namespace:
         return [*map(self._copy, missing), *wrappers]
 
     def _copy(self, part: library.Part) -> str:
-        from .copying import adapt  # It imports libcst, which most files never need.
+        from ...library.adapting import adapt  # It imports libcst, which most files never need.
 
         renames = {name: self.module_name(name) for name in sorted(part.imports) if name in MODULES}
         helpers = sorted(name for name in {part.name, *part.references} if name in library.parts())

@@ -10,7 +10,7 @@ NOTE_RULE = "migration-note"
 
 
 @dataclass(frozen=True)
-class Use:
+class UseOutcome:
     api: str
     line: int
     column: int
@@ -25,7 +25,7 @@ class Migration:
     text: str
     source_map: SourceMap | None = None
     """None for a file that has nothing to do with fluid."""
-    uses: list[Use] = field(default_factory=list)
+    uses: list[UseOutcome] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     """What is left for a person."""
     notes: list[Finding] = field(default_factory=list)

@@ -15,10 +15,11 @@ from ...findings import finding_at
 from . import applying, uncalled
 from .arguments import Argument, UncertainUnpacking, bind_arguments
 from .declarations import REGISTRY, Declaration, Manual
+from .earlier_output import pasted_parts
 from .examples import Target
 from .fluid_imports import alias_statements, remove_fluid_imports
 from .namespace import Namespace
-from .results import MANUAL_RULE, NOTE_RULE, Migration, Use
+from .results import MANUAL_RULE, NOTE_RULE, Migration, UseOutcome
 from .site import Call, Decline, Site
 from .support_module import is_support_module
 from .templates import dotted_name, parse_template
@@ -92,10 +93,9 @@ class _Rewriter:
             for declaration in declarations:
                 for node in filter(declaration.applies, self.module.nodes(kind)):
                     found.setdefault(node, []).append(declaration)
-        for definition in self.module.tree.body:  # Helpers that an earlier run copied here are modern code.
-            if self.namespace.is_copied_helper(getattr(definition, "name", "")):
-                for node in ast.walk(definition):
-                    found.pop(node, None)
+        for definition in pasted_parts(self.module):  # They are modern code.
+            for node in ast.walk(definition):
+                found.pop(node, None)
         return found
 
     def _rewrite_use(self, node: ast.expr, name: str) -> None:
@@ -224,7 +224,9 @@ class _Rewriter:
 
     def _record(self, declaration: Declaration, site: Site, *, through_helper: bool) -> None:
         place = finding_at(self.module, self._anchor(site.node), NOTE_RULE, "")
-        self.result.uses.append(Use(site.name, place.line, place.column, rewritten=True, through_helper=through_helper))
+        self.result.uses.append(
+            UseOutcome(site.name, place.line, place.column, rewritten=True, through_helper=through_helper)
+        )
         note = declaration.options.get("note")
         self._add_notes(site, [note, *site.notes] if note else site.notes)
 
@@ -235,7 +237,7 @@ class _Rewriter:
     def _leave(self, node: ast.AST, name: str, advice: str) -> None:
         finding = finding_at(self.module, node, MANUAL_RULE, f"{name}: {advice}")
         self.result.findings.append(finding)
-        self.result.uses.append(Use(name, finding.line, finding.column, rewritten=False, message=advice))
+        self.result.uses.append(UseOutcome(name, finding.line, finding.column, rewritten=False, message=advice))
         self.editor.todo(node, name, advice)
 
 

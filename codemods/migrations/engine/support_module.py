@@ -9,8 +9,8 @@ from pathlib import Path
 from ....analysis.program.module import Module
 from ....analysis.program.scopes import TreeIndex
 from ....sources.paths import absolute, common_folder
+from ... import library
 from ...editing.imports import Import
-from . import library
 
 _STEM = "static_support"
 _TITLE = '"""Static-graph support for Paddle 3.'
@@ -40,9 +40,13 @@ def support_module_path(roots: Sequence[Path]) -> Path:
     return free.with_suffix(".py")
 
 
+def is_support_name(name: str) -> bool:
+    return name.startswith(_STEM) and name.isidentifier()
+
+
 def is_support_module(path: Path) -> bool:
     try:
-        return path.stem.startswith(_STEM) and _TITLE.encode() in path.read_bytes()[:2000]
+        return is_support_name(path.stem) and _TITLE.encode() in path.read_bytes()[:2000]
     except OSError:
         return False
 

@@ -12,8 +12,8 @@ from typing import Any
 from ....analysis.dialects import fluid_api
 from ....analysis.origins import UNKNOWN, literal
 from ....analysis.program import names
+from ... import library
 from ...editing.hoisting import has_effects
-from . import library
 from .arguments import Argument
 from .namespace import MODULES
 from .site import Call, Site
@@ -94,7 +94,7 @@ class Builder:
         if isinstance(node, ast.Attribute) and dotted_name(node.value) == "support":
             self.uses_helper = True
             namespace = self.site.namespace
-            spell = namespace.helper_name if library.parts()[node.attr].package == "helpers" else namespace.support_name
+            spell = namespace.helper_name if library.parts()[node.attr].is_pastable else namespace.support_name
             return ast.Name(spell(node.attr))
         if not isinstance(node, ast.AST) or isinstance(node, ast.Constant):
             return copy(node)

@@ -6,7 +6,7 @@ from typing import Any
 
 import paddle
 
-from ..helpers.named_activation import activate_by_name
+from ..common.named_activation import activate_by_name
 from .parameters import parameter
 
 

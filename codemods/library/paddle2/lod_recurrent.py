@@ -7,8 +7,8 @@ from typing import Any
 import paddle
 import paddle.nn.functional as F
 
-from .raw_operators import run_operator
-from .rnn_loop import run_rnn
+from ..common.raw_operators import run_operator
+from ..common.rnn_loop import run_rnn
 
 
 def dynamic_lstm(

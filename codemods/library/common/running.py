@@ -15,37 +15,6 @@ def advance_counter(name: str, step: float, scope: Any, place: Any) -> None:
     tensor.set((value + step).astype(value.dtype), paddle.CPUPlace() if tensor._place().is_cpu_place() else place)
 
 
-class StepCountingExecutor(paddle.static.Executor):  # type: ignore[misc]
-    """As in Paddle 1.x, the run that finds a loader empty still advances the schedules of an uncompiled program."""
-
-    def run(
-        self,
-        program: Any = None,
-        feed: Any = None,
-        fetch_list: Any = None,
-        feed_var_name: str = "feed",
-        fetch_var_name: str = "fetch",
-        scope: Any = None,
-        *args: Any,
-        **kwargs: Any,
-    ) -> Any:
-        try:
-            return super().run(program, feed, fetch_list, feed_var_name, fetch_var_name, scope, *args, **kwargs)
-        except paddle.base.core.EOFException:
-            if not isinstance(program, paddle.static.CompiledProgram):
-                self.count_empty_run(program or paddle.static.default_main_program(), scope)
-            raise
-
-    def count_empty_run(self, program: Any, scope: Any) -> None:
-        """Apply the increments that stand before the loader's read."""
-        block = program.global_block()
-        for op in block.ops:
-            if op.type == "read":
-                break
-            if op.type == "increment" and block.var(op.output("Out")[0]).persistable:
-                advance_counter(op.output("Out")[0], op.attr("step"), scope, self.place)
-
-
 class SingleDeviceExecutor:
     """Runs one program on the first device. To train on several, use `paddle.distributed.launch`."""
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import paddle
 
-from ..helpers.running import SingleDeviceExecutor, advance_counter
+from ..common.running import SingleDeviceExecutor, advance_counter
 from .counters import PRECEDES_READING
 from .programs import CompiledProgram, adopt_inherited_values, clone_history, lookup, named_values, program_or_default
 

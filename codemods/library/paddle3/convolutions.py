@@ -8,7 +8,7 @@ import numpy as np
 import paddle
 import paddle.nn.functional as F
 
-from ..helpers.named_activation import activate_by_name
+from ..common.named_activation import activate_by_name
 from .parameters import parameter
 
 

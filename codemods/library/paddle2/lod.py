@@ -6,7 +6,7 @@ from typing import Any
 
 import paddle
 
-from .raw_operators import run_operator
+from ..common.raw_operators import run_operator
 
 
 def lod_reset(x: paddle.Tensor, y: paddle.Tensor | None = None, target_lod: Any = None) -> paddle.Tensor:

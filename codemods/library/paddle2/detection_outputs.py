@@ -7,8 +7,8 @@ from typing import Any
 import paddle
 import paddle.nn.functional as F
 
+from ..common.raw_operators import run_without_gradient
 from .lod import lod_reset
-from .raw_operators import run_without_gradient
 
 
 def multiclass_nms(

@@ -1,4 +1,4 @@
-"""The source of the helpers and of the support module, cut into top-level parts."""
+"""The library's source, cut into top-level parts."""
 
 import ast
 from collections.abc import Iterable, Mapping
@@ -6,16 +6,14 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from ....analysis.dialects.signatures import Signature, signature_of
-from ....analysis.program.scopes import TreeIndex, bound_name
-
-_CODEMODS = Path(__file__).parents[2]
+from ...analysis.dialects.signatures import Signature, signature_of
+from ...analysis.program.scopes import TreeIndex, bound_name
 
 
 @dataclass(frozen=True)
 class Part:
     name: str
-    package: str
+    folder: str
     text: str
     references: frozenset[str]
     """The global names that it reads."""
@@ -23,16 +21,20 @@ class Part:
     """The import statement that binds each of those that is imported."""
     signature: Signature | None
 
+    @property
+    def is_pastable(self) -> bool:
+        return self.folder != "paddle3"
+
 
 @cache
 def parts() -> dict[str, Part]:
-    found: dict[str, Part] = {}
-    for package in ("helpers", "support"):
-        for path in sorted((_CODEMODS / package).glob("*.py")):
-            for part in _parts_of(path, package):
-                if found.setdefault(part.name, part) is not part:
-                    raise ValueError(f"{path}: `{part.name}` is already defined in another helper module")
-    return found
+    """What migrations may use."""
+    return _read("common", "paddle2", "paddle3")
+
+
+@cache
+def repair_parts() -> dict[str, Part]:
+    return _read("fluid")
 
 
 def with_dependencies(names: Iterable[str]) -> list[Part]:
@@ -52,8 +54,17 @@ def with_dependencies(names: Iterable[str]) -> list[Part]:
     return ordered
 
 
-def _parts_of(path: Path, package: str) -> Iterable[Part]:
-    text = path.read_text(encoding="utf-8")
+def _read(*folders: str) -> dict[str, Part]:
+    found: dict[str, Part] = {}
+    for folder in folders:
+        for path in sorted(Path(__file__).with_name(folder).glob("*.py")):
+            for part in parts_in(path.read_text(encoding="utf-8"), folder):
+                if found.setdefault(part.name, part) is not part:
+                    raise ValueError(f"{path}: `{part.name}` is already defined in another module of the library")
+    return found
+
+
+def parts_in(text: str, folder: str = "") -> Iterable[Part]:
     tree, lines = ast.parse(text), text.split("\n")
     index = TreeIndex(tree)
     imports = dict(_imports_of(tree))
@@ -66,7 +77,7 @@ def _parts_of(path: Path, package: str) -> Iterable[Part]:
             reads = [item for item in ast.walk(node) if isinstance(item, ast.Name) and item.id != name]
             references = frozenset(item.id for item in reads if index.scope_of[item].owner(item.id) is index.globals)
             used = {key: imports[key] for key in references if key in imports}
-            yield Part(name, package, "\n".join(lines[first : node.end_lineno]), references, used, _signature(node))
+            yield Part(name, folder, "\n".join(lines[first : node.end_lineno]), references, used, _signature(node))
 
 
 def _imports_of(tree: ast.Module) -> Iterable[tuple[str, str]]:

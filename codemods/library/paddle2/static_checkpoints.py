@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
-import warnings
 from typing import Any
 
 import numpy as np
 import paddle
+
+from ..common.partial_loads import check_partial_load
 
 
 def load_chosen_vars(
@@ -48,15 +49,6 @@ def without_marked_results(program: Any) -> Any:
     for var in filter(is_marked_result, copied.list_vars()):
         var.persistable = False
     return copied
-
-
-def check_partial_load(parameter_names: list[str], found: Any, source: str) -> None:
-    """Fail if a checkpoint holds none of these parameters, and warn if it holds only some."""
-    absent = [name for name in parameter_names if name not in found]
-    if absent and len(absent) == len(parameter_names):
-        raise ValueError(f"{source} holds none of the program's parameters")
-    if absent:
-        warnings.warn(f"{source} lacks {absent}, which keep their values", stacklevel=3)
 
 
 def load_static_checkpoint(program: Any, model_path: str, executor: Any = None, var_list: Any = None) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import paddle
 
-from ..helpers.static_checkpoints import check_partial_load
+from ..common.partial_loads import check_partial_load
 from .checkpoint_files import checkpoint_prefix, read_folder, read_pickled_state, read_tensors, read_vars
 from .programs import program_or_default
 from .variables import is_parameter, is_persistable, list_vars, persistables

@@ -1,0 +1,1 @@
+"""Parts for Paddle 2.6 only."""
