@@ -119,13 +119,13 @@ def _with_suspects(module: Module, path: Path, earlier: _FileRepair | None, susp
     faults = {fault.place: fault for fault in (earlier.faults if earlier else ())}
     suppressed = Suppressions(module.text)
     for suspect in suspects:
-        for fault in observed_faults(module, run_text, _observation(suspect)):
+        for fault in observed_faults(module, run_text, _observed_fault(suspect)):
             if not suppressed.covers(fault.finding.line, fault.finding.rule):
                 faults.setdefault(fault.place, fault)
     return _repaired(module, path, list(faults.values()))
 
 
-def _observation(suspect: Suspect) -> ObservedFault:
+def _observed_fault(suspect: Suspect) -> ObservedFault:
     place, origin = suspect.place, suspect.origin
     assert place
     return ObservedFault(

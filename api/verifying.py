@@ -11,7 +11,7 @@ from ..verify.options import VerifyOptions
 from ..verify.verdict import Outcome, Verdict
 
 if TYPE_CHECKING:
-    from ..verify.running.trial_runner import Laboratory
+    from ..verify.running.trial_runner import TrialRunner
 
 Progress = Callable[[str], None]
 
@@ -32,8 +32,8 @@ def verify(
 
     options = options or VerifyOptions()
     if against is None:
-        return _run("backward", options, progress, lambda lab: requests.of_script(lab, script))
-    return _run("comparison", options, progress, lambda lab: requests.of_pair(lab, against, script))
+        return _run("backward", options, progress, lambda runner: requests.of_script(runner, script))
+    return _run("comparison", options, progress, lambda runner: requests.of_pair(runner, against, script))
 
 
 def verify_repair(
@@ -45,7 +45,7 @@ def verify_repair(
     """
     from ..verify.proofs import requests
 
-    return _run("repair", options, progress, lambda lab: requests.of_repair(lab, changes, rules))
+    return _run("repair", options, progress, lambda runner: requests.of_repair(runner, changes, rules))
 
 
 def verify_migration(
@@ -54,22 +54,22 @@ def verify_migration(
     """Compare the entry as it is, on fluid, with the entry after `changes`, on `options.target`."""
     from ..verify.proofs import requests
 
-    return _run("comparison", options, progress, lambda lab: requests.of_migration(lab, changes))
+    return _run("comparison", options, progress, lambda runner: requests.of_migration(runner, changes))
 
 
 def _run(
     kind: Literal["backward", "repair", "comparison"],
     options: VerifyOptions,
     progress: Progress | None,
-    verification: Callable[["Laboratory"], Verdict],
+    verification: Callable[["TrialRunner"], Verdict],
 ) -> Verdict:
     # Imported late, like the verifications: commands that verify nothing should not load numpy.
-    from ..verify.running.trial_runner import Laboratory
+    from ..verify.running.trial_runner import TrialRunner
     from ..verify.runtimes import quiet
 
     try:
-        with Laboratory(options, progress or quiet) as lab:
-            return _with_protection(verification(lab), lab)
+        with TrialRunner(options, progress or quiet) as runner:
+            return _with_protection(verification(runner), runner)
     except (CannotVerify, SourceError) as error:
         return Verdict(kind, Outcome.COULD_NOT_VERIFY, str(error))
     except OSError as error:
@@ -77,6 +77,6 @@ def _run(
         return Verdict(kind, Outcome.COULD_NOT_VERIFY, cause)
 
 
-def _with_protection(verdict: Verdict, lab: "Laboratory") -> Verdict:
-    isolation = lab.protection.isolation if lab.protection else None
-    return replace(verdict, isolation=isolation, warnings=(*verdict.warnings, *lab.warnings))
+def _with_protection(verdict: Verdict, runner: "TrialRunner") -> Verdict:
+    isolation = runner.protection.isolation if runner.protection else None
+    return replace(verdict, isolation=isolation, warnings=(*verdict.warnings, *runner.warnings))

@@ -15,7 +15,7 @@ from .notebook import Notebook, read_notebook
 from .syntax import check_compiles
 
 
-class Place(NamedTuple):
+class Position(NamedTuple):
     """A line as its author sees it. In a notebook, `line` counts from the top of the cell."""
 
     cell: int | None
@@ -40,12 +40,12 @@ class Source:
     def lines(self) -> list[str]:
         return self.text.split("\n")[:-1]
 
-    def locate(self, line: int) -> Place:
+    def locate(self, line: int) -> Position:
         """Where a line of `text` is in the file."""
         if not self.notebook or not self.notebook.cells:
-            return Place(None, line)
+            return Position(None, line)
         cell, own_line = self.notebook.locate(line)
-        return Place(cell.number, own_line)
+        return Position(cell.number, own_line)
 
     def encode(self, new_text: str) -> bytes:
         """The file with `new_text` in place of `text`, and all else as it was. Raises unless the result compiles."""

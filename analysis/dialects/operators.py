@@ -19,7 +19,7 @@ class Role(Enum):
     UNSURE = auto()
 
 
-class Input(NamedTuple):
+class OperatorInput(NamedTuple):
     """An input of an operator, as code and as a real graph name it."""
 
     argument: str
@@ -109,16 +109,16 @@ LOSSES = _names(
 )
 
 INDEX_INPUTS = {
-    "gather": Input("index", "Index"),
-    "gather_nd": Input("index", "Index"),
-    "scatter": Input("index", "Ids"),
-    "scatter_nd": Input("index", "Index"),
-    "scatter_nd_add": Input("index", "Index"),
-    "multiplex": Input("index", "Ids"),
-    "embedding": Input("input", "Ids"),
-    "roi_align": Input("rois", "ROIs"),
-    "roi_pool": Input("rois", "ROIs"),
-    "expand_as": Input("target_tensor", "target_tensor"),
+    "gather": OperatorInput("index", "Index"),
+    "gather_nd": OperatorInput("index", "Index"),
+    "scatter": OperatorInput("index", "Ids"),
+    "scatter_nd": OperatorInput("index", "Index"),
+    "scatter_nd_add": OperatorInput("index", "Index"),
+    "multiplex": OperatorInput("index", "Ids"),
+    "embedding": OperatorInput("input", "Ids"),
+    "roi_align": OperatorInput("rois", "ROIs"),
+    "roi_pool": OperatorInput("rois", "ROIs"),
+    "expand_as": OperatorInput("target_tensor", "target_tensor"),
 }
 LABEL_INPUTS = {
     **dict.fromkeys(
@@ -126,10 +126,10 @@ LABEL_INPUTS = {
             """cross_entropy softmax_with_cross_entropy sigmoid_cross_entropy_with_logits bpr_loss rank_loss
             margin_rank_loss sigmoid_focal_loss teacher_student_sigmoid_loss center_loss hsigmoid nce"""
         ),
-        Input("label", "Label"),
+        OperatorInput("label", "Label"),
     ),
-    "log_loss": Input("label", "Labels"),
-    "kldiv_loss": Input("target", "Target"),
+    "log_loss": OperatorInput("label", "Labels"),
+    "kldiv_loss": OperatorInput("target", "Target"),
 }
 INPUTS_WITHOUT_GRADIENT = INDEX_INPUTS | LABEL_INPUTS
 _TRAINED_LABELS = _names("square_error_cost mse_loss huber_loss label_smooth")

@@ -46,7 +46,7 @@ class Repair(NamedTuple):
     dtype: str | None = None
 
 
-class Place(NamedTuple):
+class FaultPlace(NamedTuple):
     """An operator's call, and one of its arguments unless the result is meant."""
 
     path: Path
@@ -59,7 +59,7 @@ class Fault:
     """What one way of reaching a place shows. Until they are merged, some records only say that a use is sound."""
 
     finding: Finding
-    place: Place
+    place: FaultPlace
     repairs: tuple[Repair, ...] = ()
     """Those that would mend it, best first. After merging, the one to make."""
     harmless: frozenset[Repair] = frozenset()
@@ -83,10 +83,10 @@ def span_of(node: ast.AST) -> Span:
     return *position(node), *end_position(node)
 
 
-def place_of(op: Op, operand: Operand | None) -> Place:
+def place_of(op: Op, operand: Operand | None) -> FaultPlace:
     if operand and operand.site:
-        return Place(operand.site.module.path, span_of(op.site.node), span_of(operand.site.node))
-    return Place(op.site.module.path, span_of(op.site.node), span_of(op.site.node) if operand else None)
+        return FaultPlace(operand.site.module.path, span_of(op.site.node), span_of(operand.site.node))
+    return FaultPlace(op.site.module.path, span_of(op.site.node), span_of(op.site.node) if operand else None)
 
 
 def stem_for(operator: str, parameter: str | None) -> str:
@@ -102,7 +102,7 @@ def stem_for(operator: str, parameter: str | None) -> str:
 
 def merge_faults(faults: Iterable[Fault]) -> list[Fault]:
     """One fault for each faulty place, with a repair that suits all its callers if there is one."""
-    by_place: dict[Place, list[Fault]] = defaultdict(list)
+    by_place: dict[FaultPlace, list[Fault]] = defaultdict(list)
     for fault in faults:
         by_place[fault.place].append(fault)
     merged = (_merged(records) for records in by_place.values() if any(record.occurs for record in records))

@@ -14,7 +14,7 @@ from ...analysis.program import names
 from ...analysis.program.module import Module, per_module
 from ..findings import Step, finding_at
 from . import safety
-from .faults import Action, Fault, Place, Repair, span_of, stem_for
+from .faults import Action, Fault, FaultPlace, Repair, span_of, stem_for
 
 _trace = per_module(trace_of)
 _PROBLEMS = {
@@ -66,7 +66,7 @@ def observed_faults(module: Module, run_text: str, seen: ObservedFault) -> list[
         repairs = _repairs(seen, call, ops, len(places))
         message = f"{_PROBLEMS[seen.action].format(operator)} (seen in the real graph)"
         finding = finding_at(module, element, seen.rule, message, fixable=bool(repairs), chain=chain)
-        place = Place(module.path, span_of(call), span_of(element))
+        place = FaultPlace(module.path, span_of(call), span_of(element))
         is_list = seen.item is not None and element is argument and seen.action == "free"
         faults.append(Fault(finding, place, repairs, is_list=is_list, stem=stem_for(operator, seen.argument)))
     return faults

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from ...analysis.dialects.gradient_needs import Need
-from ...analysis.dialects.operators import SPLITS, Input
+from ...analysis.dialects.operators import SPLITS, OperatorInput
 from ...analysis.flow.graph import Mode, Op, Operand, are_compatible
 from . import safety
 from .rule import PassFacts, Symptom
 
 
-def awaiting_arguments(facts: PassFacts, arguments: Mapping[str, Input], noun: str) -> Iterator[Symptom]:
+def awaiting_arguments(facts: PassFacts, arguments: Mapping[str, OperatorInput], noun: str) -> Iterator[Symptom]:
     """Computed values that ask for a gradient which their consumer never gives."""
     is_old = facts.dialect.differentiates_index_makers
     if not (is_old or facts.start.is_seen):

@@ -13,7 +13,7 @@ from ...analysis.flow.graph import Mode, Op, Trace
 from ..findings import finding_at
 from . import safety
 from .callers import called_before, entry_of
-from .faults import Fault, FunctionId, Place, Repair, place_of
+from .faults import Fault, FaultPlace, FunctionId, Repair, place_of
 from .rules import WATCHED
 from .run_rules import RuleMatches
 
@@ -26,10 +26,10 @@ def sound_uses(trace: Trace, found: RuleMatches) -> Iterator[Fault]:
         return
     flags = Flags(trace, Assumptions(), FLUID_1_8_5)
     trained, built = _trained_and_built(flags)
-    ops_at: dict[tuple[Place, FunctionId | None], list[Op]] = defaultdict(list)
-    harmless_at: dict[tuple[Place, FunctionId | None], frozenset[Repair]] = {}
+    ops_at: dict[tuple[FaultPlace, FunctionId | None], list[Op]] = defaultdict(list)
+    harmless_at: dict[tuple[FaultPlace, FunctionId | None], frozenset[Repair]] = {}
 
-    def note(op: Op, place: Place, harmless: frozenset[Repair]) -> None:
+    def note(op: Op, place: FaultPlace, harmless: frozenset[Repair]) -> None:
         key = place, entry_of(op)
         ops_at[key].append(op)
         harmless_at[key] = _common(harmless, harmless_at.get(key, harmless))

@@ -4,7 +4,7 @@ import pytest
 
 from kit.verifying import DYGRAPH_MODEL, verify_edited_migration, write
 from unfluid.api import Outcome, VerifyOptions, verify
-from unfluid.verify.comparing.known import NAMES
+from unfluid.verify.comparing.known_differences import NAMES
 
 #: For each reason, an expression of a 4 by 6 parameter `w` in fluid, and its correct migration.
 ODD = {

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 from ...analysis.dialects.versions import has_fluid
 from ..probe.graph import Graph
 from ..probe.journal import OBSERVATIONS
-from ..running.trial_runner import Laboratory
+from ..running.trial_runner import TrialRunner
 from ..running.trials import Pair, Trial
 from ..verdict import Divergence, KnownReason
 from .divergence import cut_gradient, forward_divergence
 from .initializers import other_start
-from .known import known_reasons
+from .known_differences import known_reasons
 from .mismatches import describe_mismatch, moment_of
-from .observations import Located
-from .traces import Trace
+from .observations import LocatedMeasurement
+from .traces import ValueTrace
 
 
 @dataclass(frozen=True)
@@ -23,19 +23,19 @@ class Cause:
     known_reasons: tuple[KnownReason, ...] = ()
 
 
-def find_cause(lab: Laboratory, trials: Pair, wrong: list[Located]) -> Cause:
+def find_cause(runner: TrialRunner, trials: Pair, wrong: list[LocatedMeasurement]) -> Cause:
     first = wrong[0]
     if start := other_start(trials, first):
         return Cause(start)
     if first.quantity != "gradient":
-        return Cause(_locate(lab, trials, first))
+        return Cause(_locate(runner, trials, first))
     mismatch = describe_mismatch(first, trials)
-    traces = _trace(lab, trials, first)
+    traces = _trace(runner, trials, first)
     if traces is None:
         return Cause(mismatch)
     leaves_fluid = has_fluid(trials.original.paddle) and not has_fluid(trials.new.paddle)
     differing = {each.name for each in wrong if each.quantity == "gradient"}
-    reasons = known_reasons(traces[0], differing, lab.options.accept) if leaves_fluid else ()
+    reasons = known_reasons(traces[0], differing, runner.options.accept) if leaves_fluid else ()
     # Before a look for a stopped value: the helper for `clip` has some, and passes the gradient on beside them.
     is_cut_off = any(each.remark == "only the original has one" for each in wrong)
     if (is_cut_off or not reasons) and (cut := cut_gradient(*traces)):
@@ -43,33 +43,35 @@ def find_cause(lab: Laboratory, trials: Pair, wrong: list[Located]) -> Cause:
     if not reasons:
         return Cause(mismatch)
     rest = [each for each in wrong if each.is_forward] or _unexplained_updates(trials.original, wrong, differing)
-    return Cause(_locate(lab, trials, rest[0]) if rest else None, reasons)
+    return Cause(_locate(runner, trials, rest[0]) if rest else None, reasons)
 
 
-def _locate(lab: Laboratory, trials: Pair, mismatch: Located) -> Divergence:
+def _locate(runner: TrialRunner, trials: Pair, mismatch: LocatedMeasurement) -> Divergence:
     """The line that first computes a wrong value if there is one, else the mismatch by itself."""
-    traces = _trace(lab, trials, mismatch) if mismatch.is_forward and not mismatch.stacks else None
+    traces = _trace(runner, trials, mismatch) if mismatch.is_forward and not mismatch.stacks else None
     found = forward_divergence(*traces, moment_of(mismatch)) if traces else None
     return found or describe_mismatch(mismatch, trials)
 
 
-def _trace(lab: Laboratory, trials: Pair, mismatch: Located) -> tuple[Trace, Trace] | None:
+def _trace(runner: TrialRunner, trials: Pair, mismatch: LocatedMeasurement) -> tuple[ValueTrace, ValueTrace] | None:
     """Runs both again as far as the mismatch, this time keeping a sketch of every value."""
-    lab.progress("Tracing both programs to the first difference")
+    runner.progress("Tracing both programs to the first difference")
     index, new_index = mismatch.observations
-    original = lab.repeat(trials.original, trace_until=index, trace_after_steps=mismatch.after_steps)
-    new = lab.start_again(trials.new, trials.original, trace_until=new_index, trace_after_steps=mismatch.after_steps)
+    original = runner.repeat(trials.original, trace_until=index, trace_after_steps=mismatch.after_steps)
+    new = runner.start_again(trials.new, trials.original, trace_until=new_index, trace_after_steps=mismatch.after_steps)
     first, second = _trace_at(original.wait(), index), _trace_at(new.wait(), new_index)
     return (first, second) if first and second else None
 
 
-def _trace_at(trial: Trial, index: int) -> Trace | None:
+def _trace_at(trial: Trial, index: int) -> ValueTrace | None:
     events = trial.recording.all(*OBSERVATIONS)
     graph = events[index]["graph"] if index < len(events) else None
-    return Trace(trial, Graph.from_json(graph)) if graph else None
+    return ValueTrace(trial, Graph.from_json(graph)) if graph else None
 
 
-def _unexplained_updates(original: Trial, wrong: list[Located], differing: set[str]) -> list[Located]:
+def _unexplained_updates(
+    original: Trial, wrong: list[LocatedMeasurement], differing: set[str]
+) -> list[LocatedMeasurement]:
     if original.recording.last("global clipping"):  # one gradient then scales every update
         return []
     return [each for each in wrong if each.quantity == "update" and each.name not in differing]

@@ -2,37 +2,37 @@
 
 from dataclasses import dataclass, field
 
-from ..running.trial_runner import Laboratory
+from ..running.trial_runner import TrialRunner
 from ..running.trials import Pair, Trial
 from .measuring import measure
-from .observations import Located
+from .observations import LocatedMeasurement
 
 
 @dataclass
 class Comparison:
-    lab: Laboratory
+    runner: TrialRunner
     trials: Pair
-    measurements: list[Located]
+    measurements: list[LocatedMeasurement]
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     _control: Trial | None = None
 
     @property
-    def wrong(self) -> list[Located]:
+    def wrong(self) -> list[LocatedMeasurement]:
         return [each for each in self.measurements if not each.agrees]
 
     def control(self) -> Trial:
         """A second run of the original, which shows what differs from run to run."""
         if self._control is None:
-            self.lab.progress("Running the original again, to see what differs from run to run")
-            self._control = self.lab.repeat_on_another_day(self.trials.original).wait()
+            self.runner.progress("Running the original again, to see what differs from run to run")
+            self._control = self.runner.repeat_on_another_day(self.trials.original).wait()
         return self._control
 
     def retry(self, how: str, **plan_fields: object) -> bool:
         """Runs the new program again with these changes, and takes that trial if it is better."""
-        self.lab.progress(f"Running the new program again, {how}")
+        self.runner.progress(f"Running the new program again, {how}")
         original, new = self.trials
-        return self.adopt_if_better(Pair(original, self.lab.start_again(new, original, **plan_fields).wait()))
+        return self.adopt_if_better(Pair(original, self.runner.start_again(new, original, **plan_fields).wait()))
 
     def adopt_if_better(self, trials: Pair) -> bool:
         """Better trials agree for longer."""
@@ -45,7 +45,7 @@ class Comparison:
         return True
 
 
-def _agreeing_start(measurements: list[Located]) -> tuple[int, int]:
+def _agreeing_start(measurements: list[LocatedMeasurement]) -> tuple[int, int]:
     """Of the values that are computed, and then of all: one that is printed may differ from run to run."""
     computed = [each for each in measurements if not each.stacks and not each.may_be_noise]
     first, second = (

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from ..probe.journal import Event
 from ..running.trials import Pair, Trial
-from .observations import Located, between
+from .observations import LocatedMeasurement, between
 
 
-def compare_cuts(trials: Pair) -> Iterator[Located]:
+def compare_cuts(trials: Pair) -> Iterator[LocatedMeasurement]:
     for original, new in zip(*map(_cuts, trials), strict=False):
         if _kind(original) != _kind(new):
             return

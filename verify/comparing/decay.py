@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterator
 
 from ..running.trials import Pair, Trial
-from .observations import Located, Observation, observations, partners
+from .observations import LocatedMeasurement, Observation, observations, partners
 from .tolerances import UPDATE_TOLERANCE, magnitude
 
 #: A decay shows for certain if it is this share of the gradient, and moves a weight by this share of itself.
 _OF_THE_GRADIENT, _OF_THE_WEIGHT = 20 * UPDATE_TOLERANCE, 2e-6
 
 
-def compare_decay(trials: Pair, measured: list[Located]) -> Iterator[Located]:
+def compare_decay(trials: Pair, measured: list[LocatedMeasurement]) -> Iterator[LocatedMeasurement]:
     """One that would show and does not is applied in some other way, such as a term of the loss."""
     differing = {each.name for each in measured if not each.agrees}
     names, (declared, new_declared) = partners(trials.new), map(_declared, trials)
@@ -27,7 +27,7 @@ def compare_decay(trials: Pair, measured: list[Located]) -> Iterator[Located]:
             if pair and not _would_show(pair[0], label, abs(coefficients[0] - coefficients[1]) or coefficients[0]):
                 remark = f"its weight decay is {_describe(new_decay)}, and {_describe(decay)} in the original"
                 event, at = pair[0].event, (pair[0].index, pair[1].index)
-                yield Located(
+                yield LocatedMeasurement(
                     "update", event["number"], label, names[label], math.inf, 0, remark, at, event["after_steps"]
                 )
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 
 from ..probe.graph import Node
 from ..verdict import Divergence
-from .traces import Trace
+from .traces import ValueTrace
 
 _ACTIVATIONS = frozenset(
     "relu relu6 leaky_relu elu selu gelu swish silu tanh sigmoid softmax log_softmax softplus "
@@ -18,7 +18,7 @@ _ACTIVATIONS = frozenset(
 )
 
 
-def forward_divergence(original: Trace, new: Trace, when: str) -> Divergence | None:
+def forward_divergence(original: ValueTrace, new: ValueTrace, when: str) -> Divergence | None:
     wrong, new_wrong = original.wrong_results(new), new.wrong_results(original)
     first, second = original.first_of(wrong, new, new_wrong), new.first_of(new_wrong, original, wrong)
     if first is None and second is None:
@@ -31,7 +31,7 @@ def forward_divergence(original: Trace, new: Trace, when: str) -> Divergence | N
     return Divergence(f"the result of {op} differs {when}", place, new_place, layer, new_layer)
 
 
-def _line_that_stops_short(original: Trace, first: int, new: Trace, second: int | None) -> Node | None:
+def _line_that_stops_short(original: ValueTrace, first: int, new: ValueTrace, second: int | None) -> Node | None:
     """The new line that does only a part of the original's work, as when an `act` is lost. Its own result matches."""
     inside, inputs = original.line_of(first)
     feeding = set(new.graph.roots) if second is None else new.line_of(second).given
@@ -46,13 +46,13 @@ def _line_that_stops_short(original: Trace, first: int, new: Trace, second: int 
     return None
 
 
-def _goes_on_with_another_activation(original: Trace, first: int, new: Trace, value: int) -> bool:
+def _goes_on_with_another_activation(original: ValueTrace, first: int, new: ValueTrace, value: int) -> bool:
     """Whether the new program applies the activation on a line of its own, which is then the wrong one."""
     following = {_readable(node.op) for node, _ in original.flow.uses[first]}
     return any(_readable(node.op) in _ACTIVATIONS - following for node, _ in new.flow.uses[value])
 
 
-def cut_gradient(original: Trace, new: Trace) -> Divergence | None:
+def cut_gradient(original: ValueTrace, new: ValueTrace) -> Divergence | None:
     """A value that passes a gradient on in one program and is stopped in the other."""
     for side, other, name in ((new, original, "the new program"), (original, new, "the original")):
         for value in _cuts(side):
@@ -66,7 +66,7 @@ def cut_gradient(original: Trace, new: Trace) -> Divergence | None:
     return None
 
 
-def _cuts(trace: Trace) -> Iterable[int]:
+def _cuts(trace: ValueTrace) -> Iterable[int]:
     """The stopped values that would otherwise pass a gradient to a parameter, last first."""
     values, flow = trace.graph.values, trace.flow
     for value in sorted(flow.upstream(trace.graph.roots), reverse=True):

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from ..running.trial_runner import Laboratory
+from ..running.trial_runner import TrialRunner
 from ..running.trials import Pair
 from .comparison import Comparison
 from .lending import lend_batches, lend_initial_values, lend_order, lend_seeds
 from .measuring import measure
-from .observations import Located, partners
+from .observations import LocatedMeasurement, partners
 from .tolerances import LARGEST_NOISE
 
 #: The relative noise put on the weights: about what one float32 convolution adds.
@@ -18,8 +18,8 @@ _LARGEST_MOVEMENT = 0.5
 _NOISE_MARGIN = 4
 
 
-def rule_out_false_alarms(lab: Laboratory, trials: Pair) -> Comparison:
-    comparison = Comparison(lab, trials, measure(trials))
+def rule_out_false_alarms(runner: TrialRunner, trials: Pair) -> Comparison:
+    comparison = Comparison(runner, trials, measure(trials))
     lending = (lend_seeds, lend_order, _pair_by_attribute, lend_initial_values, lend_batches)
     for retry in (*lending, _drop_what_is_unsteady, _allow_for_rounding):
         if comparison.wrong:
@@ -56,7 +56,7 @@ def _drop_what_is_unsteady(comparison: Comparison) -> None:
         )
 
 
-def _identity(measurement: Located) -> tuple[str, str, int]:
+def _identity(measurement: LocatedMeasurement) -> tuple[str, str, int]:
     return measurement.quantity, measurement.name, measurement.after_steps
 
 
@@ -64,9 +64,9 @@ def _allow_for_rounding(comparison: Comparison) -> None:
     """In a deep network one ReLU that rounds the other way moves many gradients, in the original itself too."""
     if any(not (each.error <= LARGEST_NOISE or each.may_be_noise) for each in comparison.wrong):
         return
-    comparison.lab.progress("Measuring how far rounding alone moves the original")
+    comparison.runner.progress("Measuring how far rounding alone moves the original")
     original = comparison.trials.original
-    shaken = measure(Pair(original, comparison.lab.repeat(original, jitter=_JITTER).wait()))
+    shaken = measure(Pair(original, comparison.runner.repeat(original, jitter=_JITTER).wait()))
     _excuse_pure_noise(comparison, shaken)
     steady = set(map(_identity, comparison.measurements))
     noise: dict[tuple[object, ...], float] = defaultdict(float)
@@ -85,12 +85,12 @@ def _allow_for_rounding(comparison: Comparison) -> None:
         )
 
 
-def _kind(measurement: Located) -> tuple[object, ...]:
+def _kind(measurement: LocatedMeasurement) -> tuple[object, ...]:
     """Noise in hundreds of later steps says nothing of the first ones, nor that of one printed line of another."""
     return measurement.quantity, measurement.is_rehearsed, str(measurement.stacks and measurement.stacks[0][:1])
 
 
-def _excuse_pure_noise(comparison: Comparison, shaken: list[Located]) -> None:
+def _excuse_pure_noise(comparison: Comparison, shaken: list[LocatedMeasurement]) -> None:
     """A gradient that is nothing but rounding changes altogether under the jitter, and so does what is saved of it."""
     movements: dict[tuple[str, str], float] = defaultdict(float)
     for each in shaken:

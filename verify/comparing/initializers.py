@@ -7,7 +7,7 @@ import numpy as np
 from ..probe.journal import Event
 from ..running.trials import Pair, Trial
 from ..verdict import Divergence
-from .observations import Located, load
+from .observations import LocatedMeasurement, load
 from .tolerances import VALUE_TOLERANCE, Array, relative_error
 
 #: The chance that two samples of one distribution are called different.
@@ -30,7 +30,7 @@ def unequal_starts(trials: Pair) -> list[tuple[Event, Event]]:
     ]
 
 
-def other_start(trials: Pair, first: Located) -> Divergence | None:
+def other_start(trials: Pair, first: LocatedMeasurement) -> Divergence | None:
     """The cause of a mismatch, if a parameter still had another initial value when that was computed."""
     step = next(iter(trials.new.recording.all("step")[first.after_steps :]), None)
     for theirs, own in unequal_starts(trials) if step and not first.stacks else ():

@@ -32,9 +32,9 @@ def lend_initial_values(comparison: Comparison) -> None:
     pairs = [pair for pair in unequal_starts(comparison.trials) if not any(map(is_constant, (original, new), pair))]
     if not pairs:
         return
-    comparison.lab.progress("Running both with another seed, to see which initial values chance decides")
+    comparison.runner.progress("Running both with another seed, to see which initial values chance decides")
     fields = {"seed": 1, "rehearse": False, "steps": 1}
-    reseeded = [comparison.lab.start_again(trial, None, **fields) for trial in (original, new)]
+    reseeded = [comparison.runner.start_again(trial, None, **fields) for trial in (original, new)]
     random, new_random = (
         _changed_by_seed(trial, again.wait()) for trial, again in zip((original, new), reseeded, strict=True)
     )
@@ -51,9 +51,9 @@ def lend_order(comparison: Comparison) -> None:
     if difference and difference[0]["chance"] == difference[1]["chance"]:
         return
     if difference or any(each.quantity == "loss" for each in comparison.wrong):
-        comparison.lab.progress("Running both again, with one order for each shuffle")
-        kept = {name: getattr(original.plan, name) for name in ("fix_chance", "inspect")}
-        if comparison.adopt_if_better(comparison.lab.run_pair(original.side, new.side, fix_order=True, **kept)):
+        comparison.runner.progress("Running both again, with one order for each shuffle")
+        kept = {name: getattr(original.plan, name) for name in ("fix_random_ops", "inspect")}
+        if comparison.adopt_if_better(comparison.runner.run_pair(original.side, new.side, fix_order=True, **kept)):
             comparison.notes.append("The programs shuffle in different ways, so both were given the same order.")
 
 
@@ -76,12 +76,12 @@ def lend_batches(comparison: Comparison) -> None:
 
 def _is_another_draw(comparison: Comparison, drew_alike: bool) -> bool:
     """Whether the batches of both are random, and the new program's could be the original's after another draw."""
-    (original, new), lab = comparison.trials, comparison.lab
+    (original, new), runner = comparison.trials, comparison.runner
     if first_other_batch(original, comparison.control()):
         return not has_other_samples(original, comparison.control(), new)
     if drew_alike or _have_other_seeds(comparison):
         return False
-    reseeded, new_reseeded = (lab.start_again(trial, original, seed=1) for trial in (original, new))
+    reseeded, new_reseeded = (runner.start_again(trial, original, seed=1) for trial in (original, new))
     are_random = all(
         first_other_batch(trial, again.wait()) for trial, again in ((original, reseeded), (new, new_reseeded))
     )

@@ -7,7 +7,7 @@ from ..running.endings import is_unfinished
 from ..running.trials import Pair, Trial
 from .cuts import compare_cuts
 from .decay import compare_decay
-from .observations import Located, observations, past_the_end
+from .observations import LocatedMeasurement, observations, past_the_end
 from .outputs import compare_evaluations, compare_model_calls, compare_predictions
 from .printed import compare_printed
 from .saved import compare_saved
@@ -16,7 +16,7 @@ from .stray_rows import StrayRows
 from .training import TrainingMeter
 
 
-def measure(trials: Pair) -> list[Located]:
+def measure(trials: Pair) -> list[LocatedMeasurement]:
     """In the order in which the original computed the values, up to the step in which its training blew up."""
     last_step = max((step["number"] for step in trials.original.recording.first_steps), default=0)
     stray_rows = StrayRows()
@@ -43,7 +43,7 @@ def steps_before_blowing_up(original: Trial) -> int | None:
     return next((int(step["after_steps"]) for step in unbounded), None)
 
 
-def _compare_steps(trials: Pair, stray_rows: StrayRows) -> Iterator[Located]:
+def _compare_steps(trials: Pair, stray_rows: StrayRows) -> Iterator[LocatedMeasurement]:
     steps, new_steps = (observations(trial, "step") for trial in trials)
     meter, first = TrainingMeter(trials, stray_rows), len(trials.original.recording.first_steps)
     for position, (original, new) in enumerate(zip(steps, new_steps, strict=False)):
@@ -52,7 +52,7 @@ def _compare_steps(trials: Pair, stray_rows: StrayRows) -> Iterator[Located]:
         more = "more" if len(new_steps) > len(steps) and trials.new.recording.was_stopped else len(new_steps)
         remark = f"the original makes {len(steps)} updates, the new program {more}"
         both = min(len(steps), len(new_steps))
-        yield Located("update", both + 1, "updates", "", math.inf, 0, remark, past_the_end(*trials), both)
+        yield LocatedMeasurement("update", both + 1, "updates", "", math.inf, 0, remark, past_the_end(*trials), both)
 
 
 def _ended_by_force(original: Trial) -> bool:

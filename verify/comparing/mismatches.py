@@ -5,10 +5,10 @@ import math
 from ..probe.journal import OBSERVATIONS
 from ..running.trials import Pair, Trial
 from ..verdict import Divergence, Place
-from .observations import Located
+from .observations import LocatedMeasurement
 
 
-def describe_mismatch(measurement: Located, trials: Pair) -> Divergence:
+def describe_mismatch(measurement: LocatedMeasurement, trials: Pair) -> Divergence:
     """A mismatch by itself: placed at the parameter, or at the call that trains or predicts."""
     if measurement.stacks:
         return Divergence(measurement.remark, *map(Trial.place, trials, measurement.stacks))
@@ -27,7 +27,7 @@ def describe_mismatch(measurement: Located, trials: Pair) -> Divergence:
     return Divergence(f"{subject} {amount} {moment_of(measurement)}{remark}", place, new_place)
 
 
-def moment_of(measurement: Located) -> str:
+def moment_of(measurement: LocatedMeasurement) -> str:
     if measurement.quantity == "evaluation" and not measurement.is_rehearsed:
         return "in evaluation mode"
     if measurement.is_of_a_step or not measurement.after_steps:
@@ -35,7 +35,7 @@ def moment_of(measurement: Located) -> str:
     return f"in the evaluation after step {measurement.after_steps}"
 
 
-def _place_of(measurement: Located, label: str, trial: Trial, observation: int) -> Place | None:
+def _place_of(measurement: LocatedMeasurement, label: str, trial: Trial, observation: int) -> Place | None:
     event = trial.recording.all(*OBSERVATIONS)[observation]
     if measurement.quantity == "update" and label in event["gradients"]:
         return trial.place(event["update_stack"])

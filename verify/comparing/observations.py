@@ -24,7 +24,7 @@ class Observation:
 
 
 @dataclass(frozen=True)
-class Located(Measurement):
+class LocatedMeasurement(Measurement):
     """A measurement, with the index of the observation in each trial that it comes from."""
 
     observations: tuple[int, int] = (0, 0)
@@ -62,11 +62,11 @@ def between(
     error: float,
     tolerance: float,
     remark: str,
-) -> Located:
+) -> LocatedMeasurement:
     """A measurement of two events that are no observations, of which one may be missing."""
     after_steps = next(event["after_steps"] for event in events if event)
     stacks = ((events[0] or {}).get("stack", []), (events[1] or {}).get("stack", []))
-    return Located(
+    return LocatedMeasurement(
         quantity, after_steps, name, name, error, tolerance, remark, (-1, -1), after_steps, True, False, stacks
     )
 

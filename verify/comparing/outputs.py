@@ -10,7 +10,7 @@ from ..probe.journal import Event
 from ..running.endings import is_unfinished
 from ..running.trials import Pair, Trial
 from ..verdict import Quantity
-from .observations import Located, Observation, observations, partners, past_the_end
+from .observations import LocatedMeasurement, Observation, observations, partners, past_the_end
 from .tolerances import VALUE_TOLERANCE, Array, relative_error
 
 _FIRST_PREDICTIONS = 24
@@ -20,7 +20,7 @@ _BothSides = tuple[list[Observation], list[Observation]]
 
 def compare_outputs(
     quantity: Quantity, step: int, name: str, original: Observation, new: Observation
-) -> Iterator[Located]:
+) -> Iterator[LocatedMeasurement]:
     keys, new_keys = original.event.get("outputs", []), new.event.get("outputs", [])
     for position, key in enumerate(keys):
         # Where one program gives more values than the other, their positions say nothing.
@@ -32,10 +32,10 @@ def compare_outputs(
         label = name if len(keys) == 1 else f"{name} {position + 1}"
         remark = "its size differs, or it is missing" if math.isinf(error) else ""
         at, after_steps = (original.index, new.index), original.event["after_steps"]
-        yield Located(quantity, step, label, label, error, VALUE_TOLERANCE, remark, at, after_steps)
+        yield LocatedMeasurement(quantity, step, label, label, error, VALUE_TOLERANCE, remark, at, after_steps)
 
 
-def compare_predictions(trials: Pair) -> Iterator[Located]:
+def compare_predictions(trials: Pair) -> Iterator[LocatedMeasurement]:
     recording = trials.original.recording
     trains = recording.last("step") is not None
     for (after_steps, source), (originals, news) in _group_predictions(trials, trains=trains).items():
@@ -48,10 +48,10 @@ def compare_predictions(trials: Pair) -> Iterator[Located]:
             yield from (replace(each, is_rehearsed=not is_early and trials.new.plan.rehearse) for each in found)
         if len(news) < len(originals) and source == "run" and not trains:
             remark = f"the original predicts {len(originals)} times, the new program {len(news)}"
-            yield Located("output", len(news) + 1, "outputs", "", math.inf, 0, remark, past_the_end(*trials))
+            yield LocatedMeasurement("output", len(news) + 1, "outputs", "", math.inf, 0, remark, past_the_end(*trials))
 
 
-def compare_model_calls(trials: Pair) -> Iterator[Located]:
+def compare_model_calls(trials: Pair) -> Iterator[LocatedMeasurement]:
     """What the models of a dygraph program give in its evaluation loops."""
     steps, names = len(trials.original.recording.all("step")), partners(trials.new)
     calls, new_calls = (_calls_by_model(trial) for trial in trials)
@@ -79,7 +79,7 @@ def _calls_by_model(trial: Trial) -> dict[frozenset[str], dict[int, list[Observa
     return calls
 
 
-def compare_evaluations(trials: Pair, step: int) -> Iterator[Located]:
+def compare_evaluations(trials: Pair, step: int) -> Iterator[LocatedMeasurement]:
     if len({len(trial.recording.first_steps) for trial in trials}) > 1:  # they were replayed on other weights
         return
     originals, news = (observations(trial, "evaluation") for trial in trials)
@@ -114,7 +114,7 @@ def _group_predictions(trials: Pair, *, trains: bool) -> dict[tuple[int, str], _
     return groups
 
 
-def _compare_test_programs(step: int, original: Observation, new: Observation) -> Iterator[Located]:
+def _compare_test_programs(step: int, original: Observation, new: Observation) -> Iterator[LocatedMeasurement]:
     """Nothing says which results the program will fetch. Those with a counterpart of their size must agree."""
     sizes, new_sizes = ([side.load(key).size for key in side.event["outputs"]] for side in (original, new))
     measurements = compare_outputs("evaluation", step, "test program result", original, new)
@@ -123,7 +123,7 @@ def _compare_test_programs(step: int, original: Observation, new: Observation) -
             yield measurement
 
 
-def _compare_replays(step: int, originals: list[Observation], news: list[Observation]) -> Iterator[Located]:
+def _compare_replays(step: int, originals: list[Observation], news: list[Observation]) -> Iterator[LocatedMeasurement]:
     unclaimed = {each.index: each for each in news}
     for original in originals:
         new = next((each for each in unclaimed.values() if _is_same_call(original.event, each.event)), None)

@@ -10,7 +10,7 @@ from ..running.endings import is_unfinished
 from ..running.trials import Pair
 from ..verdict import Quantity
 from .numbers import Number, numbers_in, wording_of
-from .observations import Located, between
+from .observations import LocatedMeasurement, between
 
 TOLERANCE = 3e-4
 #: A number counts as at least this large, and as this share of the largest in its row of an array.
@@ -22,7 +22,7 @@ _LONGEST_QUOTE = 70
 _Printed = tuple[Number, Event]
 
 
-def compare_printed(trials: Pair) -> Iterator[Located]:
+def compare_printed(trials: Pair) -> Iterator[LocatedMeasurement]:
     yield from compare_lines("printed", "prints", *_main_lines(trials), is_whole=not is_unfinished(trials.original))
 
 
@@ -35,7 +35,7 @@ def added_lines(trials: Pair) -> list[Event]:
 
 def compare_lines(
     quantity: Quantity, verb: str, lines: Sequence[Event], new_lines: Sequence[Event], is_whole: bool
-) -> Iterator[Located]:
+) -> Iterator[LocatedMeasurement]:
     """One measurement for each number. If the original was not whole, the new program may go on after it."""
     printed, new_printed = _numbers(lines), _numbers(_without_additions(lines, new_lines))
     pairs = list(zip(printed, new_printed, strict=False))
@@ -58,7 +58,7 @@ def compare_lines(
         yield _lacking(quantity, (None, event), f"only the new program {verb} {_quote(event)}")
 
 
-def _lacking(quantity: Quantity, events: tuple[Event | None, Event | None], remark: str) -> Located:
+def _lacking(quantity: Quantity, events: tuple[Event | None, Event | None], remark: str) -> LocatedMeasurement:
     return replace(between(quantity, "numbers", events, math.inf, 0, remark), new_name="")
 
 

@@ -11,7 +11,7 @@ from functools import cached_property
 from ..probe.journal import Event
 from ..running.endings import is_unfinished
 from ..running.trials import Pair, Trial
-from .observations import Located, between, load
+from .observations import LocatedMeasurement, between, load
 from .printed import compare_lines
 from .stray_rows import StrayRows
 from .tolerances import LARGEST_NOISE, VALUE_TOLERANCE, Array, magnitude, relative_error
@@ -64,7 +64,7 @@ class _Saved:
         return self.stray_rows.without(self.name, load(self.trial, self.key))
 
 
-def compare_saved(trials: Pair, stray_rows: StrayRows) -> Iterator[Located]:
+def compare_saved(trials: Pair, stray_rows: StrayRows) -> Iterator[LocatedMeasurement]:
     arrays, new_arrays = (_arrays_by_step(trial, stray_rows) for trial in trials)
     for after_steps, originals in arrays.items():
         yield from _compare_arrays(originals, new_arrays.get(after_steps, []))
@@ -75,7 +75,7 @@ def compare_saved(trials: Pair, stray_rows: StrayRows) -> Iterator[Located]:
 
 def _saved_more_often(
     trials: Pair, arrays: dict[int, list[_Saved]], new_arrays: dict[int, list[_Saved]]
-) -> Iterator[Located]:
+) -> Iterator[LocatedMeasurement]:
     """A best checkpoint that the new program overwrites where the original keeps it."""
     files = {each.file for saved in arrays.values() for each in saved}
     known_steps = len(trials.original.recording.all("step")) + (not is_unfinished(trials.original))
@@ -95,7 +95,7 @@ def _arrays_by_step(trial: Trial, stray_rows: StrayRows) -> dict[int, list[_Save
     return found
 
 
-def _compare_arrays(originals: list[_Saved], news: list[_Saved]) -> Iterator[Located]:
+def _compare_arrays(originals: list[_Saved], news: list[_Saved]) -> Iterator[LocatedMeasurement]:
     unclaimed: dict[int, list[_Saved]] = defaultdict(list)
     for each in news:
         unclaimed[each.size].append(each)
@@ -141,7 +141,7 @@ def _is_missed(original: _Saved) -> bool:
     return bool(original.load().any())
 
 
-def _measurement(original: _Saved, new: _Saved | None, error: float, tolerance: float) -> Located:
+def _measurement(original: _Saved, new: _Saved | None, error: float, tolerance: float) -> LocatedMeasurement:
     how = "is not saved by the new program"
     if new is not None:
         how = f"is saved with other values: they differ by {error:.2g} of their size"
@@ -152,7 +152,7 @@ def _measurement(original: _Saved, new: _Saved | None, error: float, tolerance: 
     return replace(measurement, may_be_noise=new is not None)
 
 
-def _compare_exports(trials: Pair) -> Iterator[Located]:
+def _compare_exports(trials: Pair) -> Iterator[LocatedMeasurement]:
     news = {each["position"]: each for each in trials.new.recording.all("exported")}
     for original in trials.original.recording.all("exported"):
         new = news.get(original["position"])
@@ -164,7 +164,7 @@ def _compare_exports(trials: Pair) -> Iterator[Located]:
             yield between("saved", f"{name} of the exported model", (original, new), error, VALUE_TOLERANCE, remark)
 
 
-def _compare_texts(trials: Pair) -> Iterator[Located]:
+def _compare_texts(trials: Pair) -> Iterator[LocatedMeasurement]:
     texts, new_texts = map(_texts_by_name, trials)
     renamed = iter([name for name in new_texts if name not in texts])  # as a name with the time in it is
     for name, lines in texts.items():

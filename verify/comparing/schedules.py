@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..probe.journal import Event
 from ..running.trials import Pair
-from .observations import Located, between
+from .observations import LocatedMeasurement, between
 from .tolerances import TINY
 
 #: A float32 raised to the power of thousands is this far from a float64.
@@ -13,7 +13,7 @@ _TOLERANCE = 2e-3
 _SHARE_OF_THE_HIGHEST = 2e-3
 
 
-def compare_schedules(trials: Pair) -> Iterator[Located]:
+def compare_schedules(trials: Pair) -> Iterator[LocatedMeasurement]:
     steps = len(trials.original.recording.all("step"))
     for original, new in _paired(trials):
         if original["unit"] and original["unit"] == new["unit"] and original["updates"] == new["updates"]:
@@ -34,7 +34,7 @@ def _paired(trials: Pair) -> list[tuple[Event, Event]]:
     return [(each, news.get(number, {"unit": None})) for number, each in originals.items()]
 
 
-def _compare(original: Event, new: Event) -> Iterator[Located]:
+def _compare(original: Event, new: Event) -> Iterator[LocatedMeasurement]:
     rates, new_rates = (dict(zip(each["points"], each["rates"], strict=True)) for each in (original, new))
     least = max(_SHARE_OF_THE_HIGHEST * max(map(abs, rates.values())), TINY)
     name = "learning rate" if original["optimizer"] <= 1 else f"learning rate of optimizer {original['optimizer']}"

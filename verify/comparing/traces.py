@@ -20,7 +20,7 @@ class Line(NamedTuple):
     given: set[int]
 
 
-class Trace:
+class ValueTrace:
     def __init__(self, trial: Trial, graph: Graph) -> None:
         self.trial, self.graph, self.flow = trial, graph, Dataflow(graph)
         self._by_size: dict[int, list[int]] = defaultdict(list)
@@ -41,7 +41,7 @@ class Trace:
         uses = self.flow.uses[value]
         return value in self.graph.roots or any(self.trial.frames(node.stack) != line for node, _ in uses)
 
-    def _unmatched(self, other: "Trace") -> list[int]:
+    def _unmatched(self, other: "ValueTrace") -> list[int]:
         """The values that differ and never agree again on their way to a root, in order."""
         reached, found = set(self.graph.roots), []
         for node in reversed(self.graph.nodes):
@@ -51,10 +51,10 @@ class Trace:
                     found.append(value)
         return sorted(value for value in found if self.graph.values[value].sketch)
 
-    def wrong_results(self, other: "Trace") -> list[int]:
+    def wrong_results(self, other: "ValueTrace") -> list[int]:
         return [value for value in self._unmatched(other) if self.flow.maker[value].stack and self._is_result(value)]
 
-    def first_of(self, results: list[int], other: "Trace", others: list[int]) -> int | None:
+    def first_of(self, results: list[int], other: "ValueTrace", others: list[int]) -> int | None:
         """A constant may just be laid out differently, so it counts only if the other side has a wrong one too."""
         sizes = {other.graph.values[value].size for value in others if other._is_constant(value)}
         counted = (value for value in results if self.graph.values[value].size in sizes or not self._is_constant(value))
@@ -80,7 +80,7 @@ class Trace:
         computes = any(not _LAYOUT.search(self.flow.maker[each].op) for each in inside)
         return computes and not inputs.isdisjoint(self.equals_of(self.graph.values[value]))
 
-    def culprit(self, result: int | None, other: "Trace") -> Node | None:
+    def culprit(self, result: int | None, other: "ValueTrace") -> Node | None:
         """The first operator of a line to go wrong."""
         if result is None:
             return None

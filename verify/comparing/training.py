@@ -10,7 +10,7 @@ import numpy as np
 from ..probe.journal import Event
 from ..running.trials import Pair
 from ..verdict import Quantity
-from .observations import FETCHED, Located, Observation, partners
+from .observations import FETCHED, LocatedMeasurement, Observation, partners
 from .outputs import compare_outputs
 from .stray_rows import StrayRows
 from .tolerances import (
@@ -40,16 +40,18 @@ _ADAM_EPSILON = 1e-8
 
 
 @dataclass(frozen=True)
-class _Step:
+class _StepPair:
     original: Observation
     new: Observation
 
     def measurement(
         self, quantity: Quantity, label: str, partner: str, error: float, tolerance: float, remark: str = ""
-    ) -> Located:
+    ) -> LocatedMeasurement:
         at = (self.original.index, self.new.index)
         event = self.original.event
-        return Located(quantity, event["number"], label, partner, error, tolerance, remark, at, event["after_steps"])
+        return LocatedMeasurement(
+            quantity, event["number"], label, partner, error, tolerance, remark, at, event["after_steps"]
+        )
 
     def weights(self, when: str, label: str, partner: str) -> tuple[Array, Array]:
         return self.original.load(self.original.event[when][label]), self.new.load(self.new.event[when][partner])
@@ -70,8 +72,8 @@ class TrainingMeter:
         #: For each parameter, its largest move so far: momentum can cancel a gradient, but not that gradient's error.
         self._largest_moves: dict[str, Array] = {}
 
-    def compare(self, original: Observation, new: Observation, is_rehearsed: bool) -> Iterator[Located]:
-        for each in self._compare(_Step(original, new)):
+    def compare(self, original: Observation, new: Observation, is_rehearsed: bool) -> Iterator[LocatedMeasurement]:
+        for each in self._compare(_StepPair(original, new)):
             kind = (each.quantity, each.name)
             self._misses[kind] = 0 if each.agrees else self._misses[kind] + 1
             is_lenient = (
@@ -80,7 +82,7 @@ class TrainingMeter:
             tolerance = LARGEST_NOISE if is_lenient else each.tolerance
             yield replace(each, is_rehearsed=True, tolerance=tolerance) if is_rehearsed else each
 
-    def _compare(self, step: _Step) -> Iterator[Located]:
+    def _compare(self, step: _StepPair) -> Iterator[LocatedMeasurement]:
         original, new = step.original, step.new
         yield from _losses(step)
         if len(original.event.get("outputs", ())) == len(new.event.get("outputs", ())):
@@ -91,7 +93,7 @@ class TrainingMeter:
         slack = max((each.error for each in gradients if each.agrees), default=0)
         yield from self._updates(step, UPDATE_TOLERANCE + min(slack, UPDATE_TOLERANCE))
 
-    def _gradients(self, step: _Step) -> Iterator[Located]:
+    def _gradients(self, step: _StepPair) -> Iterator[LocatedMeasurement]:
         """From the loss backward, as the gradients are computed."""
         saved = {label: each["array"] for label, each in step.original.event["gradients"].items()}
         sizes = {label: magnitude(np.nan_to_num(step.original.load(key))) for label, key in saved.items()}
@@ -108,7 +110,9 @@ class TrainingMeter:
             if measured := self._gradient(step, label, partner, scale, largest):
                 yield measured
 
-    def _gradient(self, step: _Step, label: str, partner: str, scale: float, largest: float) -> Located | None:
+    def _gradient(
+        self, step: _StepPair, label: str, partner: str, scale: float, largest: float
+    ) -> LocatedMeasurement | None:
         first, second = step.original.event["gradients"].get(label), step.new.event["gradients"].get(partner)
         in_original, in_new = (bool(each and not each["zero"]) for each in (first, second))
         remark = f"only the {'original' if in_original else 'new program'} has one"
@@ -127,7 +131,7 @@ class TrainingMeter:
         is_small = relative_error(gradient, new_gradient, _SMALLEST_GRADIENT_SHARE * largest) <= GRADIENT_TOLERANCE
         return replace(measured, may_be_noise=True) if is_small else one_sided if in_original != in_new else measured
 
-    def _updates(self, step: _Step, tolerance: float) -> Iterator[Located]:
+    def _updates(self, step: _StepPair, tolerance: float) -> Iterator[LocatedMeasurement]:
         original, new = step.original.event, step.new.event
         for label in original["after"]:
             partner = self._partners.get(label, "")
@@ -140,7 +144,7 @@ class TrainingMeter:
                 yield step.measurement("update", label, partner, error, tolerance)
 
     @np.errstate(invalid="ignore", over="ignore")
-    def _update(self, step: _Step, label: str, partner: str, tolerance: float) -> Located:
+    def _update(self, step: _StepPair, label: str, partner: str, tolerance: float) -> LocatedMeasurement:
         before, new_before = step.weights("before", label, partner)
         after, new_after = step.weights("after", label, partner)
         if after.size != new_after.size:
@@ -164,7 +168,7 @@ class TrainingMeter:
         # Weights that the program itself changed between steps, by clipping them or by loading.
         return step.measurement("update", label, partner, max(error, relative_error(before, new_before)), tolerance)
 
-    def _allowance(self, step: _Step, label: str, move: Array, new_move: Array) -> Array:
+    def _allowance(self, step: _StepPair, label: str, move: Array, new_move: Array) -> Array:
         """For each element, how far the two moves may be apart through the gradient's error and Adam's epsilon."""
         larger = np.maximum(np.abs(move), np.abs(new_move))
         largest = self._largest_moves[label] = np.maximum(_MEMORY * self._largest_moves.get(label, 0.0), larger)
@@ -193,7 +197,7 @@ def _is_along_the_weights(gaps: Array, weights: Array, size: int) -> bool:
     return gaps.size >= max(_LEAST_DECAYED, size / 2) and abs(np.sign(gaps * weights).mean()) >= _ALIGNED
 
 
-def _losses(step: _Step) -> Iterator[Located]:
+def _losses(step: _StepPair) -> Iterator[LocatedMeasurement]:
     losses, new_losses = ([side.load(key) for key in side.event["losses"]] for side in (step.original, step.new))
     if len(losses) != len(new_losses):  # one program adds them up before its backward pass
         losses, new_losses = [_total(losses)], [_total(new_losses)]

@@ -6,7 +6,7 @@ from collections import defaultdict, deque
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .frames import user_stack
-from .seeding import state_of_chance
+from .seeding import generator_state
 from .session import Session
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _MAX_BYTES = 512 << 20
 
 
-class Input(NamedTuple):
+class LentInput(NamedTuple):
     array: Array
     lod: Any
 
@@ -26,14 +26,14 @@ class Batches:
         self._bytes = 0
         self._on_loan: dict[tuple[int, str], deque[Event]] | None = None
 
-    def exchange(self, key: str, array: Array, lod: Any = None) -> Input | None:
+    def exchange(self, key: str, array: Array, lod: Any = None) -> LentInput | None:
         """Records one input. Returns the leader's input with this key, if that is to be used instead."""
         session = self._session
         if not (session.plan.compare and session.is_observed) or session.finishing or array.dtype.kind not in "biuf":
             return None
         self._bytes += array.nbytes
         if self._bytes < _MAX_BYTES:
-            fields = {"array": session.journal.save(array), "lod": lod, "chance": state_of_chance()}
+            fields = {"array": session.journal.save(array), "lod": lod, "chance": generator_state()}
             session.write("batch", key=key, stack=user_stack(), **fields)
         if not session.plan.borrow_batches or session.leader is None:
             return None
@@ -46,4 +46,4 @@ class Batches:
             return None
         batch = waiting.popleft()
         lent = session.leader.array(batch["array"]).astype(array.dtype)
-        return Input(lent.reshape(array.shape) if lent.size == array.size else lent, batch["lod"])
+        return LentInput(lent.reshape(array.shape) if lent.size == array.size else lent, batch["lod"])

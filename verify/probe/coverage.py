@@ -7,7 +7,7 @@ import os
 from .journal import REACHED, open_to_append
 
 
-class Coverage:
+class CoverageLog:
     def __init__(self, journal: str) -> None:
         self._file = open_to_append(journal, REACHED)
         self._seen: set[str] = set()

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from .dygraph.tensors import leaves
+from .paddle_names import IS_FLUID, Layer, base, core, dtype_name, in_dygraph, ops, paddle, static, to_tensor
 from .parameters import Parameters
 from .session import Session
 from .synthetic import made_up, seed_for
-from .versions import IS_FLUID, Layer, base, core, dtype_name, in_dygraph, ops, paddle, static, to_tensor
 
 _RATE = 0.01
 

@@ -9,19 +9,14 @@ from .dygraph.forward import ForwardObserver
 from .dygraph.replay import DygraphReplay
 from .dygraph.tracing import Tracer
 from .dygraph.training import TrainingObserver
+from .isolation.cpu_only import keep_on_cpu
 from .isolation.files import NativeFiles
+from .isolation.native_io import guard_native_files
 from .isolation.readers import read_in_order
-from .isolation.surroundings import (
-    guard_native_files,
-    hide_installation_check,
-    keep_on_cpu,
-    refuse_needless_downloads,
-    run_declarative_code_eagerly,
-)
-from .mending import mend_reductions
+from .paddle_names import IS_FLUID, base, framework, in_dygraph, paddle, storage
 from .parameters import Parameters
-from .patching import Nesting, find, wrap, wrap_everywhere
-from .random_ops import Chance
+from .patching import UNOBSERVED, Nesting, find, wrap, wrap_everywhere
+from .random_ops import RandomOps
 from .rehearsal.exports import watch_exports
 from .rehearsal.loops import Loops
 from .rehearsal.schedules import Schedules
@@ -31,15 +26,16 @@ from .static.backward import BackwardObserver
 from .static.caching import reuse_copies_of_programs
 from .static.executors import ExecutorObserver
 from .static.replay import StaticReplay
-from .versions import IS_FLUID, base, framework, in_dygraph, paddle, storage
+from .synthetic import refuse_needless_downloads
+from .wide_reductions import mend_reductions
 
 
 def install_hooks(session: Session, files: NativeFiles, loops: Loops) -> None:
     parameters, batches, initialising = Parameters(session), Batches(session), Nesting()
     session.parameters, schedules = parameters, Schedules(session, loops)
     keep_on_cpu(session)
-    run_declarative_code_eagerly()
-    hide_installation_check()
+    _run_declarative_code_eagerly()
+    _hide_installation_check()
     guard_native_files(files)
     refuse_needless_downloads(session)
     _watch_parameters(parameters, initialising)
@@ -52,17 +48,17 @@ def install_hooks(session: Session, files: NativeFiles, loops: Loops) -> None:
         session.finishers.insert(0, schedules.record)  # before a replay can move a step counter
     if session.plan.compare:
         read_in_order()
-    if session.plan.fix_chance:
+    if session.plan.fix_random_ops:
         mend_reductions(session)
     # Last, so that the tracer sees the operators that stand in for a random one, and not the discarded draw.
-    Chance(session, initialising).install()
+    RandomOps(session, initialising).install()
 
 
 def _observe_static_graphs(session: Session, batches: Batches, files: NativeFiles, schedules: Schedules) -> None:
     if session.plan.compare:
-        StaticReplay(session, session.parameters).install()
+        StaticReplay(session).install()
     reuse_copies_of_programs()
-    backward = BackwardObserver(session, session.parameters)
+    backward = BackwardObserver(session)
     backward.install()
     ExecutorObserver(session, batches, files, backward.optimizers, schedules).install()
 
@@ -72,8 +68,35 @@ def _observe_dygraph(session: Session, batches: Batches, initialising: Nesting, 
     if session.plan.trace_until is not None or (session.plan.inspect and IS_FLUID):
         tracer.install()
     replay = DygraphReplay(session, tracer)
-    ForwardObserver(session, session.parameters, batches, tracer, replay).install()
+    ForwardObserver(session, batches, tracer, replay).install()
     TrainingObserver(session, tracer, replay, schedules).install()
+
+
+def _run_declarative_code_eagerly() -> None:
+    """Inside a program that `to_static` compiles, nothing can be observed. Only an export needs one."""
+
+    def export(original: Any, *args: Any, **kwargs: Any) -> Any:
+        paddle.jit.enable_to_static(True)
+        try:
+            return original(*args, **kwargs)
+        finally:
+            paddle.jit.enable_to_static(False)
+
+    if not IS_FLUID:
+        paddle.jit.enable_to_static(False)
+        wrap_everywhere((paddle.jit.save, export))
+    elif find(base.dygraph, "ProgramTranslator.enable"):
+        base.dygraph.ProgramTranslator().enable(False)
+
+
+def _hide_installation_check() -> None:
+    """`run_check` trains a model of its own, which is another one in each version."""
+
+    def check(original: Any, *args: Any, **kwargs: Any) -> Any:
+        with UNOBSERVED:
+            return original(*args, **kwargs)
+
+    wrap_everywhere((find(base, "install_check.run_check"), check), (find(paddle, "utils.run_check"), check))
 
 
 def _watch_clipping(session: Session) -> None:

@@ -9,13 +9,13 @@ import sys
 import tokenize
 import types
 
-from .invocations import Invocation
+from .python_command import PythonCommand
 from .rehearsal.instrumenting import Compiler
 from .session import Session
 
 
-def run(invocation: Invocation, session: Session, compiler: Compiler) -> None:
-    kind, target, arguments = invocation
+def run(command: PythonCommand, session: Session, compiler: Compiler) -> None:
+    kind, target, arguments = command
     module = sys.modules["__main__"] = types.ModuleType("__main__")
     sys.argv = [kind or target, *arguments]
     if kind == "-m":

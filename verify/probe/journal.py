@@ -136,7 +136,7 @@ class Recording:
 
     @property
     def idle_optimizers(self) -> int:
-        used = {number for step in self.all("step") for number in (step["optimizer"], *step["companions"])}
+        used = {number for step in self.all("step") for number in (step["optimizer"], *step["other_optimizers"])}
         return len({each["number"] for each in self.all("optimizer")} - used)
 
     def reached(self) -> set[tuple[str, int]]:

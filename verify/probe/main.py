@@ -9,8 +9,6 @@ import sys
 from typing import Any
 
 from . import frames, interpreter
-from .concluding import Conclusion
-from .invocations import parse_invocation
 from .isolation.commands import refuse_commands
 from .isolation.files import NativeFiles, allow_moves_between_mounts
 from .isolation.guard import WriteGuard
@@ -18,6 +16,8 @@ from .isolation.imports import redirect_imports
 from .isolation.mirror import mirrored
 from .patching import when_imported
 from .plan import Plan
+from .process_end import ProcessEnd
+from .python_command import parse_python_command
 from .rehearsal.clock import install_clock
 from .rehearsal.instrumenting import Compiler
 from .rehearsal.loops import Loops
@@ -28,20 +28,20 @@ from .session import Session
 
 
 def main(plan_file: str, is_first_process: bool, arguments: list[str]) -> None:
-    invocation = parse_invocation(arguments)
-    if invocation is None:
+    command = parse_python_command(arguments)
+    if command is None:
         os.execv(sys.executable, [sys.executable, *arguments])
     with open(plan_file, encoding="utf-8") as file:
         plan = Plan(**json.load(file))
     faulthandler.enable(all_threads=False)
     session = Session(plan, is_first_process)
     # Like a forked one, a process that `multiprocessing` starts is taken for a worker until it trains.
-    session.is_observed = is_first_process or invocation.kind != "-c"
+    session.is_observed = is_first_process or command.kind != "-c"
     session.catch_up()
     frames.OWN_FOLDERS += [os.path.dirname(mirrored(plan.mirror, file)) for file in plan.rewritten]
     sys.executable = plan.interpreter or sys.executable
     loops = Loops(session)
-    compiler, conclusion = Compiler(session, loops), Conclusion(session)
+    compiler, process_end = Compiler(session, loops), ProcessEnd(session)
     files = _watch_files(session)
 
     def install_hooks(paddle: Any) -> None:
@@ -52,14 +52,14 @@ def main(plan_file: str, is_first_process: bool, arguments: list[str]) -> None:
     # Not now, so that the program can set Paddle's flags first.
     when_imported("paddle", install_hooks, preserving_draws)
     compiler.install()
-    conclusion.install()
+    process_end.install()
     seed_generators(session)
     if plan.compare:
         watch_shuffles(session)
     if plan.compare and plan.rehearse:
         install_clock(*plan.clock)
         Printing(session).install()
-    conclusion.run(lambda: interpreter.run(invocation, session, compiler))
+    process_end.run(lambda: interpreter.run(command, session, compiler))
 
 
 def _watch_files(session: Session) -> NativeFiles:

@@ -10,8 +10,8 @@ import numpy as np
 
 from .frames import user_stack
 from .journal import Recording
+from .paddle_names import overwrite, read
 from .session import Session
-from .versions import overwrite, read
 
 if TYPE_CHECKING:
     from .journal import Array, Event, Stack
@@ -22,7 +22,7 @@ _GIVEN_INITIALIZER = re.compile("Constant|NumpyArray|Bilinear|Dirac")
 
 
 @dataclass
-class Parameter:
+class TrackedParameter:
     #: Unique in the run, although two dygraph guards can each have a `linear_0.w_0`.
     label: str
     stack: Stack
@@ -41,8 +41,8 @@ class Parameter:
 class Parameters:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self.by_label: dict[str, Parameter] = {}
-        self._by_tensor: dict[int, Parameter] = {}
+        self.by_label: dict[str, TrackedParameter] = {}
+        self._by_tensor: dict[int, TrackedParameter] = {}
         self._claimed: set[int] = set()
         self._noise = np.random.RandomState(0)
 
@@ -50,24 +50,28 @@ class Parameters:
         self._session.take_the_lead()
         known = self.by_label.get(variable.name)
         if known is None:
-            known = self.by_label[variable.name] = Parameter(variable.name, user_stack(), variable.trainable, None)
+            known = self.by_label[variable.name] = TrackedParameter(
+                variable.name, user_stack(), variable.trainable, None
+            )
         if known.is_random is None:  # it is declared in both the startup and the main program
             known.is_random = _is_random(initializer)
 
-    def declare_dygraph(self, tensor: Any, initializer: Any = None) -> Parameter:
+    def declare_dygraph(self, tensor: Any, initializer: Any = None) -> TrackedParameter:
         self._session.take_the_lead()
         label, copies = tensor.name, 1
         while label in self.by_label:
             copies += 1
             label = f"{tensor.name} ({copies})"
-        parameter = Parameter(label, user_stack(), getattr(tensor, "trainable", True), _is_random(initializer), tensor)
+        parameter = TrackedParameter(
+            label, user_stack(), getattr(tensor, "trainable", True), _is_random(initializer), tensor
+        )
         self.by_label[label] = self._by_tensor[id(tensor)] = parameter
         return parameter
 
-    def of_tensor(self, tensor: Any) -> Parameter | None:
+    def of_tensor(self, tensor: Any) -> TrackedParameter | None:
         return self._by_tensor.get(id(tensor))
 
-    def initialised(self, parameter: Parameter, stored: Any) -> None:
+    def initialised(self, parameter: TrackedParameter, stored: Any) -> None:
         """Takes over right after the initializer, so that loading a checkpoint later has its real effect."""
         session, own = self._session, read(stored)
         if own is None:
@@ -81,7 +85,7 @@ class Parameters:
             # A follower will get the first values again.
             overwrite(stored, Recording(session.plan.journal).array(parameter.initial))
 
-    def follow(self, parameter: Parameter, stored: Any, own: str) -> None:
+    def follow(self, parameter: TrackedParameter, stored: Any, own: str) -> None:
         """Continues from the leader's update, once both are recorded, so that rounding differences do not pile up."""
         step, partner = self._session.leader_step(), parameter.partner
         if step and partner and partner["label"] in step["after"]:
@@ -90,7 +94,7 @@ class Parameters:
                 self._adopt(stored, now[1])
             parameter.followed = now
 
-    def _announce(self, parameter: Parameter, own: Array) -> None:
+    def _announce(self, parameter: TrackedParameter, own: Array) -> None:
         session = self._session
         position = self._claim(parameter.label, own)
         if session.leader and position is not None:
@@ -111,7 +115,7 @@ class Parameters:
             initial=parameter.initial,
         )
 
-    def _borrows(self, parameter: Parameter) -> bool:
+    def _borrows(self, parameter: TrackedParameter) -> bool:
         """Only what chance decides on both sides. Given weights and constants are the program's own work."""
         partner = parameter.partner
         if partner is None:
@@ -124,7 +128,7 @@ class Parameters:
         values = {label: read(tensor) for label, tensor in stored.items()}
         return {label: self._session.journal.save(value) for label, value in values.items() if value is not None}
 
-    def keep(self, find: Callable[[Parameter], Any]) -> Callable[[], None]:
+    def keep(self, find: Callable[[TrackedParameter], Any]) -> Callable[[], None]:
         """Returns a function that puts the present values back. An optimizer may move them, so `find` is asked anew."""
         keys = self.save({label: find(parameter) for label, parameter in self.by_label.items()})
 

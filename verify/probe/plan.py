@@ -31,7 +31,7 @@ class Plan:
     #: Keep the values of gradients and parameters, and replay the last batch in evaluation mode.
     compare: bool = False
     #: Replace random operators by a formula that every Paddle version computes alike.
-    fix_chance: bool = False
+    fix_random_ops: bool = False
     #: Replace each shuffle by one that depends only on the number of items.
     fix_order: bool = False
     #: Keep the graph that each backward pass starts from.

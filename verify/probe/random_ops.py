@@ -1,18 +1,18 @@
 """Makes random operators agree between two runs.
 
 On one Paddle version a fixed seed does. Across versions it does not, so a draw is replaced by one of the
-`formulas`. The operator's rate, mode and bounds keep their effect.
+`random_formulas`. The operator's rate, mode and bounds keep their effect.
 """
 
 from __future__ import annotations
 
 from typing import Any
 
-from .formulas import Formulas
 from .frames import user_stack
+from .paddle_names import IS_FLUID, base, core, framework, in_dygraph, paddle, split_attributes
 from .patching import Nesting, argument, find, wrap
+from .random_formulas import RandomFormulas
 from .session import Session
-from .versions import IS_FLUID, base, core, framework, in_dygraph, paddle, split_attributes
 
 _KINDS = {
     "uniform_random": "uniform",
@@ -31,11 +31,11 @@ _UNCONTROLLED = (
 _SEEDS_PER_RUN = 100003
 
 
-class Chance:
+class RandomOps:
     def __init__(self, session: Session, initialising: Nesting) -> None:
         self._session = session
         self._initialising = initialising
-        self._formulas = Formulas(session.plan.seed)
+        self._formulas = RandomFormulas(session.plan.seed)
         self._seeds = 0
 
     def install(self) -> None:
@@ -44,7 +44,7 @@ class Chance:
         if IS_FLUID:
             for name in ("dropout", *_KINDS):
                 wrap(find(core, "ops"), name, lambda original, *args, name=name: self._fluid_op(name, original, args))
-        elif self._session.plan.fix_chance:
+        elif self._session.plan.fix_random_ops:
             wrap(paddle._C_ops, "dropout", self._modern_dropout)
             self._wrap_modern("uniform", "uniform", {"min": 2, "max": 3})
             self._wrap_modern("gaussian", "gaussian", {"mean": 1, "std": 2})
@@ -55,7 +55,7 @@ class Chance:
 
     @property
     def _replacing(self) -> bool:
-        return self._session.plan.fix_chance and not self._formulas.busy and not self._initialising
+        return self._session.plan.fix_random_ops and not self._formulas.busy and not self._initialising
 
     def _seeded(self, op: str, attrs: dict[str, Any]) -> dict[str, Any]:
         if attrs.get("seed") != 0:

@@ -37,7 +37,7 @@ def preserving_draws() -> Iterator[None]:
     np.random.set_state(numpy_state)
 
 
-def state_of_chance() -> int:
+def generator_state() -> int:
     """The same in two runs that have drawn the same from the global generators."""
     numpy_state: Any = np.random.get_state()
     python_state = random.getstate()[1]
@@ -47,8 +47,8 @@ def state_of_chance() -> int:
 def reseed_when_quiet(seed: int) -> None:
     """After a cut: a reader has drawn ahead for batches that were never used, and not equally far in two runs."""
     deadline, state = time.monotonic() + _SECONDS_TO_SETTLE, None
-    while threading.active_count() > 1 and state != state_of_chance() and time.monotonic() < deadline:
-        state = state_of_chance()
+    while threading.active_count() > 1 and state != generator_state() and time.monotonic() < deadline:
+        state = generator_state()
         time.sleep(0.1)
     _seed_globals(seed)
 

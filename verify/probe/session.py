@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Callable, Iterator, NoReturn
 
 import numpy as np
 
-from .coverage import Coverage
+from .coverage import CoverageLog
 from .frames import parse_stack, user_stack
 from .journal import OBSERVATIONS, Journal, Recording
 from .markers import CLOSED, ENOUGH, put_marker
@@ -23,7 +23,7 @@ from .plan import Plan
 if TYPE_CHECKING:
     from .journal import Array, Event
     from .parameters import Parameters
-    from .static.backward import BackwardPass
+    from .static.backward import StaticBackward
 
 _MAX_PREDICTIONS = 5000
 #: Of a later prediction, evenly spaced elements are kept.
@@ -37,13 +37,13 @@ class Session:
     def __init__(self, plan: Plan, is_first_process: bool) -> None:
         self.plan = plan
         self.journal = Journal(plan.journal)
-        self.coverage = Coverage(plan.journal)
+        self.coverage = CoverageLog(plan.journal)
         self.pace = Pace(self)
         self.is_first_process = is_first_process
         #: False in a forked process until it builds or trains a model: most are workers that only read data.
         self.is_observed = True
         #: The backward passes that static programs have been given.
-        self.passes: list[BackwardPass] = []
+        self.passes: list[StaticBackward] = []
         # These count over all processes of the run.
         #: Updates so far for each optimizer, or each static backward pass, by its number.
         self.updates: Counter[int] = Counter()
@@ -98,7 +98,7 @@ class Session:
             self.optimizers += kind == "optimizer"
             self.lines_printed += kind == "printed" and not event["in_background"]
             if kind == "step":
-                self.updates.update([event["optimizer"], *event["companions"]])
+                self.updates.update([event["optimizer"], *event["other_optimizers"]])
                 self.steps += 1
             elif kind == "parameter":
                 self.claimed_elsewhere.add(event["partner_position"])
@@ -108,7 +108,7 @@ class Session:
         if self.is_observed:
             self.journal.write(event, after_steps=self.steps, **fields)
 
-    def waiting_passes(self) -> list[BackwardPass]:
+    def waiting_passes(self) -> list[StaticBackward]:
         """The static backward passes that were built and have never run."""
         return [each for each in self.passes if not self.updates[each.number]]
 
@@ -156,10 +156,12 @@ class Session:
         if self.plan.trace_until is not None and self._observations > self.plan.trace_until:
             self.stop(None, at_once=True)
 
-    def record_step(self, optimizer: int, companions: list[int], **fields: Any) -> None:
-        """`companions` are the other optimizers that made an update in the same run of a static program."""
-        self.updates.update([optimizer, *companions])
-        self.observe("step", optimizer=optimizer, companions=companions, number=self.updates[optimizer], **fields)
+    def record_step(self, optimizer: int, other_optimizers: list[int], **fields: Any) -> None:
+        """`other_optimizers` are the other optimizers that made an update in the same run of a static program."""
+        self.updates.update([optimizer, *other_optimizers])
+        self.observe(
+            "step", optimizer=optimizer, other_optimizers=other_optimizers, number=self.updates[optimizer], **fields
+        )
         self.steps += 1
         self._predictions = 0
         if not self.finishing:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .paddle_names import base, core, paddle
+from .patching import find, wrap_everywhere
 from .session import Session
-from .static.declared import DeclaredInput
+from .static.block_programs import DeclaredInput
 from .static.programs import lod_tensor
-from .versions import base, core
 
 if TYPE_CHECKING:
     from .journal import Array
@@ -45,6 +47,19 @@ def train_on_synthetic_data(session: Session) -> None:
             if hasattr(program.program, "lr_scheduler"):
                 session.note("With synthetic data, the learning-rate scheduler was stepped after each update.")
                 program.program.lr_scheduler.step()
+
+
+def refuse_needless_downloads(session: Session) -> None:
+    """Once a static graph is built, synthetic data serves in place of a data set that is not yet cached."""
+    common = find(paddle, "dataset.common")
+
+    def download(original: Any, url: str, module_name: str, md5sum: Any, save_name: str | None = None) -> Any:
+        cached = os.path.join(common.DATA_HOME, module_name, save_name or url.split("/")[-1])
+        if session.passes and not os.path.exists(cached):
+            raise FileNotFoundError(f"the data set {module_name!r} has not been downloaded")
+        return original(url, module_name, md5sum, save_name)
+
+    wrap_everywhere((find(common, "download"), download))
 
 
 def batch_for(session: Session, inputs: list[DeclaredInput], step: int) -> dict[str, Any]:

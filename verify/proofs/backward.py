@@ -6,25 +6,25 @@ from ...analysis.dialects.dialect import FLUID_1_5, dialect_of
 from ...analysis.dialects.versions import REFERENCE
 from ..faults.latent import latent_faults, silent_fault_warnings, with_latent_failure
 from ..running.endings import fault_of_the_code
-from ..running.trial_runner import Laboratory
+from ..running.trial_runner import TrialRunner
 from ..running.trials import Side, Trial
 from ..verdict import Outcome, Run, Verdict
-from .choosing import is_too_old, older_runtimes, substitution_note
 from .extent import with_extent
+from .runtime_choice import is_too_old, older_runtimes, substitution_note
 from .summaries import run_notes, run_warnings, summarise
 
 
-def verify_backward(lab: Laboratory, side: Side, stated: str | None) -> Verdict:
+def verify_backward(runner: TrialRunner, side: Side, stated: str | None) -> Verdict:
     """With no version stated, the faults of every version count."""
-    trial = lab.run_alone(side)
+    trial = runner.run_alone(side)
     first = summarise(trial)
     notes = (*substitution_note(stated, side.runtime), *run_notes(trial))
     if not first.passed:
         return Verdict("backward", first.outcome, first.summary, (first,), notes=notes)
 
     warnings = [*run_warnings(trial), *silent_fault_warnings(trial)]
-    any_version = stated is None and lab.options.python is None and trial.paddle == REFERENCE
-    older = _run_before_1_8(lab, trial, warnings) if any_version else None
+    any_version = stated is None and runner.options.python is None and trial.paddle == REFERENCE
+    older = _run_before_1_8(runner, trial, warnings) if any_version else None
     includes_1_5 = any_version or (stated is not None and dialect_of(stated) is FLUID_1_5)
     if includes_1_5 and (older is None or older.passed):
         first = with_latent_failure(first, latent_faults(trial))
@@ -43,10 +43,10 @@ def verify_backward(lab: Laboratory, side: Side, stated: str | None) -> Verdict:
     return replace(verdict, outcome=failed.outcome, summary=failed.summary, notes=notes)
 
 
-def _run_before_1_8(lab: Laboratory, trial: Trial, warnings: list[str]) -> Run | None:
+def _run_before_1_8(runner: TrialRunner, trial: Trial, warnings: list[str]) -> Run | None:
     """The run on the oldest Paddle that suits the code, if its graph gives cause for one."""
-    for runtime in older_runtimes(lab, [trial], warnings):
-        run = summarise(lab.run_alone(replace(trial.side, runtime=runtime)))
+    for runtime in older_runtimes(runner, [trial], warnings):
+        run = summarise(runner.run_alone(replace(trial.side, runtime=runtime)))
         if not is_too_old(run):
             return run
     return None

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from ...sources.wording import plural
 from ..comparing.measuring import steps_before_blowing_up
-from ..comparing.observations import Located
+from ..comparing.observations import LocatedMeasurement
 from ..running.endings import early_end
 from ..running.trials import Trial
 from ..verdict import Agreement, Outcome, Quantity, Rehearsal, Verdict
 
 
-def with_extent(verdict: Verdict, leader: Trial, measurements: Sequence[Located] = ()) -> Verdict:
+def with_extent(verdict: Verdict, leader: Trial, measurements: Sequence[LocatedMeasurement] = ()) -> Verdict:
     """`leader` is the trial that decided how far to go."""
     if not leader.plan.rehearse or leader.plan.callable:
         return verdict
@@ -45,8 +45,8 @@ def _how_far(rehearsal: Rehearsal, leader: Trial, verdict: Verdict) -> str:
     return f"{who} ran to the end in {steps}{cut}" if rehearsal.steps else f"{who} ran to the end{cut}"
 
 
-def _agreements(measurements: Sequence[Located]) -> tuple[Agreement, ...]:
-    groups: dict[Quantity, list[Located]] = {}
+def _agreements(measurements: Sequence[LocatedMeasurement]) -> tuple[Agreement, ...]:
+    groups: dict[Quantity, list[LocatedMeasurement]] = {}
     for each in measurements:
         if each.is_rehearsed:
             groups.setdefault(each.quantity, []).append(each)

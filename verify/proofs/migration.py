@@ -9,9 +9,9 @@ from ..comparing.comparison import Comparison
 from ..comparing.crashes import crash_of_its_own, got_as_far, hang_of_its_own
 from ..comparing.doubts import doubt_about_mismatch, gaps_in_the_proof
 from ..comparing.false_alarms import rule_out_false_alarms
-from ..comparing.known import mended_values
+from ..comparing.known_differences import mended_values
 from ..running.endings import early_end, missing_module, obstacle
-from ..running.trial_runner import Laboratory
+from ..running.trial_runner import TrialRunner
 from ..running.trials import Pair, Side, Trial
 from ..verdict import Outcome, Run, Verdict
 from .extent import with_coverage, with_extent
@@ -29,22 +29,22 @@ _QUANTITY_WORDS = {
 }
 
 
-def compare_programs(lab: Laboratory, original: Side, new: Side) -> Verdict:
-    lab.progress(
+def compare_programs(runner: TrialRunner, original: Side, new: Side) -> Verdict:
+    runner.progress(
         f"Running the original on Paddle {original.runtime.version} and the new {new.code.entry.path} "
         f"on {new.runtime.version}"
     )
-    trials = lab.run_pair(original, new, fix_chance=True)
+    trials = runner.run_pair(original, new, fix_random_ops=True)
     if verdict := _verdict_without_comparing(trials):
         return verdict
-    comparison = rule_out_false_alarms(lab, trials)
+    comparison = rule_out_false_alarms(runner, trials)
     verdict = _as_if_passed(comparison)
     if not comparison.measurements:
         return replace(verdict, outcome=Outcome.COULD_NOT_VERIFY, summary="the two programs gave nothing to compare")
     if comparison.wrong:
-        verdict = _judge_mismatch(lab, verdict, comparison)
+        verdict = _judge_mismatch(runner, verdict, comparison)
     if verdict.outcome in (Outcome.PASSED, Outcome.KNOWN_DIFFERENCE):
-        verdict = _with_mended_values(lab, verdict, comparison.trials.original)
+        verdict = _with_mended_values(runner, verdict, comparison.trials.original)
     verdict = with_extent(verdict, comparison.trials.original, comparison.measurements)
     if verdict.outcome in (Outcome.PASSED, Outcome.KNOWN_DIFFERENCE):
         return with_coverage(verdict, comparison.trials.new, has_left_fluid=True)
@@ -118,8 +118,8 @@ def _agreement(comparison: Comparison) -> str:
     )
 
 
-def _judge_mismatch(lab: Laboratory, verdict: Verdict, comparison: Comparison) -> Verdict:
-    cause = find_cause(lab, comparison.trials, comparison.wrong)
+def _judge_mismatch(runner: TrialRunner, verdict: Verdict, comparison: Comparison) -> Verdict:
+    cause = find_cause(runner, comparison.trials, comparison.wrong)
     verdict = replace(verdict, known_reasons=cause.known_reasons, divergence=cause.divergence)
     if cause.divergence is None:
         return _excused(verdict, comparison)
@@ -128,8 +128,8 @@ def _judge_mismatch(lab: Laboratory, verdict: Verdict, comparison: Comparison) -
     return replace(verdict, outcome=Outcome.FAILED, summary=cause.divergence.description)
 
 
-def _with_mended_values(lab: Laboratory, verdict: Verdict, original: Trial) -> Verdict:
-    reasons = mended_values(original, lab.options.accept)
+def _with_mended_values(runner: TrialRunner, verdict: Verdict, original: Trial) -> Verdict:
+    reasons = mended_values(original, runner.options.accept)
     verdict = replace(verdict, known_reasons=(*verdict.known_reasons, *reasons))
     if all(reason.accepted for reason in reasons):
         return verdict

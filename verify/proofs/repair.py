@@ -12,13 +12,14 @@ from ..comparing.mismatches import describe_mismatch
 from ..diagnosis import diagnose
 from ..errors import CannotVerify
 from ..faults.latent import LATENT_SIGNS, latent_faults, silent_fault_warnings, with_latent_failure
-from ..running.code import Code
-from ..running.trial_runner import Laboratory
+from ..running.code import UserCode
+from ..running.trial_runner import TrialRunner
 from ..running.trials import Pair, Side, Trial
 from ..runtimes import Runtime
 from ..runtimes.releases import OLDER_RELEASES
 from ..verdict import Outcome, Run, Verdict
-from .choosing import (
+from .extent import with_coverage, with_extent
+from .runtime_choice import (
     fluid_version,
     is_too_old,
     managed_runtime,
@@ -27,32 +28,31 @@ from .choosing import (
     stated_version,
     substitution_note,
 )
-from .extent import with_coverage, with_extent
 from .summaries import run_notes, run_warnings, summarise
 
 _ONLY_BEFORE_1_8 = {"index-gradient", "label-gradient", *LATENT_SIGNS}
 
 
-def verify_repaired(lab: Laboratory, before: Code, after: Code, rules: Collection[str]) -> Verdict:
-    stated = stated_version(before, lab.options)
-    free_to_choose = stated is None and lab.options.python is None
+def verify_repaired(runner: TrialRunner, before: UserCode, after: UserCode, rules: Collection[str]) -> Verdict:
+    stated = stated_version(before, runner.options)
+    free_to_choose = stated is None and runner.options.python is None
     needs_old_paddle = rules and _ONLY_BEFORE_1_8.issuperset(rules)
-    version = fluid_version(before, lab.options, OLDER_RELEASES[0] if needs_old_paddle else REFERENCE)
-    trials = _run_both(lab, before, after, sole_runtime(lab, version))
+    version = fluid_version(before, runner.options, OLDER_RELEASES[0] if needs_old_paddle else REFERENCE)
+    trials = _run_both(runner, before, after, sole_runtime(runner, version))
     notes = substitution_note(stated, trials.original.side.runtime)
     if free_to_choose and version == OLDER_RELEASES[0]:
-        trials = _on_the_oldest_that_suits(lab, trials, notes)
+        trials = _on_the_oldest_that_suits(runner, trials, notes)
 
     unrepaired, repaired = _judge_latent_faults(trials, rules, notes)
     verdict = Verdict("repair", repaired.outcome, f"after the repair, {repaired.summary}", (unrepaired, repaired))
     corrects = "silent-gradient" in rules
     if repaired.passed:
-        verdict = _compare_gradients(lab, verdict, trials, may_change=corrects)
+        verdict = _compare_gradients(runner, verdict, trials, may_change=corrects)
         verdict = replace(
             verdict, warnings=(*verdict.warnings, *run_warnings(trials.new), *silent_fault_warnings(trials.new))
         )
     if verdict.outcome is Outcome.PASSED and free_to_choose and repaired.paddle == REFERENCE:
-        verdict = _also_before_1_8(lab, verdict, trials)
+        verdict = _also_before_1_8(runner, verdict, trials)
     if verdict.outcome is Outcome.PASSED:
         if rules and not corrects and all(run.passed for run in verdict.runs):
             notes.append(f"The unrepaired code runs on Paddle {repaired.paddle} too, so the fault did not show here.")
@@ -60,30 +60,30 @@ def verify_repaired(lab: Laboratory, before: Code, after: Code, rules: Collectio
     return replace(verdict, notes=(*notes, *verdict.notes, *run_notes(trials.new)))
 
 
-def _run_both(lab: Laboratory, before: Code, after: Code, runtime: Runtime) -> Pair:
-    lab.progress(f"Running {before.entry.path} before and after the repair on Paddle {runtime.version}")
-    return lab.run_pair(Side("before", before, runtime), Side("after", after, runtime), inspect=True)
+def _run_both(runner: TrialRunner, before: UserCode, after: UserCode, runtime: Runtime) -> Pair:
+    runner.progress(f"Running {before.entry.path} before and after the repair on Paddle {runtime.version}")
+    return runner.run_pair(Side("before", before, runtime), Side("after", after, runtime), inspect=True)
 
 
-def _run_again(lab: Laboratory, trials: Pair, runtime: Runtime) -> Pair:
-    return _run_both(lab, trials.original.side.code, trials.new.side.code, runtime)
+def _run_again(runner: TrialRunner, trials: Pair, runtime: Runtime) -> Pair:
+    return _run_both(runner, trials.original.side.code, trials.new.side.code, runtime)
 
 
-def _on_the_oldest_that_suits(lab: Laboratory, trials: Pair, notes: list[str]) -> Pair:
+def _on_the_oldest_that_suits(runner: TrialRunner, trials: Pair, notes: list[str]) -> Pair:
     for later in (*OLDER_RELEASES[1:], REFERENCE):
         repaired = summarise(trials.new)
         if not (repaired.failure and is_too_old(repaired)):
             break
         notes.append(f"Paddle {repaired.paddle} cannot run this code, so {later} was used.")
-        trials = _run_again(lab, trials, managed_runtime(lab, later))
+        trials = _run_again(runner, trials, managed_runtime(runner, later))
     return trials
 
 
-def _also_before_1_8(lab: Laboratory, verdict: Verdict, trials: Pair) -> Verdict:
+def _also_before_1_8(runner: TrialRunner, verdict: Verdict, trials: Pair) -> Verdict:
     """With no version stated, the faults that only older versions have must be gone too."""
     warnings = list(verdict.warnings)
-    for runtime in older_runtimes(lab, trials, warnings):
-        before, after = map(summarise, _run_again(lab, trials, runtime))
+    for runtime in older_runtimes(runner, trials, warnings):
+        before, after = map(summarise, _run_again(runner, trials, runtime))
         if is_too_old(after):
             continue
         summary = f"{verdict.summary}; it runs on {after.paddle} too"
@@ -110,17 +110,17 @@ def _judge_latent_faults(trials: Pair, rules: Collection[str], notes: list[str])
     return before, after
 
 
-def _compare_gradients(lab: Laboratory, verdict: Verdict, trials: Pair, *, may_change: bool) -> Verdict:
+def _compare_gradients(runner: TrialRunner, verdict: Verdict, trials: Pair, *, may_change: bool) -> Verdict:
     summary = f"after the repair, the backward pass runs on Paddle {trials.new.paddle}"
     try:
-        pair = _where_the_unrepaired_code_runs(lab, trials)
+        pair = _where_the_unrepaired_code_runs(runner, trials)
     except CannotVerify as error:
         verdict = replace(verdict, summary=summary, notes=(f"Gradients were not compared: {error}.",))
         return with_extent(verdict, trials.new)
     where = f"on Paddle {pair.original.paddle}"
     if failure := crash_of_its_own(pair):
         return replace(verdict, outcome=Outcome.FAILED, summary=f"only after the repair, {where} {failure.summary}")
-    comparison = rule_out_false_alarms(lab, pair)
+    comparison = rule_out_false_alarms(runner, pair)
     # A repair changes the graph, so what a program prints about that may change too.
     wrong = [each for each in comparison.wrong if each.quantity != "printed"]
     printed = [describe_mismatch(each, pair) for each in comparison.wrong if not wrong][:1]
@@ -141,7 +141,7 @@ def _compare_gradients(lab: Laboratory, verdict: Verdict, trials: Pair, *, may_c
     return with_extent(replace(verdict, summary=summary), comparison.trials.original, comparison.measurements)
 
 
-def _where_the_unrepaired_code_runs(lab: Laboratory, trials: Pair) -> Pair:
+def _where_the_unrepaired_code_runs(runner: TrialRunner, trials: Pair) -> Pair:
     run = summarise(trials.original)
     if run.passed:
         return trials
@@ -153,7 +153,7 @@ def _where_the_unrepaired_code_runs(lab: Laboratory, trials: Pair) -> Pair:
         version = REFERENCE
     if version is None or version == run.paddle:
         raise CannotVerify("the unrepaired code has no backward pass that runs")
-    pair = _run_again(lab, trials, managed_runtime(lab, version))
+    pair = _run_again(runner, trials, managed_runtime(runner, version))
     if not summarise(pair.original).passed:
         raise CannotVerify(f"the unrepaired code does not run on Paddle {version} either")
     return pair

@@ -25,8 +25,10 @@ _MAX_FOLDERS = 5000
 _STARTED = re.compile(r"-m\s+([\w.]+)|([\w./-]+\.(?:py|sh))\b")
 
 
-class Code:
-    def __init__(self, entry: Entry, changes: Mapping[Path, bytes] | None = None, base: "Code | None" = None) -> None:
+class UserCode:
+    def __init__(
+        self, entry: Entry, changes: Mapping[Path, bytes] | None = None, base: "UserCode | None" = None
+    ) -> None:
         """`base` is the code that this was rewritten from, against which helpers and new lines are told."""
         self.entry = entry
         self.script = real(entry.path)
@@ -48,7 +50,7 @@ class Code:
         here = real(Path.cwd())
         return here if self.script.is_relative_to(here) and self.script.suffix != ".ipynb" else self.script.parent
 
-    def _place_beside(self, base: "Code") -> None:
+    def _place_beside(self, base: "UserCode") -> None:
         while self.root.name == base.root.name and self.root != base.root:
             self.root, base.root = self.root.parent, base.root.parent
         if self.entry.shell and self.root != base.root:  # from one folder, both would start the same Python files

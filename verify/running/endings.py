@@ -70,7 +70,7 @@ def missing_module(trial: Trial) -> str | None:
 
 
 def lack_of_packages(trial: Trial) -> str:
-    modules = missing_modules(trial.companions, missing_module(trial) or "")
+    modules = missing_modules(trial.sides, missing_module(trial) or "")
     names = ", ".join(map(repr, modules))
     subject = f"the modules {names} are" if len(modules) > 1 else f"the module {names} is"
     remedy = f"use --python or --requirements, or add: {options_to_add(modules)}"

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..errors import CannotVerify
 from ..options import VerifyOptions
-from ..probe.invocations import parse_invocation
+from ..probe.python_command import parse_python_command
 from .imports import files_of, real
 
 _INPUT = re.compile(r"\s*([^=\s]+)\s*=\s*(float16|float32|float64|int32|int64|uint8|bool)\s*\[([\d\s,]*)\]\s*")
@@ -72,12 +72,12 @@ def _entry_of(words: list[str]) -> Entry:
         script, *arguments = rest[len(options) :]
         return Entry(_existing(script), arguments=tuple(arguments), shell=(first, *options))
     if _PYTHON.fullmatch(name) or (first.startswith("-") and not os.path.exists(first)):
-        invocation = parse_invocation(words if first.startswith("-") else rest)
-        if invocation is None or invocation.kind not in ("", "-m"):
+        python_command = parse_python_command(words if first.startswith("-") else rest)
+        if python_command is None or python_command.kind not in ("", "-m"):
             raise CannotVerify(f"{shlex.join(words)}: give Python a script or `-m MODULE` to run")
-        if invocation.kind == "-m":
-            return _module_entry(invocation.target, invocation.arguments)
-        first, rest = invocation.target, invocation.arguments
+        if python_command.kind == "-m":
+            return _module_entry(python_command.target, python_command.arguments)
+        first, rest = python_command.target, python_command.arguments
     if (found := _CALLABLE.fullmatch(first)) and not os.path.isfile(first):
         return Entry(_existing(found[1]), found[2], tuple(rest))
     return _file_entry(_existing(first), tuple(rest))

@@ -10,7 +10,7 @@ from ...sources.errors import SourceError
 from ...sources.lines import pair_lines
 from ...sources.syntax import parse
 from ..verdict import Place
-from .code import Code
+from .code import UserCode
 
 _DO_NOTHING = (ast.Global, ast.Nonlocal, ast.Pass, ast.Try)
 
@@ -30,7 +30,7 @@ class Coverage(NamedTuple):
     fluid_left: tuple[Place, ...]
 
 
-def watched_statements(code: Code) -> list[Statement]:
+def watched_statements(code: UserCode) -> list[Statement]:
     found: list[Statement] = []
     unchanged = [path for path, source in code.project_sources.items() if code.base and "fluid" in source.text]
     for path in sorted({*code.rewritten_files, *unchanged}):
@@ -39,7 +39,7 @@ def watched_statements(code: Code) -> list[Statement]:
     return found
 
 
-def coverage(code: Code, watched: list[Statement], reached: set[tuple[Path, int]]) -> Coverage:
+def coverage(code: UserCode, watched: list[Statement], reached: set[tuple[Path, int]]) -> Coverage:
     """A line has run only if each statement on it has."""
     idle = [each for each in watched if (each.path, each.position) not in reached]
 
@@ -53,7 +53,7 @@ def coverage(code: Code, watched: list[Statement], reached: set[tuple[Path, int]
     )
 
 
-def _watched_in(code: Code, path: Path) -> Iterator[Statement]:
+def _watched_in(code: UserCode, path: Path) -> Iterator[Statement]:
     source, is_rewritten = code.source(path), path in code.rewritten_files
     kept = {new + 1 for _, new in pair_lines(code.lines_before(path), source.lines)} if is_rewritten else set()
     # What runs of a notebook has a statement in place of each magic, which the text for analysis may lack.

@@ -17,11 +17,11 @@ from .starting import start_trial
 from .trials import Pair, Side, Trial
 
 #: What a trial that is started again keeps of its plan.
-_KEPT = "compare fix_chance fix_order pairs borrow_batches borrow_values borrow_seeds".split()
+_KEPT = "compare fix_random_ops fix_order pairs borrow_batches borrow_values borrow_seeds".split()
 _TICK = 0.01
 
 
-class Laboratory(ExitStack):
+class TrialRunner(ExitStack):
     """Owns the temporary folder and the processes of one verification."""
 
     def __init__(self, options: VerifyOptions, progress: Progress) -> None:
@@ -55,7 +55,7 @@ class Laboratory(ExitStack):
         """Both start at once; the new one waits for the original's initial parameters when it creates its own."""
         leader = self._start(original, compare=True, **plan_fields)
         follower = self._start(new, leader, compare=True, **plan_fields)
-        leader.companions = follower.companions = [original, new]
+        leader.sides = follower.sides = [original, new]
         if self._gives_in_on_cuda(leader.wait()):
             follower.stop()
             return self.run_pair(original, new, **plan_fields)

@@ -15,7 +15,7 @@ from ..probe.plan import Plan
 from ..runtimes import Runtime
 from ..sandbox.orders import OUTPUT, Report, Supervised
 from ..verdict import Place
-from .code import Code
+from .code import UserCode
 from .statements import Coverage, Statement, coverage, watched_statements
 
 #: Paddle 1.7 can hang for good while an error of its backward pass unwinds.
@@ -28,7 +28,7 @@ class Side:
     """One version of the code on one runtime."""
 
     label: str
-    code: Code
+    code: UserCode
     runtime: Runtime
 
     @cached_property
@@ -44,7 +44,7 @@ class Trial:
         self._started = time.time()
         self.timed_out = False
         #: The sides of the verification, this one included.
-        self.companions = [side]
+        self.sides = [side]
 
     @property
     def paddle(self) -> str:

@@ -17,11 +17,11 @@ import psutil
 
 from ..probe.isolation.network import shut_connections
 from ..probe.markers import CLOSED, ENOUGH, OFFLINE
-from .gate import Gate
 from .landlock import keep_signals_inside, write_only_below
 from .orders import STAGED, Order, Report
 from .overlay import enter_overlay
 from .scratch import remove_folder
+from .seccomp import SeccompGate
 from .syscalls import adopt_orphans
 
 _SECONDS_BETWEEN_LOOKS = 0.02
@@ -97,10 +97,10 @@ def main() -> None:
     os._exit(0)  # a thread still reads standard input
 
 
-def _open_gate(order: Order) -> Gate | None:
+def _open_gate(order: Order) -> SeccompGate | None:
     writable = None if order.isolation == "overlay" else [Path(order.scratch).parent, Path("/dev"), Path("/proc")]
     try:
-        return Gate(Path(order.journal, OFFLINE), writable)
+        return SeccompGate(Path(order.journal, OFFLINE), writable)
     except OSError:
         return None
 

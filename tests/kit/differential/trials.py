@@ -23,7 +23,7 @@ VERSIONS = {"2.6": "2.6.2", "3": "3.3.1"}
 OPAQUE = "\n\ndef opaque(value):\n    return value\n\n\n"
 
 
-class Run(NamedTuple):
+class DifferentialRun(NamedTuple):
     side: str
     """A target; "reference" for the original; "prepared" for what runs before a script."""
     arguments: str
@@ -31,18 +31,18 @@ class Run(NamedTuple):
     mode: str
 
 
-PREPARATION = Run("prepared", "", "script")
+PREPARATION = DifferentialRun("prepared", "", "script")
 
 
 @dataclass(eq=False)
-class Trial:
+class DifferentialTrial:
     """One example. Each target gets it as written, and with the API's literal arguments hidden from unfluid."""
 
     declaration: object
     number: int
     case: object
     outcomes: dict = field(default_factory=dict)
-    """The file that holds the outcome of each `Run`."""
+    """The file that holds the outcome of each `DifferentialRun`."""
 
     @property
     def id(self):
@@ -105,7 +105,7 @@ def _hide_literals(code, callee):
 
 def all_trials():
     return [
-        Trial(declaration, number, Example(case) if isinstance(case, str) else case)
+        DifferentialTrial(declaration, number, Example(case) if isinstance(case, str) else case)
         for declaration in registry().every
         for number, case in enumerate(declaration.examples, 1)
     ]
@@ -125,9 +125,11 @@ def run_trials(trials, folder):
             continue
         reference = getattr(trial.case, "reference", "1.8.5")
         for mode in trial.modes:
-            jobs[reference].append(_job(trial, home, Run("reference", "", mode), trial.source(trial.code)))
+            jobs[reference].append(_job(trial, home, DifferentialRun("reference", "", mode), trial.source(trial.code)))
             for (target, arguments), migration in runnable.items():
-                jobs[VERSIONS[target]].append(_job(trial, home, Run(target, arguments, mode), migration.text))
+                jobs[VERSIONS[target]].append(
+                    _job(trial, home, DifferentialRun(target, arguments, mode), migration.text)
+                )
                 support |= migration.support
     (folder / "static_support.py").write_text(render_support_module(support))
     _run("1.8.5", preparations, folder)

@@ -9,10 +9,9 @@ import numpy as np
 
 from ..batches import Batches
 from ..frames import called_by_user, user_stack
-from ..parameters import Parameters
+from ..paddle_names import Layer, Tensor, base, in_dygraph, paddle
 from ..patching import Nesting, find, wrap, wrap_everywhere
 from ..session import Session
-from ..versions import Layer, Tensor, base, in_dygraph, paddle
 from .replay import DygraphReplay, LayerCall
 from .tensors import arrays_of, tensors_in
 from .tracing import Tracer
@@ -24,11 +23,9 @@ _MAX_OUTPUTS = 1000
 
 
 class ForwardObserver:
-    def __init__(
-        self, session: Session, parameters: Parameters, batches: Batches, tracer: Tracer, replay: DygraphReplay
-    ) -> None:
+    def __init__(self, session: Session, batches: Batches, tracer: Tracer, replay: DygraphReplay) -> None:
         self._session = session
-        self._parameters = parameters
+        self._parameters = session.parameters
         self._batches = batches
         self._tracer = tracer
         self._replay = replay

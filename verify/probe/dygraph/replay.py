@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Callable
 
 from ..graph import sketch
+from ..paddle_names import base, core, in_dygraph, storage
 from ..session import Session
-from ..versions import base, core, in_dygraph, storage
 from .tensors import arrays_of, tensors_in
 from .tracing import Tracer
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..versions import IS_FLUID, Tensor, core, read, storage
+from ..paddle_names import IS_FLUID, Tensor, core, read, storage
 
 if TYPE_CHECKING:
     from ..journal import Array

@@ -8,9 +8,7 @@ from typing import TYPE_CHECKING, Any, Iterator
 
 from ..frames import user_stack
 from ..graph import ATTRIBUTES, AUXILIARY_SLOTS, Graph, Node, Value, describe
-from ..patching import Nesting, around, find, replace_everywhere, wrap
-from ..session import Session
-from ..versions import (
+from ..paddle_names import (
     IS_FLUID,
     Tensor,
     base,
@@ -23,6 +21,8 @@ from ..versions import (
     split_attributes,
     storage,
 )
+from ..patching import Nesting, around, find, replace_everywhere, wrap
+from ..session import Session
 from .tensors import tensors_in
 
 if TYPE_CHECKING:

@@ -8,11 +8,11 @@ import numpy as np
 
 from ..decay import record_decay
 from ..frames import user_stack
-from ..parameters import Parameter
+from ..paddle_names import IS_FLUID, OPTIMIZER_BASES, Tensor, base, in_dygraph, paddle, read, second_moments, storage
+from ..parameters import TrackedParameter
 from ..patching import Nesting, argument, find, wrap, wrap_everywhere
 from ..rehearsal.schedules import Schedules
 from ..session import Session
-from ..versions import IS_FLUID, OPTIMIZER_BASES, Tensor, base, in_dygraph, paddle, read, second_moments, storage
 from .replay import DygraphReplay
 from .tensors import arrays_of, dense_gradient, tensors_in
 from .tracing import Tracer
@@ -143,7 +143,7 @@ class TrainingObserver:
         self._session.record_step(optimizer, [], mode="dygraph", update_stack=user_stack(), **fields)
         self._tracer.reset()
 
-    def _pending(self, parameters: list[Parameter]) -> Event:
+    def _pending(self, parameters: list[TrackedParameter]) -> Event:
         """The losses, and the gradients as the optimizer is about to see them."""
         session = self._session
         # fluid computes a gradient for a parameter that is not trainable, and never uses it.
@@ -158,10 +158,10 @@ class TrainingObserver:
             "graph": self._tracer.snapshot([loss.tensor for loss in self._losses]) if session.tracing else None,
         }
 
-    def _live(self) -> list[Parameter]:
+    def _live(self) -> list[TrackedParameter]:
         return [parameter for parameter in self._parameters.by_label.values() if parameter.tensor is not None]
 
-    def _known(self, trained: Any) -> list[Parameter]:
+    def _known(self, trained: Any) -> list[TrackedParameter]:
         """`trained` holds tensors, or groups of them that have settings of their own."""
         groups = [item["params"] if isinstance(item, dict) else [item] for item in trained]
         found = []
@@ -173,12 +173,12 @@ class TrainingObserver:
             found.append(parameter)
         return found
 
-    def _values(self, parameters: list[Parameter]) -> dict[str, str]:
+    def _values(self, parameters: list[TrackedParameter]) -> dict[str, str]:
         if not self._session.plan.compare:
             return {}
         return self._parameters.save({parameter.label: storage(parameter.tensor) for parameter in parameters})
 
-    def _moments(self, optimizer: Any, parameters: list[Parameter]) -> dict[str, str]:
+    def _moments(self, optimizer: Any, parameters: list[TrackedParameter]) -> dict[str, str]:
         wanted = self._session.plan.compare and IS_FLUID
         moments = second_moments(optimizer) if wanted else {}
         found = [(each.label, moments[each.tensor.name]) for each in parameters if each.tensor.name in moments]

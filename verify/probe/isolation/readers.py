@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Iterator
 
+from ..paddle_names import paddle
 from ..patching import argument, find, wrap_everywhere
-from ..versions import paddle
 
 
 def read_in_order() -> None:

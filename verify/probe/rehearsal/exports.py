@@ -10,13 +10,12 @@ import numpy as np
 
 from ..frames import user_stack
 from ..isolation.files import NativeFiles
+from ..paddle_names import IS_FLUID, base, core, is_pir, paddle, read
 from ..patching import UNOBSERVED, argument, find, wrap_everywhere
 from ..session import Session
-from ..static.block_programs import BlockProgram
-from ..static.declared import DeclaredInput
+from ..static.block_programs import BlockProgram, DeclaredInput
 from ..static.programs import lod_tensor, view
 from ..synthetic import batch_for
-from ..versions import IS_FLUID, base, core, is_pir, paddle, read
 
 
 def watch_exports(session: Session, files: NativeFiles) -> None:

@@ -71,7 +71,7 @@ def _from_npy(data: bytes) -> Any:
 
 def _tensors(file: io.BytesIO) -> Iterator[Array]:
     """Each is a version, its LoD levels, another version, a header, and the data."""
-    from ..versions import framework  # needs Paddle
+    from ..paddle_names import framework  # needs Paddle
 
     while file.read(4):
         for _ in range(struct.unpack("<Q", file.read(8))[0]):

@@ -112,7 +112,7 @@ class Loops:
 
     def end_of_data(self, exception: str) -> None:
         if self.running[-1].stage is Stage.RUNNING_DRY:
-            from ..versions import core  # needs Paddle
+            from ..paddle_names import core  # needs Paddle
 
             raise StopIteration if exception == "StopIteration" else core.EOFException("the loop was cut short")
 

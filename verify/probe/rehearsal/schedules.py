@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, Callable, Iterator, NamedTuple
 import numpy as np
 
 from ..frames import user_stack
+from ..paddle_names import base, core, in_dygraph, overwrite, read
 from ..session import Session
 from ..static.programs import stored_in, view
-from ..versions import base, core, in_dygraph, overwrite, read
 from .loops import Loops
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from ..frames import called_by_user
+from ..paddle_names import Tensor, core, framework, in_dygraph, paddle, read, storage
 from ..patching import find, wrap
-from ..versions import Tensor, core, framework, in_dygraph, paddle, read, storage
 
 _FORMATTERS = ("logging", "pprint")
 

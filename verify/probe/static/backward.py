@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..decay import record_decay
 from ..frames import user_stack
-from ..parameters import Parameters
+from ..paddle_names import OPTIMIZER_BASES, base, in_dygraph, paddle, static
 from ..patching import Nesting, argument, find, wrap, wrap_everywhere
 from ..session import Session
-from ..versions import OPTIMIZER_BASES, base, in_dygraph, paddle, static
 from .programs import listed, view
 
 if TYPE_CHECKING:
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class BackwardPass:
+class StaticBackward:
     number: int
     program: Program
     startup: Any
@@ -41,9 +40,9 @@ class BackwardPass:
 
 
 class BackwardObserver:
-    def __init__(self, session: Session, parameters: Parameters) -> None:
+    def __init__(self, session: Session) -> None:
         self._session = session
-        self._parameters = parameters
+        self._parameters = session.parameters
         self._appending = Nesting()
         self._marks = 0
         #: Those that have appended an update to a program.
@@ -121,7 +120,9 @@ class BackwardObserver:
     def _register(self, program: Program, loss_mark: int, marks: dict[str, int], evaluation: Any) -> None:
         startup = static.default_startup_program()
         number = self._session.new_optimizer()
-        self._session.passes.append(BackwardPass(number, program, startup, user_stack(), loss_mark, marks, evaluation))
+        self._session.passes.append(
+            StaticBackward(number, program, startup, user_stack(), loss_mark, marks, evaluation)
+        )
 
     def _mark(self, program: Program, value: Any, dense_like: Any = None) -> int:
         self._marks += 1

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Container
+from typing import TYPE_CHECKING, Any, Container, NamedTuple
 
 from ..frames import parse_stack
 from ..graph import ATTRIBUTES, AUXILIARY_SLOTS, Graph, Node, Value
 from ..isolation.files import NativeFiles
-from ..versions import core, dtype_name
-from .declared import DeclaredInput
+from ..paddle_names import core, dtype_name
 
 if TYPE_CHECKING:
     from ..journal import Stack
@@ -17,6 +16,14 @@ _BACKWARD_OR_UPDATE = 0x1 | 0x2 | 0x10  # operator roles: backward, optimize, le
 _READERS = ("read", "create_py_reader", "create_double_buffer_reader", "create_custom_reader")
 _MARK = "unfluid_mark_"
 _RESULTS = ("Out", "Output", "Y", "Loss", "Accuracy")
+
+
+class DeclaredInput(NamedTuple):
+    name: str
+    dtype: str
+    #: A size that is not known is -1.
+    shape: list[int]
+    lod_level: int = 0
 
 
 class BlockProgram:

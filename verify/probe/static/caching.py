@@ -5,8 +5,8 @@ from __future__ import annotations
 import hashlib
 from typing import Any
 
+from ..paddle_names import IS_FLUID, base
 from ..patching import wrap
-from ..versions import IS_FLUID, base
 
 _MAX_COPIES = 16
 

@@ -11,11 +11,11 @@ import numpy as np
 from ..batches import Batches
 from ..frames import user_stack
 from ..isolation.files import NativeFiles
+from ..paddle_names import IS_FLUID, base, core, read, second_moments, static
 from ..patching import Nesting, wrap
 from ..rehearsal.schedules import GraphRate, Schedules
 from ..session import Session
-from ..versions import IS_FLUID, base, core, read, second_moments, static
-from .backward import BackwardPass
+from .backward import StaticBackward
 from .block_programs import BlockProgram
 from .programs import Tracing, listed, lod_tensor, stored_in, view
 
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _MAX_KNOWN_PROGRAMS = 16
 
 
-class _Known:
+class _ProgramFacts:
     """What is read from a program's operators, which takes longer than a small model's step."""
 
     def __init__(self, program: Program) -> None:
@@ -37,12 +37,12 @@ class _Known:
 
 
 @dataclass
-class _Call:
+class _RunArguments:
     """The arguments of one call of `Executor.run`."""
 
     executor: Any
     program: Program
-    known: _Known
+    known: _ProgramFacts
     scope: Any
     feed: dict[str, Any]
     fetches: list[Any]
@@ -59,7 +59,7 @@ class ExecutorObserver:
         self._batches = batches
         self._files = files
         self._schedules = schedules
-        self._known: dict[int, _Known] = {}
+        self._known: dict[int, _ProgramFacts] = {}
         self._optimizers = optimizers
         self._running = Nesting()
         self._run_plainly = base.Executor.run
@@ -79,7 +79,7 @@ class ExecutorObserver:
             self._session.take_the_lead()
         if not self._session.is_observed:
             return original(*args, **kwargs)
-        call = _Call(
+        call = _RunArguments(
             executor=given.pop("self"),
             program=known.program,
             known=known,
@@ -92,15 +92,15 @@ class ExecutorObserver:
             results = self._observe(call)
             return _as_numpy(results) if given.get("return_numpy", True) else results
 
-    def _know(self, program: Any) -> _Known:
+    def _know(self, program: Any) -> _ProgramFacts:
         known = self._known.pop(id(program), None)
         if known is None or known.size != known.program.size:
             with self._session.in_hook:
-                known = _Known(view(program))
+                known = _ProgramFacts(view(program))
         self._known = dict([*self._known.items(), (id(program), known)][-_MAX_KNOWN_PROGRAMS:])
         return known
 
-    def _observe(self, call: _Call) -> list[Any]:
+    def _observe(self, call: _RunArguments) -> list[Any]:
         marks = call.known.marks
         if not marks:
             call.program.guard_files(self._files)
@@ -115,7 +115,7 @@ class ExecutorObserver:
             self._take_over_initial_values(call)
         return results
 
-    def _train(self, call: _Call, passes: list[BackwardPass], marks: dict[int, Any]) -> list[Any]:
+    def _train(self, call: _RunArguments, passes: list[StaticBackward], marks: dict[int, Any]) -> list[Any]:
         self._exchange_batch(call)
         before = self._values(call.known.uses, call.scope)
         roots = [marks[each.loss_mark] for each in passes if each.loss_mark in marks and self._session.tracing]
@@ -131,7 +131,7 @@ class ExecutorObserver:
         self._record_step(passes, dict(zip(marks, map(read, marked))), before, call.scope, fields)
         return results
 
-    def _predict(self, call: _Call) -> list[Any]:
+    def _predict(self, call: _RunArguments) -> list[Any]:
         if self._session.wants_prediction():
             self._exchange_batch(call)
             tracing = self._tracing(call, call.fetches)
@@ -143,7 +143,7 @@ class ExecutorObserver:
         self._session.count_prediction()
         return results
 
-    def _execute(self, call: _Call, phase: str, own: list[Any], *added: list[Any]) -> list[list[Any]]:
+    def _execute(self, call: _RunArguments, phase: str, own: list[Any], *added: list[Any]) -> list[list[Any]]:
         """Runs the program. Returns the results of its own fetches, then those of each list of added ones."""
         # The program cache would keep an executor that lacks the added fetches.
         options = {name: value for name, value in call.given.items() if name != "use_program_cache"}
@@ -155,10 +155,10 @@ class ExecutorObserver:
         groups = [[results.pop() for _ in group][::-1] for group in reversed(added)]
         return [results, *reversed(groups)]
 
-    def _tracing(self, call: _Call, roots: list[Any]) -> Tracing | None:
+    def _tracing(self, call: _RunArguments, roots: list[Any]) -> Tracing | None:
         return Tracing(call.program, roots, self._parameters.by_label) if self._session.tracing else None
 
-    def _fields(self, call: _Call, results: list[Any], graph: dict[str, Any] | None) -> Event:
+    def _fields(self, call: _RunArguments, results: list[Any], graph: dict[str, Any] | None) -> Event:
         fields: Event = {"mode": "static", "stack": user_stack(), "graph": graph}
         if self._session.plan.compare:
             fields["outputs"] = [
@@ -167,7 +167,7 @@ class ExecutorObserver:
             ]
         return fields
 
-    def _exchange_batch(self, call: _Call) -> None:
+    def _exchange_batch(self, call: _RunArguments) -> None:
         """Turns what a reader would supply into a feed, which can be recorded, lent and replayed."""
         if not self._session.plan.compare:
             return
@@ -185,7 +185,7 @@ class ExecutorObserver:
             elif array.ndim:
                 call.feed[name] = lod_tensor(array, lod)
 
-    def _read_batch(self, call: _Call, reading: Any, readers: list[str]) -> Any:
+    def _read_batch(self, call: _RunArguments, reading: Any, readers: list[str]) -> Any:
         try:
             with self._session.phase("run"):
                 return self._run_plainly(call.executor, reading, None, readers, scope=call.scope, return_numpy=False)
@@ -195,7 +195,7 @@ class ExecutorObserver:
                 self._run_plainly(call.executor, call.program.program, call.feed or None, scope=call.scope)
             raise
 
-    def _take_over_initial_values(self, call: _Call) -> None:
+    def _take_over_initial_values(self, call: _RunArguments) -> None:
         initialised = call.program.initialises()
         for label, parameter in self._parameters.by_label.items():
             if label in initialised:
@@ -214,7 +214,7 @@ class ExecutorObserver:
         return None if array is None else self._session.save_output(array)
 
     def _record_step(
-        self, passes: list[BackwardPass], marked: dict[int, Any], before: dict[str, str], scope: Any, fields: Event
+        self, passes: list[StaticBackward], marked: dict[int, Any], before: dict[str, str], scope: Any, fields: Event
     ) -> None:
         session = self._session
         gradients: dict[str, Any] = {}

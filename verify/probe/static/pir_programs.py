@@ -7,8 +7,8 @@ from typing import Any, Container
 from ..frames import parse_stack
 from ..graph import Graph, Node, Value
 from ..isolation.files import NativeFiles
-from ..versions import dtype_name, paddle
-from .declared import DeclaredInput
+from ..paddle_names import dtype_name, paddle
+from .block_programs import DeclaredInput
 
 _MARK = "unfluid_mark"
 

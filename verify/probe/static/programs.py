@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Container
 
 from ..graph import describe
+from ..paddle_names import core, is_pir, read
 from ..patching import find
-from ..versions import core, is_pir, read
 from .block_programs import BlockProgram
 from .pir_programs import PirProgram
 

@@ -7,26 +7,26 @@ import functools
 from typing import TYPE_CHECKING, Any, Callable
 
 from ..frames import called_by_user
-from ..parameters import Parameter, Parameters
+from ..paddle_names import base, core, paddle, read
+from ..parameters import TrackedParameter
 from ..patching import argument, find, wrap, wrap_everywhere
 from ..session import Session
-from ..versions import base, core, paddle, read
 from .programs import Tracing, stored_in, view
 
 if TYPE_CHECKING:
     from .programs import Program
 
 
-def _stored(scope: Any, parameter: Parameter) -> Any:
+def _stored(scope: Any, parameter: TrackedParameter) -> Any:
     return stored_in(scope, parameter.label)
 
 
 class StaticReplay:
     """Install it before the executor observer, whose hook it must not pass through."""
 
-    def __init__(self, session: Session, parameters: Parameters) -> None:
+    def __init__(self, session: Session) -> None:
         self._session = session
-        self._parameters = parameters
+        self._parameters = session.parameters
         self._run_plainly = base.Executor.run
         #: The programs that the user's code built or cloned, among which are those that it will evaluate with.
         self._built: list[Any] = []

@@ -9,8 +9,8 @@ from ...sources.pins import PinFinder
 from ..errors import CannotVerify
 from ..faults.suspects import find_suspects
 from ..options import VerifyOptions
-from ..running.code import Code
-from ..running.trial_runner import Laboratory
+from ..running.code import UserCode
+from ..running.trial_runner import TrialRunner
 from ..running.trials import Trial
 from ..runtimes import Runtime, ensure_runtime, own_runtime
 from ..runtimes.releases import OLDER_RELEASES, TARGETS, has_stand_in, parse_version
@@ -27,11 +27,11 @@ _BETA_NAMES = re.compile(
 _BETA_LAYERS = re.compile(r"^[^#\n]*\bnn\.(?:BatchNorm|Conv)[123]d\(", re.MULTILINE)
 
 
-def uses_fluid(code: Code) -> bool:
+def uses_fluid(code: UserCode) -> bool:
     return code.mentions(_FLUID) or code.mentions(_BETA_LAYERS)
 
 
-def stated_version(code: Code, options: VerifyOptions) -> str | None:
+def stated_version(code: UserCode, options: VerifyOptions) -> str | None:
     """The Paddle that the user or the project's pin says the fluid code runs on."""
     if options.paddle:
         return options.paddle
@@ -39,11 +39,11 @@ def stated_version(code: Code, options: VerifyOptions) -> str | None:
     return pin.version if pin and pin.version and has_fluid(pin.version) else None
 
 
-def fluid_version(code: Code, options: VerifyOptions, default: str = REFERENCE) -> str:
+def fluid_version(code: UserCode, options: VerifyOptions, default: str = REFERENCE) -> str:
     return stated_version(code, options) or (BETA if code.mentions(_BETA_NAMES) else default)
 
 
-def original_version(code: Code, options: VerifyOptions) -> str:
+def original_version(code: UserCode, options: VerifyOptions) -> str:
     """For the original of a comparison, which may also be Paddle 2 code on its way to 3."""
     version = fluid_version(code, options)
     return TARGETS["2.6"] if version == BETA and not options.paddle and not uses_fluid(code) else version
@@ -55,23 +55,23 @@ def target_version(options: VerifyOptions) -> str:
     return TARGETS[options.target]
 
 
-def managed_runtime(lab: Laboratory, version: str) -> Runtime:
-    options = lab.options
+def managed_runtime(runner: TrialRunner, version: str) -> Runtime:
+    options = runner.options
     if not has_stand_in(version):
         raise CannotVerify(
             f"no runtime stands for Paddle {version}, and another would prove nothing about it; "
             "give an environment that has it with --python"
         )
     return ensure_runtime(
-        version, with_packages=options.with_packages, requirements=options.requirements, progress=lab.progress
+        version, with_packages=options.with_packages, requirements=options.requirements, progress=runner.progress
     )
 
 
-def sole_runtime(lab: Laboratory, version: str) -> Runtime:
+def sole_runtime(runner: TrialRunner, version: str) -> Runtime:
     """Where all code runs on one Paddle: the user's own environment if one is given, else the runtime of `version`."""
-    options = lab.options
+    options = runner.options
     if options.python is None:
-        return managed_runtime(lab, version)
+        return managed_runtime(runner, version)
     if options.with_packages or options.requirements:
         raise CannotVerify(
             "unfluid installs nothing into your own environment; drop --python, or --with and --requirements"
@@ -79,7 +79,7 @@ def sole_runtime(lab: Laboratory, version: str) -> Runtime:
     return own_runtime(options.python)
 
 
-def older_runtimes(lab: Laboratory, trials: Iterable[Trial], warnings: list[str]) -> Iterator[Runtime]:
+def older_runtimes(runner: TrialRunner, trials: Iterable[Trial], warnings: list[str]) -> Iterator[Runtime]:
     """The runtimes before 1.8, if a graph has a fault that only they would show. One that is lacking adds a warning."""
     suspects = [
         each
@@ -90,7 +90,7 @@ def older_runtimes(lab: Laboratory, trials: Iterable[Trial], warnings: list[str]
         return
     try:
         for version in OLDER_RELEASES:
-            yield managed_runtime(lab, version)
+            yield managed_runtime(runner, version)
     except CannotVerify as error:
         warnings.append(f"{suspects[0].place}: {suspects[0].op} may fail before Paddle 1.8, but {error}")
 

@@ -8,14 +8,14 @@ from typing import NamedTuple
 _OPTIONS = "bBdEiIOPqRsSuvxW:X:c:m:"
 
 
-class Invocation(NamedTuple):
+class PythonCommand(NamedTuple):
     #: "-c", "-m", "-" for standard input, or "" for a script.
     kind: str
     target: str
     arguments: list[str]
 
 
-def parse_invocation(words: list[str]) -> Invocation | None:
+def parse_python_command(words: list[str]) -> PythonCommand | None:
     """None for what runs no program, such as `--version`. Options that only tune the interpreter are dropped."""
     # Word by word, since all that follows the program belongs to it.
     for end in range(1, len(words) + 1):
@@ -26,7 +26,7 @@ def parse_invocation(words: list[str]) -> Invocation | None:
                 continue
             return None
         if rest:
-            return Invocation("-", "", words[end:]) if rest == ["-"] else Invocation("", rest[0], words[end:])
+            return PythonCommand("-", "", words[end:]) if rest == ["-"] else PythonCommand("", rest[0], words[end:])
         if options and options[-1][0] in ("-c", "-m"):
-            return Invocation(*options[-1], words[end:])
-    return Invocation("-", "", [])
+            return PythonCommand(*options[-1], words[end:])
+    return PythonCommand("-", "", [])

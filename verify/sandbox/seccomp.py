@@ -18,7 +18,7 @@ from ..probe.isolation.network import is_network_socket
 from .syscalls import call, forgo_new_privileges
 
 
-class _Change(NamedTuple):
+class _MetadataCall(NamedTuple):
     """A call that changes a file without opening it: the positions of its folder or file descriptor, and its path."""
 
     descriptor: int | None
@@ -26,7 +26,12 @@ class _Change(NamedTuple):
     follows_links: bool = True
 
 
-_BY_PATH, _OF_LINK, _BY_DESCRIPTOR, _AT = _Change(None, 0), _Change(None, 0, False), _Change(0, None), _Change(0, 1)
+_BY_PATH, _OF_LINK, _BY_DESCRIPTOR, _AT = (
+    _MetadataCall(None, 0),
+    _MetadataCall(None, 0, False),
+    _MetadataCall(0, None),
+    _MetadataCall(0, 1),
+)
 
 
 class _Machine(NamedTuple):
@@ -35,10 +40,10 @@ class _Machine(NamedTuple):
     #: connect, sendto, sendmsg and sendmmsg.
     sending: tuple[int, ...]
     #: The families of chmod, chown, utime, setxattr and truncate, of which Landlock governs at most the last.
-    changes: dict[int, _Change]
+    changes: dict[int, _MetadataCall]
 
 
-def _changes(*groups: tuple[_Change, Sequence[int]]) -> dict[int, _Change]:
+def _changes(*groups: tuple[_MetadataCall, Sequence[int]]) -> dict[int, _MetadataCall]:
     return {number: change for change, numbers in groups for number in numbers}
 
 
@@ -74,7 +79,7 @@ _LONGEST_PATH = 4096
 _LEAST_KERNEL = (5, 5)
 
 
-class Gate:
+class SeccompGate:
     def __init__(self, offline: Path, writable: Sequence[Path] | None) -> None:
         """The network is refused once the file `offline` exists. With `writable`, so is a change of any other file."""
         machine = _MACHINES.get(platform.machine())
@@ -129,7 +134,7 @@ def _descriptor(argument: int) -> int:
     return ctypes.c_int(argument).value
 
 
-def _changed_file(process: int, change: _Change, arguments: list[int]) -> Path:
+def _changed_file(process: int, change: _MetadataCall, arguments: list[int]) -> Path:
     descriptor = _HERE if change.descriptor is None else _descriptor(arguments[change.descriptor])
     name = ""
     if change.path is not None and arguments[change.path]:

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from .paddle_names import IS_FLUID, dtype_name, in_dygraph, is_pir, ops, paddle, to_tensor
 from .patching import Nesting
-from .versions import IS_FLUID, dtype_name, in_dygraph, is_pir, ops, paddle, to_tensor
 
 _GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
 
 
-class Formulas:
+class RandomFormulas:
     def __init__(self, seed: int) -> None:
         self._seed = seed
         #: Entered while a formula is built, whose own operators must not be replaced.

@@ -7,7 +7,7 @@ from ..errors import CannotVerify
 from ..probe.graph import Graph, Node
 from ..running.trials import Trial
 from ..verdict import KnownReason, Mode
-from .traces import Trace
+from .traces import ValueTrace
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,9 @@ def mended_values(original: Trial, accepted: Collection[str]) -> tuple[KnownReas
     )
 
 
-def known_reasons(original: Trace, differing: Collection[str], accepted: Collection[str]) -> tuple[KnownReason, ...]:
+def known_reasons(
+    original: ValueTrace, differing: Collection[str], accepted: Collection[str]
+) -> tuple[KnownReason, ...]:
     """The oddities that together account for every differing gradient; none if one is left unexplained."""
     reasons: dict[str, KnownReason] = {}
     explained: set[str | None] = set()
@@ -106,7 +108,7 @@ def known_reasons(original: Trace, differing: Collection[str], accepted: Collect
     return tuple(reasons.values()) if explained.issuperset(differing) else ()
 
 
-def _occurrences(trace: Trace) -> Iterator[tuple[_Oddity, Node]]:
+def _occurrences(trace: ValueTrace) -> Iterator[tuple[_Oddity, Node]]:
     """The odd operators that a gradient arrives at."""
     modes = {step["mode"] for step in trace.trial.recording.all("step")}
     oddities = {oddity.op: oddity for oddity in _ODDITIES if not modes.isdisjoint(oddity.modes)}

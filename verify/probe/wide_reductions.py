@@ -9,10 +9,10 @@ import inspect
 from typing import Any
 
 from .frames import user_stack
+from .paddle_names import IS_FLUID, ops, paddle
 from .patching import wrap_everywhere
 from .session import Session
 from .static.programs import listed
-from .versions import IS_FLUID, ops, paddle
 
 _MOST_AXES = 4
 

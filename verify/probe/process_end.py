@@ -19,7 +19,7 @@ from .session import Session
 _NOT_FOR_LACK_OF_DATA = (ImportError, NameError, SyntaxError, AttributeError, TypeError, MemoryError)
 
 
-class Conclusion:
+class ProcessEnd:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._thread_errors: queue.Queue[Exception] = queue.Queue()

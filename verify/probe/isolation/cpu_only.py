@@ -1,0 +1,50 @@
+"""Makes any program run on one CPU, whatever device it asks for."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..frames import called_by_user
+from ..paddle_names import IS_FLUID, Tensor, base, core, paddle
+from ..patching import around, find, replace_everywhere, wrap
+from ..session import Session
+
+
+def keep_on_cpu(session: Session) -> None:
+    def cpu_place(cls: type, *args: Any) -> Any:
+        session.note("The program asks for a GPU; it ran on the CPU.")
+        return core.CPUPlace()
+
+    def one_place(original: Any, *args: Any, **kwargs: Any) -> Any:
+        return [core.CPUPlace()]
+
+    def has_cuda(original: Any) -> bool:
+        if not called_by_user():
+            return False
+        session.write("asked for cuda")
+        return session.plan.pretend_cuda
+
+    def parallel_executor(original: Any, self: Any, *args: Any, **kwargs: Any) -> Any:
+        kwargs.pop("use_cuda", None)
+        return original(self, False, *args[1:], **kwargs)
+
+    # Classes, so that Paddle's `isinstance` checks still run.
+    places = [
+        (getattr(core, name), type(name, (), {"__new__": cpu_place})) for name in ("CUDAPlace", "CUDAPinnedPlace")
+    ]
+    hooks: list[tuple[Any, Any]] = [
+        (base.cuda_places, one_place),
+        (base.cpu_places, one_place),
+        (core.is_compiled_with_cuda, has_cuda),
+        (find(base, "is_compiled_with_cuda"), has_cuda),
+        (find(paddle, "is_compiled_with_cuda"), has_cuda),
+        (find(paddle, "set_device"), lambda original, device: original("cpu")),
+    ]
+    replace_everywhere(places + [(old, around(old, hook)) for old, hook in hooks if old is not None])
+    core.get_cuda_device_count = lambda: 1
+    if IS_FLUID:
+        wrap(base.ParallelExecutor, "__init__", parallel_executor)
+    else:
+        paddle.set_device("cpu")
+        paddle.seed(session.plan.seed + 1)
+        Tensor.cuda = lambda self, *args, **kwargs: self
