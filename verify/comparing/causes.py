@@ -3,8 +3,7 @@
 from dataclasses import dataclass, replace
 
 from ...analysis.dialects.versions import has_fluid
-from ..probe.graph import Graph
-from ..probe.journal import OBSERVATIONS
+from ..probe.events import GlobalClippingEvent, ObservationEvent
 from ..running.trial_runner import TrialRunner
 from ..running.trials import Pair, Trial
 from ..verdict import Divergence, KnownReason
@@ -64,14 +63,14 @@ def _trace(runner: TrialRunner, trials: Pair, mismatch: LocatedMeasurement) -> t
 
 
 def _trace_at(trial: Trial, index: int) -> ValueTrace | None:
-    events = trial.recording.all(*OBSERVATIONS)
-    graph = events[index]["graph"] if index < len(events) else None
-    return ValueTrace(trial, Graph.from_json(graph)) if graph else None
+    events = trial.recording.all(ObservationEvent)
+    graph = events[index].graph if index < len(events) else None
+    return ValueTrace(trial, graph) if graph else None
 
 
 def _unexplained_updates(
     original: Trial, wrong: list[LocatedMeasurement], differing: set[str]
 ) -> list[LocatedMeasurement]:
-    if original.recording.last("global clipping"):  # one gradient then scales every update
+    if original.recording.last(GlobalClippingEvent):  # one gradient then scales every update
         return []
     return [each for each in wrong if each.quantity == "update" and each.name not in differing]

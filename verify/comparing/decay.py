@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from ..probe.events import DecayEvent, StepEvent
 from ..running.trials import Pair, Trial
 from .observations import LocatedMeasurement, Observation, observations, partners
 from .tolerances import UPDATE_TOLERANCE, magnitude
@@ -15,20 +16,20 @@ def compare_decay(trials: Pair, measured: list[LocatedMeasurement]) -> Iterator[
     """One that would show and does not is applied in some other way, such as a term of the loss."""
     differing = {each.name for each in measured if not each.agrees}
     names, (declared, new_declared) = partners(trials.new), map(_declared, trials)
-    steps = list(zip(*(observations(trial, "step") for trial in trials), strict=False))
+    steps = list(zip(*(observations(trial, StepEvent) for trial in trials), strict=False))
     for label, decays in declared.items():
         for (after_steps, decay), (_, new_decay) in zip(
             decays, new_declared.get(names.get(label, ""), []), strict=False
         ):
             if _are_equal(decay, new_decay) or label in differing:
                 continue
-            pair = next((pair for pair in steps[after_steps:] if label in pair[0].event["gradients"]), None)
+            pair = next((pair for pair in steps[after_steps:] if label in pair[0].event.gradients), None)
             coefficients = [each[1] if each else 0.0 for each in (decay, new_decay)]
             if pair and not _would_show(pair[0], label, abs(coefficients[0] - coefficients[1]) or coefficients[0]):
                 remark = f"its weight decay is {_describe(new_decay)}, and {_describe(decay)} in the original"
                 event, at = pair[0].event, (pair[0].index, pair[1].index)
                 yield LocatedMeasurement(
-                    "update", event["number"], label, names[label], math.inf, 0, remark, at, event["after_steps"]
+                    "update", event.number, label, names[label], math.inf, 0, remark, at, event.after_steps
                 )
 
 
@@ -38,9 +39,9 @@ _Decay = tuple[str, float] | None
 def _declared(trial: Trial) -> dict[str, list[tuple[int, _Decay]]]:
     """For each parameter and each of its optimizers: the steps made before, and the decay."""
     found: dict[str, list[tuple[int, _Decay]]] = {}
-    for event in trial.recording.all("decay"):
-        for label, decay in event["declared"].items():
-            found.setdefault(label, []).append((event["after_steps"], decay))
+    for event in trial.recording.all(DecayEvent):
+        for label, decay in event.declared.items():
+            found.setdefault(label, []).append((event.after_steps, decay))
     return found
 
 
@@ -50,12 +51,12 @@ def _are_equal(first: _Decay, second: _Decay) -> bool:
     return first[0] == second[0] and math.isclose(first[1], second[1], rel_tol=1e-4)
 
 
-def _would_show(step: Observation, label: str, coefficient: float) -> bool:
+def _would_show(step: Observation[StepEvent], label: str, coefficient: float) -> bool:
     event = step.event
-    if label not in event["before"] or label not in event["after"]:
+    if label not in event.before or label not in event.after:
         return True
-    weights, after = step.load(event["before"][label]), step.load(event["after"][label])
-    pull, gradient = coefficient * magnitude(weights), magnitude(step.load(event["gradients"][label]["array"]))
+    weights, after = step.load(event.before[label]), step.load(event.after[label])
+    pull, gradient = coefficient * magnitude(weights), magnitude(step.load(event.gradients[label].array))
     share = pull / (pull + gradient) if pull else 0
     # Weights of zero, as a bias has at first, hide any decay. The other parameters then speak for it.
     return not pull or (

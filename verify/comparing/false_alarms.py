@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 
+from ..probe.events import AttributesEvent
 from ..running.trial_runner import TrialRunner
 from ..running.trials import Pair
 from .comparison import Comparison
@@ -30,7 +31,7 @@ def rule_out_false_alarms(runner: TrialRunner, trials: Pair) -> Comparison:
 def _pair_by_attribute(comparison: Comparison) -> None:
     """Layers that were constructed in another order still have their attribute names."""
     first, second = (
-        {path: label for event in trial.recording.all("attributes") for path, label in event["paths"].items()}
+        {path: label for event in trial.recording.all(AttributesEvent) for path, label in event.paths.items()}
         for trial in comparison.trials
     )
     pairs = {label: first[path] for path, label in second.items() if path in first}

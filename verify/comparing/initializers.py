@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..probe.journal import Event
+from ..probe.events import ParameterEvent, StepEvent
 from ..running.trials import Pair, Trial
 from ..verdict import Divergence
 from .observations import LocatedMeasurement, load
@@ -19,54 +19,52 @@ _SPREAD_ERRORS = 5.5
 _LEAST_FOR_SPREAD = 16
 
 
-def unequal_starts(trials: Pair) -> list[tuple[Event, Event]]:
+def unequal_starts(trials: Pair) -> list[tuple[ParameterEvent, ParameterEvent]]:
     """The parameters that were not lent and begin with other values: the original's, and the new program's."""
     original, new = trials
     return [
         (theirs, own)
         for theirs, own in _paired(trials)
-        if not own["borrowed"]
-        and relative_error(load(original, theirs["initial"]), load(new, own["initial"])) > VALUE_TOLERANCE
+        if not own.borrowed and relative_error(load(original, theirs.initial), load(new, own.initial)) > VALUE_TOLERANCE
     ]
 
 
 def other_start(trials: Pair, first: LocatedMeasurement) -> Divergence | None:
     """The cause of a mismatch, if a parameter still had another initial value when that was computed."""
-    step = next(iter(trials.new.recording.all("step")[first.after_steps :]), None)
+    step = next(iter(trials.new.recording.all(StepEvent)[first.after_steps :]), None)
     for theirs, own in unequal_starts(trials) if step and not first.stacks else ():
         assert step is not None
-        if step["before"].get(own["label"], step["after"].get(own["label"])) == own["initial"]:
-            old, new = _sample(trials.original, theirs["initial"]), _sample(trials.new, own["initial"])
+        if step.before.get(own.label, step.after.get(own.label)) == own.initial:
+            old, new = _sample(trials.original, theirs.initial), _sample(trials.new, own.initial)
             how = f"{_describe(new, own)}, where the original has {_describe(old, theirs)}"
             if _describe(new, own) == _describe(old, theirs):
                 how = "they may be the same numbers in another order"
-            places = trials.original.place(theirs["stack"]), trials.new.place(own["stack"])
-            return Divergence(f"{own['label']} starts from other values: {how}", *places)
+            places = trials.original.place(theirs.stack), trials.new.place(own.stack)
+            return Divergence(f"{own.label} starts from other values: {how}", *places)
     return None
 
 
-def is_constant(trial: Trial, parameter: Event) -> bool:
-    sample = _sample(trial, parameter["initial"])
+def is_constant(trial: Trial, parameter: ParameterEvent) -> bool:
+    sample = _sample(trial, parameter.initial)
     return bool(sample.size > 1 and np.ptp(sample) == 0) or bool(np.isin(sample, (0, 1)).all())
 
 
-def _paired(trials: Pair) -> list[tuple[Event, Event]]:
-    originals = trials.original.recording.all("parameter")
-    return [
-        (originals[own["partner_position"]], own) for own in trials.new.recording.all("parameter") if own["partner"]
-    ]
+def _paired(trials: Pair) -> list[tuple[ParameterEvent, ParameterEvent]]:
+    originals = trials.original.recording.all(ParameterEvent)
+    owns = trials.new.recording.all(ParameterEvent)
+    return [(originals[own.partner_position], own) for own in owns if own.partner_position is not None]
 
 
 def initializer_warnings(trials: Pair) -> list[str]:
     original, new = trials
     warnings = []
     for theirs, parameter in _paired(trials):
-        first, second = _sample(original, theirs["initial"]), _sample(new, parameter["initial"])
-        if parameter["borrowed"] and are_drawn_differently(first, second):
-            place = new.place(parameter["stack"])
+        first, second = _sample(original, theirs.initial), _sample(new, parameter.initial)
+        if parameter.borrowed and are_drawn_differently(first, second):
+            place = new.place(parameter.stack)
             where = f"{place}: " if place else ""
             warnings.append(
-                f"{where}{parameter['label']} is initialised differently: "
+                f"{where}{parameter.label} is initialised differently: "
                 f"{_describe(second, parameter)}, where the original has {_describe(first, theirs)}."
             )
     rest = len(warnings) - _MAX_WARNINGS
@@ -93,10 +91,10 @@ def _sample(trial: Trial, key: str) -> Array:
     return trial.recording.array(key).ravel()[:_MAX_SAMPLE].astype("float64")
 
 
-def _describe(sample: Array, parameter: Event) -> str:
+def _describe(sample: Array, parameter: ParameterEvent) -> str:
     if np.ptp(sample) == 0:
         return f"the constant {sample[0]:.3g}"
-    kind = "random" if parameter["is_random"] else "given"
+    kind = "random" if parameter.is_random else "given"
     return (
         f"{kind} values of mean {sample.mean():.2g}, deviation {sample.std():.3g}, at most {np.abs(sample).max():.3g}"
     )

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from ..errors import CannotVerify
+from ..probe.events import MendedEvent, StepEvent
 from ..probe.graph import Graph, Node
 from ..running.trials import Trial
 from ..verdict import KnownReason, Mode
@@ -86,8 +87,8 @@ def mended_values(original: Trial, accepted: Collection[str]) -> tuple[KnownReas
     """The operators for which the probe gave the original the right result in place of fluid's."""
     explanation = "on the CPU fluid's result is wrong for five or more axes, so the original was given the right one"
     return tuple(
-        KnownReason(_REDUCE, each["op"], explanation, original.place(each["stack"]), _REDUCE in accepted)
-        for each in original.recording.all("mended")[:1]
+        KnownReason(_REDUCE, each.op, explanation, original.place(each.stack), _REDUCE in accepted)
+        for each in original.recording.all(MendedEvent)[:1]
     )
 
 
@@ -110,7 +111,7 @@ def known_reasons(
 
 def _occurrences(trace: ValueTrace) -> Iterator[tuple[_Oddity, Node]]:
     """The odd operators that a gradient arrives at."""
-    modes = {step["mode"] for step in trace.trial.recording.all("step")}
+    modes = {step.mode for step in trace.trial.recording.all(StepEvent)}
     oddities = {oddity.op: oddity for oddity in _ODDITIES if not modes.isdisjoint(oddity.modes)}
     for node in trace.graph.nodes:
         oddity = oddities.get(node.op)

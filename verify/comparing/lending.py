@@ -3,6 +3,7 @@
 Each step first shows that chance is the cause. What the program itself does to its data and weights stays compared.
 """
 
+from ..probe.events import ParameterEvent, SeedEvent, ShuffledEvent
 from ..running.trials import Trial
 from .comparison import Comparison
 from .initializers import is_constant, unequal_starts
@@ -21,7 +22,7 @@ def lend_seeds(comparison: Comparison) -> None:
     if unsteady and comparison.retry("with the original's seeds", borrow_seeds=unsteady):
         original = comparison.trials.original
         place = next(
-            original.place(each["stack"]) for each in original.recording.all("seed") if each["position"] in unsteady
+            original.place(each.stack) for each in original.recording.all(SeedEvent) if each.position in unsteady
         )
         comparison.warnings.append(f"{place}: this seed differs from run to run, so both were given the original's.")
 
@@ -38,17 +39,19 @@ def lend_initial_values(comparison: Comparison) -> None:
     random, new_random = (
         _changed_by_seed(trial, again.wait()) for trial, again in zip((original, new), reseeded, strict=True)
     )
-    if labels := [theirs["label"] for theirs, own in pairs if theirs["label"] in random and own["label"] in new_random]:
+    if labels := [theirs.label for theirs, own in pairs if theirs.label in random and own.label in new_random]:
         comparison.retry("from the original's random initial values", borrow_values=labels)
 
 
 def lend_order(comparison: Comparison) -> None:
     """Where the two programs shuffle with different functions."""
     original, new = comparison.trials
-    if not (original.recording.last("shuffled") and new.recording.last("shuffled")) or _have_other_seeds(comparison):
+    if not (original.recording.last(ShuffledEvent) and new.recording.last(ShuffledEvent)) or _have_other_seeds(
+        comparison
+    ):
         return
     difference = first_other_batch(original, new)
-    if difference and difference[0]["chance"] == difference[1]["chance"]:
+    if difference and difference[0].generator_state == difference[1].generator_state:
         return
     if difference or any(each.quantity == "loss" for each in comparison.wrong):
         comparison.runner.progress("Running both again, with one order for each shuffle")
@@ -61,10 +64,10 @@ def lend_batches(comparison: Comparison) -> None:
     """The last resort, for workers that deliver in any order, or a shuffle that cannot be replaced."""
     original, new = comparison.trials
     difference = first_other_batch(original, new)
-    if difference is None or difference[0]["after_steps"] > comparison.wrong[0].after_steps:
+    if difference is None or difference[0].after_steps > comparison.wrong[0].after_steps:
         return
-    place = new.place(difference[1]["stack"])
-    is_chance = _is_another_draw(comparison, drew_alike=difference[0]["chance"] == difference[1]["chance"])
+    place = new.place(difference[1].stack)
+    is_chance = _is_another_draw(comparison, drew_alike=difference[0].generator_state == difference[1].generator_state)
     if is_chance and comparison.retry("on the original's batches", borrow_batches=True):
         comparison.warnings.append(
             f"{place}: with the same seeds the programs do not read the same batches, so both were given the "
@@ -90,7 +93,7 @@ def _is_another_draw(comparison: Comparison, drew_alike: bool) -> bool:
 
 
 def _seeds(trial: Trial) -> dict[str, int]:
-    return {each["position"]: each["value"] for each in trial.recording.all("seed")}
+    return {each.position: each.value for each in trial.recording.all(SeedEvent)}
 
 
 def _have_other_seeds(comparison: Comparison) -> bool:
@@ -101,13 +104,10 @@ def _have_other_seeds(comparison: Comparison) -> bool:
 
 
 def _changed_by_seed(trial: Trial, reseeded: Trial) -> set[str]:
-    again = {each["label"]: each["initial"] for each in reseeded.recording.all("parameter")}
+    again = {each.label: each.initial for each in reseeded.recording.all(ParameterEvent)}
     return {
-        each["label"]
-        for each in trial.recording.all("parameter")
-        if each["is_random"]
-        or (
-            each["label"] in again
-            and relative_error(load(trial, each["initial"]), load(reseeded, again[each["label"]]))
-        )
+        each.label
+        for each in trial.recording.all(ParameterEvent)
+        if each.is_random
+        or (each.label in again and relative_error(load(trial, each.initial), load(reseeded, again[each.label])))
     }

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from ..probe.events import CrashEvent, StepEvent
 from ..running.endings import is_unfinished
 from ..running.trials import Pair, Trial
 from .cuts import compare_cuts
@@ -18,7 +19,7 @@ from .training import TrainingMeter
 
 def measure(trials: Pair) -> list[LocatedMeasurement]:
     """In the order in which the original computed the values, up to the step in which its training blew up."""
-    last_step = max((step["number"] for step in trials.original.recording.first_steps), default=0)
+    last_step = max((step.number for step in trials.original.recording.first_steps), default=0)
     stray_rows = StrayRows()
     found = [*_compare_steps(trials, stray_rows), *compare_predictions(trials), *compare_model_calls(trials)]
     found += compare_evaluations(trials, last_step)
@@ -38,13 +39,13 @@ def measure(trials: Pair) -> list[LocatedMeasurement]:
 
 def steps_before_blowing_up(original: Trial) -> int | None:
     """After the first steps, a gradient that is not finite ends the comparison: versions overflow differently."""
-    later = original.recording.all("step")[len(original.recording.first_steps) :]
-    unbounded = (step for step in later if not all(each["finite"] for each in step["gradients"].values()))
-    return next((int(step["after_steps"]) for step in unbounded), None)
+    later = original.recording.all(StepEvent)[len(original.recording.first_steps) :]
+    unbounded = (step for step in later if not all(each.finite for each in step.gradients.values()))
+    return next((step.after_steps for step in unbounded), None)
 
 
 def _compare_steps(trials: Pair, stray_rows: StrayRows) -> Iterator[LocatedMeasurement]:
-    steps, new_steps = (observations(trial, "step") for trial in trials)
+    steps, new_steps = (observations(trial, StepEvent) for trial in trials)
     meter, first = TrainingMeter(trials, stray_rows), len(trials.original.recording.first_steps)
     for position, (original, new) in enumerate(zip(steps, new_steps, strict=False)):
         yield from meter.compare(original, new, is_rehearsed=position >= first)
@@ -56,4 +57,4 @@ def _compare_steps(trials: Pair, stray_rows: StrayRows) -> Iterator[LocatedMeasu
 
 
 def _ended_by_force(original: Trial) -> bool:
-    return bool(original.recording.last("error") or (original.plan.rehearse and is_unfinished(original)))
+    return bool(original.recording.last(CrashEvent) or (original.plan.rehearse and is_unfinished(original)))

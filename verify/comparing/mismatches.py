@@ -2,7 +2,7 @@
 
 import math
 
-from ..probe.journal import OBSERVATIONS
+from ..probe.events import ObservationEvent, ParameterEvent, StepEvent
 from ..running.trials import Pair, Trial
 from ..verdict import Divergence, Place
 from .observations import LocatedMeasurement
@@ -36,10 +36,10 @@ def moment_of(measurement: LocatedMeasurement) -> str:
 
 
 def _place_of(measurement: LocatedMeasurement, label: str, trial: Trial, observation: int) -> Place | None:
-    event = trial.recording.all(*OBSERVATIONS)[observation]
-    if measurement.quantity == "update" and label in event["gradients"]:
-        return trial.place(event["update_stack"])
+    event = trial.recording.all(ObservationEvent)[observation]
+    if measurement.quantity == "update" and isinstance(event, StepEvent) and label in event.gradients:
+        return trial.place(event.update_stack)
     if measurement.quantity in ("gradient", "update"):
-        created = [each for each in trial.recording.all("parameter") if each["label"] == label]
-        return trial.place(created[0]["stack"]) if created else None
-    return trial.place(event["stack"])
+        created = [each for each in trial.recording.all(ParameterEvent) if each.label == label]
+        return trial.place(created[0].stack) if created else None
+    return trial.place(event.stack)

@@ -1,23 +1,24 @@
 """The steps, outputs and evaluations in a journal, and measurements that remember which they come from."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar
 
-from ..probe.journal import OBSERVATIONS, Event
+from ..probe.events import ObservationEvent, ParameterEvent, PlacedEvent
 from ..running.trials import Trial
 from ..verdict import Measurement, Quantity
 from .tolerances import Array
 
+E = TypeVar("E", bound=ObservationEvent, covariant=True)
 #: The name of what a training step fetches besides its loss.
 FETCHED = "fetched value"
 
 
 @dataclass(frozen=True)
-class Observation:
+class Observation(Generic[E]):
     trial: Trial
     #: Its position among the trial's observations of every kind.
     index: int
-    event: Event
+    event: E
 
     def load(self, key: str) -> Array:
         return load(self.trial, key)
@@ -50,22 +51,22 @@ class LocatedMeasurement(Measurement):
         return Measurement(self.quantity, self.step, self.name, self.new_name, self.error, self.tolerance, self.remark)
 
 
-def observations(trial: Trial, kind: str) -> list[Observation]:
-    events = trial.recording.all(*OBSERVATIONS)
-    return [Observation(trial, index, event) for index, event in enumerate(events) if event["event"] == kind]
+def observations(trial: Trial, kind: type[E]) -> list[Observation[E]]:
+    events = trial.recording.all(ObservationEvent)
+    return [Observation(trial, index, event) for index, event in enumerate(events) if isinstance(event, kind)]
 
 
 def between(
     quantity: Quantity,
     name: str,
-    events: tuple[Event | None, Event | None],
+    events: tuple[PlacedEvent | None, PlacedEvent | None],
     error: float,
     tolerance: float,
     remark: str,
 ) -> LocatedMeasurement:
     """A measurement of two events that are no observations, of which one may be missing."""
-    after_steps = next(event["after_steps"] for event in events if event)
-    stacks = ((events[0] or {}).get("stack", []), (events[1] or {}).get("stack", []))
+    after_steps = next(event.after_steps for event in events if event)
+    stacks = (events[0].stack if events[0] else [], events[1].stack if events[1] else [])
     return LocatedMeasurement(
         quantity, after_steps, name, name, error, tolerance, remark, (-1, -1), after_steps, True, False, stacks
     )
@@ -73,7 +74,7 @@ def between(
 
 def past_the_end(original: Trial, new: Trial) -> tuple[int, int]:
     """Where a measurement is located that concerns an observation that is missing."""
-    return len(original.recording.all(*OBSERVATIONS)), len(new.recording.all(*OBSERVATIONS))
+    return len(original.recording.all(ObservationEvent)), len(new.recording.all(ObservationEvent))
 
 
 def load(trial: Trial, key: str) -> Array:
@@ -82,4 +83,4 @@ def load(trial: Trial, key: str) -> Array:
 
 def partners(new: Trial) -> dict[str, str]:
     """The new trial's name for each of the original's parameters."""
-    return {each["partner"]: each["label"] for each in new.recording.all("parameter") if each["partner"]}
+    return {each.partner: each.label for each in new.recording.all(ParameterEvent) if each.partner}

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..probe.journal import Event
+from ..probe.events import PrintedEvent
 from ..running.endings import is_unfinished
 from ..running.trials import Pair
 from ..verdict import Quantity
@@ -19,22 +19,22 @@ _SMALLEST_SCALE, _SHARE_OF_THE_ROW = 3e-3, 0.03
 _FINE_DECIMALS, _ONE_FLIP_IN = 3, 20
 _LONGEST_QUOTE = 70
 
-_Printed = tuple[Number, Event]
+_Printed = tuple[Number, PrintedEvent]
 
 
 def compare_printed(trials: Pair) -> Iterator[LocatedMeasurement]:
     yield from compare_lines("printed", "prints", *_main_lines(trials), is_whole=not is_unfinished(trials.original))
 
 
-def added_lines(trials: Pair) -> list[Event]:
+def added_lines(trials: Pair) -> list[PrintedEvent]:
     """What only the new program prints, in words that the original never uses."""
     lines, new_lines = _main_lines(trials)
     kept = {id(event) for event in _without_additions(lines, new_lines)}
-    return [event for event in new_lines if id(event) not in kept and numbers_in(event["text"])]
+    return [event for event in new_lines if id(event) not in kept and numbers_in(event.text)]
 
 
 def compare_lines(
-    quantity: Quantity, verb: str, lines: Sequence[Event], new_lines: Sequence[Event], is_whole: bool
+    quantity: Quantity, verb: str, lines: Sequence[PrintedEvent], new_lines: Sequence[PrintedEvent], is_whole: bool
 ) -> Iterator[LocatedMeasurement]:
     """One measurement for each number. If the original was not whole, the new program may go on after it."""
     printed, new_printed = _numbers(lines), _numbers(_without_additions(lines, new_lines))
@@ -58,32 +58,34 @@ def compare_lines(
         yield _lacking(quantity, (None, event), f"only the new program {verb} {_quote(event)}")
 
 
-def _lacking(quantity: Quantity, events: tuple[Event | None, Event | None], remark: str) -> LocatedMeasurement:
+def _lacking(
+    quantity: Quantity, events: tuple[PrintedEvent | None, PrintedEvent | None], remark: str
+) -> LocatedMeasurement:
     return replace(between(quantity, "numbers", events, math.inf, 0, remark), new_name="")
 
 
-def _main_lines(trials: Pair) -> tuple[list[Event], list[Event]]:
+def _main_lines(trials: Pair) -> tuple[list[PrintedEvent], list[PrintedEvent]]:
     """Without those that a worker prints on either side, whose order chance decides."""
-    lines, new_lines = (trial.recording.all("printed") for trial in trials)
-    unordered = {wording_of(event["text"]) for event in (*lines, *new_lines) if event["in_background"]} - {""}
+    lines, new_lines = (trial.recording.all(PrintedEvent) for trial in trials)
+    unordered = {wording_of(event.text) for event in (*lines, *new_lines) if event.in_background} - {""}
 
-    def main(events: list[Event]) -> list[Event]:
-        kept = [event for event in events if not event["in_background"]]
-        return [event for event in kept if wording_of(event["text"]) not in unordered] if unordered else kept
+    def main(events: list[PrintedEvent]) -> list[PrintedEvent]:
+        kept = [event for event in events if not event.in_background]
+        return [event for event in kept if wording_of(event.text) not in unordered] if unordered else kept
 
     return main(lines), main(new_lines)
 
 
-def _without_additions(lines: Sequence[Event], new_lines: Sequence[Event]) -> Sequence[Event]:
+def _without_additions(lines: Sequence[PrintedEvent], new_lines: Sequence[PrintedEvent]) -> Sequence[PrintedEvent]:
     if len(_numbers(new_lines)) <= len(_numbers(lines)):
         return new_lines
-    wordings = {wording_of(event["text"]) for event in lines}
-    known = [event for event in new_lines if wording_of(event["text"]) in wordings]
+    wordings = {wording_of(event.text) for event in lines}
+    known = [event for event in new_lines if wording_of(event.text) in wordings]
     return known if len(_numbers(known)) == len(_numbers(lines)) else new_lines
 
 
-def _numbers(lines: Sequence[Event]) -> list[_Printed]:
-    return [(number, event) for event in lines for number in numbers_in(event["text"])]
+def _numbers(lines: Sequence[PrintedEvent]) -> list[_Printed]:
+    return [(number, event) for event in lines for number in numbers_in(event.text)]
 
 
 def _error(old: Number, new: Number) -> float:
@@ -102,10 +104,10 @@ def _is_a_flip(old: Number, new: Number) -> bool:
     return abs(old.value - new.value) <= 1.01 * max(old.last_digit, new.last_digit)
 
 
-def _site(event: Event) -> str:
-    return str(event["stack"][:1])
+def _site(event: PrintedEvent) -> str:
+    return str(event.stack[:1])
 
 
-def _quote(event: Event) -> str:
-    text = " ".join(event["text"].split())
+def _quote(event: PrintedEvent) -> str:
+    text = " ".join(event.text.split())
     return repr(text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "...")

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from ..probe.journal import Event
+from ..probe.events import BatchEvent
 from ..running.trials import Trial
 from .initializers import are_drawn_differently
 from .observations import load
@@ -15,14 +15,14 @@ _TOGETHER = "all inputs together"
 _STANDARD_ERRORS = 5
 
 
-def first_other_batch(original: Trial, new: Trial) -> tuple[Event, Event] | None:
+def first_other_batch(original: Trial, new: Trial) -> tuple[BatchEvent, BatchEvent] | None:
     """The first input of the original for which the new run has others of that kind, but no equal."""
     batches, offered = map(_by_step_and_key, (original, new))
     for kind, group in batches.items():
         others = offered.get(kind, [])
         for position, batch in enumerate(group if others else ()):
-            array = load(original, batch["array"])
-            arrays = (load(new, other["array"]) for other in others[position:] + others[:position])
+            array = load(original, batch.array)
+            arrays = (load(new, other.array) for other in others[position:] + others[:position])
             if all(relative_error(array, other) > VALUE_TOLERANCE for other in arrays):
                 return batch, others[min(position, len(others) - 1)]
     return None
@@ -43,10 +43,10 @@ def has_other_samples(original: Trial, reshuffled: Trial, new: Trial) -> bool:
     return False
 
 
-def _by_step_and_key(trial: Trial) -> dict[tuple[int, str], list[Event]]:
+def _by_step_and_key(trial: Trial) -> dict[tuple[int, str], list[BatchEvent]]:
     groups = defaultdict(list)
-    for batch in trial.recording.all("batch"):
-        groups[batch["after_steps"], batch["key"]].append(batch)
+    for batch in trial.recording.all(BatchEvent):
+        groups[batch.after_steps, batch.key].append(batch)
     return groups
 
 
@@ -54,12 +54,12 @@ def _fingerprints(trial: Trial) -> dict[str, Array]:
     """A number for each sample of each input, and for the inputs of a step together: an image with its label."""
     by_key: dict[str, list[Array]] = defaultdict(list)
     by_step: dict[int, list[Array]] = defaultdict(list)
-    for batch in trial.recording.all("batch"):
-        array = trial.recording.array(batch["array"]).astype("float64")
+    for batch in trial.recording.all(BatchEvent):
+        array = trial.recording.array(batch.array).astype("float64")
         if array.ndim and array.size:
             rows = np.nan_to_num(array.reshape(len(array), -1))
-            by_key[batch["key"]].append(rows @ np.random.RandomState(0).uniform(1, 2, rows.shape[1]))
-            by_step[batch["after_steps"]].append(by_key[batch["key"]][-1])
+            by_key[batch.key].append(rows @ np.random.RandomState(0).uniform(1, 2, rows.shape[1]))
+            by_step[batch.after_steps].append(by_key[batch.key][-1])
     by_key[_TOGETHER] = [np.sum(each, axis=0) for each in by_step.values() if len({*map(len, each)}) == 1]
     return {key: np.concatenate(parts) for key, parts in by_key.items() if parts}
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ..probe.journal import Event
+from ..probe.events import ExportedEvent, PrintedEvent, SavedEvent, StepEvent
 from ..running.endings import is_unfinished
 from ..running.trials import Pair, Trial
 from .observations import LocatedMeasurement, between, load
@@ -33,7 +33,7 @@ _MAX_CANDIDATES = 300
 @dataclass(frozen=True, eq=False)
 class _Saved:
     trial: Trial
-    event: Event
+    event: SavedEvent
     #: Its name in the file; empty if it is the file's only content.
     inner: str
     key: str
@@ -46,11 +46,11 @@ class _Saved:
     @cached_property
     def name(self) -> str:
         """As the program knows it: a file of one tensor is named after its variable."""
-        return self.file if len(self.event["arrays"]) == 1 and self.inner in ("", "0", "pixels") else self.inner
+        return self.file if len(self.event.arrays) == 1 and self.inner in ("", "0", "pixels") else self.inner
 
     @property
     def file(self) -> str:
-        return str(os.path.basename(self.event["path"]))
+        return os.path.basename(self.event.path)
 
     @property
     def title(self) -> str:
@@ -78,7 +78,7 @@ def _saved_more_often(
 ) -> Iterator[LocatedMeasurement]:
     """A best checkpoint that the new program overwrites where the original keeps it."""
     files = {each.file for saved in arrays.values() for each in saved}
-    known_steps = len(trials.original.recording.all("step")) + (not is_unfinished(trials.original))
+    known_steps = len(trials.original.recording.all(StepEvent)) + (not is_unfinished(trials.original))
     for after_steps, saved in new_arrays.items():
         overwritten = files - {each.file for each in arrays.get(after_steps, [])}
         for each in [each for each in saved if each.file in overwritten and after_steps < known_steps][:1]:
@@ -88,9 +88,9 @@ def _saved_more_often(
 
 def _arrays_by_step(trial: Trial, stray_rows: StrayRows) -> dict[int, list[_Saved]]:
     found: dict[int, list[_Saved]] = defaultdict(list)
-    for event in trial.recording.all("saved"):
-        found[event["after_steps"]] += [
-            _Saved(trial, event, inner, key, stray_rows) for inner, key in event["arrays"].items()
+    for event in trial.recording.all(SavedEvent):
+        found[event.after_steps] += [
+            _Saved(trial, event, inner, key, stray_rows) for inner, key in event.arrays.items()
         ]
     return found
 
@@ -153,12 +153,12 @@ def _measurement(original: _Saved, new: _Saved | None, error: float, tolerance: 
 
 
 def _compare_exports(trials: Pair) -> Iterator[LocatedMeasurement]:
-    news = {each["position"]: each for each in trials.new.recording.all("exported")}
-    for original in trials.original.recording.all("exported"):
-        new = news.get(original["position"])
-        for name, key in original["arrays"].items() if new else ():
+    news = {each.position: each for each in trials.new.recording.all(ExportedEvent)}
+    for original in trials.original.recording.all(ExportedEvent):
+        new = news.get(original.position)
+        for name, key in original.arrays.items() if new else ():
             assert new is not None
-            new_key = new["arrays"].get(name)
+            new_key = new.arrays.get(name)
             error = relative_error(load(trials.original, key), load(trials.new, new_key)) if new_key else math.inf
             remark = f"{name} of the exported model differs" if error > VALUE_TOLERANCE else ""
             yield between("saved", f"{name} of the exported model", (original, new), error, VALUE_TOLERANCE, remark)
@@ -173,11 +173,13 @@ def _compare_texts(trials: Pair) -> Iterator[LocatedMeasurement]:
             yield replace(each, name=f"{each.name} in {name}", remark=each.remark and f"in {name}, {each.remark}")
 
 
-def _texts_by_name(trial: Trial) -> dict[str, list[Event]]:
+def _texts_by_name(trial: Trial) -> dict[str, list[PrintedEvent]]:
     """A file that stays open is read when the run ends, so its lines count as written then."""
-    texts: dict[str, list[Event]] = defaultdict(list)
-    steps = len(trial.recording.all("step"))
-    for event in trial.recording.all("saved"):
-        lines = (event["text"] or "").splitlines()
-        texts[os.path.basename(event["path"])] += [{**event, "after_steps": steps, "text": line} for line in lines]
-    return {name: lines for name, lines in texts.items() if lines}
+    texts: dict[str, list[PrintedEvent]] = defaultdict(list)
+    steps = len(trial.recording.all(StepEvent))
+    for event in trial.recording.all(SavedEvent):
+        for text in (event.text or "").splitlines():
+            line = PrintedEvent(event.stack, text)
+            line.after_steps = steps
+            texts[os.path.basename(event.path)].append(line)
+    return dict(texts)

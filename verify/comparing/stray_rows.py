@@ -7,6 +7,7 @@ the table, that row is updated with whatever follows the gradient in memory. Whi
 import numpy as np
 from numpy.typing import NDArray
 
+from ..probe.events import StepEvent
 from .observations import Observation
 from .tolerances import Array
 
@@ -20,10 +21,10 @@ class StrayRows:
         #: For each table that has such rows: which of its elements lie in them.
         self._masks: dict[str, NDArray[np.bool_]] = {}
 
-    def notice(self, step: Observation, label: str, differs: NDArray[np.bool_]) -> None:
+    def notice(self, step: Observation[StepEvent], label: str, differs: NDArray[np.bool_]) -> None:
         """`differs` tells the elements that the two programs have moved differently in this step."""
-        gradient = step.trial.recording.array(step.event["gradients"][label]["array"])
-        if label not in step.event["moments"] or gradient.ndim != 2 or len(gradient) < _LEAST_ROWS:
+        gradient = step.trial.recording.array(step.event.gradients[label].array)
+        if label not in step.event.moments or gradient.ndim != 2 or len(gradient) < _LEAST_ROWS:
             return
         mask = self._masks.get(label, np.zeros(gradient.shape, bool))
         rows = np.flatnonzero((differs.reshape(mask.shape) & ~mask).any(axis=1))

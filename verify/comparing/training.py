@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..probe.journal import Event
+from ..probe.events import ParameterEvent, StepEvent
 from ..running.trials import Pair
 from ..verdict import Quantity
 from .observations import FETCHED, LocatedMeasurement, Observation, partners
@@ -41,8 +41,8 @@ _ADAM_EPSILON = 1e-8
 
 @dataclass(frozen=True)
 class _StepPair:
-    original: Observation
-    new: Observation
+    original: Observation[StepEvent]
+    new: Observation[StepEvent]
 
     def measurement(
         self, quantity: Quantity, label: str, partner: str, error: float, tolerance: float, remark: str = ""
@@ -50,11 +50,14 @@ class _StepPair:
         at = (self.original.index, self.new.index)
         event = self.original.event
         return LocatedMeasurement(
-            quantity, event["number"], label, partner, error, tolerance, remark, at, event["after_steps"]
+            quantity, event.number, label, partner, error, tolerance, remark, at, event.after_steps
         )
 
-    def weights(self, when: str, label: str, partner: str) -> tuple[Array, Array]:
-        return self.original.load(self.original.event[when][label]), self.new.load(self.new.event[when][partner])
+    def weights_before(self, label: str, partner: str) -> tuple[Array, Array]:
+        return self.original.load(self.original.event.before[label]), self.new.load(self.new.event.before[partner])
+
+    def weights_after(self, label: str, partner: str) -> tuple[Array, Array]:
+        return self.original.load(self.original.event.after[label]), self.new.load(self.new.event.after[partner])
 
 
 class TrainingMeter:
@@ -62,7 +65,7 @@ class TrainingMeter:
 
     def __init__(self, trials: Pair, stray_rows: StrayRows) -> None:
         self._partners = partners(trials.new)
-        self._layers = _layers(trials.original.recording.all("parameter"))
+        self._layers = _layers(trials.original.recording.all(ParameterEvent))
         self._first_updates = trials.original.plan.steps
         self._largest_gradients: dict[str, float] = defaultdict(float)
         self._stray_rows = stray_rows
@@ -72,7 +75,9 @@ class TrainingMeter:
         #: For each parameter, its largest move so far: momentum can cancel a gradient, but not that gradient's error.
         self._largest_moves: dict[str, Array] = {}
 
-    def compare(self, original: Observation, new: Observation, is_rehearsed: bool) -> Iterator[LocatedMeasurement]:
+    def compare(
+        self, original: Observation[StepEvent], new: Observation[StepEvent], is_rehearsed: bool
+    ) -> Iterator[LocatedMeasurement]:
         for each in self._compare(_StepPair(original, new)):
             kind = (each.quantity, each.name)
             self._misses[kind] = 0 if each.agrees else self._misses[kind] + 1
@@ -85,8 +90,8 @@ class TrainingMeter:
     def _compare(self, step: _StepPair) -> Iterator[LocatedMeasurement]:
         original, new = step.original, step.new
         yield from _losses(step)
-        if len(original.event.get("outputs", ())) == len(new.event.get("outputs", ())):
-            yield from compare_outputs("output", original.event["number"], FETCHED, original, new)
+        if len(original.event.outputs) == len(new.event.outputs):
+            yield from compare_outputs("output", original.event.number, FETCHED, original, new)
         gradients = list(self._gradients(step))
         yield from gradients
         # Clipping by the global norm passes one gradient's error on to every update.
@@ -95,7 +100,7 @@ class TrainingMeter:
 
     def _gradients(self, step: _StepPair) -> Iterator[LocatedMeasurement]:
         """From the loss backward, as the gradients are computed."""
-        saved = {label: each["array"] for label, each in step.original.event["gradients"].items()}
+        saved = {label: each.array for label, each in step.original.event.gradients.items()}
         sizes = {label: magnitude(np.nan_to_num(step.original.load(key))) for label, key in saved.items()}
         by_layer: dict[int, float] = defaultdict(float)
         for label, size in sizes.items():
@@ -103,7 +108,7 @@ class TrainingMeter:
             layer = self._layers.get(label, -1)
             by_layer[layer] = max(by_layer[layer], self._largest_gradients[label])
         largest = max(by_layer.values(), default=0)
-        only_new = [("", label) for label in step.new.event["gradients"] if label not in self._partners.values()]
+        only_new = [("", label) for label in step.new.event.gradients if label not in self._partners.values()]
         paired = [(label, self._partners.get(label, "")) for label in self._layers]
         for label, partner in reversed(only_new + paired):
             scale = by_layer[self._layers[label]] if sizes.get(label) else largest
@@ -113,13 +118,13 @@ class TrainingMeter:
     def _gradient(
         self, step: _StepPair, label: str, partner: str, scale: float, largest: float
     ) -> LocatedMeasurement | None:
-        first, second = step.original.event["gradients"].get(label), step.new.event["gradients"].get(partner)
-        in_original, in_new = (bool(each and not each["zero"]) for each in (first, second))
+        first, second = step.original.event.gradients.get(label), step.new.event.gradients.get(partner)
+        in_original, in_new = (bool(each and not each.zero) for each in (first, second))
         remark = f"only the {'original' if in_original else 'new program'} has one"
         one_sided = step.measurement("gradient", label, partner, math.inf, GRADIENT_TOLERANCE, remark)
         if first is None or second is None:
             return one_sided if in_original or in_new else None
-        gradient, new_gradient = step.original.load(first["array"]), step.new.load(second["array"])
+        gradient, new_gradient = step.original.load(first.array), step.new.load(second.array)
         error = relative_error(gradient, new_gradient, _SMALLEST_GRADIENT_SHARE * scale)
         measured = step.measurement("gradient", label, partner, error, GRADIENT_TOLERANCE)
         if gradient.size == new_gradient.size:
@@ -133,20 +138,20 @@ class TrainingMeter:
 
     def _updates(self, step: _StepPair, tolerance: float) -> Iterator[LocatedMeasurement]:
         original, new = step.original.event, step.new.event
-        for label in original["after"]:
+        for label in original.after:
             partner = self._partners.get(label, "")
-            if partner not in new["after"]:
+            if partner not in new.after:
                 continue
-            if label in original["gradients"] and label in original["before"] and partner in new["before"]:
+            if label in original.gradients and label in original.before and partner in new.before:
                 yield self._update(step, label, partner, tolerance)
-            elif error := relative_error(*step.weights("after", label, partner)):
+            elif error := relative_error(*step.weights_after(label, partner)):
                 # State such as running statistics, and what another optimizer trains.
                 yield step.measurement("update", label, partner, error, tolerance)
 
     @np.errstate(invalid="ignore", over="ignore")
     def _update(self, step: _StepPair, label: str, partner: str, tolerance: float) -> LocatedMeasurement:
-        before, new_before = step.weights("before", label, partner)
-        after, new_after = step.weights("after", label, partner)
+        before, new_before = step.weights_before(label, partner)
+        after, new_after = step.weights_after(label, partner)
         if after.size != new_after.size:
             return step.measurement("update", label, partner, math.inf, tolerance)
         move, new_move = after - before, new_after - new_before
@@ -174,7 +179,7 @@ class TrainingMeter:
         largest = self._largest_moves[label] = np.maximum(_MEMORY * self._largest_moves.get(label, 0.0), larger)
         doubt = 4 * self._gradient_gaps.get(label, 0.0) * largest
         cancelled: Array | float = 0.0
-        if moment := step.original.event["moments"].get(label):
+        if moment := step.original.event.moments.get(label):
             share = _ADAM_EPSILON / (np.sqrt(step.original.load(moment)) + _ADAM_EPSILON)
             doubt = doubt + 2 * share * larger
             # Decoupled weight decay can cancel Adam's step, which is then larger than the move shows.
@@ -184,12 +189,12 @@ class TrainingMeter:
         return allowance
 
 
-def _layers(parameters: list[Event]) -> dict[str, int]:
+def _layers(parameters: list[ParameterEvent]) -> dict[str, int]:
     """A number for the layer of each parameter. A layer begins at a matrix, or on another line."""
     layers: dict[str, int] = {}
     for position, each in enumerate(parameters):
-        is_next = not position or len(each["shape"]) > 1 or each["stack"] != parameters[position - 1]["stack"]
-        layers[each["label"]] = position if is_next else layers[parameters[position - 1]["label"]]
+        is_next = not position or len(each.shape) > 1 or each.stack != parameters[position - 1].stack
+        layers[each.label] = position if is_next else layers[parameters[position - 1].label]
     return layers
 
 
@@ -198,10 +203,10 @@ def _is_along_the_weights(gaps: Array, weights: Array, size: int) -> bool:
 
 
 def _losses(step: _StepPair) -> Iterator[LocatedMeasurement]:
-    losses, new_losses = ([side.load(key) for key in side.event["losses"]] for side in (step.original, step.new))
+    losses, new_losses = ([side.load(key) for key in side.event.losses] for side in (step.original, step.new))
     if len(losses) != len(new_losses):  # one program adds them up before its backward pass
         losses, new_losses = [_total(losses)], [_total(new_losses)]
-    optimizer = step.original.event["optimizer"]
+    optimizer = step.original.event.optimizer
     name = "loss" if optimizer <= 1 else f"loss of optimizer {optimizer}"
     for first, second in zip(losses, new_losses, strict=True):
         yield step.measurement("loss", name, name, relative_error(first, second), VALUE_TOLERANCE)

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from ...analysis.dialects.versions import has_fluid
 from ..diagnosis import Diagnosis, diagnose
-from ..probe.journal import READER_DIED, Event
+from ..probe.events import CaughtError, ErrorEvent, ReplayFailedEvent
+from ..probe.journal import READER_DIED
 from ..running.endings import SEGMENTATION_FAULT, crash, failure_of
 from ..running.trials import Trial
 from ..verdict import Failure, Suspect
@@ -16,11 +17,12 @@ _BACKWARD_PHASES = ("backward", "training step", "update")
 def backward_failure(trial: Trial) -> Failure | None:
     recording = trial.recording
     # A program may catch the error and go on, or hang on its way out.
-    error = next((each for each in recording.all("raised", "error") if _is_backward_error(each)), None)
+    errors = (each.error for each in recording.all(ErrorEvent) if not isinstance(each, ReplayFailedEvent))
+    error = next(filter(_is_backward_error, errors), None)
     phase = recording.open_phase
     if error is not None:
-        failure, text = failure_of(trial, error), f"{error['type']}: {error['text']}"
-    elif phase and phase["name"] in _BACKWARD_PHASES and (died := crash(trial)):
+        failure, text = failure_of(trial, error), f"{error.type}: {error.text}"
+    elif phase and phase.name in _BACKWARD_PHASES and (died := crash(trial)):
         if died.error == "killed by SIGKILL":  # for lack of memory, most often
             return None
         failure, text = died, died.error
@@ -29,10 +31,10 @@ def backward_failure(trial: Trial) -> Failure | None:
     return _explained(trial, failure, text) if has_fluid(trial.paddle) else failure
 
 
-def _is_backward_error(error: Event) -> bool:
-    if READER_DIED in error["text"]:
+def _is_backward_error(error: CaughtError) -> bool:
+    if READER_DIED in error.text:
         return False
-    return error["phase"] in _BACKWARD_PHASES or (error["in_paddle"] and "expand op bool" in error["text"])
+    return error.phase in _BACKWARD_PHASES or (error.in_paddle and "expand op bool" in error.text)
 
 
 def _explained(trial: Trial, failure: Failure, text: str) -> Failure:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ...analysis.dialects.dialect import FLUID_1_5
 from ...analysis.dialects.versions import has_fluid
+from ..probe.events import LatentFaultEvent
 from ..running.trials import Trial
 from ..verdict import Failure, Outcome, Place, Run
 from .suspects import find_suspects
@@ -20,8 +21,8 @@ class LatentFault(NamedTuple):
 
 
 def latent_faults(trial: Trial) -> list[LatentFault]:
-    found = [each for event in trial.recording.all("gradient operators") for each in event["found"]]
-    faults = [LatentFault(_RULE_OF_OPERATOR[each["op"]], trial.place(each["stack"])) for each in found]
+    found = trial.recording.all(LatentFaultEvent)
+    faults = [LatentFault(_RULE_OF_OPERATOR[each.op], trial.place(each.stack)) for each in found]
     # Dygraph keeps no backward graph that can be read, so its trace stands in.
     traced = [each for each in find_suspects(trial, FLUID_1_5) if each.mode == "dygraph" and each.rule in LATENT_SIGNS]
     return faults + [LatentFault(suspect.rule, suspect.place) for suspect in traced]

@@ -7,6 +7,7 @@ from ...analysis.dialects import operators
 from ...analysis.dialects.dialect import DIALECTS, Dialect, dialect_of
 from ...analysis.dialects.gradient_needs import BATCH_NORM_NEED, MISSING_KERNELS, NEEDS, SILENT_NEEDS, Need
 from ...analysis.dialects.versions import NONE
+from ..probe.events import GraphEvent
 from ..probe.graph import Graph, Node
 from ..running.dataflow import NO_GRADIENT, Dataflow, takes_gradient
 from ..running.trials import Trial
@@ -26,11 +27,11 @@ def find_suspects(trial: Trial, dialect: Dialect | None = None) -> list[Suspect]
     They are those of `dialect`, by default of the Paddle that ran it.
     """
     dialect = dialect or dialect_of(trial.paddle) or DIALECTS[0]
-    events = trial.recording.all("graph")
-    static = [event for event in events if event["mode"] == "static"]
+    events = trial.recording.all(GraphEvent)
+    static = [event for event in events if event.mode == "static"]
     found: list[Suspect] = []
     for event in static or events[-1:]:
-        found += _Inspection(trial, Graph.from_json(event["graph"]), event["mode"], dialect).suspects()
+        found += _Inspection(trial, event.graph, event.mode, dialect).suspects()
     return list(dict.fromkeys(found))
 
 

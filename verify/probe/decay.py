@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
+from .events import DecayEvent
 from .session import Session
 
 
 def record_decay(session: Session, optimizer: Any, parameters: dict[str, Any]) -> None:
     has_groups = any(isinstance(group, dict) for group in getattr(optimizer, "_param_groups", None) or ())
     if session.plan.compare and not has_groups:
-        session.write("decay", declared={label: _decay(optimizer, each) for label, each in parameters.items()})
+        session.write(DecayEvent({label: _decay(optimizer, each) for label, each in parameters.items()}))
 
 
 def _decay(optimizer: Any, parameter: Any) -> tuple[str, float] | None:

@@ -69,9 +69,6 @@ class Graph:
     def used_values(self) -> set[int]:
         return {value for node in self.nodes for value in node.read}.union(self.roots)
 
-    def to_json(self) -> dict[str, Any]:
-        return {"nodes": list(map(vars, self.nodes)), "values": list(map(vars, self.values)), "roots": self.roots}
-
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Graph:
         return cls([Node(**node) for node in data["nodes"]], [Value(**v) for v in data["values"]], data["roots"])

@@ -9,6 +9,7 @@ from .dygraph.forward import ForwardObserver
 from .dygraph.replay import DygraphReplay
 from .dygraph.tracing import Tracer
 from .dygraph.training import TrainingObserver
+from .events import GlobalClippingEvent
 from .isolation.cpu_only import keep_on_cpu
 from .isolation.files import NativeFiles
 from .isolation.native_io import guard_native_files
@@ -101,7 +102,7 @@ def _hide_installation_check() -> None:
 
 def _watch_clipping(session: Session) -> None:
     def construct(original: Any, *args: Any, **kwargs: Any) -> Any:
-        session.write("global clipping")
+        session.write(GlobalClippingEvent())
         return original(*args, **kwargs)
 
     if IS_FLUID:

@@ -1,23 +1,6 @@
 """The record of a run: a line of JSON for each event, flushed at once so that it survives a crash.
 
-step, output, evaluation     what two runs are compared on; an event names each array by its key
-printed, saved, exported     what the user would see: a line of text; a file's arrays; an inference model's outputs
-parameter, attributes        a parameter with its initial value and partner; the attribute names of a layer's parameters
-optimizer, decay, schedule   a new optimizer; the weight decay that it declares; its rates in the steps that were cut
-batch, synthetic             an input that the program fed; the change to made-up batches, with its cause
-seed, shuffled               a seed that the program set; its first shuffle
-first steps over, budget     the steps that are compared in depth have ended; those that run uncut have too
-cut, cut loop over, forced   a loop that was cut short; its end; a condition on a counter that was made to come true
-graph, gradient operators    what a backward pass starts from; what Paddle 1.5 would fail on in its result
-phase, raised                a call into Paddle that can kill the process; an exception that left such a call
-error, replay failed         the exception that ended a process; one that ended the replay in evaluation mode
-uncontrolled, mended         a random operator that cannot be made to agree; one that fluid computes wrongly
-global clipping              one gradient scales every update
-refused                      a command that was not started, for lack of isolation
-asked for cuda, note         the program asked whether there is a GPU; a remark for the user
-end                          the last event of a process, absent if it was killed
-
-Every process of a run appends to the same journal.
+Every process of a run appends to the same journal. `events` says what it can hold.
 """
 
 from __future__ import annotations
@@ -28,12 +11,29 @@ import mmap
 import os
 import threading
 from collections import defaultdict
-from typing import TYPE_CHECKING, Any, Dict
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-Event = Dict[str, Any]
+from .events import (
+    CaughtError,
+    CrashEvent,
+    EndEvent,
+    Event,
+    FirstStepsOverEvent,
+    GraphEvent,
+    OptimizerEvent,
+    OutputEvent,
+    PhaseEvent,
+    PrintedEvent,
+    StepEvent,
+    event_from_json,
+)
+
+E = TypeVar("E", bound=Event)
 if TYPE_CHECKING:
+    from .events import Mode
+
     Array = np.ndarray[Any, Any]
     #: File and line of each frame of the user's code, innermost first.
     Stack = list[tuple[str, int]]
@@ -41,8 +41,6 @@ if TYPE_CHECKING:
 EVENTS, ARRAYS = "events.jsonl", "arrays.bin"
 #: A line for each rewritten statement that ran: its position among the statements of its file, and the file.
 REACHED = "reached.txt"
-#: The events that two runs are compared on, and that can be traced.
-OBSERVATIONS = ("step", "output", "evaluation")
 #: All that Paddle says when the thread of a data reader raises.
 READER_DIED = "Blocking queue is killed"
 
@@ -65,15 +63,16 @@ class Journal:
         self._saving = threading.Lock()
         self._own_start = f'{{"process": {os.getpid()},'.encode()
 
-    def write(self, event: str, **fields: Any) -> None:
-        os.write(self._events, (json.dumps({"process": os.getpid(), "event": event, **fields}) + "\n").encode())
+    def write(self, event: Event, after_steps: int) -> None:
+        fields = {"process": os.getpid(), "event": type(event).__name__, "after_steps": after_steps, **vars(event)}
+        os.write(self._events, (json.dumps(fields, default=vars) + "\n").encode())
 
     def news(self) -> list[Event]:
         """What other processes have written since the last call."""
         size = os.fstat(self._events).st_size
         lines = _read(self._reading, self._read_up_to, size - self._read_up_to).split(b"\n")[:-1]
         self._read_up_to += sum(map(len, lines)) + len(lines)
-        return [json.loads(line) for line in lines if not line.startswith(self._own_start)]
+        return [event_from_json(json.loads(line)) for line in lines if not line.startswith(self._own_start)]
 
     @property
     def stored_bytes(self) -> int:
@@ -97,47 +96,57 @@ class Recording:
 
     def __init__(self, folder: str) -> None:
         self.folder = folder
-        self.events: list[Event] = [json.loads(line) for line in self._lines(EVENTS)]
-        self._by_kind: dict[str, list[Event]] = defaultdict(list)
+        self.events: list[Event] = [event_from_json(json.loads(line)) for line in self._lines(EVENTS)]
+        self._by_kind: dict[type, list[Any]] = defaultdict(list)
         for event in self.events:
-            self._by_kind[event["event"]].append(event)
+            for kind in type(event).__mro__:
+                self._by_kind[kind].append(event)
         #: Without those of workers.
-        self.lines_printed = sum(not each["in_background"] for each in self.all("printed"))
+        self.lines_printed = sum(not each.in_background for each in self.all(PrintedEvent))
         self._arrays: mmap.mmap | None = None
 
-    def all(self, *kinds: str) -> list[Event]:
-        if len(kinds) == 1:
-            return self._by_kind[kinds[0]]
-        return [event for event in self.events if event["event"] in kinds]
+    def all(self, kind: type[E]) -> list[E]:
+        return self._by_kind[kind]
 
-    def last(self, *kinds: str) -> Event | None:
-        return next(reversed(self.all(*kinds)), None)
+    def last(self, kind: type[E]) -> E | None:
+        return next(reversed(self.all(kind)), None)
 
     @property
-    def open_phase(self) -> Event | None:
+    def open_phase(self) -> PhaseEvent | None:
         """The call into Paddle that never returned."""
-        phase = self.last("phase")
-        return phase if phase and phase["name"] and not self.was_stopped else None
+        phase = self.last(PhaseEvent)
+        return phase if phase and phase.name and not self.was_stopped else None
 
     @property
-    def end(self) -> Event | None:
+    def end(self) -> EndEvent | None:
         """How the run ended, unless a process of it was killed inside Paddle or before it could tell."""
-        return None if self.open_phase else self.last("end")
+        return None if self.open_phase else self.last(EndEvent)
+
+    @property
+    def fatal_error(self) -> CaughtError | None:
+        """The last exception that ended a process or a thread."""
+        crash = self.last(CrashEvent)
+        return crash.error if crash else None
 
     @property
     def was_stopped(self) -> bool:
         """Whether the probe ended the program."""
-        return any(end["ending"] == "stopped" for end in self.all("end"))
+        return any(end.was_stopped for end in self.all(EndEvent))
 
     @property
-    def first_steps(self) -> list[Event]:
-        over = self.last("first steps over")
-        return self.all("step")[: over["after_steps"]] if over and over["after_steps"] else self.all("step")
+    def mode(self) -> Mode | None:
+        """That of its first step, prediction or backward pass."""
+        return next((each.mode for each in self.events if isinstance(each, (StepEvent, OutputEvent, GraphEvent))), None)
+
+    @property
+    def first_steps(self) -> list[StepEvent]:
+        over = self.last(FirstStepsOverEvent)
+        return self.all(StepEvent)[: over.after_steps] if over and over.after_steps else self.all(StepEvent)
 
     @property
     def idle_optimizers(self) -> int:
-        used = {number for step in self.all("step") for number in (step["optimizer"], *step["other_optimizers"])}
-        return len({each["number"] for each in self.all("optimizer")} - used)
+        used = {number for step in self.all(StepEvent) for number in step.optimizers}
+        return len({each.number for each in self.all(OptimizerEvent)} - used)
 
     def reached(self) -> set[tuple[str, int]]:
         statements = (line.rstrip("\n").split(" ", 1) for line in self._lines(REACHED))

@@ -7,11 +7,11 @@ import threading
 import time
 from typing import TYPE_CHECKING
 
+from .events import BudgetSpentEvent, CutEvent, Event, FirstStepsOverEvent, StepEvent
 from .isolation.network import shut_connections
 from .markers import OFFLINE, put_marker
 
 if TYPE_CHECKING:
-    from .journal import Event
     from .session import Session
 
 #: In multiples of the steps asked for: how long to wait for a rarely used optimizer, or for training to begin.
@@ -53,9 +53,9 @@ class Pace:
 
     def hear_of(self, event: Event) -> None:
         """An event of another process of this run."""
-        self.is_rehearsing |= event["event"] == "first steps over"
-        if event["event"] == "budget":
-            self.budget = event["after_steps"]
+        self.is_rehearsing |= isinstance(event, FirstStepsOverEvent)
+        if isinstance(event, BudgetSpentEvent):
+            self.budget = event.after_steps
 
     def after_step(self) -> None:
         session = self._session
@@ -69,7 +69,7 @@ class Pace:
             return
         if self.budget is None and self._is_budget_spent():
             self.budget = session.steps
-            session.write("budget")
+            session.write(BudgetSpentEvent())
         self._steps_in_one_loop += self.budget is not None
         self.keep_to_the_leader()
         if self._steps_in_one_loop > 5 * self.allowance + 10 * max(session.optimizers, 1):
@@ -95,7 +95,7 @@ class Pace:
             return
         leader = session.leader
         assert leader is not None
-        steps = len(leader.all("step"))
+        steps = len(leader.all(StepEvent))
         is_level = session.steps == steps and session.lines_printed >= leader.lines_printed
         if session.steps > steps:
             session.stop("it went on training after the other program had ended")
@@ -112,11 +112,11 @@ class Pace:
     def follows(self) -> bool:
         """Whether the leader decides the cuts. The unrepaired code leads a repair, and may not have got anywhere."""
         leader = self._session.leader
-        return bool(leader and (leader.last("first steps over") or leader.last("cut")))
+        return bool(leader and (leader.last(FirstStepsOverEvent) or leader.last(CutEvent)))
 
     def _end_first_steps(self) -> None:
         session = self._session
-        session.write("first steps over")
+        session.write(FirstStepsOverEvent())
         if not session.plan.rehearse:
             session.stop(None)
         for action in session.after_first_steps if session.plan.compare else ():
@@ -127,9 +127,9 @@ class Pace:
 
     def _has_enough_steps(self) -> bool:
         session = self._session
-        over = session.leader.last("first steps over") if session.leader else None
-        if over and over["after_steps"]:
-            return bool(session.steps >= over["after_steps"])
+        over = session.leader.last(FirstStepsOverEvent) if session.leader else None
+        if over and over.after_steps:
+            return session.steps >= over.after_steps
         counts = [session.updates[number + 1] for number in range(session.optimizers)] or [session.steps]
         wanted = session.plan.steps
         return min(counts) >= wanted or session.steps >= wanted * PATIENCE * len(session.updates)
@@ -137,8 +137,8 @@ class Pace:
     def _is_budget_spent(self) -> bool:
         session = self._session
         if self.follows and session.leader:
-            spent = session.leader.last("budget")
-            return spent is not None and session.steps >= spent["after_steps"]
+            spent = session.leader.last(BudgetSpentEvent)
+            return spent is not None and session.steps >= spent.after_steps
         return (
             session.steps >= _BUDGET_STEPS
             or time.monotonic() - self._rehearsal_started > self.seconds

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any, Callable
 
 import numpy as np
 
+from .events import ParameterEvent
 from .frames import user_stack
 from .journal import Recording
 from .paddle_names import overwrite, read
 from .session import Session
 
 if TYPE_CHECKING:
-    from .journal import Array, Event, Stack
+    from .journal import Array, Stack
 
 _AUTOMATIC_NAME = re.compile(r"_\d+\.[wb]_\d+$|_\d+$")
 _RANDOM_INITIALIZER = re.compile("Uniform|Normal|Xavier|MSRA|Kaiming|Orthogonal")
@@ -31,9 +32,9 @@ class TrackedParameter:
     is_random: bool | None
     #: The dygraph tensor. A static parameter lives in a scope, under its label.
     tensor: Any = None
-    partner: Event | None = None
+    partner: ParameterEvent | None = None
     announced: bool = False
-    initial: str | None = None
+    initial: str = ""
     #: The keys of its own value and of the leader's after the last step.
     followed: tuple[str, str] | None = None
 
@@ -80,7 +81,7 @@ class Parameters:
         if not is_again:
             self._announce(parameter, own)
         if parameter.partner and self._borrows(parameter):
-            self._adopt(stored, parameter.partner["initial"])
+            self._adopt(stored, parameter.partner.initial)
         elif parameter.initial and is_again and parameter.is_random is not False and not parameter.partner:
             # A follower will get the first values again.
             overwrite(stored, Recording(session.plan.journal).array(parameter.initial))
@@ -88,9 +89,9 @@ class Parameters:
     def follow(self, parameter: TrackedParameter, stored: Any, own: str) -> None:
         """Continues from the leader's update, once both are recorded, so that rounding differences do not pile up."""
         step, partner = self._session.leader_step(), parameter.partner
-        if step and partner and partner["label"] in step["after"]:
-            now = (own, step["after"][partner["label"]])
-            if now != (parameter.followed or (parameter.initial, partner["initial"])):  # a frozen one is left alone
+        if step and partner and partner.label in step.after:
+            now = (own, step.after[partner.label])
+            if now != (parameter.followed or (parameter.initial, partner.initial)):  # a frozen one is left alone
                 self._adopt(stored, now[1])
             parameter.followed = now
 
@@ -99,20 +100,21 @@ class Parameters:
         position = self._claim(parameter.label, own)
         if session.leader and position is not None:
             self._claimed.add(position)
-            parameter.partner = session.leader.all("parameter")[position]
+            parameter.partner = session.leader.all(ParameterEvent)[position]
         parameter.announced = True
-        parameter.initial = session.journal.save(own) if session.plan.compare else None
+        parameter.initial = session.journal.save(own) if session.plan.compare else ""
         session.write(
-            "parameter",
-            label=parameter.label,
-            shape=list(own.shape),
-            stack=parameter.stack,
-            trainable=bool(parameter.trainable),
-            is_random=parameter.is_random,
-            partner=parameter.partner and parameter.partner["label"],
-            partner_position=position,
-            borrowed=self._borrows(parameter),
-            initial=parameter.initial,
+            ParameterEvent(
+                label=parameter.label,
+                shape=list(own.shape),
+                stack=parameter.stack,
+                trainable=bool(parameter.trainable),
+                is_random=parameter.is_random,
+                partner=parameter.partner.label if parameter.partner else None,
+                partner_position=position,
+                borrowed=self._borrows(parameter),
+                initial=parameter.initial,
+            )
         )
 
     def _borrows(self, parameter: TrackedParameter) -> bool:
@@ -120,8 +122,8 @@ class Parameters:
         partner = parameter.partner
         if partner is None:
             return False
-        both_random = parameter.is_random and partner["is_random"]
-        return bool(both_random or partner["label"] in self._session.plan.borrow_values)
+        both_random = parameter.is_random and partner.is_random
+        return bool(both_random or partner.label in self._session.plan.borrow_values)
 
     def save(self, stored: dict[str, Any]) -> dict[str, str]:
         """Stores the present value of each of these parameters, and returns its key."""
@@ -155,13 +157,13 @@ class Parameters:
         if session.leader is None:
             return None
         pairs, taken = session.plan.pairs, self._claimed | session.claimed_elsewhere
-        others = {at: other for at, other in enumerate(session.leader.all("parameter")) if at not in taken}
-        fitting = [at for at, other in others.items() if np.prod(other["shape"]) == own.size]
-        named = [at for at in fitting if others[at]["label"] == pairs.get(label, label)]
+        others = {at: other for at, other in enumerate(session.leader.all(ParameterEvent)) if at not in taken}
+        fitting = [at for at, other in others.items() if np.prod(other.shape) == own.size]
+        named = [at for at in fitting if others[at].label == pairs.get(label, label)]
         if label not in pairs and _AUTOMATIC_NAME.search(label):
             named = []
-        free = [at for at in fitting if others[at]["label"] not in pairs.values()]
-        shaped = [at for at in free if _squeezed(others[at]["shape"]) == _squeezed(own.shape)]
+        free = [at for at in fitting if others[at].label not in pairs.values()]
+        shaped = [at for at in free if _squeezed(others[at].shape) == _squeezed(own.shape)]
         return next(iter(named + shaped + free), None)
 
 

@@ -11,7 +11,8 @@ import traceback
 from multiprocessing import process
 from typing import Any, Callable
 
-from .journal import READER_DIED, Event
+from .events import CaughtError, CrashEvent, EndEvent, SyntheticEvent
+from .journal import READER_DIED
 from .patching import wrap
 from .session import Session
 
@@ -56,7 +57,7 @@ class ProcessEnd:
             except Exception as error:
                 self._thread_errors.put(error)
                 if self._session.pace.work.steps:
-                    self._session.write("error", **self._session.describe(error))
+                    self._session.write(CrashEvent(self._session.describe(error)))
                 raise
 
         wrap(thread, "run", run)
@@ -79,16 +80,16 @@ class ProcessEnd:
         described = session.describe(error) if error is not None else None
         lacks_data = not session.steps if described is None else _may_lack_data(error, described)
         if lacks_data and session.waiting_passes() and (error is not None or session.is_first_process):
-            session.write("synthetic", cause=described)
+            session.write(SyntheticEvent(described))
             session.is_unfinished = True
             from .synthetic import train_on_synthetic_data  # needs Paddle
 
             error = _error_of(lambda: train_on_synthetic_data(session))
             described = session.describe(error) if error is not None else None
         if described is not None:
-            session.write("error", **described)
+            session.write(CrashEvent(described))
         session.finish()
-        session.write("end", ending="crashed" if described else "ended", reason=None)
+        session.write(EndEvent())
         return error
 
     def _error_of_a_reader(self, error: BaseException | None) -> Exception | None:
@@ -129,7 +130,7 @@ def _wait_for_others() -> None:
             other.join()
 
 
-def _may_lack_data(error: BaseException | None, described: Event) -> bool:
-    if READER_DIED in described["text"]:
+def _may_lack_data(error: BaseException | None, described: CaughtError) -> bool:
+    if READER_DIED in described.text:
         return True
-    return described["phase"] in (None, "run") and not isinstance(error, _NOT_FOR_LACK_OF_DATA)
+    return described.phase in (None, "run") and not isinstance(error, _NOT_FOR_LACK_OF_DATA)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from .events import UncontrolledEvent
 from .frames import user_stack
 from .paddle_names import IS_FLUID, base, core, framework, in_dygraph, paddle, split_attributes
 from .patching import Nesting, argument, find, wrap
@@ -73,7 +74,7 @@ class RandomOps:
             return original(block, *args, **kwargs)
         out = _first(kwargs["outputs"].get("Out"))
         if op in _UNCONTROLLED:
-            self._session.write("uncontrolled", op=op, stack=user_stack())
+            self._session.write(UncontrolledEvent(user_stack(), op))
         if op in _UNCONTROLLED or out.persistable or (op == "dropout" and not _drops(attrs)):
             return original(block, *args, **kwargs)
         given = kwargs.get("inputs", {})
@@ -127,7 +128,7 @@ class RandomOps:
 
     def _uncontrolled(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         if self._replacing:
-            self._session.write("uncontrolled", op=original.__name__, stack=user_stack())
+            self._session.write(UncontrolledEvent(user_stack(), original.__name__))
         return original(*args, **kwargs)
 
 

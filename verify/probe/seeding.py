@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Iterator
 
 import numpy as np
 
+from .events import SeedEvent, ShuffledEvent
 from .frames import called_by_user, user_stack
 from .patching import Nesting, wrap
 from .session import Session
@@ -72,7 +73,7 @@ def seed_generators(session: Session) -> None:
             return next(fresh) if given is None else given
         position = next(positions)
         if plan.compare and position < _MAX_SEEDS_RECORDED:
-            session.write("seed", position=str(position), value=int(given), stack=user_stack())
+            session.write(SeedEvent(user_stack(), str(position), int(given)))
         return plan.borrow_seeds.get(str(position), given)
 
     def seeded(original: Any, *args: Any, **kwargs: Any) -> Any:
@@ -129,7 +130,7 @@ def watch_shuffles(session: Session) -> None:
     def is_replaced() -> bool:
         if not counts:
             counts[0] += 1
-            session.write("shuffled")
+            session.write(ShuffledEvent())
         return session.plan.fix_order and not drawing
 
     def shuffle(original: Any, x: Any, *rest: Any) -> None:

@@ -8,20 +8,35 @@ import sys
 import time
 import traceback
 from collections import Counter
-from typing import TYPE_CHECKING, Any, Callable, Iterator, NoReturn
+from typing import TYPE_CHECKING, Callable, Iterator, NoReturn
 
 import numpy as np
 
 from .coverage import CoverageLog
+from .events import (
+    CaughtError,
+    EndEvent,
+    Event,
+    Gradient,
+    NoteEvent,
+    ObservationEvent,
+    OptimizerEvent,
+    ParameterEvent,
+    PhaseEvent,
+    PrintedEvent,
+    RaisedEvent,
+    ReplayFailedEvent,
+    StepEvent,
+)
 from .frames import parse_stack, user_stack
-from .journal import OBSERVATIONS, Journal, Recording
+from .journal import Journal, Recording
 from .markers import CLOSED, ENOUGH, put_marker
 from .pacing import PATIENCE, Pace
 from .patching import Nesting
 from .plan import Plan
 
 if TYPE_CHECKING:
-    from .journal import Array, Event
+    from .journal import Array
     from .parameters import Parameters
     from .static.backward import StaticBackward
 
@@ -82,8 +97,8 @@ class Session:
             self._leader = Recording(self.plan.leader)
         return self._leader
 
-    def leader_step(self) -> Event | None:
-        steps = self.leader.all("step") if self.leader else []
+    def leader_step(self) -> StepEvent | None:
+        steps = self.leader.all(StepEvent) if self.leader else []
         return steps[self.steps] if self.steps < len(steps) else None
 
     def take_the_lead(self) -> None:
@@ -93,20 +108,19 @@ class Session:
 
     def catch_up(self) -> None:
         for event in self.journal.news():
-            kind = event["event"]
-            self._observations += kind in OBSERVATIONS
-            self.optimizers += kind == "optimizer"
-            self.lines_printed += kind == "printed" and not event["in_background"]
-            if kind == "step":
-                self.updates.update([event["optimizer"], *event["other_optimizers"]])
+            self._observations += isinstance(event, ObservationEvent)
+            self.optimizers += isinstance(event, OptimizerEvent)
+            self.lines_printed += isinstance(event, PrintedEvent) and not event.in_background
+            if isinstance(event, StepEvent):
+                self.updates.update(event.optimizers)
                 self.steps += 1
-            elif kind == "parameter":
-                self.claimed_elsewhere.add(event["partner_position"])
+            elif isinstance(event, ParameterEvent) and event.partner_position is not None:
+                self.claimed_elsewhere.add(event.partner_position)
             self.pace.hear_of(event)
 
-    def write(self, event: str, **fields: Any) -> None:
+    def write(self, event: Event) -> None:
         if self.is_observed:
-            self.journal.write(event, after_steps=self.steps, **fields)
+            self.journal.write(event, self.steps)
 
     def waiting_passes(self) -> list[StaticBackward]:
         """The static backward passes that were built and have never run."""
@@ -115,53 +129,51 @@ class Session:
     def new_optimizer(self) -> int:
         self.take_the_lead()
         self.optimizers += 1
-        self.write("optimizer", number=self.optimizers)
+        self.write(OptimizerEvent(self.optimizers))
         return self.optimizers
 
     def note(self, text: str) -> None:
         if text not in self._notes:
             self._notes.add(text)
-            self.write("note", text=text)
+            self.write(NoteEvent(text))
 
     @contextlib.contextmanager
     def phase(self, name: str) -> Iterator[None]:
         """Marks a step that can kill the process, and remembers in which one an exception arose."""
-        self.write("phase", name=name, stack=user_stack())
+        self.write(PhaseEvent(user_stack(), name))
         try:
             yield
         except Exception as error:
             if type(error).__name__ != "EOFException" and (self._failure is None or self._failure[0] is not error):
                 self._failure = (error, name)
                 # Logged now: the program may swallow it, and some versions hang while they unwind.
-                self.write("raised", **self.describe(error))
+                self.write(RaisedEvent(self.describe(error)))
             raise
         finally:
-            self.write("phase", name=None)
+            self.write(PhaseEvent([], None))
 
-    def describe(self, error: BaseException) -> Event:
+    def describe(self, error: BaseException) -> CaughtError:
         frames = traceback.format_tb(error.__traceback__)
-        return {
-            "type": type(error).__name__,
-            "text": str(error),
-            "phase": self._failure[1] if self._failure and self._failure[0] is error else None,
-            "stack": parse_stack(frames) + user_stack(),
-            "operator_stack": parse_stack([str(error)]),
-            "in_paddle": any(os.sep + "paddle" + os.sep in frame.partition("\n")[0] for frame in frames[-1:]),
-            "missing_module": (error.name or "") if isinstance(error, ModuleNotFoundError) else None,
-        }
+        return CaughtError(
+            type=type(error).__name__,
+            text=str(error),
+            phase=self._failure[1] if self._failure and self._failure[0] is error else None,
+            stack=parse_stack(frames) + user_stack(),
+            operator_stack=parse_stack([str(error)]),
+            in_paddle=any(os.sep + "paddle" + os.sep in frame.partition("\n")[0] for frame in frames[-1:]),
+            missing_module=(error.name or "") if isinstance(error, ModuleNotFoundError) else None,
+        )
 
-    def observe(self, kind: str, **fields: Any) -> None:
-        self.write(kind, **fields)
+    def observe(self, event: ObservationEvent) -> None:
+        self.write(event)
         self._observations += 1
         if self.plan.trace_until is not None and self._observations > self.plan.trace_until:
             self.stop(None, at_once=True)
 
-    def record_step(self, optimizer: int, other_optimizers: list[int], **fields: Any) -> None:
-        """`other_optimizers` are the other optimizers that made an update in the same run of a static program."""
-        self.updates.update([optimizer, *other_optimizers])
-        self.observe(
-            "step", optimizer=optimizer, other_optimizers=other_optimizers, number=self.updates[optimizer], **fields
-        )
+    def record_step(self, step: StepEvent) -> None:
+        self.updates.update(step.optimizers)
+        step.number = self.updates[step.optimizer]
+        self.observe(step)
         self.steps += 1
         self._predictions = 0
         if not self.finishing:
@@ -169,9 +181,9 @@ class Session:
                 action()
             self.pace.after_step()
 
-    def save_gradient(self, gradient: Array) -> Event:
-        saved = self.journal.save(gradient) if self.plan.compare else None
-        return {"array": saved, "zero": not gradient.any(), "finite": bool(np.isfinite(gradient).all())}
+    def save_gradient(self, gradient: Array) -> Gradient:
+        key = self.journal.save(gradient) if self.plan.compare else ""
+        return Gradient(key, zero=not gradient.any(), finite=bool(np.isfinite(gradient).all()))
 
     def save_output(self, array: Array) -> str:
         is_early = not self.pace.is_rehearsing or array.size <= _MAX_ELEMENTS
@@ -193,7 +205,7 @@ class Session:
         self.is_unfinished = True
         if not (at_once or self.finish()):
             return
-        self.write("end", ending="stopped", reason=reason)
+        self.write(EndEvent(was_stopped=True, reason=reason))
         put_marker(self.plan.journal, ENOUGH)
         while not self.is_first_process:  # until the supervisor has ended its parent too, which would go on
             time.sleep(1)
@@ -210,7 +222,7 @@ class Session:
                 for finisher in self.finishers:
                     finisher()
         except Exception as error:
-            self.write("replay failed", **self.describe(error))
+            self.write(ReplayFailedEvent(self.describe(error)))
         return True
 
     def leave(self, status: int) -> NoReturn:

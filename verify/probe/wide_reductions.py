@@ -8,6 +8,7 @@ from __future__ import annotations
 import inspect
 from typing import Any
 
+from .events import MendedEvent
 from .frames import user_stack
 from .paddle_names import IS_FLUID, ops, paddle
 from .patching import wrap_everywhere
@@ -29,7 +30,7 @@ def mend_reductions(session: Session) -> None:
         stack = user_stack()
         if tuple(stack) not in places:
             places.add(tuple(stack))
-            session.write("mended", op=original.__name__, stack=stack)
+            session.write(MendedEvent(stack, original.__name__))
         reduced = sorted(axis % rank for axis in listed(given.get("dim")) or range(rank))
         kept = [axis for axis in range(rank) if axis not in reduced]
         rows = ops.flatten(ops.transpose(x, kept + reduced), len(kept))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from ...sources.wording import plural
 from ..comparing.measuring import steps_before_blowing_up
 from ..comparing.observations import LocatedMeasurement
+from ..probe.events import CutEvent, StepEvent
 from ..running.endings import early_end
 from ..running.trials import Trial
 from ..verdict import Agreement, Outcome, Quantity, Rehearsal, Verdict
@@ -15,10 +16,10 @@ def with_extent(verdict: Verdict, leader: Trial, measurements: Sequence[LocatedM
     """`leader` is the trial that decided how far to go."""
     if not leader.plan.rehearse or leader.plan.callable:
         return verdict
-    steps, reason = len(leader.recording.all("step")), early_end(leader)
+    steps, reason = len(leader.recording.all(StepEvent)), early_end(leader)
     if (blown_up := steps_before_blowing_up(leader)) is not None and measurements:
         steps, reason = blown_up, "its gradients were no longer finite"
-    places = dict.fromkeys(leader.place(each["stack"]) for each in leader.recording.all("cut"))
+    places = dict.fromkeys(leader.place(each.stack) for each in leader.recording.all(CutEvent))
     rehearsal = Rehearsal(steps, reason, tuple(filter(None, places)), _agreements(measurements))
     if verdict.outcome not in (Outcome.PASSED, Outcome.KNOWN_DIFFERENCE):
         return replace(verdict, rehearsal=rehearsal)

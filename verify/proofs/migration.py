@@ -10,6 +10,7 @@ from ..comparing.crashes import crash_of_its_own, got_as_far, hang_of_its_own
 from ..comparing.doubts import doubt_about_mismatch, gaps_in_the_proof
 from ..comparing.false_alarms import rule_out_false_alarms
 from ..comparing.known_differences import mended_values
+from ..probe.events import OutputEvent, RefusedEvent, StepEvent
 from ..running.endings import early_end, missing_module, obstacle
 from ..running.trial_runner import TrialRunner
 from ..running.trials import Pair, Side, Trial
@@ -53,10 +54,10 @@ def compare_programs(runner: TrialRunner, original: Side, new: Side) -> Verdict:
 
 def _comparable_run(trial: Trial) -> Run:
     """For a comparison it is enough that a program predicts."""
-    run, predictions = summarise(trial), trial.recording.all("output")
+    run, predictions = summarise(trial), trial.recording.all(OutputEvent)
     if run.failure:
         return run
-    if trial.recording.last("step"):
+    if trial.recording.last(StepEvent):
         return run if run.with_gradient else replace(run, outcome=Outcome.PASSED)
     if predictions and not obstacle(trial):
         summary = f"{run.mode}, no training, {plural(len(predictions), 'output')}"
@@ -74,7 +75,7 @@ def _verdict_without_comparing(trials: Pair) -> Verdict | None:
         return Verdict("comparison", Outcome.COULD_NOT_VERIFY, "the original's loss is not finite", (original, new))
     hang = hang_of_its_own(trials)
     is_held_up = (
-        (trials.new.timed_out and not hang) or missing_module(trials.new) or trials.new.recording.last("refused")
+        (trials.new.timed_out and not hang) or missing_module(trials.new) or trials.new.recording.last(RefusedEvent)
     )
     if is_held_up and not (new.failure and new.outcome is Outcome.FAILED) and not got_as_far(trials):
         summary = f"in the new code, {obstacle(trials.new) or early_end(trials.new) or new.summary}"
@@ -90,7 +91,7 @@ def _as_if_passed(comparison: Comparison) -> Verdict:
     trials = comparison.trials
     notes = [*comparison.notes, *dict.fromkeys([*run_notes(trials.original), *probe_notes(trials.new)])]
     evaluated = any(each.quantity == "evaluation" for each in comparison.measurements)
-    if trials.original.recording.last("step") and not evaluated and not comparison.wrong:
+    if trials.original.recording.last(StepEvent) and not evaluated and not comparison.wrong:
         notes.append("Evaluation mode was not compared: no call of a layer could be replayed in both programs.")
     return Verdict(
         "comparison",
@@ -108,7 +109,7 @@ def _agreement(comparison: Comparison) -> str:
     agreeing = [each for each in comparison.measurements if each.agrees]
     quantities = {each.quantity for each in agreeing}
     words = [word for quantity, word in _QUANTITY_WORDS.items() if quantity in quantities]
-    steps = max((step["number"] for step in original.recording.all("step")), default=0)
+    steps = max((step.number for step in original.recording.all(StepEvent)), default=0)
     over = f" over {plural(steps, 'step')}" if steps and not original.plan.rehearse else ""
     largest = max((each.error for each in agreeing if not each.is_rehearsed), default=0)
     where = " of the first steps" if steps and original.plan.rehearse else ""

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ...sources.wording import first_few, plural
 from ..faults.failures import backward_failure
+from ..probe.events import NoteEvent, OptimizerEvent, ParameterEvent, StepEvent, SyntheticEvent
 from ..running.endings import crash, failure_of, obstacle
 from ..running.trials import Trial
 from ..verdict import Outcome, Run
@@ -15,20 +16,20 @@ def summarise(trial: Trial) -> Run:
     """The outcome says whether the backward pass ran."""
     recording = trial.recording
     steps = recording.first_steps
-    every_step = recording.all("step")
-    given = dict.fromkeys(label for step in every_step for label, each in step["gradients"].items() if not each["zero"])
-    trainable = [each["label"] for each in recording.all("parameter") if each["trainable"] or each["label"] in given]
+    every_step = recording.all(StepEvent)
+    given = dict.fromkeys(label for step in every_step for label, each in step.gradients.items() if not each.zero)
+    trainable = [each.label for each in recording.all(ParameterEvent) if each.trainable or each.label in given]
     run = Run(
         label=trial.side.label,
         script=trial.side.code.entry.path,
         paddle=trial.paddle,
         outcome=Outcome.COULD_NOT_VERIFY,
         summary="",
-        mode=next((event["mode"] for event in recording.all("step", "output", "graph")), None),
-        losses=tuple(float(recording.array(key).mean()) for step in steps for key in step["losses"]),
+        mode=recording.mode,
+        losses=tuple(float(recording.array(key).mean()) for step in steps for key in step.losses),
         with_gradient=tuple(label for label in trainable if label in given) or tuple(given),
         without_gradient=tuple(label for label in trainable if label not in given),
-        synthetic_data=bool(recording.last("synthetic") or trial.plan.callable),
+        synthetic_data=bool(recording.last(SyntheticEvent) or trial.plan.callable),
     )
     if (failure := backward_failure(trial)) is not None:
         return replace(run, outcome=Outcome.FAILED, summary=failure.summary, failure=failure)
@@ -55,13 +56,13 @@ def _training_summary(run: Run, steps: int, gradients: int) -> str:
 
 
 def probe_notes(trial: Trial) -> list[str]:
-    return [event["text"] for event in trial.recording.all("note")]
+    return [event.text for event in trial.recording.all(NoteEvent)]
 
 
 def run_notes(trial: Trial) -> list[str]:
     notes = probe_notes(trial)
-    if synthetic := trial.recording.last("synthetic"):
-        failure = failure_of(trial, synthetic["cause"]) if synthetic["cause"] else None
+    if synthetic := trial.recording.last(SyntheticEvent):
+        failure = failure_of(trial, synthetic.cause) if synthetic.cause else None
         where = f" (at {failure.place})" if failure and failure.place else ""
         cause = f"{failure.error}{where}" if failure else "the program ran no batch"
         notes.append(f"The graph was run on synthetic data made from its declared inputs, after: {cause}")
@@ -70,11 +71,13 @@ def run_notes(trial: Trial) -> list[str]:
 
 def run_warnings(trial: Trial) -> list[str]:
     recording, warnings = trial.recording, []
-    steps = recording.all("step")
+    steps = recording.all(StepEvent)
     if steps and (failure := crash(trial)):
         warnings.append(f"After {plural(len(steps), 'step')}, {failure.summary}")
     if steps and (idle := recording.idle_optimizers):
-        warnings.append(f"{plural(idle, 'optimizer')} of {len(recording.all('optimizer'))} never ran in these steps.")
-    if unbounded := sorted({name for step in steps for name, each in step["gradients"].items() if not each["finite"]}):
+        warnings.append(
+            f"{plural(idle, 'optimizer')} of {len(recording.all(OptimizerEvent))} never ran in these steps."
+        )
+    if unbounded := sorted({name for step in steps for name, each in step.gradients.items() if not each.finite}):
         warnings.append(f"These gradients hold NaN or infinity: {first_few(unbounded)}.")
     return warnings

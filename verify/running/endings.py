@@ -4,7 +4,7 @@ import re
 import signal
 
 from ..diagnosis import failing_operator, headline
-from ..probe.journal import Event
+from ..probe.events import CaughtError, CutEvent, EndEvent, FirstStepsOverEvent, RefusedEvent, StepEvent, SyntheticEvent
 from ..verdict import Failure, Place
 from .packages import missing_modules, options_to_add
 from .trials import Trial
@@ -16,20 +16,20 @@ _OF_NAMES = ("NameError", "AttributeError", "ImportError", "ModuleNotFoundError"
 def obstacle(trial: Trial) -> str | None:
     """Why the program did not get through its first training steps, if something stopped it."""
     recording = trial.recording
-    if trial.plan.rehearse and recording.last("first steps over"):
+    if trial.plan.rehearse and recording.last(FirstStepsOverEvent):
         return None
     if trial.timed_out:
         return f"the program did not get through its first steps in {trial.timeout:g} seconds; --timeout allows more"
     if refusal := _refusal(trial):
         return refusal
-    failure, error = crash(trial), recording.last("error")
-    if failure is None or (recording.end and recording.last("step") and not recording.idle_optimizers):
+    failure, error = crash(trial), recording.fatal_error
+    if failure is None or (recording.end and recording.last(StepEvent) and not recording.idle_optimizers):
         return None
     if missing_module(trial):
         return lack_of_packages(trial)
-    if error and error["type"] == "Unusable":
-        return f"{trial.side.code.entry.path}:{trial.plan.callable}: {error['text']}"
-    when = "before all its optimizers had run" if recording.last("step") else "before any backward pass"
+    if error and error.type == "Unusable":
+        return f"{trial.side.code.entry.path}:{trial.plan.callable}: {error.text}"
+    when = "before all its optimizers had run" if recording.last(StepEvent) else "before any backward pass"
     where = f", at {failure.place}" if failure.place else ""
     return f"the program stopped {when}{where}: {failure.error}"
 
@@ -37,7 +37,7 @@ def obstacle(trial: Trial) -> str | None:
 def is_unfinished(trial: Trial) -> bool:
     """Whether `early_end` has a reason, without wording it, which may ask each runtime for its packages."""
     recording = trial.recording
-    return bool(trial.timed_out or recording.was_stopped or recording.last("synthetic") or crash(trial))
+    return bool(trial.timed_out or recording.was_stopped or recording.last(SyntheticEvent) or crash(trial))
 
 
 def early_end(trial: Trial) -> str | None:
@@ -48,24 +48,26 @@ def early_end(trial: Trial) -> str | None:
     if missing_module(trial):
         return lack_of_packages(trial)
     if recording.was_stopped:
-        reasons = [end["reason"] for end in recording.all("end") if end["reason"]]
+        reasons = [end.reason for end in recording.all(EndEvent) if end.reason]
         return _refusal(trial) or next(iter(reasons), "it was stopped where the other program had ended")
     if failure := crash(trial):
         return failure.summary
-    return "its graph was run on synthetic batches, not on its own data" if recording.last("synthetic") else None
+    return "its graph was run on synthetic batches, not on its own data" if recording.last(SyntheticEvent) else None
 
 
 def fault_of_the_code(trial: Trial) -> Failure | None:
     """A crash that neither absent data nor a cut in a loop can have caused."""
-    error = trial.recording.last("error")
-    kinds = _OF_NAMES if trial.recording.last("cut") else (*_OF_NAMES, "TypeError", "IndexError", "UnboundLocalError")
-    return crash(trial) if error and error["type"] in kinds and not missing_module(trial) else None
+    error = trial.recording.fatal_error
+    kinds = (
+        _OF_NAMES if trial.recording.last(CutEvent) else (*_OF_NAMES, "TypeError", "IndexError", "UnboundLocalError")
+    )
+    return crash(trial) if error and error.type in kinds and not missing_module(trial) else None
 
 
 def missing_module(trial: Trial) -> str | None:
     """A dependency that the runtime lacks. A part of Paddle that is gone is the code's fault instead."""
-    error = trial.recording.last("error")
-    module: str | None = error["missing_module"] if error else None
+    error = trial.recording.fatal_error
+    module = error.missing_module if error else None
     return module if module and not module.startswith("paddle.") else None
 
 
@@ -80,7 +82,7 @@ def lack_of_packages(trial: Trial) -> str:
 def crash(trial: Trial) -> Failure | None:
     """The exception or signal that ended the program."""
     recording = trial.recording
-    if error := recording.last("error"):
+    if error := recording.fatal_error:
         return failure_of(trial, error)
     if trial.timed_out or recording.was_stopped:
         return None
@@ -89,21 +91,21 @@ def crash(trial: Trial) -> Failure | None:
     return Failure(_cause_of_death(trial), place=_place_of_death(trial))
 
 
-def failure_of(trial: Trial, error: Event) -> Failure:
-    text = trial.in_users_terms(error["text"])
-    if error["type"] == "SystemExit" and text.lstrip("-").isdigit():
+def failure_of(trial: Trial, error: CaughtError) -> Failure:
+    text = trial.in_users_terms(error.text)
+    if error.type == "SystemExit" and text.lstrip("-").isdigit():
         text = f"status {text}: {_last_line(trial)}"
-    message = f"{error['type']}: {headline(text)}"
-    return Failure(message, failing_operator(text), trial.place(error["operator_stack"] or error["stack"]))
+    message = f"{error.type}: {headline(text)}"
+    return Failure(message, failing_operator(text), trial.place(error.operator_stack or error.stack))
 
 
 def _refusal(trial: Trial) -> str | None:
-    refused = trial.recording.last("refused")
+    refused = trial.recording.last(RefusedEvent)
     if refused is None:
         return None
-    command = headline(trial.in_users_terms(refused["command"]))
+    command = headline(trial.in_users_terms(refused.command))
     return (
-        f"the command `{command}` at {trial.place(refused['stack'])} was refused, since this system cannot keep it "
+        f"the command `{command}` at {trial.place(refused.stack)} was refused, since this system cannot keep it "
         "from your files; --no-isolation lets it run"
     )
 
@@ -120,7 +122,7 @@ def _cause_of_death(trial: Trial) -> str:
 def _place_of_death(trial: Trial) -> Place | None:
     """The call into Paddle that had not returned, else the user's frames among those that faulthandler printed."""
     if phase := trial.recording.open_phase:
-        return trial.place(phase["stack"])
+        return trial.place(phase.stack)
     folder = str(trial.side.code.script.parent)
     dumped = re.findall(r'File "(.+)", line (\d+) in ', trial.output)
     return trial.place([(file, int(line)) for file, line in dumped if file.startswith(folder)])

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..errors import CannotVerify
 from ..options import VerifyOptions
+from ..probe.events import AskedForCudaEvent, FirstStepsOverEvent, ParameterEvent, RaisedEvent, SeedEvent
 from ..runtimes import Progress
 from ..sandbox.levels import Protection, find_protection
 from ..sandbox.scratch import remove_folder
@@ -59,7 +60,7 @@ class TrialRunner(ExitStack):
         if self._gives_in_on_cuda(leader.wait()):
             follower.stop()
             return self.run_pair(original, new, **plan_fields)
-        if leader.timed_out and not leader.recording.last("raised", "first steps over"):
+        if leader.timed_out and not (leader.recording.last(RaisedEvent) or leader.recording.last(FirstStepsOverEvent)):
             follower.timed_out = True
         return Pair(leader, follower.wait())
 
@@ -71,8 +72,8 @@ class TrialRunner(ExitStack):
         """Starts the original again, with all that chance gave it the first time."""
         recording = original.recording
         borrowed = {
-            "borrow_values": [each["label"] for each in recording.all("parameter")],
-            "borrow_seeds": {each["position"]: each["value"] for each in recording.all("seed")},
+            "borrow_values": [each.label for each in recording.all(ParameterEvent)],
+            "borrow_seeds": {each.position: each.value for each in recording.all(SeedEvent)},
             "borrow_batches": True,
         }
         return self.start_again(original, original, **(borrowed | plan_fields))
@@ -84,8 +85,8 @@ class TrialRunner(ExitStack):
 
     def _gives_in_on_cuda(self, trial: Trial) -> bool:
         """If a program quit on hearing that there is no GPU, later trials are told that there is one."""
-        last = trial.recording.last
-        refused = last("asked for cuda") and last("error") and not last("step", "output", "graph")
+        recording = trial.recording
+        refused = recording.last(AskedForCudaEvent) and recording.fatal_error and recording.mode is None
         if trial.plan.pretend_cuda or not refused:
             return False
         self._common["pretend_cuda"] = True

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import CannotVerify
+from ..probe.events import RaisedEvent
 from ..probe.isolation.mirror import unmirrored
 from ..probe.journal import EVENTS, Recording
 from ..probe.plan import Plan
@@ -105,7 +106,7 @@ class Trial:
     def _is_stuck(self) -> bool:
         """Whether nothing has happened since an error left the backward pass, but the end of that phase."""
         latest = Recording(self.plan.journal).events[-2:]
-        return len(latest) == 2 and latest[0]["event"] == "raised" and latest[0]["phase"] == "backward"
+        return len(latest) == 2 and isinstance(latest[0], RaisedEvent) and latest[0].error.phase == "backward"
 
 
 class Pair(NamedTuple):

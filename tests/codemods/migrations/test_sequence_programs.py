@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from kit.differential.agreement import assert_same_outcome
-from kit.differential.trials import Trial, run_trials
+from kit.differential.trials import DifferentialTrial, run_trials
 from kit.modules import load
 from unfluid.codemods.migrations import migrate_module, migrate_text, registry
 from unfluid.codemods.migrations.engine import Script
@@ -20,7 +20,7 @@ WORDS = "words = fluid.data('words', [None, 6], lod_level=1)\nlayers.sequence_po
 @pytest.fixture(scope="module")
 def trials(tmp_path_factory):
     declaration = registry().apis["fluid.layers.Decoder"]  # Any that the programs do not call: no argument is hidden.
-    made = {name: Trial(declaration, 1, Script(code)) for name, code in PROGRAMS.items()}
+    made = {name: DifferentialTrial(declaration, 1, Script(code)) for name, code in PROGRAMS.items()}
     run_trials(list(made.values()), tmp_path_factory.mktemp("programs"))
     return made
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..batches import Batches
+from ..events import AttributesEvent, OutputEvent
 from ..frames import called_by_user, user_stack
 from ..paddle_names import Layer, Tensor, base, in_dygraph, paddle
 from ..patching import Nesting, find, wrap, wrap_everywhere
@@ -17,6 +18,8 @@ from .tensors import arrays_of, tensors_in
 from .tracing import Tracer
 
 if TYPE_CHECKING:
+    from typing import Literal
+
     from ..journal import Stack
 
 _MAX_OUTPUTS = 1000
@@ -97,7 +100,7 @@ class ForwardObserver:
             if not paths:
                 return None
             self._models[id(layer)] = layer
-            self._session.write("attributes", model=f"{os.getpid()} {id(layer)}", paths=paths)
+            self._session.write(AttributesEvent(f"{os.getpid()} {id(layer)}", paths))
         return f"{os.getpid()} {id(layer)}"
 
     def _record_call(self, layer: Any, args: tuple[Any, ...], kwargs: dict[str, Any], outputs: list[Any]) -> None:
@@ -113,12 +116,19 @@ class ForwardObserver:
             is_testing = not getattr(layer, "training", True) or all(each.stop_gradient for each in outputs)
             self._record_output("model", outputs, model=model, name=type(layer).__name__, is_testing=is_testing)
 
-    def _record_output(self, source: str, tensors: list[Any], **fields: Any) -> None:
+    def _record_output(
+        self,
+        source: Literal["layer", "value", "model"],
+        tensors: list[Any],
+        model: str = "",
+        name: str = "",
+        is_testing: bool = False,
+    ) -> None:
         session = self._session
         if session.wants_prediction():
-            fields["graph"] = self._tracer.snapshot(tensors) if session.tracing else None
-            outputs = [session.save_output(array) for array in arrays_of(tensors)]
-            session.observe("output", mode="dygraph", source=source, outputs=outputs, stack=user_stack(), **fields)
+            graph = self._tracer.snapshot(tensors) if session.tracing else None
+            outputs: list[str | None] = [session.save_output(array) for array in arrays_of(tensors)]
+            session.observe(OutputEvent(user_stack(), outputs, graph, "dygraph", source, model, name, is_testing))
             self._outputs += 1
             if self._outputs >= _MAX_OUTPUTS and not session.plan.rehearse:
                 session.stop(None)

@@ -10,6 +10,7 @@ from collections import deque
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Callable
 
+from ..events import EvaluationEvent
 from ..graph import sketch
 from ..paddle_names import base, core, in_dygraph, storage
 from ..session import Session
@@ -67,14 +68,14 @@ class DygraphReplay:
 
     def _evaluate(self, call: LayerCall) -> None:
         session = self._session
-        fields = {"name": type(call.layer).__name__, "training_sketch": sketch(call.result), "stack": call.stack}
+        event = EvaluationEvent(call.stack, [], None, type(call.layer).__name__, training_sketch=sketch(call.result))
         self._tracer.reset()
         try:
             with session.phase("evaluation"):
                 outputs = tensors_in(call.layer(*call.args, **call.kwargs))
         except Exception as error:
-            session.observe("evaluation", outputs=[], error=session.describe(error), graph=None, **fields)
-            return
-        graph = self._tracer.snapshot(outputs) if session.tracing else None
-        saved = [session.journal.save(array) for array in arrays_of(outputs)]
-        session.observe("evaluation", outputs=saved, graph=graph, **fields)
+            event.error = session.describe(error)
+        else:
+            event.graph = self._tracer.snapshot(outputs) if session.tracing else None
+            event.outputs = [session.journal.save(array) for array in arrays_of(outputs)]
+        session.observe(event)

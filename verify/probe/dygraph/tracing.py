@@ -59,9 +59,9 @@ class Tracer:
                 wrap(Tensor, name, self._hook(name))
         replace_everywhere([(native, around(native, self._hook(native.__name__))) for native in natives.values()])
 
-    def snapshot(self, roots: list[Any]) -> dict[str, Any]:
-        self._graph.roots = [self._index(root) for root in roots]
-        return self._graph.to_json()
+    def snapshot(self, roots: list[Any]) -> Graph:
+        indices = [self._index(root) for root in roots]
+        return Graph(list(self._graph.nodes), list(self._graph.values), indices)
 
     def reset(self) -> None:
         self._graph, self._seen = Graph(), {}

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ..decay import record_decay
+from ..events import GraphEvent, StepEvent
 from ..frames import user_stack
 from ..paddle_names import IS_FLUID, OPTIMIZER_BASES, Tensor, base, in_dygraph, paddle, read, second_moments, storage
 from ..parameters import TrackedParameter
@@ -18,7 +19,7 @@ from .tensors import arrays_of, dense_gradient, tensors_in
 from .tracing import Tracer
 
 if TYPE_CHECKING:
-    from ..journal import Array, Event, Stack
+    from ..journal import Array, Stack
 
 #: So many backward passes without an update show that the optimizer is not at work.
 _MAX_PENDING_LOSSES = 64
@@ -67,7 +68,7 @@ class TrainingObserver:
             place = tuple(user_stack())
             if session.steps <= session.optimizers or place not in self._inspected:
                 self._inspected.add(place)
-                session.write("graph", mode="dygraph", graph=self._tracer.snapshot(roots))
+                session.write(GraphEvent("dygraph", self._tracer.snapshot(roots)))
 
     def _grad(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         if not in_dygraph():
@@ -111,52 +112,54 @@ class TrainingObserver:
         trained = named_in_call or getattr(optimizer, "_parameter_list", None)
         with self._updating, self._tracer.paused:
             parameters = self._live() if trained is None else self._known(trained)
-            fields = self._pending(parameters)
-            before = self._values(parameters)
-            number = self._number(optimizer)
+            step = self._pending(parameters)
+            step.before = self._values(parameters)
+            number = step.optimizer = self._number(optimizer)
             self._schedules.watch(number, optimizer)
             if not self._session.updates[number]:
                 record_decay(self._session, optimizer, {each.label: each.tensor for each in parameters})
             with self._session.phase("update"):
                 result = original(optimizer, *args, **kwargs)
-            after = self._values(self._live())
-            for label, key in after.items():
+            step.after = self._values(self._live())
+            for label, key in step.after.items():
                 parameter = self._parameters.by_label[label]
                 self._parameters.follow(parameter, storage(parameter.tensor), key)
-            moments = self._moments(optimizer, parameters)
-        self._record_step(number, before=before, after=after, moments=moments, **fields)
+            step.moments = self._moments(optimizer, parameters)
+        self._record_step(step)
         return result
 
     def _record_unapplied_gradients(self) -> None:
         """For a program with no optimizer at work, a backward pass is a step."""
         if self._losses and not (self._session.finishing and self._session.steps):
-            self._record_step(_NO_OPTIMIZER, before={}, after={}, moments={}, **self._pending(self._live()))
+            self._record_step(self._pending(self._live()))
         elif self._asked_for and not self._session.steps and not self._session.plan.compare:
             gradients = {f"input {n}": self._session.save_gradient(array) for n, array in enumerate(self._asked_for, 1)}
-            self._record_step(_NO_OPTIMIZER, losses=[], gradients=gradients, stack=[])
+            self._record_step(StepEvent([], [], None, "dygraph", _NO_OPTIMIZER, losses=[], gradients=gradients))
 
-    def _record_step(self, optimizer: int, **fields: Any) -> None:
-        self._replay.end_step(optimizer)
+    def _record_step(self, step: StepEvent) -> None:
+        self._replay.end_step(step.optimizer)
         self._losses = []
         if not self._session.tracing:
             self._tracer.reset()
-        self._session.record_step(optimizer, [], mode="dygraph", update_stack=user_stack(), **fields)
+        step.update_stack = user_stack()
+        self._session.record_step(step)
         self._tracer.reset()
 
-    def _pending(self, parameters: list[TrackedParameter]) -> Event:
-        """The losses, and the gradients as the optimizer is about to see them."""
+    def _pending(self, parameters: list[TrackedParameter]) -> StepEvent:
+        """The step before its update: the losses, and the gradients as the optimizer is about to see them."""
         session = self._session
         # fluid computes a gradient for a parameter that is not trainable, and never uses it.
         trained = [each for each in parameters if getattr(each.tensor, "trainable", True)]
         gradients = {each.label: dense_gradient(each.tensor) for each in trained if not each.tensor.stop_gradient}
-        return {
-            "losses": [session.journal.save(loss.value) for loss in self._losses],
-            "gradients": {
-                label: session.save_gradient(array) for label, array in gradients.items() if array is not None
-            },
-            "stack": self._losses[-1].stack if self._losses else user_stack(),
-            "graph": self._tracer.snapshot([loss.tensor for loss in self._losses]) if session.tracing else None,
-        }
+        return StepEvent(
+            mode="dygraph",
+            optimizer=_NO_OPTIMIZER,
+            losses=[session.journal.save(loss.value) for loss in self._losses],
+            gradients={label: session.save_gradient(array) for label, array in gradients.items() if array is not None},
+            outputs=[],
+            stack=self._losses[-1].stack if self._losses else user_stack(),
+            graph=self._tracer.snapshot([loss.tensor for loss in self._losses]) if session.tracing else None,
+        )
 
     def _live(self) -> list[TrackedParameter]:
         return [parameter for parameter in self._parameters.by_label.values() if parameter.tensor is not None]

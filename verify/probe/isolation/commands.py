@@ -8,6 +8,7 @@ import sys
 from types import FrameType
 from typing import Any
 
+from ..events import RefusedEvent
 from ..frames import is_users, user_stack
 from ..patching import argument, hook_function, wrap
 from ..session import Session
@@ -22,7 +23,7 @@ def refuse_commands(session: Session) -> None:
         words = [os.fsdecode(word) for word in command] if isinstance(command, (list, tuple)) else [str(command)]
         if words[:1] == [session.plan.interpreter] or not _is_on_behalf_of_the_user():
             return
-        session.journal.write("refused", command=" ".join(words), stack=user_stack())
+        session.journal.write(RefusedEvent(user_stack(), " ".join(words)), session.steps)
         session.take_the_lead()
         session.stop(None)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..events import AskedForCudaEvent
 from ..frames import called_by_user
 from ..paddle_names import IS_FLUID, Tensor, base, core, paddle
 from ..patching import around, find, replace_everywhere, wrap
@@ -21,7 +22,7 @@ def keep_on_cpu(session: Session) -> None:
     def has_cuda(original: Any) -> bool:
         if not called_by_user():
             return False
-        session.write("asked for cuda")
+        session.write(AskedForCudaEvent())
         return session.plan.pretend_cuda
 
     def parallel_executor(original: Any, self: Any, *args: Any, **kwargs: Any) -> Any:

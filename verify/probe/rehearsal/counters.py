@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from ..events import ForcedEvent
 from ..frames import user_stack
 from ..session import Session
 from .loops import Loops, Stage
@@ -93,11 +94,11 @@ class Counters:
         if self._lies_beyond_the_loop(count, distance):
             return False
         if session.pace.follows and session.leader:
-            forced = {(each["kind"], each["after_steps"]) for each in session.leader.all("forced")}
+            forced = {(each.kind, each.after_steps) for each in session.leader.all(ForcedEvent)}
             if (kind, session.steps) not in forced:
                 return False
         self._conditions[site].is_waiting = False
-        session.write("forced", kind=kind, distance=int(distance), stack=user_stack())
+        session.write(ForcedEvent(user_stack(), kind, int(distance)))
         return True
 
     def _is_time_for(self, kind: str) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..events import ExportedEvent
 from ..frames import user_stack
 from ..isolation.files import NativeFiles
 from ..paddle_names import IS_FLUID, base, core, is_pir, paddle, read
@@ -29,7 +30,7 @@ def watch_exports(session: Session, files: NativeFiles) -> None:
         save = session.journal.save
         arrays = {name: save(array) for name, array in found.items() if array is not None}
         fed = [(save(np.array(value)), value.lod() if hasattr(value, "lod") else None) for value in feed.values()]
-        session.write("exported", position=position, inputs=fed, arrays=arrays, stack=user_stack())
+        session.write(ExportedEvent(user_stack(), position, fed, arrays))
 
     def prepare(original: Any, *args: Any, **kwargs: Any) -> Any:
         """The last step before a program of blocks is written."""
@@ -60,9 +61,9 @@ def watch_exports(session: Session, files: NativeFiles) -> None:
 def _leaders_feed(session: Session, position: int, inputs: list[DeclaredInput]) -> dict[str, Any] | None:
     """The two may name their inputs differently, and declare other sizes for them."""
     leader = session.leader
-    for event in leader.all("exported") if leader else ():
-        if leader and event["position"] == position and len(event["inputs"]) == len(inputs):
-            return {each.name: lod_tensor(leader.array(key), lod) for each, (key, lod) in zip(inputs, event["inputs"])}
+    for event in leader.all(ExportedEvent) if leader else ():
+        if leader and event.position == position and len(event.inputs) == len(inputs):
+            return {each.name: lod_tensor(leader.array(key), lod) for each, (key, lod) in zip(inputs, event.inputs)}
     return None
 
 

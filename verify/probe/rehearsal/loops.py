@@ -16,6 +16,7 @@ from typing import Any, Iterator
 
 import numpy as np
 
+from ..events import CutEvent, CutLoopOverEvent
 from ..frames import user_stack
 from ..seeding import reseed_when_quiet
 from ..session import Session
@@ -128,7 +129,7 @@ class Loops:
             reseed_when_quiet(self._session.plan.seed * _MANY_STEPS + self._session.steps)
         if self.trains(loop):
             if loop.stage:
-                self._session.write("cut loop over", by_itself=loop.stage < Stage.RUNNING_DRY, stack=user_stack())
+                self._session.write(CutLoopOverEvent(user_stack(), by_itself=loop.stage < Stage.RUNNING_DRY))
             self._session.pace.after_training_loop()
 
     @property
@@ -148,7 +149,7 @@ class Loops:
         else:
             arrival = self._has_predicted_enough(loop)
             if arrival:
-                self._record_cut(loop, trains=False, arrival=arrival)
+                self._record_cut(loop, trains=False, arrival=list(arrival))
                 loop.stage = Stage.RUNNING_DRY
         return loop.stage < Stage.RUNNING_DRY or (loop.stage is Stage.RUNNING_DRY and loop.can_run_dry)
 
@@ -174,16 +175,16 @@ class Loops:
         if session.pace.is_rehearsing and loop.worked >= _MAX_PREDICTING_PASSES:
             return arrival
         if session.pace.follows and session.leader:
-            cuts = session.leader.all("cut")
-            is_cut = any((cut["after_steps"], cut["arrival"]) == (session.steps, list(arrival)) for cut in cuts)
+            cuts = session.leader.all(CutEvent)
+            is_cut = any((cut.after_steps, cut.arrival) == (session.steps, list(arrival)) for cut in cuts)
             return arrival if is_cut else None
         # Until the first steps are over a slow loop may be filling a replay memory, so it gets longer.
         seconds = session.pace.seconds * (0.3 if session.pace.is_rehearsing else 4)
         return arrival if time.monotonic() - loop.started > seconds else None
 
-    def _record_cut(self, loop: Loop, **fields: Any) -> None:
+    def _record_cut(self, loop: Loop, trains: bool, arrival: list[int] | None) -> None:
         remaining = loop.remaining if math.isfinite(loop.remaining) else None
-        self._session.write("cut", passes=loop.passes, remaining=remaining, stack=user_stack(), **fields)
+        self._session.write(CutEvent(user_stack(), loop.passes, remaining, trains, arrival))
 
 
 def _sequence_of(iterable: Any) -> Any:

@@ -9,6 +9,7 @@ import sys
 import threading
 from typing import Any
 
+from ..events import PrintedEvent
 from ..frames import called_by_user, is_users, user_stack
 from ..patching import wrap
 from ..session import Session
@@ -84,8 +85,7 @@ class Printing:
         if not in_background:
             session.catch_up()
             session.lines_printed += 1
-        fields = {"text": text[:_LONGEST_LINE], "stack": user_stack()[:3], "in_background": in_background}
-        session.journal.write("printed", after_steps=session.steps, **fields)
+        session.journal.write(PrintedEvent(user_stack()[:3], text[:_LONGEST_LINE], in_background), session.steps)
         if session.lines_printed == _MAX_LINES:
             session.note(f"Only the first {_MAX_LINES:,} printed lines were compared.")
         return not in_background

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..events import SavedEvent
 from ..frames import called_by_user, caller_package, user_stack
 from ..isolation.mirror import is_below, unmirrored
 from ..patching import Nesting, argument, hook_function, when_imported, wrap
@@ -133,4 +134,4 @@ class Saving:
     def _write(self, file: str, written: _Written, arrays: dict[str, Array], text: str | None) -> None:
         journal, path = self._session.journal, unmirrored(self._session.plan.mirror, file)
         keys = {name: journal.save(array) for name, array in arrays.items()}
-        journal.write("saved", path=path, arrays=keys, text=text, after_steps=written.after_steps, stack=written.stack)
+        journal.write(SavedEvent(written.stack, path, keys, text), written.after_steps)

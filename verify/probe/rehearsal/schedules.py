@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Callable, Iterator, NamedTuple
 
 import numpy as np
 
+from ..events import ScheduleEvent
 from ..frames import user_stack
 from ..paddle_names import base, core, in_dygraph, overwrite, read
 from ..session import Session
@@ -78,16 +79,16 @@ class Schedules:
         session, leader = self._session, self._session.leader
         was_cut = self._loops.skipped_steps or session.is_unfinished
         for number, watched in self._watched.items() if was_cut else ():
-            leaders = {each["optimizer"]: each for each in leader.all("schedule")}.get(number) if leader else None
-            fields: dict[str, Any] = {"unit": None, "points": [], "rates": []}
+            leaders = {each.optimizer: each for each in leader.all(ScheduleEvent)}.get(number) if leader else None
+            event = ScheduleEvent(watched.stack, number, session.updates[number])
             # A schedule of the user's own may fail in any way when it is moved by a leap.
             with contextlib.suppress(Exception), self._mode_of(watched):
                 course = self._course(watched)
                 if course is not None:
-                    points = leaders["points"] if leaders else self._points(course)
-                    fields = {"unit": course.unit, "points": points, "rates": list(map(course.rate_after, points))}
-                    fields["divides"] = course.divides
-            session.write("schedule", optimizer=number, updates=session.updates[number], stack=watched.stack, **fields)
+                    points = leaders.points if leaders else self._points(course)
+                    event.rates = list(map(course.rate_after, points))
+                    event.unit, event.points, event.divides = course.unit, points, course.divides
+            session.write(event)
 
     def _mode_of(self, watched: _Watched) -> Any:
         if watched.graph:

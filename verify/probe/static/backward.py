@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ..decay import record_decay
+from ..events import GraphEvent
 from ..frames import user_stack
 from ..paddle_names import OPTIMIZER_BASES, base, in_dygraph, paddle, static
 from ..patching import Nesting, argument, find, wrap, wrap_everywhere
@@ -89,8 +90,8 @@ class BackwardObserver:
             evaluation = program.for_evaluation(loss) if session.plan.compare else None
             with session.phase("backward"):
                 pairs = original(*args, **kwargs)
-            if session.plan.inspect:
-                session.write("gradient operators", found=program.gradient_operators())
+            for fault in program.latent_faults() if session.plan.inspect else ():
+                session.write(fault)
             marks = {p.name: self._mark(program, gradient, p) for p, gradient in pairs if gradient is not None}
             self._register(program, self._mark(program, loss), marks, evaluation)
         return pairs
@@ -115,7 +116,7 @@ class BackwardObserver:
     def _inspect(self, program: Program, roots: list[Any]) -> None:
         if self._session.plan.inspect:
             graph, _ = program.graph(roots, self._parameters.by_label, inner_blocks=True)
-            self._session.write("graph", mode="static", graph=graph.to_json())
+            self._session.write(GraphEvent("static", graph))
 
     def _register(self, program: Program, loss_mark: int, marks: dict[str, int], evaluation: Any) -> None:
         startup = static.default_startup_program()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Container, NamedTuple
 
+from ..events import LatentFaultEvent
 from ..frames import parse_stack
 from ..graph import ATTRIBUTES, AUXILIARY_SLOTS, Graph, Node, Value
 from ..isolation.files import NativeFiles
@@ -151,7 +152,7 @@ class BlockProgram:
         builder.add_block(self._block)
         return builder.finish([getattr(root, "name", root) for root in roots])
 
-    def gradient_operators(self) -> list[dict[str, Any]]:
+    def latent_faults(self) -> list[LatentFaultEvent]:
         """The gradient operators that fail on Paddle 1.5 and older, though every installable version runs them."""
         found = []
         ops = [(block, op) for block in self.program.blocks for op in block.ops]
@@ -161,7 +162,7 @@ class BlockProgram:
             integer = op.type == "expand_grad" and "int" in dtype_name(block._var_recursive(op.input("X")[0]).dtype)
             lacking = op.type == "scatter_grad" and not ("X@GRAD" in op.output_names and op.output("X@GRAD"))
             if integer or (lacking and op.input("Out@GRAD")[0].partition("@")[0] in into_constant):
-                found.append({"op": op.type, "stack": _stack_of(op)})
+                found.append(LatentFaultEvent(_stack_of(op), op.type))
         return found
 
     def results(self) -> list[Any]:

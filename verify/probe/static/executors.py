@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..batches import Batches
+from ..events import OutputEvent, StepEvent
 from ..frames import user_stack
 from ..isolation.files import NativeFiles
 from ..paddle_names import IS_FLUID, base, core, read, second_moments, static
@@ -20,7 +21,7 @@ from .block_programs import BlockProgram
 from .programs import Tracing, listed, lod_tensor, stored_in, view
 
 if TYPE_CHECKING:
-    from ..journal import Array, Event
+    from ..journal import Array
     from .programs import Program
 
 
@@ -127,8 +128,11 @@ class ExecutorObserver:
         )
         for each in passes if not self._session.pace.is_rehearsing else ():
             each.latest = (call.scope, call.feed)
-        fields = self._fields(call, results, tracing.graph(traced) if tracing else None)
-        self._record_step(passes, dict(zip(marks, map(read, marked))), before, call.scope, fields)
+        graph = tracing.graph(traced) if tracing else None
+        step = StepEvent(
+            user_stack(), self._outputs(call, results), graph, "static", passes[0].number, [], {}, before=before
+        )
+        self._record_step(step, passes, dict(zip(marks, map(read, marked))), call.scope)
         return results
 
     def _predict(self, call: _RunArguments) -> list[Any]:
@@ -136,7 +140,8 @@ class ExecutorObserver:
             self._exchange_batch(call)
             tracing = self._tracing(call, call.fetches)
             results, traced = self._execute(call, "run", call.fetches, tracing.fetches if tracing else [])
-            self._session.observe("output", **self._fields(call, results, tracing.graph(traced) if tracing else None))
+            graph = tracing.graph(traced) if tracing else None
+            self._session.observe(OutputEvent(user_stack(), self._outputs(call, results), graph, "static", "run"))
         else:
             (results,) = self._execute(call, "run", call.fetches)
         self._session.pace.work.total += 1
@@ -158,14 +163,13 @@ class ExecutorObserver:
     def _tracing(self, call: _RunArguments, roots: list[Any]) -> Tracing | None:
         return Tracing(call.program, roots, self._parameters.by_label) if self._session.tracing else None
 
-    def _fields(self, call: _RunArguments, results: list[Any], graph: dict[str, Any] | None) -> Event:
-        fields: Event = {"mode": "static", "stack": user_stack(), "graph": graph}
-        if self._session.plan.compare:
-            fields["outputs"] = [
-                None if call.program.is_state(fetch) else self._save_output(read(result))
-                for fetch, result in zip(call.fetches, results)
-            ]
-        return fields
+    def _outputs(self, call: _RunArguments, results: list[Any]) -> list[str | None]:
+        if not self._session.plan.compare:
+            return []
+        return [
+            None if call.program.is_state(fetch) else self._save_output(read(result))
+            for fetch, result in zip(call.fetches, results)
+        ]
 
     def _exchange_batch(self, call: _RunArguments) -> None:
         """Turns what a reader would supply into a feed, which can be recorded, lent and replayed."""
@@ -207,41 +211,32 @@ class ExecutorObserver:
         labels = [label for label in self._parameters.by_label if label in names]
         return self._parameters.save({label: stored_in(scope, label) for label in labels})
 
-    def _save(self, array: Array | None) -> str | None:
-        return None if array is None else self._session.journal.save(array)
-
     def _save_output(self, array: Array | None) -> str | None:
         return None if array is None else self._session.save_output(array)
 
-    def _record_step(
-        self, passes: list[StaticBackward], marked: dict[int, Any], before: dict[str, str], scope: Any, fields: Event
-    ) -> None:
+    def _record_step(self, step: StepEvent, passes: list[StaticBackward], marked: dict[int, Any], scope: Any) -> None:
+        """Completes the step with what the run of these passes left, and records it."""
         session = self._session
         gradients: dict[str, Any] = {}
         for each in passes:
             for label, mark in each.gradient_marks.items():
                 if marked.get(mark) is not None:
                     gradients[label] = gradients.get(label, 0) + marked[mark]
-        after = self._values(set(before), scope)
-        for label, key in after.items():
+        step.after = self._values(set(step.before), scope)
+        for label, key in step.after.items():
             self._parameters.follow(self._parameters.by_label[label], stored_in(scope, label), key)
         moments = {
-            label: self._save(read(stored_in(scope, moment.name)))
+            label: read(stored_in(scope, moment.name))
             for optimizer in (self._optimizers if session.plan.compare and IS_FLUID else ())
             for label, moment in second_moments(optimizer).items()
             if label in gradients
         }
-        session.record_step(
-            passes[0].number,
-            [each.number for each in passes[1:]],
-            losses=[self._save(marked[each.loss_mark]) for each in passes if marked.get(each.loss_mark) is not None],
-            gradients={label: session.save_gradient(gradient) for label, gradient in gradients.items()},
-            before=before,
-            after=after,
-            moments=moments,
-            update_stack=passes[0].stack,
-            **fields,
-        )
+        losses = [marked.get(each.loss_mark) for each in passes]
+        step.moments = {label: session.journal.save(moment) for label, moment in moments.items() if moment is not None}
+        step.losses = [session.journal.save(loss) for loss in losses if loss is not None]
+        step.gradients = {label: session.save_gradient(gradient) for label, gradient in gradients.items()}
+        step.other_optimizers, step.update_stack = [each.number for each in passes[1:]], passes[0].stack
+        session.record_step(step)
 
 
 def _refuse_dataset(original: Any, *args: Any, **kwargs: Any) -> None:

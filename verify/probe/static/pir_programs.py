@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Container
 
+from ..events import LatentFaultEvent
 from ..frames import parse_stack
 from ..graph import Graph, Node, Value
 from ..isolation.files import NativeFiles
@@ -113,7 +114,7 @@ class PirProgram:
         used = graph.used_values()
         return graph, {index: result for index, result in results.items() if index in used}
 
-    def gradient_operators(self) -> list[dict[str, Any]]:
+    def latent_faults(self) -> list[LatentFaultEvent]:
         return []
 
     def results(self) -> list[Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Container
 
-from ..graph import describe
+from ..graph import Graph, describe
 from ..paddle_names import core, is_pir, read
 from ..patching import find
 from .block_programs import BlockProgram
@@ -48,9 +48,9 @@ class Tracing:
         self._graph, self._wanted = program.graph(roots, parameters)
         self.fetches = list(self._wanted.values())
 
-    def graph(self, fetched: list[Any]) -> dict[str, Any]:
+    def graph(self, fetched: list[Any]) -> Graph:
         for index, tensor in zip(self._wanted, fetched):
             array = read(tensor)
             if array is not None:
                 describe(self._graph.values[index], array)
-        return self._graph.to_json()
+        return self._graph

@@ -6,6 +6,7 @@ import contextlib
 import functools
 from typing import TYPE_CHECKING, Any, Callable
 
+from ..events import EvaluationEvent
 from ..frames import called_by_user
 from ..paddle_names import base, core, paddle, read
 from ..parameters import TrackedParameter
@@ -63,7 +64,8 @@ class StaticReplay:
         for each in self._session.passes:
             if each.evaluation is not None and each.latest is not None:
                 program, loss = each.evaluation
-                self._evaluate(program.without_readers(), [loss], *each.latest, name="loss", stack=each.stack)
+                event = EvaluationEvent(each.stack, [], None, "loss")
+                self._evaluate(program.without_readers(), [loss], *each.latest, event)
 
     def _run_own_programs(self) -> None:
         """Its own evaluation may lie beyond the run. This shows whether that would use the trained weights."""
@@ -80,9 +82,13 @@ class StaticReplay:
             results = program.results()
             if results and not program.uses().isdisjoint(self._parameters.by_label):
                 with contextlib.suppress(Exception):  # it was not made for this batch
-                    self._evaluate(program, results, scope, feed, name="the evaluation program", stack=[], own=True)
+                    event = EvaluationEvent([], [], None, "the evaluation program", is_own=True)
+                    self._evaluate(program, results, scope, feed, event)
 
-    def _evaluate(self, program: Program, results: list[Any], scope: Any, feed: dict[str, Any], **fields: Any) -> None:
+    def _evaluate(
+        self, program: Program, results: list[Any], scope: Any, feed: dict[str, Any], event: EvaluationEvent
+    ) -> None:
+        """Fills in the event, and records it."""
         session = self._session
         tracing = Tracing(program, results, self._parameters.by_label) if session.tracing else None
         feed = {each.name: feed[each.name] for each in program.inputs() if each.name in feed}
@@ -90,6 +96,7 @@ class StaticReplay:
             executor, fetches = base.Executor(core.CPUPlace()), results + (tracing.fetches if tracing else [])
             fetched = self._run_plainly(executor, program.program, feed, fetches, scope=scope, return_numpy=False)
         fetched = list(fetched)
-        graph = tracing.graph(fetched[len(results) :]) if tracing else None
-        outputs = [session.journal.save(array) for array in map(read, fetched[: len(results)]) if array is not None]
-        session.observe("evaluation", outputs=outputs, graph=graph, **fields)
+        event.graph = tracing.graph(fetched[len(results) :]) if tracing else None
+        arrays = map(read, fetched[: len(results)])
+        event.outputs = [session.journal.save(array) for array in arrays if array is not None]
+        session.observe(event)
