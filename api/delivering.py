@@ -8,7 +8,6 @@ from typing import TypeVar
 from ..sources.changes import Change
 from ..sources.errors import SourceError
 from ..sources.notebook import Notebook
-from ..sources.paths import absolute
 from ..sources.source import Source, source_from_bytes
 from ..sources.source_map import SourceMap
 from ..sources.writing import write_change
@@ -64,10 +63,6 @@ def with_default_entry(options: VerifyOptions, batch: Batch) -> VerifyOptions:
     """When there is one file, it is the thing to run, whether or not it was rewritten."""
     files = batch.found.files
     return replace(options, entry=str(files[0])) if options.entry is None and len(files) == 1 else options
-
-
-def new_contents(changes: Iterable[Change]) -> dict[Path, bytes]:
-    return {absolute(change.path): change.after for change in changes}
 
 
 def may_write(result: RewriteResult) -> bool:

@@ -9,17 +9,16 @@ from pathlib import Path
 from ..analysis.program.module import Module
 from ..analysis.program.project import Project
 from ..codemods.findings import Finding
-from ..codemods.repairs import Fault, ObservedFault, apply_repairs, observed_faults
+from ..codemods.repairs import Fault, ObservedFault, observed_faults, render_repairs
 from ..sources.changes import Change
 from ..sources.errors import SourceError, changed_meanwhile
 from ..sources.paths import absolute
-from ..sources.source import source_from_bytes
 from ..sources.suppressions import Suppressions
 from ..verify.options import VerifyOptions
 from ..verify.verdict import Suspect, Verdict
 from .batch import Batch, Paths
 from .checking import FileFaults, choose_rules, survey_faults
-from .delivering import change_of, may_write, new_contents, verification_asked, with_default_entry, write_in_place
+from .delivering import change_of, may_write, verification_asked, with_default_entry, write_in_place
 from .locations import in_reading_order, place_finding
 from .results import FixResult
 from .verifying import verify_repair
@@ -98,7 +97,7 @@ def _verify_and_repair_further(
 
 def _verify(repairs: dict[Path, _FileRepair], options: VerifyOptions, batch: Batch) -> Verdict:
     rules = {finding.rule for repair in repairs.values() for finding in repair.findings if finding.fixable}
-    return verify_repair(new_contents(_changes(repairs)), rules, options, batch.on_message)
+    return verify_repair(_changes(repairs), rules, options, batch.on_message)
 
 
 def _suspects_by_file(verdict: Verdict, rules: frozenset[str], batch: Batch) -> dict[Path, list[Suspect]]:
@@ -115,11 +114,10 @@ def _with_suspects(module: Module, path: Path, earlier: _FileRepair | None, susp
     change = earlier.change if earlier else None
     if change and change.before != module.source.data:
         raise changed_meanwhile(path)
-    run_text = source_from_bytes(module.path, change.after).text if change else module.text
     faults = {fault.place: fault for fault in (earlier.faults if earlier else ())}
     suppressed = Suppressions(module.text)
     for suspect in suspects:
-        for fault in observed_faults(module, run_text, _observed_fault(suspect)):
+        for fault in observed_faults(module, _observed_fault(suspect), change.source_map if change else None):
             if not suppressed.covers(fault.finding.line, fault.finding.rule):
                 faults.setdefault(fault.place, fault)
     return _repaired(module, path, list(faults.values()))
@@ -151,5 +149,6 @@ def _repair_file(project: Project, path: Path, found: FileFaults) -> _FileRepair
 
 
 def _repaired(module: Module, path: Path, faults: list[Fault]) -> _FileRepair:
-    change = change_of(module.source, apply_repairs(module, faults), path) if faults else None
+    rendering = render_repairs(module, faults) if faults else None
+    change = change_of(module.source, rendering.text, path, rendering.source_map) if rendering else None
     return _FileRepair(faults, change, [place_finding(fault.finding, module.source, path) for fault in faults])

@@ -25,7 +25,7 @@ from ..sources.suppressions import Suppressions
 from ..sources.syntax import check_compiles
 from ..verify.options import VerifyOptions
 from .batch import Batch, Paths, UsageError
-from .delivering import change_of, may_write, new_contents, verification_asked, with_default_entry, write_in_place
+from .delivering import change_of, may_write, verification_asked, with_default_entry, write_in_place
 from .locations import in_reading_order, place_finding
 from .outside_code import fluid_in_magics, notebook_pin_notes, pin_notes
 from .results import MigrateResult, Use
@@ -90,7 +90,7 @@ def migrate_batch(
     )
     if verification:
         options = replace(with_default_entry(verification, batch), target=target)
-        result = replace(result, verdict=verify_migration(new_contents(result.changes), options, batch.on_message))
+        result = replace(result, verdict=verify_migration(result.changes, options, batch.on_message))
     if output and may_write(result):
         return _write_to(output, result, batch)
     if write and may_write(result):

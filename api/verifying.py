@@ -1,10 +1,11 @@
 """Proving a script, a repair or a migration on real Paddle. Nothing here writes to the user's tree."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from ..sources.changes import Change
 from ..sources.errors import SourceError
 from ..verify.errors import CannotVerify
 from ..verify.options import VerifyOptions
@@ -37,9 +38,9 @@ def verify(
 
 
 def verify_repair(
-    changes: Mapping[Path, bytes], rules: Collection[str], options: VerifyOptions, progress: Progress | None = None
+    changes: Collection[Change], rules: Collection[str], options: VerifyOptions, progress: Progress | None = None
 ) -> Verdict:
-    """Run the entry before and after `changes`, the new content of each file, which repair faults of `rules`.
+    """Run the entry before and after `changes`, which repair faults of `rules`.
 
     `changes` may be empty when `options.entry` is given: the verdict's `suspects` are then what analysis missed.
     """
@@ -48,9 +49,7 @@ def verify_repair(
     return _run("repair", options, progress, lambda runner: requests.of_repair(runner, changes, rules))
 
 
-def verify_migration(
-    changes: Mapping[Path, bytes], options: VerifyOptions, progress: Progress | None = None
-) -> Verdict:
+def verify_migration(changes: Collection[Change], options: VerifyOptions, progress: Progress | None = None) -> Verdict:
     """Compare the entry as it is, on fluid, with the entry after `changes`, on `options.target`."""
     from ..verify.proofs import requests
 

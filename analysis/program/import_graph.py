@@ -1,37 +1,17 @@
 """Which of the project's files import which, read from their import lines so that none has to be parsed."""
 
-import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple
 
 from ...sources.limits import MAX_NOTEBOOK_SIZE
+from .import_scanner import WrittenImport, scan_imports
 
 Locate = Callable[[Path, str, int], Path | None]
 
 LIBRARIES = frozenset({"paddle", "numpy"})
 """Never taken for a file or folder of the project that has the same name."""
-_IMPORT = re.compile(r"import\b[ \t]*(\((?:#.*|[^)#]){0,5000}|(?:\\\r?\n|[\w.,* \t])+)")
-_FROM = re.compile(r"\bfrom[ \t]+(\.*)([\w.]*)\s*\\?\s*\Z")
-_COMMENT_OR_ALIAS = re.compile(r"#.*|\sas\s+\w+")
-_DOTTED_NAME = re.compile(r"[\w.]+|\*")
-_LONGEST_FROM_CLAUSE = 200
-
-
-class _Import(NamedTuple):
-    """One name of `from ..package import name`; a plain import has no package."""
-
-    level: int
-    package: str
-    name: str
-
-    @property
-    def candidates(self) -> list[str]:
-        """The modules that it may take the name from, the likelier first."""
-        whole = f"{self.package}.{self.name}".lstrip(".")
-        return [whole, self.package] if self.package or self.level else [whole]
 
 
 class ImportGraph:
@@ -39,7 +19,7 @@ class ImportGraph:
 
     def __init__(self, files: Iterable[Path], locate: Locate) -> None:
         self._locate = locate
-        self._written = {file: list(_imports_in(text_of(file))) for file in files}
+        self._written = {file: list(scan_imports(text_of(file))) for file in files}
         self._files_named: dict[str, list[Path]] = defaultdict(list)
         self._files_naming: dict[str, set[Path]] = defaultdict(set)
         for file, imports in self._written.items():
@@ -70,7 +50,7 @@ class ImportGraph:
             self._imports[file] = {path for each in self._written.get(file, ()) for path in self._targets(file, each)}
         return self._imports[file]
 
-    def _targets(self, importer: Path, written: _Import) -> list[Path]:
+    def _targets(self, importer: Path, written: WrittenImport) -> list[Path]:
         for dotted in written.candidates:
             if not written.level and dotted.partition(".")[0] in LIBRARIES:
                 break
@@ -93,14 +73,6 @@ def text_of(file: Path) -> str:
         return file.read_bytes().decode(errors="replace") if is_readable else ""
     except OSError:
         return ""
-
-
-def _imports_in(text: str) -> Iterator[_Import]:
-    for match in _IMPORT.finditer(text):
-        clause = _FROM.search(text, max(match.start() - _LONGEST_FROM_CLAUSE, 0), match.start())
-        level, package = (len(clause[1]), clause[2]) if clause else (0, "")
-        for name in _DOTTED_NAME.findall(_COMMENT_OR_ALIAS.sub("", match[1])):
-            yield _Import(level, package, name)
 
 
 def _through_sys_path(dotted: str, namesakes: list[Path]) -> list[Path]:

@@ -1,7 +1,6 @@
 """Faults that a real run showed and the analysis missed, traced back to the code that must change."""
 
 import ast
-import difflib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from ...analysis.flow.entries import trace_of
 from ...analysis.flow.graph import Op
 from ...analysis.program import names
 from ...analysis.program.module import Module, per_module
+from ...sources.source_map import SourceMap
 from ..findings import Step, finding_at
 from . import safety
 from .faults import Action, Fault, FaultPlace, Repair, span_of, stem_for
@@ -46,14 +46,14 @@ class _Candidate(NamedTuple):
     argument: ast.AST
 
 
-def observed_faults(module: Module, run_text: str, seen: ObservedFault) -> list[Fault]:
-    """The faults in `module` that explain what was seen while `run_text`, its repaired form, ran.
+def observed_faults(module: Module, seen: ObservedFault, source_map: SourceMap | None = None) -> list[Fault]:
+    """The faults in `module` that explain what was seen while it ran, with the repairs of `source_map` if any.
 
     The tensor's other uses are unknown here, so every repair works on a copy.
     """
     operator = operator_of(seen.op)
-    lines = _lines_before_repair(module, run_text, seen.line)
-    origin = _lines_before_repair(module, run_text, seen.origin_line) if seen.origin_line else range(0)
+    lines = _lines_before_repair(source_map, seen.line)
+    origin = _lines_before_repair(source_map, seen.origin_line) if seen.origin_line else range(0)
     ops = [op for op in _trace(module).ops if op.site.module is module]
     ops = [op for op in ops if op.name == operator and _overlaps(op.site.node, lines)]
     calls = [call for call in module.nodes(ast.Call) if _overlaps(call, lines)]
@@ -156,11 +156,9 @@ def _overlaps(node: ast.AST, lines: range) -> bool:
     return bool(lines) and first <= lines[-1] and lines[0] <= last
 
 
-def _lines_before_repair(module: Module, run_text: str, line: int) -> range:
-    """The lines of the module that became this line; none if a repair added it."""
-    matcher = difflib.SequenceMatcher(None, module.lines, run_text.split("\n"), autojunk=False)
-    for tag, start, end, new_start, new_end in matcher.get_opcodes():
-        if new_start < line <= new_end:
-            same = start + line - new_start
-            return range(same, same + 1) if tag == "equal" else range(start + 1, end + 1)
-    return range(0)
+def _lines_before_repair(source_map: SourceMap | None, line: int) -> range:
+    """The lines of the module that became this line, or that it was taken out of."""
+    if source_map is None:
+        return range(line, line + 1)
+    stretch = source_map.stretch_at(line)
+    return stretch.old_part(line) if stretch else range(0)

@@ -22,6 +22,7 @@ def importers(folder, files, imported=COMMON, named=""):
     [
         "import os, common.models.blocks as b",
         "from common.models import blocks",
+        "# Taken from elsewhere\nimport common.models.blocks",
         "from common.models.blocks import *",
         "from common.models import (\n    heads,  # (old)\n    blocks,\n)",
         "from common.models \\\n    import heads, \\\n    blocks",

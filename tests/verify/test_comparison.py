@@ -5,7 +5,7 @@ import textwrap
 import pytest
 
 from kit.verifying import FIXTURES, edited, write
-from unfluid.api import Outcome, VerifyOptions, verify
+from unfluid.api import Change, Outcome, VerifyOptions, verify
 from unfluid.api.verifying import verify_migration
 from unfluid.codemods.migrations import migrate_text
 
@@ -177,7 +177,7 @@ def test_a_crash_of_the_new_code_fails_and_of_the_original_does_not_verify(tmp_p
 def test_a_rewritten_module_is_used_even_through_an_absolute_path(tmp_path):
     model = write(tmp_path / "library/model.py", (FIXTURES / "by_hand/dygraph_fluid.py").read_text())
     script = write(tmp_path / "run/train.py", f"import sys\nsys.path.append({str(model.parent)!r})\nimport model\n")
-    changes = {model: (FIXTURES / "by_hand/dygraph_modern.py").read_bytes()}
+    changes = [Change(model, model.read_bytes(), (FIXTURES / "by_hand/dygraph_modern.py").read_bytes())]
     verdict = verify_migration(changes, VerifyOptions(entry=str(script)))
     assert verdict.outcome is Outcome.PASSED, verdict.summary
     assert "fluid" in model.read_text()

@@ -2,8 +2,8 @@
 
 import pytest
 
-from kit.verifying import FIXTURES, write
-from unfluid.api import Outcome, VerifyOptions
+from kit.verifying import DYGRAPH_MODEL, FIXTURES, write
+from unfluid.api import Change, Outcome, VerifyOptions
 from unfluid.api.verifying import verify_repair
 
 pytestmark = pytest.mark.paddle
@@ -12,7 +12,7 @@ pytestmark = pytest.mark.paddle
 def repaired(script, rule, old, new, **options):
     text = script.read_text()
     assert text.count(old) == 1
-    changes = {script: text.replace(old, new).encode()}
+    changes = [Change(script, text.encode(), text.replace(old, new).encode())]
     return verify_repair(changes, {rule}, VerifyOptions(**options))
 
 
@@ -68,3 +68,20 @@ def test_a_repair_that_the_entry_never_reaches_is_not_verified(tmp_path):
     verdict = repaired(write(tmp_path / "train.py", SILENT), "stopped-input", "    return x", "    return x + 0")
     assert verdict.outcome is Outcome.COULD_NOT_VERIFY
     assert [place.line for place in verdict.unreached] == [4]
+
+
+@pytest.mark.parametrize(
+    ("pick", "warning"),
+    [
+        ("np.random.RandomState(os.getpid()).permutation(64)", "this seed differs from run to run"),
+        ("np.argsort(np.frombuffer(os.urandom(512), 'int64'))", "how the new program reads its data is not proved"),
+    ],
+    ids=["seed", "batches"],
+)
+def test_a_repair_says_what_was_lent(tmp_path, pick, warning):
+    loop = f"for epoch in range(6):\n    for pick in np.split({pick}, 4):\n        train(X[pick], Y[pick])\n"
+    script = write(tmp_path / "train.py", DYGRAPH_MODEL, loop)
+    backward = "    loss.backward()"
+    verdict = repaired(script, "stopped-input", backward, f"    loss.stop_gradient = False\n{backward}", paddle="1.8.5")
+    assert verdict.outcome is Outcome.PASSED, verdict.summary
+    assert any(warning in each for each in verdict.warnings), verdict.warnings

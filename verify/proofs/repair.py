@@ -125,7 +125,8 @@ def _compare_gradients(runner: TrialRunner, verdict: Verdict, trials: Pair, *, m
     wrong = [each for each in comparison.wrong if each.quantity != "printed"]
     printed = [describe_mismatch(each, pair) for each in comparison.wrong if not wrong][:1]
     shown = [each for each in comparison.measurements if not each.is_rehearsed]
-    verdict = replace(verdict, warnings=tuple(f"{each.new or each.original}: {each.description}" for each in printed))
+    differences = (f"{each.new or each.original}: {each.description}" for each in printed)
+    verdict = replace(verdict, warnings=(*comparison.warnings, *differences))
     verdict = replace(verdict, measurements=tuple(each.plain() for each in shown), notes=tuple(comparison.notes))
     if not wrong:
         summary += f", and {where} the loss and gradients are those of the unrepaired code"
@@ -133,7 +134,7 @@ def _compare_gradients(runner: TrialRunner, verdict: Verdict, trials: Pair, *, m
         changed = sorted({each.name or each.new_name for each in wrong if each.quantity == "gradient"})
         note = f"The repair corrects a silently wrong gradient, which changed for: {', '.join(changed)}."
         remarked = [each if each.agrees else replace(each, remark="corrected") for each in verdict.measurements]
-        verdict = replace(verdict, measurements=tuple(remarked), notes=(note,))
+        verdict = replace(verdict, measurements=tuple(remarked), notes=(*verdict.notes, note))
     else:
         divergence = describe_mismatch(wrong[0], comparison.trials)
         summary = f"the repaired code runs, but {where} it does not train as before: {divergence.description}"

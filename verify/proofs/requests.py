@@ -1,11 +1,12 @@
 """The four things that can be verified, each with its choice of code and runtimes."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
 from ...analysis.dialects.versions import has_fluid
+from ...sources.changes import Change
 from ..comparing.known_differences import check_accepted
 from ..running.code import UserCode
 from ..running.entries import entry_of, parse_entry
@@ -40,7 +41,7 @@ def of_pair(runner: TrialRunner, original: str | Path, new: str | Path) -> Verdi
     return _compare(runner, before, after)
 
 
-def of_repair(runner: TrialRunner, changes: Mapping[Path, bytes], rules: Collection[str]) -> Verdict:
+def of_repair(runner: TrialRunner, changes: Collection[Change], rules: Collection[str]) -> Verdict:
     before = UserCode(entry_of(changes, runner.options))
     return (
         verify_repaired(runner, before, UserCode(before.entry, changes, before), rules)
@@ -49,7 +50,7 @@ def of_repair(runner: TrialRunner, changes: Mapping[Path, bytes], rules: Collect
     )
 
 
-def of_migration(runner: TrialRunner, changes: Mapping[Path, bytes]) -> Verdict:
+def of_migration(runner: TrialRunner, changes: Collection[Change]) -> Verdict:
     before = UserCode(entry_of(changes, runner.options))
     return _compare(runner, before, UserCode(before.entry, changes, before)) if changes else _alone(runner, before)
 

@@ -1,24 +1,25 @@
 """One version of the user's code: its files as they will run, and the places in them that a person knows."""
 
-import ast
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from ...sources.changes import Change
 from ...sources.discovery import belongs_to_a_tool
 from ...sources.errors import SourceError
 from ...sources.paths import shortest
 from ...sources.source import Source, read_source, source_from_bytes
+from ...sources.source_map import LineKind, SourceMap
 from ...sources.syntax import parse
 from ..verdict import Place
+from .by_hand import helpers_by_content, map_by_comparing
 from .entries import Entry
 from .imports import files_of, imported_files, real
 
-_SUPPORT_MODULE = re.compile(r'(#.*\n)*"""Static-graph support for Paddle 3')
 _MAX_FOLLOWED_IMPORTS = 2000
 _MAX_FOLDERS = 5000
 #: What a launch script gives Python to run.
@@ -26,13 +27,11 @@ _STARTED = re.compile(r"-m\s+([\w.]+)|([\w./-]+\.(?:py|sh))\b")
 
 
 class UserCode:
-    def __init__(
-        self, entry: Entry, changes: Mapping[Path, bytes] | None = None, base: "UserCode | None" = None
-    ) -> None:
-        """`base` is the code that this was rewritten from, against which helpers and new lines are told."""
+    def __init__(self, entry: Entry, changes: Iterable[Change] = (), base: "UserCode | None" = None) -> None:
+        """`base` is the code that this was rewritten from: by unfluid's `changes`, or else by hand."""
         self.entry = entry
         self.script = real(entry.path)
-        self.changes = {real(path): data for path, data in (changes or {}).items()}
+        self.changes = {real(change.path): change for change in changes}
         self.base = base
         #: Where it is started.
         self.folder = self._usual_folder()
@@ -61,7 +60,7 @@ class UserCode:
         if path not in self._sources:
             changed = self.changes.get(path)
             shown = shortest(path)
-            self._sources[path] = read_source(shown) if changed is None else source_from_bytes(shown, changed)
+            self._sources[path] = read_source(shown) if changed is None else source_from_bytes(shown, changed.after)
         return self._sources[path]
 
     def check_entry(self) -> None:
@@ -120,7 +119,7 @@ class UserCode:
         return Place(shortest(path), line, text, None if cell is None else f"cell {cell}:{own_line}")
 
     def own_frames(self, stack: Iterable[tuple[Path, int]]) -> list[tuple[Path, int]]:
-        """The frames outside the helpers and the support module that a migration added."""
+        """The frames outside the helpers and the support module that unfluid added."""
         frames = list(stack)
         return [(path, line) for path, line in frames if not self.in_helper(path, line)] or frames
 
@@ -159,21 +158,21 @@ class UserCode:
         except SourceError:
             return []
 
+    def source_map(self, path: Path) -> SourceMap:
+        """Of one of the `rewritten_files`."""
+        change = self.changes.get(path)
+        if change and change.source_map:
+            return change.source_map
+        return map_by_comparing(self.lines_before(path), self.source(path).lines)
+
     def in_helper(self, path: Path, line: int) -> bool:
+        change = self.changes.get(path)
+        kind = change.source_map.kind(line) if change and change.source_map else None
+        if kind not in (None, LineKind.KEPT):
+            return kind is LineKind.HELPER
+        # This run did not write the line, but an earlier one may have.
         if path not in self._helpers:
             self._helpers[path] = []
             with suppress(SourceError):
-                self._helpers[path] = self._helper_spans(path) if self.base else []
+                self._helpers[path] = helpers_by_content(self.source(path))
         return any(line in span for span in self._helpers[path])
-
-    def _helper_spans(self, path: Path) -> list[range]:
-        """The whole of the support module; elsewhere, the private definitions that the base does not have."""
-        source = self.source(path)
-        if _SUPPORT_MODULE.match(source.text):
-            return [range(len(source.lines) + 1)]
-        before = set(re.findall(r"\b(?:def|class)\s+(_\w+)", "\n".join(self.lines_before(path))))
-        definitions = [
-            node for node in parse(source.text, path).body if isinstance(node, (ast.FunctionDef, ast.ClassDef))
-        ]
-        added = [node for node in definitions if node.name.startswith("_") and node.name not in before]
-        return [range(node.lineno, (node.end_lineno or node.lineno) + 1) for node in added]

@@ -4,12 +4,14 @@ import math
 import os
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
 
+from ...sources.changes import Change
+from ...sources.paths import absolute
 from ..errors import CannotVerify
 from ..options import VerifyOptions
 from ..probe.python_command import parse_python_command
@@ -114,11 +116,11 @@ def _file_entry(path: Path, arguments: tuple[str, ...]) -> Entry:
     return Entry(path, arguments=arguments, module=module, module_root=root)
 
 
-def entry_of(changes: Mapping[Path, bytes], options: VerifyOptions) -> Entry:
+def entry_of(changes: Iterable[Change], options: VerifyOptions) -> Entry:
     """The entry that the user names, else the one existing file that is rewritten."""
     if options.entry:
         return parse_entry(options.entry, options.arguments)
-    existing = [path for path in changes if path.exists()]
+    existing = [absolute(change.path) for change in changes if change.before is not None]
     if len(existing) != 1:
         raise CannotVerify(f"{len(existing)} files are rewritten; name the one to run with --entry 'SCRIPT ARGS'")
     return parse_entry(existing[0], options.arguments)

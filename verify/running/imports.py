@@ -1,10 +1,9 @@
-"""The files of a project that a module imports, told from its text alone, which need not parse."""
+"""The files of a project that a module imports."""
 
 import os
-import re
 from pathlib import Path
 
-_IMPORT = re.compile(r"^\s*(?:from\s+([\w.]+)\s+import\s+(\([^)]*\)|.+)|import\s+(.+))", re.MULTILINE)
+from ...analysis.program.import_scanner import scan_imports
 
 
 def real(path: Path) -> Path:
@@ -14,12 +13,9 @@ def real(path: Path) -> Path:
 def imported_files(text: str, importer: Path, roots: list[Path]) -> list[Path]:
     """An absolute import is taken from the first of `roots` that has it."""
     files = []
-    for package, members, modules in _IMPORT.findall(text):
-        names = [item.split()[0] for item in (members or modules).strip("()").split(",") if item.strip()]
-        dotted = [package, *(f"{package}.{name}" for name in names)] if package else names
-        level = len(package) - len(package.lstrip("."))
-        folders = importer.parents[level - 1 : level] if level else roots
-        for name in dotted:
+    for each in (each for each in scan_imports(text) if each.begins_line):
+        folders = importer.parents[each.level - 1 : each.level] if each.level else roots
+        for name in reversed(each.candidates):
             files += next(filter(None, (files_of(folder, name) for folder in folders)), [])
     return files
 

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...sources.errors import SourceError
-from ...sources.lines import pair_lines
+from ...sources.source_map import LineKind, SourceMap
 from ...sources.syntax import parse
 from ..verdict import Place
 from .code import UserCode
 
 _DO_NOTHING = (ast.Global, ast.Nonlocal, ast.Pass, ast.Try)
+_NEW_CODE = (LineKind.REWRITTEN, LineKind.INSERTED, LineKind.IMPORT)
 
 
 class Statement(NamedTuple):
@@ -54,8 +55,8 @@ def coverage(code: UserCode, watched: list[Statement], reached: set[tuple[Path, 
 
 
 def _watched_in(code: UserCode, path: Path) -> Iterator[Statement]:
-    source, is_rewritten = code.source(path), path in code.rewritten_files
-    kept = {new + 1 for _, new in pair_lines(code.lines_before(path), source.lines)} if is_rewritten else set()
+    source = code.source(path)
+    source_map = code.source_map(path) if path in code.rewritten_files else SourceMap(())
     # What runs of a notebook has a statement in place of each magic, which the text for analysis may lack.
     tree = parse(source.as_script().decode() if source.is_notebook else source.text, path)
     for position, node in enumerate(_statements(tree), 1):
@@ -63,7 +64,7 @@ def _watched_in(code: UserCode, path: Path) -> Iterator[Statement]:
         if is_text or isinstance(node, _DO_NOTHING) or getattr(node, "module", None) == "__future__":
             continue
         span = _own_lines(node)
-        changed = is_rewritten and not kept.issuperset(span) and not code.in_helper(path, node.lineno)
+        changed = any(source_map.kind(line) in _NEW_CODE for line in span) and not code.in_helper(path, node.lineno)
         if (names_fluid := _names_fluid(node)) or changed:
             yield Statement(path, position, span.start, changed, names_fluid)
 

@@ -95,14 +95,12 @@ def test_a_callback_is_told_from_its_neighbours_by_where_its_tensor_was_made(tmp
     """
     module = load(tmp_path, text)
     seen = ObservedFault("index-gradient", "gather", "index", None, "stop", line=5, origin_line=4)
-    assert "return post(read(where_copy, h), h)" in apply_repairs(module, observed_faults(module, module.text, seen))
+    assert "return post(read(where_copy, h), h)" in apply_repairs(module, observed_faults(module, seen))
 
 
 def test_calls_that_cannot_be_told_apart_are_left(tmp_path):
     module = load(tmp_path, "def build(read, post, a, b):\n    return post(read(a, b), a)\n")
-    assert (
-        observed_faults(module, module.text, ObservedFault("index-gradient", "gather", "index", None, "stop", 2)) == []
-    )
+    assert observed_faults(module, ObservedFault("index-gradient", "gather", "index", None, "stop", 2)) == []
 
 
 def test_an_integer_is_not_stopped_in_a_function_with_several_callers(tmp_path):
@@ -116,5 +114,5 @@ def test_an_integer_is_not_stopped_in_a_function_with_several_callers(tmp_path):
             return padded(a), padded(b)
     """
     module = load(tmp_path, text)
-    (fault,) = observed_faults(module, module.text, ObservedFault("integer-gradient", "pad", "x", None, "stop", 4))
+    (fault,) = observed_faults(module, ObservedFault("integer-gradient", "pad", "x", None, "stop", 4))
     assert not fault.finding.fixable

@@ -1,0 +1,58 @@
+"""What a source map would tell, for code that has none: a migration by hand, or the output of an earlier run."""
+
+import ast
+from collections.abc import Sequence
+from functools import cache
+
+from ...codemods import library
+from ...sources.lines import pair_lines
+from ...sources.source import Source
+from ...sources.source_map import LineKind, SourceMap, Stretch
+from ...sources.syntax import parse
+
+_Definition = ast.FunctionDef | ast.ClassDef
+
+
+def map_by_comparing(old: Sequence[str], new: Sequence[str]) -> SourceMap:
+    """Equal lines are kept, and whatever lies between them is rewritten."""
+    stretches = []
+    old_line = new_line = 1
+    for old_index, new_index in [*pair_lines(old, new), (len(old), len(new))]:
+        stretches.append(Stretch(LineKind.REWRITTEN, range(new_line, new_index + 1), range(old_line, old_index + 1)))
+        old_line, new_line = old_index + 2, new_index + 2
+        if new_index < len(new):
+            stretches.append(Stretch(LineKind.KEPT, range(new_line - 1, new_line), range(old_line - 1, old_line)))
+    return SourceMap.joining(stretches)
+
+
+def helpers_by_content(source: Source) -> list[range]:
+    """The lines of the library's definitions, whatever they are called; all lines of a file that has only those."""
+    statements = parse(source.text, source.path).body
+    helpers = [each for each in statements if isinstance(each, _Definition) and _mark(each) in _library_marks()]
+    if helpers and all(each in helpers or _may_be_in_support_module(each) for each in statements):
+        return [range(1, len(source.lines) + 1)]
+    return [
+        range(min(part.lineno for part in (each, *each.decorator_list)), (each.end_lineno or each.lineno) + 1)
+        for each in helpers
+    ]
+
+
+def _may_be_in_support_module(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Import() | ast.ImportFrom() | ast.Expr(value=ast.Constant()):
+            return True
+        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
+            return name in library.parts()
+    return False
+
+
+@cache
+def _library_marks() -> frozenset[str]:
+    parts = [*library.parts().values(), *library.repair_parts().values()]
+    statements = (ast.parse(part.text).body[0] for part in parts)
+    return frozenset(_mark(each) for each in statements if isinstance(each, _Definition))
+
+
+def _mark(definition: _Definition) -> str:
+    """What a copy keeps when it is renamed or edited: the first line of its docstring."""
+    return (ast.get_docstring(definition) or "").partition("\n")[0] or definition.name
