@@ -5,18 +5,18 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from bs4.dammit import UnicodeDammit
+
 from .errors import SourceError
 
 # As in PEP 263, on the first or second line. `tokenize.detect_encoding` gives up on a comment in GBK above it.
 _CODING_LINE = re.compile(rb"(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n?|\n))??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)")
-_GBK_PAIR = re.compile(rb"[\x81-\xfe](.)", re.DOTALL)
 # Any codec of Python source reads these as ASCII does; `unicode_escape` and UTF-7 do not.
 _ASCII = bytes(range(32, 127)) + b"\\u0041\t\r\n"
 
 
 class Decoded(NamedTuple):
     text: str
-    #: The codec that gives the same bytes back.
     encoding: str
 
 
@@ -25,19 +25,12 @@ def decode(data: bytes, path: Path) -> Decoded:
     if _is_utf16(data):
         raise SourceError(path, "is saved as UTF-16 or UTF-32, which Python cannot read; save it as UTF-8")
     # Editors save GBK under a UTF-8 coding line or none, so what a file declares is only the first guess.
-    guesses = [declared_encoding(data, path), "utf-8"]
-    if _looks_chinese(data):
-        guesses.append("gb18030")
-    for codec in guesses:
-        try:
-            text = data.decode(codec)
-            if text.encode(codec) == data:
-                return Decoded(text, codec)
-        except UnicodeError:
-            continue
-    if data.startswith(codecs.BOM_UTF8):
+    candidates = [declared_encoding(data, path), "utf-8", "gb18030", "latin-1"]
+    # The first that fits; Latin-1 fits any bytes. The line end keeps the library from logging about an empty file.
+    encoding = str(UnicodeDammit(data + b"\n", candidates).original_encoding)
+    if data.startswith(codecs.BOM_UTF8) and encoding != "utf-8-sig":
         raise SourceError(path, "starts with a UTF-8 byte-order mark, but is not valid UTF-8; save it again as UTF-8")
-    return Decoded(data.decode("latin-1"), "latin-1")
+    return Decoded(data.decode(encoding), encoding)
 
 
 def decode_loosely(data: bytes) -> str:
@@ -66,9 +59,3 @@ def declared_encoding(data: bytes, path: Path) -> str:
         pass
     line = len(found[0].splitlines())
     raise SourceError(path, f"its coding line names {name!r}, which is not an encoding of Python source", line)
-
-
-def _looks_chinese(data: bytes) -> bool:
-    """Chinese text has its high bytes in pairs; in Latin-1 an accented letter stands among ASCII ones."""
-    second_bytes = b"".join(_GBK_PAIR.findall(data))
-    return not data.startswith(codecs.BOM_UTF8) and 2 * sum(byte > 127 for byte in second_bytes) >= len(second_bytes)

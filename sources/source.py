@@ -10,7 +10,7 @@ from typing import NamedTuple
 from .encoding import declared_encoding, decode
 from .errors import SourceError, os_failure
 from .limits import MAX_CODE_SIZE, MAX_NOTEBOOK_SIZE, MEBIBYTE
-from .lines import normalize, restore_line_ends
+from .lines import normalize, restore_line_ends, split_lines
 from .notebook import Notebook, read_notebook
 from .syntax import check_compiles
 
@@ -58,9 +58,11 @@ class Source:
             self._check_rewrite(new_text)
             new = restore_line_ends(original, new_text)
         try:
-            return new.encode(self.encoding)
+            return new.encode(self.encoding) if original.encode(self.encoding) == self.data else self._by_line(new)
         except UnicodeEncodeError as error:
-            cause = f"the rewrite needs {new[error.start]!r}, which {self.encoding} lacks; save the file as UTF-8"
+            cause = (
+                f"the rewrite needs {error.object[error.start]!r}, which {self.encoding} lacks; save the file as UTF-8"
+            )
             raise SourceError(self.path, cause) from error
 
     def as_script(self) -> bytes:
@@ -70,6 +72,11 @@ class Source:
         if self.data and declared_encoding(self.data, self.path) == self.encoding:
             return self.data
         return _as_utf8_script(self.text)
+
+    def _by_line(self, new: str) -> bytes:
+        """For a codec that has two codes for some characters, as cp932 does: a kept line keeps its own."""
+        saved = {line.decode(self.encoding): line for line in self.data.splitlines(keepends=True)}
+        return b"".join(saved.get(line) or line.encode(self.encoding) for line in split_lines(new))
 
     def _check_rewrite(self, new_text: str) -> None:
         try:

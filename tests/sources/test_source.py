@@ -42,7 +42,9 @@ def test_every_form_can_be_run(form, tmp_path):
     [
         ("x = '训练'".encode("gbk"), "x = '训练'\n"),
         ("x = '誠'".encode("gbk") + "# 中文".encode("gbk"), "x = '誠'# 中文\n"),  # its second byte is a backslash
-        ("x = 'é\\''".encode("latin-1"), "x = 'é\\''\n"),
+        ("x = '誠'".encode("gbk"), "x = '誠'\n"),
+        ("x = 'é', 'é\\''".encode("latin-1"), "x = 'é', 'é\\''\n"),
+        ("# coding: latin-1\nx = 'é\\''".encode("latin-1"), "# coding: latin-1\nx = 'é\\''\n"),
         ("#!/bin/python\r# coding: big5\rx = '訓練'".encode("big5"), "#!/bin/python\n# coding: big5\nx = '訓練'\n"),
         ("# coding: utf-8-unix\nx = 'é'".encode(), "# coding: utf-8-unix\nx = 'é'\n"),
         ("x = 1\n# coding: gbk\ny = '中文'".encode(), "x = 1\n# coding: gbk\ny = '中文'\n"),
@@ -52,6 +54,15 @@ def test_every_form_can_be_run(form, tmp_path):
 )
 def test_text_is_what_the_author_wrote(data, text):
     assert source_from_bytes(PATH, data).text == text
+
+
+@pytest.mark.parametrize(
+    "comment",
+    [b"# coding: cp932\n# \xfb\xfc\n", b"# na\xefve\n", b"# \x81\x80\xff\n", b"\xef\xbb\xbf# \xef\xbb\xbf\n"],
+    ids=["a character with two codes", "Latin-1 that is valid GBK", "no text", "two marks"],
+)
+def test_bytes_outside_an_edit_stay(comment):
+    assert rewritten(comment + b"x = 1\n", "x = 1", "x = 2") == comment + b"x = 2\n"
 
 
 def test_kept_lines_keep_their_own_ends_around_a_change():
