@@ -1,34 +1,29 @@
 """Migrating a batch of files to Paddle 2.6 or 3."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..analysis.program.project import Project
 from ..codemods.findings import Finding
-from ..codemods.migrations import (
-    Target,
-    UseOutcome,
-    migrate_module,
-    registry,
-    render_support_module,
-    support_module_path,
-)
+from ..codemods.migrations import SupportHome, SupportNeeds, SupportPlan, Target, UseOutcome, migrate_module, registry
 from ..sources.changes import Change
 from ..sources.copying import check_destination, write_copy
 from ..sources.errors import SourceError
-from ..sources.paths import absolute, shortest
-from ..sources.source import Source, read_source
-from ..sources.source_map import SourceMap
+from ..sources.limits import room_for_deep_trees
+from ..sources.paths import absolute, common_folder
+from ..sources.source import Source
+from ..sources.support_marks import is_support_module
 from ..sources.suppressions import Suppressions
-from ..sources.syntax import check_compiles
 from ..verify.options import VerifyOptions
 from .batch import Batch, Paths, UsageError
 from .delivering import change_of, may_write, verification_asked, with_default_entry, write_in_place
 from .locations import in_reading_order, place_finding
 from .outside_code import fluid_in_magics, notebook_pin_notes, pin_notes
+from .processes import fewer_collections
 from .results import MigrateResult, Use
+from .support_modules import SupportDelivery
 from .verifying import verify_migration
 from .workers import map_files
 
@@ -42,15 +37,19 @@ def migrate(
     verify: bool | VerifyOptions = False,
     exclude: Paths = (),
     jobs: int = 1,
+    inline_helpers: bool = False,
 ) -> MigrateResult:
     """Rewrite fluid code for modern Paddle. Files change only with `write`; `output` is a new folder for a copy.
 
     `verify` compares the original with the rewrite on real Paddle; then nothing is written unless they agree. The
-    rewrite runs on `target`, whatever the options name.
+    rewrite runs on `target`, whatever the options name. `inline_helpers` pastes helpers into each file that uses
+    them, in place of one support module.
     """
     destination = None if output is None else Path(output)
     batch = Batch.of(paths, exclude, jobs)
-    return migrate_batch(batch, target, verification_asked(verify), write=write, output=destination)
+    return migrate_batch(
+        batch, target, verification_asked(verify), write=write, output=destination, inline_helpers=inline_helpers
+    )
 
 
 @dataclass(frozen=True)
@@ -59,43 +58,69 @@ class _FileMigration:
     findings: list[Finding]
     notes: list[Finding]
     uses: list[Use]
-    support: frozenset[str]
+    support: SupportNeeds | None
 
 
 def migrate_batch(
-    batch: Batch, target: Target, verification: VerifyOptions | None, *, write: bool, output: Path | None
+    batch: Batch,
+    target: Target,
+    verification: VerifyOptions | None,
+    *,
+    write: bool,
+    output: Path | None,
+    inline_helpers: bool = False,
 ) -> MigrateResult:
     _check_arguments(target, write, output)
-    support_path = absolute(support_module_path(batch.roots))
-    files = [path for path in batch.found.files if absolute(path) != support_path]
+    files = [path for path in batch.found.files if not is_support_module(path)]
+    ceiling = common_folder(batch.roots) if output else None  # A copy holds only what was named.
+    pastes = _pastes(files, batch, inline_helpers)
+    with fewer_collections(), room_for_deep_trees():
+        plan = SupportPlan(batch.workspace.project, files, target, pastes=pastes, ceiling=ceiling)
     registry()  # Loaded here, forked workers share it.
-    outcomes = map_files(_migrate_file, dict.fromkeys(files, (target, support_path)), batch)
-    needs = {path: done.support for path, done in outcomes.items() if isinstance(done, _FileMigration) and done.support}
-    try:
-        support = _support_change(support_path, frozenset().union(*needs.values()))
-    except SourceError as error:
-        support = None
-        outcomes |= {path: SourceError(path, f"was left as it is, because it needs {error}") for path in needs}
+    outcomes = map_files(_migrate_file, {path: (target, plan.home(path)) for path in files}, batch)
+    again = {path: (target, home) for path, home in plan.settled(_needs(outcomes)).items()}
+    outcomes |= map_files(_migrate_file, again, batch)
+
+    needs = _needs(outcomes)
+    modules: dict[Path, SupportDelivery] = {}
+    for home in sorted({each.path for each in needs.values()}):
+        users = {path: each for path, each in needs.items() if each.path == home}
+        try:
+            modules[home] = SupportDelivery(batch.workspace.project, home, list(users.values()), target)
+        except SourceError as error:
+            outcomes |= {path: SourceError(path, f"was left as it is, because it needs {error}") for path in users}
 
     migrations = [outcome for outcome in outcomes.values() if isinstance(outcome, _FileMigration)]
+    made: list[SupportDelivery | _FileMigration] = [*modules.values(), *migrations]
     notes = [*pin_notes(batch.found, target), *(note for done in migrations for note in done.notes)]
     result = MigrateResult(
         target=target,
         files=tuple(files),
-        findings=in_reading_order(finding for done in migrations for finding in done.findings),
+        findings=in_reading_order(finding for done in made for finding in done.findings),
         notes=in_reading_order(notes),
         uses=tuple(use for done in migrations for use in done.uses),
         errors=batch.errors(outcomes.values()),
-        changes=tuple(filter(None, [support, *(done.change for done in migrations)])),
+        changes=tuple(filter(None, (done.change for done in made))),
     )
     if verification:
         options = replace(with_default_entry(verification, batch), target=target)
         result = replace(result, verdict=verify_migration(result.changes, options, batch.on_message))
-    if output and may_write(result):
-        return _write_to(output, result, batch)
+    if output and ceiling and may_write(result):
+        return _write_to(output, result, [*batch.paths, *(home for home in modules if home.is_relative_to(ceiling))])
     if write and may_write(result):
-        return _write_support_first(result, support, dependents=needs.keys())
+        return _write_support_first(result, needs)
     return result
+
+
+def _pastes(files: Sequence[Path], batch: Batch, inline_helpers: bool) -> bool | None:
+    """None for a file that stands alone. A package of one module does not, if it was named by its folder."""
+    if inline_helpers or batch.content is not None:
+        return True
+    return None if len(files) == 1 and not (files[0].name == "__init__.py" and batch.found.folders) else False
+
+
+def _needs(outcomes: Mapping[Path, _FileMigration | SourceError]) -> dict[Path, SupportNeeds]:
+    return {path: done.support for path, done in outcomes.items() if isinstance(done, _FileMigration) and done.support}
 
 
 def _check_arguments(target: str, write: bool, output: Path | None) -> None:
@@ -110,11 +135,11 @@ def _check_arguments(target: str, write: bool, output: Path | None) -> None:
         raise UsageError(str(error)) from error
 
 
-def _migrate_file(project: Project, path: Path, goal: tuple[Target, Path]) -> _FileMigration:
-    target, support_path = goal
+def _migrate_file(project: Project, path: Path, goal: tuple[Target, SupportHome]) -> _FileMigration:
+    target, home = goal
     module = project.module(path)
     source = module.source
-    migration = migrate_module(module, target, support_path, Suppressions(module.text).covers)
+    migration = migrate_module(module, target, home, Suppressions(module.text).covers)
     findings = [place_finding(finding, source, path) for finding in migration.findings]
     notes = [place_finding(note, source, path) for note in migration.notes]
     findings += fluid_in_magics(module, path)
@@ -144,28 +169,17 @@ def _placed_use(use: UseOutcome, source: Source, path: Path) -> Use:
     )
 
 
-def _support_change(path: Path, names: frozenset[str]) -> Change | None:
-    if not names:
-        return None
-    if os.path.lexists(path):
-        existing = read_source(path)
-        text = render_support_module(names, existing.text)
-        return change_of(existing, text, shortest(path), SourceMap.of_support_module(text))
-    text = render_support_module(names, None)
-    check_compiles(text, path)
-    return Change(shortest(path), None, text.encode(), SourceMap.of_support_module(text))
-
-
-def _write_to(output: Path, result: MigrateResult, batch: Batch) -> MigrateResult:
-    written, errors = write_copy(batch.paths, result.changes, output)
+def _write_to(output: Path, result: MigrateResult, paths: Sequence[Path]) -> MigrateResult:
+    written, errors = write_copy(paths, result.changes, output)
     return replace(result, written=tuple(written), errors=(*result.errors, *errors))
 
 
-def _write_support_first(result: MigrateResult, support: Change | None, dependents: Collection[Path]) -> MigrateResult:
+def _write_support_first(result: MigrateResult, needs: Mapping[Path, SupportNeeds]) -> MigrateResult:
     """Without its support module a rewritten file would not even import, so its dependents wait for it."""
-    others = [change for change in result.changes if change is not support]
-    if support:
-        result = write_in_place(result, [support])
-        if not result.written:
-            others = [change for change in others if change.path not in dependents]
-    return write_in_place(result, others)
+    homes = {each.path for each in needs.values()}
+    modules = [change for change in result.changes if absolute(change.path) in homes]
+    result = write_in_place(result, modules)
+    failed = {absolute(change.path) for change in modules if change.path not in result.written}
+    waiting = {path for path, each in needs.items() if each.path in failed}
+    others = (change for change in result.changes if absolute(change.path) not in homes)
+    return write_in_place(result, [change for change in others if change.path not in waiting])

@@ -78,6 +78,11 @@ def fix_command(
     help="Write a migrated copy of the tree into this new or empty folder.",
 )
 @rewrite_options
+@click.option(
+    "--inline-helpers/--no-inline-helpers",
+    default=None,
+    help="Paste helpers into each file that uses them, in place of one paddle_support.py.",
+)
 @click.option("--statistics", is_flag=True, help="Instead of the diff, list the uses by API and by file.")
 @paddle_option
 @file_options
@@ -88,6 +93,7 @@ def migrate_command(
     write: bool,
     verify: bool,
     report: Path | None,
+    inline_helpers: bool | None,
     statistics: bool,
     paddle: str | None,
     options: VerifyOptions,
@@ -110,7 +116,10 @@ def migrate_command(
         configuration = invocation.configuration
         verification = replace(options, paddle=paddle or configuration.paddle) if verify else None
         target = target or configuration.target
-        result = migrate_batch(batch, target, verification, write=delivery.in_place, output=output)
+        inline = configuration.inline_helpers if inline_helpers is None else inline_helpers
+        result = migrate_batch(
+            batch, target, verification, write=delivery.in_place, output=output, inline_helpers=inline
+        )
     raise SystemExit(present(result, invocation.output_format, delivery))
 
 

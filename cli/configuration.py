@@ -31,6 +31,7 @@ class Configuration:
     ignore: Sequence[str] = ()
     exclude: Sequence[str] = ()
     force_exclude: bool = False
+    inline_helpers: bool = False
 
 
 def _is_version(value: object) -> bool:
@@ -48,6 +49,7 @@ _KEYS: dict[str, tuple[Callable[[object], bool], str]] = {
     "ignore": (_is_strings, "a list of rule names"),
     "exclude": (_is_strings, "a list of patterns"),
     "force-exclude": (lambda value: isinstance(value, bool), "true or false"),
+    "inline-helpers": (lambda value: isinstance(value, bool), "true or false"),
 }
 
 

@@ -15,8 +15,8 @@ INTRODUCTION = """\
 What `unfluid migrate` writes for each fluid API. `unfluid explain NAME` shows one entry with an example.
 This page is generated: `scripts/run python tools/write_api_table.py > docs/api.md`.
 
-Operands carry fluid's parameter names. `F` is `paddle.nn.functional`, `helpers.x` is a small function written into
-your file, and `support.x` is in the project's `static_support.py`. An empty Paddle 3 cell means the same as on 2.6.
+Operands carry fluid's parameter names. `F` is `paddle.nn.functional`, and `support.x` is in the project's
+[support module](migration.md#the-support-module). An empty Paddle 3 cell means the same as on 2.6.
 """
 
 

@@ -12,7 +12,7 @@ from ...analysis.program.module import Module
 from ...analysis.program.scopes import position
 from ...sources.source_map import LineKind, Rendering
 from .layout import Style
-from .lines import first_line, is_elif, margin_of, shares_line, starts_line
+from .lines import first_line, first_on_line, is_elif, last_on_line, margin_of, shares_line, starts_line
 from .patches import Patch, apply_patches
 from .splices import Span, Splices
 
@@ -89,7 +89,7 @@ class _Renderer:
                 yield self._below(statement, LineKind.HELPER, self._definitions(statement, edits.definitions))
 
     def _opening(self) -> Iterator[Patch]:
-        added = [(_kind_of(text), f"{text}\n") for text in self.edits.opening]
+        added = [(_kind_of(text), f"{self.style.reindent(text)}\n") for text in self.edits.opening]
         if added and self.edits.opening_definitions:
             added.append((LineKind.HELPER, "\n\n"))
         added += [(LineKind.HELPER, f"{self.style.reindent(text)}\n\n\n") for text in self.edits.opening_definitions]
@@ -125,11 +125,16 @@ class _Renderer:
     def _on_shared_line(self, statement: ast.stmt, edits: StatementEdits) -> Iterator[Patch]:
         start, end = self.module.span(statement)
         yield from self._above(statement, edits, inserted=[])
+        after = [text for text in edits.after if not _is_block(text)]
+        for text in filter(_is_block, edits.after):  # It cannot join the line, so it follows it.
+            margin = margin_of(self.module, first_on_line(self.module, statement))
+            last = last_on_line(self.module, statement)
+            yield self._below(last, _kind_of(text), self._new_statement(text, margin))
         if edits.is_removed:
-            yield Patch(start, end, "; ".join(edits.before + edits.after) or "pass")
+            yield Patch(start, end, "; ".join(edits.before + after) or "pass")
         else:
             yield Patch(start, start, "".join(f"{text}; " for text in edits.before))
-            yield Patch(end, end, "".join(f"; {text}" for text in edits.after))
+            yield Patch(end, end, "".join(f"; {text}" for text in after))
 
     def _on_own_line(self, statement: ast.stmt, edits: StatementEdits) -> Iterator[Patch]:
         margin = margin_of(self.module, statement)
@@ -195,7 +200,11 @@ def _at_margin(lines: list[str], margin: str) -> str:
 
 
 def is_import(statement: str) -> bool:
-    return statement.startswith(("import ", "from "))
+    return statement.startswith(("import ", "from ", "if __package__:"))
+
+
+def _is_block(statement: str) -> bool:
+    return statement.startswith("if ")
 
 
 def _kind_of(statement: str) -> LineKind:

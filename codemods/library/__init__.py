@@ -5,9 +5,9 @@ top-level names are unique across the folders, and the code must run on Python 3
 other projects working:
 
 - A pasted copy is recognised by the first line of its docstring, so that line stays as it was released.
-- A process may hold several copies of a part, so state lives on Paddle's objects and no part tests for its own class.
+- A process may hold several copies of a part, so state lives on Paddle's objects, or is looked up in every copy.
 """
 
-from .reading import Part, parts, parts_in, repair_parts, with_dependencies
+from .reading import MODULE_IMPORTS, MODULES, Part, parts, parts_in, repair_parts, with_dependencies
 
-__all__ = ["Part", "parts", "parts_in", "repair_parts", "with_dependencies"]
+__all__ = ["MODULES", "MODULE_IMPORTS", "Part", "parts", "parts_in", "repair_parts", "with_dependencies"]

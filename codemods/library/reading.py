@@ -1,13 +1,25 @@
 """The library's source, cut into top-level parts."""
 
 import ast
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from ...analysis.dialects.signatures import Signature, signature_of
 from ...analysis.program.scopes import TreeIndex, bound_name
+
+MODULES = {
+    "paddle": "paddle",
+    "F": "paddle.nn.functional",
+    "np": "numpy",
+    **{name: name for name in "builtins collections contextlib copy functools itertools math numbers os".split()},
+    **{name: name for name in "operator pickle sys types warnings weakref".split()},
+}
+"""What templates and helpers may name without declaring it."""
+MODULE_IMPORTS = {
+    alias: f"import {dotted}" if alias == dotted else f"import {dotted} as {alias}" for alias, dotted in MODULES.items()
+}
 
 
 @dataclass(frozen=True)
@@ -37,13 +49,13 @@ def repair_parts() -> dict[str, Part]:
     return _read("fluid")
 
 
-def with_dependencies(names: Iterable[str]) -> list[Part]:
-    """These parts and all that they refer to, each after what it needs."""
+def with_dependencies(names: Iterable[str], present: Container[str] = ()) -> list[Part]:
+    """These parts and all that they refer to, each after what it needs; but not those that are present."""
     ordered: list[Part] = []
     seen: set[str] = set()
 
     def visit(name: str) -> None:
-        if name in parts() and name not in seen:
+        if name in parts() and name not in seen and name not in present:
             seen.add(name)
             for reference in sorted(parts()[name].references):
                 visit(reference)
@@ -72,10 +84,11 @@ def parts_in(text: str, folder: str = "") -> Iterable[Part]:
         name = _defined_name(node)
         if name:
             first = min(item.lineno for item in [node, *getattr(node, "decorator_list", ())]) - 1
-            while lines[first - 1].startswith("#"):
+            while first and lines[first - 1].startswith("#"):
                 first -= 1
             reads = [item for item in ast.walk(node) if isinstance(item, ast.Name) and item.id != name]
-            references = frozenset(item.id for item in reads if index.scope_of[item].owner(item.id) is index.globals)
+            outer = (index.globals, None)
+            references = frozenset(item.id for item in reads if index.scope_of[item].owner(item.id) in outer)
             used = {key: imports[key] for key in references if key in imports}
             yield Part(name, folder, "\n".join(lines[first : node.end_lineno]), references, used, _signature(node))
 

@@ -14,19 +14,25 @@ from .engine.describing import describe, find_declaration
 from .engine.examples import TARGETS, Target
 from .engine.results import MANUAL_RULE, NOTE_RULE, Migration, UseOutcome
 from .engine.rewriter import Skip, rewrite
-from .engine.support_module import render_support_module, support_module_path
+from .engine.support.homes import SupportHome
+from .engine.support.module_text import SupportNeeds, render_support_module, retitled
+from .engine.support.plan import SupportPlan, is_listed_by_module
 
 __all__ = [
     "MANUAL_RULE",
     "NOTE_RULE",
     "Migration",
+    "SupportHome",
+    "SupportNeeds",
+    "SupportPlan",
     "Target",
     "UseOutcome",
     "explain_api",
+    "is_listed_by_module",
     "migrate_module",
     "registry",
     "render_support_module",
-    "support_module_path",
+    "retitled",
 ]
 
 EXAMPLE_IMPORTS = "import numpy as np\nimport paddle\nimport paddle.fluid as fluid\nfrom paddle.fluid import layers\n"
@@ -41,16 +47,17 @@ def registry() -> Registry:
 
 
 def migrate_module(
-    module: Module, target: Target, support_path: Path, skip: Skip = lambda line, rule: False
+    module: Module, target: Target, home: SupportHome | None = None, skip: Skip = lambda line, rule: False
 ) -> Migration:
+    """Without a home the file stands alone."""
     registry()
-    return rewrite(module, target, support_path, skip)
+    return rewrite(module, target, home or SupportHome.alone(module.path), skip)
 
 
 def migrate_text(text: str, target: Target, path: Path = Path("example.py")) -> Migration:
     """Migrate code that stands alone."""
     module = Project().add(Source(path.absolute(), text))
-    return migrate_module(module, target, path.absolute().with_name("static_support.py"))
+    return migrate_module(module, target)
 
 
 def explain_api(name: str) -> str | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import re
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,10 @@ _RATE = 0.01
 
 class Unusable(Exception):
     """The callable cannot be found, or cannot be called as asked."""
+
+
+#: What a migrated static graph takes from its support module.
+_STATIC_SUPPORT = re.compile(r"static_support|_support\w*\.(fc|conv\w+|embedding|\w+_norm|input_data)\(")
 
 
 def train_callable(session: Session, namespace: dict[str, Any], source: str) -> None:
@@ -39,7 +44,7 @@ def _is_dygraph_code(root: Any, source: str) -> bool:
         return True
     if IS_FLUID:
         return in_dygraph() or ("dygraph" in source and ".data(" not in source)
-    return in_dygraph() and ".static" not in source and "static_support" not in source
+    return in_dygraph() and ".static" not in source and not _STATIC_SUPPORT.search(source)
 
 
 def _resolve(expression: str, namespace: dict[str, Any]) -> Any:

@@ -8,6 +8,7 @@ from ...codemods import library
 from ...sources.lines import pair_lines
 from ...sources.source import Source
 from ...sources.source_map import LineKind, SourceMap, Stretch
+from ...sources.support_marks import is_support_module
 from ...sources.syntax import parse
 
 _Definition = ast.FunctionDef | ast.ClassDef
@@ -29,7 +30,8 @@ def helpers_by_content(source: Source) -> list[range]:
     """The lines of the library's definitions, whatever they are called; all lines of a file that has only those."""
     statements = parse(source.text, source.path).body
     helpers = [each for each in statements if isinstance(each, _Definition) and _mark(each) in _library_marks()]
-    if helpers and all(each in helpers or _may_be_in_support_module(each) for each in statements):
+    has_only_helpers = helpers and all(each in helpers or _may_be_in_support_module(each) for each in statements)
+    if has_only_helpers or is_support_module(source.path):
         return [range(1, len(source.lines) + 1)]
     return [
         range(min(part.lineno for part in (each, *each.decorator_list)), (each.end_lineno or each.lineno) + 1)

@@ -10,7 +10,15 @@ import paddle
 
 from ..common.running import SingleDeviceExecutor, advance_counter
 from .counters import PRECEDES_READING
-from .programs import CompiledProgram, adopt_inherited_values, clone_history, lookup, named_values, program_or_default
+from .programs import (
+    CompiledProgram,
+    SharedKind,
+    adopt_inherited_values,
+    clone_history,
+    lookup,
+    named_values,
+    program_or_default,
+)
 
 
 def as_declared(value: Any, fed: Any) -> Any:
@@ -103,7 +111,7 @@ class Executor(paddle.static.Executor):  # type: ignore[misc]
                 advance_counter(op.operand_source(0).name, op.attrs()["value"], scope, self.place)
 
 
-class ParallelExecutor(SingleDeviceExecutor):
+class ParallelExecutor(SingleDeviceExecutor, metaclass=SharedKind):
     """Runs one program on the first device. To train on several, use `paddle.distributed.launch`."""
 
     executor_class = Executor

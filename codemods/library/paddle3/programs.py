@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import weakref
 from typing import Any
 
@@ -16,7 +17,14 @@ TRAINING_ROLE = 2
 NAMING_PROGRAMS: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
-class CompiledProgram:
+class SharedKind(type):
+    """Makes `isinstance` accept the class of the same name in another project's support module."""
+
+    def __instancecheck__(cls, instance: Any) -> bool:
+        return any(kind.__name__ == cls.__name__ for kind in type(instance).__mro__)
+
+
+class CompiledProgram(metaclass=SharedKind):
     """Only holds a program, since Paddle 3 compiles whatever it runs. `Executor` still tells the two apart."""
 
     def __init__(self, program: Any) -> None:
@@ -52,6 +60,12 @@ def clone_history(program: Any) -> list[Any]:
     return [program] if source is None else [*clone_history(source), program]
 
 
+def naming_programs() -> list[Any]:
+    """The programs in which a value was named, here or by the support module of a library."""
+    others = [module for name, module in list(sys.modules.items()) if "_support" in name]
+    return [*NAMING_PROGRAMS, *(program for module in others for program in getattr(module, "NAMING_PROGRAMS", ()))]
+
+
 def value_named(program: Any, name: str) -> Any:
     """The value of this name, in the program, in one that it was cloned from, or in the one that named it."""
     for older in clone_history(program):
@@ -60,7 +74,7 @@ def value_named(program: Any, name: str) -> Any:
     value = find_var(program, name)
     if value is not None:
         return value
-    for other in NAMING_PROGRAMS:
+    for other in naming_programs():
         if name in named_values(other) and not name.endswith("@GRAD"):
             return named_values(other)[name]
     raise KeyError(f"{name!r} is not in this program. Paddle 3 names only inputs and parameters: pass the variable.")

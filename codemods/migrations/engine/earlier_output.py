@@ -8,8 +8,8 @@ from pathlib import Path
 from ....analysis.program import names
 from ....analysis.program.module import Module, per_module
 from ....sources.paths import absolute
+from ....sources.support_marks import is_support_module, is_support_name
 from ... import library
-from .support_module import is_support_module, is_support_name
 
 
 def is_library_code(module: Module, node: ast.AST) -> bool:

@@ -1,7 +1,6 @@
 """Where a file's new imports go, so that they run when its old ones did."""
 
 import ast
-import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping
@@ -13,9 +12,16 @@ from ....analysis.program.module import Module
 from ...editing.editor import Editor
 from ...editing.imports import Import, last_header_statement
 
-WORD = re.compile(r"(?<![\w.])\w+")
 Imports = Mapping[str, list[str]]
-"""The statements that bind each name."""
+
+
+class NewImports(NamedTuple):
+    #: The statements that bind each name.
+    lines: Imports
+    #: The offset of each piece of new code, and the new names that it reads.
+    uses: list[tuple[int, set[str]]]
+    #: For a name that can be imported only below a top-level import of the file, that import's line.
+    below: Mapping[str, int]
 
 
 class _Cover(NamedTuple):
@@ -26,9 +32,9 @@ class _Cover(NamedTuple):
     end: int
 
 
-def place_imports(editor: Editor, imports: Imports, *, needs_top_level: bool) -> ast.stmt | None:
+def place_imports(editor: Editor, new: NewImports, *, needs_top_level: bool) -> ast.stmt | None:
     """Put the imports where the file imported Paddle. Returns the top-level statement that they stand by."""
-    module, lines = editor.module, _lines(imports, imports)
+    module = editor.module
     new_code = (offset for offset, text in editor.new_code() if not text.startswith(("import ", "from ")))
     first_use = min(new_code, default=0)
     paddle_imports = list(_paddle_imports(module))
@@ -38,32 +44,39 @@ def place_imports(editor: Editor, imports: Imports, *, needs_top_level: bool) ->
     if early:
         in_run = last_header_statement(module, early[0])
         last = [node for node in early if in_run and node.lineno <= in_run.lineno][-1]
-        _insert(editor, last, lines)
-        return last
-    if not needs_top_level and _place_lazily(editor, imports, paddle_imports):
+        return _place_at_top(editor, new, last)
+    if not needs_top_level and _place_lazily(editor, new, paddle_imports):
         return None
     # After the last import, since the file may set flags in the environment before it imports what loads Paddle.
     above = [node for node in module.tree.body if isinstance(node, Import) and module.span(node)[0] <= first_use]
-    last_header = above[-1] if above else last_header_statement(module)
-    if last_header:
-        _insert(editor, last_header, lines)
+    return _place_at_top(editor, new, above[-1] if above else last_header_statement(module))
+
+
+def _place_at_top(editor: Editor, new: NewImports, anchor: ast.stmt | None) -> ast.stmt | None:
+    late = {name: line for name, line in new.below.items() if line > (anchor.lineno if anchor else 0)}
+    lines = _lines(new.lines, new.lines.keys() - late.keys())
+    if anchor:
+        _insert(editor, anchor, lines)
     else:
         editor.open_with(lines)
-    return last_header
+    for name, line in late.items():
+        statement = next(node for node in editor.module.tree.body if node.lineno == line and isinstance(node, Import))
+        _insert(editor, last_header_statement(editor.module, statement) or statement, new.lines.get(name, []))
+    return anchor
 
 
-def _place_lazily(editor: Editor, imports: Imports, paddle_imports: list[Import]) -> bool:
+def _place_lazily(editor: Editor, new: NewImports, paddle_imports: list[Import]) -> bool:
     """Keep imports inside functions and `try` blocks there, if they cover all new code."""
     covers = list(_covers(editor.module, paddle_imports))
     needs: dict[Import, set[str]] = defaultdict(set)
-    for offset, text in editor.new_code():
-        if used := imports.keys() & WORD.findall(text):
+    for offset, read in new.uses:
+        if used := new.lines.keys() & read:
             index = bisect_right(covers, offset, key=lambda cover: cover.start) - 1
             if index < 0 or offset >= covers[index].end:
                 return False
             needs[covers[index].statement] |= used
     for statement, needed in needs.items():
-        _insert(editor, statement, _lines(imports, needed))
+        _insert(editor, statement, _lines(new.lines, needed))
     return True
 
 

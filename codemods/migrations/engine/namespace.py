@@ -1,48 +1,55 @@
 """The names that new code uses in one file, and the imports and helpers that must back them."""
 
 import ast
-import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ....analysis.dialects import fluid_api
 from ....analysis.program import names
 from ....analysis.program.outline import external_names
 from ....analysis.program.scopes import bound_name
+from ....sources.paths import absolute
+from ....sources.support_marks import is_support_name
 from ... import library
 from ...editing.editor import Editor
 from ...editing.imports import Import, add_definition
-from .earlier_output import pasted_parts
+from ...library import MODULES
+from .earlier_output import pasted_parts, support_module_at
 from .examples import Target
-from .import_placement import WORD, place_imports
-from .support_module import support_import
+from .import_placement import NewImports, place_imports
+from .new_names import names_read
+from .support.homes import SupportHome
+from .support.module_text import SupportNeeds, Wrapper, tidy, wrapper_name
 
-MODULES = {
-    "paddle": "paddle",
-    "F": "paddle.nn.functional",
-    "np": "numpy",
-    **{name: name for name in "builtins collections contextlib copy functools itertools math numbers os".split()},
-    **{name: name for name in "operator pickle sys types warnings weakref".split()},
-}
-"""What templates and helpers may name without declaring it."""
 
-_DOTTED_PAIR = re.compile(r"(?<![\w.])(\w+)\.(\w+)")
+class _Support(NamedTuple):
+    spelling: str
+    path: Path
 
 
 class Namespace:
-    def __init__(self, editor: Editor, target: Target, support_path: Path) -> None:
+    def __init__(self, editor: Editor, target: Target, home: SupportHome) -> None:
         self.editor, self.module, self.target = editor, editor.module, target
         self.memory: dict[object, Any] = {}
         """Where the rules of one family keep what they have seen in this file."""
-        self._support_path = support_path
+        self._home = home
+        self._is_in_support = False
         self._spellings: dict[str, str] = {}
         self._imports: dict[str, list[str]] = {}
-        self._helpers: dict[str, str] = {}
-        self._wrappers: dict[str, str] = {}
+        self._pasted_names: dict[str, str] = {}
+        self._pasted_wrappers: dict[tuple[str, str], str] = {}
+        self._wrapper_texts: dict[str, str] = {}
+        self._supported: dict[str, str | Wrapper] = {}
+        """The part or wrapper that each `paddle_support.name` stands for."""
 
     def module_name(self, alias: str) -> str:
         """How this file spells one of `MODULES`."""
+        if self._is_in_support:
+            return alias
         if alias not in self._spellings:
             self._spellings[alias] = self._choose_spelling(alias, MODULES[alias])
         return self._spellings[alias]
@@ -60,41 +67,79 @@ class Namespace:
         return spelling
 
     def helper_name(self, name: str) -> str:
-        """What a helper is called in this file. It is copied in only if the new code ends up using it."""
-        if not library.parts()[name].is_pastable:
-            raise KeyError(f"`{name}` belongs to the support module")
-        if name not in self._helpers:
-            self._helpers[name] = self._pasted.get(name) or self.editor.fresh_name(f"_{name}")
-        return self._helpers[name]
+        """How this file spells a part of the library. The part is delivered only if the new code ends up using it."""
+        if self._is_in_support:
+            return name
+        if name in self._standing_copies or (self._home.pastes and library.parts()[name].is_pastable):
+            return self._pasted_name(name)
+        spelling = f"{self._support.spelling}.{library.parts()[name].name}"
+        self._supported[spelling] = name
+        return spelling
 
-    def support_name(self, name: str) -> str:
-        if "support" not in self._spellings:
-            stem = self._support_path.stem
-            standing = self.module.index.globals.bindings.get(stem, ())
-            is_imported = any(isinstance(node, ast.alias) for node in standing)
-            spelling = self._spellings["support"] = stem if is_imported else self.editor.fresh_name(stem)
-            if not is_imported:
-                self._imports[spelling] = support_import(self.module, self._support_path, spelling)
-        return f"{self._spellings['support']}.{library.parts()[name].name}"
+    @contextmanager
+    def wrapper_body(self) -> Iterator[None]:
+        """Names are spelled meanwhile for the module in which wrappers are defined."""
+        self._is_in_support = not self._home.pastes
+        try:
+            yield
+        finally:
+            self._is_in_support = False
 
-    def add_wrapper(self, name: str, text: str) -> None:
-        self._wrappers[name] = text
+    def wrapper_name(self, api: str, parameters: str, body: str) -> str:
+        """How this file spells a function that has fluid's parameters and returns `body`."""
+        if self._home.pastes:
+            style = replace(self.editor.style, indent="    ")
+            key = api, body
+            if key not in self._pasted_wrappers:
+                name = self.editor.fresh_name("_" + api.rpartition(".")[2].lstrip("_"))
+                header, result = style.format(f"def {name}({parameters}):", ""), style.format(f"return {body}", "    ")
+                self._pasted_wrappers[key] = name
+                self._wrapper_texts[name] = f"{header}\n    {result}"
+            return self._pasted_wrappers[key]
+        usual = wrapper_name(api)
+        code = f'def {usual}({parameters}):\n    """`{api}`, with the arguments that it took."""\n    return {body}'
+        wrapper = Wrapper(usual, tidy(code).removeprefix(f"def {usual}"))
+        spelling = f"{self._support.spelling}.{self._home.wrapper_names.get(wrapper, usual)}"
+        while self._supported.setdefault(spelling, wrapper) != wrapper:  # Until the plan has settled their names.
+            spelling += "_"
+        return spelling
 
-    def finish(self) -> frozenset[str]:
-        """Add what the new code turned out to use. Returns the support module's names among it."""
-        pieces = self.editor.new_code()
-        definitions = self._definitions({word for _, text in pieces for word in WORD.findall(text)})
-        code = "\n".join([*(text for _, text in pieces), *definitions])
-        words = set(WORD.findall(code))
-        imports = {name: self._imports[name] for name in sorted(words & set(self._imports), key=self._import_order)}
+    def finish(self) -> SupportNeeds | None:
+        """Add what the new code turned out to use. Returns what it takes from the support module."""
+        handed_out = {*self._imports, *self._pasted_names.values(), *self._wrapper_texts, *self._supported}
+        uses = [(offset, names_read(text, handed_out)) for offset, text in self.editor.new_code()]
+        read = {name for _, found in uses for name in found}
+        definitions = self._definitions(read, handed_out)
+        read |= {name for text in definitions for name in names_read(text, {*self._imports, *self._supported})}
+        imports = {name: self._imports[name] for name in sorted(read & set(self._imports), key=self._import_order)}
+        used = {name.partition(".")[2]: item for name, item in self._supported.items() if name in read}
         if imports or definitions:
-            anchor = place_imports(self.editor, imports, needs_top_level=bool(definitions))
+            waiting = {self._support.spelling: self._home.below_line} if used else {}
+            anchor = place_imports(self.editor, NewImports(imports, uses, waiting), needs_top_level=bool(definitions))
             for text in definitions:
                 add_definition(self.editor, text, anchor)
-        support = self._spellings.get("support")
-        return frozenset(
-            name for owner, name in _DOTTED_PAIR.findall(code) if owner == support and name in library.parts()
-        )
+        if not used:
+            return None
+        parts = frozenset(item for item in used.values() if isinstance(item, str))
+        wrappers = {item: name for name, item in used.items() if isinstance(item, Wrapper)}
+        return SupportNeeds(self._support.path, parts, wrappers)
+
+    @cached_property
+    def _support(self) -> _Support:
+        """The support module that the file imports already, or else that of its home."""
+        module, home = self.module, self._home
+        for name, bindings in module.index.globals.bindings.items():
+            may_be_support = isinstance(bindings[0], ast.alias) and is_support_name(bindings[0].name)
+            if may_be_support and (path := support_module_at(module, names.lookup(module, module.index.globals, name))):
+                return _Support(name, path)
+        stem = home.path.stem
+        scopes = [module.index.globals, *(each for each in module.index.opened_by.values() if stem in each.bindings)]
+        meanings = {names.lookup(module, scope, stem) for scope in scopes} - {None}
+        is_free = all(support_module_at(module, meaning) == home.path for meaning in meanings)
+        spelling = stem if is_free else self.editor.fresh_name(stem)
+        self._imports[spelling] = home.import_lines(absolute(module.path), spelling)
+        self._spellings["support"] = spelling
+        return _Support(spelling, home.path)
 
     def _import_order(self, name: str) -> tuple[bool, bool, str]:
         """Other libraries, then Paddle, then the support module."""
@@ -132,23 +177,27 @@ class Namespace:
         return [statement for statement in body if isinstance(statement, Import) and statement.lineno < first_use]
 
     @cached_property
-    def _pasted(self) -> dict[str, str]:
-        """What the file calls each part that an earlier run put into it."""
-        copies = pasted_parts(self.module).items()
+    def _standing_copies(self) -> dict[str, str]:
+        """What the file calls each part that an earlier run put into it. A later one is the user's variant."""
+        copies = reversed(pasted_parts(self.module).items())
         return {part: getattr(statement, "name", f"_{part}") for statement, part in copies}
 
-    def _definitions(self, words: set[str]) -> list[str]:
-        wrappers = [text for name, text in self._wrappers.items() if name in words]
-        words = words | {word for text in wrappers for word in WORD.findall(text)}
-        needed = library.with_dependencies(name for name, spelling in self._helpers.items() if spelling in words)
-        missing = [part for part in needed if self.helper_name(part.name) not in self.module.index.globals.bindings]
-        return [*map(self._copy, missing), *wrappers]
+    def _pasted_name(self, name: str) -> str:
+        if name not in self._pasted_names:
+            self._pasted_names[name] = self._standing_copies.get(name) or self.editor.fresh_name(f"_{name}")
+        return self._pasted_names[name]
+
+    def _definitions(self, read: set[str], handed_out: set[str]) -> list[str]:
+        wrappers = [text for name, text in self._wrapper_texts.items() if name in read]
+        read = read | {name for text in wrappers for name in names_read(text, handed_out)}
+        wanted = [name for name, spelling in self._pasted_names.items() if spelling in read]
+        return [*map(self._copy, library.with_dependencies(wanted, present=self._standing_copies)), *wrappers]
 
     def _copy(self, part: library.Part) -> str:
         from ...library.adapting import adapt  # It imports libcst, which most files never need.
 
         renames = {name: self.module_name(name) for name in sorted(part.imports) if name in MODULES}
         helpers = sorted(name for name in {part.name, *part.references} if name in library.parts())
-        renames.update((name, self.helper_name(name)) for name in helpers)
+        renames.update((name, self._pasted_name(name)) for name in helpers)
         changed = tuple((old, new) for old, new in renames.items() if old != new)
         return adapt(part.text, changed, self.editor.style.quote)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from ....sources.source_map import SourceMap
 from ...findings import Finding
+from .support.module_text import SupportNeeds
 
 MANUAL_RULE = "manual-migration"
 NOTE_RULE = "migration-note"
@@ -29,5 +30,5 @@ class Migration:
     findings: list[Finding] = field(default_factory=list)
     """What is left for a person."""
     notes: list[Finding] = field(default_factory=list)
-    support: frozenset[str] = frozenset()
-    """The names that the file needs from the support module."""
+    support: SupportNeeds | None = None
+    """What the file needs from its support module."""

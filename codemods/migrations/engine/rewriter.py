@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Callable
-from pathlib import Path
 
 from ....analysis.dialects import fluid_api
 from ....analysis.dialects.signatures import BindingError
@@ -10,6 +9,7 @@ from ....analysis.program import names
 from ....analysis.program.module import Module
 from ....analysis.program.outline import external_names, reaches_fluid
 from ....analysis.program.scopes import bound_name, end_position, position
+from ....sources.support_marks import is_support_module
 from ...editing.editor import Editor
 from ...findings import finding_at
 from . import applying, uncalled
@@ -21,27 +21,27 @@ from .fluid_imports import alias_statements, remove_fluid_imports
 from .namespace import Namespace
 from .results import MANUAL_RULE, NOTE_RULE, Migration, UseOutcome
 from .site import Call, Decline, Site
-from .support_module import is_support_module
+from .support.homes import SupportHome
 from .templates import dotted_name, parse_template
 
 Skip = Callable[[int, str], bool]
 """Whether a comment suppresses a rule on a line."""
 
 
-def rewrite(module: Module, target: Target, support_path: Path, skip: Skip) -> Migration:
+def rewrite(module: Module, target: Target, home: SupportHome, skip: Skip) -> Migration:
     if "import" not in module.text or is_support_module(module.path):
         return Migration(module.text)
     is_fluid_code = reaches_fluid(module)
     if not is_fluid_code and not any(name in REGISTRY.apis for name in external_names(module).values()):
         return Migration(module.text)
-    return _Rewriter(module, target, support_path, skip).run(is_fluid_code)
+    return _Rewriter(module, target, home, skip).run(is_fluid_code)
 
 
 class _Rewriter:
-    def __init__(self, module: Module, target: Target, support_path: Path, skip: Skip) -> None:
+    def __init__(self, module: Module, target: Target, home: SupportHome, skip: Skip) -> None:
         self.module, self.target, self.skip = module, target, skip
         self.editor = Editor(module)
-        self.namespace = Namespace(self.editor, target, support_path)
+        self.namespace = Namespace(self.editor, target, home)
         self.result = Migration(module.text)
         self.left: list[ast.expr] = []
         """The fluid names that stay in the code."""

@@ -14,8 +14,8 @@ from ....analysis.origins import UNKNOWN, literal
 from ....analysis.program import names
 from ... import library
 from ...editing.hoisting import has_effects
+from ...library import MODULES
 from .arguments import Argument
-from .namespace import MODULES
 from .site import Call, Site
 
 
@@ -93,9 +93,7 @@ class Builder:
             return ast.arg(self._locals[node.arg])
         if isinstance(node, ast.Attribute) and dotted_name(node.value) == "support":
             self.uses_helper = True
-            namespace = self.site.namespace
-            spell = namespace.helper_name if library.parts()[node.attr].is_pastable else namespace.support_name
-            return ast.Name(spell(node.attr))
+            return ast.Name(self.site.namespace.helper_name(node.attr))
         if not isinstance(node, ast.AST) or isinstance(node, ast.Constant):
             return copy(node)
         built = copy(node)

@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Callable
-from dataclasses import replace
 
 from ....analysis.program.module import Module
 from ....analysis.program.names import qualified_name
@@ -61,7 +60,7 @@ def bind_wrapper(site: Site, api: str) -> str:
 
 
 def wrapper(site: Site, declaration: Declaration) -> Code:
-    """The name of a function in the file that takes fluid's arguments and does what the API did."""
+    """The name of a function that takes fluid's arguments and does what the API did."""
     namespace, node, signature = site.namespace, site.node, declaration.signature
     if not signature or signature.is_open or "..." in signature.text:
         raise Decline("its arguments cannot be seen here. Call it directly, in a lambda if need be, and migrate again.")
@@ -73,7 +72,8 @@ def wrapper(site: Site, declaration: Declaration) -> Code:
         template = choose_template(declaration, call)
         if template is None or call.statements_before or call.statements_after:
             raise Decline("its form is more than one expression.")
-        body = prepare(declaration, call, template).filled.code.text
+        with namespace.wrapper_body():
+            body = prepare(declaration, call, template).filled.code.text
     except Decline as error:
         reason = str(error).partition(". ")[0].rstrip(".")
         raise Decline(
@@ -81,11 +81,4 @@ def wrapper(site: Site, declaration: Declaration) -> Code:
             "Call it with explicit arguments, in a lambda if need be, and migrate again."
         ) from error
     site.notes += [note for note in call.notes if note not in site.notes]
-    key = ("wrapper", declaration.name, template)  # Places in different modes may need different forms.
-    if key not in namespace.memory:
-        name = namespace.editor.fresh_name("_" + declaration.name.rpartition(".")[2].lstrip("_"))
-        style = replace(namespace.editor.style, indent="    ")
-        header, result = style.format(f"def {name}({signature.text}):", ""), style.format(f"return {body}", "    ")
-        namespace.add_wrapper(name, f"{header}\n    {result}")
-        namespace.memory[key] = name
-    return Code(namespace.memory[key])
+    return Code(namespace.wrapper_name(declaration.name, signature.text, body))

@@ -8,12 +8,12 @@ from ....analysis.origins import Origin, class_of_self, literal, origins
 from ....analysis.program.module import Module
 from ....analysis.program.names import resolve
 from ....analysis.program.outline import outline_of
+from ....sources.support_marks import is_support_module
 from ..engine import (
     Decline,
     Site,
     syntax,
 )
-from ..engine.support_module import is_support_module
 from .example_model import with_model
 from .receivers import is_static_on_3, last_name
 

@@ -7,7 +7,6 @@ from unfluid.analysis.dialects import fluid_api
 from unfluid.codemods import library
 from unfluid.codemods.migrations import registry
 from unfluid.codemods.migrations.engine import Manual
-from unfluid.codemods.migrations.engine.namespace import MODULES
 
 MAPPED = [declaration for declaration in registry().every if not isinstance(declaration.form, Manual)]
 
@@ -23,7 +22,7 @@ def test_every_rule_says_what_it_writes():
 
 def test_helpers_import_only_what_is_copied_with_them():
     imports = {line for part in library.parts().values() if part.is_pastable for line in part.imports.values()}
-    copied = {f"import {dotted}" + ("" if alias == dotted else f" as {alias}") for alias, dotted in MODULES.items()}
+    copied = set(library.MODULE_IMPORTS.values())
     only_in_annotations = ("from typing import ", "from collections.abc import ")
     assert {line for line in imports - copied if not line.startswith(only_in_annotations)} == set()
 

@@ -35,8 +35,8 @@ def made_up_apis(monkeypatch):
 @pytest.fixture
 def migrate(tmp_path):
     def run(text, others=None):
-        text = migrate_module(load(tmp_path, text, others), "2.6", tmp_path / "static_support.py").text
-        again = migrate_module(load(tmp_path, text, others), "2.6", tmp_path / "static_support.py").text
+        text = migrate_module(load(tmp_path, text, others), "2.6").text
+        again = migrate_module(load(tmp_path, text, others), "2.6").text
         assert again == text
         return text
 

@@ -47,7 +47,7 @@ def test_a_helper_made_for_one_activation_disappears(target):
         target,
     )
     assert migration.text.endswith("def forward(self, y):\n        return F.relu(y)\n")
-    assert "static_support" not in migration.text
+    assert "paddle_support" not in migration.text
     assert not migration.support
 
 
@@ -118,7 +118,7 @@ for build in (through_the_loop, from_a_constant, beside_the_loop, two_shapes, un
 def test_paddle_3_refuses_what_it_would_get_wrong(tmp_path):
     migration = migrated(REFUSALS, "3")
     assert not migration.findings
-    (tmp_path / "static_support.py").write_text(render_support_module(migration.support))
+    (tmp_path / "paddle_support.py").write_text(render_support_module([migration.support], "3"))
     (tmp_path / "main.py").write_text(migration.text)
     done = subprocess.run([python_of("3.3.1"), "main.py"], cwd=tmp_path, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr

@@ -36,7 +36,7 @@ def test_look_alikes_stay(line):
 
 
 def test_name_of_an_unknown_receiver_goes_through_the_support_module():
-    assert "[static_support.name_of(thing[0])]" in migration_of("exe.run(fetch_list=[thing[0].name])").text
+    assert "[paddle_support.name_of(thing[0])]" in migration_of("exe.run(fetch_list=[thing[0].name])").text
 
 
 def test_names_stay_for_2_6():

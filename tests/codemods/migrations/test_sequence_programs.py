@@ -65,4 +65,4 @@ def test_lod_is_restored_only_where_there_may_be_some(code, is_restored):
 def test_lod_is_restored_in_a_module_that_sequence_code_imports(tmp_path, imported, is_restored):
     scoring = IMPORTS + "def score(rows):\n    return layers.reduce_sum(rows, dim=1)\n"
     module = load(tmp_path, scoring, {"train.py": f"import {imported}\n{IMPORTS}{WORDS}"}, name="blocks/scoring.py")
-    assert ("_with_lod_of" in migrate_module(module, "2.6", tmp_path / "static_support.py").text) == is_restored
+    assert ("_with_lod_of" in migrate_module(module, "2.6").text) == is_restored

@@ -5,7 +5,7 @@ import pytest
 from kit.modules import write_files
 from unfluid.api import VerifyOptions, migrate
 
-COUNTING = "return _StepCountingExecutor("
+COUNTING = "StepCountingExecutor(paddle."
 IMPORT = "import paddle.fluid as fluid\n"
 MAKE_EXECUTOR = "def executor():\n    return fluid.Executor(fluid.CPUPlace())\n"
 EPOCH = """

@@ -195,7 +195,7 @@ def test_flags_are_still_set_before_paddle_is_loaded(migrated, script):
 
 @pytest.mark.parametrize(
     ("caller", "callee"),
-    [("with fluid.dygraph.guard():\n    inputs()", "_input_or_spec"), ("inputs()", "paddle.static.data")],
+    [("with fluid.dygraph.guard():\n    inputs()", "paddle_support.input_or_spec"), ("inputs()", "paddle.static.data")],
 )
 def test_input_suits_dygraph_only_where_dygraph_code_imports_it(migrated, caller, callee):
     files = {

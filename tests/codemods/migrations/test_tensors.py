@@ -124,7 +124,7 @@ def test_a_second_run_changes_nothing_while_fluid_is_left(target):
     def run(text):
         module = Project().add(Source(Path("example.py").absolute(), text))
         kept = {number for number, line in enumerate(text.split("\n"), 1) if "layers.data" in line}
-        return migrate_module(module, target, Path("static_support.py").absolute(), lambda line, _: line in kept).text
+        return migrate_module(module, target, skip=lambda line, _: line in kept).text
 
     once = run(EXAMPLE_IMPORTS + textwrap.dedent(code))
     assert "_divide_keeping_dtype(ids, 2)" in once
@@ -153,7 +153,7 @@ class Ages:
     module = load(
         tmp_path, net, {"train.py": f"from model import net\n{EXAMPLE_IMPORTS}{STATIC}{call}\n"}, "model/net.py"
     )
-    text = migrate_module(module, "2.6", tmp_path / "static_support.py").text
+    text = migrate_module(module, "2.6").text
     assert ("_divide_keeping_dtype(age, 10)" in text) == is_divided_as_integers
 
 

@@ -162,7 +162,7 @@ fluid.Executor(fluid.CPUPlace()).run(fluid.default_startup_program())
 )
 def test_momentum_is_plain_only_in_a_script_that_shows_its_whole_dense_graph(tmp_path, line, others, is_plain):
     module = load(tmp_path, WHOLE_SCRIPT.format(line), others)
-    text = migrate_module(module, "2.6", tmp_path / "static_support.py").text
+    text = migrate_module(module, "2.6").text
     assert ("_DenseDecayMomentum" not in text) == is_plain
 
 

@@ -9,8 +9,7 @@ import pytest
 
 from kit.differential.trials import VERSIONS
 from kit.runtimes import python_of
-from unfluid.analysis.program.project import Project
-from unfluid.codemods.migrations import migrate_module, render_support_module
+from unfluid import api
 
 FILES = {
     "schedule.py": """
@@ -100,10 +99,5 @@ def original(tmp_path_factory):
 def test_training_resumes_with_fluids_numbers(original, target, tmp_path):
     folder, expected = original
     shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
-    project, support = Project([tmp_path]), tmp_path / "static_support.py"
-    migrations = {name: migrate_module(project.module(tmp_path / name), target, support) for name in FILES}
-    for name, migration in migrations.items():
-        assert not migration.findings
-        (tmp_path / name).write_text(migration.text)
-    support.write_text(render_support_module({name for each in migrations.values() for name in each.support}))
+    assert api.migrate([tmp_path / name for name in FILES], target=target, write=True).exit_code == 0
     np.testing.assert_allclose(losses_of(VERSIONS[target], tmp_path, "resume"), expected, rtol=1e-4, atol=1e-6)

@@ -113,7 +113,7 @@ def all_trials():
 
 def run_trials(trials, folder):
     """Fill in the `outcomes` of each trial."""
-    preparations, jobs, support = [], defaultdict(list), set()
+    preparations, jobs, support = [], defaultdict(list), []
     for index, trial in enumerate(trials):
         home = folder / str(index)
         (home / "prepared").mkdir(parents=True)
@@ -130,8 +130,8 @@ def run_trials(trials, folder):
                 jobs[VERSIONS[target]].append(
                     _job(trial, home, DifferentialRun(target, arguments, mode), migration.text)
                 )
-                support |= migration.support
-    (folder / "static_support.py").write_text(render_support_module(support))
+                support += filter(None, [migration.support])
+    (folder / "paddle_support.py").write_text(render_support_module(support, "3"))
     _run("1.8.5", preparations, folder)
     for job in (job for batch in jobs.values() for job in batch if job["mode"] == "script"):
         shutil.copytree(Path(job["folder"]).with_name("prepared"), job["folder"], dirs_exist_ok=True)
