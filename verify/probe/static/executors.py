@@ -43,7 +43,7 @@ class _RunArguments:
 
     executor: Any
     program: Program
-    known: _ProgramFacts
+    facts: _ProgramFacts
     scope: Any
     feed: dict[str, Any]
     fetches: list[Any]
@@ -60,7 +60,7 @@ class ExecutorObserver:
         self._batches = batches
         self._files = files
         self._schedules = schedules
-        self._known: dict[int, _ProgramFacts] = {}
+        self._facts_by_program: dict[int, _ProgramFacts] = {}
         self._optimizers = optimizers
         self._running = Nesting()
         self._run_plainly = base.Executor.run
@@ -75,15 +75,15 @@ class ExecutorObserver:
         program = _plain_program(given.get("program"))
         if self._running or not hasattr(program, "global_block"):
             return original(*args, **kwargs)
-        feed, known = given.get("feed") or {}, self._know(program)
-        if known.marks or not feed:
+        feed, facts = given.get("feed") or {}, self._facts_of(program)
+        if facts.marks or not feed:
             self._session.take_the_lead()
         if not self._session.is_observed:
             return original(*args, **kwargs)
         call = _RunArguments(
             executor=given.pop("self"),
-            program=known.program,
-            known=known,
+            program=facts.program,
+            facts=facts,
             scope=given.get("scope") or base.global_scope(),
             feed=dict(feed[0] if isinstance(feed, (list, tuple)) else feed),  # a list has a feed for each device
             fetches=listed(given.get("fetch_list")),
@@ -93,22 +93,22 @@ class ExecutorObserver:
             results = self._observe(call)
             return _as_numpy(results) if given.get("return_numpy", True) else results
 
-    def _know(self, program: Any) -> _ProgramFacts:
-        known = self._known.pop(id(program), None)
-        if known is None or known.size != known.program.size:
+    def _facts_of(self, program: Any) -> _ProgramFacts:
+        facts = self._facts_by_program.pop(id(program), None)
+        if facts is None or facts.size != facts.program.size:
             with self._session.in_hook:
-                known = _ProgramFacts(view(program))
-        self._known = dict([*self._known.items(), (id(program), known)][-_MAX_KNOWN_PROGRAMS:])
-        return known
+                facts = _ProgramFacts(view(program))
+        self._facts_by_program = dict([*self._facts_by_program.items(), (id(program), facts)][-_MAX_KNOWN_PROGRAMS:])
+        return facts
 
     def _observe(self, call: _RunArguments) -> list[Any]:
-        marks = call.known.marks
+        marks = call.facts.marks
         if not marks:
             call.program.guard_files(self._files)
         passes = [each for each in self._session.passes if not each.marks.isdisjoint(marks)]
         if passes:
             return self._train(call, passes, marks)
-        takes_data = bool(call.feed or call.known.readers)
+        takes_data = bool(call.feed or call.facts.readers)
         if takes_data and call.fetches:
             return self._predict(call)
         (results,) = self._execute(call, "run", call.fetches)
@@ -118,7 +118,7 @@ class ExecutorObserver:
 
     def _train(self, call: _RunArguments, passes: list[StaticBackward], marks: dict[int, Any]) -> list[Any]:
         self._exchange_batch(call)
-        before = self._values(call.known.uses, call.scope)
+        before = self._values(call.facts.uses, call.scope)
         roots = [marks[each.loss_mark] for each in passes if each.loss_mark in marks and self._session.tracing]
         tracing = self._tracing(call, [call.program.loss_of(mark) for mark in roots] or call.fetches)
         for each in passes:
@@ -175,10 +175,10 @@ class ExecutorObserver:
         """Turns what a reader would supply into a feed, which can be recorded, lent and replayed."""
         if not self._session.plan.compare:
             return
-        readers = call.known.readers
+        readers = call.facts.readers
         if readers and isinstance(call.program, BlockProgram):
             batch = self._read_batch(call, call.program.only_readers(), readers)
-            call.program = call.known.without_readers
+            call.program = call.facts.without_readers
             call.feed.update(zip(readers, batch))
         for name, value in call.feed.items():
             lod = value.lod() if hasattr(value, "lod") else None
