@@ -1,9 +1,13 @@
 """Which lines count as rewritten, and which as unfluid's helpers: by the source map, or failing that by content."""
 
+from dataclasses import replace
+
 import pytest
 
-from kit.verifying import joined, write
-from unfluid.api import migrate
+from kit.verifying import DYGRAPH_MODEL, joined, write
+from unfluid.api import Outcome, VerifyOptions, migrate, verify
+from unfluid.api.verifying import verify_migration
+from unfluid.sources.writing import write_change
 from unfluid.verify.running.code import UserCode
 from unfluid.verify.running.entries import parse_entry
 from unfluid.verify.running.statements import watched_statements
@@ -38,13 +42,17 @@ def rewritten_lines(code):
     return [code.place(each.path, each.line).text for each in watched_statements(code) if each.is_rewritten]
 
 
-@pytest.mark.parametrize("target", ["2.6", "3"])
-@pytest.mark.parametrize("has_map", [True, False])
-def test_helpers_are_told_from_the_users_code(tmp_path, target, has_map):
+DELIVERIES = pytest.mark.parametrize(("target", "inline"), [("2.6", True), ("2.6", False), ("3", False)])
+WITH_AND_WITHOUT_MAP = pytest.mark.parametrize("has_map", [True, False])
+
+
+@DELIVERIES
+@WITH_AND_WITHOUT_MAP
+def test_helpers_are_told_from_the_users_code(tmp_path, target, inline, has_map):
     original = write(tmp_path / "old/train.py", PROGRAM)
     script = write(tmp_path / "new/train.py", PROGRAM)
     write(tmp_path / "new/other.py", PROGRAM)
-    changes = migrate(tmp_path / "new", target=target, write=True).changes
+    changes = migrate(tmp_path / "new", target=target, inline_helpers=inline, write=True).changes
     before = UserCode(parse_entry(original, ()))
     code = UserCode(parse_entry(script, ()), changes if has_map else (), before)
 
@@ -53,6 +61,30 @@ def test_helpers_are_told_from_the_users_code(tmp_path, target, has_map):
     rewritten = {text.split()[0] for text in rewritten_lines(code)}
     assert {"quotient", "features", "loss"} <= rewritten
     assert rewritten.isdisjoint({"done", "def", "class"})
+
+
+def _broken(change):
+    """With an error in the helper for Adadelta's update, and every line in its place."""
+    return replace(change, after=change.after.replace(b"squares = rho * squares", b"squares = absent * squares"))
+
+
+@pytest.mark.paddle
+@DELIVERIES
+@WITH_AND_WITHOUT_MAP
+def test_an_error_inside_a_helper_is_placed_at_the_users_line(tmp_path, target, inline, has_map):
+    for folder in ("old", "new"):
+        write(tmp_path / folder / "model.py", DYGRAPH_MODEL.replace("SGD", "Adadelta"))
+        script = write(tmp_path / folder / "train.py", "import model\nmodel.train()\n")
+    changes = [_broken(change) for change in migrate(script.parent, target=target, inline_helpers=inline).changes]
+    if has_map:
+        verdict = verify_migration(changes, VerifyOptions(entry=str(script), target=target))
+    else:
+        for change in changes:
+            write_change(change)
+        verdict = verify(script, against=tmp_path / "old/train.py", options=VerifyOptions(target=target))
+    assert (verdict.outcome, "absent" in verdict.summary) == (Outcome.FAILED, True), verdict.summary
+    place = verdict.runs[1].failure.place
+    assert (place.path.name, place.text.partition(".")[0]) == ("model.py", "optimizer")
 
 
 def test_a_private_function_that_a_person_added_is_no_helper(tmp_path):

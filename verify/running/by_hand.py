@@ -27,25 +27,15 @@ def map_by_comparing(old: Sequence[str], new: Sequence[str]) -> SourceMap:
 
 
 def helpers_by_content(source: Source) -> list[range]:
-    """The lines of the library's definitions, whatever they are called; all lines of a file that has only those."""
+    """The whole of a support module; elsewhere, the copies of the library's definitions, whatever they are called."""
+    if is_support_module(source.path):
+        return [range(1, len(source.lines) + 1)]
     statements = parse(source.text, source.path).body
     helpers = [each for each in statements if isinstance(each, _Definition) and _mark(each) in _library_marks()]
-    has_only_helpers = helpers and all(each in helpers or _may_be_in_support_module(each) for each in statements)
-    if has_only_helpers or is_support_module(source.path):
-        return [range(1, len(source.lines) + 1)]
     return [
         range(min(part.lineno for part in (each, *each.decorator_list)), (each.end_lineno or each.lineno) + 1)
         for each in helpers
     ]
-
-
-def _may_be_in_support_module(statement: ast.stmt) -> bool:
-    match statement:
-        case ast.Import() | ast.ImportFrom() | ast.Expr(value=ast.Constant()):
-            return True
-        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
-            return name in library.parts()
-    return False
 
 
 @cache
