@@ -86,7 +86,7 @@ def migrate_batch(
     for home in sorted({each.path for each in needs.values()}):
         users = {path: each for path, each in needs.items() if each.path == home}
         try:
-            modules[home] = SupportDelivery(batch.workspace.project, home, list(users.values()), target)
+            modules[home] = SupportDelivery(batch.workspace.project, home, users, target)
         except SourceError as error:
             outcomes |= {path: SourceError(path, f"was left as it is, because it needs {error}") for path in users}
 

@@ -1,7 +1,7 @@
 """Writing and extending the support modules that a batch of migrated files needs."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from ..analysis.program.project import Project
@@ -25,21 +25,22 @@ from .locations import place_finding
 
 
 class SupportDelivery:
-    """One module, with all that `needs` ask for. Raises SourceError if the module that is there cannot be extended."""
+    """One module, with all that its users ask for. Raises SourceError if the one there cannot be extended."""
 
-    def __init__(self, project: Project, path: Path, needs: Sequence[SupportNeeds], target: Target) -> None:
+    def __init__(self, project: Project, path: Path, users: Mapping[Path, SupportNeeds], target: Target) -> None:
         self.findings: list[Finding] = []
         self.change: Change | None
         self._project, self._path = project, path
+        self._shown, needs = _shown_like(next(iter(users)), path), users.values()
         if os.path.lexists(path):
             existing = read_source(path)
             check_compiles(existing.text, path)
             text = self._for_target(render_support_module(needs, target, existing.text), target)
-            self.change = change_of(existing, text, shortest(path), SourceMap.of_support_module(text))
+            self.change = change_of(existing, text, self._shown, SourceMap.of_support_module(text))
             return
         text = render_support_module(needs, target)
         check_compiles(text, path)
-        self.change = Change(shortest(path), None, text.encode(), SourceMap.of_support_module(text))
+        self.change = Change(self._shown, None, text.encode(), SourceMap.of_support_module(text))
         if is_listed_by_module(path.parent):
             advice = f"add `{path.stem}` to the project's `py_modules`, or an installed copy will lack it."
             self.findings.append(self._finding(text, advice))
@@ -62,4 +63,10 @@ class SupportDelivery:
     def _finding(self, text: str, advice: str) -> Finding:
         module = Project().add(Source(self._path, text))
         finding = finding_at(module, module.tree.body[0], MANUAL_RULE, f"{self._path.name}: {advice}")
-        return place_finding(finding, module.source, shortest(self._path))
+        return place_finding(finding, module.source, self._shown)
+
+
+def _shown_like(user: Path, path: Path) -> Path:
+    """A diff must name all its files from one place, also when that is below them."""
+    is_above = not user.is_absolute() and shortest(path).is_absolute()
+    return Path(os.path.relpath(path)) if is_above else shortest(path)

@@ -1,6 +1,7 @@
 """What a support module holds, and how later runs add to it."""
 
 import ast
+import json
 import shutil
 import subprocess
 import sys
@@ -184,3 +185,47 @@ def test_what_the_first_release_wrote_runs_when_extended():
     extend_released_project()
     done = subprocess.run([python_of("3.3.1"), "tools/show.py"], capture_output=True, text=True)
     assert "SHAPE [-1, 2, 2, 2]" in done.stdout, done.stderr
+
+
+def test_a_diff_names_it_like_the_files_around_it(monkeypatch):
+    write_files(Path(), {"a.py": ADD, "b.py": ADD, "notes/read.me": ""})
+    monkeypatch.chdir("notes")
+    assert [change.path.as_posix() for change in api.migrate("..").changes][:2] == ["../paddle_support.py", "../a.py"]
+
+
+def test_standard_input_is_given_its_helpers_and_leaves_a_users_file_alone():
+    write_files(Path(), {"paddle_support.py": "MINE = 1\n"})
+    assert "def _activate_by_name(" in run("migrate", "--write", "-", stdin=ADD).stdout
+    assert "import paddle_support_2\n" in run("migrate", "--target", "3", "--write", "-", stdin=NET).stdout
+
+
+TRAINING = """
+    import numpy as np
+    import paddle.fluid as fluid
+    from kit.net import add
+    x = fluid.data("x", [None, 2])
+    loss = fluid.layers.mean(add(fluid.layers.fc(x, 2), "leaky_relu"))
+    fluid.optimizer.SGD(0.1).minimize(loss)
+    exe = fluid.Executor(fluid.CPUPlace())
+    exe.run(fluid.default_startup_program())
+    for _ in range(3):
+        exe.run(feed={"x": np.ones((2, 2), "float32")}, fetch_list=[loss])
+"""
+
+
+@pytest.mark.paddle
+@pytest.mark.parametrize("target", ["2.6", "3"])
+def test_verification_runs_it_and_blames_the_line_that_calls_it(target):
+    write_files(Path(), {"train.py": TRAINING, "kit/__init__.py": "", "kit/net.py": ADD})
+    verdict = api.migrate(".", target=target, verify=api.VerifyOptions(entry="train.py")).verdict
+    assert verdict.outcome is api.Outcome.PASSED, verdict.summary
+    assert verdict.unreached == ()
+
+    write_files(Path(), {"kit/other.py": ADD})
+    migrate("--target", target, "--exclude", "net.py", "kit")
+    support = Path("kit/paddle_support.py")
+    support.write_text(support.read_text().replace("F.leaky_relu(x, 0.02)", "F.leaky_relu(x, 0.02) * 2"))
+    verdict = api.migrate(".", target=target, verify=api.VerifyOptions(entry="train.py")).verdict
+    assert verdict.outcome is api.Outcome.FAILED
+    report = json.dumps(verdict.to_json()["divergence"])
+    assert "net.py" in report and "paddle_support.py" not in report

@@ -66,7 +66,12 @@ def read_imports(path: Path) -> FileImports:
     statements = list(_statements(tree))
     imports = [statement for statement in statements if isinstance(statement, Import)]
     edits = [call for statement in statements if (call := _path_edit(statement))] if "sys.path" in source.text else []
-    entries = [_folder_in(call, statements, path) for call in edits]
+    assigned = {
+        target.id: statement.value
+        for statement in statements
+        if isinstance(statement, ast.Assign) and isinstance(target := statement.targets[0], ast.Name)
+    }
+    entries = [_folder_in(assigned.get(getattr(call.args[-1], "id", ""), call.args[-1]), path) for call in edits]
     return FileImports(
         imports=tuple(_written(imports, set(tree.body), _opening_end(tree, imports))),
         path_entries=tuple(filter(None, entries)),
@@ -156,12 +161,8 @@ def _path_edit(statement: ast.stmt) -> ast.Call | None:
     return None
 
 
-def _folder_in(edit: ast.Call, statements: list[ast.stmt], file: Path) -> Path | None:
-    """The nearest folder that the edit's strings name, counted from the file's folder or one above it."""
-    value = edit.args[-1]
-    for statement in statements if isinstance(value, ast.Name) else ():
-        if isinstance(statement, ast.Assign) and ast.unparse(statement.targets[0]) == ast.unparse(edit.args[-1]):
-            value = statement.value
+def _folder_in(value: ast.expr, file: Path) -> Path | None:
+    """The nearest folder that the expression's strings name, counted from the file's folder or one above it."""
     strings = (node for node in sorted(ast.walk(value), key=position) if isinstance(node, ast.Constant))
     written = "/".join(node.value for node in strings if isinstance(node.value, str) and node.value != "__file__")
     if not written:

@@ -54,6 +54,8 @@ class Loading:
         self._importing_bases: dict[Path, set[Path]] = defaultdict(set)
         self._files, self._roots = sorted(files), roots
         self._module_at = cache(module_at)
+        self._holds = cache(lambda folder, name: bool(module_at(folder / name)))
+        self._search = cache(self._search_afresh)
         self._script_folders: set[Path] = set()
         self._namesakes: dict[str, list[Path]] = defaultdict(list)
         for file in self._files:
@@ -163,6 +165,14 @@ class Loading:
         return process
 
     def _find(self, file: Path, written: ImportStatement, base: Path, path: Collection[Path]) -> ImportTarget | None:
+        """Programs in many folders may import one library, which is searched once for all of them."""
+        top = written.module.partition(".")[0]
+        holders = () if written.level else tuple(folder for folder in path if self._holds(folder, top))
+        return self._search(file, written, base, holders)
+
+    def _search_afresh(
+        self, file: Path, written: ImportStatement, base: Path, path: tuple[Path, ...]
+    ) -> ImportTarget | None:
         if written.level:
             if written.level > len(between(base, file)):
                 return None
@@ -171,7 +181,7 @@ class Loading:
         if top in LIBRARIES or top in sys.stdlib_module_names:
             return None
         for folder in self._search_order(file, written, path):
-            if self._module_at(folder / top) and self._module_at(folder.joinpath(*written.module.split("."))):
+            if self._holds(folder, top) and self._module_at(folder.joinpath(*written.module.split("."))):
                 files = self._run_by(folder, written)
                 if files and files != (file,):
                     return ImportTarget(folder, files)

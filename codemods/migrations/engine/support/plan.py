@@ -31,6 +31,7 @@ class SupportPlan:
         """`pastes` is None for a file that stands alone: it pastes unless its project already has a support module."""
         self._files = [absolute(file) for file in files]
         self._standing = cache(partial(standing_module, target=target))
+        self._path_in = cache(lambda folder: self._standing(folder) or _free_path(folder))
         self._homes: dict[Path, SupportHome] = {}
         above = (folder for file in self._files for folder in enclosing_folders(file.parent))
         if target == "2.6" and (pastes or (pastes is None and not any(map(self._standing, above)))):
@@ -47,11 +48,12 @@ class SupportPlan:
             standing = self._standing(folder)
             is_cut_off = file in self._loading.by_path or self._loading.is_linked(file)
             is_pasted = is_cut_off or (not standing if pastes is None else pastes)
-            path = standing or _free_path(folder, STEM)
-            self._homes[file] = SupportHome(path, access, package, below_line, is_pasted)
+            self._homes[file] = SupportHome(self._path_in(folder), access, package, below_line, is_pasted)
 
     def home(self, file: Path) -> SupportHome:
-        return self._homes.get(absolute(file)) or SupportHome.alone(absolute(file))
+        """A file that shows no sign of Paddle, or is not on disk, stands alone."""
+        folder = absolute(file).parent
+        return self._homes.get(absolute(file)) or SupportHome(self._path_in(folder), pastes=True)
 
     def settled(self, needs: Mapping[Path, SupportNeeds]) -> dict[Path, SupportHome]:
         """New homes for the files whose module or wrappers would have another's name."""
@@ -175,5 +177,5 @@ def _exists(folder: Path, stem: str) -> bool:
     return os.path.lexists(folder / stem) or os.path.lexists(folder / f"{stem}.py")
 
 
-def _free_path(folder: Path, stem: str) -> Path:
-    return folder / f"{next(each for each in _numbered(stem) if not _exists(folder, each))}.py"
+def _free_path(folder: Path) -> Path:
+    return folder / f"{next(each for each in _numbered(STEM) if not _exists(folder, each))}.py"
