@@ -19,7 +19,6 @@ FORWARD = [
     ("noise deviation", "static", "3", "0.0, 0.1, [8]", "0.0, 1.0, [8]", "gaussian_random"),
     ("frozen statistics", "static", "2.6", "momentum=0.8", "momentum=0.8, use_global_stats=True", "batch_norm"),
     ("lost act in a layer", "dygraph", "2.6", "paddle.tanh(self.query(x))", "self.query(x)", "self.query(x)"),
-    ("lost alpha in a helper", "dygraph", "3", "key, 2.0)", "key, 1.0)", "alpha=2.0"),
     ("reduced axis", "dygraph", "2.6", "paddle.mean(x, axis=1)", "paddle.mean(x, axis=2)", "reduce_mean"),
     ("dropout in evaluation", "dygraph", "3", "training=self.training, ", "", "layers.dropout"),
     ("lost residual", "dygraph", "3", "self.norm(x + mixed)", "self.norm(mixed)", "self.norm(x + mixed)"),
@@ -63,6 +62,14 @@ def test_a_forward_error_is_placed_on_its_line(tmp_path, name, mode, target, rig
     assert verdict.outcome is Outcome.FAILED, verdict.summary
     assert verdict.divergence.new.line == (FIXTURES / fixture).read_text().partition(right)[0].count("\n") + 1
     assert original in verdict.divergence.original.text
+
+
+def test_an_error_in_a_function_that_a_person_added_is_placed_inside_it(tmp_path):
+    new = edited("by_hand/dygraph_modern.py", tmp_path, {"key, 2.0)": "key, 1.0)"})
+    verdict = compare("dygraph", "3", new)
+    assert verdict.outcome is Outcome.FAILED, verdict.summary
+    assert verdict.divergence.new.text.startswith("product = paddle.matmul(")
+    assert "alpha=2.0" in verdict.divergence.original.text
 
 
 @pytest.mark.parametrize(("name", "mode", "target", "right", "wrong", "quantity", "step"), TRAINING, ids=ids(TRAINING))
