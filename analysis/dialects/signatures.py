@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from itertools import takewhile
 from typing import TypeVar
 
@@ -67,6 +68,7 @@ def signature_of(arguments: ast.arguments, *, skip_self: bool = False) -> Signat
     return Signature(ast.unparse(arguments), tuple(positional[skip_self:]), tuple(keyword_only), defaults, is_open)
 
 
+@cache
 def parse_signature(text: str) -> Signature:
     """Read a parameter list such as `x, axis=-1`."""
     function = ast.parse(f"lambda {text}: 0", mode="eval").body

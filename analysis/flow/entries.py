@@ -7,6 +7,7 @@ from functools import partial
 
 from ...sources.limits import room_for_deep_trees
 from ..dialects import operators
+from ..program.modes import own_modes
 from ..program.module import Module
 from ..program.scopes import Function as FunctionNode
 from ..program.scopes import end_position, position
@@ -15,7 +16,6 @@ from .graph import ALWAYS, Backward, Location, Mode, Tensor, Trace
 from .state import Interpretation
 from .values import Class, EvaluatedCall, Function, Instance, Value, tensors_in
 
-_DYGRAPH_WORDS = frozenset({"dygraph", "imperative", "disable_static", "enable_dygraph", "enable_imperative"})
 _CALLED_IMPLICITLY = ("forward", "__call__")
 _MOST_ATTRIBUTES = 100
 """What a larger object holds goes out of sight once, at the end, and not after each of its methods."""
@@ -29,7 +29,19 @@ class _Turn(IntEnum):
 
 def trace_of(module: Module) -> Trace:
     run = Interpretation(module)
+    _interpret(run, module)
+    return run.trace
 
+
+def watch(module: Module) -> list[tuple[Location, Value]]:
+    """Run the file, and give each tensor, object or unknown with the expression that evaluated to it."""
+    run = Interpretation(module)
+    evaluated = run.evaluated = []
+    _interpret(run, module)
+    return evaluated
+
+
+def _interpret(run: Interpretation, module: Module) -> None:
     def run_top_level() -> None:
         objects.imported_frame(run, module)
 
@@ -37,7 +49,6 @@ def trace_of(module: Module) -> Trace:
         _run_entry(run, Location(module, module.tree), run_top_level)
         if relevance.may_use_paddle(module) or run.trains:
             _Entries(run, module).run_all()
-    return run.trace
 
 
 def _run_entry(run: Interpretation, site: Location, action: Callable[[], Value]) -> None:
@@ -73,10 +84,7 @@ class _Entries:
         self.instances: dict[ast.ClassDef, Instance] = {}
         attributes = {node.attr for node in module.nodes(ast.Attribute)}
         self.mentioned = attributes | {node.id for node in module.nodes(ast.Name)}
-        imported = [node.module or "" for node in module.nodes(ast.ImportFrom)]
-        imported += [alias.name for alias in module.nodes(ast.alias)]
-        words = attributes | {word for dotted in imported for word in dotted.split(".")}
-        self.mode = Mode.STATIC if words.isdisjoint(_DYGRAPH_WORDS) else Mode.DYGRAPH
+        self.mode = Mode.DYGRAPH if "dygraph" in own_modes(module) else Mode.STATIC
 
     def run_all(self) -> None:
         for node in sorted(self._definitions(), key=self._rank):

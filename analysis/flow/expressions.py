@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import arithmetic, building, calls, containers, long_collections, objects, relevance, scalars, statements
-from .graph import Location
+from .graph import Location, Tensor
 from .state import Interpretation
 from .values import (
     CONSTANTS,
@@ -28,6 +28,7 @@ from .values import (
 
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 _COLLECTIONS = (Items, Table, Choice)
+_WATCHED = (Tensor, Instance, Unknown, Choice)
 _LONGEST_LITERAL = 64
 """A longer list or dict of constants is data, whose items would be searched for tensors at each use."""
 
@@ -44,7 +45,13 @@ def evaluate(run: Interpretation, frame: Frame, node: ast.expr, *, is_indexed: b
         return Unknown()
     if type(value) in _COLLECTIONS and not is_indexed:
         long_collections.charge(run, value)
+    _show(run, frame, node, value)
     return value
+
+
+def _show(run: Interpretation, frame: Frame, node: ast.expr, value: Value) -> None:
+    if run.evaluated is not None and type(value) in _WATCHED:
+        run.evaluated.append((Location(frame.module, node), value))
 
 
 def closure(run: Interpretation, frame: Frame, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> Function:
@@ -270,6 +277,7 @@ def _binary(run: Interpretation, frame: Frame, node: ast.BinOp) -> Value:
         left = Passed(value, Location(frame.module, step.left))
         right = Passed(evaluate(run, frame, step.right), Location(frame.module, step.right))
         value = arithmetic.binary(run, step.op, left, right, Location(frame.module, step))
+        _show(run, frame, step, value)
     return value
 
 

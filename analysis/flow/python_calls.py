@@ -24,7 +24,7 @@ from .values import (
 
 _Handler = Callable[[Interpretation, EvaluatedCall], Value]
 _HANDLERS: dict[str, _Handler] = {}
-_WITHOUT_TENSORS = (
+WITHOUT_TENSORS = (
     *("builtins.", "numpy.", "math.", "os.", "sys.", "time.", "random.", "argparse.", "json.", "yaml.", "logging."),
     *("re.", "cv2.", "PIL.", "pickle.", "scipy."),
 )
@@ -37,7 +37,7 @@ _CONTAINER_TYPES = {"builtins.list": Items, "builtins.tuple": Items, "builtins.d
 def call_library(run: Interpretation, name: str, call: EvaluatedCall) -> Value:
     if name in _HANDLERS:
         return _HANDLERS[name](run, call)
-    if not name.startswith(_WITHOUT_TENSORS):
+    if not name.startswith(WITHOUT_TENSORS):
         return calls.call_unknown(run, call)
     held = long_collections.search(run, call.values())
     if name in _RETURN_ANYTHING or (held and name in _RETURN_AN_ARGUMENT):

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from ..program.module import Module, per_module
 from ..program.scopes import Scope
-from .graph import ALWAYS, Activation, Guard, Mode, Tensor, Trace, are_compatible
+from .graph import ALWAYS, Activation, Guard, Location, Mode, Tensor, Trace, are_compatible
 from .values import (
     CONSTANTS,
     MISSING,
@@ -80,6 +80,8 @@ class Interpretation:
         """Once they are spent, each function is entered and each loop's body is run only once more."""
         self.spare_items = _SPARE_ITEMS
         """What `long_collections` may still spend."""
+        self.evaluated: list[tuple[Location, Value]] | None = None
+        """If it is watched: each expression that was evaluated, with what it gave."""
         self.tick = count(1).__next__
         """Numbers both events and conditions."""
         self.notice(module)

@@ -2,7 +2,7 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from ...sources.limits import MAX_NOTEBOOK_SIZE
@@ -17,8 +17,9 @@ LIBRARIES = frozenset({"paddle", "numpy"})
 class ImportGraph:
     """Errs towards too many edges: an import in a comment or a string counts too."""
 
-    def __init__(self, files: Iterable[Path], locate: Locate) -> None:
-        self._locate = locate
+    def __init__(self, files: Iterable[Path], locate: Locate, outsiders: Collection[Path] = ()) -> None:
+        """`outsiders` may belong to another project, so no import is guessed to lead to one or from one."""
+        self._locate, self._outsiders = locate, outsiders
         self._written = {file: list(scan_imports(text_of(file))) for file in files}
         self._files_named: dict[str, list[Path]] = defaultdict(list)
         self._files_naming: dict[str, set[Path]] = defaultdict(set)
@@ -61,7 +62,9 @@ class ImportGraph:
             found = self._locate(importer, dotted, written.level)
             if found and found.suffix == ".py":
                 return [found]
-            if not written.level and (guessed := _through_sys_path(dotted, namesakes)):
+            if written.level or importer in self._outsiders:
+                continue
+            if guessed := _through_sys_path(dotted, [file for file in namesakes if file not in self._outsiders]):
                 return guessed
         return []
 

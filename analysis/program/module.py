@@ -9,6 +9,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, cast
 
+from ...sources.partial_runs import PartialRun, read_partial_run
 from ...sources.source import Source
 from ...sources.syntax import parse
 from .scopes import Scope, TreeIndex, end_position, position
@@ -27,11 +28,15 @@ class Module:
         self.path: Path = source.path
         self.text: str = source.text
         self.tree = parse(self.text, self.path)
-        self._facts: dict[object, Any] = {}
+        self.facts: dict[object, Any] = {}
 
     @cached_property
     def index(self) -> TreeIndex:
         return TreeIndex(self.tree)
+
+    @cached_property
+    def partial_run(self) -> PartialRun | None:
+        return read_partial_run(self.text)
 
     @cached_property
     def lines(self) -> list[str]:
@@ -44,13 +49,13 @@ class Module:
 
     def fact(self, key: object, compute: Callable[[], T]) -> T:
         """Compute something about this file once."""
-        if key not in self._facts:
-            self._facts[key] = compute()
-        return cast(T, self._facts[key])
+        if key not in self.facts:
+            self.facts[key] = compute()
+        return cast(T, self.facts[key])
 
     def forget_facts(self) -> None:
         """Facts refer back to the module; without them it is freed at once, and the cycle collector has less to do."""
-        self._facts.clear()
+        self.facts.clear()
 
     def nodes(self, kind: type[N]) -> list[N]:
         """Every node of exactly this type, outer ones first."""
@@ -117,6 +122,10 @@ def per_module(compute: Callable[Concatenate[Module, P], T]) -> Callable[Concate
 
     @wraps(compute)
     def remembered(module: Module, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return module.fact((compute, *args, *kwargs.items()), lambda: compute(module, *args, **kwargs))
+        key = (compute, *args, *kwargs.items()) if args or kwargs else compute
+        if key not in module.facts:
+            module.facts[key] = compute(module, *args, **kwargs)
+        answer: T = module.facts[key]
+        return answer
 
     return remembered

@@ -179,7 +179,9 @@ def _meaning(module: Module, scope: Scope, name: str, trail: _Trail) -> Symbol |
     symbol = _bound_symbol(module, last, trail) if last else None
     if symbol and all(_bound_symbol(module, other, trail) == symbol for other in bindings):
         return symbol
-    return Variable(module, scope, name) if name in scope.bindings else None
+    if name in scope.bindings:
+        return Variable(module, scope, name)
+    return module.partial_run.former_names.get(name) if module.partial_run else None
 
 
 def _is_import_fallback(module: Module, binding: ast.AST) -> bool:

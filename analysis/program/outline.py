@@ -1,28 +1,17 @@
-"""What a file imports and which side of fluid it uses, and so the mode in which its code runs."""
+"""What a file imports, what imports it, and which of Paddle's names it uses."""
 
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import Literal
 
 from ...sources.paths import absolute
 from ..dialects import fluid_api
+from ..dialects.successors import PREDECESSORS
 from .module import Module, per_module
-from .names import Definition, attribute_access, import_target, lineage, lookup, qualified_name
+from .names import attribute_access, import_target, lookup, qualified_name
 from .scopes import Scope
-
-Mode = Literal["static", "dygraph"]
-
-_STATIC_ONLY = frozenset(
-    [f"fluid.{name}" for name in "data Executor Program program_guard default_main_program embedding".split()]
-    + [f"fluid.{name}" for name in "default_startup_program CompiledProgram ParallelExecutor DataFeeder".split()]
-    + [f"fluid.layers.{name}" for name in "data fc conv2d conv3d conv2d_transpose batch_norm layer_norm".split()]
-    + [f"fluid.layers.{name}" for name in "embedding py_reader While Switch dynamic_lstm dynamic_gru".split()]
-)
-_DYGRAPH_PREFIXES = ("fluid.dygraph.", "paddle.disable_static")
-_EITHER_MODE = frozenset({"fluid.dygraph.ParallelEnv"})
 
 
 @dataclass(frozen=True)
@@ -30,7 +19,10 @@ class Outline:
     imports: frozenset[Path]
     """The project's modules that it imports."""
     fluid_names: frozenset[str]
-    modes: frozenset[Mode]
+    apis: frozenset[str]
+    """What it reads of Paddle, by fluid's names where fluid had one. Migrating the file changes little in this."""
+    awaits_importers: bool
+    """An earlier run migrated it, but not all the files that import it."""
 
 
 @per_module
@@ -46,6 +38,20 @@ def external_names(module: Module) -> dict[ast.expr, str]:
     return found
 
 
+@per_module
+def api_uses(module: Module) -> dict[ast.expr, str]:
+    """As `external_names`, but a modern name or a helper counts as the fluid API that it succeeds."""
+    uses = {**external_names(module), **module.project.helpers_named_in(module)}
+
+    def in_fluid(name: str) -> str:
+        """`paddle.add` builds no graph, as `layers.elementwise_add` did, unless it was migrated from that."""
+        old = PREDECESSORS.get(name, name)
+        is_for_either_mode = old.startswith("fluid.layers.") and not name.startswith(("paddle.static.", "support."))
+        return name if is_for_either_mode and not module.partial_run else old
+
+    return {node: in_fluid(name) for node, name in uses.items()}
+
+
 def outline_of(module: Module) -> Outline:
     outlines = module.project.outlines
     if module.path not in outlines:
@@ -54,7 +60,8 @@ def outline_of(module: Module) -> Outline:
         outlines[module.path] = Outline(
             imports=frozenset(target for target in targets if isinstance(target, Path) and target.suffix == ".py"),
             fluid_names=frozenset(filter(fluid_api.is_fluid, names)),
-            modes=frozenset(_own_modes(module)),
+            apis=frozenset(name for node, name in api_uses(module).items() if not _only_seeds(module, node, name)),
+            awaits_importers=bool(module.partial_run),
         )
     return outlines[module.path]
 
@@ -65,12 +72,8 @@ def reachable_outlines(module: Module) -> Iterator[Outline]:
     while pending:
         outline = pending.pop()
         yield outline
-        for path in sorted(outline.imports - seen):
-            seen.add(path)
-            if path in module.project.outlines:
-                pending.append(module.project.outlines[path])
-            elif imported := module.project.imported(path):
-                pending.append(outline_of(imported))
+        pending += filter(None, (_outline_at(module, path) for path in sorted(outline.imports - seen)))
+        seen |= outline.imports
 
 
 def importers_of(module: Module) -> list[Path]:
@@ -85,29 +88,43 @@ def dependents_of(module: Module) -> list[Path]:
 
 @per_module
 def reaches_fluid(module: Module) -> bool:
+    """Whether the file is written for fluid: it, or what it imports, uses fluid or did before a partial run."""
+    return any(outline.fluid_names or outline.awaits_importers for outline in reachable_outlines(module))
+
+
+def reaches_fluid_names(module: Module) -> bool:
     return any(outline.fluid_names for outline in reachable_outlines(module))
 
 
 @per_module
-def reachable_modes(module: Module) -> frozenset[Mode]:
-    return frozenset(mode for outline in reachable_outlines(module) for mode in outline.modes)
+def reachable_apis(module: Module) -> frozenset[str]:
+    return frozenset().union(*(outline.apis for outline in reachable_outlines(module)))
 
 
-def mode_at(module: Module, node: ast.AST) -> Mode | None:
-    """The mode that this code is written for; None when it shows no sign of one, or signs of both."""
-    in_layer = False
-    for ancestor in module.ancestors(node):
-        if isinstance(ancestor, ast.With):
-            calls = (item.context_expr for item in ancestor.items)
-            entered = {qualified_name(module, call.func) for call in calls if isinstance(call, ast.Call)}
-            if entered & {"fluid.dygraph.guard", "fluid.program_guard"}:
-                return "dygraph" if "fluid.dygraph.guard" in entered else "static"
-        elif isinstance(ancestor, ast.ClassDef):
-            in_layer = in_layer or "fluid.dygraph.Layer" in lineage(Definition(module, ancestor))
-    modes = outline_of(module).modes or reachable_modes(module)
-    if in_layer:
-        modes |= {"dygraph"}
-    return next(iter(modes)) if len(modes) == 1 else None
+@per_module
+def reachable_paths(module: Module) -> list[Path]:
+    return sorted({path for outline in reachable_outlines(module) for path in outline.imports})
+
+
+def reachable_modules(module: Module, mentioning: str) -> Iterator[Module]:
+    """This file and the project's files that it imports, directly or not, if their text has this in it."""
+    if mentions(module, mentioning):
+        yield module
+    for path in reachable_paths(module):
+        if module.project.mentions(path, mentioning) and (imported := module.project.imported(path)):
+            yield imported
+
+
+@per_module
+def mentions(module: Module, text: str) -> bool:
+    return text in module.text
+
+
+def _outline_at(module: Module, path: Path) -> Outline | None:
+    if path in module.project.outlines:
+        return module.project.outlines[path]
+    imported = module.project.imported(path)
+    return outline_of(imported) if imported else None
 
 
 def _longest_access(module: Module, node: ast.expr) -> ast.expr:
@@ -126,18 +143,10 @@ def _may_lead_to_paddle(module: Module, scope: Scope, name: str) -> bool:
     return isinstance(symbol, Path) or (isinstance(symbol, str) and fluid_api.is_paddle(symbol))
 
 
-def _own_modes(module: Module) -> Iterator[Mode]:
-    used = external_names(module)
-    if any(name in _STATIC_ONLY and not _only_seeds(module, node) for node, name in used.items()):
-        yield "static"
-    if any(name.startswith(_DYGRAPH_PREFIXES) and name not in _EITHER_MODE for name in used.values()):
-        yield "dygraph"
-
-
-def _only_seeds(module: Module, callee: ast.AST) -> bool:
+def _only_seeds(module: Module, callee: ast.AST, name: str) -> bool:
     """Dygraph code, too, sets `default_main_program().random_seed`."""
     user = module.parent(module.parent(callee) or callee)
-    return isinstance(user, ast.Attribute) and user.attr == "random_seed"
+    return name.endswith("_program") and isinstance(user, ast.Attribute) and user.attr == "random_seed"
 
 
 def _import_targets(module: Module) -> Iterator[str | Path | None]:

@@ -1,14 +1,15 @@
 """The user's files, parsed on demand, and the imports between them."""
 
+import ast
 import gc
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from ...sources.discovery import discover
 from ...sources.errors import SourceError
@@ -16,9 +17,12 @@ from ...sources.paths import absolute
 from ...sources.source import Source, read_source
 from .import_graph import ImportGraph, text_of
 from .module import Module
+from .nearby_files import files_near
 
 if TYPE_CHECKING:
     from .outline import Outline
+
+T = TypeVar("T")
 
 # A syntax tree, its index and its facts take 100 to 300 bytes for each character of the text.
 _CACHED_CHARACTERS = 1_500_000
@@ -31,9 +35,13 @@ class Project:
     def __init__(self, roots: Sequence[Path] = ()) -> None:
         self.roots = [absolute(root if root.is_dir() else root.parent) for root in roots]
         self._named_folders = [absolute(root) for root in roots if root.is_dir()]
+        self._named_files = {absolute(root) for root in roots}.difference(self._named_folders)
         self._modules: dict[Path, Module] = {}
         self.outlines: dict[Path, Outline] = {}
         """Small summaries of files, which outlive their modules."""
+        self.helpers_named_in: Callable[[Module], Mapping[ast.expr, str]] = lambda module: {}
+        """Where a file names a helper that an earlier run wrote, each as `support.name`. A migration sets it."""
+        self._facts: dict[object, Any] = {}
         self._added: dict[Path, Module] = {}
         self._mentions: dict[tuple[Path, tuple[str, ...]], bool] = {}
         self._called_names: dict[Path, frozenset[str]] = {}
@@ -54,6 +62,12 @@ class Project:
             while self._modules:
                 self._modules.popitem()[1].forget_facts()
             gc.collect()
+
+    def fact(self, key: object, compute: Callable[[], T]) -> T:
+        """Compute a small summary once. It outlives the parsed modules, so it must hold none of their nodes."""
+        if key not in self._facts:
+            self._facts[key] = compute()
+        return cast(T, self._facts[key])
 
     def add(self, source: Source) -> Module:
         """Use this text for its path, whatever is on disk."""
@@ -80,13 +94,18 @@ class Project:
             self._called_names[path] = frozenset(map(sys.intern, _CALLED_NAME.findall(text_of(path))))
         return name in self._called_names[path]
 
+    def covers(self, path: Path) -> bool:
+        """Whether the user named this file, or a folder above it."""
+        return path in self._named_files or any(map(path.is_relative_to, self._named_folders))
+
     @cached_property
     def import_graph(self) -> ImportGraph:
-        """Among all files below the folders that the user named, and those beside the files that they named."""
+        """Among the files that the user named, and those near enough to import them."""
         files = set(discover(self._named_folders).files)
         for root in set(self.roots).difference(self._named_folders):
             files.update(root.glob("*.py"), root.glob("*.ipynb"))
-        return ImportGraph(sorted(files), self.locate)
+        nearby = {file for root in set(self.roots) for file in files_near(root)}
+        return ImportGraph(sorted(files | nearby), self.locate, outsiders=nearby - files)
 
     def locate(self, importer: Path, dotted: str, level: int = 0) -> Path | None:
         """The file, or folder without `__init__.py`, that an import in `importer` means."""

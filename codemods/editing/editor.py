@@ -46,6 +46,10 @@ class Editor:
     def style(self) -> Style:
         return style_of(self.module)
 
+    @property
+    def has_edits(self) -> bool:
+        return bool(self._edits.statements)
+
     def code(self, node: ast.expr) -> Code:
         """The node's current text, without any parentheses around it."""
         if node in self._replaced:
@@ -76,6 +80,10 @@ class Editor:
     def remove(self, statement: ast.stmt) -> None:
         """Remove a simple statement. Its trailing comment stays, and so does what was inserted around it."""
         self._edits.statements[statement].is_removed = True
+
+    def remove_lines(self, start: int, end: int) -> None:
+        """Remove whole lines that hold no code."""
+        self._edits.splices.replace(start, end, "")
 
     def insert_before(self, statement: ast.stmt, text: str) -> None:
         """Add a simple statement just before another, which must not be an `elif`."""

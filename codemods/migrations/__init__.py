@@ -6,12 +6,14 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
+from ...analysis.dialects.context import TARGETS, Context, Target
+from ...analysis.dialects.dialect import FLUID_1_8_5
 from ...analysis.program.module import Module
 from ...analysis.program.project import Project
 from ...sources.source import Source
 from .engine.declarations import REGISTRY, Registry
 from .engine.describing import describe, find_declaration
-from .engine.examples import TARGETS, Target
+from .engine.helper_uses import helpers_named_in
 from .engine.results import MANUAL_RULE, NOTE_RULE, Migration, UseOutcome
 from .engine.rewriter import Skip, rewrite
 from .engine.support.homes import SupportHome
@@ -51,7 +53,8 @@ def migrate_module(
 ) -> Migration:
     """Without a home the file stands alone."""
     registry()
-    return rewrite(module, target, home or SupportHome.alone(module.path), skip)
+    module.project.helpers_named_in = helpers_named_in
+    return rewrite(module, Context(FLUID_1_8_5, target), home or SupportHome.alone(module.path), skip)
 
 
 def migrate_text(text: str, target: Target, path: Path = Path("example.py")) -> Migration:

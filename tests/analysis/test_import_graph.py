@@ -3,8 +3,8 @@ import json
 import pytest
 
 from kit.modules import load, write_files
-from unfluid.analysis.lod_facts import uses_lod
 from unfluid.analysis.program.project import Project
+from unfluid.analysis.usage.lod import uses_lod
 
 COMMON = "common/models/blocks.py"
 FAR_AWAY = "tasks/text/train.py"
@@ -56,9 +56,9 @@ def test_a_notebook_imports_too(tmp_path):
     assert importers(tmp_path, {"a.ipynb": json.dumps({"cells": [cell]})}) == ["a.ipynb"]
 
 
-def test_naming_one_file_does_not_search_the_folders_below_it(tmp_path):
-    files = {"beside.py": "import blocks", "below/far.py": "import blocks"}
-    assert importers(tmp_path, files, "blocks.py", named="blocks.py") == ["beside.py"]
+def test_naming_one_file_searches_one_folder_below_it_and_no_further(tmp_path):
+    files = dict.fromkeys(["beside.py", "below/near.py", "below/below/far.py"], "import blocks")
+    assert importers(tmp_path, files, "blocks.py", named="blocks.py") == ["below/near.py", "beside.py"]
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,9 @@
 import pytest
 
 from kit.modules import last_expression, load
+from unfluid.analysis.program.modes import mode_at
 from unfluid.analysis.program.names import qualified_name
-from unfluid.analysis.program.outline import mode_at, reaches_fluid
+from unfluid.analysis.program.outline import reaches_fluid
 
 
 def meaning(folder, text, others=None, name="main.py"):

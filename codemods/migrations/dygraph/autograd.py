@@ -2,9 +2,8 @@
 
 import ast
 
-from ....analysis.origins import called_definition
-from ....analysis.program.module import Module, per_module
 from ....analysis.program.names import Definition, resolve
+from ....analysis.usage.layers import may_end_in_eval
 from ..engine import Call, Script, Site, api, mapping
 from .examples import eager
 
@@ -48,7 +47,6 @@ with fluid.dygraph.guard(fluid.CPUPlace()):
         run()
         result.append(np.unique(net(ones).numpy()))
 """
-_CALLS_FOLLOWED = 4
 
 
 def _without_gradients(site: Site) -> str:
@@ -58,30 +56,8 @@ def _without_gradients(site: Site) -> str:
     if isinstance(site, Call) and (function := site["func"]):
         found = resolve(module, function)
         module, block = (found.module, found.node) if isinstance(found, Definition) else (module, function)
-    may_end_in_eval = block and not _ends_in_train(block) and _reaches_eval(module, block, _CALLS_FOLLOWED)
-    return "support.no_grad_restoring_dropout()" if may_end_in_eval else "paddle.no_grad()"
-
-
-def _switch_called(node: ast.AST) -> str | None:
-    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and not (node.args or node.keywords):
-        return node.func.attr if node.func.attr in ("train", "eval") else None
-    return None
-
-
-def _ends_in_train(block: ast.AST) -> bool:
-    """Whether a `with` block's last statement is a `train()` that no jump can pass by."""
-    last = block.body[-1] if isinstance(block, ast.With) else None
-    jumps = (node for node in ast.walk(block) if isinstance(node, ast.Return | ast.Break | ast.Continue))
-    return isinstance(last, ast.Expr) and _switch_called(last.value) == "train" and not any(jumps)
-
-
-@per_module
-def _reaches_eval(module: Module, block: ast.AST, depth: int) -> bool:
-    calls = [node for node in ast.walk(block) if isinstance(node, ast.Call)]
-    if any(_switch_called(call) == "eval" for call in calls):
-        return True
-    callees = filter(None, (called_definition(module, call) for call in calls if depth))
-    return any(_reaches_eval(callee.module, callee.node, depth - 1) for callee in callees)
+    restores_switch = site.dialect.eval_switches_tracer and block and may_end_in_eval(module, block)
+    return "support.no_grad_restoring_dropout()" if restores_switch else "paddle.no_grad()"
 
 
 @mapping(

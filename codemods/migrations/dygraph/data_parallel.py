@@ -2,7 +2,6 @@
 
 import ast
 
-from ....analysis.origins import makers
 from ....analysis.program.names import qualified_name
 from ..engine import Example, Site, api, manual, syntax
 from .examples import eager
@@ -27,7 +26,7 @@ def device_id(site: Site) -> str | None:
     user = module.parent(node)
     if isinstance(user, ast.Call) and qualified_name(module, user.func) == "fluid.CUDAPlace":
         return None
-    if isinstance(node.ctx, ast.Load) and makers(module, node.value) == {"fluid.dygraph.ParallelEnv"}:
+    if isinstance(node.ctx, ast.Load) and site.value_at(node.value).classes == {"fluid.dygraph.ParallelEnv"}:
         return "int(os.getenv('FLAGS_selected_gpus', '0'))"
     return None
 

@@ -1,7 +1,7 @@
 """Makers of the examples that run in dygraph mode."""
 
+from ....analysis.dialects.context import Target
 from ..engine import DYGRAPH, Example
-from ..engine.examples import Target
 
 HALF = "fluid.ParamAttr(initializer=fluid.initializer.Constant(0.5))"
 

@@ -1,26 +1,14 @@
 """Gradients in dygraph mode: 1.8.5 overwrote those that a `backward()` reached, and modern Paddle adds to them."""
 
 import ast
-from bisect import bisect_left
-from collections import defaultdict
 
-from ....analysis.origins import makers
-from ....analysis.program.module import Module, per_module
-from ....analysis.program.outline import reachable_outlines
-from ....analysis.program.reaching import reaching_bindings
-from ....analysis.program.scopes import Scope, position
+from ....analysis.program.calls import is_tensor_backward
+from ....analysis.program.uses import statements_around
+from ....analysis.usage.gradient_reads import may_read_sums, tensors_read_after
+from ....analysis.usage.methods import method_owner
+from ....analysis.values import Kind
 from ..engine import Call, Decline, method
 from ..training.examples import dygraph_run
-from ..training.gradient_clearing import CLEARING_METHODS
-from ..training.modes import training_mode
-from ..training.receivers import (
-    is_optimizer,
-    is_tensor_backward,
-    method_calls,
-    method_owner,
-    receiver_of,
-    tensor_backward_calls,
-)
 from .examples import eager
 
 _WITHOUT_CLEARING = """
@@ -90,80 +78,34 @@ def backward(call: Call) -> str | None:
     pass, a helper makes each pass overwrite them.
     """
     module, node = call.module, call.node
-    if not is_tensor_backward(module, node) or training_mode(call) == "static":
+    if not is_tensor_backward(module, node) or call.mode == "static":
         return None
-    if method_owner(module, node) == "project" or is_optimizer(module, receiver_of(node)):
+    if method_owner(module, node) == "project" or call.value("self").likely.is_a(Kind.OPTIMIZER):
         return None
-    _keep_read_gradients(call)
+    if call.dialect.backward_overwrites_gradients:
+        _keep_read_gradients(call)
     strategy = call["backward_strategy"]
-    if not strategy or not _is_strategy(call, strategy):
+    is_by_keyword = isinstance(module.parent(strategy or node), ast.keyword)
+    if not strategy or not (is_by_keyword or call.value("backward_strategy").seems(Kind.STRATEGY)):
         return None
     call.ignore("backward_strategy")
     return "self.backward()" if call.is_default("retain_graph") else "self.backward(retain_graph=retain_graph)"
 
 
-def _is_strategy(call: Call, node: ast.expr) -> bool:
-    is_named = isinstance(call.module.parent(node), ast.keyword) or "strategy" in ast.unparse(node).lower()
-    return is_named or "fluid.dygraph.BackwardStrategy" in makers(call.module, node)
-
-
 def _keep_read_gradients(call: Call) -> None:
     """Before the pass, reset each tensor whose gradient is read after it."""
     module = call.module
-    tensors = _tensors_read_after_each_pass(module).get(call.node, {})
-    if not _read_names(module).issubset(tensors) and _may_add_up_unseen(module):
+    tensors = tensors_read_after(module, call.node)
+    if may_read_sums(module, call.node):
         raise Decline(
             "1.8.5 overwrote gradients, and modern Paddle adds to them. This code reads them and has no optimizer: "
             "call `clear_gradients()` on the model before this line."
         )
     # An earlier migration left its resets right before the pass.
-    standing = [ast.unparse(line) for line in _statements_before(module, call.node, len(tensors))]
-    for index, tensor in enumerate(tensors.values()):
-        if not any(line.endswith(f"fresh_gradient({tensor.id})") for line in standing):
+    before = statements_around(module, module.statement(call.node), range(-len(tensors), 0))
+    resets = (line.value for line in before if isinstance(line, ast.Expr) and isinstance(line.value, ast.Call))
+    standing = [ast.unparse(reset.args[0]) for reset in resets if call.is_helper_call(reset, "fresh_gradient")]
+    for index, tensor in enumerate(tensors):
+        if tensor.id not in standing:
             call.bind(**{f"read_{index}": tensor})
             call.before(f"support.fresh_gradient(read_{index})")
-
-
-def _statements_before(module: Module, node: ast.AST, count: int) -> list[ast.stmt]:
-    statement = module.statement(node)
-    block = module.block(statement)
-    place = bisect_left(block, position(statement), key=position)
-    return block[max(place - count, 0) : place]
-
-
-def _read_tensors(module: Module) -> list[ast.expr]:
-    """The `x` of each `x.gradient()`."""
-    return [receiver_of(read) for read in method_calls(module, "gradient") if not read.args]
-
-
-@per_module
-def _read_names(module: Module) -> set[str]:
-    return {ast.unparse(tensor) for tensor in _read_tensors(module)}
-
-
-@per_module
-def _tensors_read_after_each_pass(module: Module) -> dict[ast.AST, dict[str, ast.Name]]:
-    """For each pass, by name, the variables that exist before it and whose gradient is read before the next."""
-    passes = set(tensor_backward_calls(module))
-    latest: dict[Scope, ast.expr] = {}
-    tensors: dict[ast.AST, dict[str, ast.Name]] = defaultdict(dict)
-    for node in sorted([*passes, *_read_tensors(module)], key=position):
-        scope = module.scope(node)
-        if node in passes:
-            latest[scope] = node
-        elif isinstance(node, ast.Name) and scope in latest:
-            start = position(module.statement(latest[scope]))
-            if all(position(binding) < start for binding in reaching_bindings(module, node)):
-                tensors[latest[scope]][node.id] = node
-    return tensors
-
-
-@per_module
-def _may_add_up_unseen(module: Module) -> bool:
-    """Whether passes may repeat while nothing clears the gradients, and no optimizer is there to overwrite them."""
-    first, *others = tensor_backward_calls(module)
-    may_repeat = others or any(isinstance(ancestor, ast.For | ast.While) for ancestor in module.ancestors(first))
-    if not may_repeat or method_calls(module, "minimize", "clear_gradient", *CLEARING_METHODS):
-        return False
-    used = (name for outline in reachable_outlines(module) for name in outline.fluid_names)
-    return not any(name.startswith("fluid.optimizer.") for name in used)

@@ -2,7 +2,7 @@
 
 import ast
 
-from ....analysis.origins import literal
+from ....analysis.values import Kind
 from ..engine import Call, Decline
 
 PLAIN_ACTIVATIONS = ("relu", "relu6", "sigmoid", "tanh", "softmax", "gelu", "elu", "swish", "softplus")
@@ -29,8 +29,7 @@ def refuse_name_scope(call: Call) -> None:
     """Leave a call whose first argument is a name."""
     if not isinstance(call.node, ast.Call) or not call.node.args:
         return
-    first = call.node.args[0]
-    if isinstance(literal(first), str) or ast.unparse(first).endswith((".full_name()", "name_scope")):
+    if call.value_at(call.node.args[0]).seems(Kind.TEXT):
         raise Decline(
             "this is the form of Paddle 1.6, which took a name first and found the input's size by itself. Drop the "
             "name, pass the sizes that 1.8.5 asks for, and migrate again."

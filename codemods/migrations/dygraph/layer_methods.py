@@ -2,20 +2,13 @@
 
 import ast
 
-from ....analysis.origins import class_of_self, origins
-from ....analysis.program.module import Module, per_module
-from ....analysis.program.names import Definition, lineage, resolve
+from ....analysis.program.calls import class_of_self, is_on_super, receiver_of
+from ....analysis.program.outline import reachable_modules
+from ....analysis.program.uses import is_in_loop
+from ....analysis.usage.layers import is_layer_class, is_made_in_a_layer, may_be_activated_sublayer, sets_stop_gradient
+from ....analysis.usage.methods import method_owner
+from ....analysis.values import LAYER_CLASSES, Kind
 from ..engine import Call, Decline, Site, api, manual, method, syntax
-from ..training.receivers import (
-    LAYER_CLASSES,
-    classes_of,
-    is_layer,
-    is_layer_class,
-    is_on_super,
-    method_owner,
-    reachable_modules,
-    receiver_of,
-)
 from .examples import eager
 
 _NET = """
@@ -71,28 +64,16 @@ def forward(call: Call) -> str | None:
     module, receiver = call.module, receiver_of(call.node)
     if is_on_super(module, call.node) or class_of_self(module, receiver):
         return None
-    classes = classes_of(module, receiver)
-    if any(kind in LAYER_CLASSES for kind in classes) or (None in classes and _may_be_activated_sublayer(call)):
+    layer = call.value("self")
+    if layer.likely.makers & LAYER_CLASSES or (
+        layer.may_have_any_class and may_be_activated_sublayer(module, call.node)
+    ):
         return "self(input)"
-    if None in classes and call.mode == "dygraph" and any(reachable_modules(module, "act=")):
+    if layer.may_have_any_class and call.mode == "dygraph" and any(reachable_modules(module, "act=")):
         call.note(
             "if this is one of Paddle's layers with `act=`, call the layer itself: `forward` skips the activation."
         )
     return None
-
-
-def _may_be_activated_sublayer(call: Call) -> bool:
-    """Whether the call is in a Layer that passes `act=` somewhere, on a receiver that was not handed to that Layer."""
-    module = call.module
-    holder = module.enclosing(call.node, ast.ClassDef)
-    if not holder or not _is_layer_with_activation(module, holder):
-        return False
-    return not any(isinstance(origin.node, ast.arg) for origin in origins(module, receiver_of(call.node), guess=True))
-
-
-@per_module
-def _is_layer_with_activation(module: Module, kind: ast.ClassDef) -> bool:
-    return is_layer_class(Definition(module, kind)) and "act=" in module.code(kind).replace(" ", "")
 
 
 def _passes_include_sublayers(call: Call) -> bool:
@@ -125,7 +106,9 @@ def named_sublayers(call: Call) -> str | None:
 @method("dygraph.Layer.eval()", eager(_NET + "net.eval()\n[net.last.training, net(x).numpy()]"))
 def evaluation_mode(call: Call) -> None:
     """Stays as it is, with a note: it no longer stops gradients."""
-    if call.is_statement and (call.mode == "dygraph" or is_layer(call.module, receiver_of(call.node))):
+    if not call.is_statement or not call.dialect.eval_switches_tracer:
+        return
+    if call.mode == "dygraph" or call.value("self").likely.is_a(Kind.LAYER):
         call.note("it no longer stops gradients; `paddle.no_grad()` saves that memory.")
 
 
@@ -138,33 +121,19 @@ def own_switch(site: Site) -> None:
     """Leaves a TODO on a sublayer's own `train` or `eval`, which its parent's no longer calls."""
     module = site.module
     owner = module.parent(site.node)
-    if not isinstance(owner, ast.ClassDef) or not is_layer_class(layer := Definition(module, owner)):
+    if not isinstance(owner, ast.ClassDef) or not is_layer_class(module, owner):
         return
     advice = (
         "a parent Layer's `train()` and `eval()` now only set `training` in its sublayers, without calling this method."
     )
-    if layer in _classes_made_in_layers(module):
+    if is_made_in_a_layer(module, owner):
         raise Decline(f"{advice} Call it from the parent's method, or test `self.training` in `forward`.")
     site.note(advice)
 
 
-@per_module
-def _classes_made_in_layers(module: Module) -> set[Definition | str]:
-    """The project's classes that a Layer of this file makes, with their base classes."""
-    classes: set[Definition | str] = set()
-    for call in module.nodes(ast.Call):
-        made, holder = resolve(module, call.func), module.enclosing(call, ast.ClassDef)
-        if isinstance(made, Definition) and holder and is_layer_class(Definition(module, holder)):
-            classes.update(lineage(made))
-    return classes
-
-
 def _freezes_each(node: ast.For) -> bool:
     is_over_parameters = isinstance(node.iter, ast.Call) and getattr(node.iter.func, "attr", "").endswith("parameters")
-    return is_over_parameters and any(
-        isinstance(inner, ast.Attribute) and inner.attr == "stop_gradient" and isinstance(inner.ctx, ast.Store)
-        for inner in ast.walk(node)
-    )
+    return is_over_parameters and sets_stop_gradient(node)
 
 
 _FROZEN = """
@@ -177,8 +146,7 @@ net(x)
 @syntax("late-freezing", [ast.For], _freezes_each, eager(_NET + _FROZEN))
 def late_freezing(site: Site) -> None:
     """Adds a note where parameters may be frozen after training has begun."""
-    is_in_loop = any(isinstance(node, ast.For | ast.While) for node in site.module.ancestors(site.node))
-    if is_in_loop and site.mode != "static":
+    if is_in_loop(site.module, site.node) and site.mode != "static":
         site.note(
             "a parameter now stops changing as soon as it is frozen. In 1.8.5, once it had been trained, its "
             "optimizer's momentum and weight decay kept moving it."

@@ -1,15 +1,9 @@
 """Saving and loading in dygraph mode."""
 
+from ....analysis.program.calls import is_method_call, is_on_super, receiver_of
+from ....analysis.usage.methods import method_owner
+from ....analysis.values import Kind
 from ..engine import Call, Script, api, mapping, method
-from ..training.receivers import (
-    classes_of,
-    is_layer,
-    is_method_call,
-    is_on_super,
-    is_optimizer,
-    method_owner,
-    receiver_of,
-)
 from .examples import eager
 
 _TRAINING = """
@@ -71,16 +65,17 @@ def save_dygraph(call: Call) -> str:
     """`paddle.save`, with the suffix that fluid added: `.pdparams` for a layer, `.pdopt` for an optimizer."""
     state = call["state_dict"]
     if is_method_call(state, "state_dict"):
-        if is_layer(call.module, receiver_of(state)):
+        owner = call.value_at(receiver_of(state)).reliable
+        if owner.is_a(Kind.LAYER):
             return "paddle.save(state_dict, model_path + '.pdparams')"
-        if is_optimizer(call.module, receiver_of(state)):
+        if owner.is_a(Kind.OPTIMIZER):
             return "paddle.save(state_dict, model_path + '.pdopt')"
     return "support.save_state(state_dict, model_path)"
 
 
 def _restore(call: Call, *, may_be_unknown: bool) -> str | None:
     """The template of a load into a layer or an optimizer; with `may_be_unknown`, also into an unknown receiver."""
-    module, receiver = call.module, receiver_of(call.node)
+    module, receiver = call.module, call.value("self")
     owner = method_owner(module, call.node)
     # A layer called its argument `stat_dict`, and an optimizer `state_dict`.
     states = [name for name in ("stat_dict", "state_dict") if not call.is_default(name)]
@@ -88,9 +83,9 @@ def _restore(call: Call, *, may_be_unknown: bool) -> str | None:
         return None
     [state] = states
     call.ignore("include_sublayers")
-    if is_optimizer(module, receiver):
+    if receiver.likely.is_a(Kind.OPTIMIZER):
         return f"self.set_state_dict({state})"
-    if not (is_layer(module, receiver) or (may_be_unknown and None in classes_of(module, receiver))):
+    if not (receiver.likely.is_a(Kind.LAYER) or (may_be_unknown and receiver.may_have_any_class)):
         return None
     if owner == "either" or is_on_super(module, call.node):
         call.note("if this is a Layer's own method, a missing parameter or a wrong shape now only gives a warning.")

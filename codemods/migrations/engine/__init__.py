@@ -1,11 +1,10 @@
 """What every mapping shares: declarations, argument binding, templates, imports and helpers."""
 
-from ....analysis.origins import UNKNOWN
-from ... import library
+from ....analysis.dialects.context import TARGETS
+from ....analysis.program.literals import UNKNOWN
 from .applying import code_for
 from .declarations import DYGRAPH, STATIC, Manual, amendment, api, manual, mapping, method, module_value, syntax
-from .earlier_output import is_library_code, library_part
-from .examples import TARGETS, Example, Script
+from .examples import Example, Script
 from .site import REMOVE, Call, Decline, Site
 from .uncalled import bind_wrapper
 
@@ -25,9 +24,6 @@ __all__ = [
     "api",
     "bind_wrapper",
     "code_for",
-    "is_library_code",
-    "library",
-    "library_part",
     "manual",
     "mapping",
     "method",

@@ -3,7 +3,7 @@
 import ast
 from dataclasses import dataclass
 
-from ....analysis.origins import UNKNOWN, constant, literal
+from ....analysis.program.literals import UNKNOWN, literal
 from ...editing.editor import Code
 from ...editing.hoisting import can_hoist
 from .declarations import REGISTRY, Declaration, Manual
@@ -122,4 +122,4 @@ def _has_default_value(call: Call, name: str) -> bool:
         return True
     node = call[name]
     default = literal(call.defaults[name]) if name in call.defaults else UNKNOWN
-    return node is not None and default is not UNKNOWN and bool(constant(call.module, node) == default)
+    return node is not None and default is not UNKNOWN and bool(call.value_at(node).constant == default)

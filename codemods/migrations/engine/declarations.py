@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar
 
 from ....analysis.dialects import fluid_api
+from ....analysis.dialects.context import Target
 from ....analysis.dialects.signatures import Signature, parse_signature
-from ....analysis.program.outline import Mode
-from .examples import Case, Target
+from ....analysis.program.modes import Mode
+from .examples import Case
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

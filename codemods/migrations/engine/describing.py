@@ -3,8 +3,8 @@
 import inspect
 import textwrap
 
+from ....analysis.dialects.context import TARGETS
 from .declarations import REGISTRY, Declaration, Form, Manual, full_name
-from .examples import TARGETS
 
 
 def describe_form(form: Form) -> str:

@@ -2,12 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
 
-from ....analysis.program.outline import Mode
-
-Target = Literal["2.6", "3"]
-TARGETS: tuple[Target, ...] = ("2.6", "3")
+from ....analysis.dialects.context import Target
+from ....analysis.program.modes import Mode
 
 
 @dataclass(frozen=True)

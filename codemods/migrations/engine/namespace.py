@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ....analysis.dialects import fluid_api
+from ....analysis.dialects.context import Context, Target
 from ....analysis.program import names
 from ....analysis.program.outline import external_names
 from ....analysis.program.scopes import bound_name
@@ -19,7 +20,6 @@ from ...editing.editor import Editor
 from ...editing.imports import Import, add_definition
 from ...library import MODULES
 from .earlier_output import pasted_parts, support_module_at
-from .examples import Target
 from .import_placement import NewImports, place_imports
 from .new_names import names_read
 from .support.homes import SupportHome
@@ -32,8 +32,10 @@ class _Support(NamedTuple):
 
 
 class Namespace:
-    def __init__(self, editor: Editor, target: Target, home: SupportHome) -> None:
-        self.editor, self.module, self.target = editor, editor.module, target
+    def __init__(self, editor: Editor, context: Context, home: SupportHome) -> None:
+        assert context.target
+        self.editor, self.module, self.dialect = editor, editor.module, context.dialect
+        self.target: Target = context.target
         self.memory: dict[object, Any] = {}
         """Where the rules of one family keep what they have seen in this file."""
         self._home = home

@@ -4,8 +4,10 @@ import ast
 from collections.abc import Callable
 
 from ....analysis.dialects import fluid_api
+from ....analysis.dialects.context import Context
 from ....analysis.dialects.signatures import BindingError
 from ....analysis.program import names
+from ....analysis.program.exports import hands_on, has_script_in_sight
 from ....analysis.program.module import Module
 from ....analysis.program.outline import external_names, reaches_fluid
 from ....analysis.program.scopes import bound_name, end_position, position
@@ -16,9 +18,9 @@ from . import applying, uncalled
 from .arguments import Argument, UncertainUnpacking, bind_arguments
 from .declarations import REGISTRY, Declaration, Manual
 from .earlier_output import pasted_parts
-from .examples import Target
 from .fluid_imports import alias_statements, remove_fluid_imports
 from .namespace import Namespace
+from .partial_runs import record_partial_run
 from .results import MANUAL_RULE, NOTE_RULE, Migration, UseOutcome
 from .site import Call, Decline, Site
 from .support.homes import SupportHome
@@ -28,20 +30,20 @@ Skip = Callable[[int, str], bool]
 """Whether a comment suppresses a rule on a line."""
 
 
-def rewrite(module: Module, target: Target, home: SupportHome, skip: Skip) -> Migration:
-    if "import" not in module.text or is_support_module(module.path):
+def rewrite(module: Module, context: Context, home: SupportHome, skip: Skip) -> Migration:
+    if ("import" not in module.text and not module.partial_run) or is_support_module(module.path):
         return Migration(module.text)
     is_fluid_code = reaches_fluid(module)
     if not is_fluid_code and not any(name in REGISTRY.apis for name in external_names(module).values()):
         return Migration(module.text)
-    return _Rewriter(module, target, home, skip).run(is_fluid_code)
+    return _Rewriter(module, context, home, skip).run(is_fluid_code)
 
 
 class _Rewriter:
-    def __init__(self, module: Module, target: Target, home: SupportHome, skip: Skip) -> None:
-        self.module, self.target, self.skip = module, target, skip
+    def __init__(self, module: Module, context: Context, home: SupportHome, skip: Skip) -> None:
+        self.module, self.skip = module, skip
         self.editor = Editor(module)
-        self.namespace = Namespace(self.editor, target, home)
+        self.namespace = Namespace(self.editor, context, home)
         self.result = Migration(module.text)
         self.left: list[ast.expr] = []
         """The fluid names that stay in the code."""
@@ -60,8 +62,10 @@ class _Rewriter:
                 self._rewrite_use(*named[node])
             else:
                 self._offer(node, others[node])
+        self._report_lost_exports()
         remove_fluid_imports(self.editor, self.left, aliases, self._keeps_import, self._is_suppressed)
         self.result.support = self.namespace.finish()
+        self.result.notes += record_partial_run(self.editor, self.namespace.dialect)
         self.result.text, self.result.source_map = self.editor.render()
         self.result.uses.sort(key=lambda use: (use.line, use.column))
         self.result.findings.sort(key=lambda finding: (finding.line, finding.column))
@@ -112,7 +116,7 @@ class _Rewriter:
             self._leave(node, name, str(error))
 
     def _apply(self, declaration: Declaration, node: ast.expr, name: str) -> None:
-        form = declaration.form_for(self.target)
+        form = declaration.form_for(self.namespace.target)
         call = self._call_of(node)
         site = Site(self.namespace, node, name)
         member = name.removeprefix(declaration.name)  # Such as the `.__init__` of a declared class.
@@ -205,6 +209,19 @@ class _Rewriter:
         else:
             self._add_notes(site, site.notes)
         return bool(rewrite)
+
+    def _report_lost_exports(self) -> None:
+        """The import goes all the same, or nothing of the package could be used."""
+        module = self.module
+        for alias in (alias for statement in module.imports() for alias in statement.names):
+            if not hands_on(module, alias) or self._is_suppressed(alias):
+                continue
+            name = f"{names.imported_symbol(module, alias)}{'.*' if alias.name == '*' else ''}"
+            advice = "the package handed this on to its users, and no longer does. Those outside this run must change."
+            if has_script_in_sight(module):
+                self.result.notes.append(finding_at(module, alias, NOTE_RULE, f"{name}: {advice}"))
+            else:
+                self._leave(alias, name, f"{advice} Export here what they need of modern Paddle.")
 
     def _keeps_import(self, alias: ast.alias) -> bool:
         """Whether a fluid name stays imported although this file no longer uses it."""

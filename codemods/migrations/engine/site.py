@@ -4,14 +4,14 @@ import ast
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from ....analysis import origins
-from ....analysis.origins import UNKNOWN
+from ....analysis.dialects.context import Target
+from ....analysis.dialects.dialect import Dialect
+from ....analysis.program.literals import UNKNOWN, literal
+from ....analysis.program.modes import Mode, mode_at
 from ....analysis.program.module import Module
-from ....analysis.program.outline import Mode, mode_at
-from ....analysis.tensor_facts import TensorFacts, tensor_facts
+from ....analysis.values import Facts, Value, value_of
 from ...editing.editor import Editor
 from .arguments import Argument
-from .examples import Target
 
 if TYPE_CHECKING:
     from .namespace import Namespace
@@ -32,6 +32,7 @@ class Site:
         self.editor: Editor = namespace.editor
         self.module: Module = namespace.editor.module
         self.target: Target = namespace.target
+        self.dialect: Dialect = namespace.dialect
         self.operands: dict[str, Argument] = {}
         self.handled: set[str] = set()
         self.notes: list[str] = []
@@ -41,6 +42,10 @@ class Site:
     @property
     def mode(self) -> Mode | None:
         return mode_at(self.module, self.node)
+
+    @property
+    def may_be_static_on_3(self) -> bool:
+        return self.target == "3" and self.mode != "dygraph"
 
     @property
     def is_statement(self) -> bool:
@@ -63,28 +68,37 @@ class Site:
         A template may leave out an operand whose value it has asked for and got.
         """
         operand = self.operands[name]
-        return self._seen(name, origins.literal(operand.node) if operand.key is None else UNKNOWN)
+        return self._seen(name, literal(operand.node) if operand.key is None else UNKNOWN)
 
     def constant(self, name: str) -> Any:
         """As `literal`, but following names. Use it only where no form suits every value: the name drops out."""
         node = self[name]
-        return self._seen(name, origins.constant(self.module, node)) if node else self.literal(name)
+        return self._seen(name, self.value_at(node).constant) if node else self.literal(name)
 
     def ignore(self, *names: str) -> None:
         """Let the template leave these operands out."""
         self.handled.update(names)
 
-    def tensor(self, name: str) -> TensorFacts:
-        node = self[name]
-        return tensor_facts(self.module, node) if node else TensorFacts()
+    def value(self, name: str) -> Value:
+        return self.value_at(self[name])
 
-    def makers(self, name: str) -> set[str]:
-        """Evidence, not proof, of what an operand is: see `analysis.origins.makers`."""
-        node = self[name]
-        return origins.makers(self.module, node) if node else set()
+    def value_at(self, node: ast.AST | None) -> Value:
+        """Where a limit or a variable's name decides an answer, this site gets a note."""
+        return value_of(self.module, node, self.note)
+
+    def proved(self, name: str) -> Facts:
+        return self.value(name).proved
+
+    def is_helper_call(self, node: ast.AST | None, *names: str) -> bool:
+        """Whether an earlier run wrote this call of a helper: of one of these, if any are named."""
+        called = (
+            self.module.project.helpers_named_in(self.module).get(node.func) if isinstance(node, ast.Call) else None
+        )
+        return called is not None and (not names or called.removeprefix("support.") in names)
 
     def note(self, text: str) -> None:
-        self.notes.append(text)
+        if text not in self.notes:
+            self.notes.append(text)
 
     def before(self, template: str) -> None:
         """Add a simple statement before this one. The operands that it names must be safe to repeat."""
@@ -122,5 +136,19 @@ class Call(Site):
         if name not in self.supplied:
             return True
         argument = self.supplied[name]
-        value = origins.literal(argument.node) if argument.key is None else UNKNOWN
-        return value is not UNKNOWN and name in self.defaults and value == origins.literal(self.defaults[name])
+        value = literal(argument.node) if argument.key is None else UNKNOWN
+        return value is not UNKNOWN and name in self.defaults and value == literal(self.defaults[name])
+
+    def same_arguments(self, without: tuple[str, ...] = ()) -> str:
+        """The template of the arguments, for a successor that has the same parameters but for those left out."""
+        by_position = getattr(self.node, "args", ())
+        arguments: list[str] = []
+        needs_keywords = False
+        for name in self.supplied:
+            if name == "self":
+                continue
+            if name in without or self[name] not in by_position:
+                needs_keywords = True
+            if name not in without:
+                arguments.append(f"{name}={name}" if needs_keywords else name)
+        return ", ".join(arguments)

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from ....analysis.dialects import fluid_api
-from ....analysis.origins import UNKNOWN, literal
 from ....analysis.program import names
+from ....analysis.program.literals import UNKNOWN, literal
 from ... import library
 from ...editing.hoisting import has_effects
 from ...library import MODULES

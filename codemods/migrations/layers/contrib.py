@@ -1,7 +1,7 @@
 """`fluid.contrib`: what has a successor, and where the rest went."""
 
 from ..engine import STATIC, Example, Manual, Script, api, manual
-from ..sequences.lod_advice import needs_lod
+from ..sequences.sequence_ops import needs_lod
 
 _COLUMNS = "[part[:, start_index:][:, : None if length == -1 else length] for part in input]"
 

@@ -1,7 +1,7 @@
 """Detection: priors and anchors, box geometry and YOLO."""
 
 from ..engine import STATIC, Example, Manual, api
-from ..sequences.lod_advice import needs_lod
+from ..sequences.sequence_ops import needs_lod
 from .detection_samples import BOXES, SSD_HEAD
 
 

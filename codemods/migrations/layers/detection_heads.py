@@ -1,7 +1,7 @@
 """Detection: training targets, losses, proposals and non-maximum suppression."""
 
 from ..engine import STATIC, Example, api
-from ..sequences.lod_advice import needs_lod
+from ..sequences.sequence_ops import needs_lod
 from .detection_samples import BOXES, SSD_HEAD
 
 _ROW = ".1,.1,.4,.4, .1,.1,.45,.4, .5,.5,.9,.9, .5,.5,.85,.9, 0,.6,.3,1, .6,0,1,.3"

@@ -1,12 +1,12 @@
 """`LayerHelper`, with which projects built their own layers, or merely applied an activation."""
 
 import ast
-from itertools import pairwise
 from typing import NamedTuple
 
-from ....analysis.origins import UNKNOWN, literal, origins
-from ....analysis.program.module import Module
+from ....analysis.program.calls import is_method_call
+from ....analysis.program.literals import UNKNOWN, literal
 from ....analysis.program.names import qualified_name
+from ....analysis.program.uses import reads_of, statements_around
 from ...editing.hoisting import has_effects
 from ..engine import DYGRAPH, REMOVE, STATIC, Decline, Example, Site, api, manual, syntax
 
@@ -36,50 +36,40 @@ api(
 )
 
 
-def _is_method_call(node: ast.AST, name: str) -> bool:
-    return isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == name
-
-
 class _Activation(NamedTuple):
     act: ast.expr
     use: ast.Call
 
 
-def _only_activation(module: Module, statement: ast.stmt) -> _Activation | None:
+def _only_activation(site: Site, statement: ast.stmt) -> _Activation | None:
     """The `act` and the one use of `helper = LayerHelper(..., act=...)`, if the next statement just applies it."""
+    module = site.module
     match statement:
         case ast.Assign(
             targets=[ast.Name() as helper],
             value=ast.Call(func=maker, args=[label], keywords=[ast.keyword(arg="act", value=act)]),
         ) if qualified_name(module, maker) == _HELPER:
-            is_label_pure = _is_method_call(label, "full_name") or not has_effects(module, label)
-            use = _only_use(module, helper)
-            if use and _comes_next(module, statement, use) and is_label_pure and not has_effects(module, act):
+            is_label_pure = is_method_call(label, "full_name") or not has_effects(module, label)
+            use = _only_use(site, helper)
+            comes_next = use and [module.statement(use)] == statements_around(module, statement, range(1, 2))
+            if use and comes_next and is_label_pure and not has_effects(module, act):
                 return _Activation(act, use)
     return None
 
 
-def _only_use(module: Module, helper: ast.Name) -> ast.Call | None:
+def _only_use(site: Site, helper: ast.Name) -> ast.Call | None:
     """The call `helper.append_activation(x)`, if nothing else reads the name."""
-    names = (node for node in ast.walk(module.scope(helper).node) if isinstance(node, ast.Name))
-    reads = [name for name in names if name.id == helper.id and isinstance(name.ctx, ast.Load)]
-    if len(reads) != 1:
-        return None
-    match list(module.ancestors(reads[0])):
-        case [ast.Attribute(attr="append_activation") as method, ast.Call(args=[_]) as use, *_] if use.func is method:
-            return use
-    return None
-
-
-def _comes_next(module: Module, statement: ast.stmt, node: ast.AST) -> bool:
-    return (statement, module.statement(node)) in pairwise(module.block(statement))
+    reads = reads_of(site.module, helper)
+    method = site.module.parent(reads[0]) if len(reads) == 1 else None
+    use = site.module.parent(method) if method else None
+    return use if is_method_call(use, "append_activation") and use.func is method and len(use.args) == 1 else None
 
 
 @syntax(
     "activation-by-layer-helper",
     [ast.Assign, ast.Call],
     lambda node: (
-        _is_method_call(node, "append_activation")
+        is_method_call(node, "append_activation")
         or (isinstance(node, ast.Assign) and [word.arg for word in getattr(node.value, "keywords", ())] == ["act"])
     ),
     "helper = fluid.layer_helper.LayerHelper('block', act='relu')\nhelper.append_activation(x + y)",
@@ -90,9 +80,9 @@ def activation_by_layer_helper(site: Site) -> str | None:
     module = site.module
     statement = module.statement(site.node)
     if site.node is statement:
-        return REMOVE if _only_activation(module, statement) else None
-    block = module.block(statement)
-    found = _only_activation(module, block[block.index(statement) - 1])
+        return REMOVE if _only_activation(site, statement) else None
+    before = statements_around(module, statement, range(-1, 0))
+    found = _only_activation(site, before[0]) if before else None
     if not found or found.use is not site.node:
         return None
     act, use = found
@@ -106,7 +96,7 @@ def activation_by_layer_helper(site: Site) -> str | None:
 @syntax(
     "operator-by-layer-helper",
     [ast.Call],
-    lambda node: _is_method_call(node, "append_op"),
+    lambda node: is_method_call(node, "append_op"),
     Example(
         """
         def run(kind, inputs, attrs, output="Out"):
@@ -150,14 +140,14 @@ def activation_by_layer_helper(site: Site) -> str | None:
 )
 def operator_by_layer_helper(site: Site) -> None:
     """`LayerHelper.append_op` stays on 2.6 for common operators that have not changed. Any other gets a TODO."""
-    module, call = site.module, site.node
+    call = site.node
     assert isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute)
     site.bind(helper=call.func.value)
     is_a_layers_own = ast.unparse(call.func.value) == "self._helper" and site.mode == "dygraph"
-    if _HELPER not in site.makers("helper") and not is_a_layers_own:
+    if _HELPER not in site.value("helper").classes and not is_a_layers_own:
         return
     written = [word.value for word in call.keywords if word.arg == "type"]
-    kinds = [literal(origin.node) for origin in origins(module, written[0])] if written else [UNKNOWN]
+    kinds = [literal(origin.node) for origin in site.value_at(written[0]).origins()] if written else [UNKNOWN]
     is_unchanged = all(isinstance(kind, str) and kind in _UNCHANGED_OPERATORS for kind in kinds)
     if site.target == "3":
         advice = "; `--target 2.6` handles it" if is_unchanged else ""

@@ -88,7 +88,7 @@ api(
 )
 def cos_sim(call: Call) -> str:
     """`F.cosine_similarity` of the flattened samples, with shape `[N, 1]`."""
-    is_flat = 2 in (call.tensor("X").rank, call.tensor("Y").rank)
+    is_flat = 2 in (call.proved("X").rank, call.proved("Y").rank)
     operands = "X, Y" if is_flat else "X.flatten(1), Y.flatten(1)"
     return f"F.cosine_similarity({operands}).unsqueeze(1)"
 

@@ -1,7 +1,6 @@
 """Parameters and variables that are created directly."""
 
-import ast
-
+from ....analysis.program.uses import keywords_given
 from ..engine import STATIC, Call, Decline, Example, Script, api, mapping
 
 
@@ -67,10 +66,7 @@ def create_global_var(call: Call) -> str:
 
 def _create_tensor_on_3(call: Call) -> str:
     """`paddle.zeros([1])` for a count that `accuracy` fills in. Paddle 3 has no variable without a shape."""
-    module, statement = call.module, call.module.parent(call.node)
-    names = [ast.unparse(target) for target in statement.targets] if isinstance(statement, ast.Assign) else []
-    keywords = (node for node in ast.walk(module.scope(call.node).node) if isinstance(node, ast.keyword))
-    if not any(word.arg in ("total", "correct") and ast.unparse(word.value) in names for word in keywords):
+    if keywords_given(call.module, call.node).isdisjoint(("total", "correct")):
         raise Decline(
             "Paddle 3 has no variable without a shape. Use the value that is assigned to it, or `paddle.zeros` of "
             "that shape; `--target 2.6` handles it."

@@ -1,7 +1,7 @@
 """Detection: pooling over regions of an image."""
 
 from ..engine import DYGRAPH, STATIC, Call, Decline, Example, api, manual, mapping
-from ..sequences.lod_advice import needs_lod
+from ..sequences.sequence_ops import needs_lod
 from .detection_samples import BOXES
 
 OFFSETS = {**BOXES, "rois": BOXES["rois"].partition(" lod")[0], "ends": "int64[3] = [0, 2, 3]"}

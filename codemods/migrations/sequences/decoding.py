@@ -1,7 +1,7 @@
 """Beam search and the other decoders."""
 
 from ..engine import STATIC, Example, Script, api, manual
-from .lod_advice import needs_lod
+from .sequence_ops import needs_lod
 
 _USE_DECODER = needs_lod("use `paddle.nn.BeamSearchDecoder` with `paddle.nn.dynamic_decode`.")
 BEAM = {

@@ -1,6 +1,6 @@
 """Keeping LoD through the few calls whose successors on Paddle 2.6 drop it or overlook it."""
 
-from ....analysis.lod_facts import may_carry_lod, uses_lod
+from ....analysis.usage.lod import uses_lod
 from ..engine import STATIC, UNKNOWN, Call, Example, Site, amendment
 
 _REDUCTIONS = [f"layers.reduce_{kind}" for kind in ("sum", "mean", "max", "min", "prod")]
@@ -18,8 +18,7 @@ def _in_lod_code(site: Site) -> bool:
 
 
 def _may_carry_lod(call: Call, operand: str) -> bool:
-    node = call[operand]
-    return node is not None and may_carry_lod(call.module, node)
+    return call[operand] is not None and not call.proved(operand).is_dense
 
 
 def _reduces_rows(axes: object) -> bool:

@@ -1,7 +1,7 @@
 """Recurrent layers and cells. Paddle's own cells have other parameters, so fluid's are written out."""
 
 from ..engine import STATIC, Example, Script, api, manual
-from .lod_advice import needs_lod
+from .sequence_ops import needs_lod
 
 GATES = {
     "three": "float32[9,12] lod [[2, 3, 1, 3]]",

@@ -1,8 +1,13 @@
 """LoD tensors and the `sequence_*` layers. Paddle 2.6 still runs them; Paddle 3 does not."""
 
-from ....analysis.lod_facts import has_only_dense_inputs
-from ..engine import STATIC, Call, Decline, Example, Script, api, manual
-from .lod_advice import needs_lod
+from ....analysis.usage.lod import has_only_dense_inputs
+from ..engine import STATIC, Call, Decline, Example, Manual, Script, api, manual
+
+
+def needs_lod(instead: str) -> Manual:
+    """What Paddle 3 users are told about an API that reads or writes LoD."""
+    return Manual(f"Paddle 3 cannot run LoD sequences; `--target 2.6` handles this call. For Paddle 3, {instead}")
+
 
 NESTED = {"nested": "float32[9,6] lod [[2, 2], [2, 1, 4, 2]]"}
 ROWS = {"rows": "float32[3,6]"}

@@ -1,7 +1,7 @@
 """Sequence labelling and recognition: CRF, chunk counts, CTC and edit distance."""
 
 from ..engine import DYGRAPH, STATIC, Call, Decline, Example, Script, api, manual
-from .lod_advice import needs_lod
+from .sequence_ops import needs_lod
 
 BOTH = STATIC + DYGRAPH
 TAGS = {

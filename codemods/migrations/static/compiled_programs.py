@@ -2,8 +2,8 @@
 
 import ast
 
-from ....analysis.origins import Origin
-from ....analysis.program.module import Module
+from ....analysis.program.calls import callee_of
+from ....analysis.program.uses import only_assignment_for
 from ..engine import (
     REMOVE,
     Call,
@@ -27,23 +27,11 @@ def _drop_settings(call: Call, *names: str) -> None:
     call.ignore(*names)
     for name in names:
         node = call[name] if name in call.supplied else None
-        if isinstance(node, ast.Name) and (assignment := _setting_used_only_at(call.module, node)):
+        assignment = only_assignment_for(call.module, node) if isinstance(node, ast.Name) else None
+        if assignment and (
+            isinstance(assignment.value, ast.List) or callee_of(call.module, assignment.value) in _SETTINGS
+        ):
             call.editor.remove(assignment)
-
-
-def _setting_used_only_at(module: Module, use: ast.Name) -> ast.Assign | None:
-    """The one assignment of a strategy or of places to a local variable that nothing else reads."""
-    owner = module.scope(use).owner(use.id)
-    if not owner or owner is module.index.globals or len(owner.bindings[use.id]) > 1:
-        return None
-    (binding,) = owner.bindings[use.id]
-    statement = module.statement(binding)
-    if not isinstance(statement, ast.Assign) or statement.targets != [binding]:
-        return None
-    mentions = {node for node in ast.walk(owner.node) if isinstance(node, ast.Name) and node.id == use.id}
-    value = statement.value
-    is_setting = isinstance(value, ast.List) or Origin(module, value).callee in _SETTINGS
-    return statement if is_setting and mentions == {binding, use} else None
 
 
 def _compiled_on_3(call: Call) -> str:

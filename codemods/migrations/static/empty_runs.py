@@ -6,19 +6,10 @@ Only the executor knows which kind it runs, so it does the counting: on Paddle 3
 """
 
 import ast
-from collections.abc import Iterator
-from pathlib import Path
 
-from ....analysis.origins import literal
-from ....analysis.program.module import Module
-from ....analysis.program.outline import external_names, importers_of, outline_of, reachable_outlines
+from ....analysis.program.outline import outline_of
+from ....analysis.usage.loaders import has_counting_executor, imported_executor_makers, may_run_started_loader
 from ..engine import Call, Decline, Script, Site, amendment, syntax
-
-_ONLY_WITH_STARTED_LOADERS = frozenset(
-    {"fluid.core.EOFException", "fluid.layers.py_reader", "fluid.layers.create_py_reader_by_data"}
-)
-_LOADERS = frozenset({"fluid.io.DataLoader.from_generator", "fluid.io.PyReader"})
-_ITERABLE_POSITION = 3
 
 _EPOCHS = """
     early = layers.create_global_var([1], 0.0, "float32", persistable=True, name="early")
@@ -57,7 +48,7 @@ def _epochs(inputs: str, runner: str, run: str) -> Script:
 
 
 def _needs_counting_executor(site: Site) -> bool:
-    return site.target == "2.6" and _may_run_started_loader(site.module)
+    return site.target == "2.6" and may_run_started_loader(site.module)
 
 
 @amendment(
@@ -88,58 +79,10 @@ def end_of_data(site: Site) -> None:
         return
     if "fluid.core.EOFException" not in outline_of(module).fluid_names:
         return
-    makers = [other for other in _imported_modules(module, "Executor(") if _makes_executor(other)]
-    if makers and not any(map(_gets_counting_executor, makers)):
+    makers = imported_executor_makers(module)
+    if makers and not any(map(has_counting_executor, makers)):
         raise Decline(
             "in 1.8.5 the run that raised `EOFException` also advanced the learning-rate schedule, and an executor "
             f"from {makers[0].path.name} will not. If one trains a program here that has a schedule and is not a "
             "`CompiledProgram`, add 1 to the tensor `@LR_DECAY_COUNTER@` of the scope after each `EOFException`."
         )
-
-
-def _makes_executor(module: Module) -> bool:
-    return not {"fluid.Executor", "paddle.static.Executor"}.isdisjoint(external_names(module).values())
-
-
-def _gets_counting_executor(module: Module) -> bool:
-    """Whether this run gives the file that executor, or an earlier run has."""
-    if "fluid.Executor" in outline_of(module).fluid_names:
-        return _may_run_started_loader(module)
-    return "StepCountingExecutor" in module.text
-
-
-def _may_run_started_loader(module: Module) -> bool:
-    """Whether such a loader shows in this file, in a file that imports it, or in anything that they import."""
-
-    def find() -> bool:
-        importers = filter(None, map(module.project.imported, importers_of(module)))
-        return _reaches_started_loader(module) or any(map(_reaches_started_loader, importers))
-
-    return module.fact("may run a started loader", find)
-
-
-def _reaches_started_loader(module: Module) -> bool:
-    used = {name for outline in reachable_outlines(module) for name in outline.fluid_names}
-    if used & _ONLY_WITH_STARTED_LOADERS:
-        return True
-    return bool(used & _LOADERS) and any(map(_makes_started_loader, [module, *_imported_modules(module, "fluid")]))
-
-
-def _makes_started_loader(module: Module) -> bool:
-    """A bare `except` may end the epoch, so `iterable` is the only sign."""
-    uses = (module.parent(node) for node, name in external_names(module).items() if name in _LOADERS)
-    return any(isinstance(use, ast.Call) and not _is_iterable(use) for use in uses)
-
-
-def _is_iterable(loader: ast.Call) -> bool:
-    """Whether the call leaves `iterable` at its default, or writes it as True."""
-    written = [keyword.value for keyword in loader.keywords if keyword.arg in ("iterable", None)]
-    written += loader.args[_ITERABLE_POSITION : _ITERABLE_POSITION + 1]
-    return all(literal(value) is True for value in written)
-
-
-def _imported_modules(module: Module, word: str) -> Iterator[Module]:
-    """The files that this one imports, directly or not, and that hold the word."""
-    project = module.project
-    paths: set[Path] = {path for outline in reachable_outlines(module) for path in outline.imports}
-    return filter(None, (project.imported(path) for path in sorted(paths) if project.mentions(path, word)))

@@ -1,17 +1,10 @@
 """The executor and its `run`."""
 
 import ast
-from collections import defaultdict
 
-from ....analysis.dialects import fluid_api
-from ....analysis.dialects.signatures import BindingError
-from ....analysis.origins import origins
-from ....analysis.program.module import Module
-from ....analysis.program.reaching import reaching_bindings
+from ....analysis.usage.feeds import goes_to_other_program
 from ..engine import STATIC, Call, Decline, api, code_for, method
-from .call_arguments import same_arguments
 from .example_model import with_model
-from .receivers import last_name
 
 api(
     "Executor",
@@ -51,8 +44,8 @@ def run(call: Call) -> str | None:
 
     2.6 deletes from a feed what the program does not read, so a feed that several programs get is copied.
     """
-    if call.target == "2.6" and (feed := call["feed"]) and _goes_to_other_program(call.module, feed):
-        is_dict = all(isinstance(origin.node, ast.Dict | ast.DictComp) for origin in origins(call.module, feed))
+    if call.target == "2.6" and (feed := call["feed"]) and goes_to_other_program(call.module, feed):
+        is_dict = all(isinstance(origin.node, ast.Dict | ast.DictComp) for origin in call.value("feed").origins())
         call.editor.replace(feed, code_for(call, "dict(feed)" if is_dict else "support.copied_feed(feed)"))
     if call.target == "3" and not call.is_default("use_prune"):
         raise Decline(
@@ -63,33 +56,7 @@ def run(call: Call) -> str | None:
         return None
     if call.constant("return_merged") is not True:
         raise Decline("`return_merged` is gone, with the results of several devices. Remove it and the device axis.")
-    return f"self.run({same_arguments(call, without=('return_merged',))})"
-
-
-def _goes_to_other_program(module: Module, feed: ast.expr) -> bool:
-    """Whether one value of this variable is also fed to a run of another program."""
-    if not isinstance(feed, ast.Name):
-        return False
-    programs = module.fact("programs by feed", lambda: _programs_by_feed(module))
-    return any(len(programs.get(binding, ())) > 1 for binding in reaching_bindings(module, feed))
-
-
-def _programs_by_feed(module: Module) -> dict[ast.AST, set[str]]:
-    """For each binding of a variable that is fed, the code of the programs that get it."""
-    signature = fluid_api.signature("fluid.Executor.run")
-    assert signature
-    programs = defaultdict(set)
-    for node in module.nodes(ast.Call):
-        if last_name(node) != "run":
-            continue
-        try:
-            arguments = signature.bind_call(node)
-        except BindingError:
-            continue
-        if isinstance(feed := arguments.get("feed"), ast.Name):
-            for binding in reaching_bindings(module, feed):
-                programs[binding].add(ast.unparse(arguments.get("program", ast.Constant(None))))
-    return programs
+    return f"self.run({call.same_arguments(without=('return_merged',))})"
 
 
 api(

@@ -1,7 +1,6 @@
 """Inference models: saving them, loading them, and the predictor that runs them."""
 
 from ..engine import Call, Decline, api, manual, mapping
-from .call_arguments import same_arguments
 from .example_model import PLAIN_INPUTS, with_model
 
 _TRAINED = "step()\nstep()\n"
@@ -34,11 +33,11 @@ def save_inference_model(call: Call) -> str:
         raise Decline("it saved the whole training program. Use `paddle.static.save(program, path)` for that.")
     call.ignore("export_for_deployment")
     if call.target == "2.6":
-        return f"support.export_inference_model({same_arguments(call, without=('export_for_deployment',))})"
+        return f"support.export_inference_model({call.same_arguments(without=('export_for_deployment',))})"
     call.ignore("params_filename", "program_only")
     call.note("Paddle 3 writes a `.json` and a `.pdiparams` file, named after `model_filename` or else `model`.")
     left_out = ("params_filename", "export_for_deployment", "program_only")
-    return f"support.save_inference_model({same_arguments(call, without=left_out)})"
+    return f"support.save_inference_model({call.same_arguments(without=left_out)})"
 
 
 api(

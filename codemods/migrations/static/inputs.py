@@ -2,12 +2,8 @@
 
 import ast
 
-from ....analysis.dialects import fluid_api
-from ....analysis.origins import constant
-from ....analysis.program.module import Module, per_module
-from ....analysis.program.names import qualified_name
-from ....analysis.program.outline import dependents_of, outline_of
-from ....analysis.program.scopes import Function
+from ....analysis.usage.feeds import is_filled_by_feeder
+from ....analysis.usage.graph_building import may_run_in_dygraph
 from ..engine import (
     STATIC,
     UNKNOWN,
@@ -15,24 +11,17 @@ from ..engine import (
     Decline,
     Example,
     Script,
-    Site,
     amendment,
     api,
     mapping,
     method,
 )
-from .call_arguments import same_arguments
 from .example_model import with_model
-from .graph_building import fluid_calls
 
 _NO_LOD = "Paddle 3 has no LoD inputs. Pad the sequences and feed their lengths, or use --target 2.6, which has them."
 _INPUT_DATA = (
     "support.input_data(name=name, shape=shape, append_batch_size=append_batch_size, dtype=dtype, "
     "lod_level=lod_level, stop_gradient=stop_gradient)"
-)
-_NEED_A_GRAPH = frozenset(
-    fluid_api.canonical(f"fluid.{name}")
-    for name in "Executor program_guard embedding layers.fc layers.conv2d layers.embedding".split()
 )
 
 
@@ -42,14 +31,14 @@ def reject_lod_on_3(call: Call, name: str) -> None:
     if call.target != "3" or not node:
         return
     levels = node.elts if isinstance(node, ast.List | ast.Tuple) else [node]
-    if any(constant(call.module, level) not in (0, None, UNKNOWN) for level in levels):
+    if any(call.value_at(level).constant not in (0, None, UNKNOWN) for level in levels):
         raise Decline(_NO_LOD)
 
 
 def _data_on_3(call: Call) -> str:
     """`paddle.static.data`; an input with a LoD gets a TODO."""
     reject_lod_on_3(call, "lod_level")
-    return f"paddle.static.data({same_arguments(call)})"
+    return f"paddle.static.data({call.same_arguments()})"
 
 
 api(
@@ -88,39 +77,17 @@ def layers_data(call: Call) -> str:
     shape, appends = call.literal("shape"), call.literal("append_batch_size")
     is_plain_shape = isinstance(shape, list | tuple) and all(size is None or size >= -1 for size in shape)
     is_known = is_plain_shape and appends is not UNKNOWN and call.literal("stop_gradient") is True
-    if is_known and (call.target == "3" or _is_filled_by_feeder(call)):
+    if is_known and (call.target == "3" or is_filled_by_feeder(call.module, call.node)):
         has_batch_axis = None in shape or -1 in shape
         sizes = "[-1, *shape]" if appends and not has_batch_axis else "shape"
         return f"paddle.static.data(name=name, shape={sizes}, dtype=dtype, lod_level=lod_level)"
     return _INPUT_DATA
 
 
-def _may_run_in_dygraph(site: Site) -> bool:
-    """Whether the code is dygraph's, or is a function of inputs alone that a `dygraph.guard` elsewhere may call."""
-    if site.mode == "dygraph":
-        return True
-    function = next((outer for outer in site.module.ancestors(site.node) if isinstance(outer, Function)), None)
-    return function is not None and _has_dygraph_user(site.module) and _builds_no_graph(site.module, function)
-
-
-@per_module
-def _has_dygraph_user(module: Module) -> bool:
-    if "dygraph" in outline_of(module).modes:
-        return True
-    project = module.project
-    users = dependents_of(module) if project.roots else []
-    return any(project.mentions(user, "dygraph.guard", "import guard", "enable_dygraph") for user in users)
-
-
-@per_module
-def _builds_no_graph(module: Module, function: Function) -> bool:
-    return _NEED_A_GRAPH.isdisjoint(fluid_calls(module, function.body))
-
-
 @amendment(
     "input-in-dygraph",
     ["data", "layers.data"],
-    _may_run_in_dygraph,
+    lambda site: may_run_in_dygraph(site.module, site.node),
     Script("""
         def make_loader():
             inputs = [fluid.data("rows", [None, 3]), layers.data("ids", [1], dtype="int64")]
@@ -136,21 +103,8 @@ def _builds_no_graph(module: Module, function: Function) -> bool:
 def input_in_dygraph(call: Call) -> str:
     """Where dygraph code may declare an input, which 1.8.5 allowed, a helper that gives an `InputSpec` there."""
     if call.name == "fluid.data":
-        return f"support.input_or_spec({same_arguments(call)})"
+        return f"support.input_or_spec({call.same_arguments()})"
     return _INPUT_DATA
-
-
-def _is_filled_by_feeder(call: Call) -> bool:
-    """Whether the input is listed in a `DataFeeder`, which gives it the declared dtype and rank."""
-    module, statement = call.module, call.module.parent(call.node)
-    if not isinstance(statement, ast.Assign) or not isinstance(target := statement.targets[0], ast.Name):
-        return False
-    for use in module.nodes(ast.Name):
-        if use.id == target.id and module.scope(use) is module.scope(target):
-            listing, outer = module.parent(use), module.enclosing(use, ast.Call)
-            if isinstance(listing, ast.List) and outer and qualified_name(module, outer.func) == "fluid.DataFeeder":
-                return True
-    return False
 
 
 _FEEDER = with_model("""

@@ -1,7 +1,6 @@
 """Loaders: those that a loop iterates over, and those that feed each run between `start()` and `reset()`."""
 
 from ..engine import DYGRAPH, Call, Example, Script, api, mapping
-from .call_arguments import same_arguments
 from .example_model import PLAIN_INPUTS, with_model
 from .inputs import reject_lod_on_3
 
@@ -39,7 +38,7 @@ def _py_reader_class_on_3(call: Call) -> str:
 def _loader_on_3(call: Call, static: str, dygraph: str) -> str:
     is_static = call.mode != "dygraph" and "feed_list" in call.supplied
     loader = static if is_static else dygraph
-    return f"{loader}({same_arguments(call)})"
+    return f"{loader}({call.same_arguments()})"
 
 
 _STARTED_LOADER = PLAIN_INPUTS + "loader = fluid.io.DataLoader.from_generator([x, y], capacity=2, iterable=False)"

@@ -2,11 +2,11 @@
 
 import ast
 
-from ....analysis.origins import called_definition
-from ....analysis.program.outline import outline_of
+from ....analysis.program.calls import called_definition, is_method_call, receiver_of
+from ....analysis.program.modes import own_modes
+from ....analysis.values import Kind
 from ..engine import STATIC, Call, Decline, Example, Script, Site, method, syntax
 from .example_model import with_model
-from .receivers import is_static_on_3, program_of_block, seems_block, seems_program
 
 _EDITS_BY_HAND = (
     "Paddle 3's programs hold no operator descriptions to read or edit. Build the graph with `paddle` calls; "
@@ -17,7 +17,16 @@ _EDITS_BY_HAND = (
 def _receiver(call: Call) -> ast.expr | None:
     """The receiver, unless the code is not static on Paddle 3 or the method is the project's own."""
     is_own = isinstance(call.node, ast.Call) and called_definition(call.module, call.node)
-    return call["self"] if is_static_on_3(call) and not is_own else None
+    return call["self"] if call.may_be_static_on_3 and not is_own else None
+
+
+def _program_of_block(site: Site, block: ast.expr) -> str:
+    """The template of the program that holds a block."""
+    if is_method_call(block, "global_block"):
+        site.bind(owner=receiver_of(block))
+        return "owner"
+    site.bind(owner=block)
+    return "owner.program"
 
 
 @method(
@@ -52,8 +61,8 @@ def _receiver(call: Call) -> ast.expr | None:
 def clone(call: Call) -> str | None:
     """For Paddle 3, the support module's `clone`, from which the original's variables can be fetched."""
     receiver = _receiver(call)
-    is_static_file = outline_of(call.module).modes == {"static"}  # Tensors had no `clone` there.
-    if receiver and ("for_test" in call.supplied or is_static_file or seems_program(call, receiver)):
+    is_static_file = own_modes(call.module) == {"static"}  # Tensors had no `clone` there.
+    if receiver and ("for_test" in call.supplied or is_static_file or call.value_at(receiver).seems(Kind.PROGRAM)):
         return "support.clone(self, for_test=for_test)"
     return None
 
@@ -72,8 +81,8 @@ def parameters(call: Call) -> str | None:
     """For Paddle 3, whose own list is reversed, the support module's `all_parameters`."""
     if not (receiver := _receiver(call)):
         return None
-    if seems_block(call, receiver) or call.name.endswith("iter_parameters"):
-        return f"support.all_parameters({program_of_block(call, receiver)})"
+    if call.name.endswith("iter_parameters") or call.value_at(receiver).seems(Kind.BLOCK):
+        return f"support.all_parameters({_program_of_block(call, receiver)})"
     return "support.all_parameters(self)"
 
 
@@ -98,9 +107,9 @@ _BY_NAME = with_model("""
 def variable_by_name(call: Call) -> str | None:
     """For Paddle 3, a look-up through the support module."""
     receiver = _receiver(call)
-    if not receiver or not seems_block(call, receiver):
+    if not receiver or not call.value_at(receiver).seems(Kind.BLOCK):
         return None
-    owner = program_of_block(call, receiver)
+    owner = _program_of_block(call, receiver)
     return f"name in support.named_vars({owner})" if call.name.endswith("has_var") else f"support.lookup({owner}, name)"
 
 
@@ -109,7 +118,7 @@ def variable_by_name(call: Call) -> str | None:
 def global_block(call: Call) -> str | None:
     """For Paddle 3, `global_block()`, which is the only block that a program lists."""
     receiver = _receiver(call)
-    if not receiver or not seems_program(call, receiver):
+    if not receiver or not call.value_at(receiver).seems(Kind.PROGRAM):
         return None
     if "index" in call.supplied and call.literal("index") != 0:
         raise Decline(_EDITS_BY_HAND)
@@ -121,7 +130,7 @@ def to_string(call: Call) -> str | None:
     """For Paddle 3, `str(program)`."""
     receiver = _receiver(call)
     call.ignore("throw_on_error", "with_details")
-    return "str(self)" if receiver and seems_program(call, receiver) else None
+    return "str(self)" if receiver and call.value_at(receiver).seems(Kind.PROGRAM) else None
 
 
 _BLOCK_MEMBERS = frozenset(
@@ -142,12 +151,12 @@ _PROGRAM_MEMBERS = frozenset({"desc", "_prune", "_prune_with_input", "_inference
 def block_internals(site: Site) -> str | None:
     """For Paddle 3, `block.vars` goes through the support module, and code that edits operators gets a TODO."""
     node = site.node
-    if not is_static_on_3(site) or not isinstance(node, ast.Attribute) or not isinstance(node.ctx, ast.Load):
+    if not site.may_be_static_on_3 or not isinstance(node, ast.Attribute) or not isinstance(node.ctx, ast.Load):
         return None
-    if node.attr in _BLOCK_MEMBERS and seems_block(site, node.value):
+    if node.attr in _BLOCK_MEMBERS and site.value_at(node.value).seems(Kind.BLOCK):
         if node.attr == "vars":
-            return f"support.named_vars({program_of_block(site, node.value)})"
+            return f"support.named_vars({_program_of_block(site, node.value)})"
         raise Decline(_EDITS_BY_HAND)
-    if node.attr in _PROGRAM_MEMBERS and seems_program(site, node.value):
+    if node.attr in _PROGRAM_MEMBERS and site.value_at(node.value).seems(Kind.PROGRAM):
         raise Decline(_EDITS_BY_HAND)
     return None

@@ -2,9 +2,11 @@
 
 import ast
 
-from ....analysis.origins import Origin, literal
+from ....analysis.program.calls import callee_of
+from ....analysis.program.literals import literal
+from ....analysis.program.uses import attributes_named, statements_around
+from ....analysis.values import Kind
 from ..engine import REMOVE, Script, Site, syntax
-from .receivers import seems_program
 
 
 def _seeded_programs(statement: ast.AST | None) -> list[ast.expr]:
@@ -52,9 +54,8 @@ def random_seed(site: Site) -> str | None:
     assert isinstance(statement, ast.Assign)
     if not _seeds_program(site, statement):
         return None
-    block = module.block(statement)
-    following = next(iter(block[block.index(statement) + 1 :]), None)
-    if isinstance(following, ast.Expr) and Origin(module, following.value).callee == "paddle.seed":
+    following = next(iter(statements_around(module, statement, range(1, 2))), None)
+    if isinstance(following, ast.Expr) and callee_of(module, following.value) == "paddle.seed":
         return None
     seed = statement.value
     is_last = not _seeds_program(site, following)  # One call serves a run of such assignments.
@@ -71,15 +72,15 @@ def random_seed(site: Site) -> str | None:
 
 
 def _seeds_program(site: Site, statement: ast.AST | None) -> bool:
-    return any(seems_program(site, program) for program in _seeded_programs(statement))
+    return any(site.value_at(program).seems(Kind.PROGRAM) for program in _seeded_programs(statement))
 
 
 def _is_only_for_dygraph(site: Site, statement: ast.Assign) -> bool:
     """Whether dygraph code seeds the default programs, and never reads the seed back."""
     programs = _seeded_programs(statement)
     is_read = any(
-        node.attr == "random_seed" and isinstance(node.ctx, ast.Load) and seems_program(site, node.value)
-        for node in site.module.nodes(ast.Attribute)
+        isinstance(node.ctx, ast.Load) and site.value_at(node.value).seems(Kind.PROGRAM)
+        for node in attributes_named(site.module, "random_seed")
     )
     are_defaults = len(programs) == len(statement.targets) and all(isinstance(node, ast.Call) for node in programs)
     return site.mode == "dygraph" and are_defaults and not is_read

@@ -1,10 +1,6 @@
 """`fluid.backward`: gradients of static graphs."""
 
-import ast
-
-from ....analysis.origins import origins
-from ....analysis.program.module import Module
-from ....analysis.program.reaching import reaching_bindings
+from ....analysis.usage.gradient_reads import computed_bindings
 from ..engine import STATIC, Call, Example, Script, api, mapping
 from ..training.examples import static_run
 
@@ -35,7 +31,6 @@ exe.run(fluid.default_startup_program())
 result = [np.allclose(first.sum((0, 1)), slope), (first != second).any(), (first[0, 0] != first[0, 1]).any()]
 result = [bool(each) for each in result]
 """
-_NOT_COMPUTED = (".data", ".create_parameter", ".split", ".unstack")
 
 api(
     "backward.append_backward",
@@ -85,24 +80,9 @@ def _ask_for_gradients(call: Call) -> None:
     In 1.8.5 every computed variable took a gradient. Now one does only if it depends on another that does.
     """
     module, inputs = call.module, call["inputs"]
-    decided = {ast.unparse(node.value) for node in module.nodes(ast.Attribute) if node.attr == "stop_gradient"}
     done = call.namespace.memory.setdefault("asked for gradients", set())
     for tensor in getattr(inputs, "elts", [inputs]):
-        if not isinstance(tensor, ast.Name) or tensor.id in decided:
-            continue
-        for binding in reaching_bindings(module, tensor):
-            if binding not in done and isinstance(module.parent(binding), ast.Assign) and _is_computed(module, binding):
+        for binding in computed_bindings(module, tensor):
+            if binding not in done:
                 done.add(binding)
                 call.editor.insert_after(module.statement(binding), f"{tensor.id}.stop_gradient = False")
-
-
-def _is_computed(module: Module, binding: ast.AST) -> bool:
-    """Whether it is one tensor that an operation made, rather than an input, a parameter or a list."""
-    for origin in origins(module, binding):
-        maker = origin.callee or ""
-        is_arithmetic = isinstance(origin.node, ast.BinOp) and not any(
-            isinstance(side, ast.List | ast.ListComp) for side in (origin.node.left, origin.node.right)
-        )
-        if not is_arithmetic and (not maker.startswith("fluid.layers.") or maker.endswith(_NOT_COMPUTED)):
-            return False
-    return True

@@ -3,15 +3,19 @@
 import ast
 from itertools import takewhile
 
-from ....analysis.program.module import Module
-from ....analysis.program.names import Definition, lineage
-from ....analysis.program.outline import external_names, outline_of, reachable_modes
+from ....analysis.program.modes import (
+    EXECUTORS,
+    is_static_program,
+    needs_static_mode,
+    reachable_modes,
+    switches_to_static,
+)
+from ....analysis.program.outline import external_names, outline_of
+from ....analysis.program.scripts import acts_as_script, imported_paths, is_main_block, is_test_file, may_be_imported
+from ....analysis.usage.graph_building import builds_graph, fluid_calls
 from ...editing.imports import Import
 from ..engine import Script, Site, syntax
-from .graph_building import builds_graph, fluid_calls, needs_static_mode
-from .script_layout import imported_paths, is_main_block, may_be_imported
 
-_EXECUTORS = frozenset({"fluid.Executor", "fluid.ParallelExecutor"})
 _ASK_CALLERS = "must call `paddle.enable_static()` first; unfluid adds that to the scripts that it migrates."
 
 _TRAIN_ONCE = """
@@ -44,45 +48,35 @@ def enable_static(site: Site) -> None:
     In a file that may also be imported it runs only under `__name__ == "__main__"`, so no import switches the mode.
     """
     module = site.module
-    if _already_switches(module):
+    if not site.dialect.starts_in_static_mode or switches_to_static(module):
         return
     body = module.tree.body
     main = next((statement for statement in body if is_main_block(statement)), None)
-    is_never_library = module.source.is_notebook or _is_test_file(module)
-    is_script = is_never_library or bool(main) or _acts_as_script(module)
+    is_never_library = module.source.is_notebook or is_test_file(module)
+    is_script = is_never_library or bool(main) or acts_as_script(module)
     if not is_script and not needs_static_mode(module, fluid_calls(module, body)):
         _note_library(site)
         return
     builder = next((statement for statement in body if builds_graph(module, statement)), None)
     if is_never_library:
-        if builder or _is_static_program(module, body):
+        if builder or is_static_program(module, fluid_calls(module, body)):
             _switch_at_top(site, builder, only_as_script=False)
     elif builder and not (main and main.lineno < builder.lineno):
         _switch_for_top_level_graph(site, builder, is_script=is_script, has_main_block=bool(main))
     elif isinstance(main, ast.If):
-        if builder or _is_static_program(module, main.body):
+        if builder or is_static_program(module, fluid_calls(module, main.body)):
             _switch_in_main_block(site, main)
-    elif not may_be_imported(module) and _is_static_program(module, body):
+    elif not may_be_imported(module) and is_static_program(module, fluid_calls(module, body)):
         _switch_at_top(site, None, only_as_script=True)
     else:
         _note_library(site)
-
-
-def _already_switches(module: Module) -> bool:
-    """A switch under a condition, as in `if args.use_xpu:`, does not count: the other branch was static too."""
-
-    def is_conditional(node: ast.AST) -> bool:
-        return any(isinstance(outer, ast.If) and not is_main_block(outer) for outer in module.ancestors(node))
-
-    switches = (node for node, name in external_names(module).items() if name == "paddle.enable_static")
-    return not all(map(is_conditional, switches))
 
 
 def _switch_for_top_level_graph(site: Site, builder: ast.stmt, *, is_script: bool, has_main_block: bool) -> None:
     """A script switches before the graph is built. A file that others may import asks them to do it."""
     module = site.module
     is_imported = may_be_imported(module)
-    runs_graph = not _EXECUTORS.isdisjoint(fluid_calls(module, module.tree.body))
+    runs_graph = not EXECUTORS.isdisjoint(fluid_calls(module, module.tree.body))
     stands_alone = not module.project.roots
     is_script = is_script or runs_graph or stands_alone
     may_be_library = is_imported or not is_script
@@ -93,7 +87,7 @@ def _switch_for_top_level_graph(site: Site, builder: ast.stmt, *, is_script: boo
 
 
 def _note_library(site: Site) -> None:
-    if _EXECUTORS & outline_of(site.module).fluid_names:
+    if EXECUTORS & outline_of(site.module).fluid_names:
         site.note(f"this module runs static graphs, and importing it does not switch the mode. Callers {_ASK_CALLERS}")
 
 
@@ -114,40 +108,6 @@ def _switch_in_main_block(site: Site, main: ast.If) -> None:
         editor.insert_before(loader, f"{site.namespace.import_before('paddle', loader)}.enable_static()")
     else:
         editor.insert_before(main.body[0], f"{site.namespace.module_name('paddle')}.enable_static()")
-
-
-def _is_static_program(module: Module, entry: list[ast.stmt]) -> bool:
-    """Calls cannot always be followed, so static code within reach counts unless the entry turns to dygraph."""
-    own, reachable = outline_of(module).modes, reachable_modes(module)
-    if own == {"static"} or reachable == {"static"}:
-        return True
-    calls = set(fluid_calls(module, entry))
-    used = calls | outline_of(module).fluid_names
-    if used & _EXECUTORS or needs_static_mode(module, used):
-        return True
-    return "static" in reachable and not own and not any(name.startswith("fluid.dygraph.") for name in calls)
-
-
-def _is_test_file(module: Module) -> bool:
-    """Whether a test runner imports the file, so that a main block would not run."""
-    if not (module.path.stem.startswith("test") or module.path.stem.endswith("_test")):
-        return False
-    if any("unittest.TestCase" in lineage(Definition(module, node)) for node in module.nodes(ast.ClassDef)):
-        return True
-    tests = [node for node in module.nodes(ast.FunctionDef) if node.name.startswith("test_")]
-    has_assertion = any(isinstance(node, ast.Assert) for test in tests for node in ast.walk(test))
-    return has_assertion and not any(map(is_main_block, module.tree.body))
-
-
-def _acts_as_script(module: Module) -> bool:
-    """Whether the file runs a program, or does something last as in `app.run(main)`, rather than only define things."""
-    match module.tree.body[-1]:
-        case ast.For() | ast.While() | ast.With() | ast.Expr(value=ast.Call()):
-            return True
-    return any(
-        isinstance(call.func, ast.Attribute) and call.func.attr == "run" and module.scope(call) is module.index.globals
-        for call in module.nodes(ast.Call)
-    )
 
 
 def _switch_at_top(site: Site, builder: ast.stmt | None, *, only_as_script: bool) -> None:

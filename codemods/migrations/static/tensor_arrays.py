@@ -1,9 +1,7 @@
 """Tensor arrays: lists in dygraph mode, and growing variables in a static graph."""
 
-import ast
-
-from ....analysis.origins import literal
-from ....analysis.program.outline import reachable_outlines
+from ....analysis.program.outline import reachable_apis
+from ....analysis.program.uses import is_result_unused
 from ..engine import STATIC, Call, Decline, Example, Script, api, mapping
 
 _INDICES = "first, second = layers.fill_constant([1], 'int64', 0), layers.fill_constant([1], 'int64', 1)\n"
@@ -14,8 +12,7 @@ _LOOPS = frozenset({"fluid.layers.While", "fluid.layers.while_loop", "fluid.laye
 
 def _may_keep_length(call: Call) -> bool:
     """Whether a new array must be emptied: in a 2.6 graph it keeps the length that a longer, earlier run gave it."""
-    outlines = reachable_outlines(call.module)
-    return call.target == "2.6" and call.mode != "dygraph" and any(_LOOPS & each.fluid_names for each in outlines)
+    return call.target == "2.6" and call.mode != "dygraph" and bool(_LOOPS & reachable_apis(call.module))
 
 
 @mapping(
@@ -96,7 +93,7 @@ api(
 )
 def tensor_array_to_tensor(call: Call) -> str:
     """The function of that name in `paddle.tensor.manipulation`; on 2.6, a helper where a graph needs the sizes."""
-    if call.mode != "dygraph" and not _takes_first_result_only(call):
+    if call.mode != "dygraph" and not is_result_unused(call.module, call.node, 1):
         if call.target == "3":  # Reading the array once more, to measure it, can lose gradients there.
             raise Decline(
                 "its second result, the size of each item, is empty in Paddle 3's graphs; `--target 2.6` handles it. "
@@ -104,14 +101,3 @@ def tensor_array_to_tensor(call: Call) -> str:
             )
         return "support.join_items(input, axis=axis, name=name, use_stack=use_stack)"
     return "paddle.tensor.manipulation.tensor_array_to_tensor(input, axis=axis, use_stack=use_stack, name=name)"
-
-
-def _takes_first_result_only(call: Call) -> bool:
-    module = call.module
-    match module.parent(call.node):
-        case ast.Subscript(slice=index):
-            return bool(literal(index) == 0)
-        case ast.Assign(targets=[ast.Tuple(elts=[_, ast.Name(id=sizes)])]):
-            reads = (node for node in ast.walk(module.scope(call.node).node) if isinstance(node, ast.Name))
-            return sizes == "_" or not any(node.id == sizes and isinstance(node.ctx, ast.Load) for node in reads)
-    return False

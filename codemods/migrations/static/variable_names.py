@@ -3,27 +3,16 @@
 import ast
 import re
 
-from ....analysis.dialects import fluid_api
-from ....analysis.origins import Origin, class_of_self, literal, origins
-from ....analysis.program.module import Module
-from ....analysis.program.names import resolve
-from ....analysis.program.outline import outline_of
-from ....sources.support_marks import is_support_module
+from ....analysis.program.literals import literal
+from ....analysis.program.outline import mentions, outline_of
+from ....analysis.values import Kind
 from ..engine import (
     Decline,
     Site,
     syntax,
 )
 from .example_model import with_model
-from .receivers import is_static_on_3, last_name
 
-_NAMED_ON_3 = frozenset(
-    fluid_api.canonical(f"fluid.{name}")
-    for name in "data layers.data layers.create_parameter ParamAttr WeightNormParamAttr core.PaddleTensor".split()
-)
-_LISTS_OF_NAMED = frozenset({"all_parameters", "iter_parameters", "list_vars", "parameters"})
-_MODULES_OF_NAMED = frozenset({"argparse", "tempfile", "pathlib", "tarfile", "io", "threading"})
-_NEVER_A_TENSOR = re.compile(r"(^|_)(args|cfg|config|conf|flags|opts?)$|attr$", re.IGNORECASE)
 _TEMPORARY = re.compile(r"[\w./@]+_\d+\.tmp_\d+|tmp_\d+")
 
 
@@ -63,37 +52,22 @@ _TEMPORARY = re.compile(r"[\w./@]+_\d+\.tmp_\d+|tmp_\d+")
 def variable_name(site: Site) -> str | None:
     """For Paddle 3, `name_of(value)` wherever the value may be an intermediate one, which has no name there."""
     node = site.node
-    if not is_static_on_3(site) or not isinstance(node, ast.Attribute):
+    if not site.may_be_static_on_3 or not isinstance(node, ast.Attribute):
         return None
-    if not _may_be_intermediate(site.module, node.value):
+    if not _may_be_intermediate(site, node.value):
         return None
     site.bind(value=node.value)
     return "support.name_of(value)"
 
 
-def _may_be_intermediate(module: Module, value: ast.expr) -> bool:
-    if _NEVER_A_TENSOR.search(last_name(value)) or class_of_self(module, value):
+def _may_be_intermediate(site: Site, node: ast.expr) -> bool:
+    value = site.value_at(node)
+    if value.likely.is_tensor is False or value.likely.may_be_modern or value.reliable.is_named:
         return False
-    if isinstance(resolve(module, value), str):  # A library's module or object, as in `os.name`.
-        return False
-    sources = origins(module, value)
-    if all(map(_has_own_name, sources)):
-        return False
-    handles_variables = bool(outline_of(module).fluid_names) or "fetch" in module.text
-    return handles_variables or any(fluid_api.is_fluid(origin.callee or "") for origin in sources)
-
-
-def _has_own_name(origin: Origin) -> bool:
-    if origin.callee in ("paddle.static.data", "paddle.static.InputSpec") or is_support_module(origin.module.path):
-        return True  # An earlier run made this value, and saw that it has a name.
-    if callee := origin.callee:
-        return callee in _NAMED_ON_3 or callee == "builtins.open" or callee.partition(".")[0] in _MODULES_OF_NAMED
-    binder = origin.module.parent(origin.node)
-    if isinstance(binder, ast.For | ast.comprehension) and binder.target is origin.node:
-        return isinstance(binder.iter, ast.Call) and last_name(binder.iter) in _LISTS_OF_NAMED
-    if isinstance(binder, ast.withitem):
-        return _has_own_name(Origin(origin.module, binder.context_expr))
-    return False
+    if value.likely.is_tensor or value.kind_by_use:
+        return value.kind_by_use in (None, Kind.TENSOR)
+    handles_variables = bool(outline_of(site.module).fluid_names) or mentions(site.module, "fetch_list")
+    return handles_variables and not value.seems(Kind.DATA)
 
 
 @syntax(
@@ -109,7 +83,7 @@ def temporary_by_name(site: Site) -> None:
         return
     if "." not in name and "fetch" not in module.code(module.statement(site.node)):  # A bare "tmp_0" may be anything.
         return
-    used = outline_of(module).fluid_names
+    used = outline_of(module).apis
     if used & {"fluid.io.load_inference_model", "fluid.core.AnalysisConfig"} and "fluid.data" not in used:
         site.note(f"`{name}` exists in a model that 1.x saved; one that the migrated code saves may name it otherwise.")
     elif site.target == "3":

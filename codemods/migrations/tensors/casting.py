@@ -1,7 +1,7 @@
 """Changing a tensor's dtype."""
 
+from ....analysis.usage.tensor_uses import gets_own_stop_gradient
 from ..engine import Call, api, method
-from .surroundings import gets_own_stop_gradient, likely, may_hold_tensors
 
 api(
     "layers.cast",
@@ -16,6 +16,6 @@ api(
 )
 def astype(call: Call) -> str | None:
     """`paddle.cast` where the result's `stop_gradient` is set: on Paddle 3, `astype` may return its own receiver."""
-    if call.target != "3" or not may_hold_tensors(call) or not gets_own_stop_gradient(call):
+    if call.target != "3" or not gets_own_stop_gradient(call.module, call.node):
         return None
-    return None if likely(call, "self").is_tensor is False else "paddle.cast(self, dtype)"
+    return None if call.value("self").likely.is_tensor is False else "paddle.cast(self, dtype)"

@@ -58,8 +58,8 @@ api(
 )
 def assign(call: Call) -> str:
     """`paddle.assign`. Outside 2.6's static graphs a helper keeps `output` from gaining or losing a gradient."""
-    source = call.tensor("input")
-    has_no_gradient = source.is_tensor is False or source.kind in ("int", "bool")
+    source = call.proved("input")
+    has_no_gradient = source.is_tensor is False or source.family in ("int", "bool")
     if call.literal("output") is None or has_no_gradient or (call.target, call.mode) == ("2.6", "static"):
         return "paddle.assign(input, output=output)"
     return "support.assign_into(input, output)"
@@ -67,7 +67,7 @@ def assign(call: Call) -> str:
 
 def _fill_value(call: Call, name: str) -> str:
     """Dygraph turns a tensor into a number, which needs it to be 0-d."""
-    return f"{name}.reshape([])" if call.tensor(name).is_tensor and call.mode != "static" else name
+    return f"{name}.reshape([])" if call.proved(name).is_tensor and call.mode != "static" else name
 
 
 @mapping(
@@ -136,5 +136,5 @@ def eye(call: Call) -> str:
 )
 def diag(call: Call) -> str:
     """`paddle.diag`, which passes no gradient, as in fluid."""
-    diagonal = "diagonal" if call.tensor("diagonal").is_tensor else "paddle.assign(diagonal)"
+    diagonal = "diagonal" if call.proved("diagonal").is_tensor else "paddle.assign(diagonal)"
     return f"paddle.diag({diagonal}).detach()"

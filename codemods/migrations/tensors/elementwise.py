@@ -10,7 +10,7 @@ _COLUMNS = {"rows": "float32[N]", "channels": "float32[4]", "plane": "float32[4,
 
 def _operands(call: Call) -> str:
     """`x` and `y`, with the axes of size 1 that make modern broadcasting start the shorter one at `axis`."""
-    axis, left, right = call.literal("axis"), call.tensor("x"), call.tensor("y")
+    axis, left, right = call.literal("axis"), call.proved("x"), call.proved("y")
     if axis in (-1, None) or right.shape == (1,):
         call.ignore("axis")
         return "x, y"
@@ -40,11 +40,11 @@ def _declare(name: str, function: str | Callable[[Call], str], summary: str, *ex
 
 
 def _either_is(call: Call, kind: str) -> bool:
-    return kind in (call.tensor("x").kind, call.tensor("y").kind)
+    return kind in (call.proved("x").family, call.proved("y").family)
 
 
 def _neither_is_negative(call: Call) -> bool:
-    return call.tensor("x").is_natural and call.tensor("y").is_natural
+    return call.proved("x").is_natural and call.proved("y").is_natural
 
 
 def _maximum(call: Call) -> str:
@@ -56,7 +56,8 @@ def _minimum(call: Call) -> str:
 
 
 def _divide(call: Call) -> str:
-    return "paddle.divide" if call.target == "2.6" or _either_is(call, "float") else "support.divide_keeping_dtype"
+    is_equal = call.target == "2.6" or _either_is(call, "float") or not call.dialect.divides_integers_as_integers
+    return "paddle.divide" if is_equal else "support.divide_keeping_dtype"
 
 
 def _floor_divide(call: Call) -> str:
@@ -64,8 +65,12 @@ def _floor_divide(call: Call) -> str:
 
 
 def _remainder(call: Call) -> str:
-    is_equal = call.tensor("x").kind == "float" or _neither_is_negative(call)
-    return "paddle.remainder" if is_equal else "support.truncated_remainder"
+    is_equal = call.proved("x").family == "float" or _neither_is_negative(call)
+    return (
+        "paddle.remainder"
+        if is_equal or not call.dialect.remainder_has_sign_of_dividend
+        else "support.truncated_remainder"
+    )
 
 
 def _broadcasts(name: str) -> Example:

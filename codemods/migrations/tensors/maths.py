@@ -39,7 +39,7 @@ api(
 @mapping("layers.sign", "layers.sign(x), layers.sign(np.array([-2.0, 0.0], 'float32'))")
 def sign(call: Call) -> str:
     """`paddle.sign`; an array becomes a tensor first."""
-    return "paddle.sign(paddle.assign(x))" if call.tensor("x").is_tensor is False else "paddle.sign(x)"
+    return "paddle.sign(paddle.assign(x))" if call.proved("x").is_tensor is False else "paddle.sign(x)"
 
 
 @mapping("layers.log1p", "layers.log1p(pos)")
@@ -70,7 +70,7 @@ def trace(call: Call) -> str:
 @mapping("layers.pow", "layers.pow(pos, 2.5), layers.pow(x, factor=2), layers.pow(pos, layers.mean(pos))")
 def power(call: Call) -> str:
     """`paddle.pow`. An exponent that is a tensor gets no gradient, as in fluid."""
-    exponent = "factor.detach()" if call.tensor("factor").is_tensor else "factor"
+    exponent = "factor.detach()" if call.proved("factor").is_tensor else "factor"
     return f"paddle.pow(x, {exponent}, name=name)"
 
 
@@ -119,7 +119,7 @@ def cumsum(call: Call) -> str:
     """`paddle.cumsum`, along the last axis by default; a helper for `exclusive` and `reverse`."""
     axis = "-1 if axis is None else axis"
     is_plain = call.literal("exclusive") in (None, False) and call.literal("reverse") in (None, False)
-    if is_plain and call.tensor("x").dtype != "int32":  # `paddle.cumsum` would widen that.
+    if is_plain and call.proved("x").dtype != "int32":  # `paddle.cumsum` would widen that.
         return f"paddle.cumsum(x, axis={axis})"
     return f"support.running_sum(x, axis={axis}, exclusive=exclusive, reverse=reverse)"
 

@@ -1,7 +1,6 @@
 """Matrix products."""
 
 from ..engine import Call, Example, api, mapping
-from .surroundings import likely
 
 api("layers.bmm", "paddle.bmm", "layers.bmm(seq, layers.transpose(seq, [0, 2, 1]))")
 api(
@@ -26,20 +25,20 @@ def matmul(call: Call) -> str:
     """`paddle.matmul`, times `alpha`. The product of what may be two vectors keeps shape `[1]`."""
     x, y = _matmul_operand(call, "x", new_axis=0), _matmul_operand(call, "y", new_axis=1)
     template = f"paddle.matmul({x}, {y}, transpose_x=transpose_x, transpose_y=transpose_y, name=name)"
-    if not _is_matrix(call, "x") and not _is_matrix(call, "y"):
+    if call.dialect.keeps_one_axis and not _is_matrix(call, "x") and not _is_matrix(call, "y"):
         template = f"paddle.atleast_1d({template})"
     return template if call.literal("alpha") == 1 else f"{template} * alpha"
 
 
 def _matmul_operand(call: Call, name: str, new_axis: int) -> str:
     """Fluid made a vector a matrix before transposing it; Paddle ignores the flag of a vector."""
-    if call.tensor(name).rank == 1 and not call.is_default(f"transpose_{name}"):
+    if call.proved(name).rank == 1 and not call.is_default(f"transpose_{name}"):
         return f"{name}.unsqueeze({new_axis}) if transpose_{name} else {name}"
     return name
 
 
 def _is_matrix(call: Call, name: str) -> bool:
-    return likely(call, name).least_rank > 1 or call.literal(f"transpose_{name}") is True
+    return call.value(name).reliable.least_rank > 1 or call.literal(f"transpose_{name}") is True
 
 
 @mapping(
@@ -50,9 +49,9 @@ def _is_matrix(call: Call, name: str) -> bool:
 def mul(call: Call) -> str:
     """`paddle.matmul` of the operands, flattened as `x_num_col_dims` and `y_num_col_dims` say."""
     kept = call.literal("x_num_col_dims")
-    if call.tensor("y").rank != 2 or call.literal("y_num_col_dims") != 1:
+    if call.proved("y").rank != 2 or call.literal("y_num_col_dims") != 1:
         call.ignore("name")
         return "support.flat_matmul(x, y, x_num_col_dims=x_num_col_dims, y_num_col_dims=y_num_col_dims)"
-    is_flat = isinstance(kept, int) and call.tensor("x").rank == kept + 1
+    is_flat = isinstance(kept, int) and call.proved("x").rank == kept + 1
     rows = "x" if is_flat else "paddle.flatten(x, x_num_col_dims)"
     return f"paddle.matmul({rows}, y, name=name)"

@@ -1,42 +1,53 @@
 """The result of fluid's operators had the dtype of their first tensor, and integers were divided as in C."""
 
-from ....analysis.tensor_facts import TensorFacts
+from ....analysis.values import Facts
 from ..engine import Site
-from .operands import Operand
+from .operands import Side
 
 DIVISION_HELPERS = {"/": "divide_keeping_dtype", "//": "truncated_floor_divide", "%": "truncated_remainder"}
 _LARGEST_EXACT_FLOAT = 2**53
 
 
-def first_tensor(left: Operand, right: Operand) -> Operand:
+def first_tensor(left: Side, right: Side) -> Side:
     """The operand that gave the result its dtype."""
-    return right if left.likely.is_number else left
+    return right if left.likely.is_tensor is False else left
 
 
-def is_integer_tensor(operand: Operand) -> bool:
-    return bool(operand.certain.is_tensor) and operand.certain.kind == "int"
+def is_integer_tensor(operand: Side) -> bool:
+    return bool(operand.proved.is_tensor) and operand.proved.family == "int"
 
 
-def may_divide_integers(symbol: str, left: Operand, right: Operand) -> bool:
-    if symbol not in DIVISION_HELPERS:
+def may_divide_integers(site: Site, symbol: str, left: Side, right: Side) -> bool:
+    dialect = site.dialect
+    rounds_as_c = dialect.remainder_has_sign_of_dividend if symbol == "%" else dialect.divides_integers_as_integers
+    if symbol not in DIVISION_HELPERS or not rounds_as_c:
         return False
     first = first_tensor(left, right).likely
     if first.is_tensor:
         # Fluid had `//` for integers only, and `%` is rare on floats.
-        return first.kind == "int" or (symbol != "/" and first.kind is None)
-    return symbol != "%" and right.likely.kind == "int" and left.likely.kind != "float"
+        return first.family == "int" or (symbol != "/" and first.family is None)
+    return symbol != "%" and right.likely.family == "int" and left.likely.family != "float"
 
 
-def floors_alike(symbol: str, left: Operand, right: Operand) -> bool:
+def note_unknown_dtype(site: Site, left: Side, right: Side) -> None:
+    """For a `/` that stays as it is."""
+    first = first_tensor(left, right).likely
+    if site.dialect.divides_integers_as_integers and first.is_tensor and not first.family:
+        site.note(
+            "this tensor's dtype cannot be seen. On integers, 1.8.5's `/` gave integers, and it now gives floats."
+        )
+
+
+def floors_alike(symbol: str, left: Side, right: Side) -> bool:
     """Whether `//` or `%` gives what C gave. A negative divisor of a size or an index does not occur in practice."""
-    if not is_integer_tensor(first_tensor(left, right)) or not left.certain.is_natural:
+    if not is_integer_tensor(first_tensor(left, right)) or not left.proved.is_natural:
         return False
-    return symbol != "/" or right.certain.kind == "int"
+    return symbol != "/" or right.proved.family == "int"
 
 
-def as_whole_number(site: Site, operand: Operand, template: str) -> str:
+def as_whole_number(site: Site, operand: Side, template: str) -> str:
     """The template of an integer tensor's partner: beside a float such as 2.0, the result stayed an integer."""
-    if not operand.certain.is_number or operand.certain.kind != "float":
+    if not operand.proved.is_number or operand.proved.family != "float":
         return template
     value = site.literal(operand.name)
     if isinstance(value, float) and 0 <= value < _LARGEST_EXACT_FLOAT:
@@ -44,24 +55,24 @@ def as_whole_number(site: Site, operand: Operand, template: str) -> str:
     return f"int({operand.name})"
 
 
-def cast_to_left(site: Site, template: str, left: Operand, right: Operand) -> str:
+def cast_to_left(site: Site, template: str, left: Side, right: Side) -> str:
     """The right operand's template, cast to the left one's dtype where the target would not do that itself."""
     if left.likely.is_tensor is False or not right.likely.is_tensor:
         return template
     if site.mode == "dygraph" or not _needs_cast(site, left.likely, right.likely):  # Dygraph refused to mix dtypes.
         return template
-    if not (left.certain.is_tensor and right.certain.is_tensor):
+    if not (left.proved.is_tensor and right.proved.is_tensor):
         return f"support.cast_like({template}, left)"
-    dtype = repr(left.certain.dtype) if left.certain.dtype else "left.dtype"
+    dtype = repr(left.proved.dtype) if left.proved.dtype else "left.dtype"
     return f"{template}.astype({dtype})"
 
 
-def _needs_cast(site: Site, left: TensorFacts, right: TensorFacts) -> bool:
+def _needs_cast(site: Site, left: Facts, right: Facts) -> bool:
     if site.target == "2.6":  # It still casts, except that it widens floats.
-        return right.dtype == "float64" and left.kind == "float" and left.dtype != "float64"
+        return right.dtype == "float64" and left.family == "float" and left.dtype != "float64"
     if left.dtype and right.dtype:
         return left.dtype != right.dtype
-    if left.kind and right.kind:
-        return left.kind != right.kind or right.dtype == "float64"
-    is_size = right.is_natural and right.kind == "int" and not left.is_tensor
-    return right.kind in ("int", "bool") and not is_size
+    if left.family and right.family:
+        return left.family != right.family or right.dtype == "float64"
+    is_size = right.is_natural and right.family == "int" and not left.is_tensor
+    return right.family in ("int", "bool") and not is_size

@@ -9,7 +9,7 @@ import ast
 from ...editing.hoisting import is_repeatable
 from ..engine import STATIC, Decline, Example, Site, syntax
 from .batch_axes import certainly_aligned, may_be_misaligned
-from .operands import Operand, bind_operands
+from .operands import Side, bind_sides
 from .operator_dtypes import (
     DIVISION_HELPERS,
     as_whole_number,
@@ -18,10 +18,7 @@ from .operator_dtypes import (
     floors_alike,
     is_integer_tensor,
     may_divide_integers,
-)
-from .surroundings import (
-    is_helper_call,
-    may_hold_tensors,
+    note_unknown_dtype,
 )
 
 _SYMBOLS: dict[type, str] = {
@@ -59,7 +56,7 @@ def _may_differ(node: Operation) -> bool:
     if type(operator) not in _SYMBOLS or is_chain:
         return False
     for side in (left, right):
-        if isinstance(side, _NEVER_NUMERIC) or is_helper_call(side):
+        if isinstance(side, _NEVER_NUMERIC):
             return False
         if isinstance(side, ast.Constant):
             if isinstance(node, ast.Compare) or not isinstance(side.value, int | float):
@@ -160,10 +157,10 @@ def tensor_operator(site: Site) -> str | None:
     """Where dtypes or ranks can be seen: truncating division, a cast of the right operand, and batch axes lined up."""
     node = site.node
     assert isinstance(node, Operation)
-    if not may_hold_tensors(site):
-        return None
     left_node, operator, right_node = _parts(node)
-    left, right = bind_operands(site, left_node, right_node)
+    if site.is_helper_call(left_node) or site.is_helper_call(right_node):
+        return None
+    left, right = bind_sides(site, left_node, right_node)
     if not _is_tensor_arithmetic(left, right):
         return None
     symbol = _SYMBOLS[type(operator)]
@@ -173,22 +170,24 @@ def tensor_operator(site: Site) -> str | None:
     return _as_assignment(node, symbol, template) if isinstance(node, ast.AugAssign) else template
 
 
-def _is_tensor_arithmetic(left: Operand, right: Operand) -> bool:
-    """Whether one operand looks like a tensor, and the other may be a tensor or a number."""
+def _is_tensor_arithmetic(left: Side, right: Side) -> bool:
+    """Whether one operand looks like a tensor of fluid's, and the other may be a tensor or a number."""
     guesses = left.likely, right.likely
-    has_other_type = any(guess.is_tensor is False and not guess.is_number for guess in guesses)
-    return any(guess.is_tensor for guess in guesses) and not has_other_type
+    fits = all((guess.is_tensor or guess.may_be_number) and not guess.may_be_modern for guess in guesses)
+    return fits and any(guess.is_tensor for guess in guesses)
 
 
-def _template(site: Site, symbol: str, left: Operand, right: Operand) -> str:
-    is_misaligned = may_be_misaligned(site, left, right)
+def _template(site: Site, symbol: str, left: Side, right: Side) -> str:
+    is_misaligned = may_be_misaligned(site, left.likely, right.likely)
     aligned = certainly_aligned(site, left, right) if is_misaligned else ("left", "right")
     first, second = aligned or ("left", "right")
-    if may_divide_integers(symbol, left, right):
+    if may_divide_integers(site, symbol, left, right):
         if not floors_alike(symbol, left, right):
             operands = f"{first}, {second}" if aligned else "*support.batch_aligned(left, right)"
             return f"support.{DIVISION_HELPERS[symbol]}({operands})"
         symbol = "//" if symbol == "/" else symbol
+    elif symbol == "/":
+        note_unknown_dtype(site, left, right)
     if is_integer_tensor(first_tensor(left, right)) and not isinstance(site.node, ast.Compare):
         first, second = as_whole_number(site, left, first), as_whole_number(site, right, second)
     second = cast_to_left(site, second, left, right)

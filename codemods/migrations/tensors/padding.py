@@ -2,8 +2,8 @@
 
 import ast
 
+from ....analysis.program.literals import written_items
 from ..engine import STATIC, Call, Example, api, mapping
-from .tensor_forms import written_items
 
 _WRONG_GRADIENT = "1.8.5's gradient was wrong for some uneven paddings; the new one is right."
 
@@ -34,10 +34,10 @@ def pad2d(call: Call) -> str:
 
 
 def _sides_first(paddings: ast.expr | None) -> str:
-    if len(written_items(paddings)) == 4:
+    if len(written_items(paddings) or ()) == 4:
         return "[paddings[2], paddings[3], paddings[0], paddings[1]]"
     match paddings:
-        case ast.BinOp(left=ast.List() as repeated, op=ast.Mult()) if len(written_items(repeated)) == 1:
+        case ast.BinOp(left=ast.List() as repeated, op=ast.Mult()) if len(written_items(repeated) or ()) == 1:
             return "paddings"
     return "support.sides_first(paddings)"
 

@@ -1,7 +1,7 @@
 """Reductions, sorting and searching. A result that fluid gave as `[1]` stays `[1]`."""
 
+from ....analysis.program.uses import is_result_unused
 from ..engine import UNKNOWN, Call, Example, api, mapping
-from .surroundings import is_first_result_unused, likely
 from .tensor_forms import is_integer_list, stored_in
 
 _FLAGS = {"flags": "bool[N,3]"}
@@ -10,28 +10,28 @@ _FLAGS = {"flags": "bool[N,3]"}
 def _keeping_an_axis(call: Call, template: str, source: str, keep: str) -> str:
     """The template of a reduction over `dim`, made `[1]` where it would be 0-d."""
     dim, keeps = call.literal("dim"), call.literal(keep)
-    if keeps is not UNKNOWN and keeps:
+    if not call.dialect.keeps_one_axis or (keeps is not UNKNOWN and keeps):
         return template
     axes = [dim] if isinstance(dim, int) else dim or []
     if keeps is UNKNOWN or not is_integer_list(axes):
         return f"paddle.atleast_1d({template})"
-    if not axes or call.tensor(source).rank == len(axes):
+    if not axes or call.proved(source).rank == len(axes):
         return f"{template}.reshape([1])"
-    least_rank = max(likely(call, source).least_rank, *(axis + 1 if axis >= 0 else -axis for axis in axes))
+    least_rank = max(call.value(source).reliable.least_rank, *(axis + 1 if axis >= 0 else -axis for axis in axes))
     return template if least_rank > len(axes) else f"paddle.atleast_1d({template})"
 
 
 def _reduce(function: str, call: Call) -> str:
-    source = call.tensor("input")
+    source = call.proved("input")
     options = "axis=dim, keepdim=keep_dim, name=name"
     template = f"paddle.{function}(input, {options})"
     if function == "sum" and source.dtype == "int32":
         template = f"paddle.sum(input, dtype='int32', {options})"
-    elif function == "sum" and source.dtype is None and likely(call, "input").dtype == "int32":
+    elif function == "sum" and source.dtype is None and call.value("input").likely.dtype == "int32":
         template += ".astype(input.dtype)"
-    elif function == "mean" and source.kind == "int":
+    elif function == "mean" and source.family == "int":
         template = f"paddle.mean(input.astype('float64'), {options}).astype(input.dtype)"
-    elif function in ("max", "min") and call.target == "3" and source.kind != "int":
+    elif function in ("max", "min") and call.target == "3" and source.family != "int":
         call.ignore("name")
         template = f"support.reduce_with_ties(paddle.{function}, input, axis=dim, keepdim=keep_dim)"
     return _keeping_an_axis(call, template, "input", "keep_dim")
@@ -90,7 +90,7 @@ def logsumexp(call: Call) -> str:
 )
 def topk(call: Call) -> str:
     """`paddle.topk`. Its values pass no gradient, as in fluid."""
-    if is_first_result_unused(call):
+    if is_result_unused(call.module, call.node, 0):
         return "paddle.topk(input, k, name=name)"
     call.note(
         "1.8.5 passed no gradient through the values, and nor does this. To train through them, use `paddle.topk`."
@@ -103,7 +103,7 @@ def argsort(call: Call) -> str:
     """The pair of `paddle.sort` and `paddle.argsort`. In a static graph the values pass no gradient, as in fluid."""
     options = "input, axis=axis, descending=descending"
     call.ignore("name")
-    if call.mode == "dygraph" or is_first_result_unused(call):
+    if call.mode == "dygraph" or is_result_unused(call.module, call.node, 0):
         return f"(paddle.sort({options}), paddle.argsort({options}))"
     if call.mode == "static":
         return f"(paddle.sort({options}).detach(), paddle.argsort({options}))"

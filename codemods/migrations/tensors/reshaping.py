@@ -2,12 +2,8 @@
 
 import ast
 
-from ....analysis.program.reaching import reaching_bindings
-from ....analysis.program.scopes import end_position, position
+from ....analysis.usage.tensor_uses import gets_own_stop_gradient, is_read_again
 from ..engine import STATIC, Call, Decline, Example, mapping
-from .surroundings import (
-    gets_own_stop_gradient,
-)
 from .tensor_forms import with_activation
 
 
@@ -35,10 +31,10 @@ from .tensor_forms import with_activation
 def reshape(call: Call) -> str:
     """`paddle.reshape`. Where static code reads the input of an `inplace` call again, its name is rebound."""
     template = f"paddle.reshape(x, {_new_shape(call)}, name=name)"
-    if call.mode != "static" and gets_own_stop_gradient(call):  # Dygraph returns the input itself if its shape fits.
-        template += ".clone()"
+    if call.mode != "static" and gets_own_stop_gradient(call.module, call.node):
+        template += ".clone()"  # Dygraph returns the input itself if its shape fits.
     call.ignore("inplace")
-    if call.mode == "dygraph" or not call.literal("inplace") or not _is_read_again(call):
+    if call.mode == "dygraph" or not call.literal("inplace") or not is_read_again(call.module, call["x"]):
         return with_activation(call, template)
     if call.mode is None or call.constant("inplace") is not True:
         raise Decline(
@@ -60,40 +56,10 @@ def _new_shape(call: Call) -> str:
     if call.mode == "dygraph":  # There 1.8.5 ignored `actual_shape`.
         call.ignore("actual_shape")
         return "shape"
-    if call.tensor("actual_shape").is_tensor:
+    if call.proved("actual_shape").is_tensor:
         call.ignore("shape")
         return "actual_shape"
     return "shape if actual_shape is None else actual_shape"
-
-
-def _is_read_again(call: Call) -> bool:
-    """Whether later statements of this block may read the tensor `x` through the same name."""
-    module, source = call.module, call["x"]
-    if not isinstance(source, ast.Name):
-        return False
-    statement, scope = module.statement(source), module.scope(source)
-    rebindings = scope.bindings.get(source.id, ())
-    if isinstance(statement, ast.Return) or any(module.statement(name) is statement for name in rebindings):
-        return False
-    bindings = set(reaching_bindings(module, source))
-    return any(
-        isinstance(name, ast.Name)
-        and name.id == source.id
-        and isinstance(name.ctx, ast.Load)
-        and position(name) > end_position(statement)
-        and not _are_alternatives(call, name)
-        and bindings.intersection(reaching_bindings(module, name))
-        for name in ast.walk(scope.node)
-    )
-
-
-def _are_alternatives(call: Call, later: ast.AST) -> bool:
-    """Whether the call and a later node are in the two branches of one `if`."""
-    above_call, above_later = set(call.module.ancestors(call.node)), set(call.module.ancestors(later))
-    return any(
-        isinstance(node, ast.If) and above_call.intersection(node.body) and above_later.intersection(node.orelse)
-        for node in above_later
-    )
 
 
 @mapping(
@@ -109,7 +75,7 @@ def flatten(call: Call) -> str:
         return "support.flatten_to_matrix(x, axis)"
     if axis == 0:
         return "paddle.reshape(x, [1, -1], name=name)"
-    if axis == call.tensor("x").rank:
+    if axis == call.proved("x").rank:
         return "paddle.reshape(x, [-1, 1], name=name)"
     if axis == 1:
         return "paddle.flatten(x, 1, name=name)"

@@ -52,7 +52,7 @@ api(
 )
 def expand(call: Call) -> str:
     """`paddle.tile`; `paddle.expand` now means broadcasting to a shape."""
-    if call.target == "2.6" and call.mode != "dygraph" and call.tensor("x").kind == "bool":
+    if call.target == "2.6" and call.mode != "dygraph" and call.proved("x").family == "bool":
         # There the result of a comparison asks for a gradient, which `tile` refuses.
         return "paddle.tile(x.detach(), expand_times, name=name)"
     return "paddle.tile(x, expand_times, name=name)"
@@ -65,6 +65,6 @@ def expand(call: Call) -> str:
 )
 def stack(call: Call) -> str:
     """`paddle.stack`; a single tensor goes into a list."""
-    parts = "[x]" if call.tensor("x").is_tensor else "x"
+    parts = "[x]" if call.proved("x").is_tensor else "x"
     axis = "0" if call.literal("axis") is None else "axis"
     return f"paddle.stack({parts}, axis={axis})"

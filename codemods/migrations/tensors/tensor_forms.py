@@ -1,7 +1,6 @@
 """Pieces of template that several families of tensor operations share."""
 
-import ast
-
+from ....analysis.program.literals import written_items
 from ..engine import Call
 
 _PLAIN_ACTIVATIONS = {"relu": "F.relu", "sigmoid": "F.sigmoid", "tanh": "paddle.tanh", "softmax": "F.softmax"}
@@ -22,13 +21,6 @@ def stored_in(call: Call, name: str, template: str) -> str:
     return template if call.literal(name) is None else f"paddle.assign({template}, {name})"
 
 
-def written_items(node: ast.expr | None) -> list[ast.expr]:
-    """The items of a list or tuple that is written out in full; else none."""
-    if isinstance(node, ast.List | ast.Tuple) and not any(isinstance(item, ast.Starred) for item in node.elts):
-        return node.elts
-    return []
-
-
 def unsqueezed(operand: str, axes: list[int]) -> str:
     """The operand with new axes of size 1 at its end, which will have these numbers."""
     return f"{operand}.unsqueeze({axes if len(axes) > 1 else -1})"
@@ -37,7 +29,7 @@ def unsqueezed(operand: str, axes: list[int]) -> str:
 def batch_shape(call: Call) -> str:
     """`shape`, with the size that a `*_batch_size_like` call copies from `input`."""
     size = "paddle.shape(input)[input_dim_idx]"
-    place, rank = call.literal("output_dim_idx"), len(written_items(call["shape"]))
+    place, rank = call.literal("output_dim_idx"), len(written_items(call["shape"]) or ())
     if isinstance(place, int) and 0 <= place < rank:
         call.ignore("shape")
         sizes = [size if axis == place else f"shape[{axis}]" for axis in range(rank)]

@@ -2,11 +2,11 @@
 
 import ast
 
+from ....analysis.program.calls import is_method_call
 from ....analysis.program.names import qualified_name
+from ....analysis.usage.methods import method_owner
 from ..engine import STATIC, Call, Decline, Example, Site, api, manual, syntax
 from .examples import MAKE_SGD, optimizer_runs, static_run
-from .modes import training_mode
-from .receivers import is_method_call, method_owner
 
 
 def _clipping(name: str, arguments: str, *examples: str) -> None:
@@ -19,7 +19,7 @@ def _clipping(name: str, arguments: str, *examples: str) -> None:
                 "a clip no longer takes a filter. Remove `need_clip`, give each parameter that it rejects "
                 "`ParamAttr(need_clip=False)`, and migrate again."
             )
-        needs_support = name == "Value" and call.target == "3" and training_mode(call) != "dygraph"
+        needs_support = name == "Value" and call.target == "3" and call.mode != "dygraph"
         clip = f"{'support.ClipGradByValue' if needs_support else kind}({arguments})"
         if isinstance(call.node, ast.Call):
             return clip

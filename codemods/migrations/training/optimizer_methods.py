@@ -2,12 +2,13 @@
 
 import ast
 
-from ....analysis.origins import origins
-from ....analysis.program.module import Module, per_module
+from ....analysis.program.calls import is_on_super
+from ....analysis.program.outline import mentions
+from ....analysis.usage.feeds import values_written_by_name
+from ....analysis.usage.methods import method_owner
+from ....analysis.values import Kind
 from ..engine import Call, method
 from .examples import EVALUATE_TWICE, MAKE_SGD, dygraph_run, static_run
-from .modes import training_mode
-from .receivers import is_method_call, is_on_super, is_optimizer, mentions, method_owner, receiver_of
 
 _SELECTION = ("startup_program", "parameter_list", "no_grad_set")
 
@@ -32,7 +33,7 @@ def _note_fetched_gradients(call: Call) -> None:
 def _minimize_on_3(call: Call) -> str | None:
     """A static graph goes through the support module, which takes names, applies `set_gradient_clip`, and marks the
     updates so that evaluation clones leave them out."""
-    if training_mode(call) == "dygraph" or method_owner(call.module, call.node) == "project":
+    if call.mode == "dygraph" or method_owner(call.module, call.node) == "project":
         return minimize(call)
     if is_on_super(call.module, call.node):
         return minimize(call)
@@ -65,7 +66,7 @@ def _minimize_on_3(call: Call) -> str | None:
 )
 def minimize(call: Call) -> str | None:
     """`parameter_list` becomes `parameters`. In dygraph mode it is dropped, as 1.8.5 ignored it there."""
-    owner, mode = method_owner(call.module, call.node), training_mode(call)
+    owner, mode = method_owner(call.module, call.node), call.mode
     if owner == "project":
         return None
     if mode != "dygraph":
@@ -87,12 +88,12 @@ def minimize(call: Call) -> str | None:
 def _is_optimizer_backward(call: Call) -> bool:
     if method_owner(call.module, call.node) == "project":
         return False
-    return not call.is_statement or is_optimizer(call.module, receiver_of(call.node))
+    return not call.is_statement or call.value("self").likely.is_a(Kind.OPTIMIZER)
 
 
 def _backward_on_3(call: Call) -> str | None:
     """A static graph goes through the support module, as `minimize` does."""
-    if training_mode(call) == "dygraph" or not _is_optimizer_backward(call):
+    if call.mode == "dygraph" or not _is_optimizer_backward(call):
         return optimizer_backward(call)
     return f"support.optimizer_backward(self, loss{_keywords(call, _SELECTION, parameters_as='parameter_list')})"
 
@@ -111,7 +112,7 @@ def optimizer_backward(call: Call) -> str | None:
 
 def _apply_gradients_on_3(call: Call) -> str | None:
     """A static graph goes through the support module, as `minimize` does."""
-    if training_mode(call) == "dygraph" or method_owner(call.module, call.node) == "project":
+    if call.mode == "dygraph" or method_owner(call.module, call.node) == "project":
         return None
     return "support.apply_gradients(self, params_grads)"
 
@@ -136,7 +137,7 @@ def apply_optimize(call: Call) -> str | None:
     """`_apply_optimize`; on Paddle 3, the support module's `apply_gradients`."""
     if method_owner(call.module, call.node) != "paddle":
         return None
-    if call.target == "3" and training_mode(call) != "dygraph":
+    if call.target == "3" and call.mode != "dygraph":
         call.ignore("loss")
         return "support.apply_gradients(self, params_grads, startup_program)"
     return "self._apply_optimize(loss, startup_program, params_grads)"
@@ -171,24 +172,7 @@ def current_step_lr(call: Call) -> str | None:
 )
 def global_learning_rate(call: Call) -> str | None:
     """A helper that keeps the shape [1]; Paddle's rate now has no axis."""
-    return None if call.node in _values_written_by_name(call.module) else "support.learning_rate_tensor(self)"
-
-
-@per_module
-def _values_written_by_name(module: Module) -> set[ast.AST]:
-    """The values whose `name` is fed or looked up in a scope, which a reshaped copy would not follow."""
-    values: set[ast.AST] = set()
-    for attribute in module.nodes(ast.Attribute):
-        if attribute.attr == "name" and _is_key(module, attribute):
-            values.update(origin.node for origin in origins(module, attribute.value, guess=True))
-    return values
-
-
-def _is_key(module: Module, node: ast.expr) -> bool:
-    user = module.parent(node)
-    if isinstance(user, ast.Dict):
-        return node in user.keys
-    return isinstance(user, ast.Subscript) or is_method_call(user, "find_var", "var")
+    return None if call.node in values_written_by_name(call.module) else "support.learning_rate_tensor(self)"
 
 
 _DECAY_BY_HAND = f"""{MAKE_SGD}for weight, gradient in optimizer.minimize(loss)[1]:

@@ -1,10 +1,9 @@
 """Optimizers that have a successor in Paddle, and those that are left to a person."""
 
+from ....analysis.usage.sparse_gradients import may_have_sparse_gradients
 from ..engine import Call, Example, Manual, api, manual, mapping
 from .examples import WITH_DECAY, dygraph_run, optimizer_runs, sparse_run, static_run
-from .modes import training_mode
 from .optimizer_forms import optimizer_form
-from .sparse_gradients import may_have_sparse_gradients
 
 _HARMLESS_EPSILON = 1e-8
 
@@ -75,7 +74,7 @@ def momentum(call: Call) -> str:
     """`paddle.optimizer.Momentum`. On 2.6, for a static graph that may have a sparse embedding, a subclass that decays
     it rightly."""
     # In dygraph mode 1.8.5 refused to decay one.
-    is_at_risk = call.target == "2.6" and training_mode(call) != "dygraph" and may_have_sparse_gradients(call.module)
+    is_at_risk = call.target == "2.6" and call.mode != "dygraph" and may_have_sparse_gradients(call.module)
     kind = "support.DenseDecayMomentum" if is_at_risk else "paddle.optimizer.Momentum"
     return optimizer_form(call, kind, "momentum=momentum, use_nesterov=use_nesterov")
 

@@ -1,13 +1,11 @@
 """Learning-rate schedules. Fluid stepped them itself, so their successors here do too, wherever the loop is."""
 
-import ast
-
 from ....analysis.dialects import fluid_api
+from ....analysis.usage.methods import method_owner
+from ....analysis.values import Kind
 from ..engine import DYGRAPH, Call, Decline, Example, api, mapping, method
 from ..engine.declarations import full_name
 from .examples import dygraph_run, scheduled_run, static_run
-from .modes import training_mode
-from .receivers import method_owner
 
 _ANY_SCHEDULE = "paddle.optimizer.lr.LRScheduler"
 _TRAIN_AT_RATE = "fluid.optimizer.SGD(rate).minimize(loss)"
@@ -31,7 +29,7 @@ def _schedule(function: str, kind: str, helper: str, *cases: str) -> None:
     def rule(call: Call) -> str:
         in_graph = f"support.{function}" if call.target == "3" else f"paddle.optimizer.lr.{function}"
         either = f"(support.{helper} if paddle.in_dynamic_mode() else {in_graph})"
-        callee = {"static": in_graph, "dygraph": f"support.{helper}", None: either}[training_mode(call)]
+        callee = {"static": in_graph, "dygraph": f"support.{helper}", None: either}[call.mode]
         return f"{callee}({arguments})"
 
     rule.__doc__ = (
@@ -140,7 +138,6 @@ _by_epoch(
     "0.2, decay_rate=0.5, patience=1, cooldown=1, min_lr=0.07",
     step="schedule.step(loss * 0 + len(seen) % 4)",
 )
-_BY_EPOCH = frozenset(f"fluid.dygraph.{kind}" for kind in ("StepDecay", "MultiStepDecay", "LambdaDecay"))
 
 
 @method(
@@ -151,11 +148,9 @@ _BY_EPOCH = frozenset(f"fluid.dygraph.{kind}" for kind in ("StepDecay", "MultiSt
     ),
 )
 def next_epoch(call: Call) -> str | None:
-    """`step`, on a receiver that is made or named like a schedule."""
+    """`step`, on a receiver that seems a schedule."""
     if not call.is_statement or method_owner(call.module, call.node) == "project":
         return None
-    receiver = call["self"]
-    spelling = ast.unparse(receiver).lower() if receiver else ""
-    if call.makers("self") & _BY_EPOCH or any(word in spelling for word in ("sched", "decay", "lr", "learning_rate")):
+    if call.value("self").seems(Kind.SCHEDULE):
         return "self.step(epoch)" if "epoch" in call.supplied else "self.step()"
     return None

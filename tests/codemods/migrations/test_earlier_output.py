@@ -4,7 +4,7 @@ import ast
 
 from kit.modules import last_expression, load
 from unfluid.codemods.migrations import migrate_text
-from unfluid.codemods.migrations.engine import is_library_code, library_part
+from unfluid.codemods.migrations.engine.earlier_output import is_library_code, library_part
 
 DROPOUT = "import paddle.fluid as fluid\ndef f(x, act):\n    return fluid.layers.elementwise_add(x, x, act=act)\n"
 RELEASED = '"""Static-graph support for Paddle 3.\n"""\ndef fc(x):\n    return x\ndef mine(): pass\n'

@@ -1,5 +1,6 @@
 """Each project has one support module, which is found however its files are run and is never taken for another's."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -171,7 +172,8 @@ def test_where_it_goes(tmp_path, name):
     assert migrated(layout, tmp_path) == layout.modules.split()
     for file, text in layout.files.items():
         assert (tmp_path / file).read_text().count("sys.path") == text.count("sys.path")
-    assert api.migrate(tmp_path).changes == ()
+    for change in api.migrate(tmp_path).changes:
+        assert change.after == re.sub(rb"# unfluid: migrated from .*\n", b"", change.before)
 
 
 @pytest.mark.paddle

@@ -9,7 +9,7 @@ import pytest
 
 from kit.differential.trials import VERSIONS
 from kit.runtimes import python_of
-from unfluid.analysis.origins import UNKNOWN, literal
+from unfluid.analysis.program.literals import UNKNOWN, literal
 from unfluid.codemods.migrations import registry
 from unfluid.codemods.migrations.engine.namespace import MODULES
 from unfluid.codemods.migrations.engine.templates import dotted_name, parse_template

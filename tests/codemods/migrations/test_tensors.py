@@ -160,8 +160,8 @@ class Ages:
 @pytest.mark.parametrize(("dtype", "is_noted"), [("kinds[0]", True), ("'float32'", False)])
 def test_a_division_is_noted_only_where_an_input_hides_its_dtype(dtype, is_noted):
     code = f"{EXAMPLE_IMPORTS}inputs = [fluid.data('x', [None], {dtype})]\nhalf = inputs.pop()\nhalf = half / 2\n"
-    notes = [note.message for note in migrate_text(code, "2.6").notes]
-    assert any("`/` on line 7" in note for note in notes) == is_noted
+    notes = migrate_text(code, "2.6").notes
+    assert [note.line for note in notes if "dtype cannot be seen" in note.message] == [7] * is_noted
 
 
 @pytest.mark.parametrize(

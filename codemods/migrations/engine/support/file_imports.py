@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from .....analysis.program.import_graph import text_of
 from .....analysis.program.scopes import Function, bound_name, position
+from .....analysis.program.scripts import is_main_block
 from .....sources.errors import SourceError
 from .....sources.paths import absolute
 from .....sources.source import read_source
 from .....sources.syntax import parse
 from ....editing.imports import Import
-from ...static.script_layout import is_main_block
 
 _PATH_EDITS = ("sys.path.append", "sys.path.insert", "sys.path.extend")
 _LOADS_BY_PATH = ("spec_from_file_location(", "load_source(", "SourceFileLoader(", "run_path(", "exec(open")

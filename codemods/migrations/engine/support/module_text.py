@@ -9,6 +9,7 @@ from itertools import count, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from .....analysis.dialects.context import Target
 from .....analysis.program.scopes import TreeIndex
 from .....sources.errors import SourceError
 from .....sources.source import read_source
@@ -16,7 +17,6 @@ from .....sources.support_marks import RELEASED_STEM, STEM, TITLE, is_support_mo
 from .....sources.syntax import parse
 from .... import library
 from ....editing.imports import Import
-from ..examples import Target
 
 Standing = Callable[[Path], Path | None]
 """The support module that a folder already has."""

@@ -10,11 +10,12 @@ from functools import cache, partial
 from itertools import count
 from pathlib import Path
 
+from .....analysis.dialects.context import Target
 from .....analysis.program.import_graph import LIBRARIES, text_of
+from .....analysis.program.nearby_files import importers_above
 from .....analysis.program.project import Project
 from .....sources.paths import absolute, enclosing_folders
 from .....sources.support_marks import STEM
-from ..examples import Target
 from .file_imports import may_load_unseen
 from .homes import Access, SupportHome
 from .loading import Loading, packaging_text
@@ -40,7 +41,8 @@ class SupportPlan:
         sources = [file for file in graph.dependencies(self._files) if project.mentions(file, "paddle", "fluid")]
         related = set(graph.dependents(sources))
         loaders = graph.dependents(filter(may_load_unseen, self._files)) if related else ()
-        self._loading = Loading({*related, *loaders, *_outside_importers(project.roots)}, project.roots)
+        outside = (file for root in set(project.roots) for file in importers_above(root))
+        self._loading = Loading({*related, *loaders, *outside}, project.roots)
         own = [file for file in self._files if file in related]
         routes = Routes(self._loading, own, self._standing, ceiling)
         for file in own:
@@ -155,18 +157,6 @@ def _names_support(file: Path, *, is_pending: bool) -> bool:
 
 def _holds_fluid(folder: Path) -> bool:
     return any("fluid" in text_of(file) for file in folder.glob("*.py"))
-
-
-def _outside_importers(roots: Collection[Path]) -> Iterator[Path]:
-    """The files just outside a root that import it by its name, which makes it a package even without `__init__.py`."""
-    for root in set(roots):
-        above = list(enclosing_folders(root))[1:]
-        is_in_repository = bool(above) and any(os.path.exists(above[-1] / mark) for mark in (".git", ".hg"))
-        names_root = re.compile(rf"(?m)^\s*(from|import)\s+[\w.]*\b{re.escape(root.name)}\b")
-        for folder in above if is_in_repository else above[:1]:
-            for pattern in ("*.py", "*/*.py") if is_in_repository else ("*.py",):
-                outside = (file for file in folder.glob(pattern) if not file.is_relative_to(root))
-                yield from (file for file in outside if names_root.search(text_of(file)))
 
 
 def _numbered(stem: str) -> Iterator[str]:

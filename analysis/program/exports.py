@@ -1,0 +1,100 @@
+"""What other files take from a module, and whether a run sees them all."""
+
+import ast
+from pathlib import Path
+
+from ...sources.paths import absolute
+from ..dialects import fluid_api
+from . import names
+from .module import Module, per_module
+from .outline import dependents_of, importers_of, outline_of, reaches_fluid_names
+from .scopes import bound_name
+from .scripts import imported_paths, may_start_process
+
+
+@per_module
+def dependents_left_out(module: Module) -> list[Path]:
+    """The files that import this one, directly or not, and are no part of the run."""
+    project = module.project
+    return [path for path in dependents_of(module)[1:] if not project.covers(path)] if project.roots else []
+
+
+def fluid_imports_left_out(module: Module) -> dict[ast.stmt, Path]:
+    """The statements that import a file which needs fluid and is no part of the run."""
+    project = module.project
+    if not project.roots or all(map(project.covers, outline_of(module).imports)):
+        return {}
+    return {
+        statement: path
+        for statement in module.imports()
+        for path in imported_paths(module, statement)
+        if not project.covers(path) and (imported := project.imported(path)) and reaches_fluid_names(imported)
+    }
+
+
+def fluid_names_taken(module: Module, by: list[Path]) -> dict[str, str]:
+    """The module's names for parts of fluid that these files take from some module of the project."""
+    taken = {name for path in by if (taker := module.project.imported(path)) for name in _names_taken(taker)}
+    meanings = {name: names.lookup(module, module.index.globals, name) for name in sorted(taken)}
+    return {name: meaning for name, meaning in meanings.items() if isinstance(meaning, str) and _is_fluid(meaning)}
+
+
+def hands_on(module: Module, alias: ast.alias) -> bool:
+    """Whether an import of fluid's names makes them part of a package's interface."""
+    symbol = names.imported_symbol(module, alias)
+    if not _is_fluid(symbol) or names.exported_names(module) or module.scope(alias) is not module.index.globals:
+        return False
+    name = bound_name(alias)
+    if name == "*":
+        return _is_package_interface(module, frozenset())
+    is_api = not name.startswith("_") and not fluid_api.is_module(str(symbol))
+    return is_api and module.path.name == "__init__.py" and name not in _names_read(module)
+
+
+def has_script_in_sight(module: Module) -> bool:
+    """Whether a program of the run imports it, so that it may be no library."""
+    project = module.project
+    dependents = map(project.imported, filter(project.covers, dependents_of(module)[1:]))
+    return any(may_start_process(each) for each in dependents if each)
+
+
+def _is_package_interface(module: Module, seen: frozenset[Path]) -> bool:
+    """Whether it is an `__init__.py`, or one takes all its names by star imports."""
+    path = absolute(module.path)
+    if path.name == "__init__.py":
+        return True
+    if path in seen or not module.project.roots or not path.with_name("__init__.py").is_file():
+        return False
+    importers = (each for each in importers_of(module) if module.project.mentions(each, "import *"))
+    return any(
+        _star_imports(importer, path) and _is_package_interface(importer, seen | {path})
+        for importer in map(module.project.imported, importers)
+        if importer and not names.exported_names(importer)
+    )
+
+
+def _star_imports(module: Module, path: Path) -> bool:
+    return any(names.imported_symbol(module, each.names[0]) == path for each in module.index.globals.star_imports)
+
+
+@per_module
+def _names_read(module: Module) -> frozenset[str]:
+    return frozenset(node.id for node in module.nodes(ast.Name) if isinstance(node.ctx, ast.Load))
+
+
+@per_module
+def _names_taken(module: Module) -> frozenset[str]:
+    """By `from other import name`, as `other.name`, or through a star import."""
+    top = module.index.globals
+    taken = {
+        alias.name
+        for statement in module.nodes(ast.ImportFrom)
+        if isinstance(names.import_target(module, statement.module or "", statement.level), Path)
+        for alias in statement.names
+    }
+    taken |= {node.attr for node in module.nodes(ast.Attribute) if isinstance(names.resolve(module, node.value), Path)}
+    return frozenset(taken | (_names_read(module) - top.bindings.keys() if top.star_imports else set()))
+
+
+def _is_fluid(symbol: object) -> bool:
+    return isinstance(symbol, str) and fluid_api.is_fluid(symbol)

@@ -1,0 +1,93 @@
+"""A file's place in its project: its main block, what it imports, and what imports it."""
+
+import ast
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import accumulate
+from pathlib import Path
+
+from ...sources.paths import absolute
+from .calls import method_calls
+from .module import Module
+from .names import Definition, import_target, lineage
+from .outline import importers_of, reachable_paths
+
+# Recent builds of numpy.random decompress their own constants when they are imported.
+_DECOMPRESSES = re.compile(rb"\b(np|numpy)\.(random|load)\b|\b(gzip|tarfile|zipfile|zlib|paddle\.dataset)\b")
+
+
+def is_main_block(statement: ast.AST) -> bool:
+    """Whether this is `if __name__ == "__main__":`, written either way round."""
+    if not isinstance(statement, ast.If) or not isinstance(statement.test, ast.Compare):
+        return False
+    sides = {ast.unparse(side) for side in (statement.test.left, *statement.test.comparators)}
+    return sides == {"__name__", "'__main__'"} and not isinstance(statement.test.ops[0], ast.NotEq)
+
+
+def may_be_imported(module: Module) -> bool:
+    """Whether the file is in a package, or another file of the project imports it."""
+    if not module.project.roots:
+        return False
+    return (absolute(module.path).parent / "__init__.py").is_file() or bool(importers_of(module))
+
+
+def imported_paths(module: Module, statement: ast.stmt) -> Iterator[Path]:
+    """The project's files that a top-level statement imports, also inside `try` and `if`."""
+    for node in ast.walk(statement) if isinstance(statement, ast.Try | ast.If | ast.With) else [statement]:
+        if not isinstance(node, ast.Import | ast.ImportFrom):
+            continue
+        package, level = getattr(node, "module", None), getattr(node, "level", 0)
+        for alias in node.names:
+            dotted = f"{package}.{alias.name}" if package else alias.name
+            for prefix in accumulate(dotted.split("."), lambda outer, inner: f"{outer}.{inner}"):
+                target = import_target(module, prefix, level)
+                if isinstance(target, Path) and target.suffix == ".py":
+                    yield target
+
+
+def imported_packages(statement: ast.stmt) -> set[str]:
+    """The top-level packages that an import statement names. A relative import counts as one without a name."""
+    if isinstance(statement, ast.ImportFrom):
+        return {"" if statement.level else str(statement.module).partition(".")[0]}
+    return {alias.name.partition(".")[0] for alias in statement.names} if isinstance(statement, ast.Import) else set()
+
+
+def is_test_file(module: Module) -> bool:
+    """Whether a test runner imports the file, so that a main block would not run."""
+    if not (module.path.stem.startswith("test") or module.path.stem.endswith("_test")):
+        return False
+    if any("unittest.TestCase" in lineage(Definition(module, node)) for node in module.nodes(ast.ClassDef)):
+        return True
+    tests = [node for node in module.nodes(ast.FunctionDef) if node.name.startswith("test_")]
+    has_assertion = any(isinstance(node, ast.Assert) for test in tests for node in ast.walk(test))
+    return has_assertion and not any(map(is_main_block, module.tree.body))
+
+
+def acts_as_script(module: Module) -> bool:
+    """Whether the file runs a program, or does something last as in `app.run(main)`, rather than only define things."""
+    match module.tree.body[-1]:
+        case ast.For() | ast.While() | ast.With() | ast.Expr(value=ast.Call()):
+            return True
+    return any(module.scope(call) is module.index.globals for call in method_calls(module, "run"))
+
+
+def may_start_process(module: Module) -> bool:
+    """Whether the file has a main block, or does anything at its top level while nothing imports it."""
+    body = module.tree.body
+    if any(map(is_main_block, body)):
+        return True
+    has_calls = any(isinstance(getattr(statement, "value", None), ast.Call) for statement in body)
+    has_blocks = any(isinstance(statement, ast.For | ast.With) for statement in body)
+    return (has_calls or has_blocks) and not may_be_imported(module)
+
+
+def may_decompress(module: Module) -> bool:
+    """Whether this file, or one that it imports, may call zlib."""
+    if _DECOMPRESSES.search(module.text.encode(errors="replace")):
+        return True
+    for path in reachable_paths(module):
+        with suppress(OSError):
+            if _DECOMPRESSES.search(path.read_bytes()):
+                return True
+    return False

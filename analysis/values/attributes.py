@@ -1,0 +1,68 @@
+"""The facts of an attribute, from what its class and the file store in it."""
+
+import ast
+from functools import partial
+
+from ..program.calls import class_of_self
+from ..program.module import Module, per_module
+from ..program.names import Definition, find_method, resolve
+from ..program.uses import attributes_named
+from .evaluator import Evaluator
+from .facts import ANYTHING, ARRAY, DATA, OBJECT, TEXT, Facts, Kind, number, several
+from .objects import maker_order, outside_value
+from .origins import Origin, attribute_stores, results_of, stored_by
+
+PROGRAM, BLOCK = OBJECT.of_kind(Kind.PROGRAM), OBJECT.of_kind(Kind.BLOCK)
+_SIZES = several(number("int"))
+_OF_PADDLE = {
+    (Kind.TENSOR, "shape"): _SIZES,
+    (Kind.TENSOR, "name"): TEXT,
+    (Kind.TENSOR, "block"): BLOCK,
+    (Kind.ARRAY, "shape"): _SIZES,
+    (Kind.ARRAY, "size"): number("int").natural(),
+    (Kind.ARRAY, "T"): ARRAY,
+    (Kind.BLOCK, "program"): PROGRAM,
+    (Kind.PROGRAM, "blocks"): several(BLOCK),
+}
+_HABITS = {"shape": _SIZES, "block": BLOCK}
+"""What these attributes are on an object that is not known."""
+
+
+def of_attribute(known: Evaluator, module: Module, node: ast.Attribute) -> Facts:
+    if symbol := resolve(module, node):
+        return outside_value(symbol) if isinstance(symbol, str) else OBJECT
+    owner, name = known.facts(module, node.value), node.attr
+    if len(owner.kinds) == 1 and (facts := _OF_PADDLE.get((next(iter(owner.kinds)), name))):
+        return facts
+    if not known.follows_callers:
+        return ANYTHING
+    classes = sorted((maker for maker in owner.makers if isinstance(maker, Definition)), key=maker_order)
+    found = [known.once((maker, name), partial(_of_class, known, maker, name)) for maker in classes]
+    if owner.is_a(Kind.DATA):
+        found.append(DATA)
+    elif not classes and name in _HABITS and known.guesses:
+        return _HABITS[name]
+    elif not classes or None in owner.makers:
+        found.append(ANYTHING)
+    if _outside_stores(module, name):
+        found.append(known.once((module, "attribute", name), partial(known.any_of, _outside_stores(module, name))))
+    stored = [each for each in found if each.kinds]
+    # A field of a dataclass, say, or what `setattr` sets.
+    return known.any_of(stored) if stored else known.lost(module)
+
+
+def _of_class(known: Evaluator, owner: Definition, name: str) -> Facts:
+    """Of no kind if the class never sets it."""
+    if method := find_method(owner, name):
+        is_property = any(ast.unparse(mark).endswith("property") for mark in method.node.decorator_list)
+        results = results_of(method.module, method.node) if isinstance(method.node, ast.FunctionDef) else []
+        return known.any_of(results) if is_property else OBJECT
+    stores = list(attribute_stores(owner, name))
+    return known.any_of(stores) if stores else Facts(frozenset())
+
+
+@per_module
+def _outside_stores(module: Module, name: str) -> list[Origin]:
+    """Where the file sets an attribute of this name on anything but `self`."""
+    targets = (node for node in attributes_named(module, name) if isinstance(node.ctx, ast.Store))
+    return [stored_by(module, target) for target in targets if not class_of_self(module, target.value)]

@@ -1,0 +1,141 @@
+"""The facts of a call: of Paddle in any version, of a method, of a layer, or of the project's own code."""
+
+import ast
+from functools import partial
+
+from ..dialects import fluid_api
+from ..dialects.successors import PREDECESSORS
+from ..program.calls import called_definition, callee_of, class_of_self, receiver_of
+from ..program.functions import exits_of
+from ..program.module import Module
+from ..program.names import Definition, find_method
+from . import python_results
+from .arguments import arguments_of
+from .attributes import BLOCK, PROGRAM
+from .callers import RUN_BY_CALLING, invoked, methods_named_like
+from .evaluator import Evaluator
+from .facts import ANYTHING, ARRAY, DATA, OBJECT, TENSOR, Facts, Kind, number, several
+from .fluid_results import LAYERS
+from .objects import instance_of, made_by_outside, maker_order
+from .origins import Origin, origins, results_of, unpacks
+from .paddle_results import result_of_paddle, understands
+
+_PARAMETERS = several(TENSOR.typed(None, "float")._replace(is_named=True, is_unbatched=True))
+_VARIABLES = several(TENSOR._replace(is_named=True))
+_READ_ARRAY = ARRAY._replace(may_be_read_tensor=True)
+_BY_NAME_ALONE = {
+    **dict.fromkeys(("global_block", "current_block"), BLOCK),
+    **dict.fromkeys(("all_parameters", "iter_parameters", "parameters"), _PARAMETERS),
+    **dict.fromkeys(("numpy", "gradient"), _READ_ARRAY),
+    "list_vars": _VARIABLES,
+    "with_data_parallel": OBJECT,
+    "parse_args": DATA,
+    "ravel": ARRAY,
+    "item": number(None),
+}
+"""Methods whose names tell their results, unless the project defines them."""
+_RESULT_OF_METRIC = Facts(may_be_read_tensor=True)
+"""A metric's result has the shape of what it was fed."""
+_ARGUMENTS_UP_TO_FETCH_LIST = 3
+
+
+def outside_callee(module: Module, call: ast.Call) -> str:
+    """The name of a library's function or class; or `support.x` for a helper that an earlier run wrote."""
+    return module.project.helpers_named_in(module).get(call.func) or callee_of(module, call)
+
+
+def of_outside_call(known: Evaluator, module: Module, call: ast.Call, name: str) -> Facts:
+    if not fluid_api.is_paddle(name) and not name.startswith("support."):
+        return python_results.of_library_call(known, module, call, name)
+    if understands(name):
+        return result_of_paddle(known, module, call, name)
+    facts = made_by_outside(PREDECESSORS.get(name, name))
+    return facts._replace(may_be_modern=module is known.home and not fluid_api.is_fluid(name))
+
+
+def of_call(known: Evaluator, module: Module, call: ast.Call) -> Facts:
+    """Of anything but a library's function."""
+    called = called_definition(module, call)
+    if called and isinstance(called.node, ast.ClassDef):
+        return instance_of(called)
+    if not called and isinstance(call.func, ast.Attribute) and (facts := _of_method(known, module, call)):
+        return facts
+    if not called and (facts := _of_layer(known, module, call)):
+        return facts
+    if known.guesses and (functions := [called] if called else invoked(module, call)):
+        return _returned_by(known, functions)
+    if known.guesses and (namesakes := methods_named_like(module, call)):
+        return known.once((module, "method", namesakes[0].node.name), partial(_returned_by, known, namesakes))
+    return known.lost(module) if known.facts(module, call.func) == OBJECT else ANYTHING  # A function that is a value.
+
+
+def _of_method(known: Evaluator, module: Module, call: ast.Call) -> Facts | None:
+    assert isinstance(call.func, ast.Attribute)
+    name, owner = call.func.attr, known.facts(module, call.func.value)
+    classes = [maker for maker in owner.makers if isinstance(maker, Definition)]
+    if methods := [method for maker in classes if (method := find_method(maker, name))]:
+        is_followed = known.guesses or (known.follows_callers and len(methods) == len(owner.makers))
+        return _returned_by(known, sorted(methods, key=maker_order)) if is_followed else ANYTHING
+    if owner.is_tensor and name in ("numpy", "detach"):
+        copy = owner._replace(is_named=False)
+        return copy if name == "detach" else copy.of_kind(Kind.ARRAY)._replace(may_be_read_tensor=True)
+    if name == "astype":
+        cast = arguments_of(known, module, call, python_results.ASTYPE).with_dtype(owner)
+        return cast._replace(is_named=False)
+    if owner.is_tensor and understands(f"paddle.{name}"):  # Fluid's tensors had no other methods.
+        return result_of_paddle(known, module, call, f"paddle.{name}", receiver=receiver_of(call))
+    if name == "run" and (facts := _fetched(known, owner, call)):
+        return facts
+    if name == "add_sublayer" and len(call.args) == 2:
+        return known.facts(module, call.args[1])
+    if name == "create_parameter" and owner.is_a(Kind.LAYER):
+        return _PARAMETERS.items[0].typed(None)
+    if name == "clone" and (owner.is_a(Kind.PROGRAM) or any(word.arg == "for_test" for word in call.keywords)):
+        return PROGRAM
+    if name == "block" and owner.is_a(Kind.PROGRAM):
+        return BLOCK
+    if name == "eval":
+        return _RESULT_OF_METRIC._replace(items=(_RESULT_OF_METRIC,), nesting=1)
+    return _BY_NAME_ALONE.get(name) or python_results.of_method(known, module, call, owner)
+
+
+def _fetched(known: Evaluator, owner: Facts, call: ast.Call) -> Facts | None:
+    """The results of `run`, if that may be an executor's."""
+    keywords = {word.arg for word in call.keywords}
+    is_executor = owner.is_a(Kind.EXECUTOR) or "fetch_list" in keywords
+    if not is_executor and not (known.guesses and not owner.kinds.isdisjoint((Kind.EXECUTOR, Kind.UNKNOWN))):
+        return None
+    may_keep_tensors = unpacks(call) or "return_numpy" in keywords or len(call.args) > _ARGUMENTS_UP_TO_FETCH_LIST
+    return several(_READ_ARRAY if is_executor and not may_keep_tensors else _RESULT_OF_METRIC)
+
+
+def _of_layer(known: Evaluator, module: Module, call: ast.Call) -> Facts | None:
+    """A sublayer counts as what its class makes it, since other code does not swap it for another kind."""
+    layer = known.facts(module, call.func)
+    if isinstance(call.func, ast.Attribute) and class_of_self(module, call.func.value) and not known.follows_callers:
+        stored = origins(module, call.func, follows_callers=True)
+        layer = known.any_of(each if isinstance(each.node, ast.Call) else ANYTHING for each in stored)
+    results: list[Facts] = []
+    for maker in sorted(layer.makers, key=maker_order):
+        methods = (find_method(maker, name) for name in RUN_BY_CALLING) if isinstance(maker, Definition) else ()
+        if method := next(filter(None, methods), None):
+            is_followed = known.guesses or not method.node.decorator_list
+            results.append(_returned_by(known, [method]) if is_followed else ANYTHING)
+        elif isinstance(maker, str) and maker in LAYERS:
+            result = LAYERS[maker](known.facts(module, call.args[0]) if call.args else ANYTHING)
+            results.append(result._replace(may_be_modern=layer.may_be_modern))
+        else:
+            return None
+    return known.any_of(results) if results else None
+
+
+def _returned_by(known: Evaluator, functions: list[Definition]) -> Facts:
+    return known.any_of(known.once(function, partial(_result_of, known, function)) for function in functions)
+
+
+def _result_of(known: Evaluator, function: Definition) -> Facts:
+    module, node = function.module, function.node
+    yields = [each.value for each in exits_of(module, node) if isinstance(each, ast.Yield) and each.value]
+    if yields and known.follows_callers:
+        return several(known.any_of(Origin(module, value) for value in yields))
+    return known.any_of(results_of(module, node)) if isinstance(node, ast.FunctionDef) else ANYTHING
