@@ -134,10 +134,11 @@ class Loading:
                 continue
             if not process.scripts or self.is_package(start):  # A library loads its users' files.
                 continue
+            reach = process.path.difference(start.parents)  # What is above may hold many other projects.
             named = {folder for file in files for folder in folders_named_in(file, start)}
             for file in self._files:
                 facts = self.imports_of(file)
-                is_unused = not (file in self.imported or facts.is_entry or process.path.isdisjoint(file.parents))
+                is_unused = not (file in self.imported or facts.is_entry or reach.isdisjoint(file.parents))
                 if (is_unused or file.parent in named) and not facts.package_depth and file.stem != "__init__":
                     if not by_path:
                         self._load(file, file.parent, process)
