@@ -6,7 +6,7 @@ from ..dialects import operators
 from . import building, containers, dtypes, scalars
 from .graph import Location, Tensor
 from .state import Interpretation
-from .values import CONSTANTS, Choice, Items, Passed, Table, Unknown, Value, plain
+from .values import CONSTANTS, AbstractValue, Choice, Items, Passed, Table, Unknown, plain
 
 _ELEMENTWISE = {
     ast.Add: "elementwise_add",
@@ -21,7 +21,7 @@ _ELEMENTWISE = {
 _LONGEST_REPEAT = 16
 
 
-def binary(run: Interpretation, operator: ast.operator, left: Passed, right: Passed, site: Location) -> Value:
+def binary(run: Interpretation, operator: ast.operator, left: Passed, right: Passed, site: Location) -> AbstractValue:
     kind, first, second = type(operator), left.value, right.value
     if isinstance(first, str) or (isinstance(first, CONSTANTS) and isinstance(second, CONSTANTS)):
         return scalars.fold(kind, first, second)
@@ -40,7 +40,7 @@ def binary(run: Interpretation, operator: ast.operator, left: Passed, right: Pas
     return building.apply_if_tensor(run, name, site, dict(zip("xy", sides, strict=False)))
 
 
-def unary(run: Interpretation, operator: ast.unaryop, operand: Passed, site: Location) -> Value:
+def unary(run: Interpretation, operator: ast.unaryop, operand: Passed, site: Location) -> AbstractValue:
     value = operand.value
     if isinstance(operator, ast.Not):
         return _negated(run, value)
@@ -49,7 +49,7 @@ def unary(run: Interpretation, operator: ast.unaryop, operand: Passed, site: Loc
     return building.apply_if_tensor(run, "scale", site, {"x": operand})
 
 
-def compare(run: Interpretation, operator: ast.cmpop, left: Passed, right: Passed, site: Location) -> Value:
+def compare(run: Interpretation, operator: ast.cmpop, left: Passed, right: Passed, site: Location) -> AbstractValue:
     kind, first, second = type(operator), left.value, right.value
     if kind in (ast.Is, ast.IsNot):
         is_same = _is_same(run.as_setting(first), run.as_setting(second))
@@ -64,24 +64,24 @@ def compare(run: Interpretation, operator: ast.cmpop, left: Passed, right: Passe
     return building.apply_if_tensor(run, operators.COMPARISON, site, dict(zip("xy", sides, strict=False)))
 
 
-def _repeated(run: Interpretation, items: Value, times: Value) -> Items:
+def _repeated(run: Interpretation, items: AbstractValue, times: AbstractValue) -> Items:
     if isinstance(times, int) and times <= _LONGEST_REPEAT:
         return containers.concatenated(run, *[items] * times)
     return Items(containers.concatenated(run, items, items).values, is_exact=False)
 
 
-def _is_list(value: Value) -> bool:
+def _is_list(value: AbstractValue) -> bool:
     if isinstance(value, Choice):
         return any(isinstance(option, Items) for _, option in value.options)
     return isinstance(value, Items)
 
 
-def _negated(run: Interpretation, value: Value) -> Value:
+def _negated(run: Interpretation, value: AbstractValue) -> AbstractValue:
     truth = run.decide(value)
     return not truth if isinstance(truth, bool) else Unknown(is_plain=True, condition=-truth)
 
 
-def _is_same(first: Value, second: Value) -> Value:
+def _is_same(first: AbstractValue, second: AbstractValue) -> AbstractValue:
     if not isinstance(second, CONSTANTS):
         return first is second or plain()
     if isinstance(first, Choice):
@@ -92,7 +92,7 @@ def _is_same(first: Value, second: Value) -> Value:
     return first is second or (type(first) is type(second) and first == second)
 
 
-def _is_equal(first: Value, second: Value) -> Value:
+def _is_equal(first: AbstractValue, second: AbstractValue) -> AbstractValue:
     if dtypes.is_var_type(first) and dtypes.is_var_type(second):
         return dtypes.named(first) == dtypes.named(second)
     if isinstance(first, Unknown) and isinstance(second, CONSTANTS):
@@ -100,7 +100,7 @@ def _is_equal(first: Value, second: Value) -> Value:
     return plain()
 
 
-def _holds(container: Value, member: Value) -> Value:
+def _holds(container: AbstractValue, member: AbstractValue) -> AbstractValue:
     if isinstance(container, str) and isinstance(member, str):
         return member in container
     if not (isinstance(container, Items | Table) and container.is_exact and isinstance(member, CONSTANTS)):

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from ..dialects import operators
 from ..dialects.operators import Role
 from . import dtypes
-from .graph import Backward, FlagWrite, Guard, Location, Mode, Op, Operand, Tensor
+from .graph import Backward, FlagWrite, Guard, Location, Op, Operand, Tensor
 from .state import Interpretation
-from .values import Choice, Instance, Items, NameOf, Passed, Unknown, Value, options_of, tensors_in
+from .values import AbstractValue, Choice, Instance, Items, NameOf, Passed, Unknown, options_of, tensors_in
 
 _LONGEST_DEFERRAL = 4
 _MOST_ESCAPED_KEPT = 100
@@ -16,7 +16,7 @@ _MOST_ESCAPED_KEPT = 100
 
 
 def new_op(run: Interpretation, name: str, site: Location) -> Op:
-    is_traced = run.mode is Mode.STATIC or not (run.untraced or run.narrow(run.switches["training"]) is False)
+    is_traced = run.mode == "static" or not (run.untraced or run.narrow(run.switches["training"]) is False)
     return Op(name, site, time=0, guard=run.guard, mode=run.mode, activation=run.activation, is_traced=is_traced)
 
 
@@ -34,22 +34,22 @@ def source(run: Interpretation, name: str, site: Location, dtype: str | None, *,
     return finish(run, new_op(run, name, site), dtype, born_stopped=born_stopped)
 
 
-def parameter(run: Interpretation, site: Location, attribute: Value, dtype: str | None = "float32") -> Tensor:
+def parameter(run: Interpretation, site: Location, attribute: AbstractValue, dtype: str | None = "float32") -> Tensor:
     """A parameter as a `ParamAttr`, a name or an initializer describes it."""
     settings = attribute.attributes if isinstance(attribute, Instance) else {"name": attribute}
-    is_frozen = settings.get("trainable") is False and run.mode is Mode.STATIC  # Dygraph still differentiates it.
+    is_frozen = settings.get("trainable") is False and run.mode == "static"  # Dygraph still differentiates it.
     tensor = source(run, operators.PARAMETER, site, dtype, born_stopped=is_frozen)
     run.parameters.append(tensor)
     give_name(run, tensor, settings.get("name"))
     return tensor
 
 
-def give_name(run: Interpretation, tensor: Tensor, name: Value) -> None:
+def give_name(run: Interpretation, tensor: Tensor, name: AbstractValue) -> None:
     if isinstance(name, str):
         tensor.name, run.named[name] = name, tensor
 
 
-def as_tensor(run: Interpretation, value: Value, site: Location) -> Tensor | None:
+def as_tensor(run: Interpretation, value: AbstractValue, site: Location) -> Tensor | None:
     """The tensor that a value must be, given the use that is made of it."""
     if isinstance(value, Unknown):
         if not value.tensor:
@@ -58,13 +58,13 @@ def as_tensor(run: Interpretation, value: Value, site: Location) -> Tensor | Non
     return value if isinstance(value, Tensor) else None
 
 
-def is_tensor(value: Value) -> bool:
+def is_tensor(value: AbstractValue) -> bool:
     if isinstance(value, Choice):
         return any(is_tensor(option) for _, option in value.options)
     return isinstance(value, Tensor) or (isinstance(value, Unknown) and value.tensor is not None)
 
 
-def may_be_tensor(value: Value) -> bool:
+def may_be_tensor(value: AbstractValue) -> bool:
     if isinstance(value, Choice):
         return any(may_be_tensor(option) for _, option in value.options)
     return isinstance(value, Tensor) or (isinstance(value, Unknown) and not value.is_plain)
@@ -87,7 +87,7 @@ def apply(
     return finish(run, op, dtype, born_stopped=None if name == operators.UNKNOWN else name in operators.BORN_STOPPED)
 
 
-def apply_if_tensor(run: Interpretation, name: str, site: Location, arguments: Mapping[str, Passed]) -> Value:
+def apply_if_tensor(run: Interpretation, name: str, site: Location, arguments: Mapping[str, Passed]) -> AbstractValue:
     """Record an operator such as `*` or `astype`, or put that off until its result is used as a tensor."""
     values = [argument.value for argument in arguments.values()]
     if any(map(is_tensor, values)):
@@ -113,14 +113,19 @@ def apply_if_tensor(run: Interpretation, name: str, site: Location, arguments: M
     return Unknown(make=make, depth=depth, dtype=dtype)
 
 
-def set_flag(run: Interpretation, owner: Value, value: Value, site: Location) -> None:
+def set_flag(run: Interpretation, owner: AbstractValue, value: AbstractValue, site: Location) -> None:
     if tensor := as_tensor(run, owner, site):
         truth = run.decide(value)
         tensor.writes.append(FlagWrite(run.tick(), truth if isinstance(truth, bool) else None, run.guard, site))
 
 
 def differentiate(
-    run: Interpretation, api: str, site: Location, loss: Value, sources: Value = None, excluded: Value = None
+    run: Interpretation,
+    api: str,
+    site: Location,
+    loss: AbstractValue,
+    sources: AbstractValue = None,
+    excluded: AbstractValue = None,
 ) -> None:
     backward = Backward(site, time=0, roots=_all_as_tensors(run, loss, site), api=api, activation=run.activation)
     if sources is not None:
@@ -130,16 +135,16 @@ def differentiate(
     by_name += [name.tensor for name in members if isinstance(name, NameOf)]
     backward.excluded = frozenset(tensors_in([*members, *by_name]))
     backward.time, backward.escaped = run.tick(), tuple(run.escaped)
-    if run.mode is Mode.DYGRAPH or len(run.escaped) > _MOST_ESCAPED_KEPT:
+    if run.mode == "dygraph" or len(run.escaped) > _MOST_ESCAPED_KEPT:
         run.escaped = []
     run.trace.backwards.append(backward)
 
 
-def _all_as_tensors(run: Interpretation, value: Value, site: Location) -> list[Tensor]:
+def _all_as_tensors(run: Interpretation, value: AbstractValue, site: Location) -> list[Tensor]:
     return [tensor for _, _, item in _members(value) if (tensor := as_tensor(run, item, site))]
 
 
-def _members(value: Value) -> Iterator[tuple[Guard, int | None, Value]]:
+def _members(value: AbstractValue) -> Iterator[tuple[Guard, int | None, AbstractValue]]:
     """Each thing that an argument may be or hold, with its conditions and its position if it is in a list."""
     for guard, option in options_of(value):
         if isinstance(option, Items):

@@ -21,6 +21,7 @@ from .graph import Activation, Location, Tensor, call_stack
 from .state import Interpretation, Store
 from .values import (
     MISSING,
+    AbstractValue,
     Choice,
     Class,
     EvaluatedCall,
@@ -35,7 +36,6 @@ from .values import (
     RecordType,
     Table,
     Unknown,
-    Value,
     plain,
 )
 
@@ -44,7 +44,7 @@ _DEEPEST_WHEN_SPENT = 10
 _MOST_RECURSION = 3
 
 
-def call_value(run: Interpretation, callee: Value, call: EvaluatedCall) -> Value:
+def call_value(run: Interpretation, callee: AbstractValue, call: EvaluatedCall) -> AbstractValue:
     if isinstance(callee, Library):
         owner, _, method = callee.name.rpartition(".")
         if method == "__init__" and isinstance(instance := call.get(0), Instance):
@@ -68,7 +68,7 @@ def call_value(run: Interpretation, callee: Value, call: EvaluatedCall) -> Value
     return result
 
 
-def call_method(run: Interpretation, receiver: Value, name: str, call: EvaluatedCall) -> Value:
+def call_method(run: Interpretation, receiver: AbstractValue, name: str, call: EvaluatedCall) -> AbstractValue:
     if isinstance(receiver, Items):
         return containers.call_list_method(run, receiver, name, call)
     if isinstance(receiver, Table):
@@ -87,7 +87,7 @@ def call_method(run: Interpretation, receiver: Value, name: str, call: Evaluated
     return layers.call_any_method(run, receiver, name, call)
 
 
-def call_unknown(run: Interpretation, call: EvaluatedCall) -> Value:
+def call_unknown(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     """Code out of sight may keep its arguments, and may compute its result from them."""
     run.trace.other_calls.add(call.site.node)
     values = call.values()
@@ -99,7 +99,7 @@ def call_unknown(run: Interpretation, call: EvaluatedCall) -> Value:
     return Unknown(make=lambda: building.apply(run, operators.UNKNOWN, call.site, arguments))
 
 
-def enter(run: Interpretation, function: Function, call: EvaluatedCall, *, is_entry: bool = False) -> Value:
+def enter(run: Interpretation, function: Function, call: EvaluatedCall, *, is_entry: bool = False) -> AbstractValue:
     node, module = function.node, function.frame.module
     only_handles_data = relevance.is_data_function(module, node) if is_entry else relevance.is_data_call(function, call)
     if only_handles_data:
@@ -153,7 +153,7 @@ def _is_called_as_tensor(receiver: Unknown, method: str, call: EvaluatedCall) ->
     return receiver.is_batch and fluid_api.signature(f"fluid.layers.{method}") is not None
 
 
-def _call_object(run: Interpretation, callee: Value, call: EvaluatedCall) -> Value:
+def _call_object(run: Interpretation, callee: AbstractValue, call: EvaluatedCall) -> AbstractValue:
     if isinstance(callee, Instance):
         ancestors = objects.lineage(run, callee.cls) if callee.cls else []
         for name in ("__call__", "forward") if callee.base else ("__call__",):

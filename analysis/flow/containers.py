@@ -4,10 +4,22 @@ from . import layers, long_collections
 from .graph import ALWAYS, Tensor
 from .long_collections import LONGEST
 from .state import Interpretation
-from .values import CONSTANTS, MISSING, Choice, EvaluatedCall, Instance, Items, Table, Unknown, Value, plain, tensors_in
+from .values import (
+    CONSTANTS,
+    MISSING,
+    AbstractValue,
+    Choice,
+    EvaluatedCall,
+    Instance,
+    Items,
+    Table,
+    Unknown,
+    plain,
+    tensors_in,
+)
 
 
-def elements(run: Interpretation, value: Value) -> Items:
+def elements(run: Interpretation, value: AbstractValue) -> Items:
     """What a loop over the value gives."""
     if isinstance(value, Instance) and (value.children.values or layers.is_container(value)):
         value = value.children
@@ -30,7 +42,7 @@ def elements(run: Interpretation, value: Value) -> Items:
     return Items([plain() if isinstance(value, str) else Unknown()], is_exact=False)
 
 
-def unpacked(run: Interpretation, value: Value, count: int) -> list[Value]:
+def unpacked(run: Interpretation, value: AbstractValue, count: int) -> list[AbstractValue]:
     """The values for so many assignment targets."""
     if isinstance(value, Choice):
         rows = [(guard, unpacked(run, option, count)) for guard, option in value.options if option is not None]
@@ -47,7 +59,7 @@ def unpacked(run: Interpretation, value: Value, count: int) -> list[Value]:
     return [Unknown() for _ in range(count)]
 
 
-def item_of(run: Interpretation, container: Items | Table, key: Value) -> Value:
+def item_of(run: Interpretation, container: Items | Table, key: AbstractValue) -> AbstractValue:
     if isinstance(container, Table):
         return _entry_of(run, container, key)
     if not (container.is_exact and isinstance(key, int)):
@@ -63,7 +75,7 @@ def item_of(run: Interpretation, container: Items | Table, key: Value) -> Value:
     return run.any_of(values)
 
 
-def set_item(run: Interpretation, container: Items | Table, key: Value, value: Value) -> None:
+def set_item(run: Interpretation, container: Items | Table, key: AbstractValue, value: AbstractValue) -> None:
     if isinstance(container, Table):
         container.is_exact &= isinstance(key, CONSTANTS) and run.is_certain
         container.sites.pop(key_of(key), None)
@@ -79,7 +91,7 @@ def set_item(run: Interpretation, container: Items | Table, key: Value, value: V
         container.is_exact = False
 
 
-def delete_item(run: Interpretation, container: Value, key: Value) -> None:
+def delete_item(run: Interpretation, container: AbstractValue, key: AbstractValue) -> None:
     if isinstance(container, Choice):
         for _, option in container.options:
             delete_item(run, option, Unknown())
@@ -87,14 +99,14 @@ def delete_item(run: Interpretation, container: Value, key: Value) -> None:
         _pop(run, container, key)
 
 
-def key_of(key: Value) -> object:
+def key_of(key: AbstractValue) -> object:
     """The value in a form that equal keys share and that can be hashed."""
     if isinstance(key, Items) and all(isinstance(part, CONSTANTS) for part in key.values):
         return tuple(key.values)
     return repr(key) if isinstance(key, slice) else key
 
 
-def append(run: Interpretation, items: Items, value: Value) -> None:
+def append(run: Interpretation, items: Items, value: AbstractValue) -> None:
     items.sites = None
     items.is_exact &= run.is_certain and len(items.values) < LONGEST
     if len(items.values) >= LONGEST:
@@ -102,14 +114,14 @@ def append(run: Interpretation, items: Items, value: Value) -> None:
     items.values.append(value)
 
 
-def concatenated(run: Interpretation, *parts: Value) -> Items:
+def concatenated(run: Interpretation, *parts: AbstractValue) -> Items:
     lists = [elements(run, part) for part in parts]
     values = [value for items in lists for value in items.values]
     long_collections.drop(run, values[LONGEST:])
     return Items(values[:LONGEST], len(values) <= LONGEST and all(items.is_exact for items in lists))
 
 
-def call_list_method(run: Interpretation, items: Items, name: str, call: EvaluatedCall) -> Value:
+def call_list_method(run: Interpretation, items: Items, name: str, call: EvaluatedCall) -> AbstractValue:
     first = call.get(0)
     if name in ("append", "add"):
         append(run, items, first)
@@ -135,7 +147,7 @@ def call_list_method(run: Interpretation, items: Items, name: str, call: Evaluat
     return plain()
 
 
-def call_dict_method(run: Interpretation, table: Table, name: str, call: EvaluatedCall) -> Value:
+def call_dict_method(run: Interpretation, table: Table, name: str, call: EvaluatedCall) -> AbstractValue:
     key = call.get(0)
     if name in ("get", "pop", "setdefault"):
         if key_of(key) in table.entries or not isinstance(key, CONSTANTS) or not table.is_exact:
@@ -177,7 +189,7 @@ def merge(run: Interpretation, table: Table, call: EvaluatedCall) -> Table:
     return table
 
 
-def _entry_of(run: Interpretation, table: Table, key: Value) -> Value:
+def _entry_of(run: Interpretation, table: Table, key: AbstractValue) -> AbstractValue:
     found = table.entries.get(key_of(key), MISSING)
     if found is not MISSING:
         return run.narrow(found)
@@ -197,7 +209,7 @@ def _slice_of(items: Items, bounds: slice) -> Items:
     return Items(items.values[bounds] or items.values[-1:], is_exact=False)
 
 
-def _pop(run: Interpretation, items: Items, index: Value) -> Value:
+def _pop(run: Interpretation, items: Items, index: AbstractValue) -> AbstractValue:
     taken = item_of(run, items, index)
     if items.is_exact and run.is_certain and isinstance(index, int) and _is_within(index, items.values):
         del items.values[index]
@@ -213,11 +225,11 @@ def _note_guessed_order(items: Items) -> None:
             tensor.is_interchangeable = True
 
 
-def _is_within(index: int, values: list[Value]) -> bool:
+def _is_within(index: int, values: list[AbstractValue]) -> bool:
     return -len(values) <= index < len(values)
 
 
-def _key_value(key: object) -> Value:
+def _key_value(key: object) -> AbstractValue:
     return Items(list(key)) if isinstance(key, tuple) else key
 
 

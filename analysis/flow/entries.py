@@ -7,14 +7,14 @@ from functools import partial
 
 from ...sources.limits import room_for_deep_trees
 from ..dialects import operators
-from ..program.modes import own_modes
+from ..program.modes import Mode, own_modes
 from ..program.module import Module
 from ..program.scopes import Function as FunctionNode
 from ..program.scopes import end_position, position
 from . import calls, layers, objects, relevance
-from .graph import ALWAYS, Backward, Location, Mode, Tensor, Trace
+from .graph import ALWAYS, Backward, Location, Tensor, Trace
 from .state import Interpretation
-from .values import Class, EvaluatedCall, Function, Instance, Value, tensors_in
+from .values import AbstractValue, Class, EvaluatedCall, Function, Instance, tensors_in
 
 _CALLED_IMPLICITLY = ("forward", "__call__")
 _MOST_ATTRIBUTES = 100
@@ -33,7 +33,7 @@ def trace_of(module: Module) -> Trace:
     return run.trace
 
 
-def watch(module: Module) -> list[tuple[Location, Value]]:
+def watch(module: Module) -> list[tuple[Location, AbstractValue]]:
     """Run the file, and give each tensor, object or unknown with the expression that evaluated to it."""
     run = Interpretation(module)
     evaluated = run.evaluated = []
@@ -51,7 +51,7 @@ def _interpret(run: Interpretation, module: Module) -> None:
             _Entries(run, module).run_all()
 
 
-def _run_entry(run: Interpretation, site: Location, action: Callable[[], Value]) -> None:
+def _run_entry(run: Interpretation, site: Location, action: Callable[[], AbstractValue]) -> None:
     """Unless the code trains or runs its graph itself, take it that a caller trains whatever it leaves behind."""
     trace = run.trace
     last_line = end_position(site.node)[0] or len(site.module.lines)
@@ -65,7 +65,7 @@ def _run_entry(run: Interpretation, site: Location, action: Callable[[], Value])
     has_optimizer = run.optimizers > optimizers
     ops = [op for op in trace.ops[first_op:] if op.name != operators.PARAMETER]
     if isinstance(site.node, ast.Module) and not has_optimizer:
-        ops = [op for op in ops if op.mode is Mode.STATIC]
+        ops = [op for op in ops if op.mode == "static"]
     ends = [tensor for op in ops for tensor in op.outputs if _is_left_behind(tensor)]
     if roots := list(dict.fromkeys(results + ends)):
         trace.backwards.append(Backward(site, run.tick(), roots, is_seen=False, has_optimizer=has_optimizer))
@@ -84,7 +84,7 @@ class _Entries:
         self.instances: dict[ast.ClassDef, Instance] = {}
         attributes = {node.attr for node in module.nodes(ast.Attribute)}
         self.mentioned = attributes | {node.id for node in module.nodes(ast.Name)}
-        self.mode = Mode.DYGRAPH if "dygraph" in own_modes(module) else Mode.STATIC
+        self.mode: Mode = "dygraph" if "dygraph" in own_modes(module) else "static"
 
     def run_all(self) -> None:
         for node in sorted(self._definitions(), key=self._rank):
@@ -121,7 +121,7 @@ class _Entries:
             self._enter(Function(node, frame), self.mode)
             return
         cls = objects.class_of(self.run, holder, frame)
-        mode = Mode.DYGRAPH if layers.is_layer(objects.library_base(self.run, cls)) else self.mode
+        mode: Mode = "dygraph" if layers.is_layer(objects.library_base(self.run, cls)) else self.mode
         if holder not in self.instances:
             self._start(Location(self.module, holder), mode, partial(self._instantiate, cls))
         if node not in self.run.entered:
@@ -138,7 +138,7 @@ class _Entries:
     def _enter(self, function: Function, mode: Mode) -> None:
         site = Location(self.module, function.node)
 
-        def action() -> Value:
+        def action() -> AbstractValue:
             result = calls.enter(self.run, function, EvaluatedCall(site, [], is_exact=False), is_entry=True)
             if isinstance(function.receiver, Instance) and len(function.receiver.attributes) <= _MOST_ATTRIBUTES:
                 self.run.escape(function.receiver.attributes.values())
@@ -146,7 +146,7 @@ class _Entries:
 
         self._start(site, mode, action)
 
-    def _start(self, site: Location, mode: Mode, action: Callable[[], Value]) -> None:
+    def _start(self, site: Location, mode: Mode, action: Callable[[], AbstractValue]) -> None:
         run = self.run
         run.mode, run.is_mode_known, run.guard = mode, False, ALWAYS
         run.switches["training"] = True

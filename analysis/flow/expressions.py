@@ -10,6 +10,7 @@ from .state import Interpretation
 from .values import (
     CONSTANTS,
     MISSING,
+    AbstractValue,
     Choice,
     Class,
     EvaluatedCall,
@@ -22,7 +23,6 @@ from .values import (
     Super,
     Table,
     Unknown,
-    Value,
     plain,
 )
 
@@ -33,7 +33,7 @@ _LONGEST_LITERAL = 64
 """A longer list or dict of constants is data, whose items would be searched for tensors at each use."""
 
 
-def evaluate(run: Interpretation, frame: Frame, node: ast.expr, *, is_indexed: bool = False) -> Value:
+def evaluate(run: Interpretation, frame: Frame, node: ast.expr, *, is_indexed: bool = False) -> AbstractValue:
     if type(node) is ast.Constant:
         return node.value if isinstance(node.value, CONSTANTS) else plain()
     if type(node) is ast.Name:
@@ -49,7 +49,7 @@ def evaluate(run: Interpretation, frame: Frame, node: ast.expr, *, is_indexed: b
     return value
 
 
-def _show(run: Interpretation, frame: Frame, node: ast.expr, value: Value) -> None:
+def _show(run: Interpretation, frame: Frame, node: ast.expr, value: AbstractValue) -> None:
     if run.evaluated is not None and type(value) in _WATCHED:
         run.evaluated.append((Location(frame.module, node), value))
 
@@ -64,7 +64,7 @@ def closure(run: Interpretation, frame: Frame, node: ast.FunctionDef | ast.Async
     return function
 
 
-def subscript(run: Interpretation, owner: Value, key: Value, site: Location) -> Value:
+def subscript(run: Interpretation, owner: AbstractValue, key: AbstractValue, site: Location) -> AbstractValue:
     if isinstance(owner, Items | Table):
         return containers.item_of(run, owner, key)
     if isinstance(owner, Choice):
@@ -85,23 +85,23 @@ def subscript(run: Interpretation, owner: Value, key: Value, site: Location) -> 
     return plain() if isinstance(owner, CONSTANTS) else Unknown()
 
 
-def _attribute(run: Interpretation, frame: Frame, node: ast.Attribute) -> Value:
+def _attribute(run: Interpretation, frame: Frame, node: ast.Attribute) -> AbstractValue:
     owner = evaluate(run, frame, node.value)
     if type(owner) is Library:
         return objects.library_member(owner.name, node.attr)
     return objects.attribute(run, owner, node.attr, Location(frame.module, node))
 
 
-def _subscript(run: Interpretation, frame: Frame, node: ast.Subscript) -> Value:
+def _subscript(run: Interpretation, frame: Frame, node: ast.Subscript) -> AbstractValue:
     owner = evaluate(run, frame, node.value, is_indexed=True)
     return subscript(run, owner, evaluate(run, frame, node.slice), Location(frame.module, node))
 
 
-def _slice(run: Interpretation, frame: Frame, node: ast.Slice) -> Value:
+def _slice(run: Interpretation, frame: Frame, node: ast.Slice) -> AbstractValue:
     return slice(*(bound and evaluate(run, frame, bound) for bound in (node.lower, node.upper, node.step)))
 
 
-def _call(run: Interpretation, frame: Frame, node: ast.Call) -> Value:
+def _call(run: Interpretation, frame: Frame, node: ast.Call) -> AbstractValue:
     function = node.func
     if not isinstance(function, ast.Attribute):
         callee = evaluate(run, frame, function)
@@ -113,7 +113,7 @@ def _call(run: Interpretation, frame: Frame, node: ast.Call) -> Value:
     if type(receiver) is Library:
         return calls.call_value(run, objects.library_member(receiver.name, function.attr), call)
 
-    def call_on(owner: Value) -> Value:
+    def call_on(owner: AbstractValue) -> AbstractValue:
         if isinstance(owner, Unknown) and not isinstance(owner.parts.get(function.attr), Function | Instance | Library):
             return calls.call_method(run, owner, function.attr, call)
         return calls.call_value(
@@ -152,7 +152,7 @@ def _arguments(run: Interpretation, frame: Frame, node: ast.Call) -> EvaluatedCa
     return call
 
 
-def _super(frame: Frame, call: EvaluatedCall) -> Value:
+def _super(frame: Frame, call: EvaluatedCall) -> AbstractValue:
     holder: Frame | None = frame
     while holder and not (holder.function and holder.function.owner):
         holder = holder.parent
@@ -165,7 +165,7 @@ def _super(frame: Frame, call: EvaluatedCall) -> Value:
     return Super(receiver, after) if isinstance(after, Class) else Unknown()
 
 
-def _sequence(run: Interpretation, frame: Frame, node: ast.List | ast.Tuple | ast.Set) -> Value:
+def _sequence(run: Interpretation, frame: Frame, node: ast.List | ast.Tuple | ast.Set) -> AbstractValue:
     if len(node.elts) > _LONGEST_LITERAL and relevance.is_literal(frame.module, node):
         return Items([plain(), plain()], is_exact=False)
     if not any(isinstance(item, ast.Starred) for item in node.elts):
@@ -178,7 +178,7 @@ def _sequence(run: Interpretation, frame: Frame, node: ast.List | ast.Tuple | as
     return containers.concatenated(run, *parts)
 
 
-def _dict(run: Interpretation, frame: Frame, node: ast.Dict) -> Value:
+def _dict(run: Interpretation, frame: Frame, node: ast.Dict) -> AbstractValue:
     if len(node.keys) > _LONGEST_LITERAL and relevance.is_literal(frame.module, node):
         return Table({plain(): plain()}, is_exact=False)
     table = Table()
@@ -194,7 +194,7 @@ def _dict(run: Interpretation, frame: Frame, node: ast.Dict) -> Value:
     return table
 
 
-def _comprehension(run: Interpretation, outer: Frame, node: _Comprehension) -> Value:
+def _comprehension(run: Interpretation, outer: Frame, node: _Comprehension) -> AbstractValue:
     frame = Frame(outer.module, outer.module.index.opened_by[node], outer, run.journal)
     result = Items([])
 
@@ -224,7 +224,7 @@ def _comprehension(run: Interpretation, outer: Frame, node: _Comprehension) -> V
     return result
 
 
-def _conditional(run: Interpretation, frame: Frame, node: ast.IfExp) -> Value:
+def _conditional(run: Interpretation, frame: Frame, node: ast.IfExp) -> AbstractValue:
     truth = run.decide(evaluate(run, frame, node.test))
     if isinstance(truth, bool):
         return evaluate(run, frame, node.body if truth else node.orelse)
@@ -232,9 +232,9 @@ def _conditional(run: Interpretation, frame: Frame, node: ast.IfExp) -> Value:
     return run.choose(truth, *sides)
 
 
-def _boolean(run: Interpretation, frame: Frame, node: ast.BoolOp) -> Value:
+def _boolean(run: Interpretation, frame: Frame, node: ast.BoolOp) -> AbstractValue:
     ends_on = isinstance(node.op, ast.Or)
-    undecided: list[Value] = []
+    undecided: list[AbstractValue] = []
     for operand in node.values:
         value = evaluate(run, frame, operand)
         truth = run.decide(value)
@@ -247,7 +247,7 @@ def _boolean(run: Interpretation, frame: Frame, node: ast.BoolOp) -> Value:
     return run.any_of([*undecided, value])
 
 
-def _text(run: Interpretation, frame: Frame, node: ast.JoinedStr) -> Value:
+def _text(run: Interpretation, frame: Frame, node: ast.JoinedStr) -> AbstractValue:
     pieces = []
     for part in node.values:
         value = evaluate(run, frame, part.value if isinstance(part, ast.FormattedValue) else part)
@@ -255,20 +255,20 @@ def _text(run: Interpretation, frame: Frame, node: ast.JoinedStr) -> Value:
     return plain() if MISSING in pieces else "".join(map(str, pieces))[: scalars.LONGEST_TEXT]
 
 
-def _named(run: Interpretation, frame: Frame, node: ast.NamedExpr) -> Value:
+def _named(run: Interpretation, frame: Frame, node: ast.NamedExpr) -> AbstractValue:
     value = evaluate(run, frame, node.value)
     objects.write(run, frame, node.target.id, value)
     return value
 
 
-def _yield(run: Interpretation, frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
+def _yield(run: Interpretation, frame: Frame, node: ast.Yield | ast.YieldFrom) -> AbstractValue:
     value = evaluate(run, frame, node.value) if node.value else None
     frame.yields = frame.yields or []
     frame.yields += containers.elements(run, value).values if isinstance(node, ast.YieldFrom) else [value]
     return Unknown()
 
 
-def _binary(run: Interpretation, frame: Frame, node: ast.BinOp) -> Value:
+def _binary(run: Interpretation, frame: Frame, node: ast.BinOp) -> AbstractValue:
     chain = [node]  # A long sum nests to the left; a loop takes it whatever its length.
     while isinstance(chain[-1].left, ast.BinOp):
         chain.append(chain[-1].left)
@@ -281,12 +281,12 @@ def _binary(run: Interpretation, frame: Frame, node: ast.BinOp) -> Value:
     return value
 
 
-def _unary(run: Interpretation, frame: Frame, node: ast.UnaryOp) -> Value:
+def _unary(run: Interpretation, frame: Frame, node: ast.UnaryOp) -> AbstractValue:
     operand = Passed(evaluate(run, frame, node.operand), Location(frame.module, node.operand))
     return arithmetic.unary(run, node.op, operand, Location(frame.module, node))
 
 
-def _compare(run: Interpretation, frame: Frame, node: ast.Compare) -> Value:
+def _compare(run: Interpretation, frame: Frame, node: ast.Compare) -> AbstractValue:
     sides = [
         Passed(evaluate(run, frame, side), Location(frame.module, side)) for side in (node.left, *node.comparators)
     ]
@@ -295,7 +295,7 @@ def _compare(run: Interpretation, frame: Frame, node: ast.Compare) -> Value:
     return arithmetic.compare(run, node.ops[0], sides[0], sides[1], Location(frame.module, node))
 
 
-_EVALUATORS: dict[type, Callable[[Interpretation, Frame, Any], Value]] = {
+_EVALUATORS: dict[type, Callable[[Interpretation, Frame, Any], AbstractValue]] = {
     ast.Attribute: _attribute,
     ast.Subscript: _subscript,
     ast.Slice: _slice,

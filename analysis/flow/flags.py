@@ -9,7 +9,7 @@ from operator import attrgetter
 from ..dialects import operators
 from ..dialects.dialect import Dialect
 from ..dialects.operators import Role
-from .graph import Backward, FlagWrite, Mode, Op, Operand, Tensor, Trace, are_compatible
+from .graph import Backward, FlagWrite, Op, Operand, Tensor, Trace, are_compatible
 
 
 @dataclass
@@ -29,7 +29,7 @@ class Flags:
         """All that flags and passes take from the dialect, so dialects that agree on it can share them."""
         self._born: dict[Tensor, bool | None] = {}
         for op in trace.ops:
-            spread = self._spread(op) if op.mode is Mode.DYGRAPH else False
+            spread = self._spread(op) if op.mode == "dygraph" else False
             if op.name in operators.ARG_EXTREMES and not self.enters_gradient_free_operators:
                 spread = True
             for tensor in op.outputs:
@@ -57,7 +57,7 @@ class Flags:
         return None if born is None else not born
 
     def last_write(self, operand: Operand, backward: Backward | None, *, as_it_runs: bool = False) -> FlagWrite | None:
-        if as_it_runs or operand.op.mode is Mode.DYGRAPH:
+        if as_it_runs or operand.op.mode == "dygraph":
             until: float = operand.op.time
         else:
             until = backward.time if backward else math.inf

@@ -8,7 +8,7 @@ from itertools import chain
 from ..dialects import operators
 from ..dialects.operators import Role
 from .flags import Flags
-from .graph import Backward, Mode, Op, Operand, Tensor
+from .graph import Backward, Op, Operand, Tensor
 from .walks import Descent, Walk, Walker
 
 _ONLY_NEED_THE_GRADIENT = frozenset({"cast", "scale", "assign", "sums", "stack", "split", "unstack"})
@@ -93,7 +93,7 @@ class BackwardPass:
         """The operators whose backward op dygraph before 1.8 runs although the user stopped their output."""
 
         def follows(operand: Operand) -> bool:
-            is_dygraph_stop = operand.op.mode is Mode.DYGRAPH and bool(operand.tensor.writes)
+            is_dygraph_stop = operand.op.mode == "dygraph" and bool(operand.tensor.writes)
             return self._takes_gradient(operand) or (is_dygraph_stop and operand.role is Role.GRADIENT)
 
         return [op for op in self._walk("behind stops", follows) if op not in self.reached]

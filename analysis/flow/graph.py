@@ -3,11 +3,11 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from enum import Enum
 from operator import neg
 from typing import NamedTuple
 
 from ..dialects.operators import Role
+from ..program.modes import Mode
 from ..program.module import Module
 
 Guard = frozenset[int]
@@ -22,11 +22,6 @@ def are_compatible(first: Guard, second: Guard) -> bool:
 class Location(NamedTuple):
     module: Module
     node: ast.AST
-
-
-class Mode(Enum):
-    STATIC = "static"
-    DYGRAPH = "dygraph"
 
 
 @dataclass(eq=False, slots=True)

@@ -5,9 +5,9 @@ import re
 from ..dialects import fluid_api, operators
 from ..dialects.fluid_api import NEWER_LAYERS
 from . import building, calls, containers, long_collections, paddle_calls
-from .graph import Mode, Tensor
+from .graph import Tensor
 from .state import Interpretation
-from .values import EvaluatedCall, Instance, Items, Passed, Table, Unknown, Value, plain, tensors_in, values_of
+from .values import AbstractValue, EvaluatedCall, Instance, Items, Passed, Table, Unknown, plain, tensors_in, values_of
 
 _LAYER_HOMES = ("fluid.dygraph.", "paddle.nn.", "paddle.imperative.")
 _OPERATORS = {"BatchNorm": "batch_norm", "InstanceNorm": "instance_norm", "Embedding": "embedding", "NCE": "nce"}
@@ -24,7 +24,7 @@ def is_container(instance: Instance) -> bool:
     return instance.base.endswith(_CONTAINERS)
 
 
-def construct(run: Interpretation, instance: Instance, name: str, call: EvaluatedCall) -> Value:
+def construct(run: Interpretation, instance: Instance, name: str, call: EvaluatedCall) -> AbstractValue:
     """Run the `__init__` of a class of Paddle."""
     kind = name.rpartition(".")[2]
     instance.base = name
@@ -45,13 +45,13 @@ def construct(run: Interpretation, instance: Instance, name: str, call: Evaluate
     return instance
 
 
-def forward(run: Interpretation, layer: Instance, call: EvaluatedCall) -> Value:
+def forward(run: Interpretation, layer: Instance, call: EvaluatedCall) -> AbstractValue:
     """Call an object of Paddle."""
     kind = layer.base.rpartition(".")[2]
     if not is_layer(layer.base) or kind == "Layer" or not call.is_exact:
         return calls.call_unknown(run, call)
     if not run.is_mode_known:
-        run.mode = Mode.DYGRAPH
+        run.mode = "dygraph"
     if kind == "Sequential":
         return _run_in_turn(run, layer, call)
     if norm := _BETA_NORM.fullmatch(kind):
@@ -66,7 +66,7 @@ def forward(run: Interpretation, layer: Instance, call: EvaluatedCall) -> Value:
     return result
 
 
-def call_method(run: Interpretation, receiver: Instance, name: str, call: EvaluatedCall) -> Value:
+def call_method(run: Interpretation, receiver: Instance, name: str, call: EvaluatedCall) -> AbstractValue:
     if name == "__init__":
         return construct(run, receiver, receiver.base, call) if receiver.base.startswith(("fluid", "paddle")) else None
     if name in ("forward", "__call__"):
@@ -107,11 +107,11 @@ def call_method(run: Interpretation, receiver: Instance, name: str, call: Evalua
     return call_any_method(run, receiver, name, call)
 
 
-def call_any_method(run: Interpretation, receiver: Value, name: str, call: EvaluatedCall) -> Value:
+def call_any_method(run: Interpretation, receiver: AbstractValue, name: str, call: EvaluatedCall) -> AbstractValue:
     """Optimizers and executors are often wrapped or made out of sight, so their methods are known by name."""
     loss = call.get(0, "loss")
     if name in ("minimize", "backward") and building.may_be_tensor(loss):
-        if run.mode is Mode.STATIC or not run.trace.backwards:  # In dygraph it follows a `backward`, seen or not.
+        if run.mode == "static" or not run.trace.backwards:  # In dygraph it follows a `backward`, seen or not.
             building.differentiate(run, name, call.site, loss, excluded=call.get(3, "no_grad_set"))
         return Unknown()
     is_executor = isinstance(receiver, Instance) and receiver.base.endswith("Executor")
@@ -126,7 +126,7 @@ def sublayers(layer: Instance) -> Table:
     return Table({key: member for key, member in members if isinstance(member, Instance) and is_layer(member.base)})
 
 
-def _parameters(run: Interpretation, layer: Instance | None = None) -> list[Value]:
+def _parameters(run: Interpretation, layer: Instance | None = None) -> list[AbstractValue]:
     """Those of the layer, or else of the whole program."""
     if run.spare_items < 0:
         long_collections.drop(run, run.parameters)
@@ -145,7 +145,9 @@ def _contained(run: Interpretation, kind: str, call: EvaluatedCall) -> Items:
     return Items(members, is_exact)
 
 
-def _add_parameters(run: Interpretation, layer: Instance, settings: dict[str, Value], call: EvaluatedCall) -> None:
+def _add_parameters(
+    run: Interpretation, layer: Instance, settings: dict[str, AbstractValue], call: EvaluatedCall
+) -> None:
     weight = settings.get("param_attr", settings.get("weight_attr"))
     for key, attribute in (("weight", weight), ("bias", settings.get("bias_attr"))):
         if attribute is False or (key == "bias" and layer.base.endswith("Embedding")):
@@ -158,7 +160,7 @@ def _add_parameters(run: Interpretation, layer: Instance, settings: dict[str, Va
             tensor.born_stopped = rate == 0 and has_fixed_statistics
 
 
-def _run_in_turn(run: Interpretation, sequence: Instance, call: EvaluatedCall) -> Value:
+def _run_in_turn(run: Interpretation, sequence: Instance, call: EvaluatedCall) -> AbstractValue:
     if not call.positional:
         return calls.call_unknown(run, call)
     argument = call.positional[0]

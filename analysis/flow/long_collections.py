@@ -8,13 +8,13 @@ from collections.abc import Collection
 from . import relevance
 from .graph import Tensor
 from .state import Interpretation
-from .values import Choice, Items, Table, Unknown, Value, all_within
+from .values import AbstractValue, Choice, Items, Table, Unknown, all_within
 
 LONGEST = 256
 """A collection up to this length is free to use, and a list that is built step by step grows no further."""
 
 
-def charge(run: Interpretation, value: Value) -> None:
+def charge(run: Interpretation, value: AbstractValue) -> None:
     """Pay for a use of all the value's members."""
     if isinstance(value, Choice):
         for _, option in value.options:
@@ -28,7 +28,7 @@ def charge(run: Interpretation, value: Value) -> None:
         value.entries[Unknown()], value.is_exact, value.sites = Unknown(), False, {}
 
 
-def search(run: Interpretation, values: list[Value]) -> list[Tensor]:
+def search(run: Interpretation, values: list[AbstractValue]) -> list[Tensor]:
     """The tensors that these values are or hold. Each collection on the way is paid for."""
     tensors = []
     for value in all_within(values):
@@ -39,7 +39,7 @@ def search(run: Interpretation, values: list[Value]) -> list[Tensor]:
     return tensors
 
 
-def drop(run: Interpretation, values: Collection[Value]) -> None:
+def drop(run: Interpretation, values: Collection[AbstractValue]) -> None:
     """Stop following these values, which the program may go on to use in any way."""
     run.escape(values, blur=True)
     leaves = (value for value in all_within(values) if not isinstance(value, Items | Table | Choice))

@@ -14,6 +14,7 @@ from .graph import ALWAYS, Location, Tensor
 from .state import Interpretation
 from .values import (
     MISSING,
+    AbstractValue,
     Choice,
     Class,
     EvaluatedCall,
@@ -24,14 +25,13 @@ from .values import (
     Method,
     Super,
     Unknown,
-    Value,
     plain,
 )
 
 _BUILTINS = frozenset({*dir(builtins), "xrange"})
 
 
-def read(run: Interpretation, frame: Frame, name: str) -> Value:
+def read(run: Interpretation, frame: Frame, name: str) -> AbstractValue:
     holder: Frame | None = frame
     while holder:
         if name in holder.variables:
@@ -49,7 +49,7 @@ def read(run: Interpretation, frame: Frame, name: str) -> Value:
     return run.symbols[key]
 
 
-def write(run: Interpretation, frame: Frame, name: str, value: Value) -> None:
+def write(run: Interpretation, frame: Frame, name: str, value: AbstractValue) -> None:
     if name in frame.scope.declared:
         is_global = frame.scope.declared[name].parent is None
         while frame.parent:
@@ -95,7 +95,7 @@ def library_member(owner: str, name: str) -> Library:
     return Library(fluid_api.member(owner, name))
 
 
-def attribute(run: Interpretation, owner: Value, name: str, site: Location) -> Value:
+def attribute(run: Interpretation, owner: AbstractValue, name: str, site: Location) -> AbstractValue:
     if isinstance(owner, Library):
         return library_member(owner.name, name)
     if isinstance(owner, Instance):
@@ -122,7 +122,7 @@ def attribute(run: Interpretation, owner: Value, name: str, site: Location) -> V
     return Method(owner, name)
 
 
-def set_attribute(run: Interpretation, owner: Value, name: str, value: Value, site: Location) -> None:
+def set_attribute(run: Interpretation, owner: AbstractValue, name: str, value: AbstractValue, site: Location) -> None:
     if isinstance(owner, Choice):
         run.each(owner, lambda option: set_attribute(run, option, name, value, site))
     elif name == "stop_gradient" and isinstance(owner, Tensor | Unknown):
@@ -136,8 +136,8 @@ def set_attribute(run: Interpretation, owner: Value, name: str, value: Value, si
 
 
 def class_member(
-    run: Interpretation, ancestors: list[Class | str], name: str, receiver: Value, site: Location
-) -> Value:
+    run: Interpretation, ancestors: list[Class | str], name: str, receiver: AbstractValue, site: Location
+) -> AbstractValue:
     """What the first of these classes that has it defines, bound to the receiver; else `MISSING`."""
     for cls in ancestors:
         if isinstance(cls, str):
@@ -159,7 +159,7 @@ def decorators(node: ast.AST) -> set[str]:
     return {getattr(decorator, "attr", None) or getattr(decorator, "id", "") for decorator in written}
 
 
-def _instance_attribute(run: Interpretation, instance: Instance, name: str, site: Location) -> Value:
+def _instance_attribute(run: Interpretation, instance: Instance, name: str, site: Location) -> AbstractValue:
     if name in instance.attributes:
         return run.narrow(instance.attributes[name])
     found = class_member(run, lineage(run, instance.cls), name, instance, site) if instance.cls else MISSING
@@ -175,7 +175,7 @@ def _instance_attribute(run: Interpretation, instance: Instance, name: str, site
     return instance.attributes.setdefault(name, Unknown())
 
 
-def _class_binding(run: Interpretation, cls: Class, bindings: list[ast.AST]) -> Value:
+def _class_binding(run: Interpretation, cls: Class, bindings: list[ast.AST]) -> AbstractValue:
     module = cls.frame.module
     node = next((node for node in bindings if "property" in decorators(node)), bindings[-1])
     if isinstance(node, FunctionNode):
@@ -190,7 +190,7 @@ def _class_binding(run: Interpretation, cls: Class, bindings: list[ast.AST]) -> 
     return expressions.evaluate(run, cls.frame, value) if value else Unknown()
 
 
-def _bound(run: Interpretation, function: Function, receiver: Value, site: Location) -> Value:
+def _bound(run: Interpretation, function: Function, receiver: AbstractValue, site: Location) -> AbstractValue:
     marks = decorators(function.node)
     if "classmethod" in marks and isinstance(receiver, Instance):
         receiver = receiver.cls
@@ -200,7 +200,7 @@ def _bound(run: Interpretation, function: Function, receiver: Value, site: Locat
     return calls.call_value(run, method, EvaluatedCall(site, [])) if marks & {"property", "cached_property"} else method
 
 
-def _value_of(run: Interpretation, symbol: names.Symbol | None) -> Value:
+def _value_of(run: Interpretation, symbol: names.Symbol | None) -> AbstractValue:
     if isinstance(symbol, str):
         return Library(symbol)
     if isinstance(symbol, names.Definition):

@@ -5,10 +5,12 @@ from functools import partial
 
 from ..dialects import fluid_api, operators
 from ..dialects.signatures import Signature
+from ..program.modes import Mode
 from . import building, calls, dtypes, layers
-from .graph import Location, Mode, Tensor
+from .graph import Location, Tensor
 from .state import Interpretation
 from .values import (
+    AbstractValue,
     EvaluatedCall,
     Function,
     Instance,
@@ -16,7 +18,6 @@ from .values import (
     NameOf,
     Passed,
     Unknown,
-    Value,
     plain,
     tensors_in,
     values_of,
@@ -24,9 +25,9 @@ from .values import (
 
 NO_GRAD = frozenset({"fluid.dygraph.no_grad", "paddle.no_grad", "paddle.imperative.no_grad"})
 GUARDS = frozenset({"fluid.dygraph.guard", "paddle.imperative.guard"})
-_MODE_SWITCHES = {
-    **dict.fromkeys(("enable_dygraph", "enable_imperative", "disable_static"), Mode.DYGRAPH),
-    **dict.fromkeys(("disable_dygraph", "disable_imperative", "enable_static"), Mode.STATIC),
+_MODE_SWITCHES: dict[str, Mode] = {
+    **dict.fromkeys(("enable_dygraph", "enable_imperative", "disable_static"), "dygraph"),
+    **dict.fromkeys(("disable_dygraph", "disable_imperative", "enable_static"), "static"),
 }
 _OPERATOR_HOMES = ("fluid.layers", "paddle", "paddle.tensor", "paddle.nn.functional", "paddle.static.nn")
 _SAME_IN_2_0 = operators.WITHOUT_GRADIENT - {"where"} | {"cast", "stack", "concat", "assign", "grid_sampler", "split"}
@@ -35,7 +36,7 @@ _READERS = frozenset({"py_reader", "create_py_reader_by_data", "DataLoader", "Py
 _MOST_PARTS = 64
 
 
-def call_paddle(run: Interpretation, name: str, call: EvaluatedCall) -> Value:
+def call_paddle(run: Interpretation, name: str, call: EvaluatedCall) -> AbstractValue:
     home, _, short = name.rpartition(".")
     run.trace.uses_fluid |= fluid_api.is_fluid(name)
     if short in _MODE_SWITCHES:
@@ -48,7 +49,7 @@ def call_paddle(run: Interpretation, name: str, call: EvaluatedCall) -> Value:
     if name in NO_GRAD or name in GUARDS:
         return Instance(None, name)
     if short in ("in_dygraph_mode", "in_dynamic_mode"):
-        return run.mode is Mode.DYGRAPH
+        return run.mode == "dygraph"
     if short in ("to_variable", "to_tensor"):
         return _to_variable(run, call)
     if short in ("append_backward", "gradients", "calc_gradient", "grad"):
@@ -87,7 +88,7 @@ def by_name(call: EvaluatedCall, names: Sequence[str] = ()) -> dict[str, Passed]
     return {key: arguments[key] for key in names if key in arguments} | arguments
 
 
-def tensor_attribute(tensor: Tensor, name: str) -> Value | None:
+def tensor_attribute(tensor: Tensor, name: str) -> AbstractValue | None:
     if name == "dtype":
         return dtypes.as_value(tensor.dtype)
     if name == "name":
@@ -95,7 +96,7 @@ def tensor_attribute(tensor: Tensor, name: str) -> Value | None:
     return plain() if name in ("shape", "stop_gradient", "lod_level", "persistable", "trainable", "type") else None
 
 
-def call_tensor_method(run: Interpretation, receiver: Value, name: str, call: EvaluatedCall) -> Value:
+def call_tensor_method(run: Interpretation, receiver: AbstractValue, name: str, call: EvaluatedCall) -> AbstractValue:
     """The receiver is a tensor, or unknown."""
     written = getattr(getattr(call.site.node, "func", None), "value", None)
     this = {"x": Passed(receiver, Location(call.site.module, written) if written else None)}
@@ -119,7 +120,7 @@ def _is_fluid_operator(name: str) -> bool:
     return is_fluid or (home in _OPERATOR_HOMES and short in _SAME_IN_2_0)
 
 
-def _operator(run: Interpretation, short: str, name: str, call: EvaluatedCall) -> Value:
+def _operator(run: Interpretation, short: str, name: str, call: EvaluatedCall) -> AbstractValue:
     fluid_name = name if fluid_api.is_fluid(name) else f"fluid.layers.{short}"
     arguments = bound(fluid_name, call)
     values = values_of(arguments)
@@ -156,7 +157,7 @@ def _apply_fluid(
         arguments.pop("dtype", None)
     if signature and "param_attr" in signature.parameters:
         if not run.is_mode_known:
-            run.mode = Mode.STATIC
+            run.mode = "static"
         for key, part in (("param_attr", "weight"), ("bias_attr", "bias")):
             if key in signature.parameters and values.get(key) is not False:
                 arguments[part] = Passed(building.parameter(run, site, values.get(key)))
@@ -165,13 +166,13 @@ def _apply_fluid(
     return result
 
 
-def _results(run: Interpretation, first: Tensor, values: dict[str, Value]) -> Value:
+def _results(run: Interpretation, first: Tensor, values: dict[str, AbstractValue]) -> AbstractValue:
     """What the operator's call returns: its first output, or a list that starts with it."""
     op = first.op
     if op.name in operators.WITH_INDICES:
         return Items([first, building.finish(run, op, "int64", born_stopped=True)])
     another = partial(building.finish, run, op, first.dtype, born_stopped=first.born_stopped)
-    count: Value = operators.RESULT_COUNTS.get(op.name, 0)
+    count: AbstractValue = operators.RESULT_COUNTS.get(op.name, 0)
     if op.name in operators.SPLITS:
         count = values.get("num_or_sections", values.get("num"))
         count = len(count.values) if isinstance(count, Items) and count.is_exact else count
@@ -184,7 +185,7 @@ def _results(run: Interpretation, first: Tensor, values: dict[str, Value]) -> Va
 
 
 def _data(run: Interpretation, site: Location, arguments: dict[str, Passed]) -> Tensor:
-    run.mode = Mode.STATIC
+    run.mode = "static"
     values = values_of(arguments)
     stopped = values.get("stop_gradient", True)
     dtype = dtypes.named(values.get("dtype", "float32"))
@@ -193,8 +194,8 @@ def _data(run: Interpretation, site: Location, arguments: dict[str, Passed]) -> 
     return tensor
 
 
-def _to_variable(run: Interpretation, call: EvaluatedCall) -> Value:
-    run.mode = Mode.DYGRAPH
+def _to_variable(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
+    run.mode = "dygraph"
     value = call.get(0, "value", call.named("data"))
     if building.is_tensor(value) or (isinstance(value, Unknown) and value.is_batch):
         return value
@@ -205,21 +206,21 @@ def _to_variable(run: Interpretation, call: EvaluatedCall) -> Value:
     )
 
 
-def _reader(run: Interpretation, site: Location, arguments: dict[str, Passed]) -> Value:
+def _reader(run: Interpretation, site: Location, arguments: dict[str, Passed]) -> AbstractValue:
     """A reader stands for its batches, since reading, calling and looping over it all give those."""
     declared = values_of(arguments).get("dtypes")
     if isinstance(declared, Items) and declared.is_exact:
-        fields: list[Value] = [
+        fields: list[AbstractValue] = [
             building.source(run, "read_file", site, dtypes.named(dtype), born_stopped=True) for dtype in declared.values
         ]
         return fields[0] if len(fields) == 1 else Items(fields)
     return Unknown(make=partial(building.source, run, "read_file", site, None, born_stopped=True), is_batch=True)
 
 
-def _differentiate(run: Interpretation, api: str, arguments: dict[str, Passed], site: Location) -> Value:
+def _differentiate(run: Interpretation, api: str, arguments: dict[str, Passed], site: Location) -> AbstractValue:
     values = values_of(arguments)
     if api == "grad":
-        run.mode = Mode.DYGRAPH
+        run.mode = "dygraph"
     loss = next(iter(values.values()), None)
     building.differentiate(run, api, site, loss, values.get("inputs"), values.get("no_grad_set"))
     return Unknown()

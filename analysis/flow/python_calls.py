@@ -8,6 +8,7 @@ from .graph import Tensor
 from .state import Interpretation
 from .values import (
     CONSTANTS,
+    AbstractValue,
     Class,
     EvaluatedCall,
     Instance,
@@ -18,11 +19,10 @@ from .values import (
     RecordType,
     Table,
     Unknown,
-    Value,
     plain,
 )
 
-_Handler = Callable[[Interpretation, EvaluatedCall], Value]
+_Handler = Callable[[Interpretation, EvaluatedCall], AbstractValue]
 _HANDLERS: dict[str, _Handler] = {}
 WITHOUT_TENSORS = (
     *("builtins.", "numpy.", "math.", "os.", "sys.", "time.", "random.", "argparse.", "json.", "yaml.", "logging."),
@@ -34,7 +34,7 @@ _LONGEST_EXACT_RANGE = 6
 _CONTAINER_TYPES = {"builtins.list": Items, "builtins.tuple": Items, "builtins.dict": Table}
 
 
-def call_library(run: Interpretation, name: str, call: EvaluatedCall) -> Value:
+def call_library(run: Interpretation, name: str, call: EvaluatedCall) -> AbstractValue:
     if name in _HANDLERS:
         return _HANDLERS[name](run, call)
     if not name.startswith(WITHOUT_TENSORS):
@@ -59,7 +59,7 @@ def _handles(*names: str) -> Callable[[_Handler], _Handler]:
 
 
 @_handles("range", "xrange", "six.moves.range", "six.moves.xrange")
-def _range(run: Interpretation, call: EvaluatedCall) -> Value:
+def _range(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     bounds = [bound for bound in call.values() if isinstance(bound, int)]
     if len(bounds) == len(call.positional):
         with suppress(TypeError, ValueError):  # Python would refuse these bounds too.
@@ -70,7 +70,7 @@ def _range(run: Interpretation, call: EvaluatedCall) -> Value:
 
 
 @_handles("list", "tuple", "set", "frozenset", "iter", "tqdm.tqdm", "collections.deque", "itertools.chain")
-def _list(run: Interpretation, call: EvaluatedCall) -> Value:
+def _list(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     first = call.get(0)
     if isinstance(first, Unknown) and len(call.positional) == 1:
         return first
@@ -78,13 +78,13 @@ def _list(run: Interpretation, call: EvaluatedCall) -> Value:
 
 
 @_handles("reversed")
-def _reversed(run: Interpretation, call: EvaluatedCall) -> Value:
+def _reversed(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     items = containers.elements(run, call.get(0))
     return Items(items.values[::-1], items.is_exact)
 
 
 @_handles("sorted")
-def _sorted(run: Interpretation, call: EvaluatedCall) -> Value:
+def _sorted(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     items = containers.elements(run, call.get(0))
     if not call.keywords and all(isinstance(value, str) for value in items.values):
         return Items(sorted(items.values, key=str), items.is_exact)
@@ -92,15 +92,15 @@ def _sorted(run: Interpretation, call: EvaluatedCall) -> Value:
 
 
 @_handles("random.shuffle", "numpy.random.shuffle")
-def _shuffle(run: Interpretation, call: EvaluatedCall) -> Value:
+def _shuffle(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     items = call.get(0)
     return containers.call_list_method(run, items, "sort", call) if isinstance(items, Items) else None
 
 
 @_handles("enumerate")
-def _enumerate(run: Interpretation, call: EvaluatedCall) -> Value:
+def _enumerate(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     items, start = containers.elements(run, call.get(0)), call.get(1, "start", 0)
-    numbered: list[Value] = []
+    numbered: list[AbstractValue] = []
     for index, value in enumerate(items.values):
         is_in_place = items.is_exact or index == 0  # A later sample stands for any later item.
         numbered.append(Items([start + index if isinstance(start, int) and is_in_place else plain(), value]))
@@ -108,16 +108,16 @@ def _enumerate(run: Interpretation, call: EvaluatedCall) -> Value:
 
 
 @_handles("zip", "six.moves.zip")
-def _zip(run: Interpretation, call: EvaluatedCall) -> Value:
+def _zip(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     given = [argument.value for argument in call.positional]
     lists = [containers.elements(run, value) for value in given]
     exact = [len(items.values) for items in lists if items.is_exact]
     length = min(exact) if exact else max((len(items.values) for items in lists), default=0)
 
-    def member(value: Value, items: Items, index: int) -> Value:
+    def member(value: AbstractValue, items: Items, index: int) -> AbstractValue:
         return value.part(index) if isinstance(value, Unknown) else items.values[min(index, len(items.values) - 1)]
 
-    rows: list[Value] = [
+    rows: list[AbstractValue] = [
         Items([member(value, items, index) for value, items in zip(given, lists, strict=True)], call.is_exact)
         for index in range(length)
     ]
@@ -125,7 +125,7 @@ def _zip(run: Interpretation, call: EvaluatedCall) -> Value:
 
 
 @_handles("map")
-def _map(run: Interpretation, call: EvaluatedCall) -> Value:
+def _map(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     rows = containers.elements(run, _zip(run, EvaluatedCall(call.site, call.positional[1:])))
     arguments = ([Passed(value) for value in containers.elements(run, row).values] for row in rows.values)
     return Items(
@@ -134,12 +134,12 @@ def _map(run: Interpretation, call: EvaluatedCall) -> Value:
 
 
 @_handles("filter")
-def _filter(run: Interpretation, call: EvaluatedCall) -> Value:
+def _filter(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     return Items(list(containers.elements(run, call.get(1)).values), is_exact=False)
 
 
 @_handles("functools.reduce", "six.moves.reduce")
-def _reduce(run: Interpretation, call: EvaluatedCall) -> Value:
+def _reduce(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     items = containers.elements(run, call.get(1))
     total, *rest = call.values()[2:] + items.values or [Unknown()]
     for value in rest:
@@ -148,7 +148,7 @@ def _reduce(run: Interpretation, call: EvaluatedCall) -> Value:
 
 
 @_handles("sum")
-def _sum(run: Interpretation, call: EvaluatedCall) -> Value:
+def _sum(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     terms = containers.concatenated(run, call.get(0), Items(call.values()[1:]))
     if isinstance(call.get(1), Items):
         return containers.concatenated(run, *terms.values)
@@ -159,13 +159,13 @@ def _sum(run: Interpretation, call: EvaluatedCall) -> Value:
 
 
 @_handles("next")
-def _next(run: Interpretation, call: EvaluatedCall) -> Value:
+def _next(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     given = call.get(0)
     return given.item() if isinstance(given, Unknown) else run.any_of(containers.elements(run, given).values)
 
 
 @_handles("len")
-def _len(run: Interpretation, call: EvaluatedCall) -> Value:
+def _len(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     given = call.get(0)
     if isinstance(given, Items | Table) and given.is_exact:
         return len(given.values if isinstance(given, Items) else given.entries)
@@ -173,12 +173,12 @@ def _len(run: Interpretation, call: EvaluatedCall) -> Value:
 
 
 @_handles("dict", "collections.OrderedDict")
-def _dict(run: Interpretation, call: EvaluatedCall) -> Value:
+def _dict(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     return containers.merge(run, Table(), call)
 
 
 @_handles("isinstance")
-def _isinstance(run: Interpretation, call: EvaluatedCall) -> Value:
+def _isinstance(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     value, wanted = call.get(0), call.get(1)
     verdicts = {_is_instance(run, value, kind) for kind in (wanted.values if isinstance(wanted, Items) else [wanted])}
     if isinstance(wanted, Items) and isinstance(value, Items) and None in verdicts:
@@ -188,7 +188,7 @@ def _isinstance(run: Interpretation, call: EvaluatedCall) -> Value:
     return plain() if None in verdicts else False
 
 
-def _is_instance(run: Interpretation, value: Value, kind: Value) -> bool | None:
+def _is_instance(run: Interpretation, value: AbstractValue, kind: AbstractValue) -> bool | None:
     if isinstance(value, Instance) and value.cls and isinstance(kind, Class):
         return kind in objects.lineage(run, value.cls)
     if not isinstance(kind, Library) or not isinstance(value, (*CONSTANTS, Items, Table, Tensor)):
@@ -203,13 +203,13 @@ def _is_instance(run: Interpretation, value: Value, kind: Value) -> bool | None:
 
 
 @_handles("getattr")
-def _getattr(run: Interpretation, call: EvaluatedCall) -> Value:
+def _getattr(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     name = call.get(1)
     return objects.attribute(run, call.get(0), name, call.site) if isinstance(name, str) else Unknown()
 
 
 @_handles("setattr")
-def _setattr(run: Interpretation, call: EvaluatedCall) -> Value:
+def _setattr(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     name = call.get(1)
     if isinstance(name, str):
         objects.set_attribute(run, call.get(0), name, call.get(2), call.site)
@@ -219,12 +219,12 @@ def _setattr(run: Interpretation, call: EvaluatedCall) -> Value:
 
 
 @_handles("functools.partial")
-def _partial(run: Interpretation, call: EvaluatedCall) -> Value:
+def _partial(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     return Partial(call.get(0), EvaluatedCall(call.site, call.positional[1:], call.keywords, call.is_exact))
 
 
 @_handles("copy.copy", "copy.deepcopy")
-def _copy(run: Interpretation, call: EvaluatedCall) -> Value:
+def _copy(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     given = call.get(0)
     if isinstance(given, Items):
         return containers.concatenated(run, given)
@@ -232,7 +232,7 @@ def _copy(run: Interpretation, call: EvaluatedCall) -> Value:
 
 
 @_handles("collections.namedtuple")
-def _namedtuple(run: Interpretation, call: EvaluatedCall) -> Value:
+def _namedtuple(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     fields = call.get(1, "field_names")
     if isinstance(fields, str):
         return RecordType(fields.replace(",", " ").split())
@@ -240,11 +240,11 @@ def _namedtuple(run: Interpretation, call: EvaluatedCall) -> Value:
 
 
 @_handles("types.SimpleNamespace", "argparse.Namespace")
-def _namespace(run: Interpretation, call: EvaluatedCall) -> Value:
+def _namespace(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     return Instance(None, attributes={key: argument.value for key, argument in call.keywords.items()})
 
 
 @_handles("six.iteritems")
-def _iteritems(run: Interpretation, call: EvaluatedCall) -> Value:
+def _iteritems(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     table = call.get(0)
     return containers.call_dict_method(run, table, "items", call) if isinstance(table, Table) else Unknown()

@@ -7,7 +7,18 @@ from ..program import names
 from ..program.module import Module, per_module
 from ..program.scopes import Function as FunctionNode
 from ..program.scopes import bound_name
-from .values import CONSTANTS, Class, EvaluatedCall, Function, Instance, Items, Library, Unknown, Value, tensors_in
+from .values import (
+    CONSTANTS,
+    AbstractValue,
+    Class,
+    EvaluatedCall,
+    Function,
+    Instance,
+    Items,
+    Library,
+    Unknown,
+    tensors_in,
+)
 
 _USES_PADDLE = re.compile(
     r"fluid|paddle|layers|to_variable|stop_gradient|import \*|\.(gather|cast|batch_norm)\(|cross_entropy"
@@ -37,7 +48,7 @@ def is_data_function(module: Module, node: FunctionNode | ast.Lambda) -> bool:
     return not _paddle_words(module).search(_text(module, node))
 
 
-def is_data(value: Value) -> bool:
+def is_data(value: AbstractValue) -> bool:
     if isinstance(value, Items):
         return all(not isinstance(item, Items) and is_data(item) for item in value.values)
     return isinstance(value, CONSTANTS) or (isinstance(value, Unknown) and not value.tensor)

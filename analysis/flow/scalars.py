@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from .values import CONSTANTS, Items, Value, plain
+from .values import CONSTANTS, AbstractValue, Items, plain
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
@@ -32,7 +32,7 @@ _LARGEST = 2**63
 LONGEST_TEXT = 200
 
 
-def fold(kind: type, left: Value, right: Value) -> Value:
+def fold(kind: type, left: AbstractValue, right: AbstractValue) -> AbstractValue:
     if kind is ast.Mod and isinstance(left, str):
         parts = tuple(right.values) if isinstance(right, Items) else (right,)
         is_safe = not _WIDE_FIELD.search(left) and all(isinstance(part, CONSTANTS) for part in parts)
@@ -42,16 +42,16 @@ def fold(kind: type, left: Value, right: Value) -> Value:
     return _computed(_OPERATORS[kind], [left, right])
 
 
-def call_builtin(name: str, arguments: list[Value]) -> Value:
+def call_builtin(name: str, arguments: list[AbstractValue]) -> AbstractValue:
     return _computed(_BUILTINS[name], arguments) if name in _BUILTINS else plain()
 
 
-def call_string_method(text: str, name: str, arguments: list[Value]) -> Value:
+def call_string_method(text: str, name: str, arguments: list[AbstractValue]) -> AbstractValue:
     is_safe = name in _STRING_METHODS and not _WIDE_FIELD.search(text)
     return _computed(getattr(text, name), arguments) if is_safe else plain()
 
 
-def _computed(function: Callable[..., Any], arguments: list[Value]) -> Value:
+def _computed(function: Callable[..., Any], arguments: list[AbstractValue]) -> AbstractValue:
     if not all(isinstance(argument, CONSTANTS) for argument in arguments):
         return plain()
     try:

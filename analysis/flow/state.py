@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterable
 from itertools import count
 from typing import TypeVar
 
+from ..program.modes import Mode
 from ..program.module import Module, per_module
 from ..program.scopes import Scope
-from .graph import ALWAYS, Activation, Guard, Location, Mode, Tensor, Trace, are_compatible
+from .graph import ALWAYS, Activation, Guard, Location, Tensor, Trace, are_compatible
 from .values import (
     CONSTANTS,
     MISSING,
+    AbstractValue,
     Choice,
     Class,
     Frame,
@@ -21,15 +23,14 @@ from .values import (
     Library,
     Table,
     Unknown,
-    Value,
     options_of,
     plain,
     tensors_in,
 )
 
 T = TypeVar("T")
-Store = dict[object, Value]
-_Journal = dict[tuple[int, object], tuple[Store, object, Value]]
+Store = dict[object, AbstractValue]
+_Journal = dict[tuple[int, object], tuple[Store, object, AbstractValue]]
 """The slots that a branch wrote: (identity of the store, key) to (store, key, value)."""
 
 # These limits keep the work in proportion to the file's length.
@@ -50,7 +51,7 @@ class Interpretation:
         self.trace = Trace(module)
         self.globals: dict[Module, Frame] = {}
         self.executed: set[Module] = set()
-        self.symbols: dict[tuple[Scope, str], Value] = {}
+        self.symbols: dict[tuple[Scope, str], AbstractValue] = {}
         self.settings: dict[Library, Unknown] = {}
         self.classes: dict[ast.AST, Class] = {}
         self.entered: set[ast.AST] = set()
@@ -60,7 +61,8 @@ class Interpretation:
         self.activation: Activation | None = None
         self.calls_deep = 0
         self.depth = 0
-        self.mode, self.is_mode_known = Mode.STATIC, True
+        self.mode: Mode = "static"
+        self.is_mode_known = True
         self.switches: Store = {"training": True}
         """Global state on which branches may differ."""
         self.untraced = 0
@@ -80,7 +82,7 @@ class Interpretation:
         """Once they are spent, each function is entered and each loop's body is run only once more."""
         self.spare_items = _SPARE_ITEMS
         """What `long_collections` may still spend."""
-        self.evaluated: list[tuple[Location, Value]] | None = None
+        self.evaluated: list[tuple[Location, AbstractValue]] | None = None
         """If it is watched: each expression that was evaluated, with what it gave."""
         self.tick = count(1).__next__
         """Numbers both events and conditions."""
@@ -112,12 +114,12 @@ class Interpretation:
         self.depth += 1
         return True
 
-    def store(self, store: Store, key: object, value: Value) -> None:
+    def store(self, store: Store, key: object, value: AbstractValue) -> None:
         if self.journal is not None and (id(store), key) not in self.journal:
             self.journal[id(store), key] = store, key, store.get(key, MISSING)
         store[key] = value
 
-    def decide(self, value: Value) -> bool | int:
+    def decide(self, value: AbstractValue) -> bool | int:
         """The truth of a value, or else the number of the condition that it is."""
         if isinstance(value, CONSTANTS):
             return bool(value)
@@ -137,7 +139,7 @@ class Interpretation:
         is_opaque = isinstance(value, Tensor) or (isinstance(value, Instance) and not value.cls)
         return self.tick() if is_opaque else True
 
-    def as_setting(self, value: Value) -> Value:
+    def as_setting(self, value: AbstractValue) -> AbstractValue:
         """For what may be a library's setting, the unknown that stands for it in every test; else the value."""
         if isinstance(value, Library) and value.may_be_setting:
             return self.settings.setdefault(value, plain())
@@ -159,7 +161,7 @@ class Interpretation:
             self.store(store, key, self.choose(condition, one, other))
         return first, second
 
-    def choose(self, condition: int, if_true: Value, if_false: Value) -> Value:
+    def choose(self, condition: int, if_true: AbstractValue, if_false: AbstractValue) -> AbstractValue:
         if if_true is MISSING:
             return Unknown() if if_false is MISSING else if_false
         if if_false is MISSING or if_false is if_true:
@@ -168,9 +170,9 @@ class Interpretation:
             return plain()
         return self.join([(frozenset({condition}), if_true), (frozenset({-condition}), if_false)])
 
-    def join(self, options: Iterable[tuple[Guard, Value]]) -> Value:
+    def join(self, options: Iterable[tuple[Guard, AbstractValue]]) -> AbstractValue:
         """The choice between these values, without repeats and with nested choices flattened."""
-        distinct: dict[object, tuple[Guard, Value]] = {}
+        distinct: dict[object, tuple[Guard, AbstractValue]] = {}
         for outer, value in options:
             for inner, option in options_of(value):
                 if option is not MISSING and are_compatible(outer, inner):
@@ -183,17 +185,17 @@ class Interpretation:
             kept[_MOST_OPTIONS - 1 :] = [(ALWAYS, Unknown())]
         return _one_of(kept) if kept else Unknown()
 
-    def any_of(self, values: Iterable[Value]) -> Value:
+    def any_of(self, values: Iterable[AbstractValue]) -> AbstractValue:
         return self.join((ALWAYS, value) for value in values)
 
-    def narrow(self, value: Value) -> Value:
+    def narrow(self, value: AbstractValue) -> AbstractValue:
         """The value without the options that the current branch rules out."""
         if not (isinstance(value, Choice) and self.guard):
             return value
         kept = [option for option in value.options if are_compatible(option[0], self.guard)]
         return _one_of(kept) if kept else value
 
-    def each(self, choice: Choice, action: Callable[[Value], Value]) -> Value:
+    def each(self, choice: Choice, action: Callable[[AbstractValue], AbstractValue]) -> AbstractValue:
         """Do something with every option, under that option's conditions."""
         outer, results = self.guard, []
         for guard, option in choice.options:
@@ -203,7 +205,7 @@ class Interpretation:
         self.guard = outer
         return self.join(results)
 
-    def escape(self, values: Iterable[Value], *, blur: bool = False) -> None:
+    def escape(self, values: Iterable[AbstractValue], *, blur: bool = False) -> None:
         """Note that these tensors go out of sight; with `blur`, into code of the project that is skipped."""
         for tensor in tensors_in(values):
             tensor.is_blurred |= blur and any(map(_sets_flags, self.globals))
@@ -230,7 +232,7 @@ def _joined(guard: Guard, conditions: Iterable[int]) -> Guard:
     return guard.union(conditions) if len(guard) < _LONGEST_GUARD else guard
 
 
-def _one_of(options: list[tuple[Guard, Value]]) -> Value:
+def _one_of(options: list[tuple[Guard, AbstractValue]]) -> AbstractValue:
     return Choice(options) if len(options) > 1 else options[0][1]
 
 
@@ -244,6 +246,6 @@ def _sets_flags(module: Module) -> bool:
     return "stop_gradient" in module.text
 
 
-def _is_featureless(value: Value) -> bool:
+def _is_featureless(value: AbstractValue) -> bool:
     """Whether it is a number or the like, of which a choice would tell nothing that matters."""
     return type(value) in (int, float) or (isinstance(value, Unknown) and value.is_plain and not value.dtype)

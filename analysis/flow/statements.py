@@ -7,9 +7,9 @@ from functools import partial
 from typing import Any
 
 from . import arithmetic, containers, expressions, objects, paddle_calls, relevance
-from .graph import Location, Mode
+from .graph import Location
 from .state import Interpretation
-from .values import Choice, EvaluatedCall, Frame, Instance, Items, Library, Passed, Table, Unknown, Value, plain
+from .values import AbstractValue, Choice, EvaluatedCall, Frame, Instance, Items, Library, Passed, Table, Unknown, plain
 
 
 class Exit(IntEnum):
@@ -36,7 +36,7 @@ def execute(run: Interpretation, frame: Frame, block: list[ast.stmt]) -> Exit:
     return outcome
 
 
-def assign(run: Interpretation, frame: Frame, target: ast.expr, value: Value) -> None:
+def assign(run: Interpretation, frame: Frame, target: ast.expr, value: AbstractValue) -> None:
     if isinstance(target, ast.Name):
         objects.write(run, frame, target.id, value)
     elif isinstance(target, ast.Attribute):
@@ -78,7 +78,7 @@ def repeat(run: Interpretation, frame: Frame, target: ast.expr | None, items: It
     return outcome
 
 
-def _spread(run: Interpretation, targets: list[ast.expr], value: Value) -> list[Value]:
+def _spread(run: Interpretation, targets: list[ast.expr], value: AbstractValue) -> list[AbstractValue]:
     star = next((index for index, target in enumerate(targets) if isinstance(target, ast.Starred)), None)
     if star is None:
         return containers.unpacked(run, value, len(targets))
@@ -90,7 +90,7 @@ def _spread(run: Interpretation, targets: list[ast.expr], value: Value) -> list[
     return [Unknown() for _ in targets]
 
 
-def _set_item(run: Interpretation, owner: Value, key: Value, value: Value) -> None:
+def _set_item(run: Interpretation, owner: AbstractValue, key: AbstractValue, value: AbstractValue) -> None:
     if isinstance(owner, Choice):
         run.each(owner, lambda option: _set_item(run, option, key, value))
     elif isinstance(owner, Items | Table):
@@ -175,7 +175,7 @@ def _with(run: Interpretation, frame: Frame, node: ast.With) -> Exit:
         manager = expressions.evaluate(run, frame, item.context_expr)
         name = _library_name(manager)
         if name in paddle_calls.GUARDS:
-            run.mode, run.is_mode_known, is_guard = Mode.DYGRAPH, True, True
+            run.mode, run.is_mode_known, is_guard = "dygraph", True, True
             run.store(run.switches, "training", True)
         run.untraced += name in paddle_calls.NO_GRAD
         if item.optional_vars:
@@ -187,7 +187,7 @@ def _with(run: Interpretation, frame: Frame, node: ast.With) -> Exit:
     return outcome
 
 
-def _library_name(value: Value) -> str:
+def _library_name(value: AbstractValue) -> str:
     """The name of a library's function, or of the class or function that made one of its objects."""
     if isinstance(value, Instance):
         return value.base

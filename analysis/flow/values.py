@@ -10,7 +10,7 @@ from ..program.scopes import Function as FunctionNode
 from ..program.scopes import Scope
 from .graph import ALWAYS, Guard, Location, Tensor
 
-Value = object
+AbstractValue = object
 CONSTANTS = (type(None), bool, int, float, str)
 MISSING = object()
 
@@ -32,9 +32,9 @@ class Unknown:
     """What it became when it was first used as a tensor."""
     condition: int = 0
     """The number of the condition that it is true, once it has been tested."""
-    parts: dict[object, Value] = field(default_factory=dict)
+    parts: dict[object, AbstractValue] = field(default_factory=dict)
 
-    def part(self, key: object) -> Value:
+    def part(self, key: object) -> AbstractValue:
         """An attribute, an item or the result of a comparison."""
         if key not in self.parts:
             self.parts[key] = self.item()
@@ -55,14 +55,14 @@ def plain() -> Unknown:
 class Choice:
     """One of several values, each with the conditions under which it holds."""
 
-    options: list[tuple[Guard, Value]]
+    options: list[tuple[Guard, AbstractValue]]
 
 
 @dataclass(eq=False, slots=True)
 class Items:
     """A list, tuple, set or generator. Unless `is_exact`, `values` are only samples of what it holds."""
 
-    values: list[Value]
+    values: list[AbstractValue]
     is_exact: bool = True
     sites: list[Location | None] | None = None
     """Where each value was written, until the list changes."""
@@ -72,7 +72,7 @@ class Items:
 class Table:
     """A dict. An unknown key is its own `Unknown`."""
 
-    entries: dict[object, Value] = field(default_factory=dict)
+    entries: dict[object, AbstractValue] = field(default_factory=dict)
     is_exact: bool = True
     sites: dict[object, Location | None] = field(default_factory=dict)
 
@@ -85,16 +85,16 @@ class Frame:
     journal: object = None
     """The undecided branch in which it was made."""
     function: "Function | None" = None
-    variables: dict[object, Value] = field(default_factory=dict)
-    returns: list[tuple[Guard, Value]] = field(default_factory=list)
-    yields: list[Value] | None = None
+    variables: dict[object, AbstractValue] = field(default_factory=dict)
+    returns: list[tuple[Guard, AbstractValue]] = field(default_factory=list)
+    yields: list[AbstractValue] | None = None
 
 
 @dataclass(eq=False, slots=True)
 class Class:
     node: ast.ClassDef
     frame: Frame
-    attributes: dict[object, Value] = field(default_factory=dict)
+    attributes: dict[object, AbstractValue] = field(default_factory=dict)
     lineage: "list[Class | str] | None" = None
 
 
@@ -103,8 +103,8 @@ class Function:
     node: FunctionNode | ast.Lambda
     frame: Frame
     owner: Class | None = None
-    receiver: Value = MISSING
-    defaults: dict[ast.expr, Value] = field(default_factory=dict)
+    receiver: AbstractValue = MISSING
+    defaults: dict[ast.expr, AbstractValue] = field(default_factory=dict)
     is_untraced: bool = False
 
 
@@ -114,7 +114,7 @@ class Instance:
 
     cls: Class | None
     base: str = ""
-    attributes: dict[object, Value] = field(default_factory=dict)
+    attributes: dict[object, AbstractValue] = field(default_factory=dict)
     children: Items = field(default_factory=lambda: Items([]))
     """The layers of a `Sequential`, or the fields of a named tuple."""
 
@@ -135,13 +135,13 @@ class Library:
 class Method:
     """A method that is not the project's code."""
 
-    receiver: Value
+    receiver: AbstractValue
     name: str
 
 
 @dataclass(eq=False, slots=True)
 class Super:
-    receiver: Value
+    receiver: AbstractValue
     after: Class
 
 
@@ -153,7 +153,7 @@ class NameOf:
 
 
 class Passed(NamedTuple):
-    value: Value
+    value: AbstractValue
     site: Location | None = None
     is_relayed: bool = False
 
@@ -166,21 +166,21 @@ class EvaluatedCall:
     is_exact: bool = True
     """False when `*` or `**` unpacked something unknown."""
 
-    def get(self, position: int, keyword: str = "", default: Value = None) -> Value:
+    def get(self, position: int, keyword: str = "", default: AbstractValue = None) -> AbstractValue:
         if position < len(self.positional):
             return self.positional[position].value
         return self.named(keyword, default)
 
-    def named(self, keyword: str, default: Value = None) -> Value:
+    def named(self, keyword: str, default: AbstractValue = None) -> AbstractValue:
         return self.keywords[keyword].value if keyword in self.keywords else default
 
-    def values(self) -> list[Value]:
+    def values(self) -> list[AbstractValue]:
         return [argument.value for argument in (*self.positional, *self.keywords.values())]
 
 
 @dataclass(eq=False, slots=True)
 class Partial:
-    function: Value
+    function: AbstractValue
     call: EvaluatedCall
 
 
@@ -191,20 +191,20 @@ class RecordType:
     fields: list[str]
 
 
-def values_of(arguments: Mapping[str, Passed]) -> dict[str, Value]:
+def values_of(arguments: Mapping[str, Passed]) -> dict[str, AbstractValue]:
     return {name: argument.value for name, argument in arguments.items()}
 
 
-def options_of(value: Value) -> list[tuple[Guard, Value]]:
+def options_of(value: AbstractValue) -> list[tuple[Guard, AbstractValue]]:
     return value.options if isinstance(value, Choice) else [(ALWAYS, value)]
 
 
-def tensors_in(values: Iterable[Value], *, through_objects: bool = False) -> Iterator[Tensor]:
+def tensors_in(values: Iterable[AbstractValue], *, through_objects: bool = False) -> Iterator[Tensor]:
     """Every tensor that these values are or hold."""
     return (value for value in all_within(values, through_objects=through_objects) if isinstance(value, Tensor))
 
 
-def all_within(values: Iterable[Value], *, through_objects: bool = False) -> Iterator[Value]:
+def all_within(values: Iterable[AbstractValue], *, through_objects: bool = False) -> Iterator[AbstractValue]:
     """These values and all that they hold, but constants. A collection is given before its members are read."""
     pending, seen = list(values)[::-1], set()
     while pending:

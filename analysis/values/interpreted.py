@@ -12,7 +12,7 @@ from ..dialects import operators
 from ..dialects.successors import PREDECESSORS
 from ..flow.entries import watch
 from ..flow.graph import Location, Tensor
-from ..flow.values import Instance, Unknown, Value, options_of
+from ..flow.values import AbstractValue, Instance, Unknown, options_of
 from ..program.calls import callee_of
 from ..program.module import Module, per_module
 from ..program.names import Definition
@@ -84,7 +84,7 @@ def _summarize(module: Module) -> dict[_Address, tuple[_Seen, ...]]:
     return {_address(*place): tuple(seen) for place, seen in by_place.items()}
 
 
-def _seen(value: Value) -> _Seen | None:
+def _seen(value: AbstractValue) -> _Seen | None:
     """None for a constant, a collection or anything else that is known and no concern here."""
     if isinstance(value, Unknown):
         if not value.tensor:

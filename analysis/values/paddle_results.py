@@ -59,6 +59,11 @@ def _flattened(call: Arguments) -> Facts:
     return call.first.like().ranked(start + 1 if call.value("stop_axis") == -1 and start and start > 0 else None, 1)
 
 
+def _batchwise(call: Arguments) -> Facts:
+    result = broadcast(call.first, call.tensor("y"))
+    return result.typed("bool") if call.value("symbol") in ("<", "<=", ">", ">=", "==", "!=") else result
+
+
 def _first_as_it_is(call: Arguments) -> Facts:
     return call.first
 
@@ -81,7 +86,7 @@ _NEW: dict[str, tuple[str, Rule]] = {
     "paddle.flatten": ("x, start_axis=0, stop_axis=-1", _flattened),
     "paddle.metric.accuracy": ("input", lambda call: TENSOR.shaped([]).typed("float32")),
     "support.activate_by_name": ("x", lambda call: call.first.floating()),
-    "support.batchwise": ("x, symbol, y", lambda call: call.first.like().shaped(None, call.first.least_rank)),
+    "support.batchwise": ("x, symbol, y", _batchwise),
     "support.cast_like": ("x, model", lambda call: call.first.typed(None, call.tensor("model").family)),
     "support.with_lod_of": ("source, value", lambda call: call.tensor("value")._replace(is_dense=False)),
     "support.make_optimizer": ("kind", lambda call: made_by_outside("paddle.optimizer.Optimizer")),

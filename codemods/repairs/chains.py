@@ -2,7 +2,7 @@
 
 from ...analysis.dialects import operators
 from ...analysis.flow.gradients import BackwardPass
-from ...analysis.flow.graph import Location, Mode, Operand, Tensor
+from ...analysis.flow.graph import Location, Operand, Tensor
 from ...analysis.program.scopes import position
 from ..findings import Step
 from .rule import Symptom
@@ -35,7 +35,7 @@ def _history(operand: Operand, backward: BackwardPass) -> list[Step]:
             return [*steps, _step(op.site, "a tensor comes from code that is out of sight")]
         steps.append(_step(op.site, _what_it_gives(operand.tensor, is_stopped)))
         inputs = [use for use in op.gradient_inputs if use.site]
-        if not inputs or (is_stopped and (op.mode is Mode.STATIC or not op.is_traced)):
+        if not inputs or (is_stopped and (op.mode == "static" or not op.is_traced)):
             break
         operand = next((use for use in inputs if backward.is_stopped(use) == is_stopped), inputs[0])
     return steps

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from ...analysis.dialects.gradient_needs import Need
 from ...analysis.dialects.operators import SPLITS, OperatorInput
-from ...analysis.flow.graph import Mode, Op, Operand, are_compatible
+from ...analysis.flow.graph import Op, Operand, are_compatible
 from . import safety
 from .rule import PassFacts, Symptom
 
@@ -44,7 +44,7 @@ def stopped_arguments(facts: PassFacts, needs: Iterable[Need]) -> Iterator[Sympt
         ops += [op for op in facts.backward.behind_stops if op.name in names]
     for op in ops:
         for need in needs:
-            if need.operator == op.name and facts.dialect.has_need(need, in_dygraph=op.mode is Mode.DYGRAPH):
+            if need.operator == op.name and facts.dialect.has_need(need, in_dygraph=op.mode == "dygraph"):
                 yield from (_symptom(facts, need, operand) for operand in _needed(facts, need, op))
 
 
@@ -53,7 +53,7 @@ def _needed(facts: PassFacts, need: Need, op: Op) -> Iterator[Operand]:
     stopped = list(filter(facts.is_stopped, op.given(*need.slots)))
     if not stopped:
         return
-    fails_alone = facts.is_release_named and op.mode is Mode.STATIC and facts.dialect.has_need_when_all_stopped(need)
+    fails_alone = facts.is_release_named and op.mode == "static" and facts.dialect.has_need_when_all_stopped(need)
     free_partners = list(filter(facts.is_free, op.given(*need.partners.split()) or op.gradient_inputs))
     for operand in stopped:
         if operand.tensor.is_discrete and not facts.start.is_seen:

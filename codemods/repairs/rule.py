@@ -10,7 +10,7 @@ from ...analysis.dialects.context import Context
 from ...analysis.dialects.dialect import DIALECTS, Dialect
 from ...analysis.dialects.operators import COMPARISON
 from ...analysis.flow.gradients import BackwardPass
-from ...analysis.flow.graph import Backward, Mode, Op, Operand, Tensor
+from ...analysis.flow.graph import Backward, Op, Operand, Tensor
 from .faults import Repair
 
 EXAMPLE_HEADER = "import paddle.fluid as fluid\nfrom paddle.fluid import layers\n\n"
@@ -42,7 +42,7 @@ class PassFacts:
 
     def built(self, names: Collection[str]) -> list[Op]:
         """Those of a static graph that the loss depends on, if only through an index."""
-        return [op for op in self.backward.built if op.name in names and op.mode is Mode.STATIC]
+        return [op for op in self.backward.built if op.name in names and op.mode == "static"]
 
     def is_bool(self, tensor: Tensor) -> bool:
         return tensor.dtype == "bool" and not (tensor.op.name == COMPARISON and self.dialect.comparison_keeps_dtype)

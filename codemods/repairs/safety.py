@@ -6,7 +6,7 @@ from ...analysis.dialects import operators
 from ...analysis.dialects.operators import Role
 from ...analysis.flow.flags import Flags
 from ...analysis.flow.gradients import BackwardPass
-from ...analysis.flow.graph import Mode, Op, Operand, Tensor, call_stack
+from ...analysis.flow.graph import Op, Operand, Tensor, call_stack
 from .faults import Action, Repair
 
 STOP, STOP_COPY = Repair(Action.STOP), Repair(Action.STOP_COPY)
@@ -103,7 +103,7 @@ def _is_made_anew(operand: Operand) -> bool:
 def _is_plain_input(tensor: Tensor) -> bool:
     """Whether it is data or a constant, or in dygraph computed from those alone."""
     op = tensor.op
-    if op.mode is Mode.STATIC:
+    if op.mode == "static":
         # On 1.6 freeing `zeros_like(x)` draws `x` into the backward pass.
         shapes = (operand.tensor for operand in op.inputs)
         is_trained = all(x.born_stopped or any(use.role is Role.GRADIENT for use in x.uses) for x in shapes)
@@ -123,6 +123,6 @@ def _is_plain_input(tensor: Tensor) -> bool:
 def _ignores_flag(use: Operand) -> bool:
     """Whether the operator's backward pass and its output's flag are the same if this input is freed."""
     if use.op.name in _READ_ONLY_THE_SHAPE:
-        return use.op.mode is Mode.STATIC
+        return use.op.mode == "static"
     weights = (operand.tensor for operand in use.op.given("weight"))
     return use.role is Role.GRADIENT and any(not (weight.born_stopped or weight.writes) for weight in weights)

@@ -9,7 +9,7 @@ from ...analysis.dialects.dialect import FLUID_1_8_5
 from ...analysis.dialects.operators import Role
 from ...analysis.flow.flags import Assumptions, Flags
 from ...analysis.flow.gradients import Passes
-from ...analysis.flow.graph import Mode, Op, Trace
+from ...analysis.flow.graph import Op, Trace
 from ..findings import finding_at
 from . import safety
 from .callers import called_before, entry_of
@@ -50,7 +50,7 @@ def sound_uses(trace: Trace, found: RuleMatches) -> Iterator[Fault]:
             occurs=False,
             entry=entry,
             called=tuple(dict.fromkeys(function for op in runs for function in called_before(op))),
-            is_conclusive=any(op in built or op.mode is Mode.DYGRAPH for op in runs),
+            is_conclusive=any(op in built or op.mode == "dygraph" for op in runs),
         )
 
 

@@ -8,10 +8,11 @@ import pytest
 
 from kit.differential.inputs import make_input
 from kit.differential.trials import all_trials
+from kit.modules import last_expression, load
 from kit.runtimes import python_of
 from unfluid.analysis.program.project import Project
-from unfluid.analysis.values import BATCH, Basis, Facts, value_of
-from unfluid.codemods.migrations import EXAMPLE_IMPORTS
+from unfluid.analysis.values import BATCH, Basis, Facts, Kind, value_of
+from unfluid.codemods.migrations import EXAMPLE_IMPORTS, migrate_text
 from unfluid.sources.source import Source
 
 INPUTS = "x = fluid.data('x', [None, 6])\nids = layers.data('ids', [1], dtype='int64')\n"
@@ -165,3 +166,61 @@ def holds(facts, real):
         and facts.dtype in (None, dtype)
         and (facts.family or "") in dtype
     )
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "parts = []\nparts.append(ids)\nparts[0]",
+        "parts = [ids]\nfor part in parts:\n    pass\npart",
+        "table = {'a': ids, 'b': x}\ntable['a']",
+        "class Batch: pass\nbatch = Batch()\nbatch.words = ids\nbatch.words",
+        "def pair():\n    return x, ids\npair()[1]",
+        "parts = [each for each in (ids, ids)]\nparts[-1]",
+        "class Box:\n    def __init__(self, item):\n        setattr(self, 'item', item)\nBox(ids).item",
+    ],
+)
+def test_a_tensor_is_followed_through_containers_and_objects(code):
+    module = parsed(INPUTS + code + " / 2")
+    facts = value_of(module, module.nodes(ast.Expr)[-1].value.left).interpreted
+    assert (facts.is_tensor, facts.dtype) == (True, "int64")
+
+
+@pytest.mark.parametrize(
+    ("code", "dtype"),
+    [
+        ("paddle.static.data('a', [None, 2], 'int32')", "int32"),
+        ("paddle.to_tensor(np.zeros(2, 'int64'))", "int64"),
+        ("paddle.argmax(x, axis=1)", "int64"),
+        ("paddle.nn.functional.relu(paddle.cast(ids, 'float64'))", "float64"),
+    ],
+)
+def test_modern_calls_are_understood(code, dtype):
+    assert (last_facts(code).is_tensor, last_facts(code).dtype) == (True, dtype)
+
+
+def test_a_name_never_outranks_what_made_the_value():
+    assert not last_value("main_program = layers.relu(x)\nmain_program").seems(Kind.PROGRAM)
+    assert last_value("loss = fluid.Program()\nloss").seems(Kind.PROGRAM)
+
+
+def test_a_guess_from_a_name_is_reported():
+    module, doubts = parsed("main_program = unknown()\nmain_program"), []
+    assert value_of(module, module.nodes(ast.Expr)[-1].value, doubts.append).seems(Kind.PROGRAM)
+    assert "by its name alone" in doubts[0]
+
+
+def test_a_limit_that_is_hit_gives_a_note_on_the_line():
+    branches = "".join(f"if flags[{index}]:\n    h = make({index})\n" for index in range(70))
+    code = f"{INPUTS}h = ids\n{branches}"
+    assert last_value(f"{code}h").basis is Basis.GAVE_UP
+    migration = migrate_text(f"{EXAMPLE_IMPORTS}{code}h / 2\n", "2.6")
+    assert any("gave up" in note.message for note in migration.notes)
+
+
+def test_the_callers_of_a_library_are_not_relied_on(tmp_path):
+    files = {"train.py": f"{EXAMPLE_IMPORTS}{INPUTS}from nets import half\nhalf(ids)\n"}
+    for name, is_relied_on in ("nets.py", True), ("nets/__init__.py", False):
+        module = load(tmp_path / str(is_relied_on), "def half(value):\n    return value\n", files, name)
+        value = value_of(module, last_expression(module))
+        assert (value.likely.dtype, value.reliable.dtype) == ("int64", "int64" if is_relied_on else None)

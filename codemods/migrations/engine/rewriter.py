@@ -36,10 +36,10 @@ def rewrite(module: Module, context: Context, home: SupportHome, skip: Skip) -> 
     is_fluid_code = reaches_fluid(module)
     if not is_fluid_code and not any(name in REGISTRY.apis for name in external_names(module).values()):
         return Migration(module.text)
-    return _Rewriter(module, context, home, skip).run(is_fluid_code)
+    return _FileMigrator(module, context, home, skip).run(is_fluid_code)
 
 
-class _Rewriter:
+class _FileMigrator:
     def __init__(self, module: Module, context: Context, home: SupportHome, skip: Skip) -> None:
         self.module, self.skip = module, skip
         self.editor = Editor(module)

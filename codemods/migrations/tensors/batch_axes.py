@@ -6,7 +6,7 @@ where the code hints that they do not.
 
 from ....analysis.values import BATCH, Facts
 from ..engine import Site
-from .operands import Side
+from .operands import TypedOperand
 from .tensor_forms import unsqueezed
 
 
@@ -19,7 +19,7 @@ def may_be_misaligned(site: Site, left: Facts, right: Facts) -> bool:
     return (_stands_out(right, left) or _stands_out(left, right)) and site.mode != "dygraph"
 
 
-def certainly_aligned(site: Site, left: Side, right: Side) -> tuple[str, str] | None:
+def certainly_aligned(site: Site, left: TypedOperand, right: TypedOperand) -> tuple[str, str] | None:
     """The operands' templates, with new axes after the shorter one; None if only a run can tell."""
     left_shape, right_shape = left.proved.shape, right.proved.shape
     if site.mode != "static" or not left_shape or not right_shape or right_shape[0] != BATCH:

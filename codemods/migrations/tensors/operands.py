@@ -9,14 +9,14 @@ from ..engine import Site
 
 
 @dataclass(frozen=True)
-class Side:
+class TypedOperand:
     name: str
     """What a template calls it."""
     proved: Facts
     likely: Facts
 
 
-def bind_sides(site: Site, left: ast.expr, right: ast.expr) -> tuple[Side, Side]:
+def bind_operands(site: Site, left: ast.expr, right: ast.expr) -> tuple[TypedOperand, TypedOperand]:
     """Let the site's template name these nodes `left` and `right`."""
     site.bind(left=left, right=right)
     first, second = site.value("left"), site.value("right")
@@ -28,4 +28,4 @@ def bind_sides(site: Site, left: ast.expr, right: ast.expr) -> tuple[Side, Side]
     is_unclear_quotient = isinstance(operator, ast.Div) and left_facts.is_tensor is not False and not left_facts.family
     if is_unclear_quotient and is_used_as_ids(site.module, site.node):
         left_facts = left_facts.of_kind(Kind.TENSOR).typed(None, "int")
-    return Side("left", first.proved, left_facts), Side("right", second.proved, right_facts)
+    return TypedOperand("left", first.proved, left_facts), TypedOperand("right", second.proved, right_facts)

@@ -2,22 +2,22 @@
 
 from ....analysis.values import Facts
 from ..engine import Site
-from .operands import Side
+from .operands import TypedOperand
 
 DIVISION_HELPERS = {"/": "divide_keeping_dtype", "//": "truncated_floor_divide", "%": "truncated_remainder"}
 _LARGEST_EXACT_FLOAT = 2**53
 
 
-def first_tensor(left: Side, right: Side) -> Side:
+def first_tensor(left: TypedOperand, right: TypedOperand) -> TypedOperand:
     """The operand that gave the result its dtype."""
     return right if left.likely.is_tensor is False else left
 
 
-def is_integer_tensor(operand: Side) -> bool:
+def is_integer_tensor(operand: TypedOperand) -> bool:
     return bool(operand.proved.is_tensor) and operand.proved.family == "int"
 
 
-def may_divide_integers(site: Site, symbol: str, left: Side, right: Side) -> bool:
+def may_divide_integers(site: Site, symbol: str, left: TypedOperand, right: TypedOperand) -> bool:
     dialect = site.dialect
     rounds_as_c = dialect.remainder_has_sign_of_dividend if symbol == "%" else dialect.divides_integers_as_integers
     if symbol not in DIVISION_HELPERS or not rounds_as_c:
@@ -29,7 +29,7 @@ def may_divide_integers(site: Site, symbol: str, left: Side, right: Side) -> boo
     return symbol != "%" and right.likely.family == "int" and left.likely.family != "float"
 
 
-def note_unknown_dtype(site: Site, left: Side, right: Side) -> None:
+def note_unknown_dtype(site: Site, left: TypedOperand, right: TypedOperand) -> None:
     """For a `/` that stays as it is."""
     first = first_tensor(left, right).likely
     if site.dialect.divides_integers_as_integers and first.is_tensor and not first.family:
@@ -38,14 +38,14 @@ def note_unknown_dtype(site: Site, left: Side, right: Side) -> None:
         )
 
 
-def floors_alike(symbol: str, left: Side, right: Side) -> bool:
+def floors_alike(symbol: str, left: TypedOperand, right: TypedOperand) -> bool:
     """Whether `//` or `%` gives what C gave. A negative divisor of a size or an index does not occur in practice."""
     if not is_integer_tensor(first_tensor(left, right)) or not left.proved.is_natural:
         return False
     return symbol != "/" or right.proved.family == "int"
 
 
-def as_whole_number(site: Site, operand: Side, template: str) -> str:
+def as_whole_number(site: Site, operand: TypedOperand, template: str) -> str:
     """The template of an integer tensor's partner: beside a float such as 2.0, the result stayed an integer."""
     if not operand.proved.is_number or operand.proved.family != "float":
         return template
@@ -55,7 +55,7 @@ def as_whole_number(site: Site, operand: Side, template: str) -> str:
     return f"int({operand.name})"
 
 
-def cast_to_left(site: Site, template: str, left: Side, right: Side) -> str:
+def cast_to_left(site: Site, template: str, left: TypedOperand, right: TypedOperand) -> str:
     """The right operand's template, cast to the left one's dtype where the target would not do that itself."""
     if left.likely.is_tensor is False or not right.likely.is_tensor:
         return template

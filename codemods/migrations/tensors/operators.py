@@ -9,7 +9,7 @@ import ast
 from ...editing.hoisting import is_repeatable
 from ..engine import STATIC, Decline, Example, Site, syntax
 from .batch_axes import certainly_aligned, may_be_misaligned
-from .operands import Side, bind_sides
+from .operands import TypedOperand, bind_operands
 from .operator_dtypes import (
     DIVISION_HELPERS,
     as_whole_number,
@@ -160,7 +160,7 @@ def tensor_operator(site: Site) -> str | None:
     left_node, operator, right_node = _parts(node)
     if site.is_helper_call(left_node) or site.is_helper_call(right_node):
         return None
-    left, right = bind_sides(site, left_node, right_node)
+    left, right = bind_operands(site, left_node, right_node)
     if not _is_tensor_arithmetic(left, right):
         return None
     symbol = _SYMBOLS[type(operator)]
@@ -170,14 +170,14 @@ def tensor_operator(site: Site) -> str | None:
     return _as_assignment(node, symbol, template) if isinstance(node, ast.AugAssign) else template
 
 
-def _is_tensor_arithmetic(left: Side, right: Side) -> bool:
+def _is_tensor_arithmetic(left: TypedOperand, right: TypedOperand) -> bool:
     """Whether one operand looks like a tensor of fluid's, and the other may be a tensor or a number."""
     guesses = left.likely, right.likely
     fits = all((guess.is_tensor or guess.may_be_number) and not guess.may_be_modern for guess in guesses)
     return fits and any(guess.is_tensor for guess in guesses)
 
 
-def _template(site: Site, symbol: str, left: Side, right: Side) -> str:
+def _template(site: Site, symbol: str, left: TypedOperand, right: TypedOperand) -> str:
     is_misaligned = may_be_misaligned(site, left.likely, right.likely)
     aligned = certainly_aligned(site, left, right) if is_misaligned else ("left", "right")
     first, second = aligned or ("left", "right")

@@ -3,7 +3,6 @@ from dataclasses import replace
 
 from ....analysis.dialects import operators
 from ....analysis.dialects.gradient_needs import BATCH_NORM_NEED
-from ....analysis.flow.graph import Mode
 from ..patterns import stopped_arguments
 from ..rule import PassFacts, RuleExample, Symptom, repair
 
@@ -66,7 +65,7 @@ def batch_norm_input(facts: PassFacts) -> Iterator[Symptom]:
         # A network that normalises its data may only ever predict.
         symptoms = [symptom for symptom in symptoms if not _is_about_data(symptom)]
     for symptom in symptoms:
-        if symptom.op.is_test and symptom.op.mode is Mode.STATIC:
+        if symptom.op.is_test and symptom.op.mode == "static":
             advice = "`is_test=True` has no backward pass: use `use_global_stats=True`, or freeze both scale and bias."
             symptom = replace(symptom, repairs=(), advice=advice)
         yield symptom

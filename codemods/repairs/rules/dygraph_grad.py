@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from ....analysis.dialects import operators
-from ....analysis.flow.graph import ALWAYS, Mode, Op
+from ....analysis.flow.graph import ALWAYS, Op
 from ..rule import PassFacts, RuleExample, Symptom, repair
 
 _MERGING = """
@@ -46,5 +46,5 @@ def dygraph_grad(facts: PassFacts) -> Iterator[Symptom]:
         message = "`dygraph.grad` fails on Paddle 1.8.3 if two branches from the input merge in the code out of sight"
     else:
         return
-    call = Op("grad", backward.site, backward.time, ALWAYS, Mode.DYGRAPH, backward.activation)
+    call = Op("grad", backward.site, backward.time, ALWAYS, "dygraph", backward.activation)
     yield Symptom(call, None, message, "Target var ...@GRAD should not be nullptr", (), "Upgrade to 1.8.4 or later.")

@@ -1,6 +1,5 @@
 from collections.abc import Iterator
 
-from ....analysis.flow.graph import Mode
 from .. import safety
 from ..rule import PassFacts, RuleExample, Symptom, repair
 
@@ -69,7 +68,7 @@ def _stopped(facts: PassFacts) -> Iterator[Symptom]:
     """This one is raised while the graph is built, whether or not it is trained."""
     flags = facts.backward.flags
     for op in flags.trace.ops:
-        if op.name == "expand" and (op.mode is Mode.STATIC or facts.dialect.checks_expand_in_dygraph):
+        if op.name == "expand" and (op.mode == "static" or facts.dialect.checks_expand_in_dygraph):
             for operand in op.given("x"):
                 if facts.is_bool(operand.tensor) and flags.is_stopped(operand, as_it_runs=True):
                     error = "ValueError: expand op bool date type must set the stop_gradient to be False"

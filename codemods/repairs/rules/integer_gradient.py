@@ -3,13 +3,13 @@ from itertools import combinations
 
 from ....analysis.dialects import operators
 from ....analysis.dialects.gradient_needs import MISSING_KERNELS
-from ....analysis.flow.graph import Mode, Op, Tensor, are_compatible
+from ....analysis.flow.graph import Op, Tensor, are_compatible
 from .. import safety
 from ..rule import PassFacts, RuleExample, Symptom, repair
 
 _CANNOT_ADD = {
-    Mode.STATIC: "op sum does not have kernel for data_type[bool]",
-    Mode.DYGRAPH: "Not supported data type int64_t for AddTo",
+    "static": "op sum does not have kernel for data_type[bool]",
+    "dygraph": "Not supported data type int64_t for AddTo",
 }
 _ADVICE = "Set `stop_gradient = True` on it."
 
@@ -78,7 +78,7 @@ def _without_kernel(facts: PassFacts) -> Iterator[Symptom]:
 
 def _accumulated(facts: PassFacts) -> Iterator[Symptom]:
     for op in facts.backward.reached:
-        is_dygraph, is_bool = op.mode is Mode.DYGRAPH, facts.is_bool(op.outputs[0])
+        is_dygraph, is_bool = op.mode == "dygraph", facts.is_bool(op.outputs[0])
         if not (is_bool or (is_dygraph and op.outputs[0].is_integer)) or (is_bool and op.name == "expand"):
             continue
         if any(_is_used_twice(facts, tensor) for tensor in op.outputs):

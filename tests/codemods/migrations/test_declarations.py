@@ -1,10 +1,12 @@
+import re
 from importlib import import_module
+from pathlib import Path
 
 import pytest
 
 from kit.modules import write_files
 from unfluid.analysis.dialects import fluid_api
-from unfluid.codemods import library
+from unfluid.codemods import library, migrations
 from unfluid.codemods.migrations import registry
 from unfluid.codemods.migrations.engine import Manual
 
@@ -42,3 +44,13 @@ def test_a_declaration_belongs_to_its_own_module_whoever_imports_that_first(tmp_
 @pytest.mark.parametrize("name", fluid_api.public_names())
 def test_every_public_name_has_an_answer(name):
     assert registry().covering(name)
+
+
+def test_a_mapping_module_does_not_walk_the_tree():
+    """The import contracts keep the tools for that away; these walks would need no import."""
+    walks = re.compile(
+        r"\bast\.(walk|iter_\w+|Node(Visitor|Transformer))\b|module\.(nodes|ancestors|enclosing|index)\b"
+    )
+    files = [file for file in Path(migrations.__file__).parent.glob("*/*.py") if file.parent.name != "engine"]
+    assert len(files) > 50
+    assert [file.name for file in files if walks.search(file.read_text())] == []

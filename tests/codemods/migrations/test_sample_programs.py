@@ -15,7 +15,9 @@ from unfluid.api import migrate
 FIXTURES = Path(__file__).parents[3] / "fixtures"
 FORKING = Path(scripts.__file__).with_name("forking.py")
 RUNTIMES = {"2.6": "2.6.2", "3": "3.3.1"}
-PROGRAMS = [path for folder in ("migrate", "sequence", "more") for path in sorted((FIXTURES / folder).glob("*.py"))]
+PROGRAMS = [
+    path for folder in ("migrate", "sequence", "more", "field") for path in sorted((FIXTURES / folder).glob("*.py"))
+]
 CASES = [(path, target) for path in PROGRAMS for target in RUNTIMES if (path.parent.name, target) != ("sequence", "3")]
 
 pytestmark = pytest.mark.xdist_group("sample programs")
@@ -70,6 +72,6 @@ def test_output_has_no_pyflakes_finding(copies, migrations):
 
 
 def test_at_most_a_tenth_of_the_calls_go_through_a_helper(migrations):
-    typical = [case for case in CASES if case[0].parent.name != "more" and case[1] == "2.6"]
+    typical = [case for case in CASES if case[0].parent.name in ("migrate", "sequence") and case[1] == "2.6"]
     uses = [use for case in typical for use in migrations[case].uses]
     assert sum(use.through_helper for use in uses) <= len(uses) / 10
