@@ -4,6 +4,7 @@ import pytest
 
 from unfluid.verify.comparing.numbers import numbers_in
 from unfluid.verify.comparing.printed import compare_lines
+from unfluid.verify.probe.events import PrintedEvent
 
 
 @pytest.mark.parametrize(
@@ -27,7 +28,7 @@ def test_the_numbers_that_count(text, expected):
 
 
 def agree(original, new, is_whole=True):
-    events = [[{"text": text, "stack": [], "after_steps": 0} for text in side] for side in (original, new)]
+    events = [[PrintedEvent([], text) for text in side] for side in (original, new)]
     return all(each.agrees for each in compare_lines("printed", "prints", *events, is_whole=is_whole))
 
 
