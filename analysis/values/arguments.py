@@ -36,7 +36,7 @@ class Arguments:
     def first_as_proved(self) -> Facts:
         """Following each convolution's input would make every question about a network one about all its users."""
         node = self.supplied.get(self.first_name)
-        return self.known.proved.facts(self.module, node) if node else ANYTHING
+        return self.known.proved_facts(self.module, node) if node else ANYTHING
 
     def tensor(self, name: str) -> Facts:
         return self.known.facts(self.module, self.supplied[name]) if name in self.supplied else ANYTHING

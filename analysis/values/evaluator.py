@@ -57,9 +57,7 @@ class Evaluator:
     """
 
     def __init__(self, home: Module, rule: Rule, basis: Basis, proved: "Evaluator | None" = None) -> None:
-        self.proved = proved or self
-        """For operands that matter too little to follow them to their callers."""
-        self.home, self._rule = home, rule
+        self.home, self._rule, self._proved = home, rule, proved
         self.follows_callers, self.guesses = basis <= Basis.SEEN_CALLERS, basis <= Basis.GUESSED
         self.join = evidence if self.guesses else either
         self._answers: dict[Hashable, Answer] = {}
@@ -82,6 +80,11 @@ class Evaluator:
 
     def facts(self, module: Module, node: ast.AST) -> Facts:
         return self.once(node, partial(self._rule, self, module, node))
+
+    def proved_facts(self, module: Module, node: ast.AST) -> Facts:
+        """For operands that matter too little to follow them to their callers."""
+        # The other evaluator must settle its own deep questions.
+        return (self._proved.answer(module, node).facts or ANYTHING) if self._proved else self.facts(module, node)
 
     def once(self, key: Hashable, compute: Callable[[], Facts]) -> Facts:
         """For facts that many nodes share, such as those of an attribute."""

@@ -108,6 +108,11 @@ def test_long_chains_end_without_exhausting_the_stack(line):
     assert last_facts(line * 2000 + "x").dtype in (None, "float32")
 
 
+def test_a_deep_network_is_followed_on_every_basis():
+    value = last_value("x = layers.fc(layers.relu(x), 3)\n" * 100 + "x")
+    assert value.likely.shape == value.reliable.shape == value.proved.shape == (BATCH, 3)
+
+
 BUILD_GRAPHS = """
 import json, sys
 from paddle import fluid
