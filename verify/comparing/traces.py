@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from ..probe.graph import Graph, Node, Value, sketches_agree
+from ..probe.graph import Graph, GraphValue, Node, sketches_agree
 from ..running.dataflow import Dataflow
 from ..running.trials import Trial
 from ..verdict import Place
@@ -28,7 +28,7 @@ class ValueTrace:
             if value.sketch:
                 self._by_size[value.size].append(index)
 
-    def equals_of(self, value: Value) -> list[int]:
+    def equals_of(self, value: GraphValue) -> list[int]:
         """The values here that equal one of this or of another trace."""
         if value.sketch is None:
             return []

@@ -20,7 +20,7 @@ _ROUNDING = 1e-7
 
 
 @dataclass
-class Value:
+class GraphValue:
     dtype: str = ""
     stopped: bool = False
     parameter: str | None = None
@@ -59,10 +59,10 @@ class Graph:
     """Nodes are in the order in which they ran. Each value is written once; `roots` are the losses or outputs."""
 
     nodes: list[Node] = field(default_factory=list)
-    values: list[Value] = field(default_factory=list)
+    values: list[GraphValue] = field(default_factory=list)
     roots: list[int] = field(default_factory=list)
 
-    def add(self, value: Value) -> int:
+    def add(self, value: GraphValue) -> int:
         self.values.append(value)
         return len(self.values) - 1
 
@@ -71,10 +71,10 @@ class Graph:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Graph:
-        return cls([Node(**node) for node in data["nodes"]], [Value(**v) for v in data["values"]], data["roots"])
+        return cls([Node(**node) for node in data["nodes"]], [GraphValue(**v) for v in data["values"]], data["roots"])
 
 
-def describe(value: Value, array: Array) -> None:
+def describe(value: GraphValue, array: Array) -> None:
     value.sketch = sketch(array)
     if array.dtype.kind == "i" and array.size:
         value.spread = (int(array.min()), int(array.max()), bool(np.unique(array).size < array.size))

@@ -7,7 +7,7 @@ import types
 from typing import TYPE_CHECKING, Any, Iterator
 
 from ..frames import user_stack
-from ..graph import ATTRIBUTES, AUXILIARY_SLOTS, Graph, Node, Value, describe
+from ..graph import ATTRIBUTES, AUXILIARY_SLOTS, Graph, GraphValue, Node, describe
 from ..paddle_names import (
     IS_FLUID,
     Tensor,
@@ -105,7 +105,7 @@ class Tracer:
 
     def _new_value(self, tensor: Any) -> int:
         parameter = self._parameters.of_tensor(tensor)
-        value = Value("", bool(tensor.stop_gradient), parameter.label if parameter else None)
+        value = GraphValue("", bool(tensor.stop_gradient), parameter.label if parameter else None)
         with self.paused:
             stored = storage(tensor)
             if stored._is_initialized():

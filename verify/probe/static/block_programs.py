@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Container, NamedTuple
 
 from ..events import LatentFaultEvent
 from ..frames import parse_stack
-from ..graph import ATTRIBUTES, AUXILIARY_SLOTS, Graph, Node, Value
+from ..graph import ATTRIBUTES, AUXILIARY_SLOTS, Graph, GraphValue, Node
 from ..isolation.files import NativeFiles
 from ..paddle_names import core, dtype_name
 
@@ -223,7 +223,7 @@ class _GraphBuilder:
         return self._current[name] if name in self._current else self._write(block, name)
 
     def _write(self, block: Any, name: str) -> int:
-        value = Value(parameter=name if name in self._parameters else None)
+        value = GraphValue(parameter=name if name in self._parameters else None)
         var = block._find_var_recursive(name)
         if var is not None:
             value.dtype = dtype_name(var.dtype) if _is_dense(var) else ""

@@ -6,7 +6,7 @@ from typing import Any, Container
 
 from ..events import LatentFaultEvent
 from ..frames import parse_stack
-from ..graph import Graph, Node, Value
+from ..graph import Graph, GraphValue, Node
 from ..isolation.files import NativeFiles
 from ..paddle_names import dtype_name, paddle
 from .block_programs import DeclaredInput
@@ -131,11 +131,11 @@ class PirProgram:
         return bool(fetched.persistable or fetched.get_defining_op().name().endswith("_grad"))
 
 
-def _value_of(op: Any, result: Any) -> Value:
+def _value_of(op: Any, result: Any) -> GraphValue:
     parameter = op.attrs()["parameter_name"] if op.name() == "builtin.parameter" else None
     if not result.is_dense_tensor_type():
-        return Value(parameter=parameter)
-    return Value(dtype_name(result.dtype), bool(result.stop_gradient), parameter)
+        return GraphValue(parameter=parameter)
+    return GraphValue(dtype_name(result.dtype), bool(result.stop_gradient), parameter)
 
 
 def _can_be_fetched(op: Any, result: Any) -> bool:
