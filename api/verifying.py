@@ -38,22 +38,39 @@ def verify(
 
 
 def verify_repair(
-    changes: Collection[Change], rules: Collection[str], options: VerifyOptions, progress: Progress | None = None
+    changes: Collection[Change],
+    rules: Collection[str],
+    options: VerifyOptions,
+    progress: Progress | None = None,
+    *,
+    changes_learning: bool = False,
 ) -> Verdict:
     """Run the entry before and after `changes`, which repair faults of `rules`.
 
     `changes` may be empty when `options.entry` is given: the verdict's `suspects` are then what analysis missed.
+    With `changes_learning`, as for an unsafe repair, only the first forward pass must stay the same.
     """
     from ..verify.proofs import requests
 
-    return _run("repair", options, progress, lambda runner: requests.of_repair(runner, changes, rules))
+    return _run(
+        "repair", options, progress, lambda runner: requests.of_repair(runner, changes, rules, changes_learning)
+    )
 
 
-def verify_migration(changes: Collection[Change], options: VerifyOptions, progress: Progress | None = None) -> Verdict:
-    """Compare the entry as it is, on fluid, with the entry after `changes`, on `options.target`."""
+def verify_migration(
+    changes: Collection[Change],
+    options: VerifyOptions,
+    progress: Progress | None = None,
+    *,
+    repairs: Collection[Change] = (),
+) -> Verdict:
+    """Compare the entry as it is, on fluid, with the entry after `changes`, on `options.target`.
+
+    `repairs` are made to the original alone. `changes`, and their source maps, then start from the repaired text.
+    """
     from ..verify.proofs import requests
 
-    return _run("comparison", options, progress, lambda runner: requests.of_migration(runner, changes))
+    return _run("comparison", options, progress, lambda runner: requests.of_migration(runner, changes, repairs))
 
 
 def _run(

@@ -2,9 +2,10 @@
 
 import pytest
 
-from kit.verifying import DYGRAPH_MODEL, FIXTURES, write
+from kit.verifying import DYGRAPH_MODEL, FIVE_STEPS, FIXTURES, STATIC_GRAPH, write
 from unfluid.api import Change, Outcome, VerifyOptions
-from unfluid.api.verifying import verify_repair
+from unfluid.api.verifying import verify_migration, verify_repair
+from unfluid.codemods.migrations import migrate_text
 
 pytestmark = pytest.mark.paddle
 
@@ -85,3 +86,18 @@ def test_a_repair_says_what_was_lent(tmp_path, pick, warning):
     verdict = repaired(script, "stopped-input", backward, f"    loss.stop_gradient = False\n{backward}", paddle="1.8.5")
     assert verdict.outcome is Outcome.PASSED, verdict.summary
     assert any(warning in each for each in verdict.warnings), verdict.warnings
+
+
+def test_a_migration_is_compared_with_the_repaired_original_and_placed_in_the_file_on_disk(tmp_path):
+    graph = STATIC_GRAPH.replace("fc(x, 2", "fc(fluid.layers.batch_norm(x), 2")
+    script = write(tmp_path / "train.py", graph, FIVE_STEPS)
+    text = script.read_text()
+    mended = text.replace("loss =", "x.stop_gradient = False\nloss =")
+    wrong = migrate_text(mended, "2.6").text.replace("paddle.square(", "paddle.abs(")
+    repair, migration = (Change(script, text.encode(), each.encode()) for each in (mended, wrong))
+    verdict = verify_migration([migration], VerifyOptions(quick=True, steps=1), repairs=[repair])
+    assert (verdict.outcome, verdict.runs[0].outcome) == (Outcome.FAILED, Outcome.PASSED)
+    assert "repaired first" in verdict.summary
+    place = verdict.divergence.original
+    assert place.text == text.splitlines()[place.line - 1]
+    assert place.text.startswith("loss =")

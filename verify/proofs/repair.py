@@ -8,6 +8,7 @@ from ...analysis.dialects.versions import REFERENCE
 from ...sources.wording import plural
 from ..comparing.crashes import crash_of_its_own
 from ..comparing.false_alarms import rule_out_false_alarms
+from ..comparing.measuring import measure
 from ..comparing.mismatches import describe_mismatch
 from ..diagnosis import diagnose
 from ..errors import CannotVerify
@@ -33,7 +34,9 @@ from .summaries import run_notes, run_warnings, summarise
 _ONLY_BEFORE_1_8 = {"index-gradient", "label-gradient", *LATENT_SIGNS}
 
 
-def verify_repaired(runner: TrialRunner, before: UserCode, after: UserCode, rules: Collection[str]) -> Verdict:
+def verify_repaired(
+    runner: TrialRunner, before: UserCode, after: UserCode, rules: Collection[str], changes_learning: bool
+) -> Verdict:
     stated = stated_version(before, runner.options)
     free_to_choose = stated is None and runner.options.python is None
     needs_old_paddle = rules and _ONLY_BEFORE_1_8.issuperset(rules)
@@ -45,9 +48,9 @@ def verify_repaired(runner: TrialRunner, before: UserCode, after: UserCode, rule
 
     unrepaired, repaired = _judge_latent_faults(trials, rules, notes)
     verdict = Verdict("repair", repaired.outcome, f"after the repair, {repaired.summary}", (unrepaired, repaired))
-    corrects = "silent-gradient" in rules
+    corrects = changes_learning or "silent-gradient" in rules
     if repaired.passed:
-        verdict = _compare_gradients(runner, verdict, trials, may_change=corrects)
+        verdict = _compare_gradients(runner, verdict, trials, rules, changes_learning)
         verdict = replace(
             verdict, warnings=(*verdict.warnings, *run_warnings(trials.new), *silent_fault_warnings(trials.new))
         )
@@ -110,7 +113,9 @@ def _judge_latent_faults(trials: Pair, rules: Collection[str], notes: list[str])
     return before, after
 
 
-def _compare_gradients(runner: TrialRunner, verdict: Verdict, trials: Pair, *, may_change: bool) -> Verdict:
+def _compare_gradients(
+    runner: TrialRunner, verdict: Verdict, trials: Pair, rules: Collection[str], changes_learning: bool
+) -> Verdict:
     summary = f"after the repair, the backward pass runs on Paddle {trials.new.paddle}"
     try:
         pair = _where_the_unrepaired_code_runs(runner, trials)
@@ -120,6 +125,8 @@ def _compare_gradients(runner: TrialRunner, verdict: Verdict, trials: Pair, *, m
     where = f"on Paddle {pair.original.paddle}"
     if failure := crash_of_its_own(pair):
         return replace(verdict, outcome=Outcome.FAILED, summary=f"only after the repair, {where} {failure.summary}")
+    if changes_learning:
+        return _compare_first_forward_pass(runner, replace(verdict, summary=summary), pair)
     comparison = rule_out_false_alarms(runner, pair)
     # A repair changes the graph, so what a program prints about that may change too.
     wrong = [each for each in comparison.wrong if each.quantity != "printed"]
@@ -130,7 +137,7 @@ def _compare_gradients(runner: TrialRunner, verdict: Verdict, trials: Pair, *, m
     verdict = replace(verdict, measurements=tuple(each.plain() for each in shown), notes=tuple(comparison.notes))
     if not wrong:
         summary += f", and {where} the loss and gradients are those of the unrepaired code"
-    elif may_change and not any(each.is_forward for each in wrong):
+    elif "silent-gradient" in rules and not any(each.is_forward for each in wrong):
         changed = sorted({each.name or each.new_name for each in wrong if each.quantity == "gradient"})
         note = f"The repair corrects a silently wrong gradient, which changed for: {', '.join(changed)}."
         remarked = [each if each.agrees else replace(each, remark="corrected") for each in verdict.measurements]
@@ -140,6 +147,19 @@ def _compare_gradients(runner: TrialRunner, verdict: Verdict, trials: Pair, *, m
         summary = f"the repaired code runs, but {where} it does not train as before: {divergence.description}"
         verdict = replace(verdict, outcome=Outcome.FAILED, divergence=divergence)
     return with_extent(replace(verdict, summary=summary), comparison.trials.original, comparison.measurements)
+
+
+def _compare_first_forward_pass(runner: TrialRunner, verdict: Verdict, trials: Pair) -> Verdict:
+    """For a repair that is meant to change what is learnt."""
+    measured = measure(trials)
+    first = [each for each in measured if each.is_forward and each.is_of_a_step and not each.after_steps]
+    verdict = replace(verdict, measurements=tuple(each.plain() for each in first))
+    if wrong := [each for each in first if not each.agrees]:
+        divergence = describe_mismatch(wrong[0], trials)
+        summary = f"the repair changes the first forward pass: {divergence.description}"
+        return replace(verdict, outcome=Outcome.FAILED, summary=summary, divergence=divergence)
+    summary = f"{verdict.summary}; its first forward pass is as before, and learning changed on purpose"
+    return with_extent(replace(verdict, summary=summary), trials.new)
 
 
 def _where_the_unrepaired_code_runs(runner: TrialRunner, trials: Pair) -> Pair:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from ...analysis.dialects.versions import has_fluid
 from ...sources.changes import Change
+from ...sources.paths import shortest
+from ...sources.wording import first_few
 from ..comparing.known_differences import check_accepted
 from ..running.code import UserCode
 from ..running.entries import entry_of, parse_entry
@@ -41,18 +43,25 @@ def of_pair(runner: TrialRunner, original: str | Path, new: str | Path) -> Verdi
     return _compare(runner, before, after)
 
 
-def of_repair(runner: TrialRunner, changes: Collection[Change], rules: Collection[str]) -> Verdict:
+def of_repair(
+    runner: TrialRunner, changes: Collection[Change], rules: Collection[str], changes_learning: bool
+) -> Verdict:
     before = UserCode(entry_of(changes, runner.options))
-    return (
-        verify_repaired(runner, before, UserCode(before.entry, changes, before), rules)
-        if changes
-        else _alone(runner, before)
+    if not changes:
+        return _alone(runner, before)
+    return verify_repaired(runner, before, UserCode(before.entry, changes, before), rules, changes_learning)
+
+
+def of_migration(runner: TrialRunner, changes: Collection[Change], repairs: Collection[Change]) -> Verdict:
+    before = UserCode(entry_of(changes or repairs, runner.options), repairs)
+    verdict = _compare(runner, before, UserCode(before.entry, changes, before)) if changes else _alone(runner, before)
+    if not repairs:
+        return verdict
+    files = first_few([str(shortest(path)) for path in before.changes])
+    note = f"The original was repaired first, in memory, as `unfluid fix` would repair it: {files}."
+    return replace(
+        verdict, summary=f"with the original repaired first, {verdict.summary}", notes=(note, *verdict.notes)
     )
-
-
-def of_migration(runner: TrialRunner, changes: Collection[Change]) -> Verdict:
-    before = UserCode(entry_of(changes, runner.options))
-    return _compare(runner, before, UserCode(before.entry, changes, before)) if changes else _alone(runner, before)
 
 
 def _alone(runner: TrialRunner, code: UserCode) -> Verdict:

@@ -28,7 +28,10 @@ _STARTED = re.compile(r"-m\s+([\w.]+)|([\w./-]+\.(?:py|sh))\b")
 
 class UserCode:
     def __init__(self, entry: Entry, changes: Iterable[Change] = (), base: "UserCode | None" = None) -> None:
-        """`base` is the code that this was rewritten from: by unfluid's `changes`, or else by hand."""
+        """`base` is the code that this was rewritten from: by unfluid's `changes`, or else by hand.
+
+        Changes without a `base` are never written, so places are given in the files on disk.
+        """
         self.entry = entry
         self.script = real(entry.path)
         self.changes = {real(change.path): change for change in changes}
@@ -110,6 +113,9 @@ class UserCode:
         return any(pattern.search(source.text) for source in self.project_sources.values())
 
     def place(self, path: Path, line: int) -> Place:
+        if self.base is None and path in self.changes:
+            stretch = self.source_map(path).stretch_at(line)
+            return self._on_disk.place(path, max(stretch.old_part(line).start, 1) if stretch else line)
         try:
             source = self.source(path)
         except SourceError:
@@ -117,6 +123,10 @@ class UserCode:
         text = source.lines[line - 1].strip() if 0 < line <= len(source.lines) else ""
         cell, own_line = source.locate(line)
         return Place(shortest(path), line, text, None if cell is None else f"cell {cell}:{own_line}")
+
+    @cached_property
+    def _on_disk(self) -> "UserCode":
+        return UserCode(self.entry)
 
     def own_frames(self, stack: Iterable[tuple[Path, int]]) -> list[tuple[Path, int]]:
         """The frames outside the helpers and the support module that unfluid added."""
@@ -148,7 +158,7 @@ class UserCode:
 
     def lines_before(self, path: Path) -> list[str]:
         if self.base is None:
-            return []
+            return self._on_disk.source(path).lines if path in self.changes else []
         if path == self.script:
             path = self.base.script
         elif not self.changes and path.is_relative_to(self.root):
