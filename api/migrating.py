@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..analysis.dialects.context import TARGETS
 from ..analysis.program.project import Project
 from ..codemods.findings import Finding
 from ..codemods.migrations import SupportHome, SupportNeeds, SupportPlan, Target, UseOutcome, migrate_module, registry
@@ -124,7 +125,7 @@ def _needs(outcomes: Mapping[Path, _FileMigration | SourceError]) -> dict[Path, 
 
 
 def _check_arguments(target: str, write: bool, output: Path | None) -> None:
-    if target not in ("2.6", "3"):
+    if target not in TARGETS:
         raise UsageError(f'the target must be "2.6" or "3", not {target!r}')
     if write and output:
         raise UsageError("either write in place or name an output folder, not both")

@@ -50,9 +50,6 @@ class Dialect:
     has_newer_dygraph: bool
     """It has `parameter_list=` and the layers in `fluid_api.NEWER_LAYERS`."""
 
-    def canonical(self, dotted: str) -> str:
-        return fluid_api.canonical(dotted)
-
     def signature(self, name: str) -> Signature | None:
         return fluid_api.signature(name)
 

@@ -24,7 +24,7 @@ _NAMES = {
     }.items()
 }
 _TELLING_ATTRIBUTES = {
-    **dict.fromkeys("global_block current_block list_vars all_parameters num_blocks".split(), Kind.PROGRAM),
+    **dict.fromkeys("global_block current_block list_vars num_blocks".split(), Kind.PROGRAM),
     **dict.fromkeys("append_op create_var has_var iter_parameters".split(), Kind.BLOCK),
     **dict.fromkeys("backward numpy gradient stop_gradient persistable lod_level".split(), Kind.TENSOR),
 }

@@ -14,8 +14,8 @@ def find_var(program: paddle.static.Program, name: str) -> Any:
 
 
 def all_parameters(program: paddle.static.Program) -> list[Any]:
-    """The program's parameters, in the order of their creation."""
-    return list(program.global_block().all_parameters())[::-1]
+    """The parameters of a program, or of a block's program, in the order of their creation."""
+    return list(getattr(program, "program", program).global_block().all_parameters())[::-1]
 
 
 def is_initialized_by(startup: paddle.static.Program, name: str) -> bool:

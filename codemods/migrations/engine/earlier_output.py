@@ -12,14 +12,6 @@ from ....sources.support_marks import is_support_module, is_support_name
 from ... import library
 
 
-def is_library_code(module: Module, node: ast.AST) -> bool:
-    """Whether the node is in a pasted part, or in a support module."""
-    if _is_support(module, module.path):
-        return True
-    pasted = pasted_parts(module)
-    return bool(pasted) and any(each in pasted for each in (node, *module.ancestors(node)))
-
-
 def library_part(module: Module, node: ast.AST | None) -> str | None:
     """The part that an expression names or calls, under its name in the library."""
     if isinstance(node, ast.Call):

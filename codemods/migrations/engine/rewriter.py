@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from ....analysis.dialects import fluid_api
 from ....analysis.dialects.context import Context
+from ....analysis.dialects.dialect import Dialect
 from ....analysis.dialects.signatures import BindingError
 from ....analysis.program import names
 from ....analysis.program.exports import hands_on, has_script_in_sight
@@ -109,7 +110,7 @@ class _FileMigrator:
         declaration = REGISTRY.modules.get(name) or REGISTRY.covering(name)
         try:
             if not declaration:
-                raise Decline(_advice_for_undeclared(name))
+                raise Decline(_advice_for_undeclared(name, self.namespace.dialect))
             self._apply(declaration, node, name)
         except Decline as error:
             self.left.append(node)
@@ -136,7 +137,7 @@ class _FileMigrator:
         elif member:
             owner = declaration.options.get("as_base", declaration.options.get("as_class"))
             if not isinstance(owner, str) or member.count(".") > 1 or not member.startswith(".__"):
-                raise Decline(_advice_for_undeclared(name))
+                raise Decline(_advice_for_undeclared(name, self.namespace.dialect))
             self._write(declaration, site, owner + member)
         elif call:
             self._rewrite_call(declaration, call)
@@ -276,10 +277,10 @@ def _misfit(declaration: Declaration, reason: str) -> Decline:
     return Decline(f"{reason}. Make the call fit `{declaration.signature.text}`.")
 
 
-def _advice_for_undeclared(name: str) -> str:
+def _advice_for_undeclared(name: str, dialect: Dialect) -> str:
     owner = name.rpartition(".")[0]
     if fluid_api.is_module(name):
         return "the module is used as a value, so what is taken from it cannot be seen. Name each API that is needed."
-    if fluid_api.signature(name) is None and fluid_api.star_exports(owner) and owner != "fluid.core":
-        return "fluid 1.8.5 does not export this name, so its meaning is not known. Replace it by hand."
+    if dialect.signature(name) is None and fluid_api.star_exports(owner) and owner != "fluid.core":
+        return f"fluid {dialect.version} does not export this name, so its meaning is not known. Replace it by hand."
     return "this is an internal of fluid with no public successor. Replace it with public `paddle` calls."

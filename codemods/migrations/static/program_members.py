@@ -70,7 +70,8 @@ def clone(call: Call) -> str | None:
 _PARAMETER_NAMES = with_model("""
     block = main.global_block()
     cloned = sorted(test.global_block().all_parameters(), key=lambda var: var.name)
-    listings = main.all_parameters(), cloned, block.iter_parameters()
+    unseen = eval("block")
+    listings = main.all_parameters(), cloned, block.iter_parameters(), unseen.all_parameters()
     result = [[(var.name, list(var.shape), var.trainable) for var in listed] for listed in listings]
 """)
 

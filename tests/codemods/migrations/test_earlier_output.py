@@ -1,10 +1,8 @@
 """What an earlier run delivered is known by what a name resolves to and by its content, never by its spelling."""
 
-import ast
-
 from kit.modules import last_expression, load
 from unfluid.codemods.migrations import migrate_text
-from unfluid.codemods.migrations.engine.earlier_output import is_library_code, library_part
+from unfluid.codemods.migrations.engine.earlier_output import library_part
 
 DROPOUT = "import paddle.fluid as fluid\ndef f(x, act):\n    return fluid.layers.elementwise_add(x, x, act=act)\n"
 RELEASED = '"""Static-graph support for Paddle 3.\n"""\ndef fc(x):\n    return x\ndef mine(): pass\n'
@@ -16,8 +14,6 @@ def test_a_pasted_part_is_known_under_any_name(tmp_path):
         module = load(tmp_path, pasted.replace("_activate_by_name", name))
         call = last_expression(module)
         assert library_part(module, call) == library_part(module, call.func) == "activate_by_name"
-        assert not is_library_code(module, call)
-        assert is_library_code(module, module.nodes(ast.Dict)[0])
 
 
 def test_a_part_is_known_where_it_is_imported(tmp_path):
@@ -29,7 +25,6 @@ def test_a_part_is_known_where_it_is_imported(tmp_path):
 def test_a_namesake_is_not_a_part(tmp_path):
     module = load(tmp_path, "def _activate_by_name(x):\n    return {}\n_activate_by_name(1)")
     assert library_part(module, last_expression(module)) is None
-    assert not is_library_code(module, module.nodes(ast.Dict)[0])
 
 
 def test_a_part_is_known_through_a_support_module(tmp_path):
