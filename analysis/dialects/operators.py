@@ -94,7 +94,7 @@ RESULT_COUNTS = {
     **dict.fromkeys(("gru_unit", "lstm"), 3),
 }
 NOT_FOLLOWED = _names(
-    """py_func rnn dynamic_decode while_loop case switch_case array_read array_write create_array create_tensor
+    """py_func rnn dynamic_decode array_read array_write create_array create_tensor
     tensor_array_to_tensor increment beam_search beam_search_decode multi_box_head rpn_target_assign
     retinanet_target_assign distribute_fpn_proposals meshgrid load"""
 )

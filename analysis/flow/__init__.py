@@ -5,6 +5,6 @@ where each backward pass goes, by means of `walks`. The rest is the interpreter:
 
 - `values`, `state`: what a variable can hold, and the state of one run.
 - `statements`, `expressions`, `arithmetic`, `scalars`, `calls`, `objects`, `containers`, `python_calls`: Python.
-- `paddle_calls`, `layers`, `operators`, `dtypes`: Paddle's functions, its classes, and tables of what they do.
+- `paddle_calls`, `layers`, `sublayers`, `control_flow`, `programs`, `dtypes`: Paddle's functions and classes.
 - `building`: adding to the trace. `relevance`: which code need not be run.
 """

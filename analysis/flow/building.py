@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from ..dialects import operators
 from ..dialects.operators import Role
 from . import dtypes
-from .graph import Backward, FlagWrite, Guard, Location, Op, Operand, Tensor
+from .graph import Backward, FlagWrite, Guard, Location, ModeSwitch, Op, Operand, Tensor
 from .state import Interpretation
 from .values import AbstractValue, Choice, Instance, Items, NameOf, Passed, Unknown, options_of, tensors_in
 
@@ -16,8 +16,18 @@ _MOST_ESCAPED_KEPT = 100
 
 
 def new_op(run: Interpretation, name: str, site: Location) -> Op:
-    is_traced = run.mode == "static" or not (run.untraced or run.narrow(run.switches["training"]) is False)
-    return Op(name, site, time=0, guard=run.guard, mode=run.mode, activation=run.activation, is_traced=is_traced)
+    op = Op(name, site, 0, run.guard, run.mode, run.activation, block=run.block, layers=run.layers)
+    if run.mode == "dygraph":
+        op.untraced_by = None if run.untraced else _eval_in_force(run)
+        op.is_traced = not (run.untraced or op.untraced_by)
+    return op
+
+
+def _eval_in_force(run: Interpretation) -> ModeSwitch | None:
+    """The call of `eval()` that holds, unless some way to this code leaves training on."""
+    options = [option for _, option in options_of(run.narrow(run.switches["eval"]))]
+    switches = [option for option in options if isinstance(option, ModeSwitch)]
+    return switches[0] if len(switches) == len(options) else None
 
 
 def finish(run: Interpretation, op: Op, dtype: str | None, *, born_stopped: bool | None) -> Tensor:
@@ -74,17 +84,34 @@ def apply(
     run: Interpretation, name: str, site: Location, arguments: Mapping[str, Passed], dtype: str | None = None
 ) -> Tensor:
     """Record an operator, and return its first output."""
+    op = _with_operands(run, name, site, arguments)
+    if "dtype" in arguments:
+        dtype = dtypes.named(arguments["dtype"].value)
+    else:
+        dtype = dtype or operators.RESULT_DTYPES.get(name) or _inherited_dtype(op)
+    return finish(run, op, dtype, born_stopped=None if name == operators.UNKNOWN else name in operators.BORN_STOPPED)
+
+
+def write_into(run: Interpretation, name: str, site: Location, arguments: Mapping[str, Passed], target: Passed) -> None:
+    """Record an operator whose output is a tensor that exists already."""
+    for guard, option in options_of(target.value):
+        if tensor := as_tensor(run, option, target.site or site):
+            op = _with_operands(run, name, site, arguments)
+            op.time, op.guard, op.outputs = run.tick(), op.guard | guard, [tensor]
+            run.trace.ops.append(op)
+            tensor.writers.append(op)
+            if tensor.op.name == operators.UNKNOWN:
+                run.escape([tensor])
+
+
+def _with_operands(run: Interpretation, name: str, site: Location, arguments: Mapping[str, Passed]) -> Op:
     op = new_op(run, name, site)
     for key, argument in arguments.items():
         if isinstance(argument.value, Tensor | Unknown | Items | Choice):
             op.operands += _operands(run, op, key, argument)
     for operand in op.operands:
         operand.tensor.uses.append(operand)
-    if "dtype" in arguments:
-        dtype = dtypes.named(arguments["dtype"].value)
-    else:
-        dtype = dtype or operators.RESULT_DTYPES.get(name) or _inherited_dtype(op)
-    return finish(run, op, dtype, born_stopped=None if name == operators.UNKNOWN else name in operators.BORN_STOPPED)
+    return op
 
 
 def apply_if_tensor(run: Interpretation, name: str, site: Location, arguments: Mapping[str, Passed]) -> AbstractValue:
@@ -103,11 +130,11 @@ def apply_if_tensor(run: Interpretation, name: str, site: Location, arguments: M
             for key, given in arguments.items()
         }
         depth = 1
-    activation = run.activation
+    place = run.activation, run.block, run.layers
 
     def make() -> Tensor:
         tensor = apply(run, name, site, arguments)
-        tensor.op.activation = activation
+        tensor.op.activation, tensor.op.block, tensor.op.layers = place
         return tensor
 
     return Unknown(make=make, depth=depth, dtype=dtype)
@@ -126,8 +153,9 @@ def differentiate(
     loss: AbstractValue,
     sources: AbstractValue = None,
     excluded: AbstractValue = None,
-) -> None:
-    backward = Backward(site, time=0, roots=_all_as_tensors(run, loss, site), api=api, activation=run.activation)
+) -> Backward:
+    roots = _all_as_tensors(run, loss, site)
+    backward = Backward(site, time=0, roots=roots, api=api, activation=run.activation, guard=run.guard)
     if sources is not None:
         backward.sources = _all_as_tensors(run, sources, site)
     members = [option for _, group in options_of(excluded) if isinstance(group, Items) for option in group.values]
@@ -138,6 +166,7 @@ def differentiate(
     if run.mode == "dygraph" or len(run.escaped) > _MOST_ESCAPED_KEPT:
         run.escaped = []
     run.trace.backwards.append(backward)
+    return backward
 
 
 def _all_as_tensors(run: Interpretation, value: AbstractValue, site: Location) -> list[Tensor]:

@@ -16,6 +16,7 @@ from . import (
     relevance,
     scalars,
     statements,
+    sublayers,
 )
 from .graph import Activation, Location, Tensor, call_stack
 from .state import Interpretation, Store
@@ -83,7 +84,7 @@ def call_method(run: Interpretation, receiver: AbstractValue, name: str, call: E
         return paddle_calls.call_tensor_method(run, receiver, name, call)
     run.trace.unresolved.add(name)
     if name in ("train", "eval") and not call.values():
-        run.store(run.switches, "training", name == "train")
+        layers.switch_mode(run, receiver, name, call)
     return layers.call_any_method(run, receiver, name, call)
 
 
@@ -92,6 +93,7 @@ def call_unknown(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     run.trace.other_calls.add(call.site.node)
     values = call.values()
     run.escape(long_collections.search(run, values))
+    sublayers.lose_sight_of(values)
     run.trace.unresolved.update(getattr(value.node, "name", "") for value in values if isinstance(value, Function))
     if not any(map(building.is_tensor, values)):
         return Unknown()
@@ -133,6 +135,8 @@ def enter(run: Interpretation, function: Function, call: EvaluatedCall, *, is_en
 
 def instantiate(run: Interpretation, cls: Class, call: EvaluatedCall, *, is_entry: bool = False) -> Instance:
     instance = Instance(cls, objects.library_base(run, cls))
+    if layers.is_layer(instance.base):
+        sublayers.record(run, instance, cls.node.name, call.site)
     initializer = objects.class_member(run, objects.lineage(run, cls), "__init__", instance, call.site)
     if isinstance(initializer, Function):
         enter(run, initializer, call, is_entry=is_entry)
@@ -155,11 +159,11 @@ def _is_called_as_tensor(receiver: Unknown, method: str, call: EvaluatedCall) ->
 
 def _call_object(run: Interpretation, callee: AbstractValue, call: EvaluatedCall) -> AbstractValue:
     if isinstance(callee, Instance):
-        ancestors = objects.lineage(run, callee.cls) if callee.cls else []
-        for name in ("__call__", "forward") if callee.base else ("__call__",):
-            if (method := objects.class_member(run, ancestors, name, callee, call.site)) is not MISSING:
-                return call_value(run, method, call)
-        return layers.forward(run, callee, call)
+        outer = run.layers
+        run.layers += (callee.layer,) if callee.layer else ()
+        result = _call_instance(run, callee, call)
+        run.layers = outer
+        return result
     if isinstance(callee, Class):
         return instantiate(run, callee, call)
     if isinstance(callee, Choice):
@@ -179,6 +183,14 @@ def _call_object(run: Interpretation, callee: AbstractValue, call: EvaluatedCall
     if isinstance(callee, Unknown) and callee.is_batch:
         return callee
     return call_unknown(run, call)
+
+
+def _call_instance(run: Interpretation, callee: Instance, call: EvaluatedCall) -> AbstractValue:
+    ancestors = objects.lineage(run, callee.cls) if callee.cls else []
+    for name in ("__call__", "forward") if callee.base else ("__call__",):
+        if (method := objects.class_member(run, ancestors, name, callee, call.site)) is not MISSING:
+            return call_value(run, method, call)
+    return layers.forward(run, callee, call)
 
 
 def _fill(record: Instance, fields: list[str], call: EvaluatedCall) -> None:

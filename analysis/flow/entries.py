@@ -11,7 +11,7 @@ from ..program.modes import Mode, own_modes
 from ..program.module import Module
 from ..program.scopes import Function as FunctionNode
 from ..program.scopes import end_position, position
-from . import calls, layers, objects, relevance
+from . import calls, layers, objects, relevance, sublayers
 from .graph import ALWAYS, Backward, Location, Tensor, Trace
 from .state import Interpretation
 from .values import AbstractValue, Class, EvaluatedCall, Function, Instance, tensors_in
@@ -30,6 +30,7 @@ class _Turn(IntEnum):
 def trace_of(module: Module) -> Trace:
     run = Interpretation(module)
     _interpret(run, module)
+    sublayers.note_plain_holders(run)
     return run.trace
 
 
@@ -149,7 +150,7 @@ class _Entries:
     def _start(self, site: Location, mode: Mode, action: Callable[[], AbstractValue]) -> None:
         run = self.run
         run.mode, run.is_mode_known, run.guard = mode, False, ALWAYS
-        run.switches["training"] = True
+        run.switches["eval"] = None
         parameters, backwards = len(run.parameters), len(run.trace.backwards)
         _run_entry(run, site, action)
         if any(backward.is_seen for backward in run.trace.backwards[backwards:]):

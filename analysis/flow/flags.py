@@ -33,6 +33,8 @@ class Flags:
             if op.name in operators.ARG_EXTREMES and not self.enters_gradient_free_operators:
                 spread = True
             for tensor in op.outputs:
+                if tensor.op is not op:
+                    continue
                 born = spread if tensor.born_stopped is False else tensor.born_stopped
                 self._born[tensor] = assumptions.tensors.get(tensor, born)
 
@@ -82,6 +84,8 @@ class Flags:
                 is_freed_data = op.name in operators.DATA and bool(tensor.writes or not tensor.born_stopped)
                 if op.name == operators.UNKNOWN or is_freed_data:
                     fed[tensor] = None
+                elif tensor.writers:  # In a loop, what is written last may be read first.
+                    fed[tensor] = op.name == operators.PARAMETER or _any([fed.get(tensor), *inputs])
                 else:
                     fed[tensor] = op.name == operators.PARAMETER or _any(inputs)
         return fed

@@ -1,10 +1,10 @@
 """What the interpreter records: operators, the tensors between them, and backward passes."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from operator import neg
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ..dialects.operators import Role
 from ..program.modes import Mode
@@ -40,6 +40,80 @@ def call_stack(activation: Activation | None) -> Iterator[Activation]:
         activation = activation.caller
 
 
+BlockKind = Literal["While", "cond", "Switch", "IfElse", "StaticRNN", "DynamicRNN"]
+"""`while_loop` opens a `While` block, and `case` and `switch_case` open `cond` blocks."""
+
+
+@dataclass(eq=False, slots=True)
+class ControlBlock:
+    """The body of a loop or a branch in a static graph. `site` is the call that opens it."""
+
+    kind: BlockKind
+    site: Location
+    outer: "ControlBlock | None"
+
+
+@dataclass(eq=False, slots=True)
+class LayerRecord:
+    """One dygraph Layer, of Paddle's class or the project's. `site` is the call that made it."""
+
+    name: str
+    site: Location
+    owners: list["LayerRecord"] = field(default_factory=list)
+    """The Layers that have it as a sublayer: as an attribute, by `add_sublayer`, or in a `LayerList` or the like."""
+    may_be_registered: bool = False
+    """It was given to code out of sight, which may have made it a sublayer."""
+    plain_holder: "PlainHolder | None" = None
+    gave_parameters: bool = False
+    """Its own `parameters()` was called, so an optimizer may have them although no owner lists them."""
+
+    @property
+    def is_unregistered(self) -> bool:
+        """Whether another Layer holds it in a plain list, tuple or dict, and in no way that Paddle knows of."""
+        return self.plain_holder is not None and not (self.owners or self.may_be_registered)
+
+    def is_within(self, other: "LayerRecord") -> bool:
+        """Whether it is that Layer, or a sublayer of it at any depth."""
+        found = {self}
+        pending = [self]
+        while pending:
+            new = set(pending.pop().owners) - found
+            found |= new
+            pending += new
+        return other in found
+
+
+class PlainHolder(NamedTuple):
+    """An attribute of a Layer that is a list, tuple or dict. `site` is the target of its assignment."""
+
+    layer: LayerRecord
+    site: Location
+
+
+@dataclass(eq=False, slots=True)
+class ModeSwitch:
+    """A call of `train()` or `eval()`. `layer` is None if the receiver is unknown."""
+
+    site: Location
+    time: int
+    guard: Guard
+    activation: Activation | None
+    is_eval: bool
+    layer: LayerRecord | None
+
+
+@dataclass(eq=False, slots=True)
+class StartupRun:
+    """A call of `Executor.run` on a startup program."""
+
+    site: Location
+    time: int
+    guard: Guard
+    activation: Activation | None
+    program: object
+    """To be compared by identity with `Backward.startup`. None if it is unknown, and only may be a startup program."""
+
+
 class FlagWrite(NamedTuple):
     """An assignment to `stop_gradient`; `value` is None when it is not a known constant."""
 
@@ -58,6 +132,8 @@ class Tensor:
     name: str | None = None
     writes: list[FlagWrite] = field(default_factory=list)
     uses: list["Operand"] = field(default_factory=list)
+    writers: list["Op"] = field(default_factory=list)
+    """The later operators that write into it, as `assign(source, tensor)` does. It is their output too."""
     escapes: bool = False
     """Code out of sight may use it."""
     is_read: bool = False
@@ -105,9 +181,20 @@ class Op:
     activation: Activation | None
     is_traced: bool = True
     """False under `no_grad` and in evaluation mode."""
-    is_test: bool = False
+    untraced_by: ModeSwitch | None = None
+    """The `eval()` call that is the only reason why it is not traced."""
+    block: ControlBlock | None = None
+    """The innermost one that it is in."""
+    layers: tuple[LayerRecord, ...] = ()
+    """The Layers that were being called as it ran, outermost first."""
+    settings: Mapping[str, object] = field(default_factory=dict)
+    """The arguments that are known constants, defaults included. For one of Paddle's Layers, its constructor's."""
     operands: list[Operand] = field(default_factory=list)
     outputs: list[Tensor] = field(default_factory=list)
+
+    @property
+    def is_test(self) -> bool:
+        return self.settings.get("is_test") is True
 
     def given(self, *parameters: str) -> list[Operand]:
         return [operand for operand in self.operands if operand.parameter in parameters]
@@ -142,6 +229,11 @@ class Backward:
     api: str = ""
     """The name of the function that starts it, such as `minimize`."""
     activation: Activation | None = None
+    guard: Guard = ALWAYS
+    optimizer: str | None = None
+    """The canonical name of the class whose `minimize` this is, if that is known."""
+    startup: object = None
+    """The startup program that was current, to which the optimizer adds its state. None if it is unknown."""
 
 
 @dataclass(eq=False)
@@ -150,6 +242,9 @@ class Trace:
     ops: list[Op] = field(default_factory=list)
     """In the order of their making, so each comes after its inputs."""
     backwards: list[Backward] = field(default_factory=list)
+    startup_runs: list[StartupRun] = field(default_factory=list)
+    mode_switches: list[ModeSwitch] = field(default_factory=list)
+    layers: list[LayerRecord] = field(default_factory=list)
     other_calls: set[ast.AST] = field(default_factory=set)
     """Calls that at least once called something other than a Paddle operator."""
     skipped: set[Location] = field(default_factory=set)

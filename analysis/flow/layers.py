@@ -4,8 +4,8 @@ import re
 
 from ..dialects import fluid_api, operators
 from ..dialects.fluid_api import NEWER_LAYERS
-from . import building, calls, containers, long_collections, paddle_calls
-from .graph import Tensor
+from . import building, calls, containers, control_flow, long_collections, paddle_calls, programs, sublayers
+from .graph import ModeSwitch, Tensor
 from .state import Interpretation
 from .values import AbstractValue, EvaluatedCall, Instance, Items, Passed, Table, Unknown, plain, tensors_in, values_of
 
@@ -33,10 +33,14 @@ def construct(run: Interpretation, instance: Instance, name: str, call: Evaluate
     settings = values_of(paddle_calls.bound(name, call))
     run.trace.uses_newer_dygraph |= "parameter_list" in settings or (is_layer(name) and kind in NEWER_LAYERS)
     run.optimizers += ".optimizer." in name
+    if is_layer(name):
+        sublayers.record(run, instance, kind, call.site)
+        instance.settings = paddle_calls.constant_settings(name, settings, is_exact=call.is_exact)
     if name == "paddle.Model":
         instance.attributes["network"] = call.get(0, "network")
     elif kind in _CONTAINERS:
         instance.children = _contained(run, kind, call)
+        sublayers.register(instance, instance.children.values)
     elif not is_layer(name):
         instance.attributes.update(settings.items())
     elif _WITH_PARAMETERS.search(kind):
@@ -61,6 +65,7 @@ def forward(run: Interpretation, layer: Instance, call: EvaluatedCall) -> Abstra
         arguments["input"] = arguments.pop("x")
     arguments.update((key, Passed(layer.attributes[key])) for key in ("weight", "bias") if key in layer.attributes)
     result = building.apply(run, _OPERATORS.get(kind, kind), call.site, arguments)
+    result.op.settings = layer.settings
     if re.search("GRU|LSTM|RNN", kind):
         return Unknown(make=lambda: building.finish(run, result.op, result.dtype, born_stopped=False), is_batch=True)
     return result
@@ -75,18 +80,21 @@ def call_method(run: Interpretation, receiver: Instance, name: str, call: Evalua
         key, member = call.get(0, "name"), call.get(1, name.removeprefix("add_"))
         run.store(receiver.attributes, key, member)
         containers.append(run, receiver.children, member)
+        sublayers.register(receiver, [member])
         return member
     if name == "create_parameter":
         attribute = next((value for value in call.values() if isinstance(value, Instance)), None)
         return building.parameter(run, call.site, call.named("attr", attribute))
     if name == "all_parameters":
         return Items(_parameters(run), is_exact=False)
+    if name in ("parameters", "named_parameters") and receiver.layer:
+        receiver.layer.gave_parameters = True
     if name == "parameters":
         return Items(_parameters(run, receiver), is_exact=False)
     if name == "named_parameters":
         return Items([Items([plain(), tensor]) for tensor in _parameters(run, receiver)], is_exact=False)
     if name in ("train", "eval") and is_layer(receiver.base):
-        run.store(run.switches, "training", name == "train")  # On fluid this switches the tracer, not one layer.
+        switch_mode(run, receiver, name, call)
         return None
     if name in ("fit", "train_batch") and receiver.base == "paddle.Model":
         batch = Passed(building.source(run, "read_file", call.site, None, born_stopped=True))
@@ -99,7 +107,10 @@ def call_method(run: Interpretation, receiver: Instance, name: str, call: Evalua
         return call.get(0, "loss")
     if name in ("append", "extend", "insert") and is_container(receiver):
         containers.call_list_method(run, receiver.children, name, call)
+        sublayers.register(receiver, call.values())
         return receiver
+    if control_flow.is_construct(receiver):
+        return control_flow.call_method(run, receiver, name, call)
     if name == "var" and isinstance(key := call.get(0, "name"), str):
         return run.named.get(key) or Unknown()
     if name in ("global_block", "current_block", "block"):
@@ -112,16 +123,31 @@ def call_any_method(run: Interpretation, receiver: AbstractValue, name: str, cal
     loss = call.get(0, "loss")
     if name in ("minimize", "backward") and building.may_be_tensor(loss):
         if run.mode == "static" or not run.trace.backwards:  # In dygraph it follows a `backward`, seen or not.
-            building.differentiate(run, name, call.site, loss, excluded=call.get(3, "no_grad_set"))
+            backward = building.differentiate(run, name, call.site, loss, excluded=call.get(3, "no_grad_set"))
+            backward.startup = programs.known(call.get(1, "startup_program") or run.startup)
+            if name == "minimize" and isinstance(receiver, Instance) and ".optimizer." in receiver.base:
+                backward.optimizer = receiver.base
         return Unknown()
     is_executor = isinstance(receiver, Instance) and receiver.base.endswith("Executor")
     if is_executor or (name == "run" and {"feed", "fetch_list"} & call.keywords.keys()):
         run.executions += 1
+        if name == "run":
+            programs.note_run(run, call)
         return plain()
+    if name == "run" and call.get(0, "program") is run.startup:
+        programs.note_run(run, call)
     return calls.call_unknown(run, call)
 
 
-def sublayers(layer: Instance) -> Table:
+def switch_mode(run: Interpretation, receiver: AbstractValue, name: str, call: EvaluatedCall) -> None:
+    """On fluid, `train()` and `eval()` switch the tracer, not one layer."""
+    layer = receiver.layer if isinstance(receiver, Instance) else None
+    switch = ModeSwitch(call.site, run.tick(), run.guard, run.activation, name == "eval", layer)
+    run.trace.mode_switches.append(switch)
+    run.store(run.switches, "eval", switch if switch.is_eval else None)
+
+
+def sublayer_table(layer: Instance) -> Table:
     members = layer.attributes.items()
     return Table({key: member for key, member in members if isinstance(member, Instance) and is_layer(member.base)})
 

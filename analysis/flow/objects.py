@@ -9,7 +9,7 @@ from ..dialects import fluid_api
 from ..program import names
 from ..program.module import Module
 from ..program.scopes import Function as FunctionNode
-from . import building, calls, expressions, layers, paddle_calls, statements
+from . import building, calls, expressions, layers, paddle_calls, statements, sublayers
 from .graph import ALWAYS, Location, Tensor
 from .state import Interpretation
 from .values import (
@@ -129,8 +129,10 @@ def set_attribute(run: Interpretation, owner: AbstractValue, name: str, value: A
         building.set_flag(run, owner, value, site)
     elif isinstance(owner, Instance | Class):
         run.store(owner.attributes, name, value)
+        sublayers.assign(run, owner, value, site)
     else:
         run.escape([value])
+        sublayers.lose_sight_of([value])
         if isinstance(owner, Unknown):
             run.store(owner.parts, name, value)
 
@@ -166,7 +168,7 @@ def _instance_attribute(run: Interpretation, instance: Instance, name: str, site
     if found is not MISSING:
         return found
     if name == "_sub_layers":
-        return layers.sublayers(instance)
+        return layers.sublayer_table(instance)
     if name in ("_w", "_scale", "_b", "_bias") and instance.base:  # The names before 1.7.
         return instance.attributes.get("bias" if name.startswith("_b") else "weight") or Unknown()
     parent = site.module.parent(site.node)

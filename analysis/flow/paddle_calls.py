@@ -1,15 +1,17 @@
 """Calls of Paddle's functions, and the methods of tensors."""
 
-from collections.abc import Sequence
-from functools import partial
+import ast
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
 
 from ..dialects import fluid_api, operators
 from ..dialects.signatures import Signature
 from ..program.modes import Mode
-from . import building, calls, dtypes, layers
+from . import building, calls, control_flow, dtypes, layers, programs
 from .graph import Location, Tensor
 from .state import Interpretation
 from .values import (
+    CONSTANTS,
     AbstractValue,
     EvaluatedCall,
     Function,
@@ -56,6 +58,10 @@ def call_paddle(run: Interpretation, name: str, call: EvaluatedCall) -> Abstract
         return _differentiate(run, short, bound(name, call, ("outputs", "inputs")), call.site)
     if short in _READERS:
         return _reader(run, call.site, bound(name, call))
+    if short == "default_startup_program":
+        return run.startup
+    if short == "program_guard":
+        return programs.guard(bound(name, call))
     if short == "save_inference_model":
         run.executions += 1
     elif short == "Print":
@@ -86,6 +92,19 @@ def by_name(call: EvaluatedCall, names: Sequence[str] = ()) -> dict[str, Passed]
         for index, argument in enumerate(call.positional)
     } | call.keywords
     return {key: arguments[key] for key in names if key in arguments} | arguments
+
+
+def constant_settings(name: str, values: Mapping[str, AbstractValue], *, is_exact: bool = True) -> dict[str, object]:
+    """The arguments of a fluid API that are known constants, with the defaults of those that were left out."""
+    settings = {**_constant_defaults(name), **values} if is_exact else values
+    return {key: value for key, value in settings.items() if isinstance(value, CONSTANTS)}
+
+
+@cache
+def _constant_defaults(name: str) -> dict[str, AbstractValue]:
+    signature = fluid_api.signature(name)
+    defaults = signature.defaults if signature else {}
+    return {key: default.value for key, default in defaults.items() if isinstance(default, ast.Constant)}
 
 
 def tensor_attribute(tensor: Tensor, name: str) -> AbstractValue | None:
@@ -128,22 +147,24 @@ def _operator(run: Interpretation, short: str, name: str, call: EvaluatedCall) -
         reader = values.get("reader")
         is_followed = short == "double_buffer" or isinstance(reader, Items | Tensor)
         return reader if is_followed else _reader(run, call.site, {})
-    if short == "cond":
-        branches = [
-            calls.call_value(run, values.get(key), EvaluatedCall(call.site, [])) for key in ("true_fn", "false_fn")
-        ]
-        run.escape(branches)
-        return Unknown()
+    if short in control_flow.FUNCTIONS and call.is_exact:
+        return control_flow.FUNCTIONS[short](run, call.site, arguments)
     if short == "create_parameter":
         tensor = building.parameter(run, call.site, values.get("attr"), dtypes.named(values.get("dtype")))
         building.give_name(run, tensor, values.get("name"))
         return tensor
+    if short == "assign" and values.get("output") is not None:
+        target = arguments.pop("output")
+        building.write_into(run, short, call.site, arguments, target)
+        return target.value
     targets = [values[key] for key in ("out", "output", "cond") if values.get(key) is not None]
     if short in operators.NOT_FOLLOWED or targets or not call.is_exact:
         return calls.call_unknown(run, call)
     if short == "assign" and isinstance(given := values.get("input"), Unknown) and given.is_plain:
         return building.source(run, "assign", call.site, given.dtype, born_stopped=False)
-    return _results(run, _apply_fluid(run, short, fluid_api.signature(fluid_name), call.site, arguments), values)
+    first = _apply_fluid(run, short, fluid_api.signature(fluid_name), call.site, arguments)
+    first.op.settings = constant_settings(fluid_name, values)
+    return _results(run, first, values)
 
 
 def _apply_fluid(
@@ -161,9 +182,7 @@ def _apply_fluid(
         for key, part in (("param_attr", "weight"), ("bias_attr", "bias")):
             if key in signature.parameters and values.get(key) is not False:
                 arguments[part] = Passed(building.parameter(run, site, values.get(key)))
-    result = building.apply(run, "sums" if short == "sum" else short, site, arguments, dtype)
-    result.op.is_test = values.get("is_test") is True
-    return result
+    return building.apply(run, "sums" if short == "sum" else short, site, arguments, dtype)
 
 
 def _results(run: Interpretation, first: Tensor, values: dict[str, AbstractValue]) -> AbstractValue:

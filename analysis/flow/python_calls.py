@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from . import building, calls, containers, dtypes, long_collections, objects, scalars
+from . import building, calls, containers, dtypes, long_collections, objects, scalars, sublayers
 from .graph import Tensor
 from .state import Interpretation
 from .values import (
@@ -215,6 +215,7 @@ def _setattr(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
         objects.set_attribute(run, call.get(0), name, call.get(2), call.site)
     else:
         run.escape([call.get(2)])
+        sublayers.assign(run, call.get(0), call.get(2), call.site)
     return None
 
 

@@ -9,7 +9,18 @@ from typing import TypeVar
 from ..program.modes import Mode
 from ..program.module import Module, per_module
 from ..program.scopes import Scope
-from .graph import ALWAYS, Activation, Guard, Location, Tensor, Trace, are_compatible
+from .graph import (
+    ALWAYS,
+    Activation,
+    ControlBlock,
+    Guard,
+    LayerRecord,
+    Location,
+    PlainHolder,
+    Tensor,
+    Trace,
+    are_compatible,
+)
 from .values import (
     CONSTANTS,
     MISSING,
@@ -63,8 +74,16 @@ class Interpretation:
         self.depth = 0
         self.mode: Mode = "static"
         self.is_mode_known = True
-        self.switches: Store = {"training": True}
-        """Global state on which branches may differ."""
+        self.switches: Store = {"eval": None}
+        """Global state on which branches may differ: the `eval()` call that is in force."""
+        self.block: ControlBlock | None = None
+        self.layers: tuple[LayerRecord, ...] = ()
+        """Those that are being called."""
+        self.plain_holders: list[tuple[PlainHolder, AbstractValue]] = []
+        """Each with the collection that it was given."""
+        self.startup: AbstractValue = Instance(None, "fluid.Program")
+        """What `default_startup_program()` gives."""
+        self.startups: set[object] = {self.startup}
         self.untraced = 0
         """How many `no_grad` blocks are open."""
         self.escaped: list[Tensor] = []

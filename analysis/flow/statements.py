@@ -6,10 +6,23 @@ from enum import IntEnum, auto
 from functools import partial
 from typing import Any
 
-from . import arithmetic, containers, expressions, objects, paddle_calls, relevance
-from .graph import Location
+from . import arithmetic, containers, expressions, objects, paddle_calls, programs, relevance, sublayers
+from .graph import ControlBlock, Location
 from .state import Interpretation
-from .values import AbstractValue, Choice, EvaluatedCall, Frame, Instance, Items, Library, Passed, Table, Unknown, plain
+from .values import (
+    AbstractValue,
+    BlockOpener,
+    Choice,
+    EvaluatedCall,
+    Frame,
+    Instance,
+    Items,
+    Library,
+    Passed,
+    Table,
+    Unknown,
+    plain,
+)
 
 
 class Exit(IntEnum):
@@ -97,6 +110,7 @@ def _set_item(run: Interpretation, owner: AbstractValue, key: AbstractValue, val
         containers.set_item(run, owner, key, value)
     else:
         run.escape([owner, value])
+        sublayers.lose_sight_of([value])
         if isinstance(owner, Unknown | Instance):
             run.store(owner.parts if isinstance(owner, Unknown) else owner.attributes, containers.key_of(key), value)
 
@@ -171,17 +185,21 @@ def _loop(run: Interpretation, frame: Frame, node: ast.For | ast.While) -> Exit:
 
 def _with(run: Interpretation, frame: Frame, node: ast.With) -> Exit:
     mode, untraced, is_guard = (run.mode, run.is_mode_known), run.untraced, False
+    block, startup = run.block, run.startup
     for item in node.items:
         manager = expressions.evaluate(run, frame, item.context_expr)
         name = _library_name(manager)
         if name in paddle_calls.GUARDS:
             run.mode, run.is_mode_known, is_guard = "dygraph", True, True
-            run.store(run.switches, "training", True)
+            run.store(run.switches, "eval", None)
         run.untraced += name in paddle_calls.NO_GRAD
+        if isinstance(manager, BlockOpener):
+            run.block = ControlBlock(manager.kind, manager.site, run.block)
+        programs.enter(run, manager)
         if item.optional_vars:
-            assign(run, frame, item.optional_vars, Unknown())
+            assign(run, frame, item.optional_vars, manager if name == "fluid.layers.Switch" else Unknown())
     outcome = execute(run, frame, node.body)
-    run.untraced = untraced
+    run.untraced, run.block, run.startup = untraced, block, startup
     if is_guard:
         run.mode, run.is_mode_known = mode
     return outcome

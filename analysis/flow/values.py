@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..program.module import Module
 from ..program.scopes import Function as FunctionNode
 from ..program.scopes import Scope
-from .graph import ALWAYS, Guard, Location, Tensor
+from .graph import ALWAYS, BlockKind, Guard, LayerRecord, Location, Tensor
 
 AbstractValue = object
 CONSTANTS = (type(None), bool, int, float, str)
@@ -117,6 +117,9 @@ class Instance:
     attributes: dict[object, AbstractValue] = field(default_factory=dict)
     children: Items = field(default_factory=lambda: Items([]))
     """The layers of a `Sequential`, or the fields of a named tuple."""
+    layer: LayerRecord | None = None
+    settings: Mapping[str, object] = field(default_factory=dict)
+    """The constants that one of Paddle's Layers was made with."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,6 +146,14 @@ class Method:
 class Super:
     receiver: AbstractValue
     after: Class
+
+
+@dataclass(eq=False, slots=True)
+class BlockOpener:
+    """What `loop.block()` and the like give to a `with` statement."""
+
+    kind: BlockKind
+    site: Location
 
 
 @dataclass(eq=False, slots=True)

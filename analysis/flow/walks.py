@@ -45,12 +45,21 @@ class Walker:
     ) -> Walk:
         left_out = self._visited if self.is_spent and backward is not self._last else frozenset[Op]()
         visited: dict[Op, None] = {}
-        pending = [root.op for root in roots]
+        written: set[Tensor] = set()
+
+        def makers(tensors: Iterable[Tensor]) -> Iterator[Op]:
+            for tensor in tensors:
+                yield tensor.op
+                if tensor.writers and tensor not in written:
+                    written.add(tensor)
+                    yield from (writer for writer in tensor.writers if writer.time < backward.time)
+
+        pending = list(makers(roots))
         while pending:
             op = pending.pop()
             if op not in visited and op not in left_out and enters(op):
                 visited[op] = None
-                pending += [operand.tensor.op for operand in op.operands if follows(operand)]
+                pending += makers(operand.tensor for operand in op.operands if follows(operand))
         return Walk(visited, left_out)
 
     def record(self, walk: Walk) -> Walk:

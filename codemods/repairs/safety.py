@@ -90,7 +90,7 @@ def _is_in_full_view(tensor: Tensor) -> bool:
     """Whether all its uses are known, and nobody chose its flag."""
     if tensor.escapes or tensor.is_interchangeable or tensor.writes or tensor.op.name == operators.UNKNOWN:
         return False
-    return len(tensor.uses) <= _MOST_COMPARED
+    return not tensor.writers and len(tensor.uses) <= _MOST_COMPARED
 
 
 def _is_made_anew(operand: Operand) -> bool:

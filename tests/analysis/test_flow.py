@@ -1,5 +1,7 @@
 """What the interpreter knows of a tensor: its maker, dtype, flag, whether a parameter feeds it, and the mode."""
 
+from textwrap import dedent
+
 import pytest
 
 from kit.modules import load
@@ -55,4 +57,91 @@ def test_facts(code, tmp_path):
     (sign,) = [op for op in trace.ops if op.name == "sign"]
     facts = [(t.tensor.op.name, t.tensor.dtype, flags.is_stopped(t), flags.is_fed(t)) for t in sign.operands]
     assert facts == CASES[code]
-    assert sign.mode.value == ("dygraph" if code.startswith(DYGRAPH) else "static")
+    assert sign.mode == ("dygraph" if code.startswith(DYGRAPH) else "static")
+
+
+def trace(tmp_path, code):
+    return trace_of(load(tmp_path, HEADER + dedent(code)))
+
+
+def named(traced, name):
+    return [op for op in traced.ops if op.name == name]
+
+
+def code_at(site):
+    return site.module.code(site.node)
+
+
+def test_settings_are_the_known_constants_with_their_defaults(tmp_path):
+    code = """
+    layers.dropout(x, 0.2, is_test=library.ON)
+    fluid.dygraph.BatchNorm(3, is_test=True)(x)
+    """
+    traced = trace(tmp_path, code)
+    (dropout,), (norm,) = named(traced, "dropout"), named(traced, "batch_norm")
+    assert (dropout.settings["dropout_prob"], dropout.settings["dropout_implementation"]) == (0.2, "downgrade_in_infer")
+    assert "is_test" not in dropout.settings
+    assert (norm.is_test, norm.settings["use_global_stats"]) == (True, False)
+
+
+def test_an_operator_knows_its_block(tmp_path):
+    code = """
+    with layers.While(x).block():
+        with layers.Switch() as switch:
+            with switch.default():
+                layers.sign(x)
+        layers.cond(x, lambda: layers.sign(x))
+    layers.while_loop(library.going, lambda h: [layers.sign(h)], [x])
+    layers.sign(x)
+    """
+    blocks = [op.block for op in named(trace(tmp_path, code), "sign")]
+    assert [block and block.kind for block in blocks] == ["Switch", "cond", "While", None]
+    assert code_at(blocks[0].outer.site) == "layers.While(x).block()"
+
+
+def test_assign_writes_into_its_output(tmp_path):
+    traced = trace(tmp_path, "kept = layers.zeros([1], 'float32')\nlayers.assign(layers.fc(x, 1), kept)\n")
+    (writer,) = named(traced, "zeros")[0].outputs[0].writers
+    assert Flags(traced, Assumptions(), FLUID_1_8_5).is_fed(writer.operands[0])
+
+
+def test_startup_runs_are_matched_with_their_optimizer(tmp_path):
+    code = """
+    exe, own = fluid.Executor(fluid.CPUPlace()), fluid.Program()
+    exe.run(fluid.default_startup_program())
+    with fluid.program_guard(fluid.Program(), own):
+        fluid.optimizer.Adam().minimize(layers.fc(x, 1))
+    exe.run(own)
+    exe.run(fluid.default_main_program())
+    """
+    traced = trace(tmp_path, code)
+    (backward,) = traced.backwards
+    assert "Adam" in backward.optimizer
+    assert [run.program is backward.startup for run in traced.startup_runs] == [False, True]
+
+
+def test_an_untraced_operator_names_the_eval_call_and_its_layer(tmp_path):
+    code = """
+    fluid.enable_dygraph()
+    student, teacher = fluid.dygraph.Linear(3, 3), fluid.dygraph.Sequential(fluid.dygraph.Linear(3, 3))
+    teacher.eval()
+    student(x), teacher(x)
+    """
+    ops = named(trace(tmp_path, code), "Linear")
+    assert [code_at(op.untraced_by.site) for op in ops] == ["teacher.eval()"] * 2
+    assert [op.layers[-1].is_within(op.untraced_by.layer) for op in ops] == [False, True]
+
+
+def test_only_layers_that_paddle_cannot_know_are_unregistered(tmp_path):
+    code = """
+    class Net(fluid.dygraph.Layer):
+        def __init__(self):
+            self.plain, self.first = {}, fluid.dygraph.Linear(1, 1)
+            self.plain["a"] = [fluid.dygraph.Linear(2, 2), self.first, fluid.dygraph.Linear(3, 3)]
+            setattr(self, library.name(), self.plain["a"][2])
+            self.added = [self.add_sublayer("b", fluid.dygraph.Linear(4, 4))]
+            self.listed = fluid.dygraph.LayerList([fluid.dygraph.Linear(5, 5)])
+    Net()
+    """
+    (lost,) = [layer for layer in trace(tmp_path, code).layers if layer.is_unregistered]
+    assert (code_at(lost.site), code_at(lost.plain_holder.site)) == ("fluid.dygraph.Linear(2, 2)", "self.plain")
