@@ -15,6 +15,7 @@ from ..analysis.program.module import Module
 from ..analysis.program.project import Project
 from ..codemods.findings import Finding
 from ..codemods.repairs import RULES, Fault, find_faults, merge_faults
+from ..codemods.repairs.unsafe import without_consent
 from ..sources.errors import SourceError, changed_meanwhile
 from ..sources.paths import absolute, shortest
 from ..sources.pins import PinFinder
@@ -141,7 +142,7 @@ def _analyse_file(project: Project, path: Path, paddle: str | None) -> FileFault
 
 def _report_file(project: Project, path: Path, found: FileFaults) -> list[Finding]:
     module, faults = found.load(project, path)
-    return [place_finding(fault.finding, module.source, path) for fault in faults]
+    return [place_finding(without_consent(fault.finding), module.source, path) for fault in faults]
 
 
 def _digest(module: Module) -> bytes:

@@ -9,7 +9,8 @@ from pathlib import Path
 from ..analysis.program.module import Module
 from ..analysis.program.project import Project
 from ..codemods.findings import Finding
-from ..codemods.repairs import Fault, ObservedFault, observed_faults, render_repairs
+from ..codemods.repairs import RULES, Fault, ObservedFault, observed_faults
+from ..codemods.repairs.unsafe import needs_consent, without_consent
 from ..sources.changes import Change
 from ..sources.errors import SourceError, changed_meanwhile
 from ..sources.paths import absolute
@@ -37,34 +38,43 @@ def fix(
     ignore: Iterable[str] = (),
     exclude: Paths = (),
     jobs: int = 1,
+    unsafe_fixes: bool = False,
 ) -> FixResult:
     """Repair what `check` finds, staying on fluid. Files change only with `write`.
 
     `verify` runs the code on real Paddle before and after the repair; then nothing is written unless it passes.
-    Faults that only the real graph shows are then repaired too.
+    Faults that only the real graph shows are then repaired too. `unsafe_fixes` also makes the repairs that change
+    what a running model learns.
     """
     batch = Batch.of(paths, exclude, jobs)
-    return fix_batch(batch, paddle, choose_rules(select, ignore), verification_asked(verify), write=write)
+    rules, verification = choose_rules(select, ignore), verification_asked(verify)
+    return fix_batch(batch, paddle, rules, verification, write=write, unsafe_fixes=unsafe_fixes)
 
 
 @dataclass(frozen=True)
-class _FileRepair:
+class FileRepair:
     faults: list[Fault]
     change: Change | None
     findings: list[Finding]
 
 
 def fix_batch(
-    batch: Batch, paddle: str | None, rules: frozenset[str], verification: VerifyOptions | None, *, write: bool
+    batch: Batch,
+    paddle: str | None,
+    rules: frozenset[str],
+    verification: VerifyOptions | None,
+    *,
+    write: bool,
+    unsafe_fixes: bool = False,
 ) -> FixResult:
     paddle = paddle or (verification.paddle if verification else None)
     survey = survey_faults(batch, paddle, rules)
-    outcomes = map_files(_repair_file, survey.faulty, batch)
-    repairs = {path: outcome for path, outcome in outcomes.items() if isinstance(outcome, _FileRepair)}
+    outcomes = map_files(repair_file, {path: (found, unsafe_fixes) for path, found in survey.faulty.items()}, batch)
+    repairs = {path: outcome for path, outcome in outcomes.items() if isinstance(outcome, FileRepair)}
     verdict = None
     if verification:
         options = replace(with_default_entry(verification, batch), paddle=paddle)
-        verdict = _verify_and_repair_further(repairs, rules, options, batch)
+        verdict = _verify_and_repair_further(repairs, rules, options, batch, unsafe_fixes)
     result = FixResult(
         files=tuple(batch.found.files),
         findings=in_reading_order(finding for repair in repairs.values() for finding in repair.findings),
@@ -78,7 +88,7 @@ def fix_batch(
 
 
 def _verify_and_repair_further(
-    repairs: dict[Path, _FileRepair], rules: frozenset[str], options: VerifyOptions, batch: Batch
+    repairs: dict[Path, FileRepair], rules: frozenset[str], options: VerifyOptions, batch: Batch, unsafe_fixes: bool
 ) -> Verdict:
     """Run the repaired code, and add to `repairs` the faults that only its real graph shows. Nothing is written."""
     project = batch.workspace.project
@@ -87,7 +97,7 @@ def _verify_and_repair_further(
         verified = _changes(repairs)
         for path, suspects in _suspects_by_file(verdict, rules, batch).items():
             with suppress(SourceError):  # The verdict still names the fault.
-                repairs[path] = _with_suspects(project.module(path), path, repairs.get(path), suspects)
+                repairs[path] = _with_suspects(project.module(path), path, repairs.get(path), suspects, unsafe_fixes)
         if _changes(repairs) == verified:
             break
         batch.on_message("The real graph shows a fault that analysis missed; repairing it and running again")
@@ -95,9 +105,10 @@ def _verify_and_repair_further(
     return verdict
 
 
-def _verify(repairs: dict[Path, _FileRepair], options: VerifyOptions, batch: Batch) -> Verdict:
+def _verify(repairs: dict[Path, FileRepair], options: VerifyOptions, batch: Batch) -> Verdict:
     rules = {finding.rule for repair in repairs.values() for finding in repair.findings if finding.fixable}
-    return verify_repair(_changes(repairs), rules, options, batch.on_message)
+    changes_learning = any(RULES[rule].is_unsafe for rule in rules)
+    return verify_repair(_changes(repairs), rules, options, batch.on_message, changes_learning=changes_learning)
 
 
 def _suspects_by_file(verdict: Verdict, rules: frozenset[str], batch: Batch) -> dict[Path, list[Suspect]]:
@@ -110,7 +121,9 @@ def _suspects_by_file(verdict: Verdict, rules: frozenset[str], batch: Batch) -> 
     return suspects
 
 
-def _with_suspects(module: Module, path: Path, earlier: _FileRepair | None, suspects: list[Suspect]) -> _FileRepair:
+def _with_suspects(
+    module: Module, path: Path, earlier: FileRepair | None, suspects: list[Suspect], unsafe_fixes: bool
+) -> FileRepair:
     change = earlier.change if earlier else None
     if change and change.before != module.source.data:
         raise changed_meanwhile(path)
@@ -120,7 +133,7 @@ def _with_suspects(module: Module, path: Path, earlier: _FileRepair | None, susp
         for fault in observed_faults(module, _observed_fault(suspect), change.source_map if change else None):
             if not suppressed.covers(fault.finding.line, fault.finding.rule):
                 faults.setdefault(fault.place, fault)
-    return _repaired(module, path, list(faults.values()))
+    return _repaired(module, path, list(faults.values()), unsafe_fixes)
 
 
 def _observed_fault(suspect: Suspect) -> ObservedFault:
@@ -139,16 +152,22 @@ def _observed_fault(suspect: Suspect) -> ObservedFault:
     )
 
 
-def _changes(repairs: dict[Path, _FileRepair]) -> tuple[Change, ...]:
+def _changes(repairs: dict[Path, FileRepair]) -> tuple[Change, ...]:
     return tuple(repair.change for repair in repairs.values() if repair.change)
 
 
-def _repair_file(project: Project, path: Path, found: FileFaults) -> _FileRepair:
+def repair_file(project: Project, path: Path, task: tuple[FileFaults, bool]) -> FileRepair:
+    found, unsafe_fixes = task
     module, faults = found.load(project, path)
-    return _repaired(module, path, faults)
+    return _repaired(module, path, faults, unsafe_fixes)
 
 
-def _repaired(module: Module, path: Path, faults: list[Fault]) -> _FileRepair:
-    rendering = render_repairs(module, faults) if faults else None
+def _repaired(module: Module, path: Path, faults: list[Fault], unsafe_fixes: bool) -> FileRepair:
+    from ..codemods.repairs.writing import render_repairs  # It imports libcst, which a run without faults never needs.
+
+    # What is only withheld gets no TODO, which a later run with the flag would leave behind.
+    written = [fault for fault in faults if unsafe_fixes or not needs_consent(fault.finding)]
+    rendering = render_repairs(module, written) if written else None
     change = change_of(module.source, rendering.text, path, rendering.source_map) if rendering else None
-    return _FileRepair(faults, change, [place_finding(fault.finding, module.source, path) for fault in faults])
+    findings = (fault.finding if unsafe_fixes else without_consent(fault.finding) for fault in faults)
+    return FileRepair(faults, change, [place_finding(finding, module.source, path) for finding in findings])

@@ -36,6 +36,7 @@ def check_command(paddle: str | None, select: tuple[str, ...], ignore: tuple[str
 
 @click.command("fix", short_help="Repair the faults of the backward pass, staying on fluid.")
 @rewrite_options
+@click.option("--unsafe-fixes", is_flag=True, help="Also make the repairs that change what a running model learns.")
 @paddle_option
 @rule_options
 @file_options
@@ -44,6 +45,7 @@ def fix_command(
     write: bool,
     verify: bool,
     report: Path | None,
+    unsafe_fixes: bool,
     paddle: str | None,
     select: tuple[str, ...],
     ignore: tuple[str, ...],
@@ -65,7 +67,9 @@ def fix_command(
     with invocation.batch() as batch:
         rules = choose_rules(*invocation.rules(select, ignore))
         paddle = paddle or invocation.configuration.paddle
-        result = fix_batch(batch, paddle, rules, options if verify else None, write=delivery.in_place)
+        result = fix_batch(
+            batch, paddle, rules, options if verify else None, write=delivery.in_place, unsafe_fixes=unsafe_fixes
+        )
     raise SystemExit(present(result, invocation.output_format, delivery))
 
 

@@ -12,9 +12,9 @@ from pathlib import Path
 import click
 
 from ..api.batch import Batch, UsageError
+from ..api.configuration import Configuration, load_configuration
 from ..sources.limits import MAX_NOTEBOOK_SIZE
 from ..sources.patterns import Exclusion
-from .configuration import Configuration, load_configuration
 from .terminal import ProgressBar, print_progress
 
 _STDIN = Path("-")

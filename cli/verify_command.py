@@ -35,8 +35,8 @@ def verify_command(
     SCRIPT is a .py file, a notebook, a launch script, a command such as 'python -m pkg.train', or
     module.py:callable with an --input for each of its tensors.
     """
+    from ..api.configuration import Configuration, load_configuration
     from ..api.verifying import verify
-    from .configuration import Configuration, load_configuration
     from .reports import present_verdict
 
     def configuration_of(entry: str) -> Configuration:

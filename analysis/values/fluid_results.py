@@ -257,7 +257,7 @@ _RULES: dict[str, Rule] = {
         call.tensor("label").like().typed(call.first.dtype, "float").ranked(call.tensor("label").rank, 1)
     ),
     "softmax_with_cross_entropy": _softmax_loss,
-    "hard_shrink softshrink soft_relu stanh tanh_shrink thresholded_relu mish log1p log_softmax clamp clip_by_norm "
+    "hard_shrink softshrink soft_relu stanh tanh_shrink thresholded_relu mish log1p clamp clip_by_norm "
     "add_position_encoding spectral_norm data_norm row_conv sigmoid_focal_loss temporal_shift shuffle_channel": (
         lambda call: call.first.floating()
     ),
@@ -265,14 +265,15 @@ _RULES: dict[str, Rule] = {
     "index_select sequence_slice sequence_reshape": _resized,
     "index_sample sequence_unpad sequence_enumerate": lambda call: call.first.like().shaped(None, 1),
     "image_resize image_resize_short interpolate": lambda call: _resized(call).floating(),
-    "grid_sampler deformable_conv pixel_shuffle space_to_depth maxout roi_align roi_pool psroi_pool prroi_pool": _image(
-        4
-    ),
+    "grid_sampler deformable_conv pixel_shuffle space_to_depth maxout": _image(4),
+    "roi_align roi_pool psroi_pool prroi_pool": lambda call: call.first_as_proved.floating().shaped([None] * 4),
+    "log_softmax": lambda call: call.with_dtype(call.first) if "dtype" in call.supplied else call.first.floating(),
     "bmm dot addmm logsumexp kldiv_loss rank_loss margin_rank_loss bpr_loss npair_loss nce hsigmoid warpctc ssd_loss "
     "yolov3_loss linear_chain_crf bilinear_tensor_product iou_similarity box_coder box_clip affine_grid unfold "
     "fsp_matrix im2sequence multiclass_nms": lambda call: _FLOATS.shaped(None, 1),
-    "sampling_id crf_decoding autoincreased_step_counter": lambda call: _INDICES.shaped(None, 1),
-    "has_inf has_nan isfinite is_empty": lambda call: TENSOR.typed("bool").natural(),
+    "crf_decoding autoincreased_step_counter": lambda call: _INDICES.shaped(None, 1),
+    "isfinite is_empty": lambda call: TENSOR.typed("bool").natural(),
+    "has_inf has_nan sampling_id": lambda call: TENSOR.natural(),  # The graph declares another dtype than they give.
 }
 
 FUNCTIONS: dict[str, Rule] = {

@@ -1,24 +1,17 @@
 """Collects the edits to one file."""
 
 import ast
-import textwrap
-from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
 
-from ...analysis.program import names
 from ...analysis.program.module import Module
 from ...sources.source_map import Rendering
+from .fresh_names import FreshNames
 from .layout import Style, style_of
-from .lines import comments_above, first_on_line, last_on_line, margin_of
+from .lines import first_on_line, has_lines_aligned_after, last_on_line
 from .precedence import Precedence, precedence_of, required_precedence
 from .rendering import Edits, Todo, render
-
-TODO = "TODO(unfluid):"
-_NARROWEST_TODO = 60
-_LONGEST_ALIGNED_LINE = 500
+from .todos import todo_lines
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +32,7 @@ class Editor:
         self.module = module
         self._edits = Edits(module)
         self._replaced: dict[ast.AST, Code] = {}
-        self._numbers: dict[tuple[ast.AST, str], Iterator[int]] = defaultdict(lambda: count(1))
-        self._new_names: set[tuple[ast.AST, str]] = set()
+        self.names = FreshNames(module)
 
     @cached_property
     def style(self) -> Style:
@@ -68,7 +60,7 @@ class Editor:
         self._replaced[node] = code
         edits = self._edits.statements[self.module.statement(node)]
         edits.is_changed = True
-        if "\n" in placed or (len(placed) != end - start and self._has_lines_aligned_after(end)):
+        if "\n" in placed or (len(placed) != end - start and has_lines_aligned_after(self.module, end)):
             edits.is_ragged = True
 
     def replace_statement(self, statement: ast.stmt, text: str) -> None:
@@ -114,27 +106,8 @@ class Editor:
         """Say what a person must do, unless a TODO on this subject already stands there."""
         statement = first_on_line(self.module, self.module.statement(node))
         todos = self._edits.statements[statement].todos
-        heading = f"# {TODO} {subject}:"
-        standing = [*(todo.lines[0] for todo in todos), *comments_above(self.module, statement)]
-        if not any(comment.startswith(heading) for comment in standing):
-            width = max(self.style.line_length - len(margin_of(self.module, statement)), _NARROWEST_TODO, len(heading))
-            lines = textwrap.wrap(
-                f"{heading} {advice}", width, subsequent_indent="#   ", break_long_words=False, break_on_hyphens=False
-            )
+        if lines := todo_lines(self.module, self.style, statement, subject, advice, (todo.lines[0] for todo in todos)):
             todos.append(Todo(self.module.code(node), lines))
-
-    def fresh_name(self, stem: str, near: ast.AST | None = None) -> str:
-        """A name that nothing in the file uses; unique within the scope of `near`, or else the whole file."""
-        home = self.module.scope(near).node if near else self.module.tree
-        for number in self._numbers[home, stem]:
-            name = stem if number == 1 else f"{stem}_{number}"
-            if not self.is_taken(name) and not self._new_names & {(home, name), (self.module.tree, name)}:
-                break
-        self._new_names.add((home, name))
-        return name
-
-    def is_taken(self, name: str) -> bool:
-        return name in self._names_in_file or bool(names.lookup(self.module, self.module.index.globals, name))
 
     def new_code(self) -> list[tuple[int, str]]:
         """Every piece of text that the edits add, with the offset near which it goes."""
@@ -146,16 +119,6 @@ class Editor:
     def render(self) -> Rendering:
         """The edited file. Call it once."""
         return render(self._edits, self.style)
-
-    @cached_property
-    def _names_in_file(self) -> set[str]:
-        bound = {name for scope in self.module.index.opened_by.values() for name in scope.bindings}
-        return bound | {node.id for node in self.module.nodes(ast.Name)}
-
-    def _has_lines_aligned_after(self, offset: int) -> bool:
-        """Whether a bracket opens in the rest of this line, and continuation lines are aligned with it."""
-        rest = self.module.text[offset : offset + _LONGEST_ALIGNED_LINE].partition("\n")[0].rstrip()
-        return rest.endswith(",") and rest.count("(") > rest.count(")")
 
 
 def _is_enclosed(text: str) -> bool:

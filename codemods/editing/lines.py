@@ -6,7 +6,9 @@ from bisect import bisect_left
 
 from ...analysis.program.module import Module
 from ...analysis.program.scopes import Function, position
+from ...sources.source_map import LineKind
 
+_LONGEST_ALIGNED_LINE = 500
 _LEADING_SPACE = re.compile(r"\s*")
 _STATEMENT_END = re.compile(r"[ \t;]*[#\n]")
 
@@ -58,6 +60,21 @@ def comments_above(module: Module, statement: ast.stmt) -> list[str]:
             break
         comments.append(line)
     return comments
+
+
+def served_lines(statement: ast.stmt, kind: LineKind) -> range:
+    """The lines of a simple statement, or of a block's header. Imports and helpers serve the whole file."""
+    if kind in (LineKind.IMPORT, LineKind.HELPER):
+        return range(0)
+    body = getattr(statement, "body", None)
+    end = first_line(body[0]) if body else (statement.end_lineno or 0) + 1
+    return range(statement.lineno, max(end, statement.lineno + 1))
+
+
+def has_lines_aligned_after(module: Module, offset: int) -> bool:
+    """Whether a bracket opens in the rest of this line, and continuation lines are aligned with it."""
+    rest = module.text[offset : offset + _LONGEST_ALIGNED_LINE].partition("\n")[0].rstrip()
+    return rest.endswith(",") and rest.count("(") > rest.count(")")
 
 
 def _leading_space(module: Module, statement: ast.stmt) -> str:

@@ -12,7 +12,7 @@ from ...analysis.program.module import Module
 from ...analysis.program.scopes import position
 from ...sources.source_map import LineKind, Rendering
 from .layout import Style
-from .lines import first_line, first_on_line, is_elif, last_on_line, margin_of, shares_line, starts_line
+from .lines import first_line, first_on_line, is_elif, last_on_line, margin_of, served_lines, shares_line, starts_line
 from .patches import Patch, apply_patches
 from .splices import Span, Splices
 
@@ -163,11 +163,11 @@ class _Renderer:
             if todo.code not in moved or todo.code in self.edits.splices.render(*self.module.span(statement)):
                 added.append((LineKind.COMMENT, _at_margin(todo.lines, margin)))
         start = self._line_start(statement)
-        return (Patch(start, start, text, kind, _served(statement, kind)) for kind, text in added)
+        return (Patch(start, start, text, kind, served_lines(statement, kind)) for kind, text in added)
 
     def _below(self, statement: ast.stmt, kind: LineKind, text: str) -> Patch:
         end = self._line_end(statement)
-        return Patch(end, end, text, kind, _served(statement, kind), ends_line_above=True)
+        return Patch(end, end, text, kind, served_lines(statement, kind), ends_line_above=True)
 
     def _definitions(self, statement: ast.stmt, definitions: list[str]) -> str:
         """With two blank lines around each, counting those that the file already has below."""
@@ -209,12 +209,3 @@ def _is_block(statement: str) -> bool:
 
 def _kind_of(statement: str) -> LineKind:
     return LineKind.IMPORT if is_import(statement) else LineKind.INSERTED
-
-
-def _served(statement: ast.stmt, kind: LineKind) -> range:
-    """The lines of a simple statement, or of a block's header. Imports and helpers serve the whole file."""
-    if kind in (LineKind.IMPORT, LineKind.HELPER):
-        return range(0)
-    body = getattr(statement, "body", None)
-    end = first_line(body[0]) if body else (statement.end_lineno or 0) + 1
-    return range(statement.lineno, max(end, statement.lineno + 1))

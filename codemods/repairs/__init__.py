@@ -1,13 +1,12 @@
 """Finding and repairing faults of the backward pass.
 
 `find_faults` examines one file and all that it calls. Its results mean something only after `merge_faults`, which
-weighs every caller of each place; `apply_repairs` then rewrites one file.
+weighs every caller of each place; `writing.render_repairs` then rewrites one file.
 """
 
 from .faults import Fault, merge_faults
 from .finding import find_faults
 from .observed import ObservedFault, observed_faults
-from .rewriting import apply_repairs, render_repairs
 from .rule import Rule
 from .rules import RULES
 
@@ -16,9 +15,7 @@ __all__ = [
     "Fault",
     "ObservedFault",
     "Rule",
-    "apply_repairs",
     "find_faults",
     "merge_faults",
     "observed_faults",
-    "render_repairs",
 ]

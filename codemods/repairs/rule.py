@@ -104,6 +104,8 @@ class Rule:
     examples: tuple[RuleExample, ...]
     table: tuple[str, ...] = ()
     """The operators and arguments that it covers, one a line."""
+    is_unsafe: bool = False
+    """Its repair changes what a running model learns."""
 
     @property
     def summary(self) -> str:
@@ -123,6 +125,8 @@ class Rule:
 
     def paragraphs(self) -> list[str]:
         paragraphs = [self.description, f"Affects Paddle: {self.affected}."]
+        if self.is_unsafe:
+            paragraphs[-1] += " The repair changes what the model learns, so it needs `--unsafe-fixes`."
         if self.table:
             paragraphs.append("\n".join(f"- {row}" for row in self.table))
         return paragraphs
@@ -137,6 +141,7 @@ def repair(
     examples: Collection[RuleExample],
     applies: Callable[[Dialect], bool] = lambda dialect: True,
     table: Collection[str] = (),
+    is_unsafe: bool = False,
 ) -> Callable[[Finder], Rule]:
     """Declare a rule. The function's docstring is its explanation, and starts with a summary of one line."""
-    return lambda find: Rule(name, applies, find, tuple(examples), tuple(table))
+    return lambda find: Rule(name, applies, find, tuple(examples), tuple(table), is_unsafe)

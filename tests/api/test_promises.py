@@ -9,7 +9,8 @@ from unfluid import api
 
 SIGNATURES = {
     "check": "(paths, *, paddle=None, select=(), ignore=(), exclude=(), jobs=1)",
-    "fix": "(paths, *, write=False, verify=False, paddle=None, select=(), ignore=(), exclude=(), jobs=1)",
+    "fix": "(paths, *, write=False, verify=False, paddle=None, select=(), ignore=(), exclude=(), jobs=1, "
+    "unsafe_fixes=False)",
     "migrate": "(paths, *, target='2.6', write=False, output=None, verify=False, exclude=(), jobs=1, "
     "inline_helpers=False)",
     "verify": "(script, *, against=None, options=None, progress=None)",

@@ -138,7 +138,7 @@ def _follow_written_order(tree: ast.AST) -> bool:
 def _temporary_name(site: Site, node: ast.expr) -> str:
     roles = (name if item.key is None else "arguments" for name, item in site.operands.items() if item.node is node)
     stem = re.sub(r"\W", "_", f"{site.name.rpartition('.')[2]}_{next(roles, 'item')}").lower().lstrip("_")
-    return site.editor.fresh_name(stem, site.node)
+    return site.editor.names.new(stem, site.node)
 
 
 def _operand_code(site: Site, slot: Slot, temporaries: dict[ast.expr, str]) -> Code:

@@ -93,7 +93,7 @@ class Namespace:
             style = replace(self.editor.style, indent="    ")
             key = api, body
             if key not in self._pasted_wrappers:
-                name = self.editor.fresh_name("_" + api.rpartition(".")[2].lstrip("_"))
+                name = self.editor.names.new("_" + api.rpartition(".")[2].lstrip("_"))
                 header, result = style.format(f"def {name}({parameters}):", ""), style.format(f"return {body}", "    ")
                 self._pasted_wrappers[key] = name
                 self._wrapper_texts[name] = f"{header}\n    {result}"
@@ -138,7 +138,7 @@ class Namespace:
         scopes = [module.index.globals, *(each for each in module.index.opened_by.values() if stem in each.bindings)]
         meanings = {names.lookup(module, scope, stem) for scope in scopes} - {None}
         is_free = all(support_module_at(module, meaning) == home.path for meaning in meanings)
-        spelling = stem if is_free else self.editor.fresh_name(stem)
+        spelling = stem if is_free else self.editor.names.new(stem)
         self._imports[spelling] = home.import_lines(absolute(module.path), spelling)
         self._spellings["support"] = spelling
         return _Support(spelling, home.path)
@@ -158,7 +158,7 @@ class Namespace:
             if "." in dotted:
                 root, _, rest = dotted.partition(".")
                 return f"{self.module_name(root)}.{rest}"
-            alias = self.editor.fresh_name(dotted if alias != dotted else f"{alias}_module")
+            alias = self.editor.names.new(dotted if alias != dotted else f"{alias}_module")
         self._imports[alias] = [f"import {dotted}" if alias == dotted else f"import {dotted} as {alias}"]
         return alias
 
@@ -186,7 +186,7 @@ class Namespace:
 
     def _pasted_name(self, name: str) -> str:
         if name not in self._pasted_names:
-            self._pasted_names[name] = self._standing_copies.get(name) or self.editor.fresh_name(f"_{name}")
+            self._pasted_names[name] = self._standing_copies.get(name) or self.editor.names.new(f"_{name}")
         return self._pasted_names[name]
 
     def _definitions(self, read: set[str], handed_out: set[str]) -> list[str]:

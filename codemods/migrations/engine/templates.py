@@ -80,7 +80,7 @@ class Builder:
         if "lambda" in template or " for " in template:
             editor = self.site.editor
             for name in _bound_names(tree):
-                self._locals[name] = editor.fresh_name(name) if editor.is_taken(name) else name
+                self._locals[name] = editor.names.new(name) if editor.names.is_taken(name) else name
         built: ast.AST = self._build(tree)
         return built
 

@@ -29,12 +29,11 @@ _EXAMPLES = [
 ]
 
 
-@repair("silent-gradient", examples=_EXAMPLES, table=[str(need) for need in SILENT_NEEDS])
+@repair("silent-gradient", examples=_EXAMPLES, table=[str(need) for need in SILENT_NEEDS], is_unsafe=True)
 def silent_gradient(facts: PassFacts) -> Iterator[Symptom]:
     """A stopped input makes an operator compute wrong gradients, with no error.
 
     `inplace_abn` gives its scale and bias no gradient, and the others give a wrong one to their remaining inputs
-    (after `affine_channel`, the optimizer may then fail on a shape). The repair is that of `stopped-input`. It changes
-    what the model learns, to what the code says that it should.
+    (after `affine_channel`, the optimizer may then fail on a shape). The repair is that of `stopped-input`.
     """
     return stopped_arguments(facts, SILENT_NEEDS)

@@ -6,7 +6,8 @@ from kit.modules import load
 from kit.verifying import write
 from unfluid.api import VerifyOptions, check, fix
 from unfluid.api.verifying import Outcome
-from unfluid.codemods.repairs import ObservedFault, apply_repairs, observed_faults
+from unfluid.codemods.repairs import ObservedFault, observed_faults
+from unfluid.codemods.repairs.writing import render_repairs
 
 HEADER = """
     import queue
@@ -95,7 +96,7 @@ def test_a_callback_is_told_from_its_neighbours_by_where_its_tensor_was_made(tmp
     """
     module = load(tmp_path, text)
     seen = ObservedFault("index-gradient", "gather", "index", None, "stop", line=5, origin_line=4)
-    assert "return post(read(where_copy, h), h)" in apply_repairs(module, observed_faults(module, seen))
+    assert "return post(read(where_copy, h), h)" in render_repairs(module, observed_faults(module, seen)).text
 
 
 def test_calls_that_cannot_be_told_apart_are_left(tmp_path):

@@ -16,7 +16,8 @@ from pathlib import Path
 
 from kit.runtimes import python_of
 from unfluid.analysis.program.project import Project
-from unfluid.codemods.repairs import apply_repairs, find_faults, merge_faults
+from unfluid.codemods.repairs import find_faults, merge_faults
+from unfluid.codemods.repairs.writing import render_repairs
 
 _HEADER = """\
 import harness
@@ -89,7 +90,7 @@ def repair_in_place(folder, paddle=None):
     faults = faults_in(folder, paddle)
     for path in {fault.finding.path for fault in faults}:
         own = [fault for fault in faults if fault.finding.path == path]
-        path.write_text(apply_repairs(Project([folder]).module(path), own))
+        path.write_text(render_repairs(Project([folder]).module(path), own).text)
     return faults
 
 

@@ -2,10 +2,10 @@
 
 import ast
 
-from ...analysis.dialects import fluid_api, operators
-from ...analysis.program import names
-from ...analysis.program.module import Module, per_module
-from ..editing.hoisting import can_hoist
+from ....analysis.dialects import fluid_api, operators
+from ....analysis.program import names
+from ....analysis.program.module import Module, per_module
+from ...editing.hoisting import can_hoist
 
 _SIMPLE_STATEMENTS = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return, ast.Expr)
 _UNCONDITIONAL = (ast.Call, ast.keyword, ast.BinOp, ast.UnaryOp, ast.List, ast.Tuple, ast.Attribute, ast.Subscript)

@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Iterator
 
-from ...analysis.program import names
-from ...analysis.program.module import Module
-from ...analysis.program.scopes import Scope, position
+from ....analysis.program import names
+from ....analysis.program.module import Module
+from ....analysis.program.scopes import Scope, position
 
 FALLBACK_IMPORT = "import paddle.fluid as fluid"
 

@@ -2,9 +2,11 @@
 
 import ast
 
-from .. import library
-from ..editing.editor import Editor
-from ..editing.imports import add_definition
+from ... import library
+from ...editing.imports import last_header_statement
+from ...editing.lines import last_on_line
+from ...library.adapting import adapt
+from .plan import RepairPlan
 from .spelling import FALLBACK_IMPORT, layers_function
 
 STOPPED_COPY = "without_gradient"
@@ -15,8 +17,8 @@ _LOCAL_NAMES = ("tensor", "copy")
 
 
 class Helpers:
-    def __init__(self, editor: Editor) -> None:
-        self._editor = editor
+    def __init__(self, plan: RepairPlan) -> None:
+        self._plan, self._module = plan, plan.module
         self._names: dict[str, str] = {}
 
     def name_of(self, helper: str) -> str:
@@ -26,7 +28,7 @@ class Helpers:
         return self._names[helper]
 
     def _existing(self, helper: str) -> str | None:
-        for node in self._editor.module.tree.body:
+        for node in self._module.tree.body:
             if isinstance(node, ast.FunctionDef) and node.name.startswith(f"_{helper}"):
                 text = self._text(helper, node.name)
                 if ast.dump(ast.parse(text).body[0]) == ast.dump(node):
@@ -34,14 +36,15 @@ class Helpers:
         return None
 
     def _define(self, helper: str) -> str:
-        name = self._editor.fresh_name(f"_{helper}")
-        add_definition(self._editor, self._text(helper, name))
+        name = self._plan.names.new(f"_{helper}")
+        if header := last_header_statement(self._module):
+            self._plan.around(last_on_line(self._module, header)).definitions.append(self._text(helper, name))
+        else:
+            self._plan.opening_definitions.append(self._text(helper, name))
         return name
 
     def _text(self, helper: str, name: str) -> str:
-        from ..library.adapting import adapt  # It imports libcst, which most files never need.
-
-        assign = layers_function(self._editor.module, "assign", None) or ""
+        assign = layers_function(self._module, "assign", None) or ""
         if helper == STOP_IF_BOOL:
             is_spelled = assign.endswith(".layers.assign")
         else:
