@@ -44,6 +44,8 @@ class Dialect:
     scatter_needs_input_gradient: bool
     differentiates_partly_used_integer_split: bool
     """In dygraph."""
+    refuses_gradient_of_test_batch_norm: bool
+    """With `is_test=True`. Otherwise that gradient is wrong."""
     grad_merges_branches: bool
     """`dygraph.grad` copes where two branches from its input merge."""
 
@@ -81,6 +83,7 @@ FLUID_1_8_5 = Dialect(
     differentiates_integer_expand=True,
     scatter_needs_input_gradient=False,
     differentiates_partly_used_integer_split=False,
+    refuses_gradient_of_test_batch_norm=True,
     grad_merges_branches=True,
     has_newer_dygraph=True,
 )
@@ -95,6 +98,7 @@ FLUID_1_6 = replace(
     enters_gradient_free_operators=True,
     comparison_keeps_dtype=True,
     checks_expand_in_dygraph=True,
+    refuses_gradient_of_test_batch_norm=False,
     differentiates_partly_used_integer_split=True,
     has_newer_dygraph=False,
 )

@@ -33,10 +33,14 @@ def reads_in(module: Module, owner: Scope | None, name: str) -> list[ast.Name]:
     return _reads(module).get((owner, name), [])
 
 
-def assigned_name(module: Module, value: ast.AST) -> ast.Name | None:
+def assigned_target(module: Module, value: ast.AST) -> ast.expr | None:
     """The `x` of `x = value`."""
     parent = module.parent(value)
-    target = parent.targets[0] if isinstance(parent, ast.Assign) and parent.value is value else None
+    return parent.targets[0] if isinstance(parent, ast.Assign) and parent.value is value else None
+
+
+def assigned_name(module: Module, value: ast.AST) -> ast.Name | None:
+    target = assigned_target(module, value)
     return target if isinstance(target, ast.Name) else None
 
 

@@ -34,6 +34,23 @@ class Action(Enum):
     """Move the `cast` that makes the argument after the operator."""
     VIA_FLOAT = auto()
     """Cast the argument to float, and the result back."""
+    FREE_RESULT = auto()
+    ADD_UP_REPEATS = auto()
+    """Give `gather` the argument `overwrite=False`."""
+    USE_GLOBAL_STATS = auto()
+    """In place of batch norm's `is_test`."""
+    AS_PRODUCT = auto()
+    """Write what `dropout` computes with `is_test`."""
+    AS_LAYER_LIST = auto()
+    MOVE_BELOW = auto()
+    """Move the statement below the one at `place`."""
+    ADD_BELOW = auto()
+    """Put `code` below the statement at `place`."""
+
+    @property
+    def suits_every_caller(self) -> bool:
+        """Its rule has seen to that, so no other use of the place has a say."""
+        return self.value >= Action.FREE_RESULT.value
 
     @property
     def changes_result(self) -> bool:
@@ -44,6 +61,9 @@ class Action(Enum):
 class Repair(NamedTuple):
     action: Action
     dtype: str | None = None
+    code: str = ""
+    place: tuple[int, int] | None = None
+    """The line and column of a statement in the same file."""
 
 
 class FaultPlace(NamedTuple):
@@ -123,7 +143,8 @@ def _merged(records: list[Fault]) -> Fault | None:
         return None
     first = faults[0]
     for repair in first.repairs:
-        if all(repair in (record.repairs if record.occurs else record.harmless) for record in records):
+        concerned = faults if repair.action.suits_every_caller else records
+        if all(repair in (record.repairs if record.occurs else record.harmless) for record in concerned):
             return replace(first, repairs=(repair,), finding=replace(first.finding, fixable=True))
     advice = first.advice
     if all(fault.repairs for fault in faults):

@@ -64,6 +64,8 @@ def _fault(trace: Trace, unseen: UnseenCallers, match: RuleMatch) -> Fault:
 def _possible_repairs(trace: Trace, unseen: UnseenCallers, symptom: Symptom) -> tuple[Repair, ...]:
     """Those of the rule's repairs that can be written at this place, and harm no use of it that was not seen."""
     op, operand, repairs = symptom.op, symptom.operand, symptom.repairs
+    if repairs and repairs[0].action.suits_every_caller:
+        return repairs
     if not (operand.site if operand else _is_own_expression(op)):
         return ()
     if op.site.node in trace.other_calls:  # The same line also calls other things, which only a copy cannot harm.

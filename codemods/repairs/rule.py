@@ -4,16 +4,18 @@ import inspect
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from textwrap import dedent, indent
+from weakref import WeakKeyDictionary
 
 from ...analysis.dialects import versions
 from ...analysis.dialects.context import Context
 from ...analysis.dialects.dialect import DIALECTS, Dialect
 from ...analysis.dialects.operators import COMPARISON
 from ...analysis.flow.gradients import BackwardPass
-from ...analysis.flow.graph import Backward, Op, Operand, Tensor
+from ...analysis.flow.graph import ALWAYS, Activation, Backward, Location, Op, Operand, Tensor, Trace
 from .faults import Repair
 
 EXAMPLE_HEADER = "import paddle.fluid as fluid\nfrom paddle.fluid import layers\n\n"
+_STAND_INS: WeakKeyDictionary[Trace, dict[Location, Op]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,14 @@ class PassFacts:
     @property
     def dialect(self) -> Dialect:
         return self.context.dialect
+
+    @property
+    def trace(self) -> Trace:
+        return self.backward.flags.trace
+
+    def stand_in(self, name: str, site: Location, activation: Activation | None) -> Op:
+        """A stand-in for the operator, where a fault lies in other code. It is the same one in every pass."""
+        return _STAND_INS.setdefault(self.trace, {}).setdefault(site, Op(name, site, 0, ALWAYS, "static", activation))
 
     def reached(self, names: Collection[str]) -> list[Op]:
         """The operators with these names whose output gets a gradient."""

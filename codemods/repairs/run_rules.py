@@ -71,8 +71,10 @@ def _apply_rules(passes: list[BackwardPass], context: Context, is_named: bool) -
 def _after(earlier: Assumptions, symptoms: list[Symptom]) -> Assumptions:
     assumptions = Assumptions(dict(earlier.operands), dict(earlier.tensors))
     for symptom in symptoms:
-        action, dtype = symptom.repairs[0]
-        if action is Action.STOP_RESULT or dtype == "bool":
+        action, dtype, *_ = symptom.repairs[0]
+        if action is Action.FREE_RESULT:
+            assumptions.tensors[symptom.op.outputs[0]] = False
+        elif action is Action.STOP_RESULT or dtype == "bool":
             assumptions.tensors[symptom.op.outputs[0]] = True
         elif symptom.operand and not action.changes_result:
             assumptions.operands[symptom.operand] = action in (Action.STOP, Action.STOP_COPY)

@@ -6,16 +6,22 @@ from types import MappingProxyType
 from ....analysis.dialects import operators
 from ....analysis.dialects.gradient_needs import MISSING_KERNELS, NEEDS, SILENT_NEEDS
 from ..rule import Rule
+from .assign_into_constant import assign_into_constant
 from .batch_norm_input import batch_norm_input
 from .dygraph_grad import dygraph_grad
+from .eval_stops_training import eval_stops_training
 from .expand_bool import expand_bool
 from .expand_integer import expand_integer
+from .gradient_in_test_mode import gradient_in_test_mode
 from .index_gradient import index_gradient
 from .integer_gradient import integer_gradient
 from .label_gradient import label_gradient
+from .repeated_index import repeated_index
 from .scatter_constant import scatter_constant
 from .silent_gradient import silent_gradient
+from .startup_order import startup_order
 from .stopped_input import stopped_input
+from .unregistered_layers import unregistered_layers
 
 RULES: Mapping[str, Rule] = MappingProxyType(
     {
@@ -31,6 +37,12 @@ RULES: Mapping[str, Rule] = MappingProxyType(
             stopped_input,
             integer_gradient,
             silent_gradient,
+            startup_order,
+            gradient_in_test_mode,
+            assign_into_constant,
+            unregistered_layers,
+            eval_stops_training,
+            repeated_index,
         )
     }
 )

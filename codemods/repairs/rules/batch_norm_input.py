@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from dataclasses import replace
 
 from ....analysis.dialects import operators
 from ....analysis.dialects.gradient_needs import BATCH_NORM_NEED
@@ -64,11 +63,7 @@ def batch_norm_input(facts: PassFacts) -> Iterator[Symptom]:
     if symptoms and not _shows_training(facts):
         # A network that normalises its data may only ever predict.
         symptoms = [symptom for symptom in symptoms if not _is_about_data(symptom)]
-    for symptom in symptoms:
-        if symptom.op.is_test and symptom.op.mode == "static":
-            advice = "`is_test=True` has no backward pass: use `use_global_stats=True`, or freeze both scale and bias."
-            symptom = replace(symptom, repairs=(), advice=advice)
-        yield symptom
+    yield from symptoms
 
 
 def _shows_training(facts: PassFacts) -> bool:

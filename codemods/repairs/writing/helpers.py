@@ -7,7 +7,7 @@ from ...editing.imports import last_header_statement
 from ...editing.lines import last_on_line
 from ...library.adapting import adapt
 from .plan import RepairPlan
-from .spelling import FALLBACK_IMPORT, layers_function
+from .spelling import FALLBACK_IMPORT, fluid_name
 
 STOPPED_COPY = "without_gradient"
 FREE_COPY = "with_gradient"
@@ -44,7 +44,7 @@ class Helpers:
         return name
 
     def _text(self, helper: str, name: str) -> str:
-        assign = layers_function(self._module, "assign", None) or ""
+        assign = fluid_name(self._module, "layers.assign", None) or ""
         if helper == STOP_IF_BOOL:
             is_spelled = assign.endswith(".layers.assign")
         else:

@@ -39,6 +39,17 @@ class RepairPlan:
         self.rewrites[node].append(rewrite)
         self.around(node)
 
+    def watch(self, node: ast.expr) -> Callable[[], cst.BaseExpression]:
+        """For the rewrite of an outer expression: this one as the rewrites so far planned leave it."""
+        seen: list[cst.BaseExpression] = []
+
+        def remember(current: cst.BaseExpression) -> cst.BaseExpression:
+            seen.append(current)
+            return current
+
+        self.rewrite(node, remember)
+        return seen.pop
+
     def around(self, node: ast.AST) -> AroundStatement:
         return self.statements[self.module.statement(node)]
 

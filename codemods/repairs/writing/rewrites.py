@@ -6,16 +6,25 @@ from collections.abc import Iterable
 import libcst as cst
 
 from ....analysis.program.module import Module
+from ....analysis.program.scopes import position
+from ....analysis.program.uses import statements_around
 from ...editing.hoisting import is_repeatable
 from ...editing.lines import first_on_line
 from ...editing.todos import todo_lines
 from ..casts import movable_cast
-from ..faults import Action, Fault, Span, span_of
-from . import helpers
+from ..faults import Action, Fault, Repair, Span, span_of
+from . import calls, helpers
 from .nodes import as_operand, assignment, call_of, statement_of
 from .placement import can_precede
 from .plan import RepairPlan
-from .spelling import layers_function
+from .spelling import fluid_name
+
+_OF_CALLS = {
+    Action.ADD_UP_REPEATS: calls.add_up_repeats,
+    Action.USE_GLOBAL_STATS: calls.use_global_stats,
+    Action.AS_PRODUCT: calls.as_product,
+    Action.AS_LAYER_LIST: calls.as_layer_list,
+}
 
 
 def plan_repairs(module: Module, faults: Iterable[Fault]) -> RepairPlan:
@@ -53,13 +62,23 @@ class _RepairPlanner:
             if node := argument or call:
                 self._todo(node, fault)
             return
-        action, dtype = fault.repairs[0].action, fault.repairs[0].dtype
+        repair = fault.repairs[0]
+        action, dtype = repair.action, repair.dtype
         if not action.changes_result:
             assert argument
             self._change_argument(fault, action, argument, call)
             return
         assert call
-        if action is Action.STOP_BOOL_RESULT:
+        if action in _OF_CALLS:
+            _OF_CALLS[action](self.plan, call)
+        elif action is Action.MOVE_BELOW:
+            self.plan.around(call).is_removed = True
+            self._add_below(repair, self.module.code(self.module.statement(call)))
+        elif action is Action.ADD_BELOW:
+            self._add_below(repair, repair.code)
+        elif action is Action.FREE_RESULT:
+            self._flag_result(call, fault.stem, stop=False)
+        elif action is Action.STOP_BOOL_RESULT:
             self._wrap(call, helpers.STOP_IF_BOOL)
         elif argument and action is Action.CAST_AFTER:
             self._cast_after(call, argument)
@@ -73,6 +92,14 @@ class _RepairPlanner:
         comments, finding = self.plan.statements[statement].comments, fault.finding
         comments += todo_lines(self.module, self.plan.style, statement, finding.rule, f"{finding.message}.", comments)
 
+    def _add_below(self, repair: Repair, code: str) -> None:
+        statements = (node for node in self.module.index.parents if isinstance(node, ast.stmt))
+        above = next(each for each in statements if position(each) == repair.place)
+        if hasattr(above, "body"):  # Comments at its end may belong to its block.
+            self.plan.around(statements_around(self.module, above, range(1, 2))[0]).before.append(statement_of(code))
+        else:
+            self.plan.around(above).after.append(statement_of(code))
+
     def _change_argument(self, fault: Fault, action: Action, node: ast.expr, call: ast.expr | None) -> None:
         stop = action in (Action.STOP, Action.STOP_COPY)
         helper = helpers.STOPPED_COPY if stop else helpers.FREE_COPY
@@ -81,7 +108,9 @@ class _RepairPlanner:
             self.plan.rewrite(node, lambda items: cst.ListComp(each, cst.CompFor(cst.Name("item"), as_operand(items))))
             return
         is_in_place = action in (Action.STOP, Action.FREE)
-        assign = layers_function(self.module, "assign", call if call and call in self.module.ancestors(node) else node)
+        assign = fluid_name(
+            self.module, "layers.assign", call if call and call in self.module.ancestors(node) else node
+        )
         if not can_precede(self.module, node) or not (is_in_place or assign):
             self._wrap(node, helper)
         elif not is_in_place:
@@ -111,14 +140,8 @@ class _RepairPlanner:
             self.plan.around(cast.statement).is_removed = True
             self.plan.rewrite(argument, lambda _: cst.Name(source.id))
         else:
-            sources: list[cst.BaseExpression] = []
-
-            def remember(tensor: cst.BaseExpression) -> cst.BaseExpression:
-                sources.append(as_operand(tensor) if cast.statement else tensor)
-                return tensor
-
-            self.plan.rewrite(cast.source, remember)
-            self.plan.rewrite(cast.call, lambda _: sources[0])
+            tensor = self.plan.watch(cast.source)
+            self.plan.rewrite(cast.call, lambda _: as_operand(tensor()) if cast.statement else tensor())
         self._cast(call, call, self.module.code(cast.dtype))
 
     def _via_float(self, call: ast.expr, argument: ast.expr, dtype: str) -> None:
@@ -131,7 +154,7 @@ class _RepairPlanner:
         def with_method(tensor: cst.BaseExpression) -> cst.Call:
             return call_of("astype", dtype).with_changes(func=cst.Attribute(as_operand(tensor), cst.Name("astype")))
 
-        cast = layers_function(self.module, "cast", near)
+        cast = fluid_name(self.module, "layers.cast", near)
         self.plan.rewrite(node, (lambda tensor: call_of(cast, tensor, dtype)) if cast else with_method)
 
     def _hoist(self, node: ast.expr, stem: str, *, stop: bool) -> None:

@@ -10,18 +10,19 @@ from ....analysis.program.scopes import Scope, position
 FALLBACK_IMPORT = "import paddle.fluid as fluid"
 
 
-def layers_function(module: Module, function: str, near: ast.AST | None) -> str | None:
-    """An expression for `fluid.layers.<function>` at a node, or else just below the file's first imports."""
+def fluid_name(module: Module, api: str, near: ast.AST | None) -> str | None:
+    """An expression for `fluid.<api>` at a node, or else just below the file's first imports."""
+    home, function = api.split(".")
     called = getattr(near, "func", None)
-    if isinstance(called, ast.Attribute) and names.qualified_name(module, called.value) == "fluid.layers":
+    if isinstance(called, ast.Attribute) and names.qualified_name(module, called.value) == f"fluid.{home}":
         return f"{module.code(called.value)}.{function}"
     scope = module.scope(near) if near else module.index.globals
-    meanings = {name: names.lookup(module, scope, name) for name in _candidates(module, scope, function, near)}
+    meanings = {name: names.lookup(module, scope, name) for name in _candidates(module, scope, api, near)}
     ways = {
-        f"fluid.layers.{function}": "",
-        "fluid.layers": f".{function}",
-        "fluid": f".layers.{function}",
-        "paddle": f".fluid.layers.{function}",
+        f"fluid.{api}": "",
+        f"fluid.{home}": f".{function}",
+        "fluid": f".{api}",
+        "paddle": f".fluid.{api}",
     }
     for meaning, rest in ways.items():
         for name, symbol in meanings.items():
@@ -30,7 +31,7 @@ def layers_function(module: Module, function: str, near: ast.AST | None) -> str 
     return None
 
 
-def _candidates(module: Module, scope: Scope, function: str, near: ast.AST | None) -> Iterator[str]:
+def _candidates(module: Module, scope: Scope, api: str, near: ast.AST | None) -> Iterator[str]:
     """The names that imports have bound by the time the node runs."""
     holder: Scope | None = scope
     while holder:
@@ -40,4 +41,4 @@ def _candidates(module: Module, scope: Scope, function: str, near: ast.AST | Non
                 yield name
         holder = holder.parent
     if module.index.globals.star_imports:
-        yield from (function, "layers", "fluid")
+        yield from (*reversed(api.split(".")), "fluid")

@@ -3,7 +3,6 @@
 import ast
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import TypeVar
 
 import libcst as cst
 from libcst.metadata import CodePosition, PositionProvider
@@ -15,7 +14,7 @@ from .plan import AroundStatement, RepairPlan
 from .printing import LineChanges
 
 Line = cst.SimpleStatementLine | cst.BaseCompoundStatement
-Smalls = TypeVar("Smalls", cst.SimpleStatementLine, cst.SimpleStatementSuite)
+Smalls = Sequence[cst.BaseSmallStatement]
 _Point = tuple[int, int]
 """A line, and a distance from its end, since libcst does not print every margin as it was."""
 _BLANK = cst.EmptyLine(indent=False)
@@ -62,12 +61,14 @@ class RepairTransformer(cst.CSTTransformer):
     def leave_SimpleStatementLine(
         self, original_node: cst.SimpleStatementLine, updated_node: cst.SimpleStatementLine
     ) -> cst.SimpleStatementLine:
-        return self._shared_line(original_node, updated_node) if len(original_node.body) > 1 else updated_node
+        if len(original_node.body) == 1:
+            return updated_node
+        return updated_node.with_changes(body=self._shared_line(original_node.body, updated_node.body))
 
     def leave_SimpleStatementSuite(
         self, original_node: cst.SimpleStatementSuite, updated_node: cst.SimpleStatementSuite
     ) -> cst.SimpleStatementSuite:
-        return self._shared_line(original_node, updated_node)
+        return updated_node.with_changes(body=self._shared_line(original_node.body, updated_node.body))
 
     def leave_If(self, original_node: cst.If, updated_node: cst.If) -> cst.If:
         """An `elif` is in no block, and can only get comments."""
@@ -97,8 +98,8 @@ class RepairTransformer(cst.CSTTransformer):
     def _shared_line(self, original: Smalls, updated: Smalls) -> Smalls:
         """New statements join the line, as in `if x: a; b`."""
         body: list[cst.BaseSmallStatement] = []
-        for index, old in enumerate(original.body):
-            statement, new = self._statement(old), updated.body[index]
+        for old, new in zip(original, updated, strict=True):
+            statement = self._statement(old)
             edits = self._plan.statements[statement] if statement else AroundStatement()
             joined = [*edits.before, *([] if edits.is_removed else [new]), *edits.after] or [cst.Pass()]
             if statement and (len(joined) > 1 or edits.is_removed):
@@ -106,7 +107,7 @@ class RepairTransformer(cst.CSTTransformer):
                 joined = [each.with_changes(semicolon=cst.MaybeSentinel.DEFAULT) for each in joined]
                 joined[-1] = joined[-1].with_changes(semicolon=new.semicolon)
             body += joined
-        return updated.with_changes(body=body)
+        return body
 
     def _block(self, originals: Sequence[cst.BaseStatement], updated: Sequence[cst.BaseStatement]) -> list[Line]:
         body: list[Line] = []
