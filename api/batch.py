@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..analysis.program.project import Project
+from ..sources.changes import Change
 from ..sources.discovery import Discovery, discover
 from ..sources.errors import SourceError
 from ..sources.paths import absolute
@@ -27,12 +28,15 @@ class Workspace:
 
     roots: tuple[Path, ...]
     content: bytes | None
+    repairs: tuple[Change, ...] = ()
 
     @cached_property
     def project(self) -> Project:
         project = Project(self.roots)
         if self.content is not None:
             project.add(source_from_bytes(absolute(self.roots[0]), self.content))
+        for change in self.repairs:
+            project.add(source_from_bytes(absolute(change.path), change.after))
         return project
 
 
@@ -43,6 +47,8 @@ class Batch:
     force_exclude: bool = False
     #: What to take as the content of the only path, which need not exist.
     content: bytes | None = field(default=None, repr=False)
+    #: Changes that are taken to have been made, although they are not on disk.
+    repairs: tuple[Change, ...] = field(default=(), repr=False)
     jobs: int = 1
     #: Called with the number of files done, and the number in all.
     on_file_done: Callable[[int, int], None] = lambda done, total: None
@@ -75,7 +81,7 @@ class Batch:
     @cached_property
     def workspace(self) -> Workspace:
         """Shared by all that runs in this process, so that no file has two syntax trees at once."""
-        return Workspace(self.roots, self.content)
+        return Workspace(self.roots, self.content, self.repairs)
 
     @cached_property
     def found(self) -> Discovery:

@@ -23,6 +23,7 @@ from .delivering import change_of, may_write, verification_asked, with_default_e
 from .locations import in_reading_order, place_finding
 from .outside_code import fluid_in_magics, notebook_pin_notes, pin_notes
 from .processes import fewer_collections
+from .repairing_first import from_the_original, repairs_that_make_it_run
 from .results import MigrateResult, Use
 from .support_modules import SupportDelivery
 from .verifying import verify_migration
@@ -43,8 +44,8 @@ def migrate(
     """Rewrite fluid code for modern Paddle. Files change only with `write`; `output` is a new folder for a copy.
 
     `verify` compares the original with the rewrite on real Paddle; then nothing is written unless they agree. The
-    rewrite runs on `target`, whatever the options name. `inline_helpers` pastes helpers into each file that uses
-    them, in place of one support module.
+    rewrite runs on `target`, whatever the options name. If the original's backward pass fails, it is repaired first.
+    `inline_helpers` pastes helpers into each file that uses them, in place of one support module.
     """
     destination = None if output is None else Path(output)
     batch = Batch.of(paths, exclude, jobs)
@@ -72,8 +73,28 @@ def migrate_batch(
     inline_helpers: bool = False,
 ) -> MigrateResult:
     _check_arguments(target, write, output)
-    files = [path for path in batch.found.files if not is_support_module(path)]
     ceiling = common_folder(batch.roots) if output else None  # A copy holds only what was named.
+    result, needs = _migrated(batch, target, ceiling, inline_helpers)
+    if verification:
+        options = replace(with_default_entry(verification, batch), target=target)
+        verdict = verify_migration(result.changes, options, batch.on_message)
+        if fixed := repairs_that_make_it_run(batch, options, verdict):
+            result, needs = _migrated(replace(batch, repairs=fixed.changes), target, ceiling, inline_helpers)
+            result = from_the_original(result, fixed)
+            verdict = verify_migration(result.changes, options, batch.on_message, repairs=fixed.changes)
+        result = replace(result, verdict=verdict)
+    if output and ceiling and may_write(result):
+        homes = sorted({each.path for each in needs.values() if each.path.is_relative_to(ceiling)})
+        return _write_to(output, result, [*batch.paths, *homes])
+    if write and may_write(result):
+        return _write_support_first(result, needs)
+    return result
+
+
+def _migrated(
+    batch: Batch, target: Target, ceiling: Path | None, inline_helpers: bool
+) -> tuple[MigrateResult, dict[Path, SupportNeeds]]:
+    files = [path for path in batch.found.files if not is_support_module(path)]
     pastes = _pastes(files, batch, inline_helpers)
     with fewer_collections(), room_for_deep_trees():
         plan = SupportPlan(batch.workspace.project, files, target, pastes=pastes, ceiling=ceiling)
@@ -103,14 +124,7 @@ def migrate_batch(
         errors=batch.errors(outcomes.values()),
         changes=tuple(filter(None, (done.change for done in made))),
     )
-    if verification:
-        options = replace(with_default_entry(verification, batch), target=target)
-        result = replace(result, verdict=verify_migration(result.changes, options, batch.on_message))
-    if output and ceiling and may_write(result):
-        return _write_to(output, result, [*batch.paths, *(home for home in modules if home.is_relative_to(ceiling))])
-    if write and may_write(result):
-        return _write_support_first(result, needs)
-    return result
+    return result, _needs(outcomes)
 
 
 def _pastes(files: Sequence[Path], batch: Batch, inline_helpers: bool) -> bool | None:

@@ -19,9 +19,8 @@ _NEXT_LINE = "\n" + " " * 8
 _NEVER_BACK = """
     with fluid.dygraph.guard():
         net = fluid.dygraph.Linear(3, 1)
-        for batch in batches:
-            layers.mean(net(fluid.dygraph.to_variable(batch))).backward()
-            net.eval()
+        net.eval()
+        layers.mean(net(fluid.dygraph.to_variable(batch))).backward()
     """
 _EXAMPLES = [
     RuleExample(
@@ -29,7 +28,7 @@ _EXAMPLES = [
         _DISTILLING.format("teacher.eval()"),
         _DISTILLING.format(f"teacher.eval(){_NEXT_LINE}student.train()"),
     ),
-    RuleExample("only the first round trains.", _NEVER_BACK, _NEVER_BACK),
+    RuleExample("the model itself is left in evaluation mode.", _NEVER_BACK, _NEVER_BACK),
     RuleExample("`train()` comes last.", _DISTILLING.format(f"teacher.eval(){_NEXT_LINE}student.train()")),
 ]
 _MOST_ANCESTORS = 500
@@ -39,8 +38,8 @@ _MOST_ANCESTORS = 500
 def eval_stops_training(facts: PassFacts) -> Iterator[Symptom]:
     """After `eval()` of any Layer, such as a teacher, no gradient is recorded for any other.
 
-    `backward()` then does nothing from 1.8 on. The repair calls `train()` of another Layer right after it. The teacher's
-    batch norm stays in evaluation mode, but `layers.dropout` follows the last call, also inside the teacher.
+    `backward()` then does nothing from 1.8 on. The repair calls `train()` of another Layer right after it. The
+    teacher's batch norm stays in evaluation mode, but `layers.dropout` follows the last call, also inside the teacher.
     """
     start = facts.start
     for root in start.roots if start.is_seen and start.api == "backward" else ():

@@ -20,8 +20,8 @@ _EXAMPLES = [
 def repeated_index(facts: PassFacts) -> Iterator[Symptom]:
     """`gather` takes a row several times, and keeps the gradient of only one copy.
 
-    It is reported where the source shows the repeats: the index is longer than the table, lists a row twice, or is drawn
-    with replacement. The repair passes `overwrite=False`, which adds the gradients up; 2.0 beta's dygraph ignores it.
+    It is reported where the source shows the repeats: the index is longer than the table, lists a row twice, or is
+    drawn with replacement. The repair, `overwrite=False`, adds the gradients up; 2.0 beta's dygraph ignores it.
     """
     for op in facts.reached(["gather"]):
         given = written_arguments(*op.site, "gather")

@@ -6,9 +6,11 @@ from pathlib import Path
 import pytest
 
 from kit.variants import faults_in, read_variants, repair_in_place, train
+from unfluid.codemods.repairs import RULES
 
 VARIANTS = read_variants(Path(__file__).with_name("variants"))
 LATENT = {"expand-integer", "scatter-constant"}
+SILENT = {rule.name for rule in RULES.values() if rule.is_unsafe}
 each_variant = pytest.mark.parametrize("variant", VARIANTS, ids=lambda variant: variant.name)
 
 
@@ -67,9 +69,9 @@ def results(tmp_path_factory, request):
 def test_fails_before_and_learns_what_the_reference_does_after(variant, results):
     before = results(variant, "before")
     rules = {rule.rstrip("!") for rule in variant.rules}
-    if rules - LATENT - {"silent-gradient"}:
+    if rules - LATENT - SILENT:
         assert "error" in before
-    elif "silent-gradient" not in rules:
+    elif not rules & SILENT:
         assert before.get("error") is None
         assert set(before["latent"]) >= rules & LATENT
     if not variant.is_repairable:
@@ -81,5 +83,5 @@ def test_fails_before_and_learns_what_the_reference_does_after(variant, results)
     assert len(set(after["losses"])) == 3
     assert after["losses"] == pytest.approx(reference["losses"], rel=1e-5)
     assert after["parameters"] == pytest.approx(reference["parameters"], rel=1e-4, abs=1e-6)
-    if "silent-gradient" in rules and "error" not in before:
+    if rules & SILENT and "error" not in before:
         assert before["parameters"] != pytest.approx(after["parameters"], rel=1e-4, abs=1e-6)

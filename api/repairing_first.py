@@ -1,0 +1,77 @@
+"""Migrating a program whose backward pass fails on fluid, so that there is no original to compare with."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from ..codemods.findings import Finding
+from ..codemods.migrations import NOTE_RULE
+from ..codemods.repairs import RULES
+from ..sources.changes import Change
+from ..sources.paths import absolute
+from ..sources.source import Position, source_from_bytes
+from ..verify.options import VerifyOptions
+from ..verify.verdict import Outcome, Verdict
+from .batch import Batch
+from .fixing import fix_batch
+from .locations import in_reading_order
+from .results import FixResult, MigrateResult, Use
+
+Placed = TypeVar("Placed", Finding, Use)
+_LINE_FIELDS = ("line", "end_line")
+
+
+def repairs_that_make_it_run(batch: Batch, options: VerifyOptions, verdict: Verdict) -> FixResult | None:
+    """The safe repairs, if the original did not run and does with them."""
+    if verdict.outcome is not Outcome.COULD_NOT_VERIFY or not verdict.runs:
+        return None
+    paddle, rules = verdict.runs[0].paddle, frozenset(RULES)
+    if not verdict.suspects and not any(f.fixable for f in fix_batch(batch, paddle, rules, None, write=False).findings):
+        return None
+    batch.on_message("The original's backward pass fails; repairing it in memory")
+    fixed = fix_batch(batch, paddle, rules, options, write=False)
+    return fixed if fixed.changes and fixed.verdict and fixed.verdict.outcome is Outcome.PASSED else None
+
+
+def from_the_original(migrated: MigrateResult, fixed: FixResult) -> MigrateResult:
+    """The result of migrating the repaired files, with its changes and places counted from the files as they are."""
+    repairs = {absolute(change.path): change for change in fixed.changes}
+    changes = {**repairs, **{absolute(change.path): change for change in migrated.changes}}
+    lines = {path: _old_positions(change) for path, change in repairs.items()}
+
+    def placed(items: Iterable[Placed]) -> tuple[Placed, ...]:
+        return tuple(_moved(item, lines.get(absolute(item.path), {})) for item in items)
+
+    told = [
+        replace(each, rule=NOTE_RULE, message=f"{each.rule}: {each.message}. It is repaired too.", fixable=False)
+        for each in fixed.findings
+        if each.fixable
+    ]
+    return replace(
+        migrated,
+        findings=in_reading_order([*placed(migrated.findings), *fixed.left]),
+        notes=in_reading_order([*placed(migrated.notes), *told]),
+        uses=placed(migrated.uses),
+        changes=tuple(
+            replace(change, before=repairs[path].before) if path in repairs else change
+            for path, change in changes.items()
+        ),
+    )
+
+
+def _old_positions(repair: Change) -> dict[Position, Position]:
+    """For each line of the repaired file, the one that it was or that it serves."""
+    assert repair.source_map and repair.before is not None
+    old, new = (source_from_bytes(repair.path, data) for data in (repair.before, repair.after))
+    return {
+        new.locate(line): old.locate(stretch.old_part(line)[0])
+        for stretch in repair.source_map.stretches
+        for line in stretch.new
+        if stretch.old_part(line)
+    }
+
+
+def _moved(item: Placed, old_positions: dict[Position, Position]) -> Placed:
+    cell, line = old_positions.get(Position(item.cell, item.line), (item.cell, item.line))
+    lines: dict[str, Any] = {key: getattr(item, key) + line - item.line for key in _LINE_FIELDS if hasattr(item, key)}
+    return replace(item, cell=cell, **lines)
