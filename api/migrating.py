@@ -18,12 +18,13 @@ from ..sources.source import Source
 from ..sources.support_marks import is_support_module
 from ..sources.suppressions import Suppressions
 from ..verify.options import VerifyOptions
+from ..verify.verdict import Outcome
 from .batch import Batch, Paths, UsageError
 from .delivering import change_of, may_write, verification_asked, with_default_entry, write_in_place
 from .locations import in_reading_order, place_finding
 from .outside_code import fluid_in_magics, notebook_pin_notes, pin_notes
 from .processes import fewer_collections
-from .repairing_first import from_the_original, repairs_that_make_it_run
+from .repairing_first import from_the_original, repairs_to_try
 from .results import MigrateResult, Use
 from .support_modules import SupportDelivery
 from .verifying import verify_migration
@@ -78,10 +79,12 @@ def migrate_batch(
     if verification:
         options = replace(with_default_entry(verification, batch), target=target)
         verdict = verify_migration(result.changes, options, batch.on_message)
-        if fixed := repairs_that_make_it_run(batch, options, verdict):
-            result, needs = _migrated(replace(batch, repairs=fixed.changes), target, ceiling, inline_helpers)
-            result = from_the_original(result, fixed)
-            verdict = verify_migration(result.changes, options, batch.on_message, repairs=fixed.changes)
+        if fixed := repairs_to_try(batch, options, verdict):
+            repaired, its_needs = _migrated(replace(batch, repairs=fixed.changes), target, ceiling, inline_helpers)
+            repaired = from_the_original(repaired, fixed)
+            second = verify_migration(repaired.changes, options, batch.on_message, repairs=fixed.changes)
+            if verdict.outcome is not Outcome.FAILED or second.outcome is Outcome.PASSED:
+                result, needs, verdict = repaired, its_needs, second
         result = replace(result, verdict=verdict)
     if output and ceiling and may_write(result):
         homes = sorted({each.path for each in needs.values() if each.path.is_relative_to(ceiling)})

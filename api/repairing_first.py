@@ -13,6 +13,7 @@ from ..sources.source import Position, source_from_bytes
 from ..verify.options import VerifyOptions
 from ..verify.verdict import Outcome, Verdict
 from .batch import Batch
+from .delivering import may_write
 from .fixing import fix_batch
 from .locations import in_reading_order
 from .results import FixResult, MigrateResult, Use
@@ -21,16 +22,17 @@ Placed = TypeVar("Placed", Finding, Use)
 _LINE_FIELDS = ("line", "end_line")
 
 
-def repairs_that_make_it_run(batch: Batch, options: VerifyOptions, verdict: Verdict) -> FixResult | None:
-    """The safe repairs, if the original did not run and does with them."""
-    if verdict.outcome is not Outcome.COULD_NOT_VERIFY or not verdict.runs:
+def repairs_to_try(batch: Batch, options: VerifyOptions, verdict: Verdict) -> FixResult | None:
+    """The safe repairs, if a fault of the original may be why its migration was not proved."""
+    original = verdict.runs[0] if verdict.runs else None
+    if original and original.failure and verdict.outcome is Outcome.COULD_NOT_VERIFY:
+        batch.on_message("The original fails; looking for backward faults to repair in memory")
+        fixed = fix_batch(batch, original.paddle, frozenset(RULES), options, write=False)
+    elif verdict.outcome is Outcome.FAILED:  # The fault of an older Paddle leaves its mark in the graph of this one.
+        fixed = fix_batch(batch, None, frozenset(RULES), None, write=False)
+    else:
         return None
-    paddle, rules = verdict.runs[0].paddle, frozenset(RULES)
-    if not verdict.suspects and not any(f.fixable for f in fix_batch(batch, paddle, rules, None, write=False).findings):
-        return None
-    batch.on_message("The original's backward pass fails; repairing it in memory")
-    fixed = fix_batch(batch, paddle, rules, options, write=False)
-    return fixed if fixed.changes and fixed.verdict and fixed.verdict.outcome is Outcome.PASSED else None
+    return fixed if any(finding.fixable for finding in fixed.findings) and may_write(fixed) else None
 
 
 def from_the_original(migrated: MigrateResult, fixed: FixResult) -> MigrateResult:

@@ -16,7 +16,7 @@ RUN_FLAGS = "--report --input --steps --timeout --python --with --requirements -
 REWRITE_FLAGS = f"{FILE_FLAGS} {RUN_FLAGS} --write --verify --entry"
 FLAGS = {
     "check": f"{FILE_FLAGS} --select --ignore",
-    "fix": f"{REWRITE_FLAGS} --select --ignore",
+    "fix": f"{REWRITE_FLAGS} --select --ignore --unsafe-fixes",
     "migrate": f"{REWRITE_FLAGS} --target --output --statistics --inline-helpers",
     "verify": f"{RUN_FLAGS} --against --paddle --target --format",
     "explain": "",
@@ -25,6 +25,7 @@ FLAGS = {
 RULES = """
     index-gradient expand-integer expand-bool scatter-constant label-gradient batch-norm-input dygraph-grad
     stopped-input integer-gradient silent-gradient manual-migration migration-note paddle-pin
+    startup-order test-mode-gradient assign-into-constant unregistered-layers eval-stops-training repeated-index
 """
 SHARED_KEYS = "version exit_code findings errors"
 FINDING_KEYS = "path cell line column end_line end_column rule message fixable source_line chain error"

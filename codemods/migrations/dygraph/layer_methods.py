@@ -109,7 +109,10 @@ def evaluation_mode(call: Call) -> None:
     if not call.is_statement or not call.dialect.eval_switches_tracer:
         return
     if call.mode == "dygraph" or call.value("self").likely.is_a(Kind.LAYER):
-        call.note("it no longer stops gradients; `paddle.no_grad()` saves that memory.")
+        call.note(
+            "it no longer stops gradients, so a `backward()` that follows with no `train()` now trains; in 1.8.5 it "
+            "did nothing. `paddle.no_grad()` saves that memory."
+        )
 
 
 def _switches_mode(node: ast.FunctionDef) -> bool:
