@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple
 
+from .operators import INPUTS_WITHOUT_GRADIENT
 from .versions import ALL, BEFORE_1_8, NONE, SINCE_1_7, SINCE_1_8, span_in_words
 
 
@@ -97,3 +98,13 @@ class MissingKernel(NamedTuple):
 
 MISSING_KERNELS = {"pad": MissingKernel("int", SINCE_1_7), "expand_as": MissingKernel("bool", ALL)}
 """The operators that have no backward kernel for a kind of dtype."""
+
+DEMANDING_OPERATORS = frozenset(
+    {
+        *("expand", "batch_norm"),
+        *INPUTS_WITHOUT_GRADIENT,
+        *(need.operator for need in (*NEEDS, *SILENT_NEEDS)),
+        *MISSING_KERNELS,
+    }
+)
+"""Those whose backward pass fails on some flag or dtype of an argument."""

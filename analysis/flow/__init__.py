@@ -5,6 +5,7 @@ where each backward pass goes, by means of `walks`. The rest is the interpreter:
 
 - `values`, `state`: what a variable can hold, and the state of one run.
 - `statements`, `expressions`, `arithmetic`, `scalars`, `calls`, `objects`, `containers`, `python_calls`: Python.
+- `registries`, `lookups`, `configs`, `fragments`: how toolkits choose their models, and code without its imports.
 - `paddle_calls`, `layers`, `sublayers`, `control_flow`, `programs`, `dtypes`: Paddle's functions and classes.
 - `building`: adding to the trace. `relevance`: which code need not be run.
 """

@@ -6,10 +6,12 @@ from ..dialects import fluid_api, operators
 from ..program.scopes import parameters_of
 from . import (
     building,
+    configs,
     containers,
     expressions,
     layers,
     long_collections,
+    lookups,
     objects,
     paddle_calls,
     python_calls,
@@ -32,6 +34,7 @@ from .values import (
     Items,
     Library,
     Method,
+    ModuleMembers,
     Partial,
     Passed,
     RecordType,
@@ -50,6 +53,9 @@ def call_value(run: Interpretation, callee: AbstractValue, call: EvaluatedCall) 
         owner, _, method = callee.name.rpartition(".")
         if method == "__init__" and isinstance(instance := call.get(0), Instance):
             return layers.construct(run, instance, owner, EvaluatedCall(call.site, call.positional[1:], call.keywords))
+        if owner in configs.DICTS and isinstance(table := call.get(0), Table):
+            rest = EvaluatedCall(call.site, call.positional[1:], call.keywords, call.is_exact)
+            return containers.call_dict_method(run, table, method, rest)
         if callee.name.startswith(("fluid.", "paddle.")):
             return paddle_calls.call_paddle(run, callee.name, call)
         if method == "minimize":
@@ -76,6 +82,8 @@ def call_method(run: Interpretation, receiver: AbstractValue, name: str, call: E
         return containers.call_dict_method(run, receiver, name, call)
     if isinstance(receiver, Instance):
         return layers.call_method(run, receiver, name, call)
+    if isinstance(receiver, ModuleMembers) and name == "get":
+        return lookups.look_up(run, receiver.owner, call.get(0), call.site)
     if isinstance(receiver, str):
         return plain() if call.keywords else scalars.call_string_method(receiver, name, call.values())
     if isinstance(receiver, Unknown) and receiver.is_plain and name != "astype":
@@ -98,7 +106,15 @@ def call_unknown(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     if not any(map(building.is_tensor, values)):
         return Unknown()
     arguments = {f"argument {index + 1}": Passed(value) for index, value in enumerate(values)}
-    return Unknown(make=lambda: building.apply(run, operators.UNKNOWN, call.site, arguments))
+    guard = run.guard
+
+    def make() -> Tensor:
+        later, run.guard = run.guard, guard
+        tensor = building.apply(run, operators.UNKNOWN, call.site, arguments)
+        run.guard = later
+        return tensor
+
+    return Unknown(make=make)
 
 
 def enter(run: Interpretation, function: Function, call: EvaluatedCall, *, is_entry: bool = False) -> AbstractValue:
@@ -133,8 +149,11 @@ def enter(run: Interpretation, function: Function, call: EvaluatedCall, *, is_en
     return run.join((guard - run.guard, value) for guard, value in frame.returns)
 
 
-def instantiate(run: Interpretation, cls: Class, call: EvaluatedCall, *, is_entry: bool = False) -> Instance:
-    instance = Instance(cls, objects.library_base(run, cls))
+def instantiate(run: Interpretation, cls: Class, call: EvaluatedCall, *, is_entry: bool = False) -> Instance | Table:
+    base = objects.library_base(run, cls)
+    if base in configs.DICTS:
+        return _instantiate_dict(run, configs.new_table(run, cls, base), cls, call, is_entry=is_entry)
+    instance = Instance(cls, base)
     if layers.is_layer(instance.base):
         sublayers.record(run, instance, cls.node.name, call.site)
     initializer = objects.class_member(run, objects.lineage(run, cls), "__init__", instance, call.site)
@@ -149,6 +168,14 @@ def instantiate(run: Interpretation, cls: Class, call: EvaluatedCall, *, is_entr
         else:
             run.escape(call.values())
     return instance
+
+
+def _instantiate_dict(run: Interpretation, table: Table, cls: Class, call: EvaluatedCall, *, is_entry: bool) -> Table:
+    initializer = objects.class_member(run, objects.lineage(run, cls), "__init__", table, call.site)
+    if isinstance(initializer, Function):
+        enter(run, initializer, call, is_entry=is_entry)
+        return table
+    return containers.merge(run, table, call)
 
 
 def _is_called_as_tensor(receiver: Unknown, method: str, call: EvaluatedCall) -> bool:
@@ -182,6 +209,8 @@ def _call_object(run: Interpretation, callee: AbstractValue, call: EvaluatedCall
         return record
     if isinstance(callee, Unknown) and callee.is_batch:
         return callee
+    if isinstance(callee, Unknown) and callee.candidates:
+        return lookups.call_guess(run, callee, call)
     return call_unknown(run, call)
 
 

@@ -1,6 +1,6 @@
 """Lists, tuples and dicts: their items, their methods, and looping over them."""
 
-from . import layers, long_collections
+from . import configs, layers, long_collections
 from .graph import ALWAYS, Tensor
 from .long_collections import LONGEST
 from .state import Interpretation
@@ -14,6 +14,7 @@ from .values import (
     Items,
     Table,
     Unknown,
+    is_code,
     plain,
     tensors_in,
 )
@@ -77,6 +78,8 @@ def item_of(run: Interpretation, container: Items | Table, key: AbstractValue) -
 
 def set_item(run: Interpretation, container: Items | Table, key: AbstractValue, value: AbstractValue) -> None:
     if isinstance(container, Table):
+        if container.attributes is container.entries and not isinstance(key, CONSTANTS):
+            configs.override(container)
         container.is_exact &= isinstance(key, CONSTANTS) and run.is_certain
         container.sites.pop(key_of(key), None)
         run.store(container.entries, key_of(key), value)
@@ -158,16 +161,28 @@ def call_dict_method(run: Interpretation, table: Table, name: str, call: Evaluat
         if name == "setdefault":
             set_item(run, table, key, call.get(1))
         return call.get(1)
-    if name == "update":
+    if name in ("update", "__init__"):
         merge(run, table, call)
         return None
+    if name in ("__getitem__", "__getattr__"):
+        return item_of(run, table, key)
+    if name in ("__setitem__", "__setattr__"):
+        set_item(run, table, key, call.get(1))
+        return None
     if name == "copy":
-        return Table(dict(table.entries), table.is_exact, dict(table.sites))
+        return copy_of(table)
     if name == "values":
         return Items(list(table.entries.values()), table.is_exact)
     if name == "items":
         return Items([Items([_key_value(key), value]) for key, value in table.entries.items()], table.is_exact)
     return elements(run, table) if name == "keys" else plain()
+
+
+def copy_of(table: Table) -> Table:
+    copy = Table(dict(table.entries), table.is_exact, dict(table.sites), table.cls, table.attributes)
+    if table.attributes is table.entries:
+        copy.attributes = copy.entries
+    return copy
 
 
 def merge(run: Interpretation, table: Table, call: EvaluatedCall) -> Table:
@@ -195,7 +210,8 @@ def _entry_of(run: Interpretation, table: Table, key: AbstractValue) -> Abstract
         return run.narrow(found)
     long_collections.charge(run, table)
     if not isinstance(key, CONSTANTS):
-        return run.any_of(table.entries.values())
+        values = list(table.entries.values())
+        return run.guess(values) if any(map(is_code, values)) else run.any_of(values)
     under_unknown_keys = [value for other, value in table.entries.items() if not isinstance(other, CONSTANTS)]
     return run.any_of(under_unknown_keys) if under_unknown_keys else table.entries.setdefault(key, Unknown())
 

@@ -14,7 +14,7 @@ from ..program.scopes import end_position, position
 from . import calls, layers, objects, relevance, sublayers
 from .graph import ALWAYS, Backward, Location, Tensor, Trace
 from .state import Interpretation
-from .values import AbstractValue, Class, EvaluatedCall, Function, Instance, tensors_in
+from .values import AbstractValue, Class, EvaluatedCall, Function, Instance, Table, tensors_in
 
 _CALLED_IMPLICITLY = ("forward", "__call__")
 _MOST_ATTRIBUTES = 100
@@ -82,7 +82,7 @@ class _Entries:
 
     def __init__(self, run: Interpretation, module: Module) -> None:
         self.run, self.module = run, module
-        self.instances: dict[ast.ClassDef, Instance] = {}
+        self.instances: dict[ast.ClassDef, Instance | Table] = {}
         attributes = {node.attr for node in module.nodes(ast.Attribute)}
         self.mentioned = attributes | {node.id for node in module.nodes(ast.Name)}
         self.mode: Mode = "dygraph" if "dygraph" in own_modes(module) else "static"
@@ -95,7 +95,7 @@ class _Entries:
             if function.node not in self.run.entered:
                 self._enter(function, self.mode)
         for instance in self.instances.values():
-            self.run.escape(instance.attributes.values())
+            self.run.escape(instance.attributes.values() if isinstance(instance, Instance) else [instance])
 
     def _definitions(self) -> Iterator[FunctionNode]:
         """The functions and methods that are not inside another function."""

@@ -4,7 +4,19 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from . import arithmetic, building, calls, containers, long_collections, objects, relevance, scalars, statements
+from . import (
+    arithmetic,
+    building,
+    calls,
+    containers,
+    long_collections,
+    lookups,
+    objects,
+    registries,
+    relevance,
+    scalars,
+    statements,
+)
 from .graph import Location, Tensor
 from .state import Interpretation
 from .values import (
@@ -19,6 +31,7 @@ from .values import (
     Instance,
     Items,
     Library,
+    ModuleMembers,
     Passed,
     Super,
     Table,
@@ -43,6 +56,8 @@ def evaluate(run: Interpretation, frame: Frame, node: ast.expr, *, is_indexed: b
         run.depth -= 1
     else:
         return Unknown()
+    if type(value) is Table and value.home:
+        registries.fill(run, value)
     if type(value) in _COLLECTIONS and not is_indexed:
         long_collections.charge(run, value)
     _show(run, frame, node, value)
@@ -69,9 +84,12 @@ def subscript(run: Interpretation, owner: AbstractValue, key: AbstractValue, sit
         return containers.item_of(run, owner, key)
     if isinstance(owner, Choice):
         return run.each(owner, lambda option: subscript(run, option, key, site))
+    if isinstance(owner, ModuleMembers):
+        return lookups.look_up(run, owner.owner, key, site)
+    if owner == Library("sys.modules"):
+        return site.module.path if _is_own_name(site) else lookups.import_module(run, key, site)
     if isinstance(owner, Instance):
-        method = owner.cls and objects.class_member(run, objects.lineage(run, owner.cls), "__getitem__", owner, site)
-        if isinstance(method, Function):
+        if method := objects.own_method(run, owner, "__getitem__", site):
             return calls.call_value(run, method, EvaluatedCall(site, [Passed(key)]))
         if isinstance(key, str):
             return owner.attributes.setdefault(key, Unknown())
@@ -85,9 +103,13 @@ def subscript(run: Interpretation, owner: AbstractValue, key: AbstractValue, sit
     return plain() if isinstance(owner, CONSTANTS) else Unknown()
 
 
+def _is_own_name(site: Location) -> bool:
+    return isinstance(site.node, ast.Subscript) and getattr(site.node.slice, "id", "") == "__name__"
+
+
 def _attribute(run: Interpretation, frame: Frame, node: ast.Attribute) -> AbstractValue:
     owner = evaluate(run, frame, node.value)
-    if type(owner) is Library:
+    if type(owner) is Library and node.attr != "__dict__":
         return objects.library_member(owner.name, node.attr)
     return objects.attribute(run, owner, node.attr, Location(frame.module, node))
 
@@ -114,7 +136,10 @@ def _call(run: Interpretation, frame: Frame, node: ast.Call) -> AbstractValue:
         return calls.call_value(run, objects.library_member(receiver.name, function.attr), call)
 
     def call_on(owner: AbstractValue) -> AbstractValue:
-        if isinstance(owner, Unknown) and not isinstance(owner.parts.get(function.attr), Function | Instance | Library):
+        is_opaque = isinstance(owner, Unknown) and not (
+            owner.candidates or isinstance(owner.parts.get(function.attr), Function | Instance | Library)
+        )
+        if is_opaque:
             return calls.call_method(run, owner, function.attr, call)
         return calls.call_value(
             run, objects.attribute(run, owner, function.attr, Location(frame.module, function)), call

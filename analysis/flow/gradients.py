@@ -8,7 +8,7 @@ from itertools import chain
 from ..dialects import operators
 from ..dialects.operators import Role
 from .flags import Flags
-from .graph import Backward, Op, Operand, Tensor
+from .graph import Backward, Op, Operand, Tensor, are_compatible
 from .walks import Descent, Walk, Walker
 
 _ONLY_NEED_THE_GRADIENT = frozenset({"cast", "scale", "assign", "sums", "stack", "split", "unstack"})
@@ -101,9 +101,10 @@ class BackwardPass:
     def awaits_gradient(self, operand: Operand) -> bool:
         """Whether old Paddle builds a backward op for this argument's maker and never gives it a gradient."""
         tensor = operand.tensor
-        if self.is_stopped(operand) is not False or self.gets_gradient(tensor):
+        if self.is_stopped(operand) is not False:
             return False
-        if any(use.op in self.built for use in self._passes.uses(tensor, Role.UNSURE)):
+        unsure = (use for use in self._passes.uses(tensor, Role.UNSURE) if use.op in self.built)
+        if any(are_compatible(use.guard, operand.guard) for use in chain(self.gradient_uses(tensor), unsure)):
             return False
         return self._survives_pruning(tensor.op)
 

@@ -251,6 +251,10 @@ class Trace:
     """Code that was at times not run: `except` blocks, and functions and loops that would have cost too much."""
     unresolved: set[str] = field(default_factory=set)
     """The names of methods called on unknown objects, and of functions handed to unknown code."""
+    guesses: set[int] = field(default_factory=set)
+    """The conditions that choose among the callees which a name that is not known may stand for."""
+    assumed_imports: dict[str, Location] = field(default_factory=dict)
+    """The first use of each name that is bound nowhere, and was taken for Paddle's."""
     has_gaps: bool = False
     """Tensors or functions in a long collection were not followed, so any code may have callers that are unseen."""
     uses_fluid: bool = False

@@ -9,7 +9,19 @@ from ..dialects import fluid_api
 from ..program import names
 from ..program.module import Module
 from ..program.scopes import Function as FunctionNode
-from . import building, calls, expressions, layers, paddle_calls, statements, sublayers
+from . import (
+    building,
+    calls,
+    configs,
+    expressions,
+    fragments,
+    layers,
+    lookups,
+    paddle_calls,
+    registries,
+    statements,
+    sublayers,
+)
 from .graph import ALWAYS, Location, Tensor
 from .state import Interpretation
 from .values import (
@@ -23,7 +35,10 @@ from .values import (
     Instance,
     Library,
     Method,
+    ModuleMembers,
+    Passed,
     Super,
+    Table,
     Unknown,
     plain,
 )
@@ -45,6 +60,8 @@ def read(run: Interpretation, frame: Frame, name: str) -> AbstractValue:
             return "__main__" if frame.module is run.trace.module else frame.module.path.stem
         if isinstance(symbol, names.Variable):
             return _value_of(run, symbol)
+        if symbol is None and run.looks_for_faults:
+            symbol = fragments.assumed_meaning(run, frame.module, name)
         run.symbols[key] = _value_of(run, symbol or (f"builtins.{name}" if name in _BUILTINS else None))
     return run.symbols[key]
 
@@ -96,11 +113,19 @@ def library_member(owner: str, name: str) -> Library:
 
 
 def attribute(run: Interpretation, owner: AbstractValue, name: str, site: Location) -> AbstractValue:
+    if name == "__dict__" and isinstance(owner, Library | Path):
+        return ModuleMembers(owner)
+    if name == "__name__" and isinstance(owner, Function | Class):
+        return getattr(owner.node, "name", "<lambda>")
     if isinstance(owner, Library):
         return library_member(owner.name, name)
+    if isinstance(owner, Table):
+        return configs.attribute(run, owner, name, site)
     if isinstance(owner, Instance):
         return _instance_attribute(run, owner, name, site)
     if isinstance(owner, Unknown):
+        if owner.candidates and name not in owner.parts:
+            owner.parts[name] = lookups.attribute_of_guess(run, owner, name, site)
         if name in ("shape", "dtype") and name not in owner.parts:
             owner.parts[name] = plain()
         found = paddle_calls.tensor_attribute(owner.tensor, name) if owner.tensor else None
@@ -115,7 +140,7 @@ def attribute(run: Interpretation, owner: AbstractValue, name: str, site: Locati
         found = class_member(run, lineage(run, owner), name, owner, site)
         return Unknown() if found is MISSING else found
     if isinstance(owner, Super):
-        cls = owner.receiver.cls if isinstance(owner.receiver, Instance) else None
+        cls = owner.receiver.cls if isinstance(owner.receiver, Instance | Table) else None
         ancestors = lineage(run, cls if cls and owner.after in lineage(run, cls) else owner.after)
         found = class_member(run, ancestors[ancestors.index(owner.after) + 1 :], name, owner.receiver, site)
         return Method(owner.receiver, name) if found is MISSING else found
@@ -127,6 +152,8 @@ def set_attribute(run: Interpretation, owner: AbstractValue, name: str, value: A
         run.each(owner, lambda option: set_attribute(run, option, name, value, site))
     elif name == "stop_gradient" and isinstance(owner, Tensor | Unknown):
         building.set_flag(run, owner, value, site)
+    elif isinstance(owner, Table):
+        configs.set_attribute(run, owner, name, value)
     elif isinstance(owner, Instance | Class):
         run.store(owner.attributes, name, value)
         sublayers.assign(run, owner, value, site)
@@ -150,9 +177,17 @@ def class_member(
                 continue
             cls.attributes[name] = Unknown()  # Ends the search if the attribute is defined by itself.
             cls.attributes[name] = _class_binding(run, cls, bindings)
+            registries.note_registries(run, cls.frame.module, [cls.attributes[name]])
         member = cls.attributes[name]
         return _bound(run, member, receiver, site) if isinstance(member, Function) else run.narrow(member)
     return MISSING
+
+
+def own_method(run: Interpretation, owner: AbstractValue, name: str, site: Location) -> Function | None:
+    """The bound method, if this is an object of a project class that defines it."""
+    cls = owner.cls if isinstance(owner, Instance) else None
+    found = class_member(run, lineage(run, cls), name, owner, site) if cls else None
+    return found if isinstance(found, Function) else None
 
 
 def decorators(node: ast.AST) -> set[str]:
@@ -167,6 +202,10 @@ def _instance_attribute(run: Interpretation, instance: Instance, name: str, site
     found = class_member(run, lineage(run, instance.cls), name, instance, site) if instance.cls else MISSING
     if found is not MISSING:
         return found
+    if name == "__dict__":
+        return Table(instance.attributes, is_exact=False)
+    if not instance.base and (fallback := own_method(run, instance, "__getattr__", site)):
+        return calls.call_value(run, fallback, EvaluatedCall(site, [Passed(name)]))
     if name == "_sub_layers":
         return layers.sublayer_table(instance)
     if name in ("_w", "_scale", "_b", "_bias") and instance.base:  # The names before 1.7.
@@ -194,7 +233,7 @@ def _class_binding(run: Interpretation, cls: Class, bindings: list[ast.AST]) -> 
 
 def _bound(run: Interpretation, function: Function, receiver: AbstractValue, site: Location) -> AbstractValue:
     marks = decorators(function.node)
-    if "classmethod" in marks and isinstance(receiver, Instance):
+    if "classmethod" in marks and isinstance(receiver, Instance | Table):
         receiver = receiver.cls
     elif "staticmethod" in marks or (isinstance(receiver, Class) and "classmethod" not in marks):
         return function
@@ -226,4 +265,7 @@ def imported_frame(run: Interpretation, module: Module) -> Frame:
         statements.execute(run, frame, module.tree.body)
         run.calls_deep -= 1
         run.journal, run.guard, run.sampling, run.activation = saved
+        values = list(frame.variables.values())
+        configs.note_configurations(module, values)
+        registries.note_registries(run, module, values)
     return frame

@@ -1,19 +1,23 @@
 """Calls of builtins, the standard library and numpy."""
 
+import json
 from collections.abc import Callable
 from contextlib import suppress
 
-from . import building, calls, containers, dtypes, long_collections, objects, scalars, sublayers
+from . import building, calls, configs, containers, dtypes, long_collections, lookups, objects, scalars, sublayers
 from .graph import Tensor
 from .state import Interpretation
 from .values import (
+    ATTRIBUTE_DICTS,
     CONSTANTS,
     AbstractValue,
     Class,
     EvaluatedCall,
+    Function,
     Instance,
     Items,
     Library,
+    ModuleMembers,
     Partial,
     Passed,
     RecordType,
@@ -28,9 +32,11 @@ WITHOUT_TENSORS = (
     *("builtins.", "numpy.", "math.", "os.", "sys.", "time.", "random.", "argparse.", "json.", "yaml.", "logging."),
     *("re.", "cv2.", "PIL.", "pickle.", "scipy."),
 )
-_RETURN_ANYTHING = ("builtins.eval", "builtins.globals", "builtins.locals", "builtins.vars", "builtins.type")
+_RETURN_ANYTHING = ("builtins.locals", "builtins.type")
 _RETURN_AN_ARGUMENT = ("builtins.max", "builtins.min", "builtins.abs", "random.choice")
 _LONGEST_EXACT_RANGE = 6
+_LONGEST_JSON = 1000
+_DATA_TYPES = (".str", ".list", ".tuple", ".dict", ".Sequence", ".Iterable")
 _CONTAINER_TYPES = {"builtins.list": Items, "builtins.tuple": Items, "builtins.dict": Table}
 
 
@@ -177,6 +183,11 @@ def _dict(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     return containers.merge(run, Table(), call)
 
 
+@_handles(*ATTRIBUTE_DICTS)
+def _attribute_dict(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
+    return containers.merge(run, configs.attribute_dict(), call)
+
+
 @_handles("isinstance")
 def _isinstance(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     value, wanted = call.get(0), call.get(1)
@@ -189,8 +200,10 @@ def _isinstance(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
 
 
 def _is_instance(run: Interpretation, value: AbstractValue, kind: AbstractValue) -> bool | None:
-    if isinstance(value, Instance) and value.cls and isinstance(kind, Class):
+    if isinstance(value, Instance | Table) and value.cls and isinstance(kind, Class):
         return kind in objects.lineage(run, value.cls)
+    if isinstance(value, Function | Class) and isinstance(kind, Library) and kind.name.endswith(_DATA_TYPES):
+        return False
     if not isinstance(kind, Library) or not isinstance(value, (*CONSTANTS, Items, Table, Tensor)):
         return None
     if kind.name.endswith((".Variable", ".VarBase")):
@@ -204,18 +217,58 @@ def _is_instance(run: Interpretation, value: AbstractValue, kind: AbstractValue)
 
 @_handles("getattr")
 def _getattr(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
-    name = call.get(1)
-    return objects.attribute(run, call.get(0), name, call.site) if isinstance(name, str) else Unknown()
+    return lookups.look_up(run, call.get(0), call.get(1), call.site)
+
+
+@_handles("globals")
+def _globals(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
+    return ModuleMembers(call.site.module.path)
+
+
+@_handles("vars")
+def _vars(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
+    return objects.attribute(run, call.get(0), "__dict__", call.site) if call.positional else Unknown()
+
+
+@_handles("eval")
+def _eval(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
+    """It is mostly given the name of a model."""
+    text = call.get(0)
+    is_other_code = isinstance(text, str) and text not in call.site.module.index.globals.bindings
+    return Unknown() if is_other_code else lookups.look_up(run, call.site.module.path, text, call.site)
+
+
+@_handles("importlib.import_module")
+def _import_module(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
+    return lookups.import_module(run, call.get(0, "name"), call.site)
+
+
+@_handles("json.loads")
+def _json(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
+    def converted(data: object) -> AbstractValue:
+        if isinstance(data, dict):
+            return Table({key: converted(value) for key, value in data.items()})
+        return Items(list(map(converted, data))) if isinstance(data, list) else data
+
+    text = call.get(0)
+    if isinstance(text, str) and len(text) <= _LONGEST_JSON and len(call.values()) == 1:
+        with suppress(ValueError):
+            return converted(json.loads(text))
+    return plain()
 
 
 @_handles("setattr")
 def _setattr(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
-    name = call.get(1)
+    owner, name, value = call.get(0), call.get(1), call.get(2)
     if isinstance(name, str):
-        objects.set_attribute(run, call.get(0), name, call.get(2), call.site)
+        objects.set_attribute(run, owner, name, value, call.site)
+    elif isinstance(owner, Table):
+        configs.set_attribute(run, owner, name, value)
     else:
-        run.escape([call.get(2)])
-        sublayers.assign(run, call.get(0), call.get(2), call.site)
+        run.escape([value])
+        sublayers.assign(run, owner, value, call.site)
+        if isinstance(owner, Instance):
+            run.store(owner.attributes, containers.key_of(name), value)
     return None
 
 
@@ -229,7 +282,7 @@ def _copy(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     given = call.get(0)
     if isinstance(given, Items):
         return containers.concatenated(run, given)
-    return _dict(run, call) if isinstance(given, Table) else calls.call_unknown(run, call)
+    return containers.copy_of(given) if isinstance(given, Table) else calls.call_unknown(run, call)
 
 
 @_handles("collections.namedtuple")

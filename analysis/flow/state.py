@@ -2,8 +2,9 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count
+from operator import neg
 from typing import TypeVar
 
 from ..program.modes import Mode
@@ -34,6 +35,7 @@ from .values import (
     Library,
     Table,
     Unknown,
+    is_code,
     options_of,
     plain,
     tensors_in,
@@ -47,6 +49,8 @@ _Journal = dict[tuple[int, object], tuple[Store, object, AbstractValue]]
 # These limits keep the work in proportion to the file's length.
 _DEEPEST = 600
 _MOST_OPTIONS = 8
+MOST_CALLEES = 64
+"""A choice may be among so many functions, classes or objects, as a registry holds."""
 _LONGEST_GUARD = 16
 _STEPS_FOR_TRAINING = 2500
 _STEPS_FOR_OTHERS = 200
@@ -65,6 +69,8 @@ class Interpretation:
         self.symbols: dict[tuple[Scope, str], AbstractValue] = {}
         self.settings: dict[Library, Unknown] = {}
         self.classes: dict[ast.AST, Class] = {}
+        self.decorated: set[ast.AST] = set()
+        self.is_decorating = False
         self.entered: set[ast.AST] = set()
         self.closures: list[Function] = []
         self.parameters: list[Tensor] = []
@@ -111,6 +117,11 @@ class Interpretation:
     def is_certain(self) -> bool:
         """Whether the current code runs just as it is being run: in no undecided branch and no sampled loop."""
         return self.journal is None and not self.sampling
+
+    @property
+    def looks_for_faults(self) -> bool:
+        """Only then does it run code that the program merely may run. What is watched must be so."""
+        return self.evaluated is None
 
     def notice(self, module: Module) -> None:
         """Code that reaches an optimizer deserves a longer look."""
@@ -199,13 +210,25 @@ class Interpretation:
                     guard = _joined(outer, inner)
                     distinct[key] = (guard & distinct[key][0] if key in distinct else guard), option
         kept = list(distinct.values())
-        if len(kept) > _MOST_OPTIONS:
-            self.escape((option for _, option in kept[_MOST_OPTIONS - 1 :]), blur=True)
-            kept[_MOST_OPTIONS - 1 :] = [(ALWAYS, Unknown())]
+        most = _MOST_OPTIONS
+        if len(kept) > most and self.looks_for_faults:
+            most = min(most + sum(is_code(option) for _, option in kept), MOST_CALLEES)
+        if len(kept) > most:
+            self.escape((option for _, option in kept[most - 1 :]), blur=True)
+            kept[most - 1 :] = [(ALWAYS, Unknown())]
         return _one_of(kept) if kept else Unknown()
 
     def any_of(self, values: Iterable[AbstractValue]) -> AbstractValue:
         return self.join((ALWAYS, value) for value in values)
+
+    def guess(self, values: Sequence[AbstractValue]) -> AbstractValue:
+        """The choice of exactly one of these. The conditions of each spell its position in binary."""
+        digits = [self.tick() for _ in range((len(values) - 1).bit_length())]
+        self.trace.guesses.update(digits, map(neg, digits))
+        return self.join(
+            (frozenset(digit if position >> place & 1 else -digit for place, digit in enumerate(digits)), value)
+            for position, value in enumerate(values)
+        )
 
     def narrow(self, value: AbstractValue) -> AbstractValue:
         """The value without the options that the current branch rules out."""

@@ -6,7 +6,18 @@ from enum import IntEnum, auto
 from functools import partial
 from typing import Any
 
-from . import arithmetic, containers, expressions, objects, paddle_calls, programs, relevance, sublayers
+from . import (
+    arithmetic,
+    calls,
+    containers,
+    expressions,
+    objects,
+    paddle_calls,
+    programs,
+    registries,
+    relevance,
+    sublayers,
+)
 from .graph import ControlBlock, Location
 from .state import Interpretation
 from .values import (
@@ -57,7 +68,7 @@ def assign(run: Interpretation, frame: Frame, target: ast.expr, value: AbstractV
         objects.set_attribute(run, owner, target.attr, value, Location(frame.module, target))
     elif isinstance(target, ast.Subscript):
         owner = expressions.evaluate(run, frame, target.value, is_indexed=True)
-        _set_item(run, owner, expressions.evaluate(run, frame, target.slice), value)
+        _set_item(run, owner, expressions.evaluate(run, frame, target.slice), value, Location(frame.module, target))
     elif isinstance(target, ast.Tuple | ast.List):
         for part, item in zip(target.elts, _spread(run, target.elts, value), strict=True):
             assign(run, frame, part.value if isinstance(part, ast.Starred) else part, item)
@@ -103,11 +114,15 @@ def _spread(run: Interpretation, targets: list[ast.expr], value: AbstractValue) 
     return [Unknown() for _ in targets]
 
 
-def _set_item(run: Interpretation, owner: AbstractValue, key: AbstractValue, value: AbstractValue) -> None:
+def _set_item(
+    run: Interpretation, owner: AbstractValue, key: AbstractValue, value: AbstractValue, site: Location
+) -> None:
     if isinstance(owner, Choice):
-        run.each(owner, lambda option: _set_item(run, option, key, value))
+        run.each(owner, lambda option: _set_item(run, option, key, value, site))
     elif isinstance(owner, Items | Table):
         containers.set_item(run, owner, key, value)
+    elif method := objects.own_method(run, owner, "__setitem__", site):
+        calls.call_value(run, method, EvaluatedCall(site, [Passed(key), Passed(value)]))
     else:
         run.escape([owner, value])
         sublayers.lose_sight_of([value])
@@ -223,11 +238,15 @@ def _try(run: Interpretation, frame: Frame, node: ast.Try) -> Exit:
 
 
 def _define_function(run: Interpretation, frame: Frame, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
-    objects.write(run, frame, node.name, expressions.closure(run, frame, node))
+    function = expressions.closure(run, frame, node)
+    registries.decorate(run, frame, node, function)
+    objects.write(run, frame, node.name, function)
 
 
 def _define_class(run: Interpretation, frame: Frame, node: ast.ClassDef) -> None:
-    objects.write(run, frame, node.name, objects.class_of(run, node, frame))
+    cls = objects.class_of(run, node, frame)
+    registries.decorate(run, frame, node, cls)
+    objects.write(run, frame, node.name, cls)
 
 
 _EXECUTORS: dict[type, Callable[[Interpretation, Frame, Any], Exit | None]] = {

@@ -13,6 +13,10 @@ from .graph import ALWAYS, BlockKind, Guard, LayerRecord, Location, Tensor
 AbstractValue = object
 CONSTANTS = (type(None), bool, int, float, str)
 MISSING = object()
+ATTRIBUTE_DICTS = frozenset(
+    {"easydict.EasyDict", "addict.Dict", "attrdict.AttrDict", "munch.Munch", "box.Box", "yacs.config.CfgNode"}
+)
+"""The libraries' dicts whose keys are attributes too."""
 
 
 @dataclass(eq=False, slots=True)
@@ -33,6 +37,8 @@ class Unknown:
     condition: int = 0
     """The number of the condition that it is true, once it has been tested."""
     parts: dict[object, AbstractValue] = field(default_factory=dict)
+    candidates: Callable[[], list[AbstractValue]] | None = None
+    """What it may be, if it was looked up by a name that is not known. They are tried only if it is called."""
 
     def part(self, key: object) -> AbstractValue:
         """An attribute, an item or the result of a comparison."""
@@ -75,6 +81,14 @@ class Table:
     entries: dict[object, AbstractValue] = field(default_factory=dict)
     is_exact: bool = True
     sites: dict[object, Location | None] = field(default_factory=dict)
+    cls: "Class | None" = None
+    """The project's subclass of `dict` that it is an object of."""
+    attributes: dict[object, AbstractValue] | None = None
+    """Only a subclass has any. In an attribute-style dict they are `entries` itself."""
+    is_overridden: bool = False
+    """It is a configuration whose defaults were forgotten."""
+    home: Module | None = None
+    """The module that has it as a global, while other modules may have yet to register something in it."""
 
 
 @dataclass(eq=False, slots=True)
@@ -143,6 +157,13 @@ class Method:
 
 
 @dataclass(eq=False, slots=True)
+class ModuleMembers:
+    """`globals()`, or a module's `__dict__`."""
+
+    owner: AbstractValue
+
+
+@dataclass(eq=False, slots=True)
 class Super:
     receiver: AbstractValue
     after: Class
@@ -204,6 +225,11 @@ class RecordType:
 
 def values_of(arguments: Mapping[str, Passed]) -> dict[str, AbstractValue]:
     return {name: argument.value for name, argument in arguments.items()}
+
+
+def is_code(value: AbstractValue) -> bool:
+    """Whether it is a function, a class or an object of the project."""
+    return isinstance(value, Function | Class | Partial) or (isinstance(value, Instance) and value.cls is not None)
 
 
 def options_of(value: AbstractValue) -> list[tuple[Guard, AbstractValue]]:
