@@ -8,13 +8,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from packaging.version import InvalidVersion, Version
 
+from ..analysis.program.import_graph import text_of
 from ..analysis.program.module import Module
+from ..analysis.program.nearby_files import files_near
 from ..analysis.program.project import Project
 from ..codemods.findings import Finding
-from ..codemods.repairs import RULES, Fault, find_faults, merge_faults
+from ..codemods.repairs import RULES, Fault
+from ..codemods.repairs.finding import Examination, examine, may_drive_training, weigh
 from ..codemods.repairs.unsafe import without_consent
 from ..sources.errors import SourceError, changed_meanwhile
 from ..sources.paths import absolute, shortest
@@ -51,6 +55,7 @@ def check_batch(batch: Batch, paddle: str | None, rules: frozenset[str]) -> Chec
         files=tuple(batch.found.files),
         findings=in_reading_order(chain.from_iterable(outcome for outcome in outcomes if isinstance(outcome, list))),
         errors=batch.errors([*survey.errors, *outcomes]),
+        notes=survey.notes,
         pinned=survey.pinned,
         faults_elsewhere=survey.elsewhere,
     )
@@ -84,37 +89,82 @@ class FileFaults:
 
 @dataclass(frozen=True)
 class Survey:
-    """What the analysis of a whole batch found. `pinned` and `elsewhere` are as in `CheckResult`."""
+    """What the analysis of a whole batch found. `pinned`, `elsewhere` and `notes` are as in `CheckResult`."""
 
     faulty: dict[Path, FileFaults]
     errors: list[SourceError]
     pinned: tuple[tuple[str, Path], ...]
     elsewhere: tuple[Path, ...]
+    notes: tuple[Finding, ...] = ()
+
+
+class _Analysis(NamedTuple):
+    examination: Examination
+    digest: bytes
 
 
 def survey_faults(batch: Batch, paddle: str | None, rules: frozenset[str]) -> Survey:
     """Analyse every file. A fault may lie in another file than the one whose analysis shows it."""
     _check_version(paddle)
-    finder = PinFinder()
-    pins = {path: None if paddle else finder.deciding_pin(absolute(path).parent) for path in batch.found.files}
-    versions = {path: pin.version if pin else paddle for path, pin in pins.items()}
-    outcomes = map_files(_analyse_file, versions, batch)
-    analysed = {path: outcome for path, outcome in outcomes.items() if isinstance(outcome, FileFaults)}
+    files, finder = batch.found.files, PinFinder()
+    pins = {
+        path: None if paddle else finder.deciding_pin(absolute(path).parent)
+        for path in (*files, *_importers_left_out(batch))
+    }
+    outcomes = map_files(_analyse_file, {path: pin.version if pin else paddle for path, pin in pins.items()}, batch)
+    analysed = {path: outcome for path, outcome in outcomes.items() if isinstance(outcome, _Analysis)}
+    named = {path: analysed[path] for path in files if path in analysed}
+    asked = set(map(absolute, files))
 
-    by_file: dict[Path, list[Fault]] = defaultdict(list)
-    for fault in merge_faults([fault for found in analysed.values() for fault in found.faults]):
-        if fault.finding.rule in rules:
-            by_file[absolute(fault.finding.path)].append(fault)
-    return Survey(
-        faulty={
-            path: FileFaults(by_file[absolute(path)], found.digest)
-            for path, found in analysed.items()
-            if absolute(path) in by_file
-        },
-        errors=[outcome for outcome in outcomes.values() if isinstance(outcome, SourceError)],
-        pinned=tuple(sorted({(pin.version, shortest(pin.path)) for pin in pins.values() if pin and pin.version})),
-        elsewhere=_faulty_elsewhere(by_file, asked={absolute(path) for path in outcomes}),
+    faults, notes = weigh([analysis.examination for analysis in analysed.values()])
+    # What an importer shows counts only if the files that were asked for have a part in it.
+    shown = {fault.place for analysis in named.values() for fault in analysis.examination.faults}
+    by_file = _by_file(
+        fault for fault in faults if fault.finding.rule in rules and (fault.place in shown or _touches(fault, asked))
     )
+    noted = _by_file(note for note in notes if note.finding.rule in rules or note.finding.rule not in RULES)
+    placed = map_files(_report_file, _in_named_files(noted, named), batch).values()
+    return Survey(
+        faulty=_in_named_files(by_file, named),
+        errors=[outcome for outcome in (*map(outcomes.get, files), *placed) if isinstance(outcome, SourceError)],
+        pinned=tuple(
+            sorted({(pin.version, shortest(pin.path)) for pin in map(pins.get, files) if pin and pin.version})
+        ),
+        elsewhere=_faulty_elsewhere(by_file, asked),
+        notes=in_reading_order(chain.from_iterable(outcome for outcome in placed if isinstance(outcome, list))),
+    )
+
+
+def _importers_left_out(batch: Batch) -> list[Path]:
+    """The scripts nearby that may train the code of these files, as when a hook names only the files that changed."""
+    project = Project(batch.roots)  # The batch's own would parse standard input, whose errors belong to its analysis.
+    nearby = (
+        file for root in set(project.roots) for file in chain(root.glob("*.py"), root.glob("*.ipynb"), files_near(root))
+    )
+    if all(map(project.covers, nearby)):
+        return []  # Reading every file's imports is spared.
+    models = [path for path in map(absolute, batch.found.files) if project.mentions(path, "fluid", "paddle", "layers")]
+    dependents = project.import_graph.dependents(models) if models else []
+    return [path for path in dependents if not project.covers(path) and may_drive_training(text_of(path))]
+
+
+def _touches(fault: Fault, paths: set[Path]) -> bool:
+    return absolute(fault.finding.path) in paths or any(absolute(step.path) in paths for step in fault.finding.chain)
+
+
+def _by_file(faults: Iterable[Fault]) -> dict[Path, list[Fault]]:
+    by_file: dict[Path, list[Fault]] = defaultdict(list)
+    for fault in faults:
+        by_file[absolute(fault.finding.path)].append(fault)
+    return by_file
+
+
+def _in_named_files(by_file: dict[Path, list[Fault]], named: dict[Path, _Analysis]) -> dict[Path, FileFaults]:
+    return {
+        path: FileFaults(by_file[absolute(path)], analysis.digest)
+        for path, analysis in named.items()
+        if absolute(path) in by_file
+    }
 
 
 def _faulty_elsewhere(by_file: dict[Path, list[Fault]], asked: set[Path]) -> tuple[Path, ...]:
@@ -135,9 +185,9 @@ def _check_version(paddle: str | None) -> None:
         raise UsageError(f"{paddle!r} is not a Paddle version; write it like 1.8.5") from None
 
 
-def _analyse_file(project: Project, path: Path, paddle: str | None) -> FileFaults:
+def _analyse_file(project: Project, path: Path, paddle: str | None) -> _Analysis:
     digest = _digest(project.module(path))
-    return FileFaults(find_faults(project, absolute(path), paddle), digest)
+    return _Analysis(examine(project, absolute(path), paddle), digest)
 
 
 def _report_file(project: Project, path: Path, found: FileFaults) -> list[Finding]:

@@ -51,6 +51,8 @@ class Result:
     findings: tuple[Finding, ...]
     #: The files that could not be read, parsed, rewritten or written. The others were processed.
     errors: tuple[SourceError, ...]
+    #: What is worth knowing: differences, assumptions, faults that may never show. They do not change the exit code.
+    notes: tuple[Finding, ...] = ()
 
     @property
     def exit_code(self) -> int:
@@ -97,8 +99,6 @@ class MigrateResult(RewriteResult):
 
     target: str
     uses: tuple[Use, ...] = ()
-    #: Differences that are worth knowing. They do not change the exit code.
-    notes: tuple[Finding, ...] = ()
 
     @property
     def total(self) -> Tally:

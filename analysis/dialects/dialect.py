@@ -40,8 +40,14 @@ class Dialect:
     """The graph takes `x > y` to have the dtype of `x`."""
     checks_expand_in_dygraph: bool
     """`expand` refuses a stopped bool in dygraph too, as it always does in a graph."""
+    computes_beside_left_operand: bool
+    """Inside a control-flow block, `x * 2` and the like go into the block of `x`, as `x[0]` always does."""
     differentiates_integer_expand: bool
     scatter_needs_input_gradient: bool
+    rnn_needs_memory_gradient: bool
+    """`StaticRNN` fails on a stopped first value of a memory, as it always does on a stopped step input."""
+    adds_outer_gradients_in_blocks: bool
+    """In a control-flow block, a tensor from outside keeps its gradient when another of its uses there gives none."""
     differentiates_partly_used_integer_split: bool
     """In dygraph."""
     refuses_gradient_of_test_batch_norm: bool
@@ -50,10 +56,17 @@ class Dialect:
     """`dygraph.grad` copes where two branches from its input merge."""
 
     has_newer_dygraph: bool
-    """It has `parameter_list=` and the layers in `fluid_api.NEWER_LAYERS`."""
+    """It has `parameter_list=`, `Linear` and `LayerList`."""
 
     def signature(self, name: str) -> Signature | None:
         return fluid_api.signature(name)
+
+    def is_within(self, span: str) -> bool:
+        return versions.includes(span, self.version)
+
+    def awaits_every_input_of(self, block_kind: str) -> bool:
+        """Whether each free tensor that such a block reads from outside must get a gradient."""
+        return self.differentiates_index_makers or block_kind not in ("While", "DynamicRNN")
 
     def has_need(self, need: Need, *, in_dygraph: bool) -> bool:
         return versions.includes(need.dygraph if in_dygraph else need.static, self.version)
@@ -82,6 +95,9 @@ FLUID_1_8_5 = Dialect(
     checks_expand_in_dygraph=False,
     differentiates_integer_expand=True,
     scatter_needs_input_gradient=False,
+    rnn_needs_memory_gradient=False,
+    adds_outer_gradients_in_blocks=True,
+    computes_beside_left_operand=False,
     differentiates_partly_used_integer_split=False,
     refuses_gradient_of_test_batch_norm=True,
     grad_merges_branches=True,
@@ -89,7 +105,7 @@ FLUID_1_8_5 = Dialect(
 )
 # The others are only repaired, so they state how their backward pass differs.
 _BETA = replace(FLUID_1_8_5, version=versions.BETA)
-_FLUID_1_8_3 = replace(FLUID_1_8_5, version="1.8.3", grad_merges_branches=False)
+FLUID_1_8_3 = replace(FLUID_1_8_5, version="1.8.3", grad_merges_branches=False)
 _FLUID_1_8_0 = replace(FLUID_1_8_5, version="1.8.0")
 _FLUID_1_7 = replace(FLUID_1_8_5, version="1.7.1", differentiates_index_makers=True, differentiates_behind_stops=True)
 FLUID_1_6 = replace(
@@ -100,11 +116,14 @@ FLUID_1_6 = replace(
     checks_expand_in_dygraph=True,
     refuses_gradient_of_test_batch_norm=False,
     differentiates_partly_used_integer_split=True,
+    computes_beside_left_operand=True,
+    rnn_needs_memory_gradient=True,
+    adds_outer_gradients_in_blocks=False,
     has_newer_dygraph=False,
 )
 FLUID_1_5 = replace(FLUID_1_6, version="1.5", differentiates_integer_expand=False, scatter_needs_input_gradient=True)
 
-DIALECTS = (_BETA, FLUID_1_8_5, _FLUID_1_8_3, _FLUID_1_8_0, _FLUID_1_7, FLUID_1_6, FLUID_1_5)
+DIALECTS = (_BETA, FLUID_1_8_5, FLUID_1_8_3, _FLUID_1_8_0, _FLUID_1_7, FLUID_1_6, FLUID_1_5)
 """Newest first."""
 
 
@@ -117,6 +136,6 @@ def dialect_of(version: str) -> Dialect | None:
 def dialects_to_check(version: str | None) -> list[Dialect]:
     """Those whose faults count, newest first: that of the version, or without one, those of every version."""
     if version is None:
-        # 1.8.5 has all the faults of these two, but for one that is reported only when 1.8.3 is named.
-        return [dialect for dialect in DIALECTS if dialect not in (_FLUID_1_8_3, _FLUID_1_8_0)]
+        # 1.8.5 has all the faults of these two, but for one that is only a note unless 1.8.3 is named.
+        return [dialect for dialect in DIALECTS if dialect not in (FLUID_1_8_3, _FLUID_1_8_0)]
     return [dialect] if (dialect := dialect_of(version)) else []

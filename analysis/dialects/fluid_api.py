@@ -9,8 +9,6 @@ from .signatures import Signature, parse_signature
 
 INPUTS = frozenset({"fluid.data", "fluid.layers.data"})
 """The APIs that declare an input of a graph."""
-NEWER_LAYERS = frozenset({"Linear", "LayerList", "ParameterList", "Dropout", "InstanceNorm"})
-"""The dygraph layers that 1.6 lacks."""
 
 
 @cache

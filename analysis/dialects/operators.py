@@ -52,6 +52,8 @@ BORN_STOPPED = (
     )
 )
 ARG_EXTREMES = _names("argmax argmin")
+SELECTIONS = ARG_EXTREMES | _names("topk argsort where nonzero multiclass_nms matrix_nms locality_aware_nms")
+"""They pick the best of some scores, as decoding does."""
 _BOOLEAN = _NAMED_COMPARISONS | _names(
     "comparison logical_and logical_or logical_xor logical_not reduce_all reduce_any has_inf has_nan isfinite"
 )

@@ -33,10 +33,20 @@ def _eval_in_force(run: Interpretation) -> ModeSwitch | None:
 def finish(run: Interpretation, op: Op, dtype: str | None, *, born_stopped: bool | None) -> Tensor:
     """Give the operator an output. Its inputs must be in the trace by now."""
     if not op.outputs:
-        op.time = run.tick()
-        run.trace.ops.append(op)
+        _add(run, op)
     op.outputs.append(Tensor(op, dtype, born_stopped))
     return op.outputs[-1]
+
+
+def _add(run: Interpretation, op: Op) -> None:
+    op.time = run.tick()
+    run.trace.ops.append(op)
+    if op.name in (operators.PARAMETER, "data"):
+        op.block = None
+    elif op.block and isinstance(op.site.node, ast.Subscript) and op.operands:
+        op.block = op.operands[0].tensor.op.block  # Fluid slices a tensor in that tensor's own block.
+    if op.block:
+        op.block.ops.append(op)
 
 
 def source(run: Interpretation, name: str, site: Location, dtype: str | None, *, born_stopped: bool | None) -> Tensor:
@@ -97,8 +107,8 @@ def write_into(run: Interpretation, name: str, site: Location, arguments: Mappin
     for guard, option in options_of(target.value):
         if tensor := as_tensor(run, option, target.site or site):
             op = _with_operands(run, name, site, arguments)
-            op.time, op.guard, op.outputs = run.tick(), op.guard | guard, [tensor]
-            run.trace.ops.append(op)
+            op.guard, op.outputs = op.guard | guard, [tensor]
+            _add(run, op)
             tensor.writers.append(op)
             if tensor.op.name == operators.UNKNOWN:
                 run.escape([tensor])
@@ -133,8 +143,10 @@ def apply_if_tensor(run: Interpretation, name: str, site: Location, arguments: M
     place = run.activation, run.block, run.layers
 
     def make() -> Tensor:
+        later = run.activation, run.block, run.layers
+        run.activation, run.block, run.layers = place
         tensor = apply(run, name, site, arguments)
-        tensor.op.activation, tensor.op.block, tensor.op.layers = place
+        run.activation, run.block, run.layers = later
         return tensor
 
     return Unknown(make=make, depth=depth, dtype=dtype)

@@ -127,6 +127,8 @@ def enter(run: Interpretation, function: Function, call: EvaluatedCall, *, is_en
         run.escape(call.values(), blur=True)
         return call_unknown(run, call)
     run.entered.add(node)
+    if not is_entry:
+        run.trace.called.add(Location(module, node))
     run.notice(module)
     run.steps_left -= 1
     frame = Frame(module, module.index.opened_by[node], function.frame, run.journal, function)

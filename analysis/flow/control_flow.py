@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping
 
-from . import calls, containers
-from .graph import BlockKind, ControlBlock, Location
+from . import building, calls, containers, paddle_calls
+from .graph import BlockKind, ControlBlock, Location, Tensor
 from .state import Interpretation
 from .values import AbstractValue, BlockOpener, EvaluatedCall, Instance, Items, Passed, Table, Unknown, values_of
 
@@ -24,7 +24,37 @@ def is_construct(instance: Instance) -> bool:
 def call_method(run: Interpretation, construct: Instance, name: str, call: EvaluatedCall) -> AbstractValue:
     if name in _OPENERS:
         return BlockOpener(_CONSTRUCTS[construct.base], call.site)
-    return calls.call_unknown(run, call)
+    if not (construct.base.endswith("RNN") and call.is_exact):
+        return calls.call_unknown(run, call)
+    arguments = paddle_calls.bound(f"{construct.base}.{name}", call)
+    if name in ("step_input", "static_input", "memory"):
+        given = arguments.get("init" if name == "memory" else "x")
+        return _made_by_rnn(run, name, call.site, given)
+    if name == "update_memory" and len(arguments) == 2:
+        memory, value = arguments.values()
+        building.write_into(run, name, call.site, {"x": value}, memory)
+    elif name in ("output", "step_output"):
+        for output in call.values():
+            containers.append(run, construct.children, output)
+    else:
+        return calls.call_unknown(run, call)
+    return None
+
+
+def results(run: Interpretation, construct: Instance, call: EvaluatedCall) -> AbstractValue:
+    """What calling an RNN gives after its block."""
+    outputs = construct.children
+    if not (outputs.values and outputs.is_exact):
+        run.escape([outputs])
+        return Unknown()
+    tensors: list[AbstractValue] = [_made_by_rnn(run, "rnn", call.site, Passed(output)) for output in outputs.values]
+    return Items(tensors) if len(tensors) > 1 else tensors[0]
+
+
+def _made_by_rnn(run: Interpretation, name: str, site: Location, given: Passed | None) -> Tensor:
+    tensor = building.apply(run, name, site, {"x": given} if given else {})
+    tensor.born_stopped = None  # It comes from several hidden operators, whose flags differ between releases.
+    return tensor
 
 
 def _run_block(

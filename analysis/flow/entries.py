@@ -31,6 +31,7 @@ def trace_of(module: Module) -> Trace:
     run = Interpretation(module)
     _interpret(run, module)
     sublayers.note_plain_holders(run)
+    run.trace.executes = run.executions > 0
     return run.trace
 
 

@@ -11,7 +11,9 @@ from .flags import Flags
 from .graph import Backward, Op, Operand, Tensor, are_compatible
 from .walks import Descent, Walk, Walker
 
-_ONLY_NEED_THE_GRADIENT = frozenset({"cast", "scale", "assign", "sums", "stack", "split", "unstack"})
+_ONLY_NEED_THE_GRADIENT = frozenset(
+    {"cast", "scale", "assign", "sums", "stack", "split", "unstack", "floor", "ceil", "round"}
+)
 """Old Paddle prunes a run of their backward ops that nothing feeds, since those read no forward value."""
 _LONGEST_PRUNED_RUN = 50
 _FEW_USES = 8
@@ -72,6 +74,17 @@ class BackwardPass:
     def is_stopped(self, operand: Operand) -> bool | None:
         return self.flags.is_stopped(operand, self.start)
 
+    def sees_stop(self, operand: Operand) -> bool | None:
+        """As `is_stopped`, but for the backward op itself: in a block it ignores the flags of tensors from outside."""
+        is_stopped = self.is_stopped(operand)
+        return False if is_stopped and operand.is_from_outside else is_stopped
+
+    @cached_property
+    def in_trained_blocks(self) -> list[Op]:
+        """All operators of the control-flow blocks that the gradient enters."""
+        blocks = dict.fromkeys(op.block for op in self.reached if op.block)
+        return [op for block in blocks for op in block.ops]
+
     def gradient_uses(self, tensor: Tensor) -> Iterator[Operand]:
         """The uses through which the tensor gets a gradient."""
         uses = chain(self._passes.uses(tensor, Role.GRADIENT), self._passes.uses(tensor, Role.UNSURE))
@@ -115,7 +128,7 @@ class BackwardPass:
             if not pending:
                 break
             op = pending.pop()
-            inputs = [(use, self.is_stopped(use)) for use in op.gradient_inputs]
+            inputs = [(use, self.sees_stop(use)) for use in op.gradient_inputs]
             free = [use.tensor for use, is_stopped in inputs if is_stopped is False]
             # Arithmetic on a value from out of sight, cast to an index, is nearly always a learned position.
             if after_cast and op.name not in operators.LAYOUT and any(stopped is None for _, stopped in inputs):
@@ -128,7 +141,7 @@ class BackwardPass:
             elif any(self._gradient_counts[given] > 1 for given in free):
                 return True
             else:
-                pending += [given.op for given in free]
+                pending += [use.tensor.op for use, _ in inputs if self.is_stopped(use) is False]
             after_cast |= op.name == "cast"
         return False
 

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from operator import neg
 from typing import Literal, NamedTuple
 
@@ -51,6 +52,13 @@ class ControlBlock:
     kind: BlockKind
     site: Location
     outer: "ControlBlock | None"
+    ops: list["Op"] = field(default_factory=list)
+    """Those directly in it."""
+
+    def holds(self, other: "ControlBlock | None") -> bool:
+        while other and other is not self:
+            other = other.outer
+        return other is self
 
 
 @dataclass(eq=False, slots=True)
@@ -169,6 +177,11 @@ class Operand:
     is_relayed: bool = False
     """The expression reaches the operator through `*args`, `**kwargs` or earlier layers of a `Sequential`."""
 
+    @property
+    def is_from_outside(self) -> bool:
+        """Whether the operator is in a control-flow block, and the tensor was made outside it."""
+        return self.op.block is not None and not self.op.block.holds(self.tensor.op.block)
+
 
 @dataclass(eq=False, slots=True)
 class Op:
@@ -245,6 +258,8 @@ class Trace:
     startup_runs: list[StartupRun] = field(default_factory=list)
     mode_switches: list[ModeSwitch] = field(default_factory=list)
     layers: list[LayerRecord] = field(default_factory=list)
+    called: set[Location] = field(default_factory=set)
+    """The functions that were entered from a call."""
     other_calls: set[ast.AST] = field(default_factory=set)
     """Calls that at least once called something other than a Paddle operator."""
     skipped: set[Location] = field(default_factory=set)
@@ -258,5 +273,17 @@ class Trace:
     has_gaps: bool = False
     """Tensors or functions in a long collection were not followed, so any code may have callers that are unseen."""
     uses_fluid: bool = False
-    uses_newer_dygraph: bool = False
-    """The code uses a dygraph API that older versions lack."""
+    spans_needed: set[str] = field(default_factory=set)
+    """The versions that have the APIs which the code calls, such as `>=1.8`."""
+    executes: bool = False
+    """It runs a graph, or saves one for inference."""
+
+    @cached_property
+    def trains(self) -> bool:
+        """Whether some backward pass was seen. To be asked when the trace is complete."""
+        return any(backward.is_seen for backward in self.backwards)
+
+    @property
+    def uses_newer_dygraph(self) -> bool:
+        """Whether it calls something that 1.6 lacks."""
+        return bool(self.spans_needed)

@@ -3,7 +3,6 @@
 import re
 
 from ..dialects import fluid_api, operators
-from ..dialects.fluid_api import NEWER_LAYERS
 from . import building, calls, containers, control_flow, long_collections, paddle_calls, programs, sublayers
 from .graph import ModeSwitch, Tensor
 from .state import Interpretation
@@ -31,7 +30,7 @@ def construct(run: Interpretation, instance: Instance, name: str, call: Evaluate
     if kind == "DataParallel":
         return call.get(0, "layers")
     settings = values_of(paddle_calls.bound(name, call))
-    run.trace.uses_newer_dygraph |= "parameter_list" in settings or (is_layer(name) and kind in NEWER_LAYERS)
+    paddle_calls.note_versions(run, name, call)
     run.optimizers += ".optimizer." in name
     if is_layer(name):
         sublayers.record(run, instance, kind, call.site)
@@ -52,6 +51,8 @@ def construct(run: Interpretation, instance: Instance, name: str, call: Evaluate
 def forward(run: Interpretation, layer: Instance, call: EvaluatedCall) -> AbstractValue:
     """Call an object of Paddle."""
     kind = layer.base.rpartition(".")[2]
+    if control_flow.is_construct(layer):
+        return control_flow.results(run, layer, call)
     if not is_layer(layer.base) or kind == "Layer" or not call.is_exact:
         return calls.call_unknown(run, call)
     if not run.is_mode_known:

@@ -1,14 +1,16 @@
 """Calls of Paddle's functions, and the methods of tensors."""
 
 import ast
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache, partial
 
-from ..dialects import fluid_api, operators
+from ..dialects import additions, fluid_api, operators
 from ..dialects.signatures import Signature
 from ..program.modes import Mode
+from ..program.module import Module, per_module
 from . import building, calls, control_flow, dtypes, layers, programs
-from .graph import Location, Tensor
+from .graph import Location, Tensor, call_stack
 from .state import Interpretation
 from .values import (
     CONSTANTS,
@@ -36,11 +38,13 @@ _SAME_IN_2_0 = operators.WITHOUT_GRADIENT - {"where"} | {"cast", "stack", "conca
 """The other `paddle.` functions differ from fluid's of the same name, so only their inputs are followed."""
 _READERS = frozenset({"py_reader", "create_py_reader_by_data", "DataLoader", "PyReader", "from_generator"})
 _MOST_PARTS = 64
+_ASKS_FOR_VERSION = re.compile(r"__version__|full_version|hasattr\(\s*(paddle|fluid|layers|dygraph)\b")
 
 
 def call_paddle(run: Interpretation, name: str, call: EvaluatedCall) -> AbstractValue:
     home, _, short = name.rpartition(".")
     run.trace.uses_fluid |= fluid_api.is_fluid(name)
+    note_versions(run, name, call)
     if short in _MODE_SWITCHES:
         run.mode, run.is_mode_known = _MODE_SWITCHES[short], True
         return None
@@ -77,6 +81,29 @@ def call_paddle(run: Interpretation, name: str, call: EvaluatedCall) -> Abstract
     if home.startswith("fluid.contrib") or not fluid_api.is_fluid(name):
         return calls.call_unknown(run, call)
     return Instance(None, name)
+
+
+def note_versions(run: Interpretation, name: str, call: EvaluatedCall) -> None:
+    """A call of what older releases lack rules them out, unless the code is ready for them."""
+    if spans := additions.spans_needed(name, call.keywords) - run.trace.spans_needed:
+        sites = [call.site, *(activation.site for activation in call_stack(run.activation) if activation.site)]
+        if not any(map(_may_have_fallback, sites)):
+            run.trace.spans_needed |= spans
+
+
+def _may_have_fallback(site: Location) -> bool:
+    for holder in site.module.ancestors(site.node):
+        if isinstance(holder, ast.If | ast.IfExp) and _asks_for_version(site.module):
+            return True
+        for handler in holder.handlers if isinstance(holder, ast.Try) else ():
+            if not handler.type or re.search("AttributeError|TypeError|^Exception", site.module.code(handler.type)):
+                return True
+    return False
+
+
+@per_module
+def _asks_for_version(module: Module) -> bool:
+    return bool(_ASKS_FOR_VERSION.search(module.text))
 
 
 def bound(name: str, call: EvaluatedCall, positional: tuple[str, ...] = ()) -> dict[str, Passed]:
@@ -177,7 +204,7 @@ def _apply_fluid(
     if values.get("dtype", "") is None or short == "sampling_id":
         arguments.pop("dtype", None)
     if signature and "param_attr" in signature.parameters:
-        if not run.is_mode_known:
+        if not (run.is_mode_known or run.untraced or run.switches["eval"]):  # Only dygraph code does those.
             run.mode = "static"
         for key, part in (("param_attr", "weight"), ("bias_attr", "bias")):
             if key in signature.parameters and values.get(key) is not False:

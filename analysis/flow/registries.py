@@ -1,6 +1,7 @@
 """Decorators of the project, which are run for what they register."""
 
 import ast
+from functools import cache
 
 from ..program.module import Module
 from ..program.outline import dependents_of
@@ -45,16 +46,29 @@ def note_registries(run: Interpretation, module: Module, values: list[AbstractVa
     """Mark the dicts among a module's globals that the modules which import it may add to."""
     if run.looks_for_faults and module is not run.trace.module:
         for table in all_within(values, through_objects=True):
-            if isinstance(table, Table) and all(map(_may_be_registered, table.entries.values())):
-                table.home = table.home or module
+            if isinstance(table, Table) and not table.home and all(map(_may_be_registered, table.entries.values())):
+                table.home = module
+                run.registries.setdefault(module, []).append(table)
 
 
 def fill(run: Interpretation, registry: Table) -> None:
     """Imports are not run as they are met, so what they would register is added when the registry is first read."""
     home = registry.home
-    if not home or run.is_decorating:
+    if not home or run.is_decorating or home not in run.registries:
         return
-    registry.home = None
+    tables = run.registries.pop(home)
+
+    @cache
+    def gains_code() -> bool:
+        _decorate_importers(run, home)
+        return any(map(is_code, all_within(tables)))
+
+    # Most dicts are no registries, and finding that out once is enough for all files.
+    if home.project.fact((fill, home.path), gains_code):
+        gains_code()
+
+
+def _decorate_importers(run: Interpretation, home: Module) -> None:
     saved = run.journal, run.guard, run.sampling, run.activation
     run.journal, run.guard, run.sampling, run.activation = None, ALWAYS, 0, None
     for path in dependents_of(home)[1:]:

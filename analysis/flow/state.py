@@ -71,6 +71,8 @@ class Interpretation:
         self.classes: dict[ast.AST, Class] = {}
         self.decorated: set[ast.AST] = set()
         self.is_decorating = False
+        self.registries: dict[Module, list[Table]] = {}
+        """Each module's global dicts, until what other modules register has been added to them."""
         self.entered: set[ast.AST] = set()
         self.closures: list[Function] = []
         self.parameters: list[Tensor] = []

@@ -88,7 +88,7 @@ class Table:
     is_overridden: bool = False
     """It is a configuration whose defaults were forgotten."""
     home: Module | None = None
-    """The module that has it as a global, while other modules may have yet to register something in it."""
+    """The module that has it as a global, if other modules may register something in it."""
 
 
 @dataclass(eq=False, slots=True)

@@ -48,6 +48,7 @@ def write_rewrite_report(path: Path, result: RewriteResult) -> None:
         section("Left to do", bullets(to_do) or tag("p", "Nothing was left for a person to rewrite.")),
         *(evidence(verdict) if verdict else ()),
         section("Repaired", bullets(_finding(finding) for finding in result.findings if finding.fixable)),
+        section("Notes", bullets(map(_finding, without_repeats(result.notes)))),
         *(_migration_sections(result) if isinstance(result, MigrateResult) else ()),
         _diffs([(change.path, change.diff()) for change in result.changes]),
     ]
@@ -73,7 +74,6 @@ def _finding(finding: Finding) -> Markup:
 
 
 def _migration_sections(result: MigrateResult) -> Iterator[Markup | None]:
-    yield section("Notes", bullets(map(_finding, without_repeats(result.notes))))
     by_file = {str(path): tally for path, tally in result.by_file.items()}
     yield section("Uses of fluid", _tallies("By API", "API", result.by_api), _tallies("By file", "File", by_file))
 

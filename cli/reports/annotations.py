@@ -7,7 +7,7 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
-from ...api.results import FixResult, MigrateResult, Result, RewriteResult
+from ...api.results import FixResult, Result, RewriteResult
 from ...codemods.findings import Finding, Step
 from ...sources.errors import SourceError
 from ...sources.paths import shortest
@@ -58,8 +58,7 @@ def _with_levels(result: Result) -> Iterator[tuple[Finding, str]]:
     """Errors are what the exit code counts."""
     for finding in result.findings:
         yield finding, "note" if finding.fixable and isinstance(result, FixResult) else "error"
-    if isinstance(result, MigrateResult):
-        yield from ((note, "note") for note in result.notes)
+    yield from ((note, "note") for note in result.notes)
 
 
 def _verdict_line(verdict: Verdict) -> str:

@@ -15,14 +15,15 @@ from ..terminal import with_real_names
 
 
 def as_json(result: Result) -> str:
-    document = _shared_keys(result.exit_code, result.findings, result.errors) | {"files": len(result.files)}
+    document = _shared_keys(result.exit_code, result.findings, result.errors)
+    document["files"] = len(result.files)
+    document["notes"] = [asdict(note) for note in result.notes]
     if isinstance(result, CheckResult):
         document["pinned"] = [{"paddle": paddle, "path": path} for paddle, path in result.pinned]
         document["faults_elsewhere"] = result.faults_elsewhere
     if isinstance(result, MigrateResult):
         document |= {
             "target": result.target,
-            "notes": [asdict(note) for note in result.notes],
             "total": asdict(result.total),
             "by_api": {api: asdict(tally) for api, tally in result.by_api.items()},
             "by_file": {_name(path): asdict(tally) for path, tally in result.by_file.items()},

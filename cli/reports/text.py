@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from click import style
 
-from ...api.results import PIN_RULE, FixResult, MigrateResult, Result
+from ...api.results import PIN_RULE, FixResult, Result
 from ...codemods.findings import Finding, Step
 from ...sources.errors import describe_place
 from ...sources.wording import plural
@@ -23,9 +23,8 @@ def render_findings(result: Result) -> str:
     if isinstance(result, FixResult):
         repaired, left = [finding for finding in result.findings if finding.fixable], result.left
     lines = [_headline(finding, "green") for finding in repaired]
-    if isinstance(result, MigrateResult):
-        label = style("note", fg="cyan", bold=True)
-        lines += [f"{_place(note)}: {label} {printable(note.message)}" for note in without_repeats(result.notes)]
+    label = style("note", fg="cyan", bold=True)
+    lines += [f"{_place(note)}: {label} {printable(note.message)}" for note in without_repeats(result.notes)]
     blocks = ["\n".join(lines), *(_in_full(finding) for finding in left)]
     return "\n\n".join(filter(None, blocks))
 

@@ -1,5 +1,6 @@
 """Who reaches an operator, and what may be changed there when not all of them were seen."""
 
+import ast
 import re
 from functools import cached_property
 
@@ -23,6 +24,12 @@ def entry_of(op: Op) -> FunctionId | None:
 def called_before(op: Op) -> tuple[FunctionId, ...]:
     """The functions that were called on the way to the operator."""
     return tuple(_identity(activation.function) for activation in call_stack(op.activation) if activation.site)
+
+
+def followed_calls(trace: Trace) -> frozenset[FunctionId]:
+    """The functions that were called, in the files of which no function or loop was skipped."""
+    skipped = {module for module, node in trace.skipped if not isinstance(node, ast.ExceptHandler)}
+    return frozenset(_identity(function) for function in trace.called if function.module not in skipped)
 
 
 class UnseenCallers:

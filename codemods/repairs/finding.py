@@ -2,40 +2,115 @@
 
 import ast
 import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ...analysis.dialects.dialect import dialects_to_check
+from ...analysis.dialects.dialect import FLUID_1_8_3, dialects_to_check
 from ...analysis.flow.entries import trace_of
+from ...analysis.flow.fragments import USUAL_IMPORTS
 from ...analysis.flow.graph import Op, Trace
 from ...analysis.flow.relevance import may_use_paddle
 from ...analysis.program.project import Project
 from ..findings import finding_at
-from .callers import UnseenCallers, called_before, entry_of, suits_any_caller
+from .callers import UnseenCallers, called_before, entry_of, followed_calls, suits_any_caller
 from .chains import chain_of
-from .faults import Action, Fault, Repair, place_of, stem_for
+from .doubts import NOT_REACHED, doubt_about
+from .faults import Action, Fault, FaultPlace, FunctionId, Repair, merge_faults, place_of, span_of, stem_for
 from .rule import Symptom
-from .run_rules import RuleMatch, find_symptoms
+from .rules.dygraph_grad import dygraph_grad
+from .run_rules import RuleMatch, find_symptoms, find_symptoms_of
 from .sound_uses import sound_uses
 
 _MAY_DRIVE_TRAINING = re.compile(r"minimize|backward|__main__")
+ASSUMED_IMPORT = "assumed-import"
+
+
+@dataclass(frozen=True)
+class Examination:
+    """What running one file shows, also of the files that it calls."""
+
+    faults: list[Fault] = field(default_factory=list)
+    notes: list[Fault] = field(default_factory=list)
+    """Faults that probably never show, and what was assumed. None has a repair."""
+    called: frozenset[FunctionId] = frozenset()
+    """If the file is a program that trains or runs a graph, the functions that it was seen to call."""
+    trains: bool = False
 
 
 def find_faults(project: Project, path: Path, paddle: str | None) -> list[Fault]:
     """What running this file shows, also of the files that it calls. Pass the result through `merge_faults`."""
+    return examine(project, path, paddle).faults
+
+
+def may_drive_training(text: str) -> bool:
+    return bool(_MAY_DRIVE_TRAINING.search(text))
+
+
+def examine(project: Project, path: Path, paddle: str | None) -> Examination:
     module = project.module(path)
     dialects = dialects_to_check(paddle)
-    if not dialects or not (may_use_paddle(module) or _MAY_DRIVE_TRAINING.search(module.text)):
-        return []
+    if not dialects or not (may_use_paddle(module) or may_drive_training(module.text)):
+        return Examination()
     trace = trace_of(module)
     if not trace.uses_fluid and paddle is None:
-        return []
-    if trace.uses_newer_dygraph and paddle is None:
-        dialects = [dialect for dialect in dialects if dialect.has_newer_dygraph]
+        return Examination()
+    if paddle is None:
+        dialects = [dialect for dialect in dialects if all(map(dialect.is_within, trace.spans_needed))]
     found = find_symptoms(trace, dialects, is_named=paddle is not None)
     unseen = UnseenCallers(trace)
+    faults, notes = [], list(_assumed_imports(trace))
+    for match in found.values():
+        fault = _fault(trace, unseen, match)
+        if doubt := doubt_about(trace, unseen, match):
+            notes.append(_if_trained(fault, doubt))
+        else:
+            faults.append(fault)
+    if paddle is None and any(backward.api == "grad" for backward in trace.backwards):
+        for match in find_symptoms_of(dygraph_grad, trace, FLUID_1_8_3):
+            fault = _fault(trace, unseen, match)
+            notes.append(_as_note(fault, f"{fault.finding.message}; no version is pinned, so avoid that one"))
     # The rounds of a loop mostly give equal records.
-    faults = dict.fromkeys(_fault(trace, unseen, match) for match in found.values())
-    return [*faults, *sound_uses(trace, found)]
+    return Examination(
+        faults=[*dict.fromkeys(faults), *sound_uses(trace, found)],
+        notes=list(dict.fromkeys(notes)),
+        called=followed_calls(trace) if trace.trains or trace.executes else frozenset(),
+        trains=trace.trains,
+    )
+
+
+def weigh(examinations: Collection[Examination]) -> tuple[list[Fault], list[Fault]]:
+    """The faults and the notes that hold when all these files are considered together, one for each place."""
+    called = {function for each in examinations for function in each.called}
+    trained = {path for each in examinations if each.trains for path, _ in each.called}
+
+    def has_real_callers(fault: Fault) -> bool:
+        """Whether it rests on a guess about the callers of a function, whose real callers did not show it."""
+        return fault.entry in called and fault.entry not in fault.called
+
+    faults, notes = [], [note for each in examinations for note in each.notes if not has_real_callers(note)]
+    for fault in merge_faults([fault for each in examinations for fault in each.faults]):
+        if fault.entry and has_real_callers(fault) and fault.entry[0] in trained:
+            notes.append(_if_trained(fault, NOT_REACHED))
+        else:
+            faults.append(fault)
+    faulty = {fault.place for fault in faults}
+    by_place = {note.place: note for note in sorted(notes, key=lambda note: repr(note.finding), reverse=True)}
+    return faults, [note for place, note in by_place.items() if place not in faulty]
+
+
+def _assumed_imports(trace: Trace) -> Iterator[Fault]:
+    for name, site in trace.assumed_imports.items():
+        message = f"`{name}` is not imported, so the file was checked as if it had `{USUAL_IMPORTS[name]}`"
+        yield Fault(finding_at(*site, ASSUMED_IMPORT, message), FaultPlace(site.module.path, span_of(site.node), None))
+
+
+def _if_trained(fault: Fault, doubt: str) -> Fault:
+    return _as_note(fault, f"{doubt}; if it is trained, {fault.finding.message}")
+
+
+def _as_note(fault: Fault, message: str) -> Fault:
+    return replace(fault, finding=replace(fault.finding, message=message, fixable=False), repairs=())
 
 
 def _fault(trace: Trace, unseen: UnseenCallers, match: RuleMatch) -> Fault:

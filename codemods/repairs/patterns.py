@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from ...analysis.dialects.gradient_needs import Need
 from ...analysis.dialects.operators import SPLITS, OperatorInput
 from ...analysis.flow.graph import Op, Operand, are_compatible
-from . import safety
+from . import blocks, safety
 from .rule import PassFacts, Symptom
 
 
@@ -17,10 +17,15 @@ def awaiting_arguments(facts: PassFacts, arguments: Mapping[str, OperatorInput],
     awaits = facts.backward.awaits_gradient if is_old else facts.backward.awaits_part_of_split
     for op in facts.built(arguments):
         for operand in filter(awaits, op.given(arguments[op.name].argument)):
+            if operand.is_from_outside:
+                continue
             message = f"this {noun} requires a gradient, which `{op.name}` never gives it"
             advice = "Pass a copy made with `layers.assign`, and set its `stop_gradient` to True."
             error = _missing_gradient(op, operand, is_old=is_old)
             yield Symptom(op, operand, message, error, safety.stopping(operand), advice)
+    in_blocks = (op for op in facts.backward.in_trained_blocks if op.name in arguments)
+    given = (operand for op in in_blocks for operand in op.given(arguments[op.name].argument))
+    yield from blocks.awaiting_outer_tensors(facts, given, noun)
 
 
 def _missing_gradient(op: Op, operand: Operand, *, is_old: bool) -> str:
@@ -50,7 +55,7 @@ def stopped_arguments(facts: PassFacts, needs: Iterable[Need]) -> Iterator[Sympt
 
 def _needed(facts: PassFacts, need: Need, op: Op) -> Iterator[Operand]:
     """The stopped arguments on which the backward op fails."""
-    stopped = list(filter(facts.is_stopped, op.given(*need.slots)))
+    stopped = list(filter(facts.backward.sees_stop, op.given(*need.slots)))
     if not stopped:
         return
     fails_alone = facts.is_release_named and op.mode == "static" and facts.dialect.has_need_when_all_stopped(need)

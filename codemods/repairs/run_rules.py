@@ -39,6 +39,13 @@ def find_symptoms(trace: Trace, dialects: list[Dialect], *, is_named: bool) -> R
     return found
 
 
+def find_symptoms_of(rule: Rule, trace: Trace, dialect: Dialect) -> Iterator[RuleMatch]:
+    """What one rule finds on one release, which nobody named."""
+    for backward in Passes(Flags(trace, Assumptions(), dialect)).all():
+        facts = PassFacts(backward, Context(dialect), is_release_named=False)
+        yield from (RuleMatch(rule, symptom, backward) for symptom in rule.find(facts))
+
+
 def _new_matches(
     trace: Trace, assumptions: Assumptions, dialects: list[Dialect], found: RuleMatches, *, is_named: bool
 ) -> RuleMatches:

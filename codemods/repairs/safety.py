@@ -33,6 +33,22 @@ def freeing(operand: Operand, backward: BackwardPass | None = None) -> tuple[Rep
     return (FREE, FREE_COPY) if not is_excluded and _can_free_itself(operand) else (FREE_COPY,)
 
 
+def stopping_for_block(operand: Operand, backward: BackwardPass) -> tuple[Repair, ...]:
+    """For a tensor from outside a block. A copy would be made inside it, so only the tensor's own flag helps."""
+    tensor = operand.tensor
+    is_own = _is_in_full_view(tensor) and not (_is_made_anew(operand) or operand.is_in_list or operand.is_relayed)
+    return (STOP,) if is_own and tensor.op.name != operators.PARAMETER and _is_never_trained(tensor, backward) else ()
+
+
+def freeing_for_block(operand: Operand, backward: BackwardPass) -> tuple[Repair, ...]:
+    """Likewise. Integers may be freed if nothing but the block reads them."""
+    tensor = operand.tensor
+    if operand.is_in_list or operand.is_relayed or _is_made_anew(operand) or tensor in backward.start.excluded:
+        return ()
+    is_unshared = all(use.op.block is operand.op.block or _ignores_flag(use) for use in tensor.uses)
+    return (FREE,) if _is_in_full_view(tensor) and _is_plain_input(tensor) and is_unshared else ()
+
+
 def via_float(operand: Operand) -> tuple[Repair, ...]:
     return () if operand.is_relayed else (Repair(Action.VIA_FLOAT, operand.tensor.dtype),)
 
@@ -72,6 +88,21 @@ def _can_stop_itself(operand: Operand) -> bool:
     if tensor.op.name == operators.PARAMETER or operand.is_in_list:
         return False
     return all(use.role in (Role.NO_GRADIENT, Role.SETTING) or use.site == operand.site for use in tensor.uses)
+
+
+def _is_never_trained(tensor: Tensor, backward: BackwardPass) -> bool:
+    """Whether all that is computed from it ends in an index, a label or a stop, so that no loss gives it a gradient."""
+    pending = [tensor]
+    for _ in range(_MOST_COMPARED):
+        current = pending.pop()
+        if current.escapes or not current.uses or len(current.uses) > _MOST_COMPARED:
+            return False
+        for use in current.uses:
+            if use.role in (Role.GRADIENT, Role.UNSURE) and not backward.is_stopped(use):
+                pending += use.op.outputs
+        if not pending:
+            return True
+    return False
 
 
 def _can_free_itself(operand: Operand) -> bool:

@@ -26,11 +26,11 @@ _EXAMPLES = [
 def dygraph_grad(facts: PassFacts) -> Iterator[Symptom]:
     """`dygraph.grad` fails on Paddle 1.8.3 where two branches from its input merge, as in self-attention.
 
-    This is a bug that 1.8.4 fixed, and no flag avoids it, so the code is left: upgrade Paddle. It is reported only when
-    `--paddle` or the project's pin names 1.8.3.
+    This is a bug that 1.8.4 fixed, and no flag avoids it, so the code is left: upgrade Paddle. It is a fault when
+    `--paddle` or the project's pin names 1.8.3, and a note when no version is known.
     """
     backward = facts.start
-    if backward.api != "grad" or not facts.is_release_named:
+    if backward.api != "grad":
         return
     sources = backward.sources or []
     is_between = facts.backward.descends_from_sources

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from .. import safety
+from .. import blocks, safety
 from ..rule import PassFacts, RuleExample, Symptom, repair
 
 _EXAMPLES = [
@@ -62,6 +62,12 @@ def expand_bool(facts: PassFacts) -> Iterator[Symptom]:
                 repairs = safety.STOP_RESULT, *safety.via_float(operand), safety.STOP_BOOL_RESULT
                 error = "expand_grad does not have kernel for data_type[bool]"
                 yield Symptom(op, operand, message, error, repairs, _ADVICE)
+    # In a block, stopping the output leaves what the mask is made from waiting.
+    stopped = (
+        op for op in facts.backward.in_trained_blocks if op.name == "expand" and op not in facts.backward.reached
+    )
+    masks = (operand for op in stopped for operand in op.given("x") if facts.is_bool(operand.tensor))
+    yield from blocks.awaiting_outer_tensors(facts, masks, "mask")
 
 
 def _stopped(facts: PassFacts) -> Iterator[Symptom]:

@@ -70,6 +70,9 @@ def index_gradient(facts: PassFacts) -> Iterator[Symptom]:
 
     The repair stops the index itself, or a copy if it has other uses. That is safe, as the index never got a gradient.
     Stopping the float that it was computed from would end the training of interpolation weights.
+
+    In a control-flow block, a tensor from outside that only makes the index must be stopped as well. For `cond`,
+    `Switch` and `StaticRNN` that is so on every version.
     """
     symptoms = list(awaiting_arguments(facts, INDEX_INPUTS, "index"))
     yield from symptoms

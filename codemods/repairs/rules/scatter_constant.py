@@ -41,7 +41,7 @@ def scatter_constant(facts: PassFacts) -> Iterator[Symptom]:
     for op in facts.reached(["scatter"]):
         if not all(map(facts.is_stopped, op.given("updates"))):
             for operand in op.given("input"):
-                if operand.tensor.op.name in CONSTANTS and facts.is_stopped(operand):
+                if operand.tensor.op.name in CONSTANTS and facts.backward.sees_stop(operand):
                     message = "this constant is stopped, and the backward pass of `scatter` needs its gradient"
                     error, advice = "Output(X@GRAD) should hold one element", "Set its `stop_gradient` to False."
                     yield Symptom(op, operand, message, error, safety.freeing(operand, facts.backward), advice)

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from ....analysis.dialects.gradient_needs import NEEDS
+from ..blocks import stopped_rnn_inputs
 from ..patterns import stopped_arguments
 from ..rule import PassFacts, RuleExample, Symptom, repair
 
@@ -28,8 +29,13 @@ _EXAMPLES = [
     ),
 ]
 
+_RNN_ROWS = (
+    "`StaticRNN`: a step input, or any other tensor from outside its block (every 1.x version and 2.0 beta)",
+    "`StaticRNN`: the `init` of a memory (1.6 and older)",
+)
 
-@repair("stopped-input", examples=_EXAMPLES, table=[str(need) for need in NEEDS])
+
+@repair("stopped-input", examples=_EXAMPLES, table=[*map(str, NEEDS), *_RNN_ROWS])
 def stopped_input(facts: PassFacts) -> Iterator[Symptom]:
     """An operator's backward op must write the gradient of an input that is stopped.
 
@@ -39,5 +45,8 @@ def stopped_input(facts: PassFacts) -> Iterator[Symptom]:
 
     Paddle 1.7 and older also fail on a static `stack` or `sums` whose inputs are all stopped. That is reported only
     when `--paddle` or the project's pin names such a version.
+
+    In a control-flow block the other operators do not see the flag of a tensor from outside, so that is no fault.
     """
-    return stopped_arguments(facts, NEEDS)
+    yield from stopped_arguments(facts, NEEDS)
+    yield from stopped_rnn_inputs(facts)
