@@ -23,16 +23,23 @@ def install(
     release: Release, home: Path, with_packages: Sequence[str], requirements: Sequence[Path], progress: Progress
 ) -> None:
     progress(f"Installing Paddle {release.version} into {home} (first use only)")
+    if release.download_mib:
+        progress(f"  This downloads {release.download_mib} MiB for Paddle itself, unless uv has it in its cache")
     _create_environment(release, home)
     overrides = home / "overrides.txt"
     overrides.write_text("\n".join(_overrides(release)), encoding="utf-8")
     command = [uv.find_uv_bin(), "pip", "install", "--python", str(python_in(home))]
     # In the singular, which every uv knows. Relative, because uv splits this option's value at spaces.
     command += ["--override", overrides.name]
+    if release.relink:
+        # A link would carry the change into uv's cache, and so into other environments.
+        command += ["--link-mode", "copy"]
     command += [f"--requirement={path.absolute()}" for path in requirements]
     packages = [str(Path(name).absolute()) if name.startswith(".") else name for name in with_packages]
     command += ["--", release.paddle, *release.pins, *packages]
     _run(command, home, f"could not install Paddle {release.version}", progress)
+    if release.relink:
+        release.relink(next(home.glob("lib/python*/site-packages"), home))
     progress(f"Checking that Paddle {release.version} imports")
     _check_import(release, home)
 
