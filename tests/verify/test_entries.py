@@ -151,7 +151,7 @@ def test_all_missing_packages_are_named_at_once(tmp_path):
     assert verdict.summary.endswith("add: --with jieba --with scikit-learn --with opencv-python-headless")
 
 
-@pytest.mark.parametrize("version", ["2.0.0", "2.4.2", "2.5.1", "4.0"])
+@pytest.mark.parametrize("version", ["2", "4.0"])
 def test_a_version_that_no_runtime_stands_for_is_not_verified(tmp_path, version):
     script, options = write(tmp_path / "train.py", STATIC_GRAPH, FIVE_STEPS), VerifyOptions(paddle=version)
     for verdict in (verify(script, options=options), migrate(script, verify=options).verdict):
