@@ -56,7 +56,8 @@ def _run(run: Run) -> Iterator[str]:
     word = "ran" if run.outcome is Outcome.PASSED and is_compared else run.outcome.value
     yield f"{label}{printable(str(run.script))} on Paddle {run.paddle}: {_outcome(run.outcome, word)}"
     if run.failure:
-        yield from _failure(run.failure)
+        for failure in run.failures:
+            yield from _failure(failure)
     elif run.outcome is Outcome.PASSED:
         yield f"  {printable(run.summary)}"
     if run.with_gradient and not is_compared:

@@ -16,6 +16,10 @@ class Diagnosis:
     advice: str
     #: A runtime on which the same code runs.
     runs_on: str | None = None
+    #: Where the text has several causes: the rules of some of them. Only the graph can tell.
+    possible_rules: tuple[str, ...] = ()
+    #: Whether Paddle 2.6 and 3 give it too.
+    is_modern: bool = False
 
     def __str__(self) -> str:
         lines = [textwrap.fill(self.advice, _WIDTH), ""]
@@ -23,12 +27,15 @@ class Diagnosis:
             lines.append(f"Operator: {self.op}")
         if self.rule:
             lines.append(f"Rule: {self.rule}. `unfluid check` finds the line; `unfluid explain {self.rule}` says more.")
+        elif self.possible_rules:
+            lines.append(f"Rules that may apply: {', '.join(self.possible_rules)}.")
+            lines.append("`unfluid verify SCRIPT` finds the cause and the line.")
         else:
             lines.append("`unfluid verify SCRIPT` finds the line.")
         return "\n".join(lines)
 
 
-_STOP_ARGUMENT = (
+STOP_ARGUMENT = (
     "A computed tensor is used as an index or a label. No gradient flows back through such an argument, but the "
     "operator that computed it expects one. Set `stop_gradient = True` on the tensor that you pass."
 )
@@ -43,8 +50,28 @@ _FREE_INPUT = (
 _STOP_INTEGER = "A gradient flows into an integer or bool tensor, which this operator cannot handle. Stop that tensor."
 _CRASH = (
     "Paddle crashed. In a backward pass, grid_sampler, stack and linear_chain_crf do so on a stopped input, and "
-    "roi_align before 1.8 on boxes that are not stopped (rule index-gradient)."
+    "roi_align before 1.8 on boxes that are not stopped. Paddle 2.6 and 3 still do so in grid_sample."
 )
+LATE_STATE = (
+    "A state of a `DynamicRNN` feeds only `update_memory`, so in the last step nothing gives it a gradient, and "
+    "Paddle 1.6 waits for one. Add `0 * state` to an output of the step, or use 1.7 or later. Do not stop the state: "
+    "that runs, and changes training."
+)
+IGNORED_BRANCH_INPUT = (
+    "A branch of `IfElse` passes no gradient to its input, as when it outputs a constant, and the backward pass has "
+    "nothing to merge for its rows. Compute the branch's output from its input, as in `input * 0`."
+)
+_MISSING_GRADIENT = Diagnosis(
+    None,
+    None,
+    "An operator waits for a gradient that nothing computes. The text does not say which of two causes it is. "
+    "(1) Its result is used as an index or a label. Set `stop_gradient = True` on the tensor that you pass. "
+    f"(2) {LATE_STATE}",
+    "1.8.5",
+    ("index-gradient", "label-gradient"),
+)
+_IN_BACKWARD = r"(?:_grad > error|in backward\b|\.backward\()"
+_WRONG_TYPE = r"holds float, but desires to be (?:int|long)"
 
 #: The first pattern that matches decides, so the specific ones come before the general.
 _TABLE: tuple[tuple[str, Diagnosis], ...] = (
@@ -64,7 +91,66 @@ _TABLE: tuple[tuple[str, Diagnosis], ...] = (
             None,
             None,
             "`dygraph.grad(create_graph=True)` needs a second derivative that this operator lacks in fluid. "
-            "`create_graph=False` runs, but drops the second-order terms; Paddle 2.6 has more of them.",
+            "`create_graph=False` runs, but drops the second-order terms; Paddle 2.6 has more of them. "
+            "`Linear` uses `matmul`, which has none: `layers.mul(x, layer.weight)` has one.",
+        ),
+    ),
+    (
+        r"backward twice for the same subgraph|Inputs and outputs of \w+_grad do not exist",
+        Diagnosis(
+            "backward",
+            None,
+            "A second `backward()` goes through operators that the first has freed. If two losses share a part of the "
+            "model, add them and call `backward()` once; in fluid, `retain_graph=True` would keep only the second "
+            "gradient. If a tensor is carried over from the previous batch, `detach()` it.",
+            is_modern=True,
+        ),
+    ),
+    (
+        r"Input variable LearningRate has not been initialized|Input Variable LearningRate\(\S+ is not initialized",
+        Diagnosis(
+            None,
+            "startup-order",
+            "The optimizer's state is not initialised: `minimize` adds it to the startup program, and that had "
+            "already run. Run the startup program after `minimize`.",
+        ),
+    ),
+    (
+        r"GradOp is only callable when is_test is false",
+        Diagnosis(
+            "dropout",
+            "test-mode-gradient",
+            "`dropout` with `is_test=True` has no gradient. It only multiplies by `1 - dropout_prob`, or by 1 with "
+            "`upscale_in_train`, so write that with `scale`.",
+        ),
+    ),
+    (
+        r"is_test = True` CANNOT be used in train program",
+        Diagnosis(
+            "batch_norm",
+            "test-mode-gradient",
+            "`batch_norm` with `is_test=True` has no gradient. `use_global_stats=True` in its place computes the same.",
+        ),
+    ),
+    (
+        r"output of ?\(inputs@GRAD\) should not be empty|\binputs@GRAD\)? should not be empty",
+        Diagnosis(
+            "StaticRNN",
+            "stopped-input",
+            "The gradient of `StaticRNN` needs a step input that is not stopped. Set `stop_gradient = False` on the "
+            "tensor that `step_input` is given.",
+        ),
+    ),
+    (
+        r"Tensor holds no memory.{0,300}operator < merge_lod_tensor|variable with name ifelse_input\S+@GRAD",
+        Diagnosis("IfElse", None, IGNORED_BRANCH_INPUT),
+    ),
+    (
+        r"Input \(Input\) of get_shape op should not be null",
+        Diagnosis(
+            "gradients",
+            None,
+            "`fluid.gradients` works on static graphs, and was given a dygraph tensor. Use `fluid.dygraph.grad`.",
         ),
     ),
     (
@@ -82,8 +168,9 @@ _TABLE: tuple[tuple[str, Diagnosis], ...] = (
         Diagnosis(
             "gradients",
             None,
-            "An operator on the way to the loss has no gradient. If it is the result of `fluid.gradients` that was "
-            "stopped, stop a scaled copy of it instead.",
+            "An operator on the way to the loss has no gradient. Most often the loss is computed from the result of an "
+            "earlier `append_backward` or `fluid.gradients`, so that this pass goes through that one's operators. "
+            "Stopping that result fails too: use a scaled copy, `g * 1.0`, and set `stop_gradient = True` on that.",
         ),
     ),
     (
@@ -122,20 +209,34 @@ _TABLE: tuple[tuple[str, Diagnosis], ...] = (
     ),
     (
         r"No Input\(X\) found for Concat|Cannot find variable \S+@GRAD",
-        Diagnosis(None, "label-gradient", _STOP_ARGUMENT),
+        _MISSING_GRADIENT,
     ),
     (
-        r"holds float, but desires to be int64",
+        rf"^(?=.*{_WRONG_TYPE})(?=.*{_IN_BACKWARD})",
         Diagnosis(
-            "split", "integer-gradient", "In a backward pass, a part of a split integer is unused. Stop the integer."
+            None,
+            "integer-gradient",
+            "A float gradient flows into an integer tensor that is not stopped, as when a part of a split integer is "
+            "unused. Stop the integer.",
         ),
     ),
     (
-        r"X@GRAD\) found for BatchNormGrad|batch_norm_op\.cc",
+        _WRONG_TYPE,
+        Diagnosis(
+            None,
+            None,
+            "An operator needs integers, and was given floats. In the forward pass, a label or an index was fed or "
+            "computed as float: feed it as int64, or cast it. In the backward pass, a gradient flows into an integer "
+            "tensor, as when a part of a split integer is unused: stop that tensor.",
+            possible_rules=("integer-gradient",),
+        ),
+    ),
+    (
+        r"X@GRAD\) found for BatchNormGrad|Error: at [\[(]\S*batch_norm_op\.cc",
         Diagnosis("batch_norm", "batch-norm-input", _FREE_INPUT),
     ),
     (
-        r"X@GRAD\) found for InstanceNormGrad|instance_norm_op\.cc",
+        r"X@GRAD\) found for InstanceNormGrad|x@GRAD\) should not be null.{0,200}instance_norm_op\.cc",
         Diagnosis("instance_norm", "stopped-input", _FREE_INPUT),
     ),
     (r"@GRAD\) found for grid_sampler", Diagnosis("grid_sampler", "stopped-input", _FREE_INPUT)),
@@ -168,16 +269,11 @@ _TABLE: tuple[tuple[str, Diagnosis], ...] = (
         r"The input(?:\(X\))? of cast op must be set|_Map_base::at",
         Diagnosis("cast", "index-gradient", _STOP_CAST, "1.8.5"),
     ),
-    (
-        r"Tensor in the (?P<op>\w+?)2?_grad Op's Input Variable Out@GRAD",
-        Diagnosis(None, "label-gradient", _STOP_ARGUMENT, "1.8.5"),
-    ),
-    (
-        r"Input Variable\(Out@GRAD\) of (?P<op>\w+?)2?_grad Op",
-        Diagnosis(None, "index-gradient", _STOP_ARGUMENT, "1.8.5"),
-    ),
-    (r"Input\(Out@GRAD\).{0,40}null", Diagnosis(None, "index-gradient", _STOP_ARGUMENT, "1.8.5")),
-    (r"Segmentation fault|SIGSEGV", Diagnosis(None, "stopped-input", _CRASH)),
+    (r"Tensor in the (?P<op>\w+?)2?(?:_grad)? Op's Input Variable \S*@GRAD", _MISSING_GRADIENT),
+    (r"Input Variable\(Out@GRAD\) of (?P<op>\w+?)2?_grad Op", _MISSING_GRADIENT),
+    (r"the shape of Out@GRAD = \[0\]", _MISSING_GRADIENT),
+    (r"Input\(Out@GRAD\).{0,40}null", Diagnosis(None, "index-gradient", STOP_ARGUMENT, "1.8.5")),
+    (r"Segmentation fault|SIGSEGV", Diagnosis(None, None, _CRASH, possible_rules=("stopped-input", "index-gradient"))),
 )
 
 

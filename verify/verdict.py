@@ -60,7 +60,7 @@ class Suspect:
 
 @dataclass(frozen=True)
 class Failure:
-    """A crash, in the user's terms."""
+    """A crash or a lost gradient, in the user's terms."""
 
     error: str
     op: str | None = None
@@ -73,6 +73,26 @@ class Failure:
     def summary(self) -> str:
         where = f" at {self.place}" if self.place else ""
         return f"{self.op or 'the program'} fails{where}: {self.error}"
+
+
+@dataclass(frozen=True)
+class LostGradient:
+    """Parameters that feed the loss and are not trained by it, or only by a part of it."""
+
+    cause: str
+    parameters: tuple[str, ...]
+    place: Place | None
+    description: str
+    #: False for what the program chose, or may well mean. That is only a warning.
+    is_fault: bool
+    advice: str = ""
+    rule: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.description}" if self.place else self.description
+
+    def as_failure(self) -> Failure:
+        return Failure(self.description, None, self.place, self.rule, self.advice)
 
 
 @dataclass(frozen=True)
@@ -91,10 +111,17 @@ class Run:
     without_gradient: tuple[str, ...] = ()
     synthetic_data: bool = False
     failure: Failure | None = None
+    #: Faults first. The first is also the `failure`.
+    lost_gradients: tuple[LostGradient, ...] = ()
 
     @property
     def passed(self) -> bool:
         return self.outcome is Outcome.PASSED
+
+    @property
+    def failures(self) -> list[Failure]:
+        lost = [each.as_failure() for each in self.lost_gradients if each.is_fault]
+        return lost or ([self.failure] if self.failure else [])
 
 
 Quantity = Literal["loss", "gradient", "update", "evaluation", "output", "printed", "saved", "learning rate", "loop"]
@@ -186,6 +213,8 @@ class Verdict:
     rehearsal: Rehearsal | None = None
     #: None if nothing was run.
     isolation: Isolation | None = None
+    #: Arguments on which only Paddle 1.5 and older fail, where those versions may be in use.
+    latent_suspects: tuple[Suspect, ...] = ()
 
     @property
     def exit_code(self) -> int:
@@ -199,7 +228,7 @@ class Verdict:
     def suspects(self) -> tuple[Suspect, ...]:
         """The faults still in the graph of the script, or of the rewritten code."""
         failures = [run.failure for run in self.runs if run.label not in ("before", "original") and run.failure]
-        return failures[0].suspects if failures else ()
+        return (failures[0].suspects if failures else ()) or self.latent_suspects
 
     def to_json(self) -> dict[str, Any]:
         """Plain JSON values; a number that is not finite becomes null."""

@@ -34,7 +34,7 @@ def causes(verdict: Verdict) -> Iterator[Markup | None]:
         yield section("First difference", tag("p", found.description), *places)
     for run in verdict.runs:
         if run.failure:
-            yield section(f"Failure: {run.label}, on Paddle {run.paddle}", _failure(run.failure))
+            yield section(f"Failure: {run.label}, on Paddle {run.paddle}", *map(_failure, run.failures))
     yield section("Known reasons for a difference", bullets(map(_known_reason, verdict.known_reasons)))
 
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+from kit.verifying import FIXTURES
+from unfluid.api import Outcome, VerifyOptions, verify
 from unfluid.codemods.repairs import RULES
 from unfluid.verify.diagnosis import diagnose, headline
 
@@ -9,8 +11,8 @@ ERRORS = [
     ("IndexError: _Map_base::at", "index-gradient", "cast"),
     ("NotFoundError: The input(X) of cast op must be set", "index-gradient", "cast"),
     ("Input(Out@GRAD) shouldn't be\n   null.", "index-gradient", None),
-    ("The Tensor in the reshape2_grad Op's Input Variable Out@GRAD(a) is not initialized", "label-gradient", "reshape"),
-    ("The Input Variable(Out@GRAD) of concat_grad Op used to determine kernel data type", "index-gradient", "concat"),
+    ("The Tensor in the reshape2_grad Op's Input Variable Out@GRAD(a) is not initialized", None, "reshape"),
+    ("The Input Variable(Out@GRAD) of concat_grad Op used to determine kernel data type", None, "concat"),
     ("No Output(X@GRAD) found for BatchNormGrad operator", "batch-norm-input", "batch_norm"),
     ("Error:  at (/paddle/fluid/operators/batch_norm_op.cc:418)", "batch-norm-input", "batch_norm"),
     ("No Output(Grid@GRAD) found for grid_sampler operator", "stopped-input", "grid_sampler"),
@@ -21,12 +23,36 @@ ERRORS = [
     ("op expand_grad does not have kernel for data_type[bool]", "expand-bool", "expand"),
     ("op expand_as_grad does not have kernel for data_type[bool]", "integer-gradient", "expand_as"),
     ("op sum does not have kernel for data_type[bool]", "integer-gradient", None),
-    ("No Input(X) found for Concat operator", "label-gradient", None),
+    ("No Input(X) found for Concat operator", None, None),
     ("Not supported data type int64_t for AddTo", "integer-gradient", None),
     ("Target var generated_var_3@GRAD should not be nullptr", "dygraph-grad", "dygraph.grad"),
     ("The Op matmul_grad doesn't have any grad op", None, "matmul"),
     ("Output(Scale@GRAD) and Output(Bias@GRAD) must be null or not be null (batch_norm_op.cc:1)", None, "batch_norm"),
     ("op scatter_nd_add_grad does not have kernel for data_type[bool]", None, "scatter_nd_add"),
+    (
+        "PaddleCheckError:  at [/workspace/Paddle/paddle/fluid/operators/batch_norm_op.cc:381]",
+        "batch-norm-input",
+        "batch_norm",
+    ),
+    ("Output(x@GRAD) should not be null at [/operators/instance_norm_op.cc:209]", "stopped-input", "instance_norm"),
+    ("No Output(X@GRAD) found for InstanceNormGrad operator", "stopped-input", "instance_norm"),
+    ("Output(Input@GRAD) should hold one element", "stopped-input", "dynamic_lstmp"),
+    ("No Output(X1@GRAD) found for margin_rank_loss_grad", "stopped-input", "margin_rank_loss"),
+    ("No Output(X@Grad) found for hsigmoid_grad", "stopped-input", "hsigmoid"),
+    ("Output(Out) of ScaleOp should not be null", "stopped-input", "sums"),
+    ("Output(Scale@GRAD) should not be null", "stopped-input", "affine_channel"),
+    ("ValueError: expand op bool date type must set the stop_gradient to be False", "expand-bool", "expand"),
+    ("op pad_grad does not have kernel for data_type[int64_t]", "integer-gradient", "pad"),
+    ("Gradient accumulation of data type (int64_t) on place (CPUPlace)", "integer-gradient", None),
+    (
+        "loss.backward()\nTensor holds the wrong type, it holds float, but desires to be int64_t",
+        "integer-gradient",
+        None,
+    ),
+    ("it holds float, but desires to be int. [operator < split_grad > error]", "integer-gradient", "split_grad"),
+    ("it holds float, but desires to be int. [operator < gather > error]", None, "gather"),
+    ("The output of(inputs@GRAD) should not be empty.", "stopped-input", "StaticRNN"),
+    ("Segmentation fault (core dumped)", None, None),
 ]
 
 
@@ -38,7 +64,70 @@ def test_an_error_is_recognised_inside_a_log(text, rule, op):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "IndexError: list index out of range", "KeyError: 'x'", pytest.param("a" * 1_000_000, id="long")]
+    ("text", "rule"),
+    [
+        ("Maybe the Input variable LearningRate has not been initialized.", "startup-order"),
+        ("The Tensor in the rmsprop Op's Input Variable LearningRate(rate_0) is not initialized.", "startup-order"),
+        ("GradOp is only callable when is_test is false", "test-mode-gradient"),
+        ("`is_test = True` CANNOT be used in train program. at (/batch_norm_op.cc:612)", "test-mode-gradient"),
+    ],
+)
+def test_an_error_that_no_flag_of_a_tensor_causes_has_its_own_rule(text, rule):
+    assert diagnose(text).rule == rule
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The Tensor in the tanh_grad Op's Input Variable Out@GRAD(fc_1.tmp_2@GRAD) is not initialized.",
+        "The Tensor in the scale Op's Input Variable X(tmp_0@GRAD) is not initialized.",
+        "But received: the shape of Out@GRAD = [0], the dimension of Out@GRAD = 1",
+    ],
+)
+def test_an_error_with_two_causes_gives_both_and_chooses_no_rule(text):
+    explanation = " ".join(str(diagnose(text)).split())
+    assert "used as an index or a label" in explanation
+    assert "Do not stop the state" in explanation
+    assert "Rule:" not in explanation
+
+
+@pytest.mark.paddle
+@pytest.mark.parametrize(
+    ("name", "version", "line", "cause"),
+    [
+        ("accumulate_batches", "1.8.5", "loss.backward()", "replaces the gradients of the one before"),
+        ("adversarial_twice", "1.6.1", "append_backward(", "goes through that one's operators"),
+        ("dynamic_rnn_late_state", "1.6.1", "after = ", "feeds only `update_memory`"),
+        ("dynamic_rnn_square_state", "1.6.1", "after = ", "feeds only `update_memory`"),
+        ("gradients_in_dygraph", "1.8.5", "fluid.gradients(", "was given a dygraph tensor"),
+        ("ifelse_constant_branch", "1.8.5", "zeros_like(", "passes no gradient to its input"),
+        ("penalty_183", "1.8.3", "dygraph.grad(", "no second derivative of `matmul`"),
+        ("penalty_linear", "1.8.5", "dygraph.grad(", "`Linear` uses `matmul`"),
+        ("second_backward", "1.8.5", "loss.backward()", "A second `backward()`"),
+    ],
+)
+def test_a_fault_that_no_rule_repairs_gets_its_true_cause(name, version, line, cause):
+    options = VerifyOptions(paddle=version, quick=True, steps=1)
+    verdict = verify(FIXTURES / f"diagnose/{name}.py", options=options)
+    (run,) = verdict.runs
+    assert (verdict.outcome, run.failure.rule, verdict.suspects) == (Outcome.FAILED, None, ())
+    assert line in run.failure.place.text
+    assert cause in f"{run.failure.error} {run.failure.advice}"
+    if not run.lost_gradients:  # Paddle raised, and its message alone must lead to the same cause
+        assert cause in diagnose(run.failure.error).advice
+    mended = verify(FIXTURES / f"diagnose/{name}_mended.py", options=options)
+    assert mended.outcome is Outcome.PASSED, mended.summary
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "IndexError: list index out of range",
+        "KeyError: 'x'",
+        "ShapeError: it has 1 axis at (/operators/batch_norm_op.cc:90)",
+        pytest.param("a" * 1_000_000, id="long"),
+    ],
 )
 def test_other_text_is_not_recognised(text):
     assert diagnose(text) is None

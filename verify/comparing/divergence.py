@@ -69,7 +69,7 @@ def cut_gradient(original: ValueTrace, new: ValueTrace) -> Divergence | None:
 def _cuts(trace: ValueTrace) -> Iterable[int]:
     """The stopped values that would otherwise pass a gradient to a parameter, last first."""
     values, flow = trace.graph.values, trace.flow
-    for value in sorted(flow.upstream(trace.graph.roots), reverse=True):
+    for value in sorted(trace.graph.upstream(trace.graph.roots), reverse=True):
         maker = flow.maker.get(value)
         # These give no gradient by themselves, which is no choice of the program's.
         sources = maker.read if maker and not re.search("top_k|argsort|_like", maker.op) else []

@@ -100,7 +100,7 @@ def known_reasons(
     explained: set[str | None] = set()
     for oddity, node in _occurrences(original):
         sources = node.inputs.get(oddity.slot, []) if oddity.slot else node.read
-        upstream = {original.graph.values[value].parameter for value in original.flow.upstream(sources)}
+        upstream = {original.graph.values[value].parameter for value in original.graph.upstream(sources)}
         if affected := upstream.intersection(differing):
             explained |= affected
             place = original.trial.place(node.stack)

@@ -55,7 +55,7 @@ def lend_order(comparison: Comparison) -> None:
         return
     if difference or any(each.quantity == "loss" for each in comparison.wrong):
         comparison.runner.progress("Running both again, with one order for each shuffle")
-        kept = {name: getattr(original.plan, name) for name in ("fix_random_ops", "inspect")}
+        kept = {name: getattr(new.plan, name) for name in ("fix_random_ops", "inspect")}
         if comparison.adopt_if_better(comparison.runner.run_pair(original.side, new.side, fix_order=True, **kept)):
             comparison.notes.append("The programs shuffle in different ways, so both were given the same order.")
 

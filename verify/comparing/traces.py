@@ -92,7 +92,7 @@ class ValueTrace:
         return self.flow.maker[dropouts[0]] if dropouts and first.op in ("elementwise_mul", "multiply") else first
 
     def _is_constant(self, value: int) -> bool:
-        return all(each in self.flow.maker for each in self.flow.upstream([value]))
+        return all(each in self.flow.maker for each in self.graph.upstream([value]))
 
     def places(self, node: Node | None) -> tuple[Place | None, Place | None]:
         """The line that ran an operator, and the one that constructed its layer if that is another."""

@@ -3,15 +3,18 @@
 from dataclasses import replace
 
 from ...analysis.dialects.versions import has_fluid
-from ..diagnosis import Diagnosis, diagnose
+from ..diagnosis import STOP_ARGUMENT, Diagnosis, diagnose
 from ..probe.events import CaughtError, ErrorEvent, ReplayFailedEvent
 from ..probe.journal import READER_DIED
 from ..running.endings import SEGMENTATION_FAULT, crash, failure_of
 from ..running.trials import Trial
 from ..verdict import Failure, Suspect
+from .block_faults import block_fault
 from .suspects import find_suspects
 
 _BACKWARD_PHASES = ("backward", "training step", "update")
+#: No flag of a tensor causes their errors.
+_NOT_OF_A_FLAG = (None, "dygraph-grad", "startup-order", "test-mode-gradient")
 
 
 def backward_failure(trial: Trial) -> Failure | None:
@@ -28,7 +31,11 @@ def backward_failure(trial: Trial) -> Failure | None:
         failure, text = died, died.error
     else:
         return None
-    return _explained(trial, failure, text) if has_fluid(trial.paddle) else failure
+    diagnosis = diagnose(text)
+    if has_fluid(trial.paddle):
+        op = failure.op or (diagnosis.op if diagnosis else None)
+        return (diagnosis and block_fault(trial, failure, op)) or _explained(trial, failure, text, diagnosis)
+    return replace(failure, advice=diagnosis.advice) if diagnosis and diagnosis.is_modern else failure
 
 
 def _is_backward_error(error: CaughtError) -> bool:
@@ -37,14 +44,14 @@ def _is_backward_error(error: CaughtError) -> bool:
     return error.phase in _BACKWARD_PHASES or (error.in_paddle and "expand op bool" in error.text)
 
 
-def _explained(trial: Trial, failure: Failure, text: str) -> Failure:
-    diagnosis = diagnose(text)
+def _explained(trial: Trial, failure: Failure, text: str, diagnosis: Diagnosis | None) -> Failure:
     suspects = _ranked_suspects(trial, failure, diagnosis)
     # The text of a crash says nothing about its cause.
     is_telling = not failure.error.startswith(SEGMENTATION_FAULT)
     if suspects and (diagnosis or "GRAD" in text or "_grad" in text):
         first = suspects[0]
-        advice = diagnosis.advice if diagnosis and is_telling else ""
+        advice = diagnosis.advice if diagnosis and is_telling and diagnosis.rule else ""
+        advice = advice or (STOP_ARGUMENT if first.rule in ("index-gradient", "label-gradient") else "")
         return Failure(failure.error, first.op, first.place or failure.place, first.rule, advice, suspects)
     if diagnosis and is_telling:
         return replace(failure, op=diagnosis.op or failure.op, rule=diagnosis.rule, advice=diagnosis.advice)
@@ -53,7 +60,7 @@ def _explained(trial: Trial, failure: Failure, text: str) -> Failure:
 
 def _ranked_suspects(trial: Trial, failure: Failure, diagnosis: Diagnosis | None) -> tuple[Suspect, ...]:
     """Those of the operator that failed come first, then those of the rule that its error points to."""
-    if diagnosis and diagnosis.rule in (None, "dygraph-grad"):  # no flag of a tensor causes these
+    if diagnosis and diagnosis.rule in _NOT_OF_A_FLAG and not diagnosis.possible_rules:
         return ()
     op, rule = (failure.op or diagnosis.op, diagnosis.rule) if diagnosis else (failure.op, None)
     op = (op or "").removesuffix("_grad")

@@ -7,7 +7,7 @@ from ...analysis.dialects.dialect import FLUID_1_5
 from ...analysis.dialects.versions import has_fluid
 from ..probe.events import LatentFaultEvent
 from ..running.trials import Trial
-from ..verdict import Failure, Outcome, Place, Run
+from ..verdict import Failure, Outcome, Place, Run, Suspect
 from .suspects import find_suspects
 
 #: The rules for Paddle 1.5's faults, with what shows each in the backward graph of a later version.
@@ -26,6 +26,21 @@ def latent_faults(trial: Trial) -> list[LatentFault]:
     # Dygraph keeps no backward graph that can be read, so its trace stands in.
     traced = [each for each in find_suspects(trial, FLUID_1_5) if each.mode == "dygraph" and each.rule in LATENT_SIGNS]
     return faults + [LatentFault(suspect.rule, suspect.place) for suspect in traced]
+
+
+def latent_suspects(trial: Trial) -> tuple[Suspect, ...]:
+    """The arguments behind the `latent_faults`."""
+    faults = latent_faults(trial)
+    return tuple(each for each in find_suspects(trial, FLUID_1_5) if (each.rule, each.place) in faults)
+
+
+def latent_warnings(suspects: tuple[Suspect, ...]) -> list[str]:
+    warnings = (
+        f"{each.place}: the backward graph holds {LATENT_SIGNS[each.rule]}, on which Paddle 1.5 and older fail "
+        f"[{each.rule}]."
+        for each in suspects
+    )
+    return list(dict.fromkeys(warnings))
 
 
 def with_latent_failure(run: Run, faults: list[LatentFault]) -> Run:

@@ -49,13 +49,14 @@ class _Inspection:
         self._flow = Dataflow(graph)
 
     def suspects(self) -> Iterator[Suspect]:
-        feeding_loss = self._flow.upstream(self._flow.graph.roots)
+        feeding_loss = self._flow.graph.upstream(self._flow.graph.roots)
         for node in self._flow.graph.nodes:
             if self._mode == "static" and not feeding_loss.isdisjoint(node.written):
                 yield from self._waiting_arguments(node)
             if self._flow.is_differentiated(node):
                 yield from self._stopped_inputs(node)
                 yield from self._integer_inputs(node)
+                yield from self._scattered_constant(node)
 
     def _waiting_arguments(self, node: Node) -> Iterator[Suspect]:
         for rule, inputs in _INPUTS_BY_RULE.items():
@@ -100,6 +101,13 @@ class _Inspection:
             for item, value in enumerate(node.inputs.get(slot, ())):
                 if self._values[value].stopped:
                     yield self._suspect(rule, node, slot, argument, value, "free", item)
+
+    def _scattered_constant(self, node: Node) -> Iterator[Suspect]:
+        if node.op == "scatter" and self._mode == "static" and self._dialect.scatter_needs_input_gradient:
+            (value,) = node.inputs["X"]
+            maker = self._flow.maker.get(value)
+            if maker and maker.op.startswith("fill_") and self._values[value].stopped:
+                yield self._suspect("scatter-constant", node, "X", "input", value, "free")
 
     def _applies(self, need: Need) -> bool:
         # An operator that is listed only for graphs has the same backward op wherever dygraph code does reach it.

@@ -179,11 +179,41 @@ class GlobalClippingEvent(Event):
 
 
 @dataclass
-class GraphEvent(Event):
+class GraphEvent(PlacedEvent):
     """What a backward pass starts from."""
 
     mode: Mode
     graph: Graph
+    #: False where the program only asks for the gradient of some tensors.
+    is_of_a_loss: bool = True
+    #: In fluid's dygraph: the pass before this one if no update came between, the parameters that still hold a
+    #: gradient, and whether the program has read a gradient since.
+    earlier_pass: Stack = field(default_factory=list)
+    held: list[str] = field(default_factory=list)
+    was_read: bool = False
+
+
+@dataclass
+class OptimizedEvent(PlacedEvent):
+    """The parameters that an optimizer is given; None for all."""
+
+    labels: list[str] | None
+
+
+@dataclass
+class OmittedEvent(PlacedEvent):
+    """A parameter of a model that the model's `parameters()` did not give."""
+
+    label: str
+    #: The plain list or dict that holds it. None if it was made after that call.
+    container: str | None
+    #: The trainable ones that the call gave.
+    given: list[str]
+
+
+@dataclass
+class RepeatedIndexEvent(PlacedEvent):
+    """One of fluid's `gather` operators was given an index twice."""
 
 
 @dataclass

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Iterable, NamedTuple
 
 import numpy as np
 
 if TYPE_CHECKING:
     from .journal import Array, Stack
 
-#: The operator attributes that explain a known difference.
-ATTRIBUTES = ("overwrite", "ignore_index", "keep_dim")
+#: The operator attributes that explain a known difference or a lost gradient.
+ATTRIBUTES = ("overwrite", "ignore_index", "keep_dim", "bias")
 #: Outputs that hold no data, or scratch data, once the operator has run.
 AUXILIARY_SLOTS = "XShape Mask SavedMean SavedVariance ReserveSpace MeanOut VarianceOut StepScopes".split()
 _BUCKETS = 8
@@ -28,6 +28,10 @@ class GraphValue:
     sketch: list[float] | None = None
     #: For integers: the least, the greatest, and whether any occurs twice.
     spread: tuple[int, int, bool] | None = None
+    #: Of a parameter.
+    trainable: bool = False
+    #: Where the program itself stopped it.
+    stopped_at: Stack = field(default_factory=list)
 
     @property
     def size(self) -> int:
@@ -44,6 +48,10 @@ class Node:
     attributes: dict[str, Any] = field(default_factory=dict)
     #: Where the dygraph layer that ran the operator was constructed.
     layer: Stack = field(default_factory=list)
+    #: False where this Paddle has no gradient for the operator.
+    differentiable: bool = True
+    #: `no_grad` or `eval` and its line, if dygraph kept nothing of the operator for a backward pass.
+    unrecorded: tuple[str, Stack] | None = None
 
     @property
     def read(self) -> list[int]:
@@ -54,6 +62,15 @@ class Node:
         return [value for values in self.outputs.values() for value in values]
 
 
+class TakeOut(NamedTuple):
+    """A dygraph value that the program turned into an array or a number."""
+
+    value: int
+    #: How many nodes had run.
+    position: int
+    stack: Stack
+
+
 @dataclass
 class Graph:
     """Nodes are in the order in which they ran. Each value is written once; `roots` are the losses or outputs."""
@@ -61,6 +78,7 @@ class Graph:
     nodes: list[Node] = field(default_factory=list)
     values: list[GraphValue] = field(default_factory=list)
     roots: list[int] = field(default_factory=list)
+    taken_out: list[TakeOut] = field(default_factory=list)
 
     def add(self, value: GraphValue) -> int:
         self.values.append(value)
@@ -69,15 +87,27 @@ class Graph:
     def used_values(self) -> set[int]:
         return {value for node in self.nodes for value in node.read}.union(self.roots)
 
+    def upstream(self, values: Iterable[int]) -> set[int]:
+        found = set(values)
+        for node in reversed(self.nodes):
+            if not found.isdisjoint(node.written):
+                found.update(node.read)
+        return found
+
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Graph:
-        return cls([Node(**node) for node in data["nodes"]], [GraphValue(**v) for v in data["values"]], data["roots"])
+        nodes, values = [Node(**node) for node in data["nodes"]], [GraphValue(**value) for value in data["values"]]
+        return cls(nodes, values, data["roots"], [TakeOut(*each) for each in data["taken_out"]])
 
 
 def describe(value: GraphValue, array: Array) -> None:
     value.sketch = sketch(array)
     if array.dtype.kind == "i" and array.size:
-        value.spread = (int(array.min()), int(array.max()), bool(np.unique(array).size < array.size))
+        value.spread = (int(array.min()), int(array.max()), has_repeats(array))
+
+
+def has_repeats(array: Array | None) -> bool:
+    return array is not None and bool(np.unique(array).size < array.size)
 
 
 def sketch(array: Array) -> list[float]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from .batches import Batches
 from .dygraph.forward import ForwardObserver
+from .dygraph.omissions import Omissions
 from .dygraph.replay import DygraphReplay
 from .dygraph.tracing import Tracer
 from .dygraph.training import TrainingObserver
@@ -27,6 +28,7 @@ from .static.backward import BackwardObserver
 from .static.caching import reuse_copies_of_programs
 from .static.executors import ExecutorObserver
 from .static.replay import StaticReplay
+from .stops import Stops
 from .synthetic import refuse_needless_downloads
 from .wide_reductions import mend_reductions
 
@@ -41,8 +43,12 @@ def install_hooks(session: Session, files: NativeFiles, loops: Loops) -> None:
     refuse_needless_downloads(session)
     _watch_parameters(parameters, initialising)
     _watch_clipping(session)
-    _observe_static_graphs(session, batches, files, schedules)
-    _observe_dygraph(session, batches, initialising, schedules)
+    stops = Stops()
+    if session.plan.inspect:
+        stops.install()
+        Omissions(session).install()
+    _observe_static_graphs(session, batches, files, schedules, stops)
+    _observe_dygraph(session, batches, initialising, schedules, stops)
     if session.plan.compare and session.plan.rehearse:
         print_tensors_as_arrays()
         watch_exports(session, files)
@@ -55,18 +61,22 @@ def install_hooks(session: Session, files: NativeFiles, loops: Loops) -> None:
     RandomOps(session, initialising).install()
 
 
-def _observe_static_graphs(session: Session, batches: Batches, files: NativeFiles, schedules: Schedules) -> None:
+def _observe_static_graphs(
+    session: Session, batches: Batches, files: NativeFiles, schedules: Schedules, stops: Stops
+) -> None:
     if session.plan.compare:
         StaticReplay(session).install()
     reuse_copies_of_programs()
-    backward = BackwardObserver(session)
+    backward = BackwardObserver(session, stops)
     backward.install()
     ExecutorObserver(session, batches, files, backward.optimizers, schedules).install()
 
 
-def _observe_dygraph(session: Session, batches: Batches, initialising: Nesting, schedules: Schedules) -> None:
-    tracer = Tracer(session, initialising)
-    if session.plan.trace_until is not None or (session.plan.inspect and IS_FLUID):
+def _observe_dygraph(
+    session: Session, batches: Batches, initialising: Nesting, schedules: Schedules, stops: Stops
+) -> None:
+    tracer = Tracer(session, initialising, stops)
+    if session.plan.trace_until is not None or session.plan.inspect:
         tracer.install()
     replay = DygraphReplay(session, tracer)
     ForwardObserver(session, batches, tracer, replay).install()

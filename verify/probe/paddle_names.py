@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 from typing import TYPE_CHECKING, Any
 
@@ -45,6 +46,17 @@ def is_pir(thing: Any) -> bool:
 def dtype_name(dtype: Any) -> str:
     name = str(getattr(dtype, "name", dtype)).rpartition(".")[2]
     return _DTYPES.get(name, name.lower())
+
+
+@functools.lru_cache(maxsize=None)
+def has_gradient_operator(op: str) -> bool | None:
+    """None if it is no operator of a program made of blocks."""
+    if op not in framework.OpProtoHolder.instance().op_proto_map and not op.endswith("_grad"):
+        return None
+    try:
+        return bool(getattr(core, "has_non_empty_grad_op_maker", core.has_grad_op_maker)(op))
+    except Exception:  # whose class differs from version to version
+        return None
 
 
 def to_tensor(array: Array) -> Any:

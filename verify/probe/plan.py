@@ -36,6 +36,10 @@ class Plan:
     fix_order: bool = False
     #: Keep the graph that each backward pass starts from.
     inspect: bool = False
+    #: Go on with that after the first steps.
+    inspect_later: bool = True
+    #: The lines of a stack. What is taken out of Paddle there becomes NaN, to show whether it comes back into the loss.
+    poison: list[int] = field(default_factory=list)
     #: Keep the graph and a sketch of every value in it for the observation with this index, after so many steps.
     trace_until: int | None = None
     trace_after_steps: int = 0

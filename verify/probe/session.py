@@ -89,6 +89,10 @@ class Session:
         return self.plan.trace_until is not None and self.steps >= self.plan.trace_after_steps
 
     @property
+    def inspecting(self) -> bool:
+        return self.plan.inspect and (self.plan.inspect_later or not self.pace.is_rehearsing)
+
+    @property
     def leader(self) -> Recording | None:
         """The run to follow. The first use waits for it to end."""
         if self._leader is None and self.plan.leader:

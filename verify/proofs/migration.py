@@ -16,6 +16,7 @@ from ..running.trial_runner import TrialRunner
 from ..running.trials import Pair, Side, Trial
 from ..verdict import Outcome, Run, Verdict
 from .extent import with_coverage, with_extent
+from .lost import lost_on_both_sides
 from .summaries import probe_notes, run_notes, run_warnings, summarise
 
 _QUANTITY_WORDS = {
@@ -46,6 +47,7 @@ def compare_programs(runner: TrialRunner, original: Side, new: Side) -> Verdict:
         verdict = _judge_mismatch(runner, verdict, comparison)
     if verdict.outcome in (Outcome.PASSED, Outcome.KNOWN_DIFFERENCE):
         verdict = _with_mended_values(runner, verdict, comparison.trials.original)
+        verdict = replace(verdict, warnings=(*verdict.warnings, *lost_on_both_sides(comparison)))
     verdict = with_extent(verdict, comparison.trials.original, comparison.measurements)
     if verdict.outcome in (Outcome.PASSED, Outcome.KNOWN_DIFFERENCE):
         return with_coverage(verdict, comparison.trials.new, has_left_fluid=True)

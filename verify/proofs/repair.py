@@ -6,13 +6,23 @@ from dataclasses import replace
 from ...analysis.dialects.dialect import dialect_of
 from ...analysis.dialects.versions import REFERENCE
 from ...sources.wording import plural
+from ..comparing.comparison import Comparison
 from ..comparing.crashes import crash_of_its_own
 from ..comparing.false_alarms import rule_out_false_alarms
 from ..comparing.measuring import measure
 from ..comparing.mismatches import describe_mismatch
+from ..comparing.observations import LocatedMeasurement
 from ..diagnosis import diagnose
 from ..errors import CannotVerify
-from ..faults.latent import LATENT_SIGNS, latent_faults, silent_fault_warnings, with_latent_failure
+from ..faults.latent import (
+    LATENT_SIGNS,
+    latent_faults,
+    latent_suspects,
+    latent_warnings,
+    silent_fault_warnings,
+    with_latent_failure,
+)
+from ..probe.events import GraphEvent
 from ..running.code import UserCode
 from ..running.trial_runner import TrialRunner
 from ..running.trials import Pair, Side, Trial
@@ -20,18 +30,21 @@ from ..runtimes import Runtime
 from ..runtimes.releases import OLDER_RELEASES
 from ..verdict import Outcome, Run, Verdict
 from .extent import with_coverage, with_extent
+from .lost import lost_warnings, with_lost_gradients
 from .runtime_choice import (
     fluid_version,
     is_too_old,
     managed_runtime,
     older_runtimes,
     sole_runtime,
+    stands_for_1_5,
     stated_version,
     substitution_note,
 )
 from .summaries import run_notes, run_warnings, summarise
 
 _ONLY_BEFORE_1_8 = {"index-gradient", "label-gradient", *LATENT_SIGNS}
+_MODAL_OPERATORS = ("dropout", "batch_norm", "sync_batch_norm")
 
 
 def verify_repaired(
@@ -47,13 +60,18 @@ def verify_repaired(
         trials = _on_the_oldest_that_suits(runner, trials, notes)
 
     unrepaired, repaired = _judge_latent_faults(trials, rules, notes)
-    verdict = Verdict("repair", repaired.outcome, f"after the repair, {repaired.summary}", (unrepaired, repaired))
+    repaired = with_lost_gradients(runner, repaired, trials.new)
+    if changes_learning:
+        unrepaired = with_lost_gradients(runner, unrepaired, trials.original)
+    latent = latent_suspects(trials.new) if free_to_choose or stands_for_1_5(stated) else ()
+    summary, runs = f"after the repair, {repaired.summary}", (unrepaired, repaired)
+    verdict = Verdict("repair", repaired.outcome, summary, runs, latent_suspects=latent)
     corrects = changes_learning or "silent-gradient" in rules
     if repaired.passed:
         verdict = _compare_gradients(runner, verdict, trials, rules, changes_learning)
-        verdict = replace(
-            verdict, warnings=(*verdict.warnings, *run_warnings(trials.new), *silent_fault_warnings(trials.new))
-        )
+        warnings = (*run_warnings(trials.new), *silent_fault_warnings(trials.new), *latent_warnings(latent))
+        verdict = replace(verdict, warnings=(*verdict.warnings, *warnings))
+    verdict = replace(verdict, warnings=(*verdict.warnings, *lost_warnings(repaired)))
     if verdict.outcome is Outcome.PASSED and free_to_choose and repaired.paddle == REFERENCE:
         verdict = _also_before_1_8(runner, verdict, trials)
     if verdict.outcome is Outcome.PASSED:
@@ -118,15 +136,16 @@ def _compare_gradients(
 ) -> Verdict:
     summary = f"after the repair, the backward pass runs on Paddle {trials.new.paddle}"
     try:
-        pair = _where_the_unrepaired_code_runs(runner, trials)
+        pair = _where_the_unrepaired_code_runs(runner, trials, changes_learning)
     except CannotVerify as error:
+        summary += "; learning changed on purpose" if changes_learning else ""
         verdict = replace(verdict, summary=summary, notes=(f"Gradients were not compared: {error}.",))
         return with_extent(verdict, trials.new)
     where = f"on Paddle {pair.original.paddle}"
     if failure := crash_of_its_own(pair):
         return replace(verdict, outcome=Outcome.FAILED, summary=f"only after the repair, {where} {failure.summary}")
     if changes_learning:
-        return _compare_first_forward_pass(runner, replace(verdict, summary=summary), pair)
+        return _compare_first_forward_pass(runner, replace(verdict, summary=summary), pair, rules)
     comparison = rule_out_false_alarms(runner, pair)
     # A repair changes the graph, so what a program prints about that may change too.
     wrong = [each for each in comparison.wrong if each.quantity != "printed"]
@@ -149,22 +168,37 @@ def _compare_gradients(
     return with_extent(replace(verdict, summary=summary), comparison.trials.original, comparison.measurements)
 
 
-def _compare_first_forward_pass(runner: TrialRunner, verdict: Verdict, trials: Pair) -> Verdict:
+def _compare_first_forward_pass(runner: TrialRunner, verdict: Verdict, trials: Pair, rules: Collection[str]) -> Verdict:
     """For a repair that is meant to change what is learnt."""
-    measured = measure(trials)
-    first = [each for each in measured if each.is_forward and each.is_of_a_step and not each.after_steps]
-    verdict = replace(verdict, measurements=tuple(each.plain() for each in first))
+    comparison = Comparison(runner, trials, measure(trials))
+    if "eval-stops-training" in rules and _depends_on_the_mode(trials.new):
+        note = "The first forward pass was not compared: dropout or batch norm now runs in training mode."
+        summary = f"{verdict.summary}; learning changed on purpose"
+        return with_extent(replace(verdict, summary=summary, notes=(note,)), trials.new)
+    if not all(each.agrees for each in _first_forward_pass(comparison)):
+        comparison = rule_out_false_alarms(runner, trials)
+    first = _first_forward_pass(comparison)
+    verdict = replace(verdict, measurements=tuple(each.plain() for each in first), warnings=tuple(comparison.warnings))
     if wrong := [each for each in first if not each.agrees]:
-        divergence = describe_mismatch(wrong[0], trials)
+        divergence = describe_mismatch(wrong[0], comparison.trials)
         summary = f"the repair changes the first forward pass: {divergence.description}"
         return replace(verdict, outcome=Outcome.FAILED, summary=summary, divergence=divergence)
     summary = f"{verdict.summary}; its first forward pass is as before, and learning changed on purpose"
     return with_extent(replace(verdict, summary=summary), trials.new)
 
 
-def _where_the_unrepaired_code_runs(runner: TrialRunner, trials: Pair) -> Pair:
+def _first_forward_pass(comparison: Comparison) -> list[LocatedMeasurement]:
+    return [each for each in comparison.measurements if each.is_forward and each.is_of_a_step and not each.after_steps]
+
+
+def _depends_on_the_mode(trial: Trial) -> bool:
+    graphs = (each.graph for each in trial.recording.all(GraphEvent))
+    return any(node.op in _MODAL_OPERATORS for graph in graphs for node in graph.nodes)
+
+
+def _where_the_unrepaired_code_runs(runner: TrialRunner, trials: Pair, may_learn_nothing: bool) -> Pair:
     run = summarise(trials.original)
-    if run.passed:
+    if run.passed or (may_learn_nothing and run.losses and not run.failure):
         return trials
     diagnosis = diagnose(run.failure.error) if run.failure else None
     version = diagnosis.runs_on if diagnosis else None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ...analysis.dialects.dialect import FLUID_1_6, FLUID_1_8_5
+from ...analysis.dialects.dialect import FLUID_1_5, FLUID_1_6, FLUID_1_8_5, dialect_of
 from ...analysis.dialects.versions import BETA, REFERENCE, has_fluid
 from ...sources.pins import PinFinder
 from ..errors import CannotVerify
@@ -37,6 +37,11 @@ def stated_version(code: UserCode, options: VerifyOptions) -> str | None:
         return options.paddle
     pin = PinFinder().deciding_pin(code.script.parent)
     return pin.version if pin and pin.version and has_fluid(pin.version) else None
+
+
+def stands_for_1_5(stated: str | None) -> bool:
+    """Whether the oldest runtime is asked for, which is all that a user of an older Paddle can ask for."""
+    return stated is not None and dialect_of(stated) in (FLUID_1_5, FLUID_1_6)
 
 
 def fluid_version(code: UserCode, options: VerifyOptions, default: str = REFERENCE) -> str:

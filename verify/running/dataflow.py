@@ -1,7 +1,6 @@
 """Which way values and gradients flow in a recorded graph."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from functools import cached_property
 
 from ...analysis.dialects.operators import INPUTS_WITHOUT_GRADIENT, NEVER_DIFFERENTIATED, op_types, operator_of
@@ -44,13 +43,6 @@ class Dataflow:
 
     def _passes_on(self, node: Node, given: set[int]) -> bool:
         return any(value in given and not self.graph.values[value].stopped for value in node.written)
-
-    def upstream(self, values: Iterable[int]) -> set[int]:
-        found = set(values)
-        for node in reversed(self.graph.nodes):
-            if not found.isdisjoint(node.written):
-                found.update(node.read)
-        return found
 
 
 def takes_gradient(node: Node, slot: str) -> bool:

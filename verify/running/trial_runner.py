@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -52,9 +53,18 @@ class TrialRunner(ExitStack):
         trial = self._start(side, inspect=True).wait()
         return self._start(side, inspect=True).wait() if self._gives_in_on_cuda(trial) else trial
 
+    def run_poisoned(self, trial: Trial, stack: Sequence[tuple[str, int]], rehearse: bool) -> Trial:
+        """Runs a program again, with NaN in place of what the program takes out of Paddle at `stack`."""
+        self.progress(f"Running it again, to see whether the array of {trial.place(stack)} comes back into the loss")
+        return self._start(trial.side, inspect=True, rehearse=rehearse, poison=[line for _, line in stack]).wait()
+
     def run_pair(self, original: Side, new: Side, **plan_fields: Any) -> Pair:
-        """Both start at once; the new one waits for the original's initial parameters when it creates its own."""
-        leader = self._start(original, compare=True, **plan_fields)
+        """Both start at once; the new one waits for the original's initial parameters when it creates its own.
+
+        The graphs of the original's first steps are always kept.
+        """
+        inspection = {"inspect": True, "inspect_later": plan_fields.get("inspect", False)}
+        leader = self._start(original, compare=True, **(plan_fields | inspection))
         follower = self._start(new, leader, compare=True, **plan_fields)
         leader.sides = follower.sides = [original, new]
         if self._gives_in_on_cuda(leader.wait()):

@@ -83,8 +83,8 @@ class ForwardObserver:
             session.pace.work.total += 1
             if session.plan.compare:
                 self._record_call(layer, args, kwargs, tensors_in(result))
-            if session.pace.is_rehearsing and not session.tracing and not getattr(layer, "training", True):
-                self._tracer.reset()  # or it would keep every tensor of a long evaluation
+            if not session.tracing and not getattr(layer, "training", True):
+                self._tracer.forget_long_evaluation()
         return result
 
     @property

@@ -6,8 +6,11 @@ import sys
 import types
 from typing import TYPE_CHECKING, Any, Iterator
 
+import numpy as np
+
+from ..events import RepeatedIndexEvent
 from ..frames import user_stack
-from ..graph import ATTRIBUTES, AUXILIARY_SLOTS, Graph, GraphValue, Node, describe
+from ..graph import ATTRIBUTES, AUXILIARY_SLOTS, Graph, GraphValue, Node, TakeOut, describe, has_repeats
 from ..paddle_names import (
     IS_FLUID,
     Tensor,
@@ -15,15 +18,17 @@ from ..paddle_names import (
     core,
     dtype_name,
     framework,
+    has_gradient_operator,
     in_dygraph,
     paddle,
     read,
     split_attributes,
     storage,
 )
-from ..patching import Nesting, around, find, replace_everywhere, wrap
+from ..patching import Nesting, argument, around, find, replace_everywhere, wrap, wrap_everywhere
 from ..session import Session
-from .tensors import tensors_in
+from ..stops import ByTensor, Stops
+from .tensors import arrays_of, tensors_in
 
 if TYPE_CHECKING:
     from ..journal import Stack
@@ -34,17 +39,22 @@ _METHODS = [f"__{side}{name}__" for name in _OPERATORS.split() for side in ("", 
 
 
 class Tracer:
-    def __init__(self, session: Session, initialising: Nesting) -> None:
+    def __init__(self, session: Session, initialising: Nesting, stops: Stops) -> None:
         self._session, self._parameters = session, session.parameters
         self._initialising = initialising
+        self.stops = stops
         self.paused = Nesting()
         #: Where each layer now running was constructed, innermost last.
         self.layers: list[Stack] = []
         self._graph = Graph()
-        #: By identity. The tensor is kept, so that no other takes its place.
-        self._seen: dict[int, tuple[int, Any]] = {}
+        self._seen: ByTensor[int] = ByTensor()
+        self._repeating: list[Stack] = []
 
     def install(self) -> None:
+        if self._session.plan.inspect:
+            for name in ("numpy", "item"):
+                wrap(Tensor, name, self._take_out)
+            wrap_everywhere((find(paddle, "to_tensor"), self._copy))
         if IS_FLUID:
             wrap(base.dygraph.tracer.Tracer, "trace_op", self._trace_op)
             for name in dir(find(core, "ops")):
@@ -61,14 +71,64 @@ class Tracer:
 
     def snapshot(self, roots: list[Any]) -> Graph:
         indices = [self._index(root) for root in roots]
-        return Graph(list(self._graph.nodes), list(self._graph.values), indices)
+        return Graph(list(self._graph.nodes), list(self._graph.values), indices, list(self._graph.taken_out))
+
+    def add_gradients(self, outputs: list[Any], inputs: list[Any], gradients: list[Any], keeps_graph: bool) -> None:
+        """The results of `grad`, whose own operators run unseen."""
+        if self._is_idle or self._session.tracing:
+            return
+        ops = {node.op for node in self._graph.nodes} if IS_FLUID and keeps_graph else ()
+        lacking = [op for op in ops if has_gradient_operator(f"{op}_grad") is False]
+        node = self._add("grad", self._indices({"Outputs": outputs, "Inputs": inputs}), {"Out": gradients}, {})
+        if node:
+            node.differentiable, node.attributes = keeps_graph, {"without_second_derivative": lacking}
 
     def reset(self) -> None:
-        self._graph, self._seen = Graph(), {}
+        self._graph, self._seen = Graph(), ByTensor()
+
+    def forget_long_evaluation(self) -> None:
+        """A short one is kept, since a loss may yet be computed from it."""
+        if len(self._graph.nodes) > _MAX_NODES // 10:
+            self.reset()
 
     @property
     def _is_idle(self) -> bool:
-        return bool(self.paused or self._initialising or not (self._session.tracing or self._session.plan.inspect))
+        return bool(self.paused or self._initialising or not (self._session.tracing or self._session.inspecting))
+
+    def _take_out(self, original: Any, tensor: Any, *args: Any, **kwargs: Any) -> Any:
+        if self._is_idle or not (self._seen.get(tensor) is not None or self._parameters.of_tensor(tensor)):
+            return original(tensor, *args, **kwargs)
+        with self.paused:
+            result = original(tensor, *args, **kwargs)
+        stack = user_stack()
+        if not stack or np.asarray(result).dtype.kind != "f":
+            return result
+        self._graph.taken_out.append(TakeOut(self._index(tensor), len(self._graph.nodes), stack))
+        if len(self._graph.taken_out) > _MAX_NODES:
+            self.reset()
+        if [line for _, line in stack] != self._session.plan.poison:
+            return result
+        return np.full_like(result, np.nan) if isinstance(result, np.ndarray) else float("nan")
+
+    def _copy(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+        """`to_tensor` of tensors gives their values, without their history."""
+        data = None if self._is_idle or self._session.tracing else argument(args, kwargs, 0, "data")
+        first = data[0] if isinstance(data, (list, tuple)) and data else data
+        if not (isinstance(first, Tensor) and in_dygraph()):
+            return original(*args, **kwargs)
+        read_values = self._indices({"X": data})
+        with self.paused:
+            result = original(*args, **kwargs)
+        node = None if result is data else self._add("to_tensor", read_values, {"Out": result}, {})
+        if node:
+            node.differentiable = False
+        return result
+
+    def _watch_index(self, op: str, inputs: dict[str, Any]) -> None:
+        is_watched = IS_FLUID and op == "gather" and self._session.inspecting and user_stack() not in self._repeating
+        if is_watched and any(map(has_repeats, arrays_of(tensors_in(inputs.get("Index"))))):
+            self._repeating.append(user_stack())
+            self._session.write(RepeatedIndexEvent(user_stack()))
 
     def _trace_op(
         self, original: Any, tracer: Any, type: str, inputs: Any, outputs: Any, attrs: Any, *rest: Any
@@ -76,6 +136,7 @@ class Tracer:
         if self._is_idle:
             return original(tracer, type, inputs, outputs, attrs, *rest)
         read_values = self._indices(inputs or {})
+        self._watch_index(type, inputs or {})
         with self.paused:
             result = original(tracer, type, inputs, outputs, attrs, *rest)
         self._add(type, read_values, outputs or {}, attrs or {})
@@ -87,6 +148,7 @@ class Tracer:
                 return original(*args, **kwargs)
             inputs, attrs = _slots(name, (*args, *kwargs.values()))
             read_values = self._indices(inputs)
+            self._watch_index(name, inputs)
             with self.paused:
                 result = original(*args, **kwargs)
             self._add(name.strip("_"), read_values, result if isinstance(result, dict) else {"Out": result}, attrs)
@@ -98,9 +160,13 @@ class Tracer:
         return {slot: [self._index(tensor) for tensor in tensors_in(value)] for slot, value in inputs.items()}
 
     def _index(self, tensor: Any) -> int:
-        index = self._seen[id(tensor)][0] if id(tensor) in self._seen else self._new_value(tensor)
-        # The flag that counts is the one that the tensor has when it is used.
-        self._graph.values[index].stopped = bool(tensor.stop_gradient)
+        index = self._seen.get(tensor)
+        if index is None:
+            index = self._new_value(tensor)
+        # The flags that count are those that the tensor has when it is used.
+        value = self._graph.values[index]
+        value.stopped, value.stopped_at = bool(tensor.stop_gradient), self.stops.stopped_at(tensor)
+        value.trainable = bool(value.parameter and getattr(tensor, "trainable", True))
         return index
 
     def _new_value(self, tensor: Any) -> int:
@@ -113,21 +179,28 @@ class Tracer:
                 array = read(stored) if self._session.tracing and not parameter else None
                 if array is not None:
                     describe(value, array)
-        self._seen[id(tensor)] = (self._graph.add(value), tensor)
-        return self._seen[id(tensor)][0]
+        index = self._graph.add(value)
+        self._seen.put(tensor, index)
+        return index
 
-    def _add(self, op: str, inputs: dict[str, list[int]], outputs: dict[str, Any], attrs: dict[str, Any]) -> None:
+    def _add(
+        self, op: str, inputs: dict[str, list[int]], outputs: dict[str, Any], attrs: dict[str, Any]
+    ) -> Node | None:
         written = {
             slot: [self._new_value(tensor) for tensor in tensors_in(value) if not self._parameters.of_tensor(tensor)]
             for slot, value in outputs.items()
             if slot not in AUXILIARY_SLOTS
         }
-        if any(written.values()):
-            plain = {name: attrs[name] for name in ATTRIBUTES if isinstance(attrs.get(name), (bool, int))}
-            layer = self.layers[-1] if self.layers else []
-            self._graph.nodes.append(Node(op, user_stack(), inputs, written, plain, layer))
+        if not any(written.values()):
+            return None
+        plain = {name: attrs[name] for name in ATTRIBUTES if isinstance(attrs.get(name), (int, float))}
+        node = Node(op, user_stack(), inputs, written, plain, self.layers[-1] if self.layers else [])
+        node.differentiable = not IS_FLUID or has_gradient_operator(op) is not False
+        node.unrecorded = self.stops.why_unrecorded()
+        self._graph.nodes.append(node)
         if len(self._graph.nodes) > _MAX_NODES:
             self.reset()
+        return node
 
 
 def _native_functions() -> Iterator[Any]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ..decay import record_decay
-from ..events import GraphEvent, StepEvent
+from ..events import GraphEvent, OptimizedEvent, StepEvent
 from ..frames import user_stack
 from ..paddle_names import IS_FLUID, OPTIMIZER_BASES, Tensor, base, in_dygraph, paddle, read, second_moments, storage
 from ..parameters import TrackedParameter
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 #: So many backward passes without an update show that the optimizer is not at work.
 _MAX_PENDING_LOSSES = 64
+#: Of the backward passes before an early update, so many are inspected wherever they come from.
+_EARLY_PASSES = 4
 #: The number of the steps that no optimizer made.
 _NO_OPTIMIZER = 0
 
@@ -47,11 +49,15 @@ class TrainingObserver:
         self._losses: list[_Loss] = []
         #: What the latest call of `grad` returned.
         self._asked_for: list[Array] = []
-        #: The places from which a backward pass has been inspected.
-        self._inspected: set[tuple[tuple[str, int], ...]] = set()
+        #: The circumstances in which a backward pass has been inspected.
+        self._inspected: set[str] = set()
+        self._optimized: set[tuple[str, ...] | None] = set()
+        #: Whether the program has read a gradient since the last backward pass.
+        self._has_read_gradient = False
 
     def install(self) -> None:
         wrap(Tensor, "backward", self._backward)
+        wrap(Tensor, "gradient", self._read_gradient)
         wrap_everywhere((find(base.dygraph, "grad") if IS_FLUID else paddle.grad, self._grad))
         hooks = {"__init__": self._construct, "minimize": self._update, "step": self._update}
         for root in OPTIMIZER_BASES:
@@ -61,28 +67,50 @@ class TrainingObserver:
                     wrap(optimizer, name, hooks[name])
         self._session.finishers += [self._record_unapplied_gradients, self._replay.run]
 
-    def _inspect(self, roots: list[Any]) -> None:
+    def _inspect(self, roots: list[Any], is_of_a_loss: bool) -> None:
         session = self._session
         session.take_the_lead()
-        if session.plan.inspect and IS_FLUID:
-            place = tuple(user_stack())
-            if session.steps <= session.optimizers or place not in self._inspected:
-                self._inspected.add(place)
-                session.write(GraphEvent("dygraph", self._tracer.snapshot(roots)))
+        if not session.inspecting:
+            return
+        stack, earlier = user_stack(), self._losses[-1].stack if self._losses and IS_FLUID else []
+        circumstances = repr((stack, earlier, session.optimizers, self._tracer.stops.why_unrecorded()))
+        is_early = session.steps <= session.optimizers and len(self._losses) < _EARLY_PASSES
+        if is_early or circumstances not in self._inspected:
+            self._inspected.add(circumstances)
+            event = GraphEvent(stack, "dygraph", self._tracer.snapshot(roots), is_of_a_loss)
+            if earlier and is_of_a_loss:
+                gradients = {each.label: dense_gradient(each.tensor) for each in self._live()}
+                event.held = [label for label, array in gradients.items() if array is not None and array.any()]
+                event.earlier_pass, event.was_read = earlier, self._has_read_gradient
+            session.write(event)
+
+    def _read_gradient(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+        self._has_read_gradient = True
+        return original(*args, **kwargs)
+
+    def _record_optimized(self, parameters: list[TrackedParameter] | None) -> None:
+        labels = None if parameters is None else tuple(each.label for each in parameters)
+        if self._session.plan.inspect and labels not in self._optimized:
+            self._optimized.add(labels)
+            self._session.write(OptimizedEvent(user_stack(), None if labels is None else list(labels)))
 
     def _grad(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         if not in_dygraph():
             return original(*args, **kwargs)
-        self._inspect(tensors_in(argument(args, kwargs, 0, "outputs")))
+        outputs, inputs = (tensors_in(argument(args, kwargs, *each)) for each in ((0, "outputs"), (1, "inputs")))
+        self._inspect(outputs, is_of_a_loss=False)
         with self._session.phase("backward"), self._tracer.paused:
             gradients = original(*args, **kwargs)
         self._asked_for = arrays_of(tensors_in(gradients))
+        keeps_graph = bool(argument(args, kwargs, 4, "create_graph"))
+        self._tracer.add_gradients(outputs, inputs, tensors_in(gradients), keeps_graph)
         return gradients
 
     def _backward(self, original: Any, loss: Any, *args: Any, **kwargs: Any) -> Any:
         session, value = self._session, read(storage(loss))
         session.called_backward = True
-        self._inspect([loss])
+        self._inspect([loss], is_of_a_loss=True)
+        self._has_read_gradient = False
         with session.phase("backward"), self._tracer.paused:
             result = original(loss, *args, **kwargs)
         if value is not None:
@@ -92,9 +120,16 @@ class TrainingObserver:
         return result
 
     def _construct(self, original: Any, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
-        if in_dygraph() and not self._updating:
-            self._number(optimizer)
-        return original(optimizer, *args, **kwargs)
+        if not in_dygraph() or self._updating:
+            return original(optimizer, *args, **kwargs)
+        self._number(optimizer)
+        result = original(optimizer, *args, **kwargs)
+        # Now, since an optimizer that is seldom used may make no update in this run.
+        given = map(self._parameters.of_tensor, tensors_in(getattr(optimizer, "_parameter_list", None)))
+        known = [each for each in given if each]
+        if known:
+            self._record_optimized(known)
+        return result
 
     def _number(self, optimizer: Any) -> int:
         if id(optimizer) not in self._optimizers:
@@ -112,6 +147,7 @@ class TrainingObserver:
         trained = named_in_call or getattr(optimizer, "_parameter_list", None)
         with self._updating, self._tracer.paused:
             parameters = self._live() if trained is None else self._known(trained)
+            self._record_optimized(None if trained is None else parameters)
             step = self._pending(parameters)
             step.before = self._values(parameters)
             number = step.optimizer = self._number(optimizer)

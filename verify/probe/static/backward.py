@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Callable
 
 from ..decay import record_decay
-from ..events import GraphEvent
+from ..events import GraphEvent, OptimizedEvent
 from ..frames import user_stack
 from ..paddle_names import OPTIMIZER_BASES, base, in_dygraph, paddle, static
 from ..patching import Nesting, argument, find, wrap, wrap_everywhere
 from ..session import Session
+from ..stops import Stops, key_of
 from .programs import listed, view
 
 if TYPE_CHECKING:
@@ -41,8 +42,8 @@ class StaticBackward:
 
 
 class BackwardObserver:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, session: Session, stops: Stops) -> None:
+        self._session, self._stops = session, stops
         self._parameters = session.parameters
         self._appending = Nesting()
         self._marks = 0
@@ -78,18 +79,32 @@ class BackwardObserver:
         return result
 
     def _optimizer_backward(self, original: Any, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
-        return self._append_backward(lambda *args, **kwargs: original(optimizer, *args, **kwargs), *args, **kwargs)
+        chosen = argument(args, kwargs, 2, "parameter_list", "parameters") or getattr(
+            optimizer, "_parameter_list", None
+        )
+        loss, excluded = argument(args, kwargs, 0, "loss"), argument(args, kwargs, 3, "no_grad_set")
+        return self._observe(lambda: original(optimizer, *args, **kwargs), loss, chosen, excluded)
 
     def _append_backward(self, original: Any, *args: Any, **kwargs: Any) -> Any:
-        loss = argument(args, kwargs, 0, "loss")
+        loss, chosen, excluded = (
+            argument(args, kwargs, *each) for each in enumerate(("loss", "parameter_list", "no_grad_set"))
+        )
+        return self._observe(lambda: original(*args, **kwargs), loss, chosen, excluded)
+
+    def _observe(self, append: Callable[[], Any], loss: Any, chosen: Any, excluded: Any = None) -> Any:
+        """`append` adds the backward pass for the `chosen` parameters, and returns each with its gradient."""
         if in_dygraph() or self._appending or not hasattr(loss, "block"):
-            return original(*args, **kwargs)
+            return append()
         session, program = self._session, view(loss.block.program)
         with self._appending, session.in_hook:
-            self._inspect(program, [loss])
+            self._inspect(program, [loss], excluded, is_of_a_loss=True)
+            if session.plan.inspect:
+                names = [getattr(each, "name", each) for each in _members(chosen)]
+                labels = names or sorted(program.uses() & self._parameters.by_label.keys())
+                session.write(OptimizedEvent(user_stack(), labels))
             evaluation = program.for_evaluation(loss) if session.plan.compare else None
             with session.phase("backward"):
-                pairs = original(*args, **kwargs)
+                pairs = append()
             for fault in program.latent_faults() if session.plan.inspect else ():
                 session.write(fault)
             marks = {p.name: self._mark(program, gradient, p) for p, gradient in pairs if gradient is not None}
@@ -102,21 +117,27 @@ class BackwardObserver:
             # The gradients of parameters: a backward pass by another name.
             results: list[Any] = []
 
-            def paired(loss: Any) -> Any:
+            def paired() -> Any:
                 results.append(original(*args, **kwargs))
                 return list(zip(inputs, listed(results[0])))
 
-            self._append_backward(paired, targets[0])
+            self._observe(paired, targets[0], inputs)
             return results[0]
-        if not self._appending:
-            self._inspect(view(targets[0].block.program), targets)
+        if not (self._appending or in_dygraph()):
+            self._inspect(view(targets[0].block.program), targets, None, is_of_a_loss=False)
         with self._appending, self._session.phase("backward"):
             return original(*args, **kwargs)
 
-    def _inspect(self, program: Program, roots: list[Any]) -> None:
-        if self._session.plan.inspect:
-            graph, _ = program.graph(roots, self._parameters.by_label, inner_blocks=True)
-            self._session.write(GraphEvent("static", graph))
+    def _inspect(self, program: Program, roots: list[Any], excluded: Any, is_of_a_loss: bool) -> None:
+        if not self._session.plan.inspect:
+            return
+        stack, keys = user_stack(), set(map(key_of, _members(excluded)))
+
+        def stopped_at(variable: Any) -> Stack:
+            return stack if key_of(variable) in keys else self._stops.stopped_at(variable)
+
+        graph, _ = program.graph(roots, self._parameters.by_label, stopped_at)
+        self._session.write(GraphEvent(stack, "static", graph, is_of_a_loss))
 
     def _register(self, program: Program, loss_mark: int, marks: dict[str, int], evaluation: Any) -> None:
         startup = static.default_startup_program()
@@ -129,3 +150,12 @@ class BackwardObserver:
         self._marks += 1
         program.mark(value, self._marks, dense_like)
         return self._marks
+
+
+def _members(given: Any) -> list[Any]:
+    """Of a collection of variables or names, which may hold groups. An iterator is left for Paddle to read."""
+    if isinstance(given, dict):
+        return _members(given.get("params"))
+    if not isinstance(given, (list, tuple, set)):
+        return []
+    return [member for each in given for member in (_members(each) if isinstance(each, dict) else [each])]

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Container, NamedTuple
+from typing import TYPE_CHECKING, Any, Callable, Container, NamedTuple
 
 from ..events import LatentFaultEvent
-from ..frames import parse_stack
-from ..graph import ATTRIBUTES, AUXILIARY_SLOTS, Graph, GraphValue, Node
+from ..graph import Graph
 from ..isolation.files import NativeFiles
-from ..paddle_names import core, dtype_name
+from ..paddle_names import IS_FLUID, core, dtype_name
+from .block_graphs import BlockGraphBuilder, is_dense, stack_of
 
 if TYPE_CHECKING:
     from ..journal import Stack
 
-_BACKWARD_OR_UPDATE = 0x1 | 0x2 | 0x10  # operator roles: backward, optimize, learning-rate schedule
 _READERS = ("read", "create_py_reader", "create_double_buffer_reader", "create_custom_reader")
 _MARK = "unfluid_mark_"
 _RESULTS = ("Out", "Output", "Y", "Loss", "Accuracy")
@@ -82,7 +81,7 @@ class BlockProgram:
         return [
             DeclaredInput(var.name, dtype_name(var.dtype), list(var.shape), var.lod_level)
             for var in found
-            if not var.persistable and _is_dense(var) and (var.name not in written or var.is_data)
+            if not var.persistable and is_dense(var) and (var.name not in written or var.is_data)
         ]
 
     def without_readers(self) -> BlockProgram:
@@ -145,12 +144,19 @@ class BlockProgram:
                 op._set_attr("file_path", files.for_reading(op.attr("file_path")))
 
     def graph(
-        self, roots: list[Any], parameters: Container[str], inner_blocks: bool = False
+        self, roots: list[Any], parameters: Container[str], stopped_at: Callable[[Any], Stack] | None = None
     ) -> tuple[Graph, dict[int, Any]]:
-        """The forward graph, and what to fetch for each of its values."""
-        builder = _GraphBuilder(parameters, inner_blocks)
+        """The forward graph, and what to fetch for each of its values.
+
+        With `stopped_at`, which says where the program stopped a variable, it is all that a backward pass goes through.
+        """
+        builder = BlockGraphBuilder(parameters, stopped_at)
         builder.add_block(self._block)
         return builder.finish([getattr(root, "name", root) for root in roots])
+
+    def gather_indices(self) -> list[tuple[Any, Stack]]:
+        """What to fetch for the index of each `gather` outside inner blocks, with its line."""
+        return [(op.input("Index")[0], stack_of(op)) for op in self._block.ops if op.type == "gather" and IS_FLUID]
 
     def latent_faults(self) -> list[LatentFaultEvent]:
         """The gradient operators that fail on Paddle 1.5 and older, though every installable version runs them."""
@@ -162,7 +168,7 @@ class BlockProgram:
             integer = op.type == "expand_grad" and "int" in dtype_name(block._var_recursive(op.input("X")[0]).dtype)
             lacking = op.type == "scatter_grad" and not ("X@GRAD" in op.output_names and op.output("X@GRAD"))
             if integer or (lacking and op.input("Out@GRAD")[0].partition("@")[0] in into_constant):
-                found.append(LatentFaultEvent(_stack_of(op), op.type))
+                found.append(LatentFaultEvent(stack_of(op), op.type))
         return found
 
     def results(self) -> list[Any]:
@@ -171,9 +177,7 @@ class BlockProgram:
         last = [op for op in self._block.ops if used.isdisjoint(op.output_arg_names) and not op.has_attr("sub_block")]
         names = [name for op in last for slot in op.output_names if slot in _RESULTS for name in op.output(slot)]
         found = [self._block.var(name) for name in dict.fromkeys(names)]
-        return [
-            var.name for var in found if _is_dense(var) and not var.persistable and "float" in dtype_name(var.dtype)
-        ]
+        return [var.name for var in found if is_dense(var) and not var.persistable and "float" in dtype_name(var.dtype)]
 
     def loss_of(self, mark: Any) -> Any:
         return next(op.input_arg_names[0] for op in self._block.ops if mark in op.output_arg_names)
@@ -183,63 +187,3 @@ class BlockProgram:
         name = getattr(fetched, "name", fetched)
         var = self._block.vars.get(name) if isinstance(name, str) else None
         return var is None or var.persistable or "@GRAD" in name
-
-
-class _GraphBuilder:
-    def __init__(self, parameters: Container[str], inner_blocks: bool) -> None:
-        self._parameters = parameters
-        self._inner_blocks = inner_blocks
-        self._graph = Graph()
-        #: The value that each variable holds now, and the last one that can be fetched under its name.
-        self._current: dict[str, int] = {}
-        self._fetchable: dict[str, int] = {}
-
-    def add_block(self, block: Any) -> None:
-        for op in filter(_is_forward, block.ops):
-            if self._inner_blocks and op.has_attr("sub_block"):
-                self.add_block(block.program.block(op._block_attr_id("sub_block")))
-            self._add_operator(block, op)
-
-    def finish(self, roots: list[str]) -> tuple[Graph, dict[int, Any]]:
-        graph = self._graph
-        graph.roots = [self._current[name] for name in roots if name in self._current]
-        used = graph.used_values()
-        return graph, {
-            index: name
-            for name, index in self._fetchable.items()
-            if index in used and graph.values[index].dtype and not graph.values[index].parameter
-        }
-
-    def _add_operator(self, block: Any, op: Any) -> None:
-        inputs = {slot: [self._read(block, name) for name in op.input(slot)] for slot in op.input_names}
-        slots = [slot for slot in op.output_names if slot not in AUXILIARY_SLOTS]
-        outputs = {slot: [self._write(block, name) for name in op.output(slot)] for slot in slots}
-        attributes = {name: op.attr(name) for name in ATTRIBUTES if op.has_attr(name)}
-        self._graph.nodes.append(Node(op.type, _stack_of(op), inputs, outputs, attributes))
-        if op.type != "conditional_block":  # the branch not taken leaves its outputs empty
-            self._fetchable.update((name, self._current[name]) for slot in slots for name in op.output(slot))
-
-    def _read(self, block: Any, name: str) -> int:
-        return self._current[name] if name in self._current else self._write(block, name)
-
-    def _write(self, block: Any, name: str) -> int:
-        value = GraphValue(parameter=name if name in self._parameters else None)
-        var = block._find_var_recursive(name)
-        if var is not None:
-            value.dtype = dtype_name(var.dtype) if _is_dense(var) else ""
-            value.stopped = bool(var.stop_gradient)
-        self._current[name] = self._graph.add(value)
-        return self._current[name]
-
-
-def _is_forward(op: Any) -> bool:
-    role = op.attr("op_role") if op.has_attr("op_role") else 0
-    return op.type not in ("feed", "fetch") and not role & _BACKWARD_OR_UPDATE
-
-
-def _stack_of(op: Any) -> Stack:
-    return parse_stack(op.attr("op_callstack")) if op.has_attr("op_callstack") else []
-
-
-def _is_dense(var: Any) -> bool:
-    return str(var.type).endswith(("LOD_TENSOR", "DENSE_TENSOR"))

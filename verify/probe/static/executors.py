@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..batches import Batches
-from ..events import OutputEvent, StepEvent
+from ..events import OutputEvent, RepeatedIndexEvent, StepEvent
 from ..frames import user_stack
+from ..graph import has_repeats
 from ..isolation.files import NativeFiles
 from ..paddle_names import IS_FLUID, base, core, read, second_moments, static
 from ..patching import Nesting, wrap
@@ -35,6 +36,8 @@ class _ProgramFacts:
         self.program, self.size = program, program.size
         self.marks, self.uses, self.readers = program.marks(), program.uses(), program.reader_outputs()
         self.without_readers = program.without_readers()
+        #: Those that have not yet been seen to repeat.
+        self.gather_indices = program.gather_indices()
 
 
 @dataclass
@@ -123,9 +126,13 @@ class ExecutorObserver:
         tracing = self._tracing(call, [call.program.loss_of(mark) for mark in roots] or call.fetches)
         for each in passes:
             self._schedules.watch(each.number, each.optimizer, GraphRate(each.program, each.rate, call.scope))
-        results, marked, traced = self._execute(
-            call, "training step", call.fetches, list(marks.values()), tracing.fetches if tracing else []
-        )
+        watched = list(call.facts.gather_indices) if self._session.inspecting else []
+        added = (list(marks.values()), tracing.fetches if tracing else [], [name for name, _ in watched])
+        results, marked, traced, indices = self._execute(call, "training step", call.fetches, *added)
+        for (name, stack), index in zip(watched, indices):
+            if has_repeats(read(index)):
+                call.facts.gather_indices.remove((name, stack))
+                self._session.write(RepeatedIndexEvent(stack))
         for each in passes if not self._session.pace.is_rehearsing else ():
             each.latest = (call.scope, call.feed)
         graph = tracing.graph(traced) if tracing else None

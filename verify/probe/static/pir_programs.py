@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Container
+from typing import TYPE_CHECKING, Any, Callable, Container
 
 from ..events import LatentFaultEvent
 from ..frames import parse_stack
@@ -10,6 +10,9 @@ from ..graph import Graph, GraphValue, Node
 from ..isolation.files import NativeFiles
 from ..paddle_names import dtype_name, paddle
 from .block_programs import DeclaredInput
+
+if TYPE_CHECKING:
+    from ..journal import Stack
 
 _MARK = "unfluid_mark"
 
@@ -91,7 +94,7 @@ class PirProgram:
         """Here Paddle saves and loads through functions, which are guarded where they are defined."""
 
     def graph(
-        self, roots: list[Any], parameters: Container[str], inner_blocks: bool = False
+        self, roots: list[Any], parameters: Container[str], stopped_at: Callable[[Any], Stack] | None = None
     ) -> tuple[Graph, dict[int, Any]]:
         graph = Graph()
         indices: dict[Any, int] = {}
@@ -102,6 +105,12 @@ class PirProgram:
             inputs = [indices[value.id] for value in _operands(op) if value.id in indices]
             written = [result for result in op.results() if result.initialized()]
             indices.update((result.id, graph.add(_value_of(op, result))) for result in written)
+            for result in written:
+                value = graph.values[indices[result.id]]
+                value.stopped_at = stopped_at(result) if stopped_at else []
+                value.stopped |= bool(value.stopped_at)
+            if stopped_at and op.name() == "pd_op.assign_out_":  # what reads its target from now on reads its result
+                indices[op.operand_source(1).id] = indices[op.result(0).id]
             results.update((indices[result.id], result) for result in written if _can_be_fetched(op, result))
             if op.name() not in ("builtin.parameter", "pd_op.data"):
                 outputs = [indices[result.id] for result in written]
@@ -113,6 +122,9 @@ class PirProgram:
         graph.roots = [indices[root.id] for root in roots if root.id in indices]
         used = graph.used_values()
         return graph, {index: result for index, result in results.items() if index in used}
+
+    def gather_indices(self) -> list[tuple[Any, Stack]]:
+        return []
 
     def latent_faults(self) -> list[LatentFaultEvent]:
         return []
@@ -135,7 +147,7 @@ def _value_of(op: Any, result: Any) -> GraphValue:
     parameter = op.attrs()["parameter_name"] if op.name() == "builtin.parameter" else None
     if not result.is_dense_tensor_type():
         return GraphValue(parameter=parameter)
-    return GraphValue(dtype_name(result.dtype), bool(result.stop_gradient), parameter)
+    return GraphValue(dtype_name(result.dtype), bool(result.stop_gradient), parameter, trainable=bool(parameter))
 
 
 def _can_be_fetched(op: Any, result: Any) -> bool:
