@@ -66,7 +66,8 @@ def test_correcting_a_silently_wrong_gradient_reports_the_change_and_passes(tmp_
 
 
 def test_a_repair_that_the_entry_never_reaches_is_not_verified(tmp_path):
-    verdict = repaired(write(tmp_path / "train.py", SILENT), "stopped-input", "    return x", "    return x + 0")
+    script = write(tmp_path / "train.py", SILENT.replace("inplace_abn", "layer_norm"))
+    verdict = repaired(script, "stopped-input", "    return x", "    return x + 0")
     assert verdict.outcome is Outcome.COULD_NOT_VERIFY
     assert [place.line for place in verdict.unreached] == [4]
 

@@ -28,6 +28,7 @@ class Barrier(Enum):
     SORTED_VALUES = "sorted values"
     NO_GRADIENT = "no gradient"
     STOPPED_TARGET = "assign into a constant"
+    IN_PLACE = "in place on a stopped input"
     LOOP_VARIABLE = "loop variable"
     COPY = "to_tensor"
     SECOND_DERIVATIVE = "second derivative"
@@ -39,6 +40,7 @@ class Barrier(Enum):
 
 
 _CHOSEN = (Barrier.STOP_GRADIENT, Barrier.DETACH, Barrier.NO_GRAD, Barrier.EVALUATED_PART, Barrier.INDEX)
+_BY_OPERATOR = {"to_tensor": Barrier.COPY, "grad": Barrier.GRAD_WITHOUT_GRAPH, "inplace_abn": Barrier.IN_PLACE}
 
 
 def _names(text: str) -> frozenset[str]:
@@ -267,4 +269,4 @@ def _kind_of(node: Node, dtype: str) -> Barrier:
         return Barrier.DISCRETE
     if node.op.startswith("assign"):
         return Barrier.STOPPED_TARGET
-    return {"to_tensor": Barrier.COPY, "grad": Barrier.GRAD_WITHOUT_GRAPH}.get(node.op, Barrier.NO_GRADIENT)
+    return _BY_OPERATOR.get(node.op, Barrier.NO_GRADIENT)

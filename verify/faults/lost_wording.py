@@ -40,6 +40,11 @@ WORDINGS = {
         "Set `stop_gradient = False` on that tensor.",
         "assign-into-constant",
     ),
+    "in place on a stopped input": Wording(
+        "`{what}` writes its result into its input, which is stopped",
+        "Set `stop_gradient = False` on the input.",
+        "silent-gradient",
+    ),
     "loop variable": Wording(
         "the loop overwrites this variable, and fluid's gradient through such a variable is absent or wrong",
         "Keep each pass's value in a tensor array, with `array_write` and `array_read`, or unroll the loop. "
