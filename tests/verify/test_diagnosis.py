@@ -52,6 +52,14 @@ ERRORS = [
     ("it holds float, but desires to be int. [operator < split_grad > error]", "integer-gradient", "split_grad"),
     ("it holds float, but desires to be int. [operator < gather > error]", None, "gather"),
     ("The output of(inputs@GRAD) should not be empty.", "stopped-input", "StaticRNN"),
+    ("Maybe the Input variable LearningRate has not been initialized.", "startup-order", None),
+    ("The Tensor in the rmsprop Op's Input Variable LearningRate(rate_0) is not initialized.", "startup-order", None),
+    ("GradOp is only callable when is_test is false", "test-mode-gradient", "dropout"),
+    (
+        "`is_test = True` CANNOT be used in train program. at (/batch_norm_op.cc:612)",
+        "test-mode-gradient",
+        "batch_norm",
+    ),
     ("Segmentation fault (core dumped)", None, None),
 ]
 
@@ -61,19 +69,6 @@ def test_an_error_is_recognised_inside_a_log(text, rule, op):
     diagnosis = diagnose(f"Traceback (most recent call last):\n  ...\n{text}\nepoch 0\n")
     assert (diagnosis.rule, diagnosis.op) == (rule, op)
     assert rule is None or rule in RULES
-
-
-@pytest.mark.parametrize(
-    ("text", "rule"),
-    [
-        ("Maybe the Input variable LearningRate has not been initialized.", "startup-order"),
-        ("The Tensor in the rmsprop Op's Input Variable LearningRate(rate_0) is not initialized.", "startup-order"),
-        ("GradOp is only callable when is_test is false", "test-mode-gradient"),
-        ("`is_test = True` CANNOT be used in train program. at (/batch_norm_op.cc:612)", "test-mode-gradient"),
-    ],
-)
-def test_an_error_that_no_flag_of_a_tensor_causes_has_its_own_rule(text, rule):
-    assert diagnose(text).rule == rule
 
 
 @pytest.mark.parametrize(
