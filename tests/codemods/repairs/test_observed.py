@@ -50,6 +50,15 @@ OLD_STATIC = """
     exe.run(fluid.default_startup_program())
     exe.run(feed={"x": np.random.rand(4, 3).astype("float32")})
 """
+BEFORE_1_6 = """
+    x, rows = fluid.data("x", [4, 3], "float32"), fluid.data("rows", [4], "int32")
+    table = layers.scatter(hidden(layers.zeros([4, 3], "float32")), rows, layers.fc(x, 3))
+    counts = layers.expand(hidden(layers.cast(layers.reshape(rows, [4, 1]), "int32")), [1, 3])
+    fluid.optimizer.SGD(0.1).minimize(layers.mean(table * layers.cast(counts, "float32")))
+    exe = fluid.Executor(fluid.CPUPlace())
+    exe.run(fluid.default_startup_program())
+    exe.run(feed={"x": np.random.rand(4, 3).astype("float32"), "rows": np.int32([3, 2, 1, 0])})
+"""
 DYGRAPH = """
     with fluid.dygraph.guard(fluid.CPUPlace()):
         norm, head = fluid.dygraph.BatchNorm(3), fluid.dygraph.Linear(3, 1)
@@ -67,9 +76,10 @@ DYGRAPH = """
     [
         (STATIC, "1.8.5", ["batch-norm-input"], ["stopped-input", "expand-bool"]),
         (OLD_STATIC, "1.6.1", [], ["index-gradient"]),
+        (BEFORE_1_6, "1.6.1", [], ["scatter-constant", "expand-integer"]),
         (DYGRAPH, "1.8.5", [], ["batch-norm-input"]),
     ],
-    ids=["static", "old", "dygraph"],
+    ids=["static", "old", "before 1.6", "dygraph"],
 )
 def test_fix_repairs_what_only_the_real_graph_shows(body, paddle, seen, missed, tmp_path):
     script = write(tmp_path / "train.py", HEADER, body)
