@@ -53,5 +53,7 @@ def test_a_migrated_program_learns_what_the_original_did(tmp_path, program, targ
     verdict = migrate(script, target=target, verify=VerifyOptions()).verdict
     assert verdict.outcome is Outcome.PASSED, verdict.summary
     assert {each.quantity for each in verdict.measurements} >= {"loss", "gradient", "update", "evaluation"}
-    assert (verdict.warnings, verdict.rehearsal.ended_early) == ((), None)
+    assert verdict.rehearsal.ended_early is None
+    # That program's loss has a term on the values of `topk`, which trains nothing in fluid.
+    assert ["`topk`" in each for each in verdict.warnings] == ([True] if program.stem == "static_indexing_a" else [])
     assert "printed numbers" in verdict.summary
