@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .data_tables import is_large_data_table
 from .encoding import decode_loosely
 from .errors import SourceError, os_failure
 from .paths import absolute, enclosing_folders
@@ -27,7 +28,8 @@ class Discovery:
 def discover(paths: Sequence[Path], exclusions: Sequence[Exclusion] = (), *, force_exclude: bool = False) -> Discovery:
     """The Python files and notebooks under `paths`, in path order, each once.
 
-    What is named in `paths` is taken even if it is ignored or, unless `force_exclude`, excluded.
+    What is named in `paths` is taken even if it is ignored or, unless `force_exclude`, excluded. A data table that is
+    too large to analyse never is.
     """
     found = Discovery()
     for path in paths:
@@ -43,7 +45,7 @@ def discover(paths: Sequence[Path], exclusions: Sequence[Exclusion] = (), *, for
             _walk(path, excluded, _inherited_ignores(absolute(path)), found)
         else:
             found.files.append(path)
-    found.files = _each_once(found.files)
+    found.files = [file for file in _each_once(found.files) if not is_large_data_table(file)]
     return found
 
 
