@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from ..sources.changes import Change
 from ..sources.errors import SourceError
+from ..sources.installations import forget_bytecode, record_new_file
 from ..sources.notebook import Notebook
 from ..sources.source import Source, source_from_bytes
 from ..sources.source_map import SourceMap
@@ -60,9 +61,15 @@ def verification_asked(verify: bool | VerifyOptions) -> VerifyOptions | None:
 
 
 def with_default_entry(options: VerifyOptions, batch: Batch) -> VerifyOptions:
-    """When there is one file, it is the thing to run, whether or not it was rewritten."""
+    """When there is one file, it is the thing to run, whether or not it was rewritten. A library is imported."""
+    from ..verify.running.libraries import library_among
+
+    if options.entry is not None:
+        return options
     files = batch.found.files
-    return replace(options, entry=str(files[0])) if options.entry is None and len(files) == 1 else options
+    if len(files) == 1 and not (files[0].name == "__init__.py" and batch.found.folders):
+        return replace(options, entry=str(files[0]))
+    return replace(options, modules=tuple(library_among(files, [path for path in batch.paths if path.is_dir()])))
 
 
 def may_write(result: RewriteResult) -> bool:
@@ -76,6 +83,8 @@ def write_in_place(result: R, changes: Iterable[Change]) -> R:
         try:
             write_change(change)
             written.append(change.path)
+            forget_bytecode(change.path)
+            record_new_file(change)
         except SourceError as error:
             errors.append(error)
     return replace(result, written=tuple(written), errors=tuple(errors))

@@ -24,6 +24,8 @@ _LINE_FIELDS = ("line", "end_line")
 
 def repairs_to_try(batch: Batch, options: VerifyOptions, verdict: Verdict) -> FixResult | None:
     """The safe repairs, if a fault of the original may be why its migration was not proved."""
+    if verdict.kind == "imports":  # No backward pass ran.
+        return None
     original = verdict.runs[0] if verdict.runs else None
     if original and original.failure and verdict.outcome is Outcome.COULD_NOT_VERIFY:
         batch.on_message("The original fails; looking for backward faults to repair in memory")

@@ -67,6 +67,7 @@ def _explain_api(subject: str) -> str | None:
 
 def _explain_error(subject: str) -> str | None:
     from ..verify.diagnosis import diagnose
+    from ..verify.missing_fluid import NO_FLUID, explain_missing_fluid
 
-    diagnosis = diagnose(subject)
-    return str(diagnosis) if diagnosis else None
+    diagnosis = None if NO_FLUID.search(subject) else diagnose(subject)
+    return str(diagnosis) if diagnosis else explain_missing_fluid(subject)

@@ -33,7 +33,7 @@ def verify_command(
     """Rehearse SCRIPT on real Paddle, on the CPU, leaving your files untouched.
 
     SCRIPT is a .py file, a notebook, a launch script, a command such as 'python -m pkg.train', or
-    module.py:callable with an --input for each of its tensors.
+    module.py:callable with an --input for each of its tensors. Of a library's folder, each module is imported.
     """
     from ..api.configuration import Configuration, load_configuration
     from ..api.verifying import verify

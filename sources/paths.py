@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+INSTALLATION_FOLDERS = ("site-packages", "dist-packages")
+
 
 def absolute(path: Path) -> Path:
     """Without `..`, but with symbolic links as they are."""
@@ -26,7 +28,7 @@ def enclosing_folders(folder: Path) -> Iterator[Path]:
     """`folder` and those above it, up to the top of its repository or of its installed package."""
     folder = absolute(folder)
     for candidate in (folder, *folder.parents):
-        if candidate.name in ("site-packages", "dist-packages"):
+        if candidate.name in INSTALLATION_FOLDERS:
             return
         yield candidate
         if os.path.exists(candidate / ".git") or os.path.exists(candidate / ".hg"):

@@ -13,8 +13,10 @@ class VerifyOptions:
     #: An environment of the user's own. In a comparison it runs the side that its Paddle fits.
     python: Path | None = None
     #: What to run for a rewrite: a script, a notebook, `module.py:callable`, or a command such as
-    #: `python -m pkg.train` or `bash run.sh`. By default the one file rewritten.
+    #: `python -m pkg.train` or `bash run.sh`. Or a library's folder. By default the one file rewritten.
     entry: str | None = None
+    #: Without an `entry`: the files of a library, each of which is imported. `migrate` fills it in.
+    modules: tuple[Path, ...] = ()
     #: The script's command-line arguments.
     arguments: tuple[str, ...] = ()
     #: The callable's inputs, or the shapes of synthetic data, each as `x=float32[2,3,8,8]`.

@@ -191,8 +191,19 @@ class Rehearsal:
 
 
 @dataclass(frozen=True)
+class UnimportedModule:
+    """A module of a library that does not import on the target."""
+
+    module: str
+    #: What it makes of the verdict. None if it was not rewritten and fails in the original too.
+    outcome: Outcome | None
+    failure: Failure
+    original: Failure | None = None
+
+
+@dataclass(frozen=True)
 class Verdict:
-    kind: Literal["backward", "repair", "comparison"]
+    kind: Literal["backward", "repair", "comparison", "imports"]
     outcome: Outcome
     #: One sentence: what was proved, what failed, or why nothing could be run.
     summary: str
@@ -210,6 +221,7 @@ class Verdict:
     rewritten_lines: int = 0
     #: Lines of the new code that name fluid, and never ran.
     fluid_left: tuple[Place, ...] = ()
+    unimported: tuple[UnimportedModule, ...] = ()
     rehearsal: Rehearsal | None = None
     #: None if nothing was run.
     isolation: Isolation | None = None

@@ -96,7 +96,7 @@ def test_json_of_a_verdict():
         known_reasons=(KnownReason("", "", ""),),
     ).to_json()
     lists = "runs measurements known_reasons warnings notes unreached rewritten_lines fluid_left rehearsal isolation"
-    assert_keys(verdict, f"kind outcome summary exit_code largest_error divergence latent_suspects {lists}")
+    assert_keys(verdict, f"kind outcome summary exit_code largest_error divergence unimported latent_suspects {lists}")
     (only_run,) = verdict["runs"]
     learned = "losses with_gradient without_gradient lost_gradients"
     assert_keys(only_run, f"label script paddle outcome summary mode synthetic_data failure {learned}")

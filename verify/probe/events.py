@@ -375,6 +375,15 @@ class NoteEvent(Event):
 
 
 @dataclass
+class ImportEvent(Event):
+    """A module of a library was imported, unless it raised or its process ended: by a signal, or 0 for an exit."""
+
+    module: str
+    error: CaughtError | None = None
+    ended_by: int | None = None
+
+
+@dataclass
 class EndEvent(Event):
     """The last event of a process, absent if it was killed."""
 

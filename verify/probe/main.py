@@ -9,6 +9,7 @@ import sys
 from typing import Any
 
 from . import frames, interpreter
+from .importing import import_library
 from .isolation.commands import refuse_commands
 from .isolation.files import NativeFiles, allow_moves_between_mounts
 from .isolation.guard import WriteGuard
@@ -43,6 +44,9 @@ def main(plan_file: str, is_first_process: bool, arguments: list[str]) -> None:
     loops = Loops(session)
     compiler, process_end = Compiler(session, loops), ProcessEnd(session)
     files = _watch_files(session)
+    if plan.modules and is_first_process:
+        compiler.install()
+        import_library(session, files)
 
     def install_hooks(paddle: Any) -> None:
         from . import hooks  # needs Paddle

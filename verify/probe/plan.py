@@ -18,6 +18,10 @@ class Plan:
     refuse_commands: bool = False
     #: An expression over the script's names that gives the callable to train, for code with no script.
     callable: str | None = None
+    #: For a library: the modules to import in place of running anything, and the folder that holds each top package.
+    modules: list[str] = field(default_factory=list)
+    packages: dict[str, str] = field(default_factory=dict)
+    seconds_to_import: float = 0.0
     #: Name, dtype and shape.
     inputs: list[tuple[str, str, list[int]]] = field(default_factory=list)
     steps: int = 3

@@ -1,6 +1,5 @@
-"""The four things that can be verified, each with its choice of code and runtimes."""
+"""The things that can be verified, each with its choice of code and runtimes."""
 
-import re
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +9,8 @@ from ...sources.changes import Change
 from ...sources.paths import shortest
 from ...sources.wording import first_few
 from ..comparing.known_differences import check_accepted
+from ..errors import CannotVerify
+from ..missing_fluid import NO_FLUID
 from ..running.code import UserCode
 from ..running.entries import entry_of, parse_entry
 from ..running.trial_runner import TrialRunner
@@ -17,6 +18,7 @@ from ..running.trials import Side
 from ..runtimes import own_runtime
 from ..verdict import Verdict
 from .backward import verify_backward
+from .library import verify_imports
 from .migration import compare_programs
 from .repair import verify_repaired
 from .runtime_choice import (
@@ -29,8 +31,6 @@ from .runtime_choice import (
     target_version,
     uses_fluid,
 )
-
-_NO_FLUID = re.compile(r"No module named 'paddle\.fluid|'paddle' has no attribute 'fluid'|name 'fluid' from 'paddle'")
 
 
 def of_script(runner: TrialRunner, script: str | Path) -> Verdict:
@@ -46,7 +46,9 @@ def of_pair(runner: TrialRunner, original: str | Path, new: str | Path) -> Verdi
 def of_repair(
     runner: TrialRunner, changes: Collection[Change], rules: Collection[str], changes_learning: bool
 ) -> Verdict:
-    before = UserCode(entry_of(changes, runner.options))
+    before = UserCode(entry_of(changes, replace(runner.options, modules=())))
+    if before.entry.library:
+        raise CannotVerify("importing a library proves no repair; name a script that trains with --entry")
     if not changes:
         return _alone(runner, before)
     return verify_repaired(runner, before, UserCode(before.entry, changes, before), rules, changes_learning)
@@ -66,12 +68,14 @@ def of_migration(runner: TrialRunner, changes: Collection[Change], repairs: Coll
 
 def _alone(runner: TrialRunner, code: UserCode) -> Verdict:
     code.check_entry()
+    if code.entry.library:
+        return verify_imports(runner, Side("new", code, sole_runtime(runner, target_version(runner.options))))
     if not uses_fluid(code):
         side = Side("script", code, sole_runtime(runner, target_version(runner.options)))
         verdict = verify_backward(runner, side, None)
         failure = verdict.runs[0].failure
         # An import that its name does not reveal may still lead to fluid.
-        if runner.options.python or not (failure and _NO_FLUID.search(failure.error)):
+        if runner.options.python or not (failure and NO_FLUID.search(failure.error)):
             return verdict
     side = Side("script", code, sole_runtime(runner, fluid_version(code, runner.options)))
     return verify_backward(runner, side, stated_version(code, runner.options))
@@ -82,9 +86,15 @@ def _compare(runner: TrialRunner, before: UserCode, after: UserCode) -> Verdict:
     check_accepted(options.accept)
     before.check_entry()
     after.check_entry()
+    if bool(before.entry.library) != bool(after.entry.library):
+        raise CannotVerify("a library can be compared only with a library, and a script with a script")
     own = own_runtime(options.python) if options.python else None
     old, new = (own, None) if own and has_fluid(own.version) else (None, own)
     old = old or managed_runtime(runner, original_version(before, options))
     new = new or managed_runtime(runner, target_version(options))
-    verdict = compare_programs(runner, Side("original", before, old), Side("new", after, new))
+    original, migrated = Side("original", before, old), Side("new", after, new)
+    if after.entry.library:
+        verdict = verify_imports(runner, migrated, original)
+    else:
+        verdict = compare_programs(runner, original, migrated)
     return replace(verdict, notes=(*substitution_note(stated_version(before, options), old), *verdict.notes))

@@ -109,7 +109,7 @@ def substitution_note(stated: str | None, runtime: Runtime) -> list[str]:
     if stated is None and runtime.version == BETA:
         return [
             f"The code mixes fluid with the names of Paddle 2, so it ran on {BETA}. Later releases changed fluid: "
-            "if it was written for one, give that with --python."
+            "if it was written for one, name that with --paddle."
         ]
     if stated is None or runtime.version.startswith(parse_version(stated).base_version):
         return []

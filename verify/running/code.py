@@ -84,6 +84,7 @@ class UserCode:
         """The Python files that the entry starts and the modules of the project that they import, as names show."""
         found = self._started_by(self.script) if self.entry.shell else [self.script]
         found += [file for file in files_of(self.folder, self.entry.module or "") if self.entry.module]
+        found += self.entry.library.modules.values() if self.entry.library else []
         above = [folder for script in found for folder in script.parents[:2]]
         roots, sources = list(dict.fromkeys([*above, self.root, self.folder])), {}
         known = set(found)

@@ -1,4 +1,4 @@
-"""What to run: a script, a notebook, a callable or a command, and the inputs that the user declares for it."""
+"""What to run: a script, a notebook, a callable, a command or a library, and the inputs that the user declares."""
 
 import math
 import os
@@ -16,6 +16,7 @@ from ..errors import CannotVerify
 from ..options import VerifyOptions
 from ..probe.python_command import parse_python_command
 from .imports import files_of, real
+from .libraries import ModuleSet, module_set, modules_below
 
 _INPUT = re.compile(r"\s*([^=\s]+)\s*=\s*(float16|float32|float64|int32|int64|uint8|bool)\s*\[([\d\s,]*)\]\s*")
 _MAX_ELEMENTS = 10**9
@@ -27,6 +28,7 @@ _OPERATORS = frozenset({"&&", "||", "2>&1"})
 _SHELL_LINE = re.compile(rf"#!.*\b({'|'.join(_SHELLS)})\b".encode())
 #: Not an indented one, which may have a fallback for when the file is run as a script.
 _RELATIVE_IMPORT = re.compile(rb"^from\s+\.[\w.]*\s+import\b", re.MULTILINE)
+_ACTS_AS_SCRIPT = re.compile(rb"^(?:if __name__\b|for |while |with )", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class Entry:
     #: For a launch script: the shell, with its options.
     shell: tuple[str, ...] = ()
     variables: tuple[tuple[str, str], ...] = ()
+    #: What to import in place of running `path`, which is then the file of its first package.
+    library: ModuleSet | None = None
 
 
 def parse_entry(text: str | Path, arguments: Sequence[str] = ()) -> Entry:
@@ -50,7 +54,8 @@ def parse_entry(text: str | Path, arguments: Sequence[str] = ()) -> Entry:
     if len(assignments) == len(words):
         raise CannotVerify(f"{str(text)!r} names nothing to run")
     variables = tuple((name, value) for name, _, value in (each.partition("=") for each in assignments))
-    return replace(_entry_of(words[len(assignments) :]), variables=variables)
+    entry = _entry_of(words[len(assignments) :])
+    return replace(entry, variables=(*entry.variables, *variables))
 
 
 def split_command(text: str) -> list[str]:
@@ -80,9 +85,18 @@ def _entry_of(words: list[str]) -> Entry:
         if python_command.kind == "-m":
             return _module_entry(python_command.target, python_command.arguments)
         first, rest = python_command.target, python_command.arguments
+    if os.path.isdir(first):
+        return _library_entry(modules_below(Path(first)), rest)
     if (found := _CALLABLE.fullmatch(first)) and not os.path.isfile(first):
         return Entry(_existing(found[1]), found[2], tuple(rest))
     return _file_entry(_existing(first), tuple(rest))
+
+
+def _library_entry(library: ModuleSet, arguments: Sequence[str]) -> Entry:
+    if arguments:
+        raise CannotVerify(f"{library.packages[0].name} is a library, which is imported and takes no arguments")
+    # Each import is forked from that of its package, and threads of a maths library would not survive that.
+    return Entry(library.packages[0] / "__init__.py", variables=(("OMP_NUM_THREADS", "1"),), library=library)
 
 
 def _existing(name: str) -> Path:
@@ -117,13 +131,15 @@ def _file_entry(path: Path, arguments: tuple[str, ...]) -> Entry:
 
 
 def entry_of(changes: Iterable[Change], options: VerifyOptions) -> Entry:
-    """The entry that the user names, else the one existing file that is rewritten."""
+    """The entry that the user names, else the one existing file that is rewritten, else the library."""
     if options.entry:
         return parse_entry(options.entry, options.arguments)
-    existing = [absolute(change.path) for change in changes if change.before is not None]
+    existing = [change for change in changes if change.before is not None]
+    if options.modules and not (len(existing) == 1 and _ACTS_AS_SCRIPT.search(existing[0].after)):
+        return _library_entry(module_set(options.modules), options.arguments)
     if len(existing) != 1:
         raise CannotVerify(f"{len(existing)} files are rewritten; name the one to run with --entry 'SCRIPT ARGS'")
-    return parse_entry(existing[0], options.arguments)
+    return parse_entry(absolute(existing[0].path), options.arguments)
 
 
 def parse_input(text: str) -> tuple[str, str, list[int]]:

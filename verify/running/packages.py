@@ -10,6 +10,8 @@ from ...sources.syntax import parse
 from ..runtimes.interpreters import absent_modules
 from .trials import Side
 
+_Block = ast.FunctionDef | ast.ClassDef | ast.With | ast.For | ast.While
+_RUN_AT_IMPORT = (ast.ClassDef, ast.With, ast.For, ast.While)
 #: Where the name to install is not the name to import.
 _DISTRIBUTIONS = {
     "attr": "attrs",
@@ -34,16 +36,27 @@ def missing_modules(sides: Iterable[Side], first: str) -> list[str]:
     """`first`, on which a run failed, and what else the project imports without a fallback and a side lacks."""
     missing = {first.partition(".")[0]: None}
     for side in sides:
-        names: set[str] = set()
-        own = {"paddle", *(path.stem for path in side.code.changes)}
-        for path, source in side.code.project_sources.items():
-            own.update(path.with_suffix("").parts)
-            with suppress(SourceError):
-                names.update(_imported(parse(source.text, path).body))
-        for folder in {path.parent for path in side.code.project_sources} | {side.code.folder}:
-            own.update(name for name in names if (folder / name).is_dir() or any(folder.glob(f"{name}.*")))
-        missing |= dict.fromkeys(absent_modules(side.runtime.python, sorted(names - own)))
+        missing |= dict.fromkeys(_absent(side, (*_RUN_AT_IMPORT, ast.FunctionDef)))
     return list(missing)
+
+
+def missing_at_import(side: Side, first: Iterable[str]) -> list[str]:
+    """The same for a library, none of whose functions is called."""
+    return list(dict.fromkeys([*first, *_absent(side, _RUN_AT_IMPORT)]))
+
+
+def _absent(side: Side, blocks: tuple[type[_Block], ...]) -> list[str]:
+    names: set[str] = set()
+    own = {"paddle", *(path.stem for path in side.code.changes)}
+    for path, source in side.code.project_sources.items():
+        own.update(path.with_suffix("").parts)
+        with suppress(SourceError):
+            names.update(_imported(parse(source.text, path).body, blocks))
+    library = side.code.entry.library
+    beside = {package.parent for package in library.packages} if library else set()
+    for folder in beside or {path.parent for path in side.code.project_sources} | {side.code.folder}:
+        own.update(name for name in names if (folder / name).is_dir() or any(folder.glob(f"{name}.*")))
+    return absent_modules(side.runtime.python, sorted(names - own))
 
 
 def options_to_add(modules: Iterable[str]) -> str:
@@ -51,7 +64,7 @@ def options_to_add(modules: Iterable[str]) -> str:
     return " ".join(f"--with {shlex.quote(package)}" for package in packages)
 
 
-def _imported(statements: list[ast.stmt]) -> Iterator[str]:
+def _imported(statements: list[ast.stmt], blocks: tuple[type[_Block], ...]) -> Iterator[str]:
     """Not under `try` or a test of Python's version, where an import is expected to fail at times."""
     for node in statements:
         if isinstance(node, ast.Import):
@@ -59,9 +72,9 @@ def _imported(statements: list[ast.stmt]) -> Iterator[str]:
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
             yield node.module.partition(".")[0]
         elif isinstance(node, ast.If) and not _tests_the_python(node.test):
-            yield from _imported(node.body + node.orelse)
-        elif isinstance(node, (ast.FunctionDef, ast.ClassDef, ast.With, ast.For, ast.While)):
-            yield from _imported(node.body)
+            yield from _imported(node.body + node.orelse, blocks)
+        elif isinstance(node, blocks):
+            yield from _imported(node.body, blocks)
 
 
 def _tests_the_python(test: ast.expr) -> bool:

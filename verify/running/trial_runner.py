@@ -1,5 +1,6 @@
 """Starts the trials of one verification, and ends them and all that they started, whatever happens."""
 
+import os
 import tempfile
 import time
 from collections.abc import Sequence
@@ -21,6 +22,8 @@ from .trials import Pair, Side, Trial
 #: What a trial that is started again keeps of its plan.
 _KEPT = "compare fix_random_ops fix_order pairs borrow_batches borrow_values borrow_seeds".split()
 _TICK = 0.01
+#: Of the time-out, so that a module that hangs leaves time for the others.
+_SHARE_OF_ONE_IMPORT = 0.25
 
 
 class TrialRunner(ExitStack):
@@ -73,6 +76,24 @@ class TrialRunner(ExitStack):
         if leader.timed_out and not (leader.recording.last(RaisedEvent) or leader.recording.last(FirstStepsOverEvent)):
             follower.timed_out = True
         return Pair(leader, follower.wait())
+
+    def run_imports(self, libraries: list[tuple[Side, list[str]]]) -> list[Trial]:
+        """Imports these modules of each side, all sides at once."""
+        if not hasattr(os, "fork"):
+            raise CannotVerify("importing a library needs Linux or macOS; name a script to run with --entry")
+        if not (self._protect().can_cut_network or self.options.no_isolation):
+            raise CannotVerify(
+                "this system cannot cut a library off from the network while it is imported; "
+                "--no-isolation imports it all the same"
+            )
+        trials, limit = [], self.options.timeout * _SHARE_OF_ONE_IMPORT
+        for side, modules in libraries:
+            assert side.code.entry.library
+            packages = {each.name: str(real(each.parent)) for each in side.code.entry.library.packages}
+            trials.append(
+                self._start(side, modules=modules, packages=packages, seconds_to_import=limit, rehearse=False)
+            )
+        return [trial.wait() for trial in trials]
 
     def start_again(self, trial: Trial, leader: Trial | None, **plan_fields: Any) -> Trial:
         """Starts one side of a pair as before, but following `leader` and with these changes."""
