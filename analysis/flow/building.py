@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from ..dialects import operators
 from ..dialects.operators import Role
 from . import dtypes
-from .graph import Backward, FlagWrite, Guard, Location, ModeSwitch, Op, Operand, Tensor
+from .graph import Backward, FlagWrite, Guard, Location, ModeSwitch, Op, Operand, Tensor, call_stack
 from .state import Interpretation
 from .values import AbstractValue, Choice, Instance, Items, NameOf, Passed, Unknown, options_of, tensors_in
 
@@ -155,6 +155,8 @@ def apply_if_tensor(run: Interpretation, name: str, site: Location, arguments: M
 def set_flag(run: Interpretation, owner: AbstractValue, value: AbstractValue, site: Location) -> None:
     if tensor := as_tensor(run, owner, site):
         truth = run.decide(value)
+        makers = set() if tensor.op.name == operators.UNKNOWN else set(call_stack(tensor.op.activation))
+        run.flag_setters.update(each.function.node for each in call_stack(run.activation) if each not in makers)
         tensor.writes.append(FlagWrite(run.tick(), truth if isinstance(truth, bool) else None, run.guard, site))
 
 

@@ -21,7 +21,7 @@ from . import (
     sublayers,
 )
 from .graph import Activation, Location, Tensor, call_stack
-from .state import Interpretation, Store
+from .state import Interpretation, Store, may_train
 from .values import (
     MISSING,
     AbstractValue,
@@ -124,7 +124,7 @@ def enter(run: Interpretation, function: Function, call: EvaluatedCall, *, is_en
         return plain()
     if _is_too_costly(run, function):
         run.trace.skipped.add(Location(module, node))
-        run.escape(call.values(), blur=True)
+        run.escape(call.values(), blur=_may_set_flags(run, function))
         return call_unknown(run, call)
     run.entered.add(node)
     if not is_entry:
@@ -234,10 +234,19 @@ def _is_too_costly(run: Interpretation, function: Function) -> bool:
         return True
     if function.node not in run.entered:
         # A file that may lead to no training is not worth the whole project; each other file has its own turn.
-        is_foreign = function.frame.module is not run.trace.module
-        return is_foreign and not run.trains and run.steps_left <= 0
+        module = function.frame.module
+        if module is run.trace.module or run.trains or run.steps_left > 0:
+            return False
+        is_skipped = not (run.looks_for_faults and may_train(module))
+        run.has_skimmed |= is_skipped and relevance.may_use_paddle(module)
+        return is_skipped
     depth = sum(activation.function.node is function.node for activation in call_stack(run.activation))
     return run.steps_left <= 0 or depth >= _MOST_RECURSION
+
+
+def _may_set_flags(run: Interpretation, function: Function) -> bool:
+    node = function.node
+    return node not in run.entered or node in run.flag_setters or relevance.names_flag(function.frame.module, node)
 
 
 def _bind_arguments(variables: Store, function: Function, call: EvaluatedCall) -> None:

@@ -30,6 +30,10 @@ class _Turn(IntEnum):
 def trace_of(module: Module) -> Trace:
     run = Interpretation(module)
     _interpret(run, module)
+    if run.has_skimmed and run.trains:  # A toolkit builds its model long before the file that trains it comes up.
+        run = Interpretation(module)
+        run.expect_training()
+        _interpret(run, module)
     sublayers.note_plain_holders(run)
     run.trace.executes = run.executions > 0
     return run.trace

@@ -136,15 +136,14 @@ def _call(run: Interpretation, frame: Frame, node: ast.Call) -> AbstractValue:
         return calls.call_value(run, objects.library_member(receiver.name, function.attr), call)
 
     def call_on(owner: AbstractValue) -> AbstractValue:
-        is_opaque = isinstance(owner, Unknown) and not (
-            owner.candidates or isinstance(owner.parts.get(function.attr), Function | Instance | Library)
-        )
-        if is_opaque:
+        if isinstance(owner, Unknown) and not isinstance(owner.parts.get(function.attr), Function | Instance | Library):
             return calls.call_method(run, owner, function.attr, call)
         return calls.call_value(
             run, objects.attribute(run, owner, function.attr, Location(frame.module, function)), call
         )
 
+    if isinstance(receiver, Unknown) and receiver.candidates:
+        receiver = lookups.receivers(run, receiver, call)
     return run.each(receiver, call_on) if isinstance(receiver, Choice) else call_on(receiver)
 
 

@@ -274,7 +274,9 @@ class Trace:
     """Tensors or functions in a long collection were not followed, so any code may have callers that are unseen."""
     uses_fluid: bool = False
     spans_needed: set[str] = field(default_factory=set)
-    """The versions that have the APIs which the code calls, such as `>=1.8`."""
+    """The versions that have the APIs which the file calls, or is sure to have called, such as `>=1.8`."""
+    spans_needed_in: dict[Module, set[str]] = field(default_factory=dict)
+    """The same for each file that ran, since one that only some settings lead to says nothing of the others."""
     executes: bool = False
     """It runs a graph, or saves one for inference."""
 
@@ -286,4 +288,4 @@ class Trace:
     @property
     def uses_newer_dygraph(self) -> bool:
         """Whether it calls something that 1.6 lacks."""
-        return bool(self.spans_needed)
+        return bool(self.spans_needed_in)

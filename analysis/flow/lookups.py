@@ -24,6 +24,7 @@ from .values import (
     Unknown,
     is_code,
     options_of,
+    tensors_in,
 )
 
 _PLACEHOLDER = re.compile(r"%\w|\{[^}]*\}")
@@ -66,8 +67,30 @@ def import_module(run: Interpretation, name: AbstractValue, site: Location) -> A
 
 def call_guess(run: Interpretation, guessed: Unknown, call: EvaluatedCall) -> AbstractValue:
     """Call each candidate that takes such arguments, and allow that it is none of them."""
-    fitting = [callee for callee in _possible(guessed) if _takes(run, callee, call)]
-    return calls.call_value(run, run.guess([*fitting[: MOST_CALLEES - 1], Unknown()]), call)
+
+    def call_each() -> AbstractValue:
+        fitting = [callee for callee in _possible(guessed) if _takes(run, callee, call)]
+        return calls.call_value(run, run.guess([*fitting[: MOST_CALLEES - 1], Unknown()]), call)
+
+    if _is_worth_trying(run, call):
+        return call_each()
+    calls.call_unknown(run, call)
+    return Unknown(candidates=cache(lambda: [option for _, option in options_of(call_each())]))
+
+
+def receivers(run: Interpretation, guessed: Unknown, call: EvaluatedCall) -> AbstractValue:
+    """What a method is called on: one of the candidates, or something else."""
+    if not _is_worth_trying(run, call):
+        return guessed
+    owners = [owner for owner in _possible(guessed) if isinstance(owner, Path | Class | Instance)]
+    return run.guess([*owners[: MOST_CALLEES - 1], guessed])
+
+
+def _is_worth_trying(run: Interpretation, call: EvaluatedCall) -> bool:
+    """Candidates are many, and show no more than they do in their own files until they meet tensors or training."""
+    is_worth = run.trains or any(tensors_in(call.values()))
+    run.has_skimmed |= not is_worth
+    return is_worth
 
 
 def _possible(value: AbstractValue) -> list[AbstractValue]:

@@ -2,7 +2,7 @@
 
 import ast
 import builtins
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from ..dialects import fluid_api
@@ -155,6 +155,8 @@ def set_attribute(run: Interpretation, owner: AbstractValue, name: str, value: A
     elif isinstance(owner, Table):
         configs.set_attribute(run, owner, name, value)
     elif isinstance(owner, Instance | Class):
+        if isinstance(owner, Class):  # If this is one side of a branch, the other keeps what the class defines.
+            class_member(run, [owner], name, owner, site)
         run.store(owner.attributes, name, value)
         sublayers.assign(run, owner, value, site)
     else:
@@ -179,7 +181,10 @@ def class_member(
             cls.attributes[name] = _class_binding(run, cls, bindings)
             registries.note_registries(run, cls.frame.module, [cls.attributes[name]])
         member = cls.attributes[name]
-        return _bound(run, member, receiver, site) if isinstance(member, Function) else run.narrow(member)
+        member = run.narrow(member)
+        if isinstance(member, Choice) and any(isinstance(option, Function) for _, option in member.options):
+            return run.each(member, partial(_bound, run, receiver=receiver, site=site))
+        return _bound(run, member, receiver, site)
     return MISSING
 
 
@@ -231,7 +236,9 @@ def _class_binding(run: Interpretation, cls: Class, bindings: list[ast.AST]) -> 
     return expressions.evaluate(run, cls.frame, value) if value else Unknown()
 
 
-def _bound(run: Interpretation, function: Function, receiver: AbstractValue, site: Location) -> AbstractValue:
+def _bound(run: Interpretation, function: AbstractValue, receiver: AbstractValue, site: Location) -> AbstractValue:
+    if not isinstance(function, Function):
+        return function
     marks = decorators(function.node)
     if "classmethod" in marks and isinstance(receiver, Instance | Table):
         receiver = receiver.cls

@@ -88,7 +88,10 @@ def note_versions(run: Interpretation, name: str, call: EvaluatedCall) -> None:
     if spans := additions.spans_needed(name, call.keywords) - run.trace.spans_needed:
         sites = [call.site, *(activation.site for activation in call_stack(run.activation) if activation.site)]
         if not any(map(_may_have_fallback, sites)):
-            run.trace.spans_needed |= spans
+            run.trace.spans_needed_in.setdefault(call.site.module, set()).update(spans)
+            is_sure = run.journal is None and not run.choosing
+            if is_sure or call.site.module is run.trace.module:
+                run.trace.spans_needed |= spans
 
 
 def _may_have_fallback(site: Location) -> bool:

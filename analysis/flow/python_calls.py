@@ -10,6 +10,7 @@ from .state import Interpretation
 from .values import (
     ATTRIBUTE_DICTS,
     CONSTANTS,
+    MISSING,
     AbstractValue,
     Class,
     EvaluatedCall,
@@ -218,6 +219,18 @@ def _is_instance(run: Interpretation, value: AbstractValue, kind: AbstractValue)
 @_handles("getattr")
 def _getattr(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     return lookups.look_up(run, call.get(0), call.get(1), call.site)
+
+
+@_handles("hasattr")
+def _hasattr(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
+    """Decorators ask it of the classes that they register."""
+    owner, name = call.get(0), call.get(1)
+    if not (isinstance(owner, Class) and isinstance(name, str)) or hasattr(type, name):
+        return plain()
+    ancestors = objects.lineage(run, owner)
+    if objects.class_member(run, ancestors, name, owner, call.site) is not MISSING:
+        return True
+    return False if all(isinstance(ancestor, Class) for ancestor in ancestors) else plain()
 
 
 @_handles("globals")

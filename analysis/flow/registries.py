@@ -11,11 +11,13 @@ from .graph import ALWAYS, Location
 from .state import Interpretation
 from .values import (
     AbstractValue,
+    Class,
     EvaluatedCall,
     Frame,
     Function,
     Items,
     Library,
+    Partial,
     Passed,
     Table,
     Unknown,
@@ -61,7 +63,7 @@ def fill(run: Interpretation, registry: Table) -> None:
     @cache
     def gains_code() -> bool:
         _decorate_importers(run, home)
-        return any(map(is_code, all_within(tables)))
+        return any(isinstance(value, Function | Class | Partial) for value in all_within(tables))
 
     # Most dicts are no registries, and finding that out once is enough for all files.
     if home.project.fact((fill, home.path), gains_code):

@@ -72,6 +72,11 @@ def is_literal(module: Module, node: ast.expr) -> bool:
 
 
 @per_module
+def names_flag(module: Module, node: FunctionNode | ast.Lambda) -> bool:
+    return "stop_gradient" in _text(module, node)
+
+
+@per_module
 def _handles_data(module: Module, node: FunctionNode | ast.Lambda) -> bool:
     return bool(_HANDLES_DATA.search(_text(module, node)))
 

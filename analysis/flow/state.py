@@ -104,7 +104,13 @@ class Interpretation:
         """The old values of what the current undecided branch has overwritten; None outside such branches."""
         self.sampling = 0
         """How many loops are open of which only some rounds are run."""
+        self.choosing = 0
+        """How many choices are open of which each option is tried in turn."""
         self.trains = False
+        self.has_skimmed = False
+        """It left out code of other files, as no training was in sight yet."""
+        self.flag_setters: set[ast.AST] = set()
+        """The functions during whose calls the flag of an older tensor was set."""
         self.steps_left = _STEPS_FOR_OTHERS
         """Once they are spent, each function is entered and each loop's body is run only once more."""
         self.spare_items = _SPARE_ITEMS
@@ -126,10 +132,13 @@ class Interpretation:
         return self.evaluated is None
 
     def notice(self, module: Module) -> None:
+        if not self.trains and may_train(module):
+            self.expect_training()
+
+    def expect_training(self) -> None:
         """Code that reaches an optimizer deserves a longer look."""
-        if not self.trains and _trains(module):
-            self.trains = True
-            self.steps_left += _STEPS_FOR_TRAINING
+        self.steps_left += 0 if self.trains else _STEPS_FOR_TRAINING
+        self.trains = True
 
     def frame_of(self, module: Module) -> Frame:
         if module not in self.globals:
@@ -242,10 +251,12 @@ class Interpretation:
     def each(self, choice: Choice, action: Callable[[AbstractValue], AbstractValue]) -> AbstractValue:
         """Do something with every option, under that option's conditions."""
         outer, results = self.guard, []
+        self.choosing += 1
         for guard, option in choice.options:
             if option is not None and are_compatible(guard, outer):
                 self.guard = _joined(outer, guard)
                 results.append((guard, action(option)))
+        self.choosing -= 1
         self.guard = outer
         return self.join(results)
 
@@ -281,7 +292,7 @@ def _one_of(options: list[tuple[Guard, AbstractValue]]) -> AbstractValue:
 
 
 @per_module
-def _trains(module: Module) -> bool:
+def may_train(module: Module) -> bool:
     return bool(_TRAINS.search(module.text))
 
 

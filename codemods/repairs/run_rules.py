@@ -58,6 +58,8 @@ def _new_matches(
             passes[kind] = [BackwardPass(shared, forward_only), *shared.all()]
         for match in _apply_rules(passes[kind], Context(dialect), is_named):
             symptom = match.symptom
+            if not (is_named or all(map(dialect.is_within, trace.spans_needed_in.get(symptom.op.site.module, ())))):
+                continue
             key = symptom.operand or symptom.op
             # An earlier repair can turn a fault into another at the same place.
             if key not in found or (found[key].symptom.error != symptom.error and symptom.repairs):

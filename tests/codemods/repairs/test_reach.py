@@ -61,6 +61,10 @@ REACHED = {
         "zoo.py": REGISTERED + model("Norm", "batch_norm(x)"),
         "train.py": "import zoo\nfrom registry import MODELS\nout = MODELS.get('Norm')().net(x)",
     },
+    "decorator-that-may-replace-a-method": {
+        "train.py": "def wrap(cls):\n    if sys.argv[1]:\n        cls.net = lambda self, x: x\n    return cls\n"
+        "@wrap\nclass Norm:\n    def net(self, x):\n        return layers.batch_norm(x)\nout = Norm().net(x)"
+    },
     "registry-that-is-a-dict": {
         "train.py": "class Registry(dict):\n    def add(self, f):\n        self[f.__name__] = f\n        return f\n"
         f"R = Registry()\n@R.add\n{NORM}out = R[sys.argv[1]](x)"
@@ -212,6 +216,33 @@ def test_the_rules_of_a_release_that_cannot_run_the_code_are_left_out(use, is_fa
     project(tmp_path, {"train.py": f"{use}\nh = layers.fc(x, 3)\nout = {LEARNED}"})
     assert len(api.check(tmp_path).findings) == is_fault
     assert len(api.check(tmp_path, paddle="1.7.1").findings) == 1
+
+
+def test_a_model_that_needs_a_newer_release_does_not_clear_the_others(tmp_path):
+    files = {
+        "old.py": f"def net(h):\n    return {LEARNED}\n",
+        "new.py": f"def net(h):\n    return layers.log1p({LEARNED})\n",
+        "train.py": "import old, new\nout = (old if sys.argv[1] else new).net(layers.fc(x, 3))",
+    }
+    assert [finding.path.name for finding in api.check(project(tmp_path, files)).findings] == ["old.py"]
+
+
+def test_a_model_is_followed_when_training_only_comes_up_long_after_it(tmp_path):
+    files = {
+        "nets.py": "def warm_up():\n" + "    fluid.default_main_program()\n" * 400 + NORM,
+        "solver.py": "def optimise(out):\n    " + TRAIN.lstrip(),
+        "main.py": f"import nets, solver\n{DATA}nets.warm_up()\nsolver.optimise(nets.norm(x))\n",
+    }
+    assert rules(api.check(project(tmp_path, files)).findings) == ["batch-norm-input"]
+
+
+def test_a_builder_that_leaves_training_to_its_caller_is_followed_into_the_model(tmp_path):
+    files = {
+        "zoo.py": "class Norm:\n    def net(self, x):\n        return layers.batch_norm(x)\n",
+        "build.py": f"import zoo\ndef build(name):\n    model = zoo.__dict__[name]()\n    {DATA}"
+        "    return layers.mse_loss(model.net(x), x)\n",
+    }
+    assert rules(api.check(project(tmp_path, files)).findings) == ["batch-norm-input"]
 
 
 def test_a_state_that_feeds_only_the_memory_is_not_stopped(tmp_path):
