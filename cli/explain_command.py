@@ -9,7 +9,11 @@ from .options import complete_rule
 from .terminal import out
 
 _LONGEST_ERROR = 1_000_000
-_MIGRATION_RULES = {
+_OTHER_NAMES = {
+    "assumed-import": (
+        "A note that `fluid`, `layers`, `dygraph` or `paddle` is used without an import. `check` and `fix` take the\n"
+        "name for Paddle's, so that a pasted fragment is checked. `migrate` does not."
+    ),
     "manual-migration": (
         "A use of fluid that `migrate` could not rewrite with certainty. The code is left as it is, with a\n"
         "`# TODO(unfluid):` comment that says what to do. `unfluid explain API` says more about the API."
@@ -39,11 +43,11 @@ def explain_command(what: tuple[str, ...]) -> None:
 
     if not what:
         summaries = {name: rule.summary for name, rule in RULES.items()}
-        summaries |= {name: text.partition(". ")[0] + "." for name, text in _MIGRATION_RULES.items()}
+        summaries |= {name: text.partition(". ")[0] + "." for name, text in _OTHER_NAMES.items()}
         out("\n".join(f"{name:<18}{summary}" for name, summary in summaries.items()))
         return
     rules = {name: rule.explain() for name, rule in RULES.items()}
-    rules |= {name: f"{name}\n\n{text}" for name, text in _MIGRATION_RULES.items()}
+    rules |= {name: f"{name}\n\n{text}" for name, text in _OTHER_NAMES.items()}
     subject = (_end_of_input() if what == ("-",) else " ".join(what)).strip()
     explanation = rules.get(subject) or _explain_api(subject) or _explain_error(subject)
     if not explanation:

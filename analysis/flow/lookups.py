@@ -100,8 +100,10 @@ def _possible(value: AbstractValue) -> list[AbstractValue]:
 
 
 def _members(run: Interpretation, owner: AbstractValue, site: Location) -> list[AbstractValue]:
+    every = dict.fromkeys(_names_in(run, owner, site) if run.spare_items > 0 else ())
+    run.spare_items -= len(every)
     parts = _written_parts(site)
-    spelled = [name for name in dict.fromkeys(_names_in(run, owner, site)) if all(part in name for part in parts)]
+    spelled = [name for name in every if all(part in name for part in parts)]
     if not parts and (owner == site.module.path or not isinstance(owner, Path)):
         # Another module may be a collection of models. These owners hold all sorts, so the code's strings decide.
         mentioned = [name for name in spelled if any(name in _strings(module) for module in run.globals)]

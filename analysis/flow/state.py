@@ -114,7 +114,7 @@ class Interpretation:
         self.steps_left = _STEPS_FOR_OTHERS
         """Once they are spent, each function is entered and each loop's body is run only once more."""
         self.spare_items = _SPARE_ITEMS
-        """What `long_collections` may still spend."""
+        """What `long_collections` and `lookups` may still spend."""
         self.evaluated: list[tuple[Location, AbstractValue]] | None = None
         """If it is watched: each expression that was evaluated, with what it gave."""
         self.tick = count(1).__next__

@@ -17,7 +17,8 @@ a rule's section. A tensor is *stopped* when its `stop_gradient` is True, and *f
 {table}
 
 `--paddle VERSION`, or the project's pin, selects the faults of that version. Without either, those of every version are
-reported, except that dygraph code which needs 1.7 (`Linear`, `parameter_list=`) is not held to older ones.
+reported, except those of releases that lack an API or argument which the code calls: `layers.cond` rules out 1.6, and
+`dygraph.grad` or `grad_clip=` rules out 1.7. A call that has a fallback for older releases rules out none.
 
 ## What the analysis sees
 
@@ -25,10 +26,16 @@ unfluid runs no code for this. It interprets each file, and follows tensors thro
 branches, loops, and the project's own functions, layers and imports. A function whose callers are out of sight is
 checked too, on the assumption that its results are trained.
 
+- A model that is chosen by name is followed through the project's decorator registries, `getattr`, `globals()`, a
+  module's `__dict__`, `eval` and `import_module`. If the name is not known, up to 64 candidates that take the arguments
+  are tried. For `getattr(layers, name)`, the candidates are the operators that a string in the code names.
+- Attribute-style dicts are followed. Their defaults count as unknown where the code can load other settings.
 - A repair changes no forward value and no gradient that the model had. Where a function's callers need different
-  repairs, the fault is reported and the code is left. Only the files that you pass count as callers.
-- A tensor that comes from another library, `getattr` with a computed name, or a `While`, `cond` or RNN block is
-  unknown, and nothing is reported on a guess about its flag. `fix --verify` looks for such faults in the real graph.
+  repairs, the fault is reported and the code is left. The files that you pass count as callers, and so do
+  training scripts nearby that import them.
+- A tensor that comes from another library, from a part that a configuration file injects, or out of a `While`, `cond`
+  or RNN block is unknown, and nothing is reported on a guess about its flag. `fix --verify` looks for such faults in
+  the real graph.
 - Long loops are sampled, and recursion is followed three calls deep.
 - Where backward passes revisit the same operators thousands of times, each further pass but the last is examined only
   where no earlier one went.

@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from types import MappingProxyType
 
-from ....analysis.dialects import operators
-from ....analysis.dialects.gradient_needs import MISSING_KERNELS, NEEDS, SILENT_NEEDS
+from ....analysis.dialects.gradient_needs import DEMANDING_OPERATORS
 from ..rule import Rule
 from .assign_into_constant import assign_into_constant
 from .batch_norm_input import batch_norm_input
@@ -47,12 +46,5 @@ RULES: Mapping[str, Rule] = MappingProxyType(
     }
 )
 
-WATCHED = frozenset(
-    {
-        *("expand", "batch_norm", "cast"),
-        *operators.INPUTS_WITHOUT_GRADIENT,
-        *(row.operator for row in (*NEEDS, *SILENT_NEEDS)),
-        *MISSING_KERNELS,
-    }
-)
+WATCHED = DEMANDING_OPERATORS | {"cast"}
 """The operators at which a repair that suits one caller could harm another."""

@@ -8,6 +8,7 @@ from textwrap import dedent
 
 import pytest
 
+from kit.command_line import run
 from kit.runtimes import python_of
 from unfluid import api
 
@@ -263,3 +264,11 @@ def test_the_additions_are_what_the_real_releases_give():
     pythons = map(python_of, ("1.6.1", "1.7.1", "1.8.5"))
     made = subprocess.check_output([sys.executable, ROOT / "tools/catalogue_additions.py", *pythons], timeout=600)
     assert json.loads(made) == json.loads((ROOT / "analysis/dialects/additions.json").read_bytes())
+
+
+@pytest.mark.parametrize(("output_format", "mark"), [("text", ": note "), ("github", "::notice "), ("sarif", '"note"')])
+def test_every_report_shows_the_notes(output_format, mark, tmp_path):
+    (tmp_path / "pasted.py").write_text("out = layers.fc(x, 3)\n")
+    result = run("check", "--format", output_format, str(tmp_path))
+    assert result.exit_code == 0
+    assert mark in result.stdout and "is not imported" in result.stdout
