@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .checking import check
     from .fixing import fix
     from .migrating import migrate
-    from .results import CheckResult, FixResult, MigrateResult, Tally, Use
+    from .results import CheckResult, FixResult, MigrateResult, SourcePaddle, Tally, Use
     from .verifying import verify
 
 __all__ = [
@@ -23,6 +23,7 @@ __all__ = [
     "MigrateResult",
     "Outcome",
     "SourceError",
+    "SourcePaddle",
     "Step",
     "Tally",
     "Use",
@@ -45,7 +46,7 @@ _MODULES = {
     "VerifyOptions": "..verify.options",
     **dict.fromkeys(("Finding", "Step"), "..codemods.findings"),
     **dict.fromkeys(("Outcome", "Verdict"), "..verify.verdict"),
-    **dict.fromkeys(("CheckResult", "FixResult", "MigrateResult", "Tally", "Use"), ".results"),
+    **dict.fromkeys(("CheckResult", "FixResult", "MigrateResult", "SourcePaddle", "Tally", "Use"), ".results"),
 }
 
 if not TYPE_CHECKING:

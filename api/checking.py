@@ -105,7 +105,7 @@ class _Analysis(NamedTuple):
 
 def survey_faults(batch: Batch, paddle: str | None, rules: frozenset[str]) -> Survey:
     """Analyse every file. A fault may lie in another file than the one whose analysis shows it."""
-    _check_version(paddle)
+    check_version(paddle)
     files, finder = batch.found.files, PinFinder()
     pins = {
         path: None if paddle else finder.deciding_pin(absolute(path).parent)
@@ -177,7 +177,7 @@ def _faulty_elsewhere(by_file: dict[Path, list[Fault]], asked: set[Path]) -> tup
     return tuple(sorted(shortest(path) for path in by_file if places(path) - reported))
 
 
-def _check_version(paddle: str | None) -> None:
+def check_version(paddle: str | None) -> None:
     try:
         if paddle is not None:
             Version(paddle)

@@ -1,11 +1,13 @@
 """Migrating a batch of files to Paddle 2.6 or 3."""
 
 import os
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..analysis.dialects.context import TARGETS
+from ..analysis.dialects.versions import REFERENCE
 from ..analysis.program.project import Project
 from ..codemods.findings import Finding
 from ..codemods.migrations import SupportHome, SupportNeeds, SupportPlan, Target, UseOutcome, migrate_module, registry
@@ -20,12 +22,13 @@ from ..sources.suppressions import Suppressions
 from ..verify.options import VerifyOptions
 from ..verify.verdict import Outcome
 from .batch import Batch, Paths, UsageError
+from .checking import check_version
 from .delivering import change_of, may_write, verification_asked, with_default_entry, write_in_place
 from .locations import in_reading_order, place_finding
 from .outside_code import fluid_in_magics, notebook_pin_notes, pin_notes
 from .processes import fewer_collections
 from .repairing_first import from_the_original, repairs_to_try
-from .results import MigrateResult, Use
+from .results import MigrateResult, SourcePaddle, Use
 from .support_modules import SupportDelivery
 from .verifying import verify_migration
 from .workers import map_files
@@ -41,17 +44,25 @@ def migrate(
     exclude: Paths = (),
     jobs: int = 1,
     inline_helpers: bool = False,
+    paddle: str | None = None,
 ) -> MigrateResult:
     """Rewrite fluid code for modern Paddle. Files change only with `write`; `output` is a new folder for a copy.
 
     `verify` compares the original with the rewrite on real Paddle; then nothing is written unless they agree. The
     rewrite runs on `target`, whatever the options name. If the original's backward pass fails, it is repaired first.
-    `inline_helpers` pastes helpers into each file that uses them, in place of one support module.
+    `inline_helpers` pastes helpers into each file that uses them, in place of one support module. `paddle` is the
+    version that the code was written for; by default that of `verify`, of each file's pin, or else what the code shows.
     """
     destination = None if output is None else Path(output)
     batch = Batch.of(paths, exclude, jobs)
     return migrate_batch(
-        batch, target, verification_asked(verify), write=write, output=destination, inline_helpers=inline_helpers
+        batch,
+        target,
+        verification_asked(verify),
+        write=write,
+        output=destination,
+        inline_helpers=inline_helpers,
+        paddle=paddle,
     )
 
 
@@ -62,6 +73,8 @@ class _FileMigration:
     notes: list[Finding]
     uses: list[Use]
     support: SupportNeeds | None
+    source: tuple[str, str] | None
+    """Its version, and the reason."""
 
 
 def migrate_batch(
@@ -72,15 +85,21 @@ def migrate_batch(
     write: bool,
     output: Path | None,
     inline_helpers: bool = False,
+    paddle: str | None = None,
 ) -> MigrateResult:
     _check_arguments(target, write, output)
+    paddle = paddle or (verification.paddle if verification else None)
+    check_version(paddle)
     ceiling = common_folder(batch.roots) if output else None  # A copy holds only what was named.
-    result, needs = _migrated(batch, target, ceiling, inline_helpers)
+    result, needs = _migrated(batch, target, paddle, ceiling, inline_helpers)
     if verification:
         options = replace(with_default_entry(verification, batch), target=target)
+        options = replace(options, paddle=paddle or _version_to_run(result))
         verdict = verify_migration(result.changes, options, batch.on_message)
         if fixed := repairs_to_try(batch, options, verdict):
-            repaired, its_needs = _migrated(replace(batch, repairs=fixed.changes), target, ceiling, inline_helpers)
+            repaired, its_needs = _migrated(
+                replace(batch, repairs=fixed.changes), target, paddle, ceiling, inline_helpers
+            )
             repaired = from_the_original(repaired, fixed)
             second = verify_migration(repaired.changes, options, batch.on_message, repairs=fixed.changes)
             if verdict.outcome is not Outcome.FAILED or second.outcome is Outcome.PASSED:
@@ -95,15 +114,15 @@ def migrate_batch(
 
 
 def _migrated(
-    batch: Batch, target: Target, ceiling: Path | None, inline_helpers: bool
+    batch: Batch, target: Target, paddle: str | None, ceiling: Path | None, inline_helpers: bool
 ) -> tuple[MigrateResult, dict[Path, SupportNeeds]]:
     files = [path for path in batch.found.files if not is_support_module(path)]
     pastes = _pastes(files, batch, inline_helpers)
     with fewer_collections(), room_for_deep_trees():
         plan = SupportPlan(batch.workspace.project, files, target, pastes=pastes, ceiling=ceiling)
     registry()  # Loaded here, forked workers share it.
-    outcomes = map_files(_migrate_file, {path: (target, plan.home(path)) for path in files}, batch)
-    again = {path: (target, home) for path, home in plan.settled(_needs(outcomes)).items()}
+    outcomes = map_files(_migrate_file, {path: (target, paddle, plan.home(path)) for path in files}, batch)
+    again = {path: (target, paddle, home) for path, home in plan.settled(_needs(outcomes)).items()}
     outcomes |= map_files(_migrate_file, again, batch)
 
     needs = _needs(outcomes)
@@ -120,6 +139,7 @@ def _migrated(
     notes = [*pin_notes(batch.found, target), *(note for done in migrations for note in done.notes)]
     result = MigrateResult(
         target=target,
+        source_versions=_source_versions(outcomes),
         files=tuple(files),
         findings=in_reading_order(finding for done in made for finding in done.findings),
         notes=in_reading_order(notes),
@@ -128,6 +148,24 @@ def _migrated(
         changes=tuple(filter(None, (done.change for done in made))),
     )
     return result, _needs(outcomes)
+
+
+def _source_versions(outcomes: Mapping[Path, _FileMigration | SourceError]) -> tuple[SourcePaddle, ...]:
+    """Each version with the reason of its first file, which must have had something to migrate."""
+    by_version: dict[str, dict[Path, str]] = defaultdict(dict)
+    for path, done in outcomes.items():
+        if isinstance(done, _FileMigration) and done.source and (done.change or done.uses):
+            by_version[done.source[0]][path] = done.source[1]
+    found = (
+        SourcePaddle(paddle=version, reason=next(iter(reasons.values())), files=tuple(reasons))
+        for version, reasons in by_version.items()
+    )
+    return tuple(sorted(found, key=lambda each: -len(each.files)))
+
+
+def _version_to_run(result: MigrateResult) -> str | None:
+    """None for the usual one, which leaves the choice to the pin and to the beta's names."""
+    return next((each.paddle for each in result.source_versions[:1] if each.paddle != REFERENCE), None)
 
 
 def _pastes(files: Sequence[Path], batch: Batch, inline_helpers: bool) -> bool | None:
@@ -153,11 +191,11 @@ def _check_arguments(target: str, write: bool, output: Path | None) -> None:
         raise UsageError(str(error)) from error
 
 
-def _migrate_file(project: Project, path: Path, goal: tuple[Target, SupportHome]) -> _FileMigration:
-    target, home = goal
+def _migrate_file(project: Project, path: Path, goal: tuple[Target, str | None, SupportHome]) -> _FileMigration:
+    target, paddle, home = goal
     module = project.module(path)
     source = module.source
-    migration = migrate_module(module, target, home, Suppressions(module.text).covers)
+    migration = migrate_module(module, target, home, Suppressions(module.text).covers, paddle)
     findings = [place_finding(finding, source, path) for finding in migration.findings]
     notes = [place_finding(note, source, path) for note in migration.notes]
     findings += fluid_in_magics(module, path)
@@ -170,6 +208,7 @@ def _migrate_file(project: Project, path: Path, goal: tuple[Target, SupportHome]
         notes=notes,
         uses=[_placed_use(use, source, path) for use in migration.uses],
         support=migration.support,
+        source=(migration.source.dialect.version, migration.source.reason) if migration.source else None,
     )
 
 

@@ -45,6 +45,15 @@ class Tally:
 
 
 @dataclass(frozen=True, kw_only=True)
+class SourcePaddle:
+    """The Paddle that some files were taken to be written for."""
+
+    paddle: str
+    reason: str
+    files: tuple[Path, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Result:
     #: Every file that was looked at, including those in `errors`.
     files: tuple[Path, ...]
@@ -98,6 +107,8 @@ class MigrateResult(RewriteResult):
     """`findings` holds what is left for a person, at its place before the migration."""
 
     target: str
+    #: The one with the most files comes first.
+    source_versions: tuple[SourcePaddle, ...] = ()
     uses: tuple[Use, ...] = ()
 
     @property

@@ -1,6 +1,5 @@
 """`check`, `fix` and `migrate`. Each imports its engine when it runs, which keeps `--help` quick."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -118,11 +117,11 @@ def migrate_command(
     delivery = Delivery(write=write, stdin=invocation.stdin, report=report, output=output, statistics=statistics)
     with invocation.batch() as batch:
         configuration = invocation.configuration
-        verification = replace(options, paddle=paddle or configuration.paddle) if verify else None
+        paddle, verification = paddle or configuration.paddle, options if verify else None
         target = target or configuration.target
         inline = configuration.inline_helpers if inline_helpers is None else inline_helpers
         result = migrate_batch(
-            batch, target, verification, write=delivery.in_place, output=output, inline_helpers=inline
+            batch, target, verification, write=delivery.in_place, output=output, inline_helpers=inline, paddle=paddle
         )
     raise SystemExit(present(result, invocation.output_format, delivery))
 

@@ -22,6 +22,10 @@ _OTHER_NAMES = {
         "A corner in which the rewritten code and fluid differ. A note does not change the exit code;\n"
         "`migrate --verify` shows whether it matters to your model."
     ),
+    "source-version": (
+        "The code fits several versions of Paddle, and this line meant something else in each. It was rewritten for "
+        "the version that the summary names; --paddle says otherwise."
+    ),
     "paddle-pin": (
         "A requirement that keeps the project on Paddle 1.x, where migrated code does not run. unfluid does not\n"
         "edit it, because the right package depends on your CUDA version."

@@ -1,4 +1,4 @@
-"""The comment that a run leaves in a file when it does not cover all the files that import it."""
+"""The comment that a run leaves in a file when some of its project remains to be migrated."""
 
 import re
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ class PartialRun(NamedTuple):
     """What importers take from the file, which it no longer has, with fluid's name for each."""
 
     def comment_lines(self) -> list[str]:
-        heading = f"# unfluid: migrated from Paddle {self.version}. Migrate its importers too, and this comment goes."
+        heading = f"# unfluid: migrated from Paddle {self.version}. This comment goes when the rest of its project is."
         return [heading, *(f"# unfluid: `{name}` was {old}" for name, old in sorted(self.former_names.items()))]
 
 

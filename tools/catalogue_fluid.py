@@ -1,6 +1,6 @@
-"""Print the names and signatures of `paddle.fluid` as JSON. Run it on Paddle 1.8.5.
+"""Print the names and signatures of `paddle.fluid` as JSON.
 
-The output is `analysis/dialects/fluid_api.json`.
+On Paddle 1.8.5 the output is `analysis/dialects/fluid_api.json`; `catalogue_releases.py` runs it on the others.
 """
 
 import ast
@@ -10,6 +10,7 @@ import inspect
 import json
 import os
 import pkgutil
+import re
 import sys
 import tempfile
 import types
@@ -19,8 +20,9 @@ import paddle.fluid as fluid
 # When an object has several spellings, the first of these modules that exports it names it.
 SUBMODULES = "layers dygraph io optimizer initializer regularizer clip backward nets metrics".split()
 HOMES = [f"fluid.{name}" for name in SUBMODULES] + ["fluid"]
-SKIPPED = ("tests", "_pb2", "core_avx", "core_noavx", "libs", "distributed.")
-ENUM_DEFAULTS = {"VarType.FP32": "'float32'"}
+SKIPPED = ("tests", "_pb2", "core_avx", "core_noavx", "libpaddle", "libs", "distributed.")
+BINARY = re.compile(r"core_(no)?avx|libpaddle")
+ENUM_DEFAULTS = {"VarType.FP32": "'float32'", "<VarType.FP32: 5>": "'float32'", "paddle.float32": "'float32'"}
 
 
 def fluid_modules():
@@ -29,7 +31,7 @@ def fluid_modules():
             with contextlib.suppress(Exception, SystemExit), contextlib.redirect_stdout(sys.stderr):
                 importlib.import_module(found.name)
     loaded = {name: module for name, module in sys.modules.items() if (name + ".").startswith("paddle.fluid.")}
-    return {name[len("paddle.") :]: module for name, module in loaded.items() if "avx" not in name and module}
+    return {name[len("paddle.") :]: module for name, module in loaded.items() if not BINARY.search(name) and module}
 
 
 def members(module):
@@ -49,7 +51,7 @@ def preference(spelling, value, modules):
     """The spelling with the lowest of these keys becomes the canonical name."""
     home, name = spelling.rsplit(".", 1)
     exported = is_exported(spelling, modules)
-    defined = getattr(value, "__module__", "").replace("core_avx", "core") == "paddle." + home
+    defined = BINARY.sub("core", str(getattr(value, "__module__", ""))) == "paddle." + home
     rank = HOMES.index(home) if exported and home in HOMES else len(HOMES)
     return rank, not exported, not defined, home.count("."), len(name), spelling
 
@@ -71,6 +73,8 @@ def signature(value, skip_self=False):
     texts = []
     for parameter in parameters[1:] if skip_self else parameters:
         stars = {parameter.VAR_POSITIONAL: "*", parameter.VAR_KEYWORD: "**"}.get(parameter.kind, "")
+        if parameter.kind is parameter.KEYWORD_ONLY and not any(text.startswith("*") for text in texts):
+            texts.append("*")
         default = "" if parameter.default is parameter.empty else "=" + default_text(parameter.default)
         texts.append(stars + parameter.name + default)
     return ", ".join(texts)
@@ -92,7 +96,7 @@ def main():
         os.chdir(scratch)  # Some of fluid's modules open a log file when they are imported.
         modules = fluid_modules()
     module_names = {id(module): name for name, module in modules.items()}
-    module_names[id(fluid.core_avx)] = "fluid.core"
+    module_names.update((id(value), "fluid.core") for name, value in vars(fluid).items() if BINARY.search(name))
     spellings = {}
     for home, module in modules.items():
         for name, value in members(module):

@@ -15,3 +15,5 @@ class Context:
     """What the code means now."""
     target: Target | None = None
     """The Paddle that it moves to. None for a repair, which leaves the code on its own Paddle."""
+    other_dialects: tuple[Dialect, ...] = ()
+    """Those that the code fits too, where its version was inferred."""

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, replace
 
-from . import fluid_api, versions
+from . import fluid_api, releases, versions
 from .gradient_needs import MISSING_KERNELS, Need
-from .signatures import Signature
+from .signatures import Signature, parse_signature
 
 
 @dataclass(frozen=True, kw_only=True)
 class Dialect:
-    """One release's names, signatures and behaviour. Every release is read with the names of 1.8.5."""
+    """One release's names, signatures and behaviour."""
 
     version: str
 
@@ -17,7 +17,12 @@ class Dialect:
     starts_in_static_mode: bool
     """Code builds a graph unless it is inside `dygraph.guard`."""
     divides_integers_as_integers: bool
-    """`/` on an integer tensor truncates, and gives integers."""
+    """`/` on an integer tensor and a number truncates, and gives integers. So does any other operator with a float."""
+    divides_integer_tensors_in_dygraph: bool
+    """`/` on two integer tensors gives integers in dygraph too, as it always does in a graph."""
+    floor_division_truncates: bool
+    mixes_dtypes_in_dygraph: bool
+    """An operator casts its right operand to the dtype of the left one in dygraph too, as it always does in a graph."""
     remainder_has_sign_of_dividend: bool
     """`-7 % 2` on integer tensors is -1."""
     keeps_one_axis: bool
@@ -28,6 +33,14 @@ class Dialect:
     """A second `backward()` replaces the gradients of the first, and does not add to them."""
     eval_switches_tracer: bool
     """`eval()` of any Layer puts every Layer in evaluation mode, and ends the recording of gradients."""
+    no_grad_switches_dropout: bool
+    """`layers.dropout` is off inside `no_grad` and as before at its end, and ignores `is_test` in dygraph."""
+    refuses_partial_state: bool
+    """`set_dict` raises on a missing key or a wrong shape."""
+    takes_include_sublayers: bool
+    """As the first argument of `sublayers`, which is now `include_self`."""
+    has_modern_names: bool
+    """It has `paddle.nn` and the rest beside fluid, and code that never names fluid may rely on its behaviour."""
 
     # How a backward pass is built.
     differentiates_index_makers: bool
@@ -59,7 +72,8 @@ class Dialect:
     """It has `parameter_list=`, `Linear` and `LayerList`."""
 
     def signature(self, name: str) -> Signature | None:
-        return fluid_api.signature(name)
+        changed = releases.changed_signature(self.version, name)
+        return fluid_api.signature(name) if changed is None else parse_signature(changed)
 
     def is_within(self, span: str) -> bool:
         return versions.includes(span, self.version)
@@ -83,11 +97,18 @@ FLUID_1_8_5 = Dialect(
     version=versions.REFERENCE,
     starts_in_static_mode=True,
     divides_integers_as_integers=True,
+    divides_integer_tensors_in_dygraph=True,
+    floor_division_truncates=True,
+    mixes_dtypes_in_dygraph=False,
     remainder_has_sign_of_dividend=True,
     keeps_one_axis=True,
     aligns_operands_by_axis=True,
     backward_overwrites_gradients=True,
     eval_switches_tracer=True,
+    no_grad_switches_dropout=True,
+    refuses_partial_state=True,
+    takes_include_sublayers=True,
+    has_modern_names=False,
     differentiates_index_makers=False,
     differentiates_behind_stops=False,
     enters_gradient_free_operators=False,
@@ -103,7 +124,7 @@ FLUID_1_8_5 = Dialect(
     grad_merges_branches=True,
     has_newer_dygraph=True,
 )
-# The others are only repaired, so they state how their backward pass differs.
+# The rest of 1.x computes alike, and differs in its backward pass.
 _BETA = replace(FLUID_1_8_5, version=versions.BETA)
 FLUID_1_8_3 = replace(FLUID_1_8_5, version="1.8.3", grad_merges_branches=False)
 _FLUID_1_8_0 = replace(FLUID_1_8_5, version="1.8.0")
@@ -124,13 +145,31 @@ FLUID_1_6 = replace(
 FLUID_1_5 = replace(FLUID_1_6, version="1.5", differentiates_integer_expand=False, scatter_needs_input_gradient=True)
 
 DIALECTS = (_BETA, FLUID_1_8_5, FLUID_1_8_3, _FLUID_1_8_0, _FLUID_1_7, FLUID_1_6, FLUID_1_5)
-"""Newest first."""
+"""Those that have backward faults, newest first."""
+
+PADDLE_2_0 = replace(
+    FLUID_1_8_5,
+    version="2.0.2",
+    starts_in_static_mode=False,
+    divides_integers_as_integers=False,
+    mixes_dtypes_in_dygraph=True,
+    remainder_has_sign_of_dividend=False,
+    aligns_operands_by_axis=False,
+    backward_overwrites_gradients=False,
+    eval_switches_tracer=False,
+    no_grad_switches_dropout=False,
+    refuses_partial_state=False,
+    has_modern_names=True,
+)
+PADDLE_2_2 = replace(PADDLE_2_0, version="2.2.2", takes_include_sublayers=False)
+PADDLE_2_4 = replace(PADDLE_2_2, version="2.4.2", divides_integer_tensors_in_dygraph=False)
+PADDLE_2_5 = replace(PADDLE_2_4, version="2.5.2", floor_division_truncates=False, keeps_one_axis=False)
+_BY_RELEASE = {each.version: each for each in (*DIALECTS, PADDLE_2_0, PADDLE_2_2, PADDLE_2_4, PADDLE_2_5)}
 
 
 def dialect_of(version: str) -> Dialect | None:
-    """The dialect of a version, which may be partial, such as "1.8". None after 2.0 beta."""
-    release = versions.fluid_release(version)
-    return next((dialect for dialect in DIALECTS if dialect.version == release), None)
+    """The dialect of a version, which may be partial, such as "1.8". None from 2.6 on."""
+    return _BY_RELEASE.get(versions.fluid_release(version) or versions.second_series_release(version) or "")
 
 
 def dialects_to_check(version: str | None) -> list[Dialect]:
@@ -138,4 +177,4 @@ def dialects_to_check(version: str | None) -> list[Dialect]:
     if version is None:
         # 1.8.5 has all the faults of these two, but for one that is only a note unless 1.8.3 is named.
         return [dialect for dialect in DIALECTS if dialect not in (FLUID_1_8_3, _FLUID_1_8_0)]
-    return [dialect] if (dialect := dialect_of(version)) else []
+    return [dialect for dialect in DIALECTS if dialect is dialect_of(version)]

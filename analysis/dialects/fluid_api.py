@@ -1,10 +1,15 @@
-"""What `paddle.fluid` 1.8.5 holds: one name for each object, its signature, and each module's exports."""
+"""What `paddle.fluid` holds: one name for each object, its signature, and each module's exports.
 
+An object of 1.8.5 has the name and signature that it had there. Those that other releases added are known too.
+"""
+
+import builtins
 import json
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from . import releases
 from .signatures import Signature, parse_signature
 
 INPUTS = frozenset({"fluid.data", "fluid.layers.data"})
@@ -14,6 +19,9 @@ INPUTS = frozenset({"fluid.data", "fluid.layers.data"})
 @cache
 def _catalogue() -> dict[str, Any]:
     catalogue: dict[str, Any] = json.loads(Path(__file__).with_suffix(".json").read_bytes())
+    catalogue["aliases"] = releases.recorded()["aliases"] | catalogue["aliases"]
+    for module, exports in releases.recorded()["modules"].items():
+        catalogue["modules"].setdefault(module, exports)
     return catalogue
 
 
@@ -48,14 +56,25 @@ def canonical(dotted: str) -> str:
 
 @cache
 def star_exports(module: str) -> frozenset[str]:
-    return frozenset(_catalogue()["modules"].get(module, "").split())
+    return frozenset(_catalogue()["modules"].get(module, "").split() + _later_exports(module))
+
+
+def _later_exports(module: str) -> list[str]:
+    """Those that 2.x added to a star import, but for Python's own names, which they would hide in 1.x code."""
+    return [name for name in releases.recorded()["modules"].get(module, "").split() if not hasattr(builtins, name)]
 
 
 @cache
 def signature(name: str) -> Signature | None:
     """The signature of a function, a class or a method, without `self`."""
-    text = _catalogue()["signatures"].get(name)
+    texts = (releases.changed_signature(release, name) for release in ("2.4.2", "2.2.2", "2.0.2", "2.5.2"))
+    text = _catalogue()["signatures"].get(name, next((text for text in texts if text is not None), None))
     return None if text is None else parse_signature(text)
+
+
+def is_in_reference(name: str) -> bool:
+    """Whether 1.8.5 has this function or class."""
+    return name in _catalogue()["signatures"]
 
 
 def public_names() -> list[str]:

@@ -21,6 +21,7 @@ _FLUID_BOUNDS = {
     REFERENCE: "2.0.0a0",
     BETA: "2.0.0rc0",
 }
+_SECOND_SERIES_BOUNDS = {"2.0.2": "2.1.0a0", "2.2.2": "2.4.0a0", "2.4.2": "2.5.0a0", "2.5.2": "2.6.0a0"}
 
 NONE = "<0"
 ALL = f"<={BETA}"
@@ -42,6 +43,12 @@ def fluid_release(version: str) -> str | None:
     if not wanted.is_prerelease and wanted.release in ((1,), (1, 8)):
         return REFERENCE
     return next((release for release, bound in _FLUID_BOUNDS.items() if wanted < Version(bound)), None)
+
+
+def second_series_release(version: str) -> str | None:
+    """As `fluid_release`, for a version after 2.0 beta. None from 2.6 on. "2" alone means 2.4."""
+    wanted = Version("2.4" if version == "2" else version)
+    return next((release for release, bound in _SECOND_SERIES_BOUNDS.items() if wanted < Version(bound)), None)
 
 
 def has_fluid(version: str) -> bool:

@@ -10,6 +10,7 @@ from .module import Module, per_module
 from .outline import dependents_of, importers_of, outline_of, reaches_fluid_names
 from .scopes import bound_name
 from .scripts import imported_paths, may_start_process
+from .source_version import package_mates
 
 
 @per_module
@@ -30,6 +31,13 @@ def fluid_imports_left_out(module: Module) -> dict[ast.stmt, Path]:
         for path in imported_paths(module, statement)
         if not project.covers(path) and (imported := project.imported(path)) and reaches_fluid_names(imported)
     }
+
+
+def leaves_out_fluid_of_package(module: Module) -> bool:
+    project = module.project
+    left_out = (path for path in package_mates(project, absolute(module.path)) if not project.covers(path))
+    mentioning = (project.imported(path) for path in left_out if project.mentions(path, "fluid"))
+    return any(outline_of(each).fluid_names for each in mentioning if each)
 
 
 def fluid_names_taken(module: Module, by: list[Path]) -> dict[str, str]:

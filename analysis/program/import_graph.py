@@ -31,6 +31,9 @@ class ImportGraph:
         self._imports: dict[Path, set[Path]] = {}
         self._importers: dict[Path, list[Path]] = {}
 
+    def files_below(self, folder: Path) -> list[Path]:
+        return [file for file in self._written if file.is_relative_to(folder)]
+
     def importers(self, path: Path) -> list[Path]:
         """The files that import this one themselves."""
         if path not in self._importers:

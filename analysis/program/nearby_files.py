@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 
 from ...sources.discovery import belongs_to_a_tool, discover
@@ -12,14 +13,16 @@ from .import_graph import text_of
 
 def files_near(folder: Path) -> Iterator[Path]:
     """The rest of the folder's package, its direct subfolders, and the files above that import it by name."""
-    top = folder
-    while (top / "__init__.py").is_file() and (top.parent / "__init__.py").is_file():
-        top = top.parent
-    if (top / "__init__.py").is_file():
+    if top := top_package(folder):
         yield from discover([top]).files
     else:
-        yield from (file for file in top.glob("*/*.py") if not belongs_to_a_tool(file.parent))
-    yield from importers_above(top)
+        yield from (file for file in folder.glob("*/*.py") if not belongs_to_a_tool(file.parent))
+    yield from importers_above(top or folder)
+
+
+def top_package(folder: Path) -> Path | None:
+    packages = takewhile(lambda each: (each / "__init__.py").is_file(), (folder, *folder.parents))
+    return next(reversed(list(packages)), None)
 
 
 def importers_above(folder: Path) -> Iterator[Path]:

@@ -24,6 +24,7 @@ def as_json(result: Result) -> str:
     if isinstance(result, MigrateResult):
         document |= {
             "target": result.target,
+            "source_versions": [asdict(each) for each in result.source_versions],
             "total": asdict(result.total),
             "by_api": {api: asdict(tally) for api, tally in result.by_api.items()},
             "by_file": {_name(path): asdict(tally) for path, tally in result.by_file.items()},

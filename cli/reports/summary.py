@@ -6,7 +6,7 @@ from itertools import groupby
 from click import style
 
 from ...api.delivering import may_write
-from ...api.results import CheckResult, FixResult, MigrateResult, Result, RewriteResult, Tally
+from ...api.results import CheckResult, FixResult, MigrateResult, Result, RewriteResult, SourcePaddle, Tally
 from ...sources.source import is_notebook
 from ...sources.wording import plural
 from ..terminal import printable
@@ -22,6 +22,8 @@ def summarize(result: Result, delivery: Delivery) -> str:
     lines.append(style(headline(result), bold=True))
     if isinstance(result, CheckResult):
         lines += _scope(result)
+    if isinstance(result, MigrateResult):
+        lines += map(_source_version, result.source_versions)
     if isinstance(result, RewriteResult):
         lines += _delivered(result, delivery)
     if isinstance(result, MigrateResult) and result.target == "2.6" and result.changes:
@@ -74,6 +76,12 @@ def _table(title: str, tallies: Mapping[str, Tally], limit: int | None) -> str:
         rows.append((f"({len(rest):,} more: see --statistics)", others))
     lines = [f"{tally.rewritten:>9,}  {tally.left:>6,}  {name}" for name, tally in rows]
     return "\n".join([style(f"Rewritten    Left  {title}", bold=True), *lines])
+
+
+def _source_version(source: SourcePaddle) -> str:
+    return printable(
+        f"Read {plural(len(source.files), 'file')} as written for Paddle {source.paddle}: {source.reason}."
+    )
 
 
 def _scope(result: CheckResult) -> Iterator[str]:

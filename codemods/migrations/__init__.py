@@ -6,15 +6,16 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
-from ...analysis.dialects.context import TARGETS, Context, Target
-from ...analysis.dialects.dialect import FLUID_1_8_5
+from ...analysis.dialects.context import TARGETS, Target
+from ...analysis.dialects.versions import REFERENCE
 from ...analysis.program.module import Module
 from ...analysis.program.project import Project
+from ...analysis.program.source_version import stated_version
 from ...sources.source import Source
 from .engine.declarations import REGISTRY, Registry
 from .engine.describing import describe, find_declaration
 from .engine.helper_uses import helpers_named_in
-from .engine.results import MANUAL_RULE, NOTE_RULE, Migration, UseOutcome
+from .engine.results import MANUAL_RULE, NOTE_RULE, SOURCE_VERSION_RULE, Migration, UseOutcome
 from .engine.rewriter import Skip, rewrite
 from .engine.support.homes import SupportHome
 from .engine.support.module_text import SupportNeeds, render_support_module, retitled
@@ -23,6 +24,7 @@ from .engine.support.plan import SupportPlan, is_listed_by_module
 __all__ = [
     "MANUAL_RULE",
     "NOTE_RULE",
+    "SOURCE_VERSION_RULE",
     "Migration",
     "SupportHome",
     "SupportNeeds",
@@ -49,18 +51,24 @@ def registry() -> Registry:
 
 
 def migrate_module(
-    module: Module, target: Target, home: SupportHome | None = None, skip: Skip = lambda line, rule: False
+    module: Module,
+    target: Target,
+    home: SupportHome | None = None,
+    skip: Skip = lambda line, rule: False,
+    paddle: str | None = None,
 ) -> Migration:
-    """Without a home the file stands alone."""
+    """Without a home the file stands alone. Without `paddle`, its version is that of its pin, or else inferred."""
     registry()
     module.project.helpers_named_in = helpers_named_in
-    return rewrite(module, Context(FLUID_1_8_5, target), home or SupportHome.alone(module.path), skip)
+    return rewrite(module, target, stated_version(paddle), home or SupportHome.alone(module.path), skip)
 
 
-def migrate_text(text: str, target: Target, path: Path = Path("example.py")) -> Migration:
+def migrate_text(
+    text: str, target: Target, path: Path = Path("example.py"), paddle: str | None = REFERENCE
+) -> Migration:
     """Migrate code that stands alone."""
     module = Project().add(Source(path.absolute(), text))
-    return migrate_module(module, target)
+    return migrate_module(module, target, paddle=paddle)
 
 
 def explain_api(name: str) -> str | None:
@@ -72,8 +80,9 @@ def explain_api(name: str) -> str | None:
     examples = {}
     for case in declaration.examples[:1]:
         code = examples["Example"] = textwrap.dedent(case if isinstance(case, str) else case.code).strip()
+        paddle = getattr(case, "reference", REFERENCE)
         for target in TARGETS:
-            lines = migrate_text(f"{EXAMPLE_IMPORTS}{code}\n", target).text.split("\n")
+            lines = migrate_text(f"{EXAMPLE_IMPORTS}{code}\n", target, paddle=paddle).text.split("\n")
             after = "\n".join(line for line in lines if not line.startswith("import ")).strip()
             if after not in examples.values():
                 examples[f"becomes, for --target {target}"] = after

@@ -12,6 +12,7 @@ from ...analysis.flow.fragments import USUAL_IMPORTS
 from ...analysis.flow.graph import Op, Trace
 from ...analysis.flow.relevance import may_use_paddle
 from ...analysis.program.project import Project
+from ...analysis.program.source_version import source_version
 from ..findings import finding_at
 from .callers import UnseenCallers, called_before, entry_of, followed_calls, suits_any_caller
 from .chains import chain_of
@@ -54,6 +55,8 @@ def examine(project: Project, path: Path, paddle: str | None) -> Examination:
         return Examination()
     trace = trace_of(module)
     if not trace.uses_fluid and paddle is None:
+        return Examination()
+    if paddle is None and source_version(module).dialect.has_modern_names:
         return Examination()
     if paddle is None:
         dialects = [dialect for dialect in dialects if all(map(dialect.is_within, trace.spans_needed))]

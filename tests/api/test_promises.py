@@ -12,7 +12,7 @@ SIGNATURES = {
     "fix": "(paths, *, write=False, verify=False, paddle=None, select=(), ignore=(), exclude=(), jobs=1, "
     "unsafe_fixes=False)",
     "migrate": "(paths, *, target='2.6', write=False, output=None, verify=False, exclude=(), jobs=1, "
-    "inline_helpers=False)",
+    "inline_helpers=False, paddle=None)",
     "verify": "(script, *, against=None, options=None, progress=None)",
 }
 RESULT = "files findings errors exit_code"
@@ -20,10 +20,11 @@ REWRITE = "changes written verdict left"
 ATTRIBUTES = {
     "CheckResult": f"{RESULT} pinned faults_elsewhere",
     "FixResult": f"{RESULT} {REWRITE} pinned faults_elsewhere",
-    "MigrateResult": f"{RESULT} {REWRITE} target uses notes total by_api by_file",
+    "MigrateResult": f"{RESULT} {REWRITE} target source_versions uses notes total by_api by_file",
     "Finding": "path cell line column end_line end_column rule message fixable source_line chain error",
     "Step": "path cell line message source_line",
     "Use": "path cell line column api rewritten through_helper message",
+    "SourcePaddle": "paddle reason files",
     "Tally": "rewritten left",
     "Change": "path before after diff patch",
     "VerifyOptions": "paddle target python entry arguments inputs steps timeout with_packages requirements accept "

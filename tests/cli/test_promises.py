@@ -24,7 +24,7 @@ FLAGS = {
 }
 RULES = """
     index-gradient expand-integer expand-bool scatter-constant label-gradient batch-norm-input dygraph-grad
-    stopped-input integer-gradient silent-gradient assumed-import manual-migration migration-note paddle-pin
+    stopped-input integer-gradient silent-gradient assumed-import manual-migration migration-note paddle-pin source-version
     startup-order test-mode-gradient assign-into-constant unregistered-layers eval-stops-training repeated-index
 """
 SHARED_KEYS = "version exit_code findings errors"
@@ -70,7 +70,7 @@ def test_json_of_fix(files):
 
 def test_json_of_migrate(files):
     document = run_json("migrate")
-    assert_keys(document, f"{SHARED_KEYS} files changes verdict target notes uses total by_api by_file")
+    assert_keys(document, f"{SHARED_KEYS} files changes verdict target source_versions notes uses total by_api by_file")
     assert_keys(document["findings"][0], FINDING_KEYS)
     assert_keys(document["notes"][0], FINDING_KEYS)
     assert_keys(document["uses"][0], "path cell line column api rewritten through_helper message")

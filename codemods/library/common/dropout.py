@@ -15,6 +15,11 @@ def dropout_is_on(is_test: bool = False) -> bool:
     return not is_test
 
 
+def dropout_is_training() -> bool:
+    """In dygraph mode, follow the last `train()` or `eval()` of any Layer, as `fluid.layers.dropout` did in 2.x."""
+    return not paddle.in_dynamic_mode() or bool(paddle.base.framework._dygraph_tracer()._train_mode)
+
+
 @contextlib.contextmanager
 def no_grad_restoring_dropout() -> Iterator[None]:
     """`paddle.no_grad` at whose end, as in Paddle 1.x, an `eval()` inside it stops holding back `dropout`."""

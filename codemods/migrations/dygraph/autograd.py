@@ -56,7 +56,13 @@ def _without_gradients(site: Site) -> str:
     if isinstance(site, Call) and (function := site["func"]):
         found = resolve(module, function)
         module, block = (found.module, found.node) if isinstance(found, Definition) else (module, function)
-    restores_switch = site.dialect.eval_switches_tracer and block and may_end_in_eval(module, block)
+    restores_switch = (
+        block
+        and may_end_in_eval(module, block)
+        and site.depends_on(
+            lambda dialect: dialect.no_grad_switches_dropout, "the end of `no_grad` switched dropout back on"
+        )
+    )
     return "support.no_grad_restoring_dropout()" if restores_switch else "paddle.no_grad()"
 
 

@@ -9,6 +9,7 @@ from ....analysis.usage.methods import method_owner
 from ....analysis.values import Kind
 from ..engine import Call, Decline, method
 from ..training.examples import dygraph_run
+from ..training.optimizer_forms import overwrites_gradients
 from .examples import eager
 
 _WITHOUT_CLEARING = """
@@ -82,7 +83,8 @@ def backward(call: Call) -> str | None:
         return None
     if method_owner(module, node) == "project" or call.value("self").likely.is_a(Kind.OPTIMIZER):
         return None
-    if call.dialect.backward_overwrites_gradients:
+    reads_gradients = bool(tensors_read_after(module, node)) or may_read_sums(module, node)
+    if reads_gradients and overwrites_gradients(call):
         _keep_read_gradients(call)
     strategy = call["backward_strategy"]
     is_by_keyword = isinstance(module.parent(strategy or node), ast.keyword)

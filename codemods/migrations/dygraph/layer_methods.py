@@ -65,6 +65,8 @@ def forward(call: Call) -> str | None:
     if is_on_super(module, call.node) or class_of_self(module, receiver):
         return None
     layer = call.value("self")
+    if call.dialect.has_modern_names and not any(reachable_modules(module, "act=")):
+        return None
     if layer.likely.makers & LAYER_CLASSES or (
         layer.may_have_any_class and may_be_activated_sublayer(module, call.node)
     ):
@@ -77,7 +79,8 @@ def forward(call: Call) -> str | None:
 
 
 def _passes_include_sublayers(call: Call) -> bool:
-    return "include_sublayers" in call.supplied and method_owner(call.module, call.node) == "paddle"
+    is_passed = "include_sublayers" in call.supplied and call.dialect.takes_include_sublayers
+    return is_passed and method_owner(call.module, call.node) == "paddle"
 
 
 @method(
@@ -119,7 +122,13 @@ def _switches_mode(node: ast.FunctionDef) -> bool:
     return node.name in ("train", "eval") and len(node.args.args) == 1
 
 
-@syntax("own-train-or-eval", [ast.FunctionDef], _switches_mode, eager(_SWITCHED, left_on=("2.6", "3")))
+@syntax(
+    "own-train-or-eval",
+    [ast.FunctionDef],
+    _switches_mode,
+    eager(_SWITCHED, left_on=("2.6", "3")),
+    when=lambda dialect: not dialect.has_modern_names,
+)
 def own_switch(site: Site) -> None:
     """Leaves a TODO on a sublayer's own `train` or `eval`, which its parent's no longer calls."""
     module = site.module
@@ -146,7 +155,9 @@ net(x)
 """
 
 
-@syntax("late-freezing", [ast.For], _freezes_each, eager(_NET + _FROZEN))
+@syntax(
+    "late-freezing", [ast.For], _freezes_each, eager(_NET + _FROZEN), when=lambda dialect: not dialect.has_modern_names
+)
 def late_freezing(site: Site) -> None:
     """Adds a note where parameters may be frozen after training has begun."""
     if is_in_loop(site.module, site.node) and site.mode != "static":

@@ -87,6 +87,8 @@ def _restore(call: Call, *, may_be_unknown: bool) -> str | None:
         return f"self.set_state_dict({state})"
     if not (receiver.likely.is_a(Kind.LAYER) or (may_be_unknown and receiver.may_have_any_class)):
         return None
+    if not call.depends_on(lambda dialect: dialect.refuses_partial_state, "a missing parameter raised an error"):
+        return None
     if owner == "either" or is_on_super(module, call.node):
         call.note("if this is a Layer's own method, a missing parameter or a wrong shape now only gives a warning.")
         return None

@@ -43,7 +43,7 @@ def _as_call(template: str, call: Call) -> str:
 
 def amendment_for(declaration: Declaration, site: Site) -> Declaration | None:
     amendment = REGISTRY.amendments.get(declaration.name)
-    return amendment if amendment and amendment.applies(site) else None
+    return amendment if amendment and amendment.is_for(site.dialect) and amendment.applies(site) else None
 
 
 def prepare(declaration: Declaration, site: Site, template: str) -> Rewrite:
@@ -53,6 +53,8 @@ def prepare(declaration: Declaration, site: Site, template: str) -> Rewrite:
     for statement in site.statements_before + site.statements_after:
         builder.build(statement)
     if isinstance(site, Call):
+        if declaration.signature and "name" not in declaration.signature.parameters:
+            site.ignore("name")  # 2.x added it to many functions, where it only names a temporary.
         _check_nothing_is_lost(site, builder.named | site.handled | set(declaration.options.get("drop", "").split()))
     return Rewrite(fill(site, tree), template == REMOVE, builder.uses_helper)
 

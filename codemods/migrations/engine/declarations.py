@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar
 
 from ....analysis.dialects import fluid_api
 from ....analysis.dialects.context import Target
+from ....analysis.dialects.dialect import FLUID_1_8_5, Dialect
 from ....analysis.dialects.signatures import Signature, parse_signature
 from ....analysis.program.modes import Mode
 from .examples import Case
@@ -50,6 +51,8 @@ class Options(TypedDict, total=False):
     """What stands for it as a base class. That must take fluid's constructor arguments."""
     as_decorator: str | Callable[["Site"], str]
     """What stands for it as a decorator without parentheses."""
+    when: Callable[[Dialect], bool]
+    """The source versions that it is for. Such an API's declaration outranks the one without a condition."""
 
 
 def _declaring_module() -> str:
@@ -75,21 +78,39 @@ class Declaration:
     def form_for(self, target: Target) -> Form:
         return self.options.get("on3", self.form) if target == "3" else self.form
 
+    def is_for(self, dialect: Dialect) -> bool:
+        return "when" not in self.options or self.options["when"](dialect)
+
+    def signature_in(self, dialect: Dialect) -> Signature | None:
+        """One that the declaration writes out holds for every release."""
+        is_recorded = self.signature is not None and self.signature is fluid_api.signature(self.name)
+        return dialect.signature(self.name) if is_recorded and self.kind == "api" else self.signature
+
+    def defaults_in(self, dialect: Dialect) -> dict[str, ast.expr]:
+        """Also of the parameters that this release lacks, since the form may name them."""
+        signatures = filter(None, (self.signature, self.signature_in(dialect)))
+        return {name: value for signature in signatures for name, value in signature.defaults.items()}
+
 
 @dataclass
 class Registry:
     apis: dict[str, Declaration] = field(default_factory=dict)
+    for_some_versions: dict[str, list[Declaration]] = field(default_factory=lambda: defaultdict(list))
     methods: dict[str, list[Declaration]] = field(default_factory=lambda: defaultdict(list))
     syntax: dict[type, list[Declaration]] = field(default_factory=lambda: defaultdict(list))
     amendments: dict[str, Declaration] = field(default_factory=dict)
     modules: dict[str, Declaration] = field(default_factory=dict)
     every: list[Declaration] = field(default_factory=list)
 
-    def covering(self, name: str) -> Declaration | None:
+    def declared(self, name: str, dialect: Dialect) -> Declaration | None:
+        own = (each for each in self.for_some_versions.get(name, ()) if each.is_for(dialect))
+        return next(own, self.apis.get(name))
+
+    def covering(self, name: str, dialect: Dialect = FLUID_1_8_5) -> Declaration | None:
         """The declaration of this name, or of the nearest class or module that holds it."""
-        while name and name not in self.apis:
+        while name and not self.declared(name, dialect):
             name = name.rpartition(".")[0]
-        return self.apis.get(name)
+        return self.declared(name, dialect)
 
 
 REGISTRY: Registry = Registry()
@@ -98,11 +119,13 @@ REGISTRY: Registry = Registry()
 def api(name: str, form: Form, *examples: Case, **options: "Unpack[Options]") -> None:
     """Declare what a fluid API becomes: a dotted name (its arguments stay as they are), a template or a function.
 
-    `name` is relative to `fluid` unless it starts with `paddle.`. Its signature is that of real 1.8.5; where that has
-    none, write it out, as in `CUDAPlace(device_id)`.
+    `name` is relative to `fluid` unless it starts with `paddle.`. Its signature is that of the real source version;
+    where none is recorded, write it out, as in `CUDAPlace(device_id)`.
     """
     declaration = _declare(name, "api", form, examples, options)
-    if REGISTRY.apis.setdefault(declaration.name, declaration) is not declaration:
+    if "when" in options:
+        REGISTRY.for_some_versions[declaration.name].append(declaration)
+    elif REGISTRY.apis.setdefault(declaration.name, declaration) is not declaration:
         raise ValueError(f"{declaration.name} is declared twice")
 
 
@@ -116,10 +139,10 @@ def mapping(name: str, *examples: Case, **options: "Unpack[Options]") -> Callabl
     return register
 
 
-def manual(names: str, advice: str) -> None:
+def manual(names: str, advice: str, **options: "Unpack[Options]") -> None:
     """Leave these APIs, or everything undeclared in these modules, with a TODO."""
     for name in names.split():
-        api(name, Manual(advice))
+        api(name, Manual(advice), **options)
 
 
 def method(name: str, *examples: Case, **options: "Unpack[Options]") -> Callable[[CallRule], CallRule]:

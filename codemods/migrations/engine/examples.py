@@ -25,7 +25,7 @@ class Example:
     left_on: tuple[Target, ...] = ()
     """The targets for which the code must be left with a TODO."""
     reference: str = "1.8.5"
-    """The Paddle that runs the original, for a name that 1.8.5 lacks."""
+    """The Paddle that runs the original, and that it is migrated from."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class Script:
     prepare: str = ""
     """A program that real 1.8.5 runs in the folder first, to write a checkpoint, say."""
     left_on: tuple[Target, ...] = ()
+    reference: str = "1.8.5"
 
 
 Case = str | Example | Script

@@ -36,6 +36,7 @@ class Namespace:
         assert context.target
         self.editor, self.module, self.dialect = editor, editor.module, context.dialect
         self.target: Target = context.target
+        self.other_dialects = context.other_dialects
         self.memory: dict[object, Any] = {}
         """Where the rules of one family keep what they have seen in this file."""
         self._home = home

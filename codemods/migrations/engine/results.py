@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, field
 
+from ....analysis.program.source_version import SourceVersion
 from ....sources.source_map import SourceMap
 from ...findings import Finding
 from .support.module_text import SupportNeeds
 
 MANUAL_RULE = "manual-migration"
 NOTE_RULE = "migration-note"
+SOURCE_VERSION_RULE = "source-version"
 
 
 @dataclass(frozen=True)
@@ -32,3 +34,5 @@ class Migration:
     notes: list[Finding] = field(default_factory=list)
     support: SupportNeeds | None = None
     """What the file needs from its support module."""
+    source: SourceVersion | None = None
+    """None for a file that has nothing to do with fluid."""

@@ -2,9 +2,10 @@
 
 import ast
 from collections.abc import Callable
+from dataclasses import replace
 
-from ....analysis.dialects import fluid_api
-from ....analysis.dialects.context import Context
+from ....analysis.dialects import fluid_api, releases
+from ....analysis.dialects.context import Context, Target
 from ....analysis.dialects.dialect import Dialect
 from ....analysis.dialects.signatures import BindingError
 from ....analysis.program import names
@@ -12,6 +13,7 @@ from ....analysis.program.exports import hands_on, has_script_in_sight
 from ....analysis.program.module import Module
 from ....analysis.program.outline import external_names, reaches_fluid
 from ....analysis.program.scopes import bound_name, end_position, position
+from ....analysis.program.source_version import SourceVersion, source_version
 from ....sources.support_marks import is_support_module
 from ...editing.editor import Editor
 from ...findings import finding_at
@@ -20,9 +22,10 @@ from .arguments import Argument, UncertainUnpacking, bind_arguments
 from .declarations import REGISTRY, Declaration, Manual
 from .earlier_output import pasted_parts
 from .fluid_imports import alias_statements, remove_fluid_imports
+from .moved import declaration_for
 from .namespace import Namespace
 from .partial_runs import record_partial_run
-from .results import MANUAL_RULE, NOTE_RULE, Migration, UseOutcome
+from .results import MANUAL_RULE, NOTE_RULE, SOURCE_VERSION_RULE, Migration, UseOutcome
 from .site import Call, Decline, Site
 from .support.homes import SupportHome
 from .templates import dotted_name, parse_template
@@ -31,18 +34,24 @@ Skip = Callable[[int, str], bool]
 """Whether a comment suppresses a rule on a line."""
 
 
-def rewrite(module: Module, context: Context, home: SupportHome, skip: Skip) -> Migration:
+def rewrite(module: Module, target: Target, stated: SourceVersion | None, home: SupportHome, skip: Skip) -> Migration:
     if ("import" not in module.text and not module.partial_run) or is_support_module(module.path):
         return Migration(module.text)
+    uses = external_names(module).values()
     is_fluid_code = reaches_fluid(module)
-    if not is_fluid_code and not any(name in REGISTRY.apis for name in external_names(module).values()):
+    if not (is_fluid_code or uses):
         return Migration(module.text)
-    return _FileMigrator(module, context, home, skip).run(is_fluid_code)
+    source = stated or source_version(module)
+    is_fluid_code |= source.dialect.has_modern_names
+    if not is_fluid_code and not any(name in REGISTRY.apis for name in uses):
+        return Migration(module.text)
+    migration = _FileMigrator(module, Context(source.dialect, target, source.others), home, skip).run(is_fluid_code)
+    return replace(migration, source=source)
 
 
 class _FileMigrator:
     def __init__(self, module: Module, context: Context, home: SupportHome, skip: Skip) -> None:
-        self.module, self.skip = module, skip
+        self.module, self.dialect, self.skip = module, context.dialect, skip
         self.editor = Editor(module)
         self.namespace = Namespace(self.editor, context, home)
         self.result = Migration(module.text)
@@ -55,7 +64,7 @@ class _FileMigrator:
         named = {
             self._call_of(node) or node: (node, name)
             for node, name in external_names(module).items()
-            if node not in aliases and (fluid_api.is_fluid(name) or name in REGISTRY.apis)
+            if node not in aliases and (fluid_api.is_fluid(name) or self._is_rewritten_outside_fluid(name))
         }
         others = self._unspelled_candidates() if is_fluid_code else {}
         for node in sorted({*named, *others}, key=self._inner_first):
@@ -66,11 +75,16 @@ class _FileMigrator:
         self._report_lost_exports()
         remove_fluid_imports(self.editor, self.left, aliases, self._keeps_import, self._is_suppressed)
         self.result.support = self.namespace.finish()
-        self.result.notes += record_partial_run(self.editor, self.namespace.dialect)
+        self.result.notes += record_partial_run(self.editor, self.dialect, has_leftovers=bool(self.left))
         self.result.text, self.result.source_map = self.editor.render()
         self.result.uses.sort(key=lambda use: (use.line, use.column))
         self.result.findings.sort(key=lambda finding: (finding.line, finding.column))
         return self.result
+
+    def _is_rewritten_outside_fluid(self, name: str) -> bool:
+        if REGISTRY.declared(name, self.dialect):
+            return True
+        return self.dialect.has_modern_names and releases.gone_part(name, self.namespace.target) is not None
 
     def _is_suppressed(self, node: ast.AST) -> bool:
         return node is not self.module.tree and self.skip(position(node)[0], MANUAL_RULE)
@@ -93,9 +107,9 @@ class _FileMigrator:
             if not isinstance(call.func, ast.Attribute) or call.func.attr not in REGISTRY.methods:
                 continue
             if isinstance(names.resolve(self.module, call.func.value), names.Variable | None):
-                found[call] = list(REGISTRY.methods[call.func.attr])
+                found[call] = [each for each in REGISTRY.methods[call.func.attr] if each.is_for(self.dialect)]
         for kind, declarations in REGISTRY.syntax.items():
-            for declaration in declarations:
+            for declaration in (each for each in declarations if each.is_for(self.dialect)):
                 for node in filter(declaration.applies, self.module.nodes(kind)):
                     found.setdefault(node, []).append(declaration)
         for definition in pasted_parts(self.module):  # They are modern code.
@@ -107,10 +121,10 @@ class _FileMigrator:
         if self._is_suppressed(node):
             self.left.append(node)
             return
-        declaration = REGISTRY.modules.get(name) or REGISTRY.covering(name)
+        declaration = REGISTRY.modules.get(name) or declaration_for(name, self.dialect, self.namespace.target)
         try:
             if not declaration:
-                raise Decline(_advice_for_undeclared(name, self.namespace.dialect))
+                raise Decline(_advice_for_undeclared(name, self.dialect))
             self._apply(declaration, node, name)
         except Decline as error:
             self.left.append(node)
@@ -132,12 +146,12 @@ class _FileMigrator:
             self._rewrite_call(declaration, call)
         elif isinstance(form, str) and _is_rename(declaration, form):
             if call and not member:
-                _check_keywords(declaration, call)
+                _check_arguments(declaration, call, self.dialect)
             self._write(declaration, site, form + member)
         elif member:
             owner = declaration.options.get("as_base", declaration.options.get("as_class"))
             if not isinstance(owner, str) or member.count(".") > 1 or not member.startswith(".__"):
-                raise Decline(_advice_for_undeclared(name, self.namespace.dialect))
+                raise Decline(_advice_for_undeclared(name, self.dialect))
             self._write(declaration, site, owner + member)
         elif call:
             self._rewrite_call(declaration, call)
@@ -165,18 +179,18 @@ class _FileMigrator:
             self._wrap(declaration, Site(self.namespace, node.func, declaration.name))
             return
         except BindingError as error:
-            raise _misfit(declaration, str(error)) from error
+            raise _misfit(declaration, self.dialect, str(error)) from error
         template = applying.choose_template(declaration, call)
         assert template, f"the mapping of {declaration.name} gave no template"
         self._write(declaration, call, template)
 
     def _bind(self, declaration: Declaration, node: ast.Call) -> Call:
-        signature = declaration.signature
+        signature = declaration.signature_in(self.dialect)
         assert signature, f"{declaration.name} needs a signature"
         supplied = bind_arguments(self.module, node, signature)
         if declaration.kind == "method" and isinstance(node.func, ast.Attribute):
             supplied = {"self": Argument(node.func.value), **supplied}
-        return Call(self.namespace, node, declaration.name, supplied, signature.defaults)
+        return Call(self.namespace, node, declaration.name, supplied, declaration.defaults_in(self.dialect))
 
     def _offer(self, node: ast.AST, rules: list[Declaration]) -> None:
         """Offer a node to each method or syntax rule, until one replaces it or leaves it with a TODO."""
@@ -251,6 +265,8 @@ class _FileMigrator:
     def _add_notes(self, site: Site, notes: list[str]) -> None:
         node = self._anchor(site.node)
         self.result.notes += [finding_at(self.module, node, NOTE_RULE, f"{site.name}: {note}") for note in notes]
+        for note in site.version_notes:
+            self.result.notes.append(finding_at(self.module, node, SOURCE_VERSION_RULE, f"{site.name}: {note}"))
 
     def _leave(self, node: ast.AST, name: str, advice: str) -> None:
         finding = finding_at(self.module, node, MANUAL_RULE, f"{name}: {advice}")
@@ -264,21 +280,31 @@ def _is_rename(declaration: Declaration, template: str) -> bool:
     return bool(dotted_name(parse_template(template))) and template.partition(".")[0] not in parameters
 
 
-def _check_keywords(declaration: Declaration, call: ast.Call) -> None:
-    """A rename keeps the arguments, and only those of 1.8.5 are known to exist on the target."""
-    signature = declaration.signature
-    for keyword in call.keywords:
-        if signature and not signature.is_open and keyword.arg and keyword.arg not in signature.parameters:
-            raise _misfit(declaration, f"fluid 1.8.5 has no argument `{keyword.arg}` here")
+def _check_arguments(declaration: Declaration, call: ast.Call, dialect: Dialect) -> None:
+    """A rename keeps the arguments, and only those that it was declared for are known to exist on the target."""
+    declared, written = declaration.signature, declaration.signature_in(dialect)
+    if not declared or not written or declared.is_open:
+        return
+    for index, name in enumerate(written.positional[: len(call.args)]):
+        if declared.positional[index : index + 1] != (name,) and "when" not in declaration.options:
+            raise Decline(f"its successor takes another argument in the place of `{name}`. Pass it by keyword.")
+    for keyword in (each.arg for each in call.keywords if each.arg):
+        if keyword not in written.parameters:
+            raise _misfit(declaration, dialect, f"fluid {dialect.version} has no argument `{keyword}` here")
+        if keyword not in declared.parameters and "when" not in declaration.options:
+            raise Decline(f"its successor is not known to take `{keyword}`. If the default will do, remove that.")
 
 
-def _misfit(declaration: Declaration, reason: str) -> Decline:
-    assert declaration.signature
-    return Decline(f"{reason}. Make the call fit `{declaration.signature.text}`.")
+def _misfit(declaration: Declaration, dialect: Dialect, reason: str) -> Decline:
+    signature = declaration.signature_in(dialect)
+    assert signature
+    return Decline(f"{reason}. Make the call fit `{signature.text}`.")
 
 
 def _advice_for_undeclared(name: str, dialect: Dialect) -> str:
     owner = name.rpartition(".")[0]
+    if not fluid_api.is_fluid(name):
+        return f"Paddle {dialect.version} had this name, and the target does not. Replace it by hand."
     if fluid_api.is_module(name):
         return "the module is used as a value, so what is taken from it cannot be seen. Name each API that is needed."
     if dialect.signature(name) is None and fluid_api.star_exports(owner) and owner != "fluid.core":

@@ -1,13 +1,13 @@
 """What a mapping sees of the place that it rewrites."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ....analysis.dialects.context import Target
 from ....analysis.dialects.dialect import Dialect
 from ....analysis.program.literals import UNKNOWN, literal
-from ....analysis.program.modes import Mode, mode_at
+from ....analysis.program.modes import Mode, mode_at, own_modes
 from ....analysis.program.module import Module
 from ....analysis.values import Facts, Value, value_of
 from ...editing.editor import Editor
@@ -36,6 +36,7 @@ class Site:
         self.operands: dict[str, Argument] = {}
         self.handled: set[str] = set()
         self.notes: list[str] = []
+        self.version_notes: list[str] = []
         self.statements_before: list[str] = []
         self.statements_after: list[str] = []
 
@@ -45,7 +46,10 @@ class Site:
 
     @property
     def may_be_static_on_3(self) -> bool:
-        return self.target == "3" and self.mode != "dygraph"
+        """2.x starts in dygraph mode, so there only a file that shows static code may be."""
+        if self.target != "3" or self.mode == "dygraph":
+            return False
+        return self.dialect.starts_in_static_mode or self.mode == "static" or "static" in own_modes(self.module)
 
     @property
     def is_statement(self) -> bool:
@@ -95,6 +99,17 @@ class Site:
             self.module.project.helpers_named_in(self.module).get(node.func) if isinstance(node, ast.Call) else None
         )
         return called is not None and (not names or called.removeprefix("support.") in names)
+
+    def depends_on(self, fact: Callable[[Dialect], bool], behaviour: str) -> bool:
+        """A fact of the dialect. Ask it last: if the code also fits a version that differs, the site gets a note."""
+        holds = fact(self.dialect)
+        if other := next((each for each in self.namespace.other_dialects if fact(each) != holds), None):
+            having, lacking = (self.dialect, other) if holds else (other, self.dialect)
+            self.version_notes[:] = [
+                f"in Paddle {having.version} {behaviour}, but not in {lacking.version}. This code fits both, and is "
+                f"rewritten as written for {self.dialect.version}; `--paddle` says otherwise."
+            ]
+        return holds
 
     def note(self, text: str) -> None:
         if text not in self.notes:

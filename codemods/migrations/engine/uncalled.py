@@ -61,13 +61,13 @@ def bind_wrapper(site: Site, api: str) -> str:
 
 def wrapper(site: Site, declaration: Declaration) -> Code:
     """The name of a function that takes fluid's arguments and does what the API did."""
-    namespace, node, signature = site.namespace, site.node, declaration.signature
+    namespace, node, signature = site.namespace, site.node, declaration.signature_in(site.dialect)
     if not signature or signature.is_open or "..." in signature.text:
         raise Decline("its arguments cannot be seen here. Call it directly, in a lambda if need be, and migrate again.")
     while isinstance(node, ast.Call):  # `getattr(...)` names the API here, and a rule must not take it for its call.
         node = node.args[0]
     parameters = {name: Argument(ast.Name(name), is_synthetic=True) for name in signature.parameters}
-    call = Call(namespace, node, declaration.name, parameters, signature.defaults)
+    call = Call(namespace, node, declaration.name, parameters, declaration.defaults_in(site.dialect))
     try:
         template = choose_template(declaration, call)
         if template is None or call.statements_before or call.statements_after:
@@ -80,5 +80,6 @@ def wrapper(site: Site, declaration: Declaration) -> Code:
             f"its arguments cannot be seen here, and not every call has a form ({reason}). "
             "Call it with explicit arguments, in a lambda if need be, and migrate again."
         ) from error
+    site.version_notes += call.version_notes
     site.notes += [note for note in call.notes if note not in site.notes]
     return Code(namespace.wrapper_name(declaration.name, signature.text, body))

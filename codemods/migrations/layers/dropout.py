@@ -67,13 +67,19 @@ from ..engine import DYGRAPH, STATIC, Call, Example, Script, mapping
 )
 def dropout(call: Call) -> str:
     """`F.dropout` in fluid's mode, `downscale_in_infer`. A static graph obeys `is_test`. Dygraph code ignores it, as
-    1.8.5 did: a helper follows the last `train()` or `eval()` of any Layer, and `no_grad`."""
+    1.8.5 did: a helper follows the last `train()` or `eval()` of any Layer, and `no_grad`. From 2.0 on
+    `is_test` counts where it is given, and `no_grad` does not."""
     _note_a_seed(call)
     if "fluid.dygraph.declarative" in outline_of(call.module).fluid_names:
         call.note("under `declarative`, 1.8.5 went on dropping after `eval()`; `paddle.jit.to_static` stops.")
     # Not `self.training`, which a parent's `eval()` does not reach in a Layer that is kept in a plain list.
     is_static = call.mode == "static" and isinstance(call.node, ast.Call)
-    training = "not is_test" if is_static else "support.dropout_is_on(is_test=is_test)"
+    if is_static:
+        training = "not is_test"
+    elif call.depends_on(lambda dialect: dialect.no_grad_switches_dropout, "dropout was off inside `no_grad`"):
+        training = "support.dropout_is_on(is_test=is_test)"
+    else:
+        training = "support.dropout_is_training() if is_test is None else not is_test"
     return f"F.dropout(x, dropout_prob, training={training}, mode={_mode(call)})"
 
 
@@ -88,7 +94,7 @@ def dropout(call: Call) -> str:
 def dropout_layer(call: Call) -> str:
     """`nn.Dropout` in fluid's mode, `downscale_in_infer`. In dygraph mode 1.8.5 ignored `is_test`."""
     _note_a_seed(call)
-    if call.mode == "dygraph":
+    if call.mode == "dygraph" and call.dialect.no_grad_switches_dropout:
         call.ignore("is_test")
     return f"paddle.nn.Dropout(p, mode={_mode(call)})"
 

@@ -12,11 +12,15 @@ from .tensor_forms import unsqueezed
 
 def may_be_misaligned(site: Site, left: Facts, right: Facts) -> bool:
     """Whether there are signs that modern broadcasting would pair other axes than fluid did."""
-    if not site.dialect.aligns_operands_by_axis or left.is_tensor is False or right.is_tensor is False:
+    if left.is_tensor is False or right.is_tensor is False:
         return False
     if (left.rank and left.rank == right.rank) or (1,) in (left.shape, right.shape) or not _may_have_batch_axis(right):
         return False
-    return (_stands_out(right, left) or _stands_out(left, right)) and site.mode != "dygraph"
+    if not (_stands_out(right, left) or _stands_out(left, right)) or site.mode == "dygraph":
+        return False
+    return site.depends_on(
+        lambda dialect: dialect.aligns_operands_by_axis, "a graph lined up operands by their first axis"
+    )
 
 
 def certainly_aligned(site: Site, left: TypedOperand, right: TypedOperand) -> tuple[str, str] | None:

@@ -18,4 +18,6 @@ def astype(call: Call) -> str | None:
     """`paddle.cast` where the result's `stop_gradient` is set: on Paddle 3, `astype` may return its own receiver."""
     if call.target != "3" or not gets_own_stop_gradient(call.module, call.node):
         return None
-    return None if call.value("self").likely.is_tensor is False else "paddle.cast(self, dtype)"
+    tensor = call.value("self").likely
+    is_output = tensor.may_be_modern and not call.dialect.has_modern_names
+    return None if tensor.is_tensor is False or is_output else "paddle.cast(self, dtype)"

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from ..engine import STATIC, Call, Example, api
+from .operator_dtypes import keeps_sign_of_dividend
 from .tensor_forms import unsqueezed, with_activation
 
 _COLUMNS = {"rows": "float32[N]", "channels": "float32[4]", "plane": "float32[4,7]"}
@@ -56,21 +57,18 @@ def _minimum(call: Call) -> str:
 
 
 def _divide(call: Call) -> str:
-    is_equal = call.target == "2.6" or _either_is(call, "float") or not call.dialect.divides_integers_as_integers
+    is_equal = call.target == "2.6" or _either_is(call, "float")
     return "paddle.divide" if is_equal else "support.divide_keeping_dtype"
 
 
 def _floor_divide(call: Call) -> str:
-    return "paddle.floor_divide" if _neither_is_negative(call) else "support.divide_keeping_dtype"
+    is_equal = _neither_is_negative(call) or not call.dialect.floor_division_truncates
+    return "paddle.floor_divide" if is_equal else "support.divide_keeping_dtype"
 
 
 def _remainder(call: Call) -> str:
     is_equal = call.proved("x").family == "float" or _neither_is_negative(call)
-    return (
-        "paddle.remainder"
-        if is_equal or not call.dialect.remainder_has_sign_of_dividend
-        else "support.truncated_remainder"
-    )
+    return "paddle.remainder" if is_equal or not keeps_sign_of_dividend(call) else "support.truncated_remainder"
 
 
 def _broadcasts(name: str) -> Example:

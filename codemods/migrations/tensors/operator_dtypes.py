@@ -18,15 +18,36 @@ def is_integer_tensor(operand: TypedOperand) -> bool:
 
 
 def may_divide_integers(site: Site, symbol: str, left: TypedOperand, right: TypedOperand) -> bool:
-    dialect = site.dialect
-    rounds_as_c = dialect.remainder_has_sign_of_dividend if symbol == "%" else dialect.divides_integers_as_integers
-    if symbol not in DIVISION_HELPERS or not rounds_as_c:
+    """Whether the operator may have rounded integers towards zero."""
+    if symbol not in DIVISION_HELPERS:
         return False
     first = first_tensor(left, right).likely
     if first.is_tensor:
         # Fluid had `//` for integers only, and `%` is rare on floats.
-        return first.family == "int" or (symbol != "/" and first.family is None)
-    return symbol != "%" and right.likely.family == "int" and left.likely.family != "float"
+        may_be_integers = first.family == "int" or (symbol != "/" and first.family is None)
+    else:
+        may_be_integers = symbol != "%" and right.likely.family == "int" and left.likely.family != "float"
+    if not may_be_integers:
+        return False
+    if symbol == "//":
+        return site.dialect.floor_division_truncates
+    if symbol == "%":
+        return keeps_sign_of_dividend(site)
+    if not (left.likely.is_tensor and right.likely.is_tensor):
+        return keeps_integers(site)
+    return site.mode == "static" or site.depends_on(
+        lambda dialect: dialect.divides_integer_tensors_in_dygraph, "`/` on two integer tensors gave integers"
+    )
+
+
+def keeps_integers(site: Site) -> bool:
+    behaviour = "an operator on an integer tensor and a number gave integers"
+    return site.depends_on(lambda dialect: dialect.divides_integers_as_integers, behaviour)
+
+
+def keeps_sign_of_dividend(site: Site) -> bool:
+    behaviour = "a remainder of integers had the sign of the dividend"
+    return site.depends_on(lambda dialect: dialect.remainder_has_sign_of_dividend, behaviour)
 
 
 def note_unknown_dtype(site: Site, left: TypedOperand, right: TypedOperand) -> None:
@@ -47,7 +68,7 @@ def floors_alike(symbol: str, left: TypedOperand, right: TypedOperand) -> bool:
 
 def as_whole_number(site: Site, operand: TypedOperand, template: str) -> str:
     """The template of an integer tensor's partner: beside a float such as 2.0, the result stayed an integer."""
-    if not operand.proved.is_number or operand.proved.family != "float":
+    if not operand.proved.is_number or operand.proved.family != "float" or not keeps_integers(site):
         return template
     value = site.literal(operand.name)
     if isinstance(value, float) and 0 <= value < _LARGEST_EXACT_FLOAT:
@@ -59,11 +80,13 @@ def cast_to_left(site: Site, template: str, left: TypedOperand, right: TypedOper
     """The right operand's template, cast to the left one's dtype where the target would not do that itself."""
     if left.likely.is_tensor is False or not right.likely.is_tensor:
         return template
-    if site.mode == "dygraph" or not _needs_cast(site, left.likely, right.likely):  # Dygraph refused to mix dtypes.
+    is_refused = site.mode == "dygraph" and not site.dialect.mixes_dtypes_in_dygraph
+    if is_refused or not _needs_cast(site, left.likely, right.likely):
         return template
     if not (left.proved.is_tensor and right.proved.is_tensor):
         return f"support.cast_like({template}, left)"
-    dtype = repr(left.proved.dtype) if left.proved.dtype else "left.dtype"
+    # The dtypes that are known are those of 1.x, where a quotient of integers was an integer.
+    dtype = repr(left.proved.dtype) if left.proved.dtype and site.dialect.divides_integers_as_integers else "left.dtype"
     return f"{template}.astype({dtype})"
 
 

@@ -161,7 +161,7 @@ def tensor_operator(site: Site) -> str | None:
     if site.is_helper_call(left_node) or site.is_helper_call(right_node):
         return None
     left, right = bind_operands(site, left_node, right_node)
-    if not _is_tensor_arithmetic(left, right):
+    if not _is_tensor_arithmetic(site, left, right):
         return None
     symbol = _SYMBOLS[type(operator)]
     template = _template(site, symbol, left, right)
@@ -170,10 +170,11 @@ def tensor_operator(site: Site) -> str | None:
     return _as_assignment(node, symbol, template) if isinstance(node, ast.AugAssign) else template
 
 
-def _is_tensor_arithmetic(left: TypedOperand, right: TypedOperand) -> bool:
+def _is_tensor_arithmetic(site: Site, left: TypedOperand, right: TypedOperand) -> bool:
     """Whether one operand looks like a tensor of fluid's, and the other may be a tensor or a number."""
     guesses = left.likely, right.likely
-    fits = all((guess.is_tensor or guess.may_be_number) and not guess.may_be_modern for guess in guesses)
+    is_output = not site.dialect.has_modern_names and any(guess.may_be_modern for guess in guesses)
+    fits = not is_output and all(guess.is_tensor or guess.may_be_number for guess in guesses)
     return fits and any(guess.is_tensor for guess in guesses)
 
 

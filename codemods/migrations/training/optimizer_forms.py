@@ -9,14 +9,22 @@ def optimizer_form(call: Call, kind: str, settings: str = "") -> str:
     mode = call.mode
     has_parameters = not call.is_default("parameter_list")
     parameters = "parameter_list"
-    may_add_up = has_parameters and mode != "static" and call.dialect.backward_overwrites_gradients
-    if may_add_up and not gradients_are_cleared(call.module, call.node, call["parameter_list"]):
+    may_add_up = (
+        has_parameters
+        and mode != "static"
+        and not gradients_are_cleared(call.module, call.node, call["parameter_list"])
+    )
+    if may_add_up and overwrites_gradients(call):
         parameters = "support.overwrite_gradients(parameter_list)"
     shared = f"parameters={parameters}, weight_decay=regularization, grad_clip=grad_clip, name=name"
     keywords = f"{settings}, {shared}" if settings else shared
     if mode == "dygraph" or (not has_parameters and _has_plain_rate(call)):
         return f"{kind}(learning_rate=learning_rate, {keywords})"
     return f"support.make_optimizer({kind}, learning_rate=learning_rate, {keywords})"
+
+
+def overwrites_gradients(call: Call) -> bool:
+    return call.depends_on(lambda dialect: dialect.backward_overwrites_gradients, "`backward()` overwrote gradients")
 
 
 def _has_plain_rate(call: Call) -> bool:

@@ -26,7 +26,9 @@ def test_example_is_rewritten_once(trial):
         assert bool(migration.findings) == trial.is_left_on(target), f"for {target}:\n{migration.text}"
     for (target, _), migration in trial.migrations.items():
         assert migration.findings or "fluid" not in migration.text.replace("fluid'", "").replace("fluid ", "")
-        assert migrate_text(migration.text, target).text == migration.text, "a second run changes it"
+        assert migrate_text(migration.text, target, paddle=trial.reference).text == migration.text, (
+            "a second run changes it"
+        )
 
 
 @pytest.mark.paddle

@@ -54,6 +54,10 @@ class DifferentialTrial:
             return ("script",)
         return self.case.modes or self.declaration.options.get("modes", ("static", "dygraph"))
 
+    @property
+    def reference(self):
+        return self.case.reference
+
     def is_left_on(self, target):
         is_manual = isinstance(self.declaration.form_for(target), Manual) and "as_class" not in self.declaration.options
         return is_manual or target in self.case.left_on
@@ -85,7 +89,11 @@ class DifferentialTrial:
         hidden = _hide_literals(self.code, self.declaration.name.rpartition(".")[2])
         if "opaque(" in hidden:
             sources["opaque"] = self.source(hidden, OPAQUE)
-        return {(target, kind): migrate_text(text, target) for target in VERSIONS for kind, text in sources.items()}
+        return {
+            (target, kind): migrate_text(text, target, paddle=self.reference)
+            for target in VERSIONS
+            for kind, text in sources.items()
+        }
 
 
 def _hide_literals(code, callee):
@@ -123,9 +131,10 @@ def run_trials(trials, folder):
             runnable = {key: migration for key, migration in trial.migrations.items() if not migration.findings}
         except Exception:  # The trial's own test meets this error again.
             continue
-        reference = getattr(trial.case, "reference", "1.8.5")
         for mode in trial.modes:
-            jobs[reference].append(_job(trial, home, DifferentialRun("reference", "", mode), trial.source(trial.code)))
+            jobs[trial.reference].append(
+                _job(trial, home, DifferentialRun("reference", "", mode), trial.source(trial.code))
+            )
             for (target, arguments), migration in runnable.items():
                 jobs[VERSIONS[target]].append(
                     _job(trial, home, DifferentialRun(target, arguments, mode), migration.text)

@@ -1,0 +1,126 @@
+"""Which Paddle a file was written for: as stated, as pinned, as an earlier run recorded, or as its project shows."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from packaging.version import Version
+
+from ...sources.paths import absolute, shortest
+from ...sources.pins import PinFinder
+from ...sources.support_marks import STEM
+from ..dialects.dialect import FLUID_1_8_5, Dialect, dialect_of
+from .module import Module, per_module
+from .nearby_files import top_package
+from .outline import dependents_of, outline_of, reachable_paths
+from .project import Project
+from .version_clues import ANY, FIRST_SERIES, SECOND_SERIES, Clue, clues_in
+
+_PREFERRED = ("1.8.5", "1.6.1", "2.4.2", "2.2.2", "2.0.2", "2.5.2")
+_SIGNS_OF_OUTPUT = ("TODO(unfluid)", "unfluid: ignore", STEM, "static_support", "unfluid: migrated")
+_HINTS_OF_2 = ("paddle.nn", "paddle import nn", "paddle.to_tensor", "paddle.static", "paddle.optimizer", "able_static")
+
+
+class SourceVersion(NamedTuple):
+    dialect: Dialect
+    reason: str
+    others: tuple[Dialect, ...] = ()
+    """Those that the code fits too, where it was inferred."""
+
+
+def stated_version(paddle: str | None) -> SourceVersion | None:
+    """None also for a Paddle without fluid, which the code cannot have been written for."""
+    dialect = dialect_of(paddle) if paddle else None
+    return SourceVersion(dialect, f"Paddle {paddle} was named") if dialect else None
+
+
+@per_module
+def source_version(module: Module) -> SourceVersion:
+    """For a file whose version the user did not state."""
+    project, path = module.project, absolute(module.path)
+    pins = project.fact(PinFinder, PinFinder)
+    pin = pins.deciding_pin(path.parent) if project.roots else None
+    if pin and pin.version and (dialect := dialect_of(pin.version)):
+        return SourceVersion(dialect, f"{shortest(pin.path)} pins {pin.version}")
+    allowed = ANY
+    for pin in pins.nearest(path.parent) if project.roots else ():
+        fitting = FIRST_SERIES if pin.is_fluid_era else frozenset(filter(pin.specifiers.contains, ANY))
+        allowed = allowed & fitting or allowed
+    package = tuple(package_mates(project, path))
+    related = tuple(dict.fromkeys([*reachable_paths(module), *dependents_of(module)] if project.roots else []))
+    users = package + (tuple(dependents_of(module)) if project.roots else ())
+    own = _evidence_of(module)
+    in_package = project.fact((_gathered, package[:1]), partial(_gathered, project, package, True)) if package else own
+    nearby = _gathered(project, related, True) + own
+    found = _decided(in_package, allowed) or _decided(nearby + in_package, allowed)
+    evidence = nearby + in_package
+    if not found and any(each.uses_fluid for each in evidence) and not any(each.is_output for each in evidence):
+        # Files without fluid count last, and not those of a library, which may have been migrated on its own.
+        found = _decided(evidence + _gathered(project, users, False), allowed)
+    return found or _chosen(allowed, "nothing in the code says otherwise" if allowed == ANY else "its pin allows that")
+
+
+def package_mates(project: Project, path: Path) -> list[Path]:
+    """The files of its top package; none for a loose file."""
+    top = top_package(path.parent) if project.roots else None
+    return project.fact((package_mates, top), partial(project.import_graph.files_below, top)) if top else []
+
+
+class _Evidence(NamedTuple):
+    clues: tuple[Clue, ...] = ()
+    uses_fluid: bool = False
+    is_output: bool = False
+    """An earlier run wrote some of it, so its modern names say nothing."""
+    recorded: str | None = None
+
+
+def _gathered(project: Project, paths: Iterable[Path], with_fluid: bool) -> list[_Evidence]:
+    """Of the files that mention fluid or an earlier run, or else of those that only hint at 2.x."""
+    chosen = (
+        path
+        for path in paths
+        if project.mentions(path, "fluid", *_SIGNS_OF_OUTPUT) == with_fluid
+        and (with_fluid or project.mentions(path, *_HINTS_OF_2))
+    )
+    found = [each for path in chosen for each in project.fact((_Evidence, path), partial(_evidence_at, project, path))]
+    return [each if each.uses_fluid or not with_fluid else each._replace(clues=()) for each in found]
+
+
+def _evidence_at(project: Project, path: Path) -> list[_Evidence]:
+    module = project.imported(path)
+    return _evidence_of(module) if module else []
+
+
+@per_module
+def _evidence_of(module: Module) -> list[_Evidence]:
+    is_output = any(sign in module.text for sign in _SIGNS_OF_OUTPUT) or bool(module.project.helpers_named_in(module))
+    uses_fluid = bool(outline_of(module).fluid_names)
+    recorded = module.partial_run.version if module.partial_run else None
+    return [_Evidence(() if is_output else tuple(clues_in(module)), uses_fluid, is_output, recorded)]
+
+
+def _decided(evidence: list[_Evidence], allowed: frozenset[str]) -> SourceVersion | None:
+    """None while the code fits both 1.8 and 2.x."""
+    for version in sorted(filter(None, (each.recorded for each in evidence))):
+        if version.replace(".", "").isalnum() and version[0].isdigit() and (dialect := dialect_of(version)):
+            return SourceVersion(dialect, "an earlier run recorded that")
+    has_fluid = any(each.uses_fluid for each in evidence)
+    clues = sorted({clue for each in evidence for clue in each.clues}, key=lambda clue: (*clue[1:], sorted(clue.fits)))
+    if not has_fluid or not clues:
+        return None
+    # Dead code may contradict the rest, so the releases that fit the most clues win.
+    votes = Counter(release for clue in clues for release in clue.fits & allowed)
+    best = frozenset(release for release, count in votes.items() if count == max(votes.values()))
+    if not best or ("1.8.5" in best and best & SECOND_SERIES):
+        return None
+    release = next(each for each in _PREFERRED if each in best)
+    rivals = SECOND_SERIES if release == "1.8.5" else {"1.8.5"}
+    telling = next((clue for clue in clues if release in clue.fits and clue.fits.isdisjoint(rivals)), clues[0])
+    return _chosen(best, f"{telling.reason} ({shortest(telling.path)}:{telling.line})")
+
+
+def _chosen(fitting: frozenset[str], reason: str) -> SourceVersion:
+    first, *others = (dialect_of(release) or FLUID_1_8_5 for release in _PREFERRED if release in fitting)
+    return SourceVersion(first, reason, tuple(other for other in others if Version(other.version) < Version("2.5")))

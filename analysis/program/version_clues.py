@@ -1,0 +1,130 @@
+"""What in one file shows the Paddle that it was written for."""
+
+import ast
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ..dialects import fluid_api, releases
+from ..dialects.additions import spans_needed
+from ..dialects.releases import RECORDED
+from ..dialects.signatures import parse_signature
+from .calls import method_calls, tensor_backward_calls
+from .literals import literal
+from .modes import EXECUTORS
+from .module import Module
+from .outline import external_names, outline_of, reachable_apis, reachable_modules
+from .scripts import is_main_block, may_start_process
+
+ANY = frozenset(RECORDED)
+FIRST_SERIES = frozenset(release for release in RECORDED if release.startswith("1."))
+SECOND_SERIES = ANY - FIRST_SERIES
+_ENTER_DYGRAPH = ("dygraph.guard", "import guard", "enable_dygraph", "enable_imperative", "imperative.guard")
+_TRUSTED_HOMES = ("fluid.layers.", "fluid.dygraph.", "fluid.contrib.slim.")
+"""Elsewhere a module may hand on a name that it no longer lists."""
+
+
+class Clue(NamedTuple):
+    fits: frozenset[str]
+    """The releases on which this line can run."""
+    path: Path
+    line: int
+    reason: str
+
+
+def clues_in(module: Module) -> list[Clue]:
+    """One for each set of releases. Code that tries, or tests first, may be meant for another release than the rest."""
+    found: dict[frozenset[str], Clue] = {}
+    for fits, node, reason in (*_of_names(module), *_of_mode(module)):
+        if fits and fits != ANY and fits not in found and not _is_guarded(module, node):
+            found[fits] = Clue(fits, module.path, node.lineno, reason)
+    return list(found.values())
+
+
+def _of_names(module: Module) -> Iterator[tuple[frozenset[str], ast.expr, str]]:
+    for node, name in external_names(module).items():
+        call = module.parent(node)
+        if not fluid_api.is_fluid(name):
+            if releases.is_only_in_beta(name) or name.startswith("paddle.imperative."):
+                yield frozenset({"1.8.5"}), node, f"only 2.0 beta has `{name}`"
+            elif releases.is_since_2(name):
+                yield SECOND_SERIES, node, f"1.x has no `{name}`"
+        elif name.startswith("fluid.core.ops."):
+            yield ANY - {"2.4.2", "2.5.2"}, node, "2.4 no longer runs `core.ops`"
+        else:
+            having = _releases_with(name)
+            yield having, node, f"not every release has `{name}`"
+            if isinstance(call, ast.Call) and call.func is node:
+                taking = frozenset(release for release in having if _takes(release, name, call))
+                yield taking, node, f"not every release's `{name}` takes these arguments"
+
+
+def _releases_with(name: str) -> frozenset[str]:
+    later = frozenset(release for release in SECOND_SERIES if releases.changed_signature(release, name) is not None)
+    if later and not fluid_api.is_in_reference(name):
+        return later
+    lacking = {release for release in RECORDED if releases.lacks(release, name)}
+    return ANY - (lacking if name.startswith(_TRUSTED_HOMES) else lacking & {"1.6.1", "2.5.2"})
+
+
+def _takes(release: str, name: str, call: ast.Call) -> bool:
+    changed = releases.changed_signature(release, name)
+    signature = fluid_api.signature(name) if changed is None else parse_signature(changed)
+    if not signature or signature.is_open or any(isinstance(each, ast.Starred) for each in call.args):
+        return True
+    if signature.parameters[:1] == ("name_scope",) and "name_scope" not in signature.defaults:
+        if not _may_start_with_name(call):
+            return False
+    elif _starts_with_name(call) and _took_a_name(name):
+        return False
+    keywords = [word.arg for word in call.keywords if word.arg]
+    if release == "1.6.1" and spans_needed(name, keywords):
+        return False
+    given = {*signature.positional[: len(call.args)], *keywords}
+    is_complete = len(keywords) < len(call.keywords) or given >= set(signature.parameters) - set(signature.defaults)
+    return is_complete and len(call.args) <= len(signature.positional) and given <= set(signature.parameters)
+
+
+def _took_a_name(name: str) -> bool:
+    now = fluid_api.signature(name)
+    was = releases.changed_signature("1.6.1", name) or ""
+    return was.startswith("name_scope") and now is not None and "name_scope" not in now.parameters
+
+
+def _starts_with_name(call: ast.Call) -> bool:
+    first = next(iter(call.args), None)
+    is_full_name = isinstance(first, ast.Call) and getattr(first.func, "attr", "") == "full_name"
+    return is_full_name or (
+        first is not None and isinstance(literal(first), str) and literal(first) not in ("all", "channel", "element")
+    )
+
+
+def _may_start_with_name(call: ast.Call) -> bool:
+    return not call.args or not isinstance(literal(call.args[0]), int | list | tuple)
+
+
+def _of_mode(module: Module) -> Iterator[tuple[frozenset[str], ast.expr, str]]:
+    """1.x starts in static mode and 2.x in dygraph mode, so a script that never switches shows which it is for."""
+    if not outline_of(module).fluid_names or not may_start_process(module):
+        return
+    uses = external_names(module)
+    if not reachable_apis(module).isdisjoint(EXECUTORS | fluid_api.INPUTS):
+        inputs = [node for node, name in uses.items() if name in EXECUTORS | fluid_api.INPUTS]
+        if inputs and not any(reachable_modules(module, "enable_static")):
+            yield FIRST_SERIES, inputs[0], "it runs a graph without `enable_static()`"
+    elif not any(any(reachable_modules(module, switch)) for switch in _ENTER_DYGRAPH):
+        eager: list[ast.expr] = [node for node, name in uses.items() if name == "fluid.dygraph.to_variable"]
+        eager += [*method_calls(module, "numpy"), *(call for call in tensor_backward_calls(module) if not call.args)]
+        if eager and not any(reachable_modules(module, "torch")):
+            yield SECOND_SERIES, eager[0], "it runs dygraph calls with no guard"
+
+
+def _is_guarded(module: Module, node: ast.AST) -> bool:
+    for outer in module.ancestors(node):
+        if isinstance(outer, ast.Try) and outer.handlers:
+            return True
+        if isinstance(outer, ast.If | ast.IfExp) and not is_main_block(outer):
+            test = module.code(outer.test).lower()
+            if "hasattr" in test or "version" in test:
+                return True
+    return False
