@@ -23,7 +23,7 @@ _OTHER_NAMES = {
         "`migrate --verify` shows whether it matters to your model."
     ),
     "source-version": (
-        "The code fits several versions of Paddle, and this line meant something else in each. It was rewritten for "
+        "The code fits several versions of Paddle, and this line meant something else in each. It was rewritten for\n"
         "the version that the summary names; --paddle says otherwise."
     ),
     "paddle-pin": (
@@ -48,7 +48,7 @@ def explain_command(what: tuple[str, ...]) -> None:
     if not what:
         summaries = {name: rule.summary for name, rule in RULES.items()}
         summaries |= {name: text.partition(". ")[0] + "." for name, text in _OTHER_NAMES.items()}
-        out("\n".join(f"{name:<18}{summary}" for name, summary in summaries.items()))
+        out("\n".join(f"{name:<22}{summary}" for name, summary in summaries.items()))
         return
     rules = {name: rule.explain() for name, rule in RULES.items()}
     rules |= {name: f"{name}\n\n{text}" for name, text in _OTHER_NAMES.items()}

@@ -11,7 +11,6 @@ import click
 
 from ..verify.errors import CannotVerify
 from ..verify.options import VerifyOptions
-from ..verify.running.entries import split_command
 from .options import stacked
 
 _declare_run_options = stacked(
@@ -79,6 +78,8 @@ def verification_options(command: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(command)
     def with_entry(options: VerifyOptions, entry: str | None, **values: Any) -> Any:
         if entry is not None:
+            from ..verify.running.entries import split_command
+
             script, *arguments = _split_entry(entry)
             options = replace(
                 options,
@@ -92,6 +93,8 @@ def verification_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _split_entry(entry: str) -> list[str]:
+    from ..verify.running.entries import split_command
+
     try:
         words = split_command(entry)
     except CannotVerify as error:

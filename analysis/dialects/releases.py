@@ -38,7 +38,11 @@ def gone_part(name: str, target: str) -> str | None:
 
 
 def is_only_in_beta(name: str) -> bool:
-    return _first_part_in(name, _gone("beta")) is not None
+    return _first_part_in(name, _listed("only_in_beta")) is not None
+
+
+def is_after_beta(name: str) -> bool:
+    return _first_part_in(name, _listed("after_beta")) is not None
 
 
 def is_since_2(name: str) -> bool:
@@ -57,5 +61,10 @@ def _missing(release: str) -> frozenset[str]:
 
 
 @cache
-def _gone(after: str) -> frozenset[str]:
-    return frozenset(recorded()["only_in_beta"] if after == "beta" else recorded()["gone"][after])
+def _gone(target: str) -> frozenset[str]:
+    return frozenset(recorded()["gone"][target])
+
+
+@cache
+def _listed(key: str) -> frozenset[str]:
+    return frozenset(recorded()[key])

@@ -11,7 +11,7 @@ from .module import Module, per_module
 from .names import Definition, lineage
 from .outline import api_uses, dependents_of, external_names, outline_of, reachable_apis
 from .scopes import Scope
-from .scripts import is_main_block
+from .scripts import is_conditional
 
 Mode = Literal["static", "dygraph"]
 
@@ -104,12 +104,8 @@ def may_be_called_in_dygraph(module: Module, calls: Iterable[str]) -> bool:
 
 def switches_to_static(module: Module) -> bool:
     """A switch under a condition, as in `if args.use_xpu:`, does not count: the other branch was static too."""
-
-    def is_conditional(node: ast.AST) -> bool:
-        return any(isinstance(outer, ast.If) and not is_main_block(outer) for outer in module.ancestors(node))
-
     switches = (node for node, name in external_names(module).items() if name == "paddle.enable_static")
-    return not all(map(is_conditional, switches))
+    return not all(is_conditional(module, node) for node in switches)
 
 
 def _modes_of(apis: Set[str]) -> frozenset[Mode]:

@@ -25,6 +25,11 @@ def is_main_block(statement: ast.AST) -> bool:
     return sides == {"__name__", "'__main__'"} and not isinstance(statement.test.ops[0], ast.NotEq)
 
 
+def is_conditional(module: Module, node: ast.AST) -> bool:
+    """1.x scripts gained such switches as `if args.use_xpu: paddle.enable_static()`."""
+    return any(isinstance(outer, ast.If) and not is_main_block(outer) for outer in module.ancestors(node))
+
+
 def may_be_imported(module: Module) -> bool:
     """Whether the file is in a package, or another file of the project imports it."""
     if not module.project.roots:

@@ -6,19 +6,18 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from packaging.version import Version
-
 from ...sources.paths import absolute, shortest
 from ...sources.pins import PinFinder
 from ...sources.support_marks import STEM
 from ..dialects.dialect import FLUID_1_8_5, Dialect, dialect_of
+from ..dialects.versions import BETA
 from .module import Module, per_module
 from .nearby_files import top_package
 from .outline import dependents_of, outline_of, reachable_paths
 from .project import Project
 from .version_clues import ANY, FIRST_SERIES, SECOND_SERIES, Clue, clues_in
 
-_PREFERRED = ("1.8.5", "1.6.1", "2.4.2", "2.2.2", "2.0.2", "2.5.2")
+_PREFERRED = ("1.8.5", "1.6.1", "2.4.2", "2.2.2", "2.0.2", "2.5.2", BETA)
 _SIGNS_OF_OUTPUT = ("TODO(unfluid)", "unfluid: ignore", STEM, "static_support", "unfluid: migrated")
 _HINTS_OF_2 = ("paddle.nn", "paddle import nn", "paddle.to_tensor", "paddle.static", "paddle.optimizer", "able_static")
 
@@ -28,6 +27,7 @@ class SourceVersion(NamedTuple):
     reason: str
     others: tuple[Dialect, ...] = ()
     """Those that the code fits too, where it was inferred."""
+    may_be_beta: bool = False
 
 
 def stated_version(paddle: str | None) -> SourceVersion | None:
@@ -122,5 +122,8 @@ def _decided(evidence: list[_Evidence], allowed: frozenset[str]) -> SourceVersio
 
 
 def _chosen(fitting: frozenset[str], reason: str) -> SourceVersion:
+    """The beta and 2.5 had few users of fluid, so they are no reason for a note."""
     first, *others = (dialect_of(release) or FLUID_1_8_5 for release in _PREFERRED if release in fitting)
-    return SourceVersion(first, reason, tuple(other for other in others if Version(other.version) < Version("2.5")))
+    return SourceVersion(
+        first, reason, tuple(other for other in others if other.version not in (BETA, "2.5.2")), BETA in fitting
+    )

@@ -9,17 +9,19 @@ from ..dialects import fluid_api, releases
 from ..dialects.additions import spans_needed
 from ..dialects.releases import RECORDED
 from ..dialects.signatures import parse_signature
+from ..dialects.versions import BETA
 from .calls import method_calls, tensor_backward_calls
 from .literals import literal
 from .modes import EXECUTORS
 from .module import Module
 from .outline import external_names, outline_of, reachable_apis, reachable_modules
-from .scripts import is_main_block, may_start_process
+from .scripts import is_conditional, is_main_block, may_start_process
 
-ANY = frozenset(RECORDED)
-FIRST_SERIES = frozenset(release for release in RECORDED if release.startswith("1."))
+ANY = frozenset({*RECORDED, BETA})
+FIRST_SERIES = frozenset({BETA, *(release for release in RECORDED if release.startswith("1."))})
+"""With the beta, which computes as they do."""
 SECOND_SERIES = ANY - FIRST_SERIES
-_ENTER_DYGRAPH = ("dygraph.guard", "import guard", "enable_dygraph", "enable_imperative", "imperative.guard")
+_ENTER_DYGRAPH = ("guard", "enable_dygraph", "enable_imperative")
 _TRUSTED_HOMES = ("fluid.layers.", "fluid.dygraph.", "fluid.contrib.slim.")
 """Elsewhere a module may hand on a name that it no longer lists."""
 
@@ -46,17 +48,22 @@ def _of_names(module: Module) -> Iterator[tuple[frozenset[str], ast.expr, str]]:
         call = module.parent(node)
         if not fluid_api.is_fluid(name):
             if releases.is_only_in_beta(name) or name.startswith("paddle.imperative."):
-                yield frozenset({"1.8.5"}), node, f"only 2.0 beta has `{name}`"
-            elif releases.is_since_2(name):
-                yield SECOND_SERIES, node, f"1.x has no `{name}`"
+                yield frozenset({BETA}), node, f"only 2.0 beta has `{name}`"
+            elif releases.is_since_2(name) and not (name == "paddle.enable_static" and is_conditional(module, node)):
+                yield SECOND_SERIES | (set() if releases.is_after_beta(name) else {BETA}), node, f"1.x has no `{name}`"
         elif name.startswith("fluid.core.ops."):
             yield ANY - {"2.4.2", "2.5.2"}, node, "2.4 no longer runs `core.ops`"
         else:
             having = _releases_with(name)
-            yield having, node, f"not every release has `{name}`"
+            yield _with_beta(having), node, f"not every release has `{name}`"
             if isinstance(call, ast.Call) and call.func is node:
                 taking = frozenset(release for release in having if _takes(release, name, call))
-                yield taking, node, f"not every release's `{name}` takes these arguments"
+                yield _with_beta(taking), node, f"not every release's `{name}` takes these arguments"
+
+
+def _with_beta(fitting: frozenset[str]) -> frozenset[str]:
+    """Its fluid lies between those of its neighbours."""
+    return fitting | {BETA} if fitting & {"1.8.5", "2.0.2"} else fitting - {BETA}
 
 
 def _releases_with(name: str) -> frozenset[str]:
@@ -116,7 +123,7 @@ def _of_mode(module: Module) -> Iterator[tuple[frozenset[str], ast.expr, str]]:
         eager: list[ast.expr] = [node for node, name in uses.items() if name == "fluid.dygraph.to_variable"]
         eager += [*method_calls(module, "numpy"), *(call for call in tensor_backward_calls(module) if not call.args)]
         if eager and not any(reachable_modules(module, "torch")):
-            yield SECOND_SERIES, eager[0], "it runs dygraph calls with no guard"
+            yield SECOND_SERIES | {BETA}, eager[0], "it runs dygraph calls with no guard"
 
 
 def _is_guarded(module: Module, node: ast.AST) -> bool:

@@ -56,7 +56,7 @@ def examine(project: Project, path: Path, paddle: str | None) -> Examination:
     trace = trace_of(module)
     if not trace.uses_fluid and paddle is None:
         return Examination()
-    if paddle is None and source_version(module).dialect.has_modern_names:
+    if paddle is None and (source := source_version(module)).dialect.has_modern_names and not source.may_be_beta:
         return Examination()
     if paddle is None:
         dialects = [dialect for dialect in dialects if all(map(dialect.is_within, trace.spans_needed))]

@@ -52,5 +52,7 @@ def test_a_version_has_the_dialect_of_the_release_that_stands_for_it(version, re
     assert dialects_to_check(version) == [dialect_of(release)]
 
 
-def test_no_dialect_stands_for_paddle_2():
-    assert dialect_of("2.0.0") is None and dialects_to_check("2.6.2") == []
+def test_paddle_2_has_dialects_until_fluid_went_and_no_backward_rules():
+    found = [dialect_of(version) for version in ("2.0.0rc1", "2.1.3", "2.3", "2", "2.5.1", "2.6.0")]
+    assert [each and each.version for each in found] == ["2.0.2", "2.2.2", "2.2.2", "2.4.2", "2.5.2", None]
+    assert dialects_to_check("2.2.2") == dialects_to_check("2.6.2") == []
