@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
+from packaging.version import Version
+
 from ..errors import CannotVerify
 from ..probe.events import MendedEvent, StepEvent
 from ..probe.graph import Graph, Node
@@ -20,10 +22,13 @@ class _Oddity:
     explanation: str
     applies: Callable[[Node, Graph], bool] = lambda node, graph: True
     modes: tuple[Mode, ...] = ("static", "dygraph")
+    #: The first version that is not known to have it.
+    until: str = "2.0.0rc0"
 
 
 def _repeats_an_index(node: Node, graph: Graph) -> bool:
-    spread = graph.values[node.inputs["Index"][0]].spread
+    # The `gather` of modern Paddle, which 2.4 has too, has no slots.
+    spread = graph.values[node.inputs["Index"][0]].spread if "Index" in node.inputs else None
     if spread is None:
         return False
     _, _, repeats = spread
@@ -49,10 +54,18 @@ _ODDITIES = (
         "X",
         "fluid keeps one gradient of a repeated index; modern Paddle sums them",
         _repeats_an_index,
+        until="2.5",
     ),
     _Oddity("scatter", "scatter", "X", "fluid passes a gradient into the rows that were overwritten"),
-    _Oddity("topk", "top_k", "X", "fluid gives the values no gradient"),
-    _Oddity("argsort", "argsort", "X", "a static fluid graph gives the sorted values no gradient", modes=("static",)),
+    _Oddity("topk", "top_k", "X", "fluid gives the values no gradient", until="2.5"),
+    _Oddity(
+        "argsort",
+        "argsort",
+        "X",
+        "a static fluid graph gives the sorted values no gradient",
+        modes=("static",),
+        until="2.5",
+    ),
     _Oddity(
         "softmax_with_cross_entropy",
         "softmax_with_cross_entropy",
@@ -60,14 +73,33 @@ _ODDITIES = (
         "fluid's gradient is wrong in the rows whose label is ignored",
         _ignores_a_label,
     ),
-    _Oddity("reduce_sum", "reduce_sum", "X", "fluid's gradient is wrong with keep_dim over all axes", _keeps_all_axes),
+    _Oddity(
+        "reduce_sum",
+        "reduce_sum",
+        "X",
+        "fluid's gradient is wrong with keep_dim over all axes",
+        _keeps_all_axes,
+        until="2.4.0a0",
+    ),
     _Oddity("pad", "pad", "X", "for some paddings fluid's gradient differs from that of its own concat"),
     _Oddity("pad_constant_like", "pad_constant_like", "Y", "for some paddings fluid's gradient is wrong, as for pad"),
-    _Oddity("group_norm", "group_norm", "X", "fluid's gradient of the input disagrees with finite differences"),
     _Oddity(
-        "shuffle_channel", "shuffle_channel", "X", "fluid's gradient is wrong unless there are `group` squared channels"
+        "group_norm", "group_norm", "X", "fluid's gradient of the input disagrees with finite differences", until="2.5"
     ),
-    _Oddity("soft_relu", "soft_relu", "X", "fluid's gradient tests the output against the threshold, not the input"),
+    _Oddity(
+        "shuffle_channel",
+        "shuffle_channel",
+        "X",
+        "fluid's gradient is wrong unless there are `group` squared channels",
+        until="2.5",
+    ),
+    _Oddity(
+        "soft_relu",
+        "soft_relu",
+        "X",
+        "fluid's gradient tests the output against the threshold, not the input",
+        until="2.5",
+    ),
     _Oddity("while_loop", "while", None, "a static fluid loop gives its initial values no gradient"),
     _Oddity(
         "dynamic_lstmp", "lstmp", None, "fluid's gradient disagrees with finite differences where the layer is wide"
@@ -112,7 +144,10 @@ def known_reasons(
 def _occurrences(trace: ValueTrace) -> Iterator[tuple[_Oddity, Node]]:
     """The odd operators that a gradient arrives at."""
     modes = {step.mode for step in trace.trial.recording.all(StepEvent)}
-    oddities = {oddity.op: oddity for oddity in _ODDITIES if not modes.isdisjoint(oddity.modes)}
+    version = Version(trace.trial.paddle)
+    oddities = {
+        each.op: each for each in _ODDITIES if version < Version(each.until) and not modes.isdisjoint(each.modes)
+    }
     for node in trace.graph.nodes:
         oddity = oddities.get(node.op)
         if oddity and not trace.flow.given_gradient.isdisjoint(node.written) and oddity.applies(node, trace.graph):

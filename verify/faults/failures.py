@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ...analysis.dialects.versions import has_fluid
+from ...analysis.dialects.versions import fluid_release
 from ..diagnosis import STOP_ARGUMENT, Diagnosis, diagnose
 from ..probe.events import CaughtError, ErrorEvent, ReplayFailedEvent
 from ..probe.journal import READER_DIED
@@ -32,7 +32,7 @@ def backward_failure(trial: Trial) -> Failure | None:
     else:
         return None
     diagnosis = diagnose(text)
-    if has_fluid(trial.paddle):
+    if fluid_release(trial.paddle):
         op = failure.op or (diagnosis.op if diagnosis else None)
         return (diagnosis and block_fault(trial, failure, op)) or _explained(trial, failure, text, diagnosis)
     return replace(failure, advice=diagnosis.advice) if diagnosis and diagnosis.is_modern else failure

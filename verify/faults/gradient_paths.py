@@ -102,9 +102,9 @@ class Blockage:
 
 
 class GradientPaths:
-    def __init__(self, graph: Graph, *, is_fluid: bool, is_static: bool) -> None:
+    def __init__(self, graph: Graph, *, is_old_fluid: bool, is_static: bool) -> None:
         self.graph, self._flow = graph, Dataflow(graph)
-        self._is_fluid, self._is_static = is_fluid, is_static
+        self._is_old_fluid, self._is_static = is_old_fluid, is_static
         self._bits: dict[str, int] = {}
         self._reach: dict[int, Reach] = {}
         self._blockages: dict[int, list[Blockage]] = {}
@@ -190,7 +190,7 @@ class GradientPaths:
             why, stack = node.unrecorded
             in_eval = Barrier.EVAL if self._is_loss_unrecorded else Barrier.EVALUATED_PART
             return in_eval if why == "eval" else Barrier.NO_GRAD, op, stack or node.stack
-        if op == "while" and self._is_fluid and "float" in values[index].dtype:
+        if op == "while" and self._is_old_fluid and "float" in values[index].dtype:
             return Barrier.LOOP_VARIABLE, op, self._flow.maker[node.inputs["Inside"][0]].stack
         if op == "grad" and node.differentiable and (lacking := self._without_second_derivative(node)):
             return Barrier.SECOND_DERIVATIVE, lacking, node.stack

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...analysis.dialects.dialect import dialect_of
-from ...analysis.dialects.versions import has_fluid
+from ...analysis.dialects.versions import fluid_release, has_fluid
 from ...sources.wording import first_few
 from ..probe.events import (
     GraphEvent,
@@ -74,7 +74,7 @@ def _at(blockage: Blockage, effect: str, is_fault: bool) -> _Loss:
 def _worded(trial: Trial, loss: _Loss, labels: list[str]) -> LostGradient:
     why, advice, rule = WORDINGS[loss.cause]
     description = f"{loss.effect.format(first_few(labels))}: {why.format(what=loss.what)}"
-    rule = rule if has_fluid(trial.paddle) else None
+    rule = rule if fluid_release(trial.paddle) else None
     return LostGradient(loss.cause, tuple(labels), trial.place(loss.stack), description, loss.is_fault, advice, rule)
 
 
@@ -86,7 +86,12 @@ class _Search:
         self._runner, self._trial, self._recording = runner, trial, trial.recording
         events = [each for each in self._recording.all(GraphEvent) if each.is_of_a_loss]
         self._passes = [
-            (each, GradientPaths(each.graph, is_fluid=has_fluid(trial.paddle), is_static=each.mode == "static"))
+            (
+                each,
+                GradientPaths(
+                    each.graph, is_old_fluid=bool(fluid_release(trial.paddle)), is_static=each.mode == "static"
+                ),
+            )
             for each in events
         ]
         feeding = {label for _, paths in self._passes for label in paths.labels(paths.loss.feeding)}

@@ -6,7 +6,7 @@ from functools import cache
 from ...analysis.dialects import operators
 from ...analysis.dialects.dialect import DIALECTS, Dialect, dialect_of
 from ...analysis.dialects.gradient_needs import BATCH_NORM_NEED, MISSING_KERNELS, NEEDS, SILENT_NEEDS, Need
-from ...analysis.dialects.versions import NONE
+from ...analysis.dialects.versions import NONE, fluid_release, has_fluid
 from ..probe.events import GraphEvent
 from ..probe.graph import Graph, Node
 from ..running.dataflow import NO_GRADIENT, Dataflow, takes_gradient
@@ -26,6 +26,8 @@ def find_suspects(trial: Trial, dialect: Dialect | None = None) -> list[Suspect]
 
     They are those of `dialect`, by default of the Paddle that ran it.
     """
+    if dialect is None and has_fluid(trial.paddle) and not fluid_release(trial.paddle):
+        return []  # none of these faults is known of 2.0 to 2.4
     dialect = dialect or dialect_of(trial.paddle) or DIALECTS[0]
     events = trial.recording.all(GraphEvent)
     static = [event for event in events if event.mode == "static"]

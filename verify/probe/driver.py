@@ -9,7 +9,19 @@ from typing import Any
 import numpy as np
 
 from .dygraph.tensors import leaves
-from .paddle_names import IS_FLUID, Layer, base, core, dtype_name, in_dygraph, ops, paddle, static, to_tensor
+from .paddle_names import (
+    IS_FLUID,
+    IS_OLD_FLUID,
+    Layer,
+    base,
+    core,
+    dtype_name,
+    in_dygraph,
+    ops,
+    paddle,
+    static,
+    to_tensor,
+)
 from .parameters import Parameters
 from .session import Session
 from .synthetic import made_up, seed_for
@@ -21,8 +33,8 @@ class Unusable(Exception):
     """The callable cannot be found, or cannot be called as asked."""
 
 
-#: What a migrated static graph takes from its support module.
-_STATIC_SUPPORT = re.compile(r"static_support|_support\w*\.(fc|conv\w+|embedding|\w+_norm|input_data)\(")
+#: What only a static graph takes from fluid, or once it is migrated, from its support module.
+_STATIC_LAYERS = re.compile(r"static_support|(_support\w*|\blayers)\.(fc|conv\w+|embedding|\w+_norm|input_data)\(")
 
 
 def train_callable(session: Session, namespace: dict[str, Any], source: str) -> None:
@@ -42,9 +54,9 @@ def _is_dygraph_code(root: Any, source: str) -> bool:
     """A layer is; for a function, the words in its file have to tell."""
     if issubclass(root if inspect.isclass(root) else type(root), Layer):
         return True
-    if IS_FLUID:
+    if IS_OLD_FLUID:
         return in_dygraph() or ("dygraph" in source and ".data(" not in source)
-    return in_dygraph() and ".static" not in source and not _STATIC_SUPPORT.search(source)
+    return in_dygraph() and ".static" not in source and not _STATIC_LAYERS.search(source)
 
 
 def _resolve(expression: str, namespace: dict[str, Any]) -> Any:
@@ -129,7 +141,7 @@ def _dygraph_optimizer(trained: list[Any]) -> Any:
 
 
 def _train_static(session: Session, parameters: Parameters, expression: str, namespace: dict[str, Any]) -> None:
-    if not IS_FLUID:
+    if not IS_OLD_FLUID:
         paddle.enable_static()
     for with_scale in (False, True):
         main, startup = static.Program(), static.Program()

@@ -15,7 +15,7 @@ from .isolation.cpu_only import keep_on_cpu
 from .isolation.files import NativeFiles
 from .isolation.native_io import guard_native_files
 from .isolation.readers import read_in_order
-from .paddle_names import IS_FLUID, base, framework, in_dygraph, paddle, storage
+from .paddle_names import IS_FLUID, IS_OLD_FLUID, base, framework, in_dygraph, paddle, storage
 from .parameters import Parameters
 from .patching import UNOBSERVED, Nesting, find, wrap, wrap_everywhere
 from .random_ops import RandomOps
@@ -41,7 +41,7 @@ def install_hooks(session: Session, files: NativeFiles, loops: Loops) -> None:
     _hide_installation_check()
     guard_native_files(files)
     refuse_needless_downloads(session)
-    _watch_parameters(parameters, initialising)
+    _watch_parameters(parameters, initialising, is_leader=session.plan.leader is None)
     _watch_clipping(session)
     stops = Stops()
     if session.plan.inspect:
@@ -87,17 +87,18 @@ def _run_declarative_code_eagerly() -> None:
     """Inside a program that `to_static` compiles, nothing can be observed. Only an export needs one."""
 
     def export(original: Any, *args: Any, **kwargs: Any) -> Any:
-        paddle.jit.enable_to_static(True)
+        enable(True)
         try:
             return original(*args, **kwargs)
         finally:
-            paddle.jit.enable_to_static(False)
+            enable(False)
 
-    if not IS_FLUID:
-        paddle.jit.enable_to_static(False)
+    if IS_FLUID and not find(base.dygraph, "ProgramTranslator.enable"):
+        return
+    enable = base.dygraph.ProgramTranslator().enable if IS_FLUID else paddle.jit.enable_to_static
+    enable(False)
+    if not IS_OLD_FLUID:
         wrap_everywhere((paddle.jit.save, export))
-    elif find(base.dygraph, "ProgramTranslator.enable"):
-        base.dygraph.ProgramTranslator().enable(False)
 
 
 def _hide_installation_check() -> None:
@@ -119,24 +120,30 @@ def _watch_clipping(session: Session) -> None:
         wrap(base.clip.GradientClipByGlobalNorm, "__init__", construct)
 
 
-def _watch_parameters(parameters: Parameters, initialising: Nesting) -> None:
+def _watch_parameters(parameters: Parameters, initialising: Nesting, is_leader: bool) -> None:
+    in_embedding = Nesting()
+
     def create_parameter(original: Any, *args: Any, **kwargs: Any) -> Any:
         with initialising:
             created = original(*args, **kwargs)
         if in_dygraph():
-            parameters.initialised(parameters.declare_dygraph(created, kwargs.get("initializer")), storage(created))
+            parameter = parameters.declare_dygraph(created, kwargs.get("initializer"))
+            if not (in_embedding and parameter.is_random and is_leader):
+                parameters.initialised(parameter, storage(created))
         else:
             parameters.declare_static(created, kwargs.get("initializer"))
         return created
 
     def construct_embedding(original: Any, layer: Any, *args: Any, **kwargs: Any) -> None:
         """Zeroing the padding row, which fluid did not do, is a part of initialisation."""
-        original(layer, *args, **kwargs)
+        with in_embedding:
+            original(layer, *args, **kwargs)
         parameter = parameters.of_tensor(layer.weight)
-        if parameter is not None and parameter.partner is not None:
+        if parameter is not None and (parameter.partner is not None or not parameter.announced):
             parameters.initialised(parameter, storage(layer.weight))
 
     wrap(framework.Block, "create_parameter", create_parameter)
     if not IS_FLUID:
         wrap_everywhere((find(paddle, "pir.core.create_parameter"), create_parameter))
+    if not IS_OLD_FLUID:
         wrap(paddle.nn.Embedding, "__init__", construct_embedding)

@@ -23,11 +23,25 @@ ops: Any = base.layers if IS_FLUID else paddle
 Layer: Any = base.dygraph.Layer if IS_FLUID else paddle.nn.Layer
 #: Where `Program`, `data` and the default programs are.
 static: Any = base if IS_FLUID else paddle.static
-if IS_FLUID:
+#: 1.x and the beta of 2.0, which start in static mode, and where `eval()` and `no_grad` are one switch.
+IS_OLD_FLUID = IS_FLUID and not hasattr(core.Tracer, "_has_grad")
+if IS_OLD_FLUID:
     # The class that has `backward`: 1.6 wraps its dygraph tensors in `Variable`.
     Tensor: Any = core.VarBase if hasattr(core.VarBase, "backward") else framework.Variable
 else:
     Tensor = paddle.Tensor
+#: From 2.4 on, where most dygraph operators take positional arguments and have no slots.
+IS_EAGER = Tensor is find(core, "eager.Tensor")
+#: Where the dygraph operators are that take each attribute's name and value in turn. 2.2 copies them to `_C_ops`.
+FLUID_OPS: list[Any] = [
+    found
+    for found in (
+        [find(paddle, "_legacy_C_ops")]
+        if IS_EAGER
+        else [find(core, "ops"), find(paddle, "_legacy_C_ops") or find(paddle, "_C_ops")]
+    )
+    if IS_FLUID and found is not None
+]
 OPTIMIZER_BASES: list[Any] = [
     found for found in {find(base, "optimizer.Optimizer"), find(paddle, "optimizer.Optimizer")} if found is not None
 ]
@@ -36,7 +50,8 @@ _DTYPES = {"FP16": "float16", "FP32": "float32", "FP64": "float64"}
 
 
 def in_dygraph() -> bool:
-    return bool(framework.in_dygraph_mode())
+    # In 2.3 and 2.4 the public function knows only of eager tensors.
+    return bool(getattr(framework, "_non_static_mode", framework.in_dygraph_mode)())
 
 
 def is_pir(thing: Any) -> bool:

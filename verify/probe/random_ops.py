@@ -10,8 +10,8 @@ from typing import Any
 
 from .events import UncontrolledEvent
 from .frames import user_stack
-from .paddle_names import IS_FLUID, base, core, framework, in_dygraph, paddle, split_attributes
-from .patching import Nesting, argument, find, wrap
+from .paddle_names import FLUID_OPS, IS_EAGER, IS_FLUID, base, framework, in_dygraph, paddle, split_attributes
+from .patching import Nesting, argument, wrap
 from .random_formulas import RandomFormulas
 from .session import Session
 
@@ -42,13 +42,16 @@ class RandomOps:
     def install(self) -> None:
         for name in ("append_op", "_prepend_op"):
             wrap(framework.Block, name, self._append_op)
-        if IS_FLUID:
+        for operators in FLUID_OPS:
             for name in ("dropout", *_KINDS):
-                wrap(find(core, "ops"), name, lambda original, *args, name=name: self._fluid_op(name, original, args))
-        elif self._session.plan.fix_random_ops:
+                wrap(operators, name, lambda original, *args, name=name: self._fluid_op(name, original, args))
+            for name in _UNCONTROLLED:
+                wrap(operators, name, self._uncontrolled)
+        if IS_EAGER and self._session.plan.fix_random_ops:
+            suffix = "_random" if IS_FLUID else ""
             wrap(paddle._C_ops, "dropout", self._modern_dropout)
-            self._wrap_modern("uniform", "uniform", {"min": 2, "max": 3})
-            self._wrap_modern("gaussian", "gaussian", {"mean": 1, "std": 2})
+            self._wrap_modern(f"uniform{suffix}", "uniform", {"min": 2, "max": 3})
+            self._wrap_modern(f"gaussian{suffix}", "gaussian", {"mean": 1, "std": 2})
             self._wrap_modern("randint", "integer", {"low": 0, "high": 1})
             self._wrap_modern("bernoulli", "bernoulli", {"probability": 0})
             for name in _UNCONTROLLED:

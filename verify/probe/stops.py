@@ -7,7 +7,7 @@ import weakref
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from .frames import user_stack
-from .paddle_names import IS_FLUID, Tensor, base, framework, in_dygraph, is_pir, paddle
+from .paddle_names import IS_FLUID, IS_OLD_FLUID, Tensor, base, framework, in_dygraph, is_pir, paddle
 from .patching import find, wrap
 
 if TYPE_CHECKING:
@@ -47,6 +47,7 @@ class Stops:
                 self._watch_flag(kind)
         if IS_FLUID:
             wrap(base.dygraph.base, "_switch_tracer_mode_guard_", self._enter_no_grad)
+        if IS_OLD_FLUID:
             wrap(base.dygraph.tracer.Tracer, "eval_mode", self._enter_eval)
         for name, method in (("no_grad_", "__enter__"), ("set_grad_enabled", "__init__")):
             if isinstance(find(base.dygraph.base, name), type):
@@ -60,7 +61,7 @@ class Stops:
 
     def why_unrecorded(self) -> tuple[str, Stack] | None:
         """`no_grad` or `eval` and its line, if dygraph now keeps nothing for a backward pass."""
-        if framework._dygraph_tracer()._train_mode if IS_FLUID else paddle.is_grad_enabled():
+        if _records_gradients():
             self._eval = []
             return None
         return ("eval", self._eval) if self._eval else ("no_grad", self._no_grad)
@@ -90,6 +91,12 @@ class Stops:
     def _enter_eval(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         self._eval = user_stack()
         return original(*args, **kwargs)
+
+
+def _records_gradients() -> bool:
+    if not IS_FLUID:
+        return bool(paddle.is_grad_enabled())
+    return bool(getattr(framework._dygraph_tracer(), "_train_mode" if IS_OLD_FLUID else "_has_grad"))
 
 
 def key_of(variable: Any) -> Any:

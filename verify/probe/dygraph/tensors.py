@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..paddle_names import IS_FLUID, Tensor, core, read, storage
+from ..paddle_names import IS_EAGER, Tensor, core, read, storage
 
 if TYPE_CHECKING:
     from ..journal import Array
@@ -34,7 +34,7 @@ def dense_gradient(tensor: Any) -> Array | None:
     gradient = getattr(tensor, "_ivar", tensor)._grad_ivar()
     if gradient is None:
         return None
-    sparse = gradient.type == core.VarDesc.VarType.SELECTED_ROWS if IS_FLUID else gradient.is_selected_rows()
+    sparse = gradient.is_selected_rows() if IS_EAGER else gradient.type == core.VarDesc.VarType.SELECTED_ROWS
     if not sparse:
         return read(storage(gradient))
     selected = gradient.value().get_selected_rows()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import threading
 import types
 from typing import TYPE_CHECKING, Any, Iterator
 
@@ -12,10 +13,11 @@ from ..events import RepeatedIndexEvent
 from ..frames import user_stack
 from ..graph import ATTRIBUTES, AUXILIARY_SLOTS, Graph, GraphValue, Node, TakeOut, describe, has_repeats
 from ..paddle_names import (
+    FLUID_OPS,
+    IS_EAGER,
     IS_FLUID,
     Tensor,
     base,
-    core,
     dtype_name,
     framework,
     has_gradient_operator,
@@ -57,9 +59,11 @@ class Tracer:
             wrap_everywhere((find(paddle, "to_tensor"), self._copy))
         if IS_FLUID:
             wrap(base.dygraph.tracer.Tracer, "trace_op", self._trace_op)
-            for name in dir(find(core, "ops")):
-                if not name.startswith("_"):
-                    wrap(core.ops, name, self._hook(name))
+        for operators in FLUID_OPS:
+            for name, function in list(vars(operators).items()):
+                if callable(function) and not name.startswith("_"):
+                    wrap(operators, name, self._hook(name, has_slots=True))
+        if not IS_EAGER:
             for name in ("__getitem__", "detach"):
                 wrap(Tensor, name, self._hook(name))
             return
@@ -77,7 +81,7 @@ class Tracer:
         """The results of `grad`, whose own operators run unseen."""
         if self._is_idle or self._session.tracing:
             return
-        ops = {node.op for node in self._graph.nodes} if IS_FLUID and keeps_graph else ()
+        ops = {node.op for node in self._graph.nodes} if keeps_graph and not IS_EAGER else ()
         lacking = [op for op in ops if has_gradient_operator(f"{op}_grad") is False]
         node = self._add("grad", self._indices({"Outputs": outputs, "Inputs": inputs}), {"Out": gradients}, {})
         if node:
@@ -93,6 +97,9 @@ class Tracer:
 
     @property
     def _is_idle(self) -> bool:
+        # A data loader's thread would pause the tracer at any time, and so hide operators of the model.
+        if threading.current_thread().daemon:
+            return True
         return bool(self.paused or self._initialising or not (self._session.tracing or self._session.inspecting))
 
     def _take_out(self, original: Any, tensor: Any, *args: Any, **kwargs: Any) -> Any:
@@ -142,16 +149,26 @@ class Tracer:
         self._add(type, read_values, outputs or {}, attrs or {})
         return result
 
-    def _hook(self, name: str) -> Any:
+    def _hook(self, name: str, has_slots: bool = False) -> Any:
+        # 2.4 gave its new `topk` the name of the old operator, whose values have no gradient.
+        op = "topk" if name == "top_k" and not has_slots else name.strip("_")
+
         def hook(original: Any, *args: Any, **kwargs: Any) -> Any:
             if self._is_idle or not in_dygraph():
                 return original(*args, **kwargs)
-            inputs, attrs = _slots(name, (*args, *kwargs.values()))
+            given = (*args, *kwargs.values())
+            inputs, attrs = _slots(name, given) if has_slots and given else ({"X": given}, {})
             read_values = self._indices(inputs)
             self._watch_index(name, inputs)
             with self.paused:
+                # 2.4 fills an empty tensor that it is given for the result, and returns another object.
+                filled = (
+                    [each for each in tensors_in(args) if not each._is_initialized()] if has_slots and IS_EAGER else []
+                )
                 result = original(*args, **kwargs)
-            self._add(name.strip("_"), read_values, result if isinstance(result, dict) else {"Out": result}, attrs)
+            node = self._add(op, read_values, result if isinstance(result, dict) else {"Out": [result, filled]}, attrs)
+            if node and IS_EAGER and not has_slots:  # what fluid's operator of that name lacks says nothing of it
+                node.differentiable = True
             return result
 
         return hook
@@ -213,8 +230,6 @@ def _native_functions() -> Iterator[Any]:
 
 def _slots(op: str, args: tuple[Any, ...]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Inputs by slot, and attributes, from the arguments of one of fluid's generated functions."""
-    if not IS_FLUID or not args or op.startswith("_") or op == "detach":
-        return {"X": args}, {}
     if isinstance(args[0], dict):
         return args[0], args[1] if len(args) > 1 else {}
     inputs, attrs = split_attributes(args)

@@ -61,7 +61,9 @@ class TrainingObserver:
         wrap_everywhere((find(base.dygraph, "grad") if IS_FLUID else paddle.grad, self._grad))
         hooks = {"__init__": self._construct, "minimize": self._update, "step": self._update}
         for root in OPTIMIZER_BASES:
-            wrap(root, "apply_optimize" if IS_FLUID else "_create_optimization_pass", self._apply)
+            wrap(
+                root, "apply_optimize" if hasattr(root, "apply_optimize") else "_create_optimization_pass", self._apply
+            )
             for optimizer in _with_subclasses(root):
                 for name in hooks.keys() & vars(optimizer).keys():
                     wrap(optimizer, name, hooks[name])

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..events import AskedForCudaEvent
 from ..frames import called_by_user
-from ..paddle_names import IS_FLUID, Tensor, base, core, paddle
+from ..paddle_names import IS_FLUID, IS_OLD_FLUID, Tensor, base, core, paddle
 from ..patching import around, find, replace_everywhere, wrap
 from ..session import Session
 
@@ -45,7 +45,7 @@ def keep_on_cpu(session: Session) -> None:
     core.get_cuda_device_count = lambda: 1
     if IS_FLUID:
         wrap(base.ParallelExecutor, "__init__", parallel_executor)
-    else:
+    if not IS_OLD_FLUID:
         paddle.set_device("cpu")
         paddle.seed(session.plan.seed + 1)
         Tensor.cuda = lambda self, *args, **kwargs: self

@@ -260,4 +260,4 @@ def _plain_program(given: Any) -> Any:
 
 def _as_numpy(results: list[Any]) -> Any:
     convert = base.executor.as_numpy
-    return convert(results) if IS_FLUID else convert(results, copy=True)
+    return convert(results, copy=True) if "copy" in inspect.signature(convert).parameters else convert(results)
