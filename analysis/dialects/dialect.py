@@ -75,6 +75,14 @@ class Dialect:
         changed = releases.changed_signature(self.version, name)
         return fluid_api.signature(name) if changed is None else parse_signature(changed)
 
+    def has_name(self, name: str) -> bool | None:
+        """Whether its fluid has this function, class or module. None for a name that no record has."""
+        if releases.changed_signature(self.version, name) is not None or fluid_api.is_module(name):
+            return True
+        if fluid_api.is_in_reference(name):
+            return not releases.lacks(self.version, name)
+        return False if fluid_api.signature(name) else None
+
     def is_within(self, span: str) -> bool:
         return versions.includes(span, self.version)
 

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..dialects import fluid_api
+from .import_fallbacks import passed_over
 from .import_graph import LIBRARIES
 from .module import Module, per_module
 from .project import module_at
 from .scopes import Function, Scope, position
+from .stand_ins import stands_for_import, stood_in_for
 
 _BUILTINS = frozenset(dir(builtins))
 _LONGEST_ALIAS_CHAIN = 50
@@ -56,11 +58,12 @@ def resolve(module: Module, node: ast.AST, trail: _Trail = frozenset()) -> Symbo
     while access := attribute_access(module, node):
         node, attribute = access
         attributes.append(attribute)
-    if not isinstance(node, ast.Name) or node not in module.index.scope_of:
+    if isinstance(node, ast.Name) and node in module.index.scope_of:
+        symbol = lookup(module, module.scope(node), node.id, trail)
+        if symbol is None and node.id in _BUILTINS:
+            symbol = f"builtins.{node.id}"
+    elif not (symbol := stood_in_for(node)):
         return None
-    symbol = lookup(module, module.scope(node), node.id, trail)
-    if symbol is None and node.id in _BUILTINS:
-        symbol = f"builtins.{node.id}"
     for attribute in reversed(attributes):
         symbol = member(module, symbol, attribute, trail)
     return symbol
@@ -185,13 +188,18 @@ def _meaning(module: Module, scope: Scope, name: str, trail: _Trail) -> Symbol |
 
 
 def _is_import_fallback(module: Module, binding: ast.AST) -> bool:
-    """Whether this is the `fluid = None` of an `except ImportError` block."""
+    """Whether this is the `fluid = None` of an `except ImportError` block, or an import for another Paddle."""
+    if isinstance(binding, ast.alias):
+        return binding in passed_over(module)
     value = assigned_value(module, binding)
     if not (isinstance(value, ast.Constant) and value.value is None):
         return False
     handler = module.parent(module.statement(binding))
     attempt = module.parent(handler) if isinstance(handler, ast.ExceptHandler) else None
-    return isinstance(attempt, ast.Try) and any(isinstance(line, ast.Import | ast.ImportFrom) for line in attempt.body)
+    return isinstance(attempt, ast.Try) and any(
+        isinstance(line, ast.Import | ast.ImportFrom) or stands_for_import(getattr(line, "value", None))
+        for line in attempt.body
+    )
 
 
 def _star_member(module: Module, statement: ast.ImportFrom, name: str, trail: _Trail) -> Symbol | None:
@@ -217,6 +225,6 @@ def _bound_symbol(module: Module, binding: ast.AST, trail: _Trail) -> Symbol | N
     if isinstance(module.scope(binding).node, ast.ClassDef):
         return None
     symbol = resolve(module, statement.value, trail)
-    if isinstance(symbol, str) and fluid_api.is_fluid(symbol):
+    if isinstance(symbol, str) and fluid_api.is_fluid(symbol) and not stands_for_import(statement.value):
         return symbol if fluid_api.is_module(symbol) or fluid_api.signature(symbol) else None
     return None if isinstance(symbol, Variable) else symbol

@@ -12,6 +12,7 @@ from ..dialects.successors import PREDECESSORS
 from .module import Module, per_module
 from .names import attribute_access, import_target, lookup, qualified_name
 from .scopes import Scope
+from .stand_ins import STAND_IN, stood_in_for
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,9 @@ def external_names(module: Module) -> dict[ast.expr, str]:
             node = _longest_access(module, name)
             if (meaning := qualified_name(module, node)) and fluid_api.is_paddle(meaning):
                 found[node] = meaning
+    for call in filter(stood_in_for, module.nodes(ast.Call) if STAND_IN in module.text else ()):
+        node = _longest_access(module, call)
+        found[node] = str(qualified_name(module, node))
     return found
 
 

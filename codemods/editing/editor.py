@@ -73,6 +73,12 @@ class Editor:
         """Remove a simple statement. Its trailing comment stays, and so does what was inserted around it."""
         self._edits.statements[statement].is_removed = True
 
+    def is_removed(self, statement: ast.stmt) -> bool:
+        """Whether it goes, alone or with a statement that holds it."""
+        nested = [statement, *self.module.ancestors(statement)]
+        edits = (self._edits.statements.get(each) for each in nested if isinstance(each, ast.stmt))
+        return any(each and each.is_removed for each in edits)
+
     def remove_lines(self, start: int, end: int) -> None:
         """Remove whole lines that hold no code."""
         self._edits.splices.replace(start, end, "")

@@ -25,6 +25,15 @@ def remove_names(editor: Editor, statement: Import, aliases: Collection[ast.alia
         editor.remove(statement)
 
 
+def replace_with_imports(editor: Editor, statement: ast.Try, imports: list[str]) -> None:
+    """Replace a `try` that holds nothing but imports, keeping its comments."""
+    for comment in _COMMENT.findall(editor.module.code(statement)):
+        editor.comment(statement, comment)
+    for line in imports:
+        editor.insert_after(statement, line)
+    editor.remove(statement)
+
+
 def _with_only(code: str, indices: list[int]) -> str:
     """An import statement with only the names at these places."""
     import libcst as cst  # Slow to import, and most files never need it.

@@ -22,6 +22,8 @@ class NewImports(NamedTuple):
     uses: list[tuple[int, set[str]]]
     #: For a name that can be imported only below a top-level import of the file, that import's line.
     below: Mapping[str, int]
+    #: The offset and text of new code that takes the place of an import.
+    bindings: list[tuple[int, str]]
 
 
 class _Cover(NamedTuple):
@@ -36,8 +38,8 @@ def place_imports(editor: Editor, new: NewImports, *, needs_top_level: bool) -> 
     """Put the imports where the file imported Paddle. Returns the top-level statement that they stand by."""
     module = editor.module
     new_code = (offset for offset, text in editor.new_code() if not text.startswith(("import ", "from ")))
-    first_use = min(new_code, default=0)
-    paddle_imports = list(_paddle_imports(module))
+    first_use = min([*new_code, *(offset for offset, _ in new.bindings)], default=0)
+    paddle_imports = [each for each in _paddle_imports(module) if not _is_in_removed_block(editor, each)]
     early = [
         node for node in paddle_imports if module.parent(node) is module.tree and module.span(node)[0] <= first_use
     ]
@@ -50,6 +52,11 @@ def place_imports(editor: Editor, new: NewImports, *, needs_top_level: bool) -> 
     # After the last import, since the file may set flags in the environment before it imports what loads Paddle.
     above = [node for node in module.tree.body if isinstance(node, Import) and module.span(node)[0] <= first_use]
     return _place_at_top(editor, new, above[-1] if above else last_header_statement(module))
+
+
+def _is_in_removed_block(editor: Editor, statement: Import) -> bool:
+    holder = editor.module.enclosing(statement, ast.Try)
+    return holder is not None and editor.is_removed(holder)
 
 
 def _place_at_top(editor: Editor, new: NewImports, anchor: ast.stmt | None) -> ast.stmt | None:

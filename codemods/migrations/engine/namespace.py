@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ....analysis.dialects import fluid_api
+from ....analysis.dialects import fluid_api, releases
 from ....analysis.dialects.context import Context, Target
 from ....analysis.program import names
 from ....analysis.program.outline import external_names
@@ -17,7 +17,8 @@ from ....sources.paths import absolute
 from ....sources.support_marks import is_support_name
 from ... import library
 from ...editing.editor import Editor
-from ...editing.imports import Import, add_definition
+from ...editing.imports import Import, add_definition, last_header_statement
+from ...editing.todos import todo_lines
 from ...library import MODULES
 from .earlier_output import pasted_parts, support_module_at
 from .import_placement import NewImports, place_imports
@@ -48,6 +49,9 @@ class Namespace:
         self._wrapper_texts: dict[str, str] = {}
         self._supported: dict[str, str | Wrapper] = {}
         """The part or wrapper that each `paddle_support.name` stands for."""
+        self._bindings: list[tuple[Import, str]] = []
+        self._still_read: list[tuple[int, str]] = []
+        self._needs_top_level = False
 
     def module_name(self, alias: str) -> str:
         """How this file spells one of `MODULES`."""
@@ -107,10 +111,29 @@ class Namespace:
             spelling += "_"
         return spelling
 
+    def bind(self, statement: Import, name: str, code: str, todo: tuple[str, str] | None = None) -> None:
+        """Assign to a name that this import, which is going, has bound. `todo` is a subject and its advice."""
+        if self.module.parent(statement) is not self.module.tree:
+            self.editor.insert_after(statement, f"{name} = {code}")
+            if todo:
+                self.editor.todo(statement, *todo)
+            return
+        comment = todo_lines(self.module, self.editor.style, statement, *todo, ()) if todo else []
+        self._bindings.append((statement, "\n".join([*comment, f"{name} = {code}"])))
+
+    def keep_bound(self, alias: str, statement: Import) -> None:
+        """Import one of `MODULES` for old code, which had it from this statement."""
+        self._still_read.append((self.module.span(statement)[0], self.module_name(alias)))
+
+    def avoid_guarded_imports(self) -> None:
+        """An import in a `try` is meant to fail now, so new ones must not follow it there."""
+        self._needs_top_level = True
+
     def finish(self) -> SupportNeeds | None:
         """Add what the new code turned out to use. Returns what it takes from the support module."""
         handed_out = {*self._imports, *self._pasted_names.values(), *self._wrapper_texts, *self._supported}
-        uses = [(offset, names_read(text, handed_out)) for offset, text in self.editor.new_code()]
+        bindings = [(self.module.span(statement)[0], text) for statement, text in self._bindings] + self._still_read
+        uses = [(offset, names_read(text, handed_out)) for offset, text in self.editor.new_code() + bindings]
         read = {name for _, found in uses for name in found}
         definitions = self._definitions(read, handed_out)
         read |= {name for text in definitions for name in names_read(text, {*self._imports, *self._supported})}
@@ -118,14 +141,26 @@ class Namespace:
         used = {name.partition(".")[2]: item for name, item in self._supported.items() if name in read}
         if imports or definitions:
             waiting = {self._support.spelling: self._home.below_line} if used else {}
-            anchor = place_imports(self.editor, NewImports(imports, uses, waiting), needs_top_level=bool(definitions))
+            new = NewImports(imports, uses, waiting, bindings)
+            anchor = place_imports(self.editor, new, needs_top_level=bool(definitions) or self._needs_top_level)
             for text in definitions:
                 add_definition(self.editor, text, anchor)
+        self._place_bindings(self._home.below_line if used else 0)
         if not used:
             return None
         parts = frozenset(item for item in used.values() if isinstance(item, str))
         wrappers = {item: name for name, item in used.items() if isinstance(item, Wrapper)}
         return SupportNeeds(self._support.path, parts, wrappers)
+
+    def _place_bindings(self, below_line: int) -> None:
+        """Below the imports and the pasted helpers, which they need."""
+        together: dict[ast.stmt | None, list[str]] = {}
+        support_import = next((each for each in self.module.tree.body if each.lineno == below_line), None)
+        for statement, text in self._bindings:
+            after = support_import if support_import and below_line > statement.lineno else statement
+            together.setdefault(last_header_statement(self.module, after), []).append(text)
+        for place, texts in together.items():
+            add_definition(self.editor, "\n".join(texts), place)
 
     @cached_property
     def _support(self) -> _Support:
@@ -151,7 +186,7 @@ class Namespace:
 
     def _choose_spelling(self, alias: str, dotted: str) -> str:
         for node in (node for statement in self._opening_imports for node in statement.names):
-            if fluid_api.is_fluid(fluid_api.canonical(node.name)):
+            if fluid_api.is_fluid(fluid_api.canonical(node.name)) or releases.gone_part(node.name, self.target):
                 continue  # `import paddle.fluid` binds `paddle`, but is about to go.
             if names.imported_symbol(self.module, node) == dotted and self._means_only(bound_name(node), dotted):
                 return bound_name(node)

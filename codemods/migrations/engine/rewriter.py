@@ -10,18 +10,22 @@ from ....analysis.dialects.dialect import Dialect
 from ....analysis.dialects.signatures import BindingError
 from ....analysis.program import names
 from ....analysis.program.exports import hands_on, has_script_in_sight
+from ....analysis.program.literals import literal
 from ....analysis.program.module import Module
 from ....analysis.program.outline import external_names, reaches_fluid
-from ....analysis.program.scopes import bound_name, end_position, position
+from ....analysis.program.scopes import end_position, position
 from ....analysis.program.source_version import SourceVersion, source_version
+from ....analysis.program.stand_ins import stands_for_import
+from ....analysis.usage.probes import probe_of
 from ....sources.support_marks import is_support_module
-from ...editing.editor import Editor
+from ...editing.editor import Code, Editor
 from ...findings import finding_at
 from . import applying, uncalled
 from .arguments import Argument, UncertainUnpacking, bind_arguments
 from .declarations import REGISTRY, Declaration, Manual
 from .earlier_output import pasted_parts
-from .fluid_imports import alias_statements, remove_fluid_imports
+from .fluid_imports import ImportRemover, absent_import, alias_statements
+from .leftovers import write_stand_in
 from .moved import declaration_for
 from .namespace import Namespace
 from .partial_runs import record_partial_run
@@ -38,8 +42,9 @@ def rewrite(module: Module, target: Target, stated: SourceVersion | None, home: 
     if ("import" not in module.text and not module.partial_run) or is_support_module(module.path):
         return Migration(module.text)
     uses = external_names(module).values()
-    is_fluid_code = reaches_fluid(module)
-    if not (is_fluid_code or uses):
+    is_fluid_code = reaches_fluid(module) or "TODO(unfluid): paddle." in module.text
+    imported = (absent_import(module, alias, target) for statement in module.imports() for alias in statement.names)
+    if not (is_fluid_code or uses or any(imported)):
         return Migration(module.text)
     source = stated or source_version(module)
     is_fluid_code |= source.dialect.has_modern_names
@@ -56,15 +61,16 @@ class _FileMigrator:
         self.namespace = Namespace(self.editor, context, home)
         self.result = Migration(module.text)
         self.left: list[ast.expr] = []
-        """The fluid names that stay in the code."""
+        """The names that stay in the code as they were."""
 
     def run(self, is_fluid_code: bool) -> Migration:
         module = self.module
-        aliases = alias_statements(module)
+        aliases = alias_statements(module, self.namespace.target)
         named = {
-            self._call_of(node) or node: (node, name)
+            self._whole_use(node): (node, name)
             for node, name in external_names(module).items()
-            if node not in aliases and (fluid_api.is_fluid(name) or self._is_rewritten_outside_fluid(name))
+            if node not in aliases
+            and (fluid_api.is_fluid(name) or self._is_rewritten_outside_fluid(name, is_fluid_code))
         }
         others = self._unspelled_candidates() if is_fluid_code else {}
         for node in sorted({*named, *others}, key=self._inner_first):
@@ -73,20 +79,24 @@ class _FileMigrator:
             else:
                 self._offer(node, others[node])
         self._report_lost_exports()
-        remove_fluid_imports(self.editor, self.left, aliases, self._keeps_import, self._is_suppressed)
+        if is_fluid_code:
+            ImportRemover(self.namespace, self).run(self.left, aliases)
         self.result.support = self.namespace.finish()
-        self.result.notes += record_partial_run(self.editor, self.dialect, has_leftovers=bool(self.left))
+        has_leftovers = bool(self.left) or any(
+            fluid_api.is_paddle(use.api) for use in self.result.uses if not use.rewritten
+        )
+        self.result.notes += record_partial_run(self.editor, self.dialect, has_leftovers=has_leftovers)
         self.result.text, self.result.source_map = self.editor.render()
         self.result.uses.sort(key=lambda use: (use.line, use.column))
         self.result.findings.sort(key=lambda finding: (finding.line, finding.column))
         return self.result
 
-    def _is_rewritten_outside_fluid(self, name: str) -> bool:
+    def _is_rewritten_outside_fluid(self, name: str, is_fluid_code: bool) -> bool:
         if REGISTRY.declared(name, self.dialect):
             return True
-        return self.dialect.has_modern_names and releases.gone_part(name, self.namespace.target) is not None
+        return is_fluid_code and releases.gone_part(name, self.namespace.target) is not None
 
-    def _is_suppressed(self, node: ast.AST) -> bool:
+    def is_suppressed(self, node: ast.AST) -> bool:
         return node is not self.module.tree and self.skip(position(node)[0], MANUAL_RULE)
 
     def _inner_first(self, node: ast.AST) -> tuple[float, ...]:
@@ -99,6 +109,10 @@ class _FileMigrator:
     def _call_of(self, node: ast.expr) -> ast.Call | None:
         parent = self.module.parent(node)
         return parent if isinstance(parent, ast.Call) and parent.func is node else None
+
+    def _whole_use(self, node: ast.expr) -> ast.expr:
+        node = probe_of(self.module, node) or node
+        return self._call_of(node) or node
 
     def _unspelled_candidates(self) -> dict[ast.AST, list[Declaration]]:
         """The nodes that are not spelled `fluid`, with the method and syntax rules that may claim each."""
@@ -118,17 +132,49 @@ class _FileMigrator:
         return found
 
     def _rewrite_use(self, node: ast.expr, name: str) -> None:
-        if self._is_suppressed(node):
+        if self.is_suppressed(node):
             self.left.append(node)
             return
         declaration = REGISTRY.modules.get(name) or declaration_for(name, self.dialect, self.namespace.target)
         try:
-            if not declaration:
-                raise Decline(_advice_for_undeclared(name, self.dialect))
-            self._apply(declaration, node, name)
+            if stands_for_import(node):
+                self.editor.replace(node, Code(self.new_name_of(node, name)))
+            elif not self._answer_probe(node, name):
+                if not declaration:
+                    raise Decline(_advice_for_undeclared(name, self.dialect))
+                self._apply(declaration, node, name)
         except Decline as error:
-            self.left.append(node)
+            if stands_for_import(node):  # It got its comment when it was written.
+                self.report(node, name, str(error))
+                return
             self._leave(node, name, str(error))
+            if not write_stand_in(self.namespace, node, name):
+                self.left.append(node)
+
+    def _answer_probe(self, node: ast.expr, name: str) -> bool:
+        """Give `hasattr(fluid.module, "name")`, or `getattr` with a default, the source version's answer."""
+        probe = probe_of(self.module, node)
+        asked = literal(probe.args[1]) if probe else None
+        if not probe or not isinstance(asked, str) or not (fluid_api.is_module(name) and name not in REGISTRY.modules):
+            return False
+        member = fluid_api.member(name, asked)
+        declaration = declaration_for(member, self.dialect, self.namespace.target)
+        is_there = self.dialect.has_name(member)
+        if is_there is None and not (declaration and declaration.name == member):
+            raise Decline(f"it is not known whether fluid {self.dialect.version} had `{asked}`. Write out the answer.")
+        if len(probe.args) == 2:
+            answer = Code(str(is_there is not False))
+        elif is_there is False:
+            answer = self.editor.code(probe.args[2])
+        elif declaration:
+            self._apply(declaration, probe, member)
+            return True
+        else:
+            raise Decline(f"`{asked}`: {_advice_for_undeclared(member, self.dialect)}")
+        self.editor.replace(probe, answer)
+        place = finding_at(self.module, node, NOTE_RULE, "")
+        self.result.uses.append(UseOutcome(name, place.line, place.column, rewritten=True))
+        return True
 
     def _apply(self, declaration: Declaration, node: ast.expr, name: str) -> None:
         form = declaration.form_for(self.namespace.target)
@@ -194,7 +240,7 @@ class _FileMigrator:
 
     def _offer(self, node: ast.AST, rules: list[Declaration]) -> None:
         """Offer a node to each method or syntax rule, until one replaces it or leaves it with a TODO."""
-        if self._is_suppressed(node):
+        if self.is_suppressed(node):
             return
         for rule in rules:
             site = self._site_for(rule, node)
@@ -229,7 +275,7 @@ class _FileMigrator:
         """The import goes all the same, or nothing of the package could be used."""
         module = self.module
         for alias in (alias for statement in module.imports() for alias in statement.names):
-            if not hands_on(module, alias) or self._is_suppressed(alias):
+            if not hands_on(module, alias) or self.is_suppressed(alias):
                 continue
             name = f"{names.imported_symbol(module, alias)}{'.*' if alias.name == '*' else ''}"
             advice = "the package handed this on to its users, and no longer does. Those outside this run must change."
@@ -238,17 +284,21 @@ class _FileMigrator:
             else:
                 self._leave(alias, name, f"{advice} Export here what they need of modern Paddle.")
 
-    def _keeps_import(self, alias: ast.alias) -> bool:
-        """Whether a fluid name stays imported although this file no longer uses it."""
-        if self._is_suppressed(alias):
-            return True
-        if bound_name(alias) not in names.exported_names(self.module):
-            return False
-        name = str(names.imported_symbol(self.module, alias))
-        self._leave(
-            alias, name, "`__all__` exports it. Migrate its users, then take it out of `__all__` and migrate again."
-        )
-        return True
+    def new_name_of(self, node: ast.AST, name: str) -> str:
+        declaration = declaration_for(name, self.dialect, self.namespace.target)
+        if not declaration:
+            raise Decline(_advice_for_undeclared(name, self.dialect))
+        form, site = declaration.form_for(self.namespace.target), Site(self.namespace, node, name)
+        if isinstance(form, Manual):
+            raise Decline(form.advice)
+        if not isinstance(form, str) or not _is_rename(declaration, form):
+            raise Decline(
+                "its successor takes other arguments, and not all its uses can be seen: it is in `__all__`, or its "
+                "name has other meanings too. Import it under a name of its own, and migrate again."
+            )
+        code = applying.code_for(site, form + name.removeprefix(declaration.name)).text
+        self._record(declaration, site, through_helper=form.startswith("support."))
+        return code
 
     def _anchor(self, node: ast.AST) -> ast.AST:
         """Where a finding about the node is shown: one about the whole file, at its first statement."""
@@ -269,10 +319,16 @@ class _FileMigrator:
             self.result.notes.append(finding_at(self.module, node, SOURCE_VERSION_RULE, f"{site.name}: {note}"))
 
     def _leave(self, node: ast.AST, name: str, advice: str) -> None:
-        finding = finding_at(self.module, node, MANUAL_RULE, f"{name}: {advice}")
+        self.report(node, name, advice)
+        self.editor.todo(node, name, advice)
+
+    def report(self, node: ast.AST, name: str, advice: str, *, is_note: bool = False) -> None:
+        finding = finding_at(self.module, node, NOTE_RULE if is_note else MANUAL_RULE, f"{name}: {advice}")
+        if is_note:
+            self.result.notes.append(finding)
+            return
         self.result.findings.append(finding)
         self.result.uses.append(UseOutcome(name, finding.line, finding.column, rewritten=False, message=advice))
-        self.editor.todo(node, name, advice)
 
 
 def _is_rename(declaration: Declaration, template: str) -> bool:

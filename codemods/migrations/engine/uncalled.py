@@ -64,7 +64,9 @@ def wrapper(site: Site, declaration: Declaration) -> Code:
     namespace, node, signature = site.namespace, site.node, declaration.signature_in(site.dialect)
     if not signature or signature.is_open or "..." in signature.text:
         raise Decline("its arguments cannot be seen here. Call it directly, in a lambda if need be, and migrate again.")
-    while isinstance(node, ast.Call):  # `getattr(...)` names the API here, and a rule must not take it for its call.
+    while isinstance(
+        node, ast.Call
+    ):  # `getattr(...)` or a stand-in names the API; a rule must not take it for its call.
         node = node.args[0]
     parameters = {name: Argument(ast.Name(name), is_synthetic=True) for name in signature.parameters}
     call = Call(namespace, node, declaration.name, parameters, declaration.defaults_in(site.dialect))

@@ -1,0 +1,62 @@
+"""Making a name that awaits a person fail where it is used, and not when its file is imported."""
+
+import ast
+
+from ....analysis.dialects import fluid_api, releases
+from ....analysis.dialects.context import Target
+from ....analysis.program import names
+from ....analysis.program.module import Module
+from ....analysis.program.scripts import may_be_imported
+from ....analysis.program.stand_ins import STAND_IN, stood_in_for
+from ....analysis.usage.import_time import calls_made_on, is_set_aside, runs_at_import
+from ....analysis.usage.probes import may_be_missing, probe_of
+from ...editing.editor import Code
+from .namespace import Namespace
+
+
+def is_absent(name: object, target: Target) -> bool:
+    """Whether it is a name of Paddle that the target lacks."""
+    return isinstance(name, str) and (fluid_api.is_fluid(name) or releases.gone_part(name, target) is not None)
+
+
+def root_of(module: Module, node: ast.expr) -> ast.expr:
+    while access := names.attribute_access(module, node):
+        node = access[0]
+    return node
+
+
+def write_stand_in(namespace: Namespace, node: ast.expr, name: str) -> bool:
+    """Put a stand-in in the name's place, unless the line can stay as it is. Returns whether it did."""
+    module = namespace.module
+    root = root_of(module, node)
+    if stood_in_for(root) or not is_absent(name, namespace.target):
+        return False
+    is_probed, is_early = bool(probe_of(module, node)), runs_at_import(module, node)
+    is_kept_for_later = is_early and is_set_aside(module, node)
+    starts_at_paddle = not is_absent(names.resolve(module, root), namespace.target)
+    if starts_at_paddle and may_be_missing(module, node):
+        return False
+    # Paddle's own AttributeError names any other API, and a name that the file imports is bound to a stand-in.
+    fails_by_name = not fluid_api.is_fluid(name) if starts_at_paddle else _is_bound_here(module, root)
+    if fails_by_name and not (is_probed or is_kept_for_later or (is_early and may_be_imported(module))):
+        return False
+    calls = calls_made_on(module, node) if is_kept_for_later else 0
+    options = ", is_probed=True" if is_probed else f", calls_put_off={calls}" if calls else ""
+    code = f"{namespace.helper_name(STAND_IN)}({_quoted(namespace, node, name)}{options})"
+    namespace.editor.replace(node, Code(code))
+    return True
+
+
+def stand_in_for_import(namespace: Namespace, alias: ast.alias, name: str) -> str:
+    return f"{namespace.helper_name(STAND_IN)}.imported({_quoted(namespace, alias, name)})"
+
+
+def _is_bound_here(module: Module, root: ast.expr) -> bool:
+    return isinstance(root, ast.Name) and module.scope(root).owner(root.id) is not None
+
+
+def _quoted(namespace: Namespace, place: ast.AST, name: str) -> str:
+    module, quote = namespace.module, namespace.editor.style.quote
+    if string := module.enclosing(place, ast.JoinedStr):
+        quote = "'" if module.code(string).endswith('"') else '"'
+    return f"{quote}{'paddle.' if fluid_api.is_fluid(name) else ''}{name}{quote}"
