@@ -212,6 +212,8 @@ def _entry_of(run: Interpretation, table: Table, key: AbstractValue) -> Abstract
     if not isinstance(key, CONSTANTS):
         values = list(table.entries.values())
         return run.guess(values) if any(map(is_code, values)) else run.any_of(values)
+    if table.nests:
+        return table.entries.setdefault(key, Table(is_exact=table.is_exact))
     under_unknown_keys = [value for other, value in table.entries.items() if not isinstance(other, CONSTANTS)]
     return run.any_of(under_unknown_keys) if under_unknown_keys else table.entries.setdefault(key, Unknown())
 

@@ -27,6 +27,7 @@ from .values import (
     tensors_in,
 )
 
+_SETTING = re.compile(r":\s*[\"']?(\w+)")
 _PLACEHOLDER = re.compile(r"%\w|\{[^}]*\}")
 
 
@@ -172,10 +173,13 @@ def _written_parts(site: Location) -> list[str]:
 
 @per_module
 def _strings(module: Module) -> frozenset[str]:
-    """Its string constants, but those that name a tensor or a layer."""
+    """Its string constants, but those that name a tensor or a layer, and the values in YAML that it spells out."""
     labels = {keyword.value for call in module.nodes(ast.Call) for keyword in call.keywords if keyword.arg == "name"}
     constants = (node for node in ast.walk(module.tree) if isinstance(node, ast.Constant) and node not in labels)
-    return frozenset(node.value for node in constants if isinstance(node.value, str))
+    texts = {node.value for node in constants if isinstance(node.value, str)}
+    loaded = (call.args[0] for call in module.nodes(ast.Call) if call.args and "load" in getattr(call.func, "attr", ""))
+    documents = (str(node.value) for node in loaded if isinstance(node, ast.Constant))
+    return frozenset(texts.union(*map(_SETTING.findall, documents)))
 
 
 def _takes(run: Interpretation, callee: AbstractValue, call: EvaluatedCall) -> bool:

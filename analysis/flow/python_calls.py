@@ -184,6 +184,13 @@ def _dict(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     return containers.merge(run, Table(), call)
 
 
+@_handles("collections.defaultdict")
+def _defaultdict(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
+    """A dict of dicts is how a registry keeps several kinds apart."""
+    is_of_dicts = len(call.values()) == 1 and getattr(call.get(0), "name", "") in configs.DICTS
+    return Table(nests=True) if is_of_dicts else calls.call_unknown(run, call)
+
+
 @_handles(*ATTRIBUTE_DICTS)
 def _attribute_dict(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
     return containers.merge(run, configs.attribute_dict(), call)

@@ -47,6 +47,8 @@ def call_builtin(name: str, arguments: list[AbstractValue]) -> AbstractValue:
 
 
 def call_string_method(text: str, name: str, arguments: list[AbstractValue]) -> AbstractValue:
+    if name == "join" and len(arguments) == 1 and isinstance(parts := arguments[0], Items) and parts.is_exact:
+        return _computed(lambda *pieces: text.join(pieces), parts.values)
     is_safe = name in _STRING_METHODS and not _WIDE_FIELD.search(text)
     return _computed(getattr(text, name), arguments) if is_safe else plain()
 

@@ -85,6 +85,8 @@ class Table:
     """The project's subclass of `dict` that it is an object of."""
     attributes: dict[object, AbstractValue] | None = None
     """Only a subclass has any. In an attribute-style dict they are `entries` itself."""
+    nests: bool = False
+    """It is a `defaultdict` of dicts."""
     is_overridden: bool = False
     """It is a configuration whose defaults were forgotten."""
     home: Module | None = None

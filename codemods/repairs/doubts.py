@@ -44,10 +44,14 @@ def _takes_selection(match: RuleMatch) -> bool:
 
 def _leads_to_training(op: Op, guesses: frozenset[int]) -> bool:
     """Whether a loss, an average or a layer with parameters is computed from the operator's result."""
+    # A decoder feeds what it picked back through the model.
+    feeds_back = op.name == "embedding" or (op.block is not None and op.block.kind == "While")
     pending, seen = [op], {op}
     while pending:
         current = pending.pop()
-        has_parameters = current is not op and any(use.tensor.op.name == operators.PARAMETER for use in current.inputs)
+        has_parameters = not (feeds_back or current is op) and any(
+            use.tensor.op.name == operators.PARAMETER for use in current.inputs
+        )
         if operators.is_loss(current.name) or current.name in _AVERAGES or has_parameters or len(seen) > _MOST_VISITED:
             return True
         users = {use.op for tensor in current.outputs for use in tensor.uses if guesses <= use.op.guard} - seen

@@ -70,6 +70,12 @@ REACHED = {
         "train.py": "class Registry(dict):\n    def add(self, f):\n        self[f.__name__] = f\n        return f\n"
         f"R = Registry()\n@R.add\n{NORM}out = R[sys.argv[1]](x)"
     },
+    "registry-of-several-kinds": {
+        "train.py": "import collections\nR = collections.defaultdict(dict)\n"
+        f"def head(f):\n    R['head'][f.__name__] = f\n    return f\n@head\n{NORM}out = R['head'][sys.argv[1]](x)"
+    },
+    "name-in-yaml": {"train.py": "import yaml\nout = getattr(layers, yaml.safe_load('op: batch_norm')['op'])(x)"},
+    "joined-name": {"train.py": "out = getattr(layers, '_'.join(['batch', 'norm']))(x)"},
     "getattr-of-a-module": {"zoo.py": NORM, "train.py": "import zoo\nout = getattr(zoo, sys.argv[1])(x)"},
     "dict-of-a-package": {
         "zoo/__init__.py": "from .nets import *\n",
@@ -190,6 +196,7 @@ CALL = "out = build(layers.fc(x, 3), 'train')"
         ({"nets.py": f"def f(h):\n    return {BEST}\n"}, False),
         ({"nets.py": f"def f(h):\n    return layers.mean({BEST})\n"}, True),
         ({"nets.py": f"def f(h):\n    return layers.fc({BEST}, 3)\n"}, True),
+        ({"nets.py": f"def f(h):\n    with layers.While(h).block():\n        return layers.fc({BEST}, 3)\n"}, False),
         ({"nets.py": f"def f(h):\n    return {LEARNED}\n"}, True),
         ({"train.py": f"h = layers.fc(x, 3)\nout = {BEST}"}, True),
         ({"train.py": BUILD + CALL}, False),
