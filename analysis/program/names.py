@@ -4,13 +4,14 @@ import ast
 import builtins
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ..dialects import fluid_api
 from .import_fallbacks import passed_over
 from .import_graph import LIBRARIES
 from .module import Module, per_module
-from .project import module_at
+from .project import Project, module_at
 from .scopes import Function, Scope, position
 from .stand_ins import stands_for_import, stood_in_for
 
@@ -206,12 +207,40 @@ def _star_member(module: Module, statement: ast.ImportFrom, name: str, trail: _T
     owner = import_target(module, statement.module or "", statement.level)
     if isinstance(owner, str):
         return fluid_api.member(owner, name) if name in fluid_api.star_exports(owner) else None
-    imported = owner and module.project.imported(owner)
+    imported = owner and name in _star_names(module.project, owner) and module.project.imported(owner)
     if not imported:
         return None
     exported = exported_names(imported)
     is_exported = name in exported if exported else not name.startswith("_")
     return lookup(imported, imported.index.globals, name, trail) if is_exported else None
+
+
+def _star_names(project: Project, path: Path) -> frozenset[str]:
+    """All that a star import may give. It outlives the trees, which would be parsed again for each name."""
+
+    def gather() -> frozenset[str]:
+        sources: list[str | Path] = [path]
+        found: set[str] = set()
+        for source in sources:  # It grows meanwhile.
+            if isinstance(source, str):
+                found |= fluid_api.star_exports(source)
+                continue
+            own, further = project.fact((_top_names, source), partial(_top_names, project, source))
+            found |= own
+            sources += [each for each in further if each not in sources]
+        return frozenset(found)
+
+    return project.fact((_star_names, path), gather)
+
+
+def _top_names(project: Project, path: Path) -> tuple[frozenset[str], list[str | Path]]:
+    """The names that a module binds, and the modules whose names it takes."""
+    module = project.imported(path)
+    if not module:
+        return frozenset(), []
+    top, former = module.index.globals, module.partial_run.former_names if module.partial_run else ()
+    sources = (import_target(module, each.module or "", each.level) for each in top.star_imports)
+    return frozenset({*top.bindings, *former}), list(filter(None, sources))
 
 
 def _bound_symbol(module: Module, binding: ast.AST, trail: _Trail) -> Symbol | None:

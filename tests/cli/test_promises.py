@@ -24,7 +24,8 @@ FLAGS = {
 }
 RULES = """
     index-gradient expand-integer expand-bool scatter-constant label-gradient batch-norm-input dygraph-grad
-    stopped-input integer-gradient silent-gradient assumed-import manual-migration migration-note paddle-pin source-version
+    stopped-input integer-gradient silent-gradient assumed-import manual-migration migration-note paddle-pin
+    source-version
     startup-order test-mode-gradient assign-into-constant unregistered-layers eval-stops-training repeated-index
 """
 SHARED_KEYS = "version exit_code findings errors"

@@ -16,7 +16,7 @@ def dropout_is_on(is_test: bool = False) -> bool:
 
 
 def dropout_is_training() -> bool:
-    """In dygraph mode, follow the last `train()` or `eval()` of any Layer, as `fluid.layers.dropout` did in 2.x."""
+    """In dygraph mode, follow the last `train()` or `eval()` of any Layer, also inside `no_grad`."""
     return not paddle.in_dynamic_mode() or bool(paddle.base.framework._dygraph_tracer()._train_mode)
 
 

@@ -17,3 +17,8 @@ def use_dygraph(place: Any = None) -> None:
     paddle.disable_static()
     if place is not None:
         paddle.set_device("cpu" if isinstance(place, paddle.CPUPlace) else f"gpu:{place.get_device_id()}")
+
+
+def ensure_tensor_as(value: Any, dtype: Any) -> paddle.Tensor:
+    """Data as a tensor of this dtype; a tensor as it is."""
+    return value if isinstance(value, paddle.Tensor) else paddle.to_tensor(value, dtype=dtype)

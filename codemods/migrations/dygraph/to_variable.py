@@ -3,12 +3,22 @@
 import ast
 
 from ....analysis.usage.tensor_uses import relies_on_sharing
-from ..engine import Call, Decline, mapping
+from ....analysis.values import Kind
+from ..engine import DYGRAPH, Call, Decline, Example, mapping
 from .examples import eager
 
 
 @mapping(
     "dygraph.to_variable",
+    Example(
+        """
+        make = fluid.dygraph.to_variable
+        unseen = eval('np.ones(2)')
+        make([[1, -2]], dtype='float32'), make([0.5]), make(unseen, None, None, 'int32'), make(x, dtype='int64')
+        """,
+        modes=DYGRAPH,
+        reference="2.4.2",
+    ),
     eager("fluid.dygraph.to_variable(np.arange(6).reshape(2, 3), 'numbers', zero_copy=False)"),
     eager("fluid.dygraph.to_variable(np.ones(3) * 0.5)"),
     eager("[fluid.dygraph.to_variable(value) * 2 for value in (x, x.astype('float64'), x.numpy())]"),
@@ -24,4 +34,9 @@ def to_variable(call: Call) -> str:
             f"on the CPU this tensor shared the memory of `{value.id}`, which is changed later, and `paddle.to_tensor` "
             "copies. Call `paddle.to_tensor` after each change, or once here if the change should not show."
         )
-    return "paddle.to_tensor(value)" if call.proved("value").is_tensor is False else "support.ensure_tensor(value)"
+    is_data = call.proved("value").is_tensor is False
+    # A list went through NumPy, so its floats were float64.
+    data = "np.array(value)" if call.proved("value").is_a(Kind.SEQUENCE) and call.is_default("dtype") else "value"
+    if not is_data:
+        return "support.ensure_tensor(value)" if call.is_default("dtype") else "support.ensure_tensor_as(value, dtype)"
+    return f"paddle.to_tensor({data})" if call.is_default("dtype") else "paddle.to_tensor(value, dtype=dtype)"

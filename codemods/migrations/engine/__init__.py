@@ -3,7 +3,19 @@
 from ....analysis.dialects.context import TARGETS
 from ....analysis.program.literals import UNKNOWN
 from .applying import code_for
-from .declarations import DYGRAPH, STATIC, Manual, amendment, api, manual, mapping, method, module_value, syntax
+from .declarations import (
+    DYGRAPH,
+    STATIC,
+    Manual,
+    amendment,
+    api,
+    in_second_series,
+    manual,
+    mapping,
+    method,
+    module_value,
+    syntax,
+)
 from .examples import Example, Script
 from .site import REMOVE, Call, Decline, Site
 from .uncalled import bind_wrapper
@@ -24,6 +36,7 @@ __all__ = [
     "api",
     "bind_wrapper",
     "code_for",
+    "in_second_series",
     "manual",
     "mapping",
     "method",

@@ -207,6 +207,11 @@ def module_value(name: str, *examples: Case, **options: "Unpack[Options]") -> Ca
     return register
 
 
+def in_second_series(dialect: Dialect) -> bool:
+    """For `when=`: 2.0 to 2.5."""
+    return dialect.has_modern_names
+
+
 def full_name(name: str) -> str:
     return fluid_api.canonical(name if name.startswith(("paddle.", "fluid.")) else f"fluid.{name}")
 

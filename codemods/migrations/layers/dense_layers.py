@@ -116,6 +116,14 @@ api(
     modes=STATIC,
 )
 api(
+    "layers.prelu",
+    "paddle.static.nn.prelu(x, mode, param_attr=param_attr, data_format=data_format, name=name)",
+    Example("layers.prelu(img, 'channel', None, 'NCHW')", reference="2.4.2"),
+    on3="support.prelu(x, mode, param_attr=param_attr, name=name)",
+    modes=STATIC,
+    when=lambda dialect: dialect.is_within(">=2.1"),
+)
+api(
     "layers.bilinear_tensor_product",
     "paddle.static.nn.bilinear_tensor_product",
     "layers.bilinear_tensor_product(x, y, 3)",

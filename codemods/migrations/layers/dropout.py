@@ -8,6 +8,19 @@ from ..engine import DYGRAPH, STATIC, Call, Example, Script, mapping
 
 @mapping(
     "layers.dropout",
+    Example(
+        """
+        with fluid.dygraph.no_grad():
+            inside = bool((layers.dropout(paddle.ones([20, 20]), 0.5).numpy() == 0).any())
+            paddle.nn.Identity().eval()
+        after = bool((layers.dropout(paddle.ones([20, 20]), 0.5).numpy() == 0).any())
+        forced = bool((layers.dropout(paddle.ones([20, 20]), 0.5, is_test=False).numpy() == 0).any())
+        paddle.nn.Identity().train()
+        [inside, after, forced]
+        """,
+        modes=("dygraph",),
+        reference="2.4.2",
+    ),
     Example("layers.dropout(img * 0 + 1, 0.3)", is_random=True),
     Example("layers.dropout(img * 0 + 1, 0.6, seed=3, dropout_implementation='upscale_in_train')", is_random=True),
     Example("layers.dropout(img * 0 + 1, 0.5, is_test=True)", is_random=True, modes=DYGRAPH),

@@ -147,7 +147,8 @@ def xavier(call: Call) -> str:
 )
 def msra(call: Call) -> str:
     """`KaimingUniform`, or `KaimingNormal` for `uniform=False`."""
-    return _uniform_or_normal(call, "Kaiming", "fan_in=fan_in")
+    gain = ", negative_slope=negative_slope, nonlinearity=nonlinearity" if "nonlinearity" in call.operands else ""
+    return _uniform_or_normal(call, "Kaiming", f"fan_in=fan_in{gain}")
 
 
 for _name in ("L1Decay", "L2Decay"):

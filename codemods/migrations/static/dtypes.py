@@ -1,6 +1,6 @@
 """Dtypes, and the checks of them that hand-written layers make."""
 
-from ..engine import Manual, api
+from ..engine import Example, Manual, api
 
 _DTYPES = {
     "BOOL": "bool",
@@ -18,6 +18,14 @@ for _name, _dtype in _DTYPES.items():
         f"core.VarDesc.VarType.{_name}",
         f"paddle.{_dtype}",
         f"[tensor.dtype == fluid.core.VarDesc.VarType.{_name} for tensor in (x, a, label)]",
+    )
+for _name, _dtype in {"BF16": "bfloat16", "COMPLEX64": "complex64", "COMPLEX128": "complex128"}.items():
+    api(
+        f"core.VarDesc.VarType.{_name}",
+        f"paddle.{_dtype}",
+        Example(
+            f"[dtype == fluid.core.VarDesc.VarType.{_name} for dtype in (x.dtype, paddle.{_dtype})]", reference="2.4.2"
+        ),
     )
 api(
     "core.VarDesc",

@@ -7,7 +7,7 @@ were lined up at their first axis instead of their last if the right one had a b
 import ast
 
 from ...editing.hoisting import is_repeatable
-from ..engine import STATIC, Decline, Example, Site, syntax
+from ..engine import DYGRAPH, STATIC, Decline, Example, Site, syntax
 from .batch_axes import certainly_aligned, may_be_misaligned
 from .operands import TypedOperand, bind_operands
 from .operator_dtypes import (
@@ -151,6 +151,16 @@ def _may_differ(node: Operation) -> bool:
         return inputs['counts'] / 2
     halved({'counts': layers.cast(a, 'int64')})
     """,
+    Example(
+        """
+        ids, counts = paddle.cast(a, 'int64'), paddle.cast(b, 'int64')
+        masked = paddle.tanh(x) * (paddle.tanh(y) > 0)
+        ids / 2, ids % 3, ids // counts, ids / counts, ids * 0.5, masked, ids + ids.astype('float32')
+        """,
+        modes=DYGRAPH,
+        reference="2.4.2",
+    ),
+    Example("ids = layers.cast(a, 'int64')\nids / 2, ids / layers.cast(b, 'int64')", reference="2.2.2"),
     Example("rows = [label].pop() / 2\nlayers.gather(x, rows), layers.one_hot([label].pop() / 3, 4)", gradients=False),
 )
 def tensor_operator(site: Site) -> str | None:

@@ -4,6 +4,7 @@ import ast
 
 from ....analysis.program.calls import is_method_call
 from ....analysis.program.literals import literal
+from ....analysis.program.outline import outline_of
 from ....analysis.usage.elements import is_read_as_array, may_need_its_axis, suits_0d
 from ....analysis.values import Facts
 from ...editing.editor import Code
@@ -58,6 +59,8 @@ def tensor_subscript(site: Site) -> str | None:
     if not site.dialect.keeps_one_axis:
         return None
     site.bind(source=node.value, picked=node)
+    if site.dialect.has_modern_names and not outline_of(site.module).fluid_names:
+        return None  # There the reader gets its axis, which leaves the many other subscripts as they are.
     parts = _parts(node)
     tensor_indices = [part for part in parts if _is_tensor_index(site, part)]
     may_be_0d = not any(isinstance(part, ast.Slice) for part in parts) and not suits_0d(site.module, node)

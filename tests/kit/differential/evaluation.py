@@ -4,7 +4,8 @@ import numpy as np
 import paddle
 from inputs import make_input, make_parameter
 
-IS_FLUID = paddle.__version__.startswith(("1.", "2.0."))
+IS_FLUID = not hasattr(paddle, "base")
+STARTS_IN_DYGRAPH = not paddle.__version__.startswith(("1.", "2.0.0"))
 base = paddle.fluid if IS_FLUID else paddle.base
 static = base if IS_FLUID else paddle.static
 ops = base.layers if IS_FLUID else paddle
@@ -51,7 +52,7 @@ def loss_of(tensors):
 
 
 def run_static(case, inputs, wants_gradients):
-    if not IS_FLUID:
+    if STARTS_IN_DYGRAPH:
         paddle.enable_static()
     main, startup, place = static.Program(), static.Program(), base.CPUPlace()
     KEPT_PROGRAMS.append(main)
