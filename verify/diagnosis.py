@@ -116,6 +116,15 @@ _TABLE: tuple[tuple[str, Diagnosis], ...] = (
         ),
     ),
     (
+        r"received grad->numel\(\):0 != sz",
+        Diagnosis(
+            None,
+            None,
+            "A parameter that the optimizer updates got no gradient, and Paddle 1.6's dygraph fails on that. "
+            "`unfluid verify --paddle 1.8.5` names the line at which the gradient is lost.",
+        ),
+    ),
+    (
         r"GradOp is only callable when is_test is false",
         Diagnosis(
             "dropout",

@@ -60,6 +60,7 @@ ERRORS = [
         "test-mode-gradient",
         "batch_norm",
     ),
+    ("Expected grad->numel() == sz, but received grad->numel():0 != sz:9.", None, None),
     ("Segmentation fault (core dumped)", None, None),
 ]
 

@@ -50,7 +50,6 @@ def test_exactly_the_marked_lines_are_named(name, options):
     [
         ("numpy_round_trip", "numpy", "hidden.numpy()"),
         ("static_penalty", "second derivative", "fluid.gradients("),
-        ("topk_values", "sorted values", "layers.topk("),
         ("while_loop_carried", "loop variable", "layers.while_loop("),
         ("while_running_total", "loop variable", "layers.assign(total"),
     ],
@@ -79,13 +78,13 @@ def test_a_gradient_that_both_sides_of_a_comparison_lose_is_a_warning():
 @pytest.mark.parametrize(
     ("repair", "outcome", "words"),
     [
-        ("layers.square(hidden)", Outcome.PASSED, "learning changed on purpose"),
-        ("layers.abs(hidden)", Outcome.FAILED, "changes the first forward pass"),
-        ("fluid.dygraph.to_variable(hidden.numpy() ** 2)", Outcome.FAILED, "no gradient reaches w"),
+        ("layers.reduce_max(scores, 1), None", Outcome.PASSED, "learning changed on purpose"),
+        ("layers.reduce_min(scores, 1), None", Outcome.FAILED, "changes the first forward pass"),
+        ("layers.topk(scores + 0, k=1)", Outcome.FAILED, "no gradient reaches w"),
     ],
 )
 def test_a_repair_that_changes_learning_keeps_the_forward_pass_and_loses_nothing(repair, outcome, words):
-    script = FIXTURES / "lost/numpy_round_trip_a.py"
-    after = replaced(script.read_text(), {"fluid.dygraph.to_variable(np.square(hidden.numpy()))": repair})
+    script = FIXTURES / "lost/topk_values_a.py"
+    after = replaced(script.read_text(), {"layers.topk(scores, k=1)": repair})
     verdict = verify_repair(changed(script, after), {"assign-into-constant"}, QUICK, changes_learning=True)
     assert (verdict.outcome, words in verdict.summary) == (outcome, True), verdict.summary

@@ -169,7 +169,8 @@ class _Search:
             if paths.is_in_penalty(blockage.value):
                 yield _at(blockage, _PART, True), labels
         elif barrier in _SELDOM_MEANT or is_dead:
-            yield _at(blockage, _PART, is_dead and barrier in _SELDOM_MEANT), labels - self._cut_off
+            is_wrong = barrier is Barrier.LOOP_VARIABLE and not paths.graph.values[blockage.value].stopped
+            yield _at(blockage, _PART, is_wrong or (is_dead and barrier in _SELDOM_MEANT)), labels - self._cut_off
 
     def _through_numpy(self) -> _Found:
         """Python's own arithmetic is not traced. A run with NaN for a value shows whether the value comes back."""

@@ -108,7 +108,9 @@ class Tracer:
         with self.paused:
             result = original(tensor, *args, **kwargs)
         stack = user_stack()
-        if not stack or np.asarray(result).dtype.kind != "f":
+        # With recording off it is meant, as in a `PyLayer`, which has a backward pass of its own.
+        is_meant = not tensor.stop_gradient and in_dygraph() and self.stops.why_unrecorded()
+        if is_meant or not stack or np.asarray(result).dtype.kind != "f":
             return result
         self._graph.taken_out.append(TakeOut(self._index(tensor), len(self._graph.nodes), stack))
         if len(self._graph.taken_out) > _MAX_NODES:

@@ -109,8 +109,6 @@ class PirProgram:
                 value = graph.values[indices[result.id]]
                 value.stopped_at = stopped_at(result) if stopped_at else []
                 value.stopped |= bool(value.stopped_at)
-            if stopped_at and op.name() == "pd_op.assign_out_":  # what reads its target from now on reads its result
-                indices[op.operand_source(1).id] = indices[op.result(0).id]
             results.update((indices[result.id], result) for result in written if _can_be_fetched(op, result))
             if op.name() not in ("builtin.parameter", "pd_op.data"):
                 outputs = [indices[result.id] for result in written]
