@@ -1,4 +1,6 @@
-"""Evaluates one example inside a Paddle runtime, 1.8.5 or later."""
+"""Evaluates one example inside a Paddle runtime, 1.6.1 or later."""
+
+import importlib
 
 import numpy as np
 import paddle
@@ -6,7 +8,7 @@ from inputs import make_input, make_parameter
 
 IS_FLUID = not hasattr(paddle, "base")
 STARTS_IN_DYGRAPH = not paddle.__version__.startswith(("1.", "2.0.0"))
-base = paddle.fluid if IS_FLUID else paddle.base
+base = importlib.import_module("paddle.fluid" if IS_FLUID else "paddle.base")
 static = base if IS_FLUID else paddle.static
 ops = base.layers if IS_FLUID else paddle
 total = base.layers.reduce_sum if IS_FLUID else paddle.sum
@@ -152,6 +154,6 @@ def run_dygraph(case, inputs, wants_gradients):
 def _gradient(tensor):
     if not IS_FLUID:
         return None if tensor.grad is None or tensor.grad.is_selected_rows() else tensor.grad.numpy()
-    stored = tensor._grad_ivar()
-    is_dense = stored is not None and "SELECTED_ROWS" not in str(stored.type)
+    stored = getattr(tensor, "_ivar", tensor)._grad_ivar()  # 1.6 wrapped its tensors.
+    is_dense = stored is not None and "SELECTED_ROWS" not in str(getattr(stored, "type", ""))
     return tensor.gradient() if is_dense and stored.value().get_tensor()._is_initialized() else None

@@ -121,12 +121,14 @@ def all_trials():
 
 def run_trials(trials, folder):
     """Fill in the `outcomes` of each trial."""
-    preparations, jobs, support = [], defaultdict(list), []
+    preparations, jobs, support = defaultdict(list), defaultdict(list), []
     for index, trial in enumerate(trials):
         home = folder / str(index)
         (home / "prepared").mkdir(parents=True)
         if getattr(trial.case, "prepare", ""):
-            preparations.append(_job(trial, home, PREPARATION, EXAMPLE_IMPORTS + textwrap.dedent(trial.case.prepare)))
+            preparations[trial.reference if trial.reference.startswith("1.") else "1.8.5"].append(
+                _job(trial, home, PREPARATION, EXAMPLE_IMPORTS + textwrap.dedent(trial.case.prepare))
+            )
         try:
             runnable = {key: migration for key, migration in trial.migrations.items() if not migration.findings}
         except Exception:  # The trial's own test meets this error again.
@@ -141,7 +143,8 @@ def run_trials(trials, folder):
                 )
                 support += filter(None, [migration.support])
     (folder / "paddle_support.py").write_text(render_support_module(support, "3"))
-    _run("1.8.5", preparations, folder)
+    for version, batch in preparations.items():
+        _run(version, batch, folder)
     for job in (job for batch in jobs.values() for job in batch if job["mode"] == "script"):
         shutil.copytree(Path(job["folder"]).with_name("prepared"), job["folder"], dirs_exist_ok=True)
     with ThreadPoolExecutor(2) as pool:
