@@ -10,10 +10,10 @@ from ..dialects.additions import spans_needed
 from ..dialects.releases import RECORDED
 from ..dialects.signatures import parse_signature
 from ..dialects.versions import BETA
-from .calls import method_calls, tensor_backward_calls
+from .calls import callee_of, is_on_super, method_calls, tensor_backward_calls
 from .literals import literal
 from .modes import EXECUTORS
-from .module import Module
+from .module import Module, per_module
 from .outline import external_names, outline_of, reachable_apis, reachable_modules
 from .scripts import is_conditional, is_main_block, may_start_process
 
@@ -37,7 +37,7 @@ class Clue(NamedTuple):
 def clues_in(module: Module) -> list[Clue]:
     """One for each set of releases. Code that tries, or tests first, may be meant for another release than the rest."""
     found: dict[frozenset[str], Clue] = {}
-    for fits, node, reason in (*_of_names(module), *_of_mode(module)):
+    for fits, node, reason in (*_of_names(module), *_of_mode(module), *_of_dygraph_habits(module)):
         if fits and fits != ANY and fits not in found and not _is_guarded(module, node):
             found[fits] = Clue(fits, module.path, node.lineno, reason)
     return list(found.values())
@@ -67,6 +67,8 @@ def _with_beta(fitting: frozenset[str]) -> frozenset[str]:
 
 
 def _releases_with(name: str) -> frozenset[str]:
+    if name == "fluid.dygraph.FC":  # The other names that 1.8.5 lacks were still in 1.7, which is read as 1.8.5.
+        return frozenset({"1.6.1"})
     later = frozenset(release for release in SECOND_SERIES if releases.changed_signature(release, name) is not None)
     if later and not fluid_api.is_in_reference(name):
         return later
@@ -124,6 +126,45 @@ def _of_mode(module: Module) -> Iterator[tuple[frozenset[str], ast.expr, str]]:
         eager += [*method_calls(module, "numpy"), *(call for call in tensor_backward_calls(module) if not call.args)]
         if eager and not any(reachable_modules(module, "torch")):
             yield SECOND_SERIES | {BETA}, eager[0], "it runs dygraph calls with no guard"
+
+
+def _of_dygraph_habits(module: Module) -> Iterator[tuple[frozenset[str], ast.expr, str]]:
+    """1.6 needed a name scope for every Layer, and no list of parameters for an optimizer."""
+    for node, name in external_names(module).items():
+        user = module.parent(node)
+        if name == "fluid.dygraph.Layer" and isinstance(user, ast.ClassDef) and len(user.bases) == 1:
+            for call in _base_constructors(module).get(user, ()):
+                if not call.args and not call.keywords:
+                    yield ANY - {"1.6.1"}, call, "a Layer of 1.6 needs a name scope"
+        elif getattr(user, "func", None) is node and _lacks_parameter_list(name, user):
+            reason = "since 1.7 a dygraph optimizer needs `parameter_list`"
+            if _is_in_dygraph_guard(module, node):
+                yield frozenset({"1.6.1"}), node, reason
+
+
+@per_module
+def _base_constructors(module: Module) -> dict[ast.AST | None, list[ast.Call]]:
+    found: dict[ast.AST | None, list[ast.Call]] = {}
+    for call in method_calls(module, "__init__"):
+        if is_on_super(module, call):
+            found.setdefault(module.enclosing(call, ast.ClassDef), []).append(call)
+    return found
+
+
+def _lacks_parameter_list(name: str, call: ast.AST | None) -> bool:
+    if not name.startswith("fluid.optimizer.") or not isinstance(call, ast.Call):
+        return False
+    signature = fluid_api.signature(name)
+    if not signature or "parameter_list" not in signature.positional:
+        return False
+    if any(isinstance(each, ast.Starred) for each in call.args) or any(not word.arg for word in call.keywords):
+        return False
+    return "parameter_list" not in {*signature.positional[: len(call.args)], *(word.arg for word in call.keywords)}
+
+
+def _is_in_dygraph_guard(module: Module, node: ast.AST) -> bool:
+    blocks = (outer for outer in module.ancestors(node) if isinstance(outer, ast.With))
+    return any(callee_of(module, item.context_expr) == "fluid.dygraph.guard" for each in blocks for item in each.items)
 
 
 def _is_guarded(module: Module, node: ast.AST) -> bool:
