@@ -109,6 +109,7 @@ _TABLE: dict[str, str] = {
         "dygraph.Pool2D",
     ),
     **_same_name("paddle.optimizer.lr", "StepDecay MultiStepDecay LambdaDecay", old_home="dygraph."),
+    "support.ScopedLayer": "dygraph.Layer",
     "paddle.DataParallel": "dygraph.DataParallel",
 }
 _RENAMED = re.compile(r"(\w+) as (\w+)")

@@ -123,10 +123,23 @@ def _of_layer(known: Evaluator, module: Module, call: ast.Call) -> Facts | None:
             results.append(_returned_by(known, [method]) if is_followed else ANYTHING)
         elif isinstance(maker, str) and maker in LAYERS:
             result = LAYERS[maker](known.facts(module, call.args[0]) if call.args else ANYTHING)
+            if maker == "fluid.dygraph.Embedding" and _may_have_name_scope(module, call.func):
+                result = result.ranked(None, 1)  # In 1.6 the vectors took the place of the ids' last axis.
             results.append(result._replace(may_be_modern=layer.may_be_modern))
         else:
             return None
     return known.any_of(results) if results else None
+
+
+def _may_have_name_scope(module: Module, embedding: ast.expr) -> bool:
+    """Whether it may have been made with something before its size."""
+    for origin in origins(module, embedding, follows_callers=True):
+        made = origin.node
+        if isinstance(made, ast.Call) and callee_of(origin.module, made) == "fluid.dygraph.Embedding":
+            named = [word for word in made.keywords if word.arg in ("name_scope", "size")]
+            if len(made.args) + len(named) > 1 and not (made.args and isinstance(made.args[0], ast.List | ast.Tuple)):
+                return True
+    return False
 
 
 def _returned_by(known: Evaluator, functions: list[Definition]) -> Facts:

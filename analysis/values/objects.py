@@ -12,7 +12,7 @@ LAYER_CLASSES = frozenset(
     f"fluid.dygraph.{name}"
     for name in (
         "Layer Sequential LayerList DataParallel Linear Conv2D Conv3D Conv2DTranspose Conv3DTranspose Embedding "
-        "BatchNorm LayerNorm GroupNorm InstanceNorm SpectralNorm GRUUnit PRelu BilinearTensorProduct Pool2D Dropout"
+        "BatchNorm LayerNorm GroupNorm InstanceNorm SpectralNorm GRUUnit PRelu BilinearTensorProduct Pool2D Dropout FC"
     ).split()
 )
 _KINDS = {

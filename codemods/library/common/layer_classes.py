@@ -24,6 +24,7 @@ class PoolLayer(paddle.nn.Layer):  # type: ignore[misc]
         use_cudnn: bool = True,
         ceil_mode: bool = False,
         exclusive: bool = True,
+        data_format: str = "NCHW",
     ) -> None:
         super().__init__()
         self._options: dict[str, Any] = {
@@ -34,6 +35,7 @@ class PoolLayer(paddle.nn.Layer):  # type: ignore[misc]
             "global_pooling": global_pooling,
             "ceil_mode": ceil_mode,
             "exclusive": exclusive,
+            "data_format": data_format.upper(),
         }
 
     def forward(self, input: paddle.Tensor) -> paddle.Tensor:

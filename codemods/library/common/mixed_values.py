@@ -29,6 +29,11 @@ def is_given(value: Any) -> bool:
     return (is_paddle_tensor(value) and not paddle.in_dynamic_mode()) or bool(value)
 
 
+def is_tensor_or_true(value: Any) -> bool:
+    """Whether a value is true. In Paddle 1.6 every tensor was, in dygraph mode too."""
+    return is_paddle_tensor(value) or bool(value)
+
+
 def as_numbers(values: Any) -> tuple[Any, ...]:
     """Each array of one element as a plain number."""
     return tuple(np.asarray(value).item() for value in values)

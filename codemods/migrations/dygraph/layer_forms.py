@@ -31,6 +31,6 @@ def refuse_name_scope(call: Call) -> None:
         return
     if call.value_at(call.node.args[0]).seems(Kind.TEXT):
         raise Decline(
-            "this is the form of Paddle 1.6, which took a name first and found the input's size by itself. Drop the "
-            "name, pass the sizes that 1.8.5 asks for, and migrate again."
+            "this is the form of Paddle 1.6, which took a name first and found the input's size by itself. Migrate "
+            "the original with `--paddle 1.6`; or drop the name, pass the sizes that 1.8.5 asks for, and migrate again."
         )

@@ -88,10 +88,12 @@ def _passes_include_sublayers(call: Call) -> bool:
     eager(_NET + "[len(net.sublayers()), len(net.sublayers(True)), len(net.sublayers(include_sublayers=False))]"),
 )
 def sublayers(call: Call) -> str | None:
-    """Without its argument, which now means `include_self`. With False, 1.8.5 gave an empty list."""
+    """Without its argument, which now means `include_self`. With False, 1.8.5 gave an empty list, and 1.6 the
+    layer's own."""
     if not _passes_include_sublayers(call):
         return None
-    return "self.sublayers() if include_sublayers else []"
+    own = "[]" if call.dialect.has_newer_dygraph else "list(self.children())"
+    return f"self.sublayers() if include_sublayers else {own}"
 
 
 @method(

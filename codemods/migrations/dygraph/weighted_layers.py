@@ -143,8 +143,8 @@ def gru_unit(call: Call) -> str:
 
 manual(
     "dygraph.FC",
-    "1.8.5 no longer has it, and its successor needs the input's size. Write `paddle.nn.Linear(input_size, size)`, and "
-    "flatten the input first.",
+    "1.7 no longer has it. Migrate the original with `--paddle 1.6`; or write `paddle.nn.Linear(input_size, size)`, "
+    "and flatten the input first.",
 )
 manual(
     "dygraph.NCE",

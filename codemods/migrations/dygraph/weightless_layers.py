@@ -1,5 +1,7 @@
 """The layers of `fluid.dygraph` that have no parameters: pooling and losses."""
 
+from dataclasses import replace
+
 from ..engine import UNKNOWN, Call, Example, api, mapping
 from .examples import layer_run, subclass_run
 from .layer_forms import refuse_name_scope
@@ -13,6 +15,8 @@ from .layer_forms import refuse_name_scope
     layer_run("Pool2D(2, 'avg', 2, ceil_mode=True, exclusive=False)", "img"),
     layer_run("Pool2D(7, 'avg', global_pooling=True)", "img"),
     layer_run("Pool2D(global_pooling=True)", "img"),
+    replace(layer_run("Pool2D(2, 'avg', 2, data_format='NHWC')", "img"), reference="2.2.2"),
+    replace(layer_run("Pool2D(global_pooling=True, data_format='nhwc')", "img"), reference="2.2.2"),
     subclass_run("Pool2D", "2, 'avg'", "img"),
     drop="use_cudnn",
     as_base="support.PoolLayer",
@@ -20,8 +24,14 @@ from .layer_forms import refuse_name_scope
 def pool2d(call: Call) -> str:
     """`nn.MaxPool2D` or `nn.AvgPool2D` with the stride spelled out; for global pooling, the adaptive layers."""
     refuse_name_scope(call)
+    return pooling_layer(call)
+
+
+def pooling_layer(call: Call) -> str:
+    """The template of a `Pool2D` of any release."""
     kind, is_global = call.literal("pool_type"), call.literal("global_pooling")
-    if kind in ("max", "avg") and is_global is not UNKNOWN:
+    is_channels_first = "data_format" not in call.operands or call.literal("data_format") == "NCHW"
+    if kind in ("max", "avg") and is_global is not UNKNOWN and is_channels_first:
         if is_global:
             call.ignore("pool_size", "pool_stride", "pool_padding", "ceil_mode", "exclusive")
             return f"paddle.nn.Adaptive{kind.title()}Pool2D(1)"
@@ -30,6 +40,7 @@ def pool2d(call: Call) -> str:
             window = "pool_size, stride=pool_stride, padding=pool_padding, ceil_mode=ceil_mode"
             return f"paddle.nn.{kind.title()}Pool2D({window})"
     names = "pool_size pool_type pool_stride pool_padding global_pooling ceil_mode exclusive".split()
+    names += [] if is_channels_first else ["data_format"]
     return f"support.PoolLayer({', '.join(f'{name}={name}' for name in names)})"
 
 

@@ -76,6 +76,7 @@ from ..engine import DYGRAPH, STATIC, Call, Example, Script, mapping
                     switch()
                     result.append(np.unique(net(ones).numpy()))
     """),
+    Example("layers.dropout(x, 0.3, is_test=True).numpy()", modes=DYGRAPH, reference="1.6.1"),
     drop="name seed",
 )
 def dropout(call: Call) -> str:
@@ -89,6 +90,8 @@ def dropout(call: Call) -> str:
     is_static = call.mode == "static" and isinstance(call.node, ast.Call)
     if is_static:
         training = "not is_test"
+    elif not (call.dialect.has_newer_dygraph or call.is_default("is_test")):
+        training = "not is_test and support.dropout_is_on()"  # 1.6 obeyed it in dygraph mode too.
     elif call.depends_on(lambda dialect: dialect.no_grad_switches_dropout, "dropout was off inside `no_grad`"):
         training = "support.dropout_is_on(is_test=is_test)"
     else:

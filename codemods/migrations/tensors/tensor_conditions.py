@@ -7,7 +7,7 @@ from ....analysis.usage.tensor_uses import feeds_a_layer, is_computed_with
 from ....analysis.values import Kind
 from ...editing.editor import Code
 from ...editing.precedence import Precedence
-from ..engine import STATIC, Example, Site, syntax
+from ..engine import DYGRAPH, STATIC, Example, Site, syntax
 
 Test = ast.If | ast.IfExp | ast.Assert | ast.While
 
@@ -53,19 +53,20 @@ def _tested(test: ast.expr) -> Iterator[ast.Name | ast.Attribute]:
         """,
         modes=STATIC,
     ),
+    Example("bias = layers.relu(y) * 0\nx + 1 if bias else x", modes=DYGRAPH, reference="1.6.1"),
 )
 def tensor_as_condition(site: Site) -> None:
     """For Paddle 3, which refuses to test a graph tensor: `if bias:` becomes `if bias is not None:`, or a helper."""
     node = site.node
     assert isinstance(node, Test)
-    if not site.may_be_static_on_3:
+    if not (helper := _truth_helper(site)):
         return
     for value in _tested(node.test):
         code = site.editor.code(value).text
         if site.mode == "static" and site.value_at(value).proved.is_a(Kind.TENSOR):
             site.editor.replace(value, Code(f"{code} is not None", Precedence.COMPARISON))
         elif _may_be_graph_tensor(site, value):
-            site.editor.replace(value, Code(f"{site.namespace.helper_name('is_given')}({code})"))
+            site.editor.replace(value, Code(f"{site.namespace.helper_name(helper)}({code})"))
 
 
 @syntax(
@@ -86,7 +87,7 @@ def tensor_or_default(site: Site) -> str | None:
     """For Paddle 3: `keys or queries` becomes a conditional expression that does not test a graph tensor."""
     node, module = site.node, site.module
     assert isinstance(node, ast.BoolOp)
-    if not site.may_be_static_on_3 or isinstance(module.parent(node), ast.BoolOp | ast.UnaryOp):
+    if not (helper := _truth_helper(site)) or isinstance(module.parent(node), ast.BoolOp | ast.UnaryOp):
         return None
     if node is getattr(module.parent(node), "test", None):
         return None
@@ -94,7 +95,14 @@ def tensor_or_default(site: Site) -> str | None:
     if not any(site.value_at(value).likely.is_tensor or feeds_a_layer(module, value) for value in uses):
         return None
     site.bind(first=node.values[0], default=node.values[1])
-    return "first if support.is_given(first) else default"
+    return f"first if support.{helper}(first) else default"
+
+
+def _truth_helper(site: Site) -> str | None:
+    """None where the target tests a tensor as the source version did. In 1.6 a dygraph tensor was always true too."""
+    if not site.dialect.has_newer_dygraph and site.mode != "static":
+        return "is_tensor_or_true"
+    return "is_given" if site.may_be_static_on_3 else None
 
 
 def _may_be_graph_tensor(site: Site, value: ast.expr) -> bool:

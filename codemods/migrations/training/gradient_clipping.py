@@ -78,5 +78,6 @@ def old_clip(site: Site) -> None:
     module, call = site.module, site.module.parent(site.node)
     if isinstance(call, ast.Call):
         is_update = is_method_call(call, "minimize") and method_owner(module, call) == "paddle"
+        is_update &= site.dialect.has_newer_dygraph  # The optimizers that stand for those of 1.6 take it.
         if is_update or qualified_name(module, call.func) == "fluid.ParamAttr":
             raise Decline("clipping is no longer set here. Pass it as `grad_clip=` where the optimizer is made.")

@@ -8,6 +8,9 @@ def optimizer_form(call: Call, kind: str, settings: str = "") -> str:
     """The template that makes an optimizer of the class `kind`. `settings` holds the keywords that are its own."""
     mode = call.mode
     has_parameters = not call.is_default("parameter_list")
+    if not (has_parameters or call.dialect.has_newer_dygraph or mode == "static"):
+        keywords = ", ".join(filter(None, (settings, "weight_decay=regularization, name=name")))
+        return f"support.optimizer_of_every_parameter({kind}, learning_rate=learning_rate, {keywords})"
     parameters = "parameter_list"
     may_add_up = (
         has_parameters

@@ -30,6 +30,11 @@ def _note_fetched_gradients(call: Call) -> None:
         call.note("the updates are the same, but a fetched gradient may differ in whether it shows decay and clipping.")
 
 
+def _minimize_by_position(call: Call) -> str | None:
+    by_position = f"self.minimize(loss, startup_program, parameter_list{_keywords(call, ('no_grad_set',))})"
+    return by_position if _may_name_parameter_list(call) else None
+
+
 def _minimize_on_3(call: Call) -> str | None:
     """A static graph goes through the support module, which takes names, applies `set_gradient_clip`, and marks the
     updates so that evaluation clones leave them out."""
@@ -73,14 +78,15 @@ def minimize(call: Call) -> str | None:
         _note_fetched_gradients(call)
     if "parameter_list" not in call.supplied:
         return None
+    if mode != "static" and not call.dialect.has_newer_dygraph:
+        return _minimize_by_position(call)  # 1.6 obeyed it in dygraph mode too.
     if mode == "dygraph" and owner == "paddle":
         call.ignore(*_SELECTION)
         call.note("1.8.5 ignored `parameter_list` here and updated all the optimizer's parameters, so it is dropped.")
         return "self.minimize(loss)"
     if owner == "either" or mentions(call.module, "RecomputeOptimizer"):
         # A wrapper may have kept the old keyword.
-        by_position = f"self.minimize(loss, startup_program, parameter_list{_keywords(call, ('no_grad_set',))})"
-        return by_position if _may_name_parameter_list(call) else None
+        return _minimize_by_position(call)
     chosen = "parameter_list" if mode == "static" else "None if paddle.in_dynamic_mode() else parameter_list"
     return f"self.minimize(loss{_keywords(call, ('startup_program', 'no_grad_set'))}, parameters={chosen})"
 
