@@ -16,7 +16,7 @@ from .paths import INSTALLATION_FOLDERS, absolute
 from .writing import write_file
 
 
-def top_package(file: Path) -> Path | None:
+def package_holding(file: Path) -> Path | None:
     """The outermost folder with an `__init__.py` that holds a file. Those between need none, as Python has it."""
     top = None
     for folder in absolute(file).parents:

@@ -5,7 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
-from ..sources.installations import installation_folder, top_package
+from ..sources.installations import installation_folder, package_holding
 
 NO_FLUID = re.compile(r"No module named 'paddle\.fluid|'paddle' has no attribute 'fluid'|name 'fluid' from 'paddle'")
 #: As Paddle 2.5 fails, which kept the package and removed most of its content.
@@ -58,7 +58,7 @@ def _of_installed(package: str, name: str, files: list[str]) -> list[str]:
 
 
 def _of_own_code(file: Path) -> list[str]:
-    folder = top_package(file) if file.exists() else None
+    folder = package_holding(file) if file.exists() else None
     return [
         f"{file} uses fluid.\n{_CAUSE} Rewrite its project:",
         f"    unfluid migrate {_quoted(str(folder or file.parent))} --write",

@@ -88,7 +88,8 @@ def compare(tmp_path, mode, terms, **options):
     old_lines = [f"add_term({name!r}, lambda w: {old})\n" for name, (old, _) in terms.items()]
     new_lines = [f"add_term({name!r}, lambda w: {new})\n" for name, (_, new) in terms.items()]
     if mode == "static":
-        original = write(tmp_path / "old.py", FLUID, MODEL, *old_lines, STATIC_STEP)
+        switch = "import paddle\npaddle.enable_static()\n" if options.get("paddle", "").startswith("2") else ""
+        original = write(tmp_path / "old.py", FLUID, switch, MODEL, *old_lines, STATIC_STEP)
         new = write(tmp_path / "new.py", MODERN, "paddle.enable_static()\n", MODEL, *new_lines, STATIC_STEP)
     else:
         original = write(tmp_path / "old.py", FLUID, "fluid.enable_dygraph()\n", MODEL, *old_lines, DYGRAPH_STEP)
@@ -109,6 +110,30 @@ def test_each_odd_gradient_differs_and_is_named_at_its_line(tmp_path, mode):
     assert verdict.outcome is Outcome.KNOWN_DIFFERENCE, verdict.summary
     assert {reason.name for reason in verdict.known_reasons} == names
     assert all(ODD[reason.name][0] in reason.place.text for reason in verdict.known_reasons)
+
+
+@pytest.mark.paddle
+@pytest.mark.parametrize(
+    ("version", "mode", "still_odd"),
+    [
+        ("2.2.2", "static", "gather topk argsort reduce_sum group_norm shuffle_channel soft_relu"),
+        ("2.4.2", "dygraph", "gather topk shuffle_channel soft_relu"),
+    ],
+)
+def test_paddle_2_has_only_some_of_the_odd_gradients(tmp_path, version, mode, still_odd):
+    terms = {name: ODD[name] for name in ODD if mode == "static" or name not in STATIC_ONLY}
+    verdict = compare(tmp_path, mode, terms, paddle=version)
+    assert {each.name for each in verdict.measurements if not each.agrees} == set(still_odd.split())
+    assert {reason.name for reason in verdict.known_reasons} == set(still_odd.split())
+    assert verdict.outcome is Outcome.KNOWN_DIFFERENCE, verdict.summary
+
+
+@pytest.mark.paddle
+def test_a_wrong_gradient_is_not_excused_by_what_paddle_2_mended(tmp_path):
+    doubled = "w * 2 - assign(w.numpy())"
+    terms = {"w": (ODD["pad"][0], f"F.pad({doubled}, [1, 0, 0, 2])")}
+    verdict = compare(tmp_path, "dygraph", terms, paddle="2.2.2", accept=("pad",))
+    assert (verdict.outcome, verdict.known_reasons) == (Outcome.FAILED, ())
 
 
 @pytest.mark.paddle

@@ -4,7 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ...analysis.dialects.dialect import FLUID_1_5, FLUID_1_6, FLUID_1_8_5, dialect_of
-from ...analysis.dialects.versions import BETA, REFERENCE, has_fluid
+from ...analysis.dialects.versions import BETA, REFERENCE, fluid_release
+from ...analysis.program.project import Project
+from ...analysis.program.source_version import SourceVersion, source_version
+from ...sources.errors import SourceError
+from ...sources.limits import room_for_deep_trees
 from ...sources.pins import PinFinder
 from ..errors import CannotVerify
 from ..faults.suspects import find_suspects
@@ -36,7 +40,7 @@ def stated_version(code: UserCode, options: VerifyOptions) -> str | None:
     if options.paddle:
         return options.paddle
     pin = PinFinder().deciding_pin(code.script.parent)
-    return pin.version if pin and pin.version and has_fluid(pin.version) else None
+    return pin.version if pin and pin.version and dialect_of(pin.version) else None
 
 
 def stands_for_1_5(stated: str | None) -> bool:
@@ -45,11 +49,32 @@ def stands_for_1_5(stated: str | None) -> bool:
 
 
 def fluid_version(code: UserCode, options: VerifyOptions, default: str = REFERENCE) -> str:
-    return stated_version(code, options) or (BETA if code.mentions(_BETA_NAMES) else default)
+    """Code that fits the beta too runs on that, since it has faults that later versions lack."""
+    if stated := stated_version(code, options):
+        return stated
+    later = _read_as_paddle_2(code)
+    if later and not later.may_be_beta:
+        return later.dialect.version
+    return BETA if code.mentions(_BETA_NAMES) else default
+
+
+def _read_as_paddle_2(code: UserCode) -> SourceVersion | None:
+    """What `migrate` would take the code for, if that is 2.0 to 2.5."""
+    path = next((path for path, source in code.project_sources.items() if _FLUID.search(source.text)), None)
+    if path is None:
+        return None
+    try:
+        with room_for_deep_trees():
+            found = source_version(Project([path]).module(path))
+    except (SourceError, RecursionError):
+        return None
+    return None if fluid_release(found.dialect.version) else found
 
 
 def original_version(code: UserCode, options: VerifyOptions) -> str:
     """For the original of a comparison, which may also be Paddle 2 code on its way to 3."""
+    if not stated_version(code, options) and (later := _read_as_paddle_2(code)):
+        return later.dialect.version
     version = fluid_version(code, options)
     return TARGETS["2.6"] if version == BETA and not options.paddle and not uses_fluid(code) else version
 

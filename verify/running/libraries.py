@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...sources.discovery import discover
-from ...sources.installations import top_package
+from ...sources.installations import package_holding
 from ...sources.paths import absolute
 from ..errors import CannotVerify
 from .imports import real
@@ -28,11 +28,11 @@ def library_among(files: Sequence[Path], folders: Sequence[Path]) -> list[Path]:
     """Those of `files` that make a library. None do if there is a script among them. `folders` are the named ones."""
     named = [absolute(folder) for folder in folders]
     own = [file for file in files if not _is_around_a_library(absolute(file), named)]
-    return own if named and all(map(top_package, own)) else []
+    return own if named and all(map(package_holding, own)) else []
 
 
 def _is_around_a_library(file: Path, named: Sequence[Path]) -> bool:
-    tops = [folder for folder in named if file.is_relative_to(folder) and not top_package(folder / "__init__.py")]
+    tops = [folder for folder in named if file.is_relative_to(folder) and not package_holding(folder / "__init__.py")]
     return any(file.relative_to(top).parts[0] in _AROUND_A_LIBRARY for top in tops)
 
 
@@ -48,7 +48,7 @@ def module_set(files: Iterable[Path]) -> ModuleSet:
     modules: dict[str, Path] = {}
     left_out = []
     for file in map(absolute, files):
-        package = top_package(file)
+        package = package_holding(file)
         if package is None:
             raise CannotVerify(f"{file} is in no package; name the script to run with --entry 'SCRIPT ARGS'")
         if packages.setdefault(package.name, package) != package:
