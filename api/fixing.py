@@ -79,6 +79,7 @@ def fix_batch(
         files=tuple(batch.found.files),
         findings=in_reading_order(finding for repair in repairs.values() for finding in repair.findings),
         errors=batch.errors([*survey.errors, *outcomes.values()]),
+        notes=survey.notes,
         pinned=survey.pinned,
         faults_elsewhere=survey.elsewhere,
         changes=_changes(repairs),

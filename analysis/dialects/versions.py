@@ -33,6 +33,7 @@ _WORDS = {
     ALL: "every 1.x version and 2.0 beta",
     BEFORE_1_6: "1.5 and older",
     BEFORE_1_8: "1.7 and older",
+    SINCE_1_7: "1.7, 1.8 and 2.0 beta",
     SINCE_1_8: "1.8 and 2.0 beta",
 }
 

@@ -56,16 +56,18 @@ def examine(project: Project, path: Path, paddle: str | None) -> Examination:
     trace = trace_of(module)
     if not trace.uses_fluid and paddle is None:
         return Examination()
-    if paddle is None and (source := source_version(module)).dialect.has_modern_names and not source.may_be_beta:
-        return Examination()
     if paddle is None:
         dialects = [dialect for dialect in dialects if all(map(dialect.is_within, trace.spans_needed))]
     found = find_symptoms(trace, dialects, is_named=paddle is not None)
     unseen = UnseenCallers(trace)
     faults, notes = [], list(_assumed_imports(trace))
+    source = source_version(module) if found and paddle is None else None
     for match in found.values():
         fault = _fault(trace, unseen, match)
-        if doubt := doubt_about(trace, unseen, match):
+        if source and source.dialect.has_modern_names and not source.may_be_beta:
+            why = f"That holds for 1.x, and this code seems to be for {source.dialect.version}: {source.reason}"
+            notes.append(_as_note(fault, f"{fault.finding.message}. {why}"))
+        elif doubt := doubt_about(trace, unseen, match):
             notes.append(_if_trained(fault, doubt))
         else:
             faults.append(fault)

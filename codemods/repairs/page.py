@@ -30,9 +30,9 @@ checked too, on the assumption that its results are trained.
   module's `__dict__`, `eval` and `import_module`. If the name is not known, up to 64 candidates that take the arguments
   are tried. For `getattr(layers, name)`, the candidates are the operators that a string in the code names.
 - Attribute-style dicts are followed. Their defaults count as unknown where the code can load other settings.
-- A repair changes no forward value and no gradient that the model had. Where a function's callers need different
-  repairs, the fault is reported and the code is left. The files that you pass count as callers, and so do
-  training scripts nearby that import them.
+- A repair changes no forward value and, without `--unsafe-fixes`, no gradient that the model had. Where a function's
+  callers need different repairs, the fault is reported and the code is left. The files that you pass count as callers,
+  and so do training scripts nearby that import them.
 - A tensor that comes from another library, from a part that a configuration file injects, or out of a `While`, `cond`
   or RNN block is unknown, and nothing is reported on a guess about its flag. `fix --verify` looks for such faults in
   the real graph.

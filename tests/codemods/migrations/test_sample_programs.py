@@ -1,4 +1,4 @@
-"""Whole programs, once migrated, print on each target the numbers that they printed on real 1.8.5."""
+"""Whole programs, once migrated, print on each target the numbers that they printed on their real fluid."""
 
 import json
 import re
@@ -15,8 +15,11 @@ from unfluid.api import migrate
 FIXTURES = Path(__file__).parents[3] / "fixtures"
 FORKING = Path(scripts.__file__).with_name("forking.py")
 RUNTIMES = {"2.6": "2.6.2", "3": "3.3.1"}
+WRITTEN_FOR = {"paddle2": "2.4.2"}
 PROGRAMS = [
-    path for folder in ("migrate", "sequence", "more", "field") for path in sorted((FIXTURES / folder).glob("*.py"))
+    path
+    for folder in ("migrate", "sequence", "more", "field", "paddle2")
+    for path in sorted((FIXTURES / folder).glob("*.py"))
 ]
 CASES = [(path, target) for path in PROGRAMS for target in RUNTIMES if (path.parent.name, target) != ("sequence", "3")]
 
@@ -31,7 +34,10 @@ def copies(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def migrations(copies):
-    return {case: migrate(copy, target=case[1], write=True) for case, copy in copies.items()}
+    return {
+        case: migrate(copy, target=case[1], write=True, paddle=WRITTEN_FOR.get(case[0].parent.name))
+        for case, copy in copies.items()
+    }
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +65,7 @@ def test_nothing_is_left_to_do(case, migrations):
 
 @pytest.mark.paddle
 @each_case
-def test_program_prints_the_numbers_of_1_8_5(case, outputs):
+def test_program_prints_the_numbers_of_the_original(case, outputs):
     assert "FINISHED" in outputs[case], outputs[case][-3000:]
     expected = results(case[0].with_suffix(".expected").read_text())
     assert expected
