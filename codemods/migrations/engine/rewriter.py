@@ -194,6 +194,8 @@ class _FileMigrator:
             if call and not member:
                 _check_arguments(declaration, call, self.dialect)
             self._write(declaration, site, form + member)
+        elif isinstance(form, str) and not (declaration.signature or member or call):  # A constant.
+            self._write(declaration, site, form)
         elif member:
             owner = declaration.options.get("as_base", declaration.options.get("as_class"))
             if not isinstance(owner, str) or member.count(".") > 1 or not member.startswith(".__"):

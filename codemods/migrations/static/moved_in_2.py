@@ -74,6 +74,20 @@ api(
 )
 for _name in ("_non_static_mode", "framework._in_eager_without_dygraph_check"):
     api(_name, "paddle.in_dynamic_mode", _eager(f"[fluid.{_name}()]"))
+api(
+    "framework._in_eager_mode_",
+    "True",
+    _eager("[fluid.framework._in_eager_mode_, getattr(fluid.framework, '_in_eager_mode_', False)]"),
+    when=lambda dialect: dialect.is_within(">=2.4"),
+)
+api(
+    "framework._dygraph_tracer_",
+    "paddle.base.framework._dygraph_tracer()",
+    _eager("[getattr(fluid.framework, '_dygraph_tracer_', None) is None]"),
+    when=in_second_series,
+)
+# Only 2.5 has it, so code reads it behind a test.
+api("framework.global_var", "paddle.base.framework.global_var", _eager("[0 and fluid.framework.global_var]"))
 api("framework._in_legacy_dygraph()", "False", _eager("[fluid.framework._in_legacy_dygraph()]"))
 for _name in ("is_compiled_with_rocm", "core.is_compiled_with_rocm"):
     api(f"{_name}()", "paddle.is_compiled_with_rocm", _eager(f"[fluid.{_name}()]"))
