@@ -66,7 +66,7 @@ def test_an_installed_package_works_after_a_verified_rewrite(tmp_path):
         """
         library = package(site / "lib", nets__a=MODEL, b=MODEL, eager=eager, optional="import absent_package\n")
         write(library / "__main__.py", "raise SystemExit(1)\n")
-        write(site / "paddle/__init__.py", "raise ImportError('not the Paddle under test')\n")
+        write(site / "paddle/__init__.py", "raise ImportError('not the Paddle under test')\npaddle.to_tensor\n")
         record = write(site / "lib-1.0.dist-info/RECORD", "lib/__init__.py,,\n")
         compileall.compile_dir(library, quiet=1, invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)
         result = migrate(library, write=True, verify=True)
@@ -74,6 +74,7 @@ def test_an_installed_package_works_after_a_verified_rewrite(tmp_path):
     verdict = result.verdict
     assert (verdict.kind, verdict.outcome) == ("imports", Outcome.PASSED), verdict.summary
     assert verdict.summary.startswith("5 of 6 modules import on Paddle 2.6.2, but NOT lib.optional, unchanged")
+    assert [each.paddle for each in verdict.runs] == ["1.8.5", "2.6.2"]
     assert "--with absent_package" in verdict.summary and "nothing was called" in verdict.summary
     assert [(each.module, each.outcome) for each in verdict.unimported] == [("lib.optional", None)]
     assert any("fc" in place.text for place in verdict.unreached)

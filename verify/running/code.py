@@ -82,9 +82,10 @@ class UserCode:
     @cached_property
     def project_sources(self) -> dict[Path, Source]:
         """The Python files that the entry starts and the modules of the project that they import, as names show."""
+        if self.entry.library:  # whose imports may lead to all that is installed beside it
+            return self._readable(self.entry.library.modules.values())
         found = self._started_by(self.script) if self.entry.shell else [self.script]
         found += [file for file in files_of(self.folder, self.entry.module or "") if self.entry.module]
-        found += self.entry.library.modules.values() if self.entry.library else []
         above = [folder for script in found for folder in script.parents[:2]]
         roots, sources = list(dict.fromkeys([*above, self.root, self.folder])), {}
         known = set(found)
@@ -94,6 +95,13 @@ class UserCode:
                 imported = dict.fromkeys(imported_files(sources[path].text, path, roots))
                 found += [file for file in imported if file not in known and len(found) < _MAX_FOLLOWED_IMPORTS]
                 known.update(imported)
+        return sources
+
+    def _readable(self, paths: Iterable[Path]) -> dict[Path, Source]:
+        sources = {}
+        for path in paths:
+            with suppress(SourceError):
+                sources[path] = self.source(path)
         return sources
 
     def _started_by(self, launch_script: Path) -> list[Path]:
