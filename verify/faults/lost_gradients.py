@@ -39,7 +39,7 @@ _ALL, _PART, _NO_UPDATE = "no gradient reaches {}", "a part of the gradient of {
 
 def find_lost_gradients(runner: TrialRunner, trial: Trial) -> tuple[LostGradient, ...]:
     """Faults first, and one entry for each line and cause."""
-    merged: dict[tuple[object, ...], tuple[_Loss, set[str]]] = {}
+    merged: dict[tuple[object, ...], tuple[_Shortfall, set[str]]] = {}
     for loss, labels in _Search(runner, trial).losses():
         if labels:
             key = (loss.cause, trial.place(loss.stack), loss.effect, loss.is_fault)
@@ -59,7 +59,7 @@ def trained_parameters(trial: Trial) -> set[str]:
     return {label for step in steps for label, gradient in step.gradients.items() if not gradient.zero}
 
 
-class _Loss(NamedTuple):
+class _Shortfall(NamedTuple):
     cause: str
     stack: Stack
     effect: str
@@ -67,18 +67,18 @@ class _Loss(NamedTuple):
     what: str = ""
 
 
-def _at(blockage: Blockage, effect: str, is_fault: bool) -> _Loss:
-    return _Loss(blockage.barrier.value, blockage.stack, effect, is_fault, blockage.op.replace("top_k", "topk"))
+def _at(blockage: Blockage, effect: str, is_fault: bool) -> _Shortfall:
+    return _Shortfall(blockage.barrier.value, blockage.stack, effect, is_fault, blockage.op.replace("top_k", "topk"))
 
 
-def _worded(trial: Trial, loss: _Loss, labels: list[str]) -> LostGradient:
+def _worded(trial: Trial, loss: _Shortfall, labels: list[str]) -> LostGradient:
     why, advice, rule = WORDINGS[loss.cause]
     description = f"{loss.effect.format(first_few(labels))}: {why.format(what=loss.what)}"
     rule = rule if fluid_release(trial.paddle) else None
     return LostGradient(loss.cause, tuple(labels), trial.place(loss.stack), description, loss.is_fault, advice, rule)
 
 
-_Found = Iterator[tuple[_Loss, Collection[str]]]
+_Found = Iterator[tuple[_Shortfall, Collection[str]]]
 
 
 class _Search:
@@ -122,7 +122,7 @@ class _Search:
         for each in self._recording.all(OmittedEvent):
             if each.label in left_out and self._optimized.issuperset(each.given):
                 cause = "plain container" if each.container else "made too late"
-                yield _Loss(cause, each.stack, _NO_UPDATE, True, each.container or ""), [each.label]
+                yield _Shortfall(cause, each.stack, _NO_UPDATE, True, each.container or ""), [each.label]
         by_line: dict[str, list[ParameterEvent]] = defaultdict(list)
         for parameter in self._recording.all(ParameterEvent):
             by_line[repr(parameter.stack)].append(parameter)
@@ -130,13 +130,13 @@ class _Search:
             steps = {each.after_steps for each in made if each.is_random and each.label not in self._optimized}
             if len(steps) > 1:
                 yield (
-                    _Loss("made at each step", made[0].stack, _NO_UPDATE, True),
+                    _Shortfall("made at each step", made[0].stack, _NO_UPDATE, True),
                     left_out & {each.label for each in made},
                 )
         for event, paths in self._passes:
             carried = paths.labels(paths.loss.carried)
             own = (each.stack for each in self._optimizers if not carried.isdisjoint(each.labels or ()))
-            yield _Loss("not optimized", next(own, event.stack), _NO_UPDATE, False), left_out & carried
+            yield _Shortfall("not optimized", next(own, event.stack), _NO_UPDATE, False), left_out & carried
 
     def _cut_by_accident(self) -> _Found:
         for event, paths in self._passes:
@@ -188,11 +188,11 @@ class _Search:
             in_loss, in_gradients = self._spread_of_nan(stack, since[repr(stack)])
             for paths, taken in group if in_loss or in_gradients else ():
                 reach, lost = paths.reach(taken.value), self._lost_with(paths, taken)
-                yield _Loss("numpy", stack, _ALL, True), lost & paths.labels(reach.meant)
+                yield _Shortfall("numpy", stack, _ALL, True), lost & paths.labels(reach.meant)
                 for each in paths.blockages(chosen=True, start=[taken.value]):
                     yield _at(each, _ALL, False), lost & paths.labels(each.behind.feeding)
                 if not in_gradients and not lost:
-                    yield _Loss("numpy", stack, _PART, True), paths.labels(reach.carried) & self._optimized
+                    yield _Shortfall("numpy", stack, _PART, True), paths.labels(reach.carried) & self._optimized
 
     def _lost_with(self, paths: GradientPaths, taken: TakeOut) -> set[str]:
         if paths.graph.values[taken.value].parameter:  # to be saved, clipped or copied
@@ -220,7 +220,7 @@ class _Search:
         """A gradient of zero is no sign, as a dead ReLU or a branch that was not taken gives one."""
         given = {label for step in self._recording.all(StepEvent) for label in step.gradients}
         for event, paths in self._passes if not self._recording.idle_optimizers else ():
-            yield _Loss("unknown", event.stack, _ALL, False), paths.labels(paths.loss.carried) & self._optimized - given
+            yield _Shortfall("unknown", event.stack, _ALL, False), paths.labels(paths.loss.carried) & self._optimized - given
 
     def _overwritten(self) -> _Found:
         dialect = dialect_of(self._trial.paddle) if has_fluid(self._trial.paddle) else None
@@ -231,7 +231,7 @@ class _Search:
             # In a GAN the earlier pass is for the parameters of another optimizer, and those keep its gradients.
             owners = [set(each.labels or carried | earlier) for each in self._optimizers]
             if not any(each & earlier and not each & carried for each in owners):
-                yield _Loss("overwritten", event.stack, _PART, not event.was_read), earlier & carried
+                yield _Shortfall("overwritten", event.stack, _PART, not event.was_read), earlier & carried
             carried_at[repr(event.stack)] = carried
 
     def _gathered_twice(self) -> _Found:
@@ -244,7 +244,7 @@ class _Search:
                     # Indices that the model computes meet by chance, and change as it learns.
                     is_fault = not (is_made_up or paths.reach(node.inputs["Index"][0]).feeding)
                     labels = paths.labels(paths.reach(node.inputs["X"][0]).carried) & self._optimized
-                    yield _Loss("repeated index", node.stack, _PART, is_fault), labels
+                    yield _Shortfall("repeated index", node.stack, _PART, is_fault), labels
 
 
 def _not_finite(trial: Trial, step: StepEvent) -> tuple[bool, bool]:
