@@ -5,7 +5,7 @@ so a layer with parameters becomes a class of the support module even where its 
 """
 
 from ....analysis.dialects.dialect import Dialect
-from ..engine import DYGRAPH, Call, Example, api, mapping
+from ..engine import DYGRAPH, STATIC, Call, Example, api, mapping
 from .examples import HALF
 from .weightless_layers import pooling_layer
 
@@ -54,6 +54,11 @@ net = Net("net")
     on_1_6(_NET + "[len(net.parameters()), net(x), net.full_name(), list(net.state_dict())]"),
     on_1_6(_NET + "[[each.full_name() for each in net.sublayers(False)], isinstance(net, fluid.dygraph.Layer)]"),
     on_1_6("fluid.dygraph.Layer('bare').full_name()"),
+    Example(
+        "fluid.dygraph.FC('a', 3)(fluid.dygraph.BatchNorm('a', 2)(fluid.dygraph.Conv2D('a', 2, 3)(img)))",
+        modes=STATIC,
+        reference="1.6.1",
+    ),
     as_class="paddle.nn.Layer",
     as_base="support.ScopedLayer",
     when=is_scoped,
