@@ -39,6 +39,8 @@ class Dialect:
     """`set_dict` raises on a missing key or a wrong shape."""
     takes_include_sublayers: bool
     """As the first argument of `sublayers`, which is now `include_self`."""
+    has_positional_operators: bool
+    """`_C_ops.NAME` takes its attributes by position, and not as names and values."""
     has_modern_names: bool
     """It has `paddle.nn` and the rest beside fluid, and code that never names fluid may rely on its behaviour."""
 
@@ -116,6 +118,7 @@ FLUID_1_8_5 = Dialect(
     no_grad_switches_dropout=True,
     refuses_partial_state=True,
     takes_include_sublayers=True,
+    has_positional_operators=False,
     has_modern_names=False,
     differentiates_index_makers=False,
     differentiates_behind_stops=False,
@@ -170,7 +173,9 @@ PADDLE_2_0 = replace(
     has_modern_names=True,
 )
 PADDLE_2_2 = replace(PADDLE_2_0, version="2.2.2", takes_include_sublayers=False)
-PADDLE_2_4 = replace(PADDLE_2_2, version="2.4.2", divides_integer_tensors_in_dygraph=False)
+PADDLE_2_4 = replace(
+    PADDLE_2_2, version="2.4.2", divides_integer_tensors_in_dygraph=False, has_positional_operators=True
+)
 PADDLE_2_5 = replace(PADDLE_2_4, version="2.5.2", floor_division_truncates=False, keeps_one_axis=False)
 _BY_RELEASE = {each.version: each for each in (*DIALECTS, PADDLE_2_0, PADDLE_2_2, PADDLE_2_4, PADDLE_2_5)}
 

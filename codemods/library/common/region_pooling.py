@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import paddle
 import paddle.nn.functional as F
 
@@ -42,3 +44,13 @@ def precise_roi_pool(
     rows = pixel_weights(top, bottom, pooled_height, axis=2).unsqueeze(1)
     columns = pixel_weights(left, right, pooled_width, axis=3).unsqueeze(1)
     return paddle.matmul(rows @ paddle.gather(input, image_of_box), columns, transpose_y=True)
+
+
+def roi_pool_by_mode(
+    input: paddle.Tensor, rois: paddle.Tensor, rois_num: paddle.Tensor, height: int, width: int, spatial_scale: float
+) -> Any:
+    """The maximum of each bin of each box. In dygraph a pair: those, and their places."""
+    if not paddle.in_dynamic_mode():
+        return paddle.vision.ops.roi_pool(input, rois, rois_num, (height, width), spatial_scale)
+    attrs = "pooled_height", height, "pooled_width", width, "spatial_scale", spatial_scale
+    return paddle._legacy_C_ops.roi_pool(input, rois, rois_num, *attrs)

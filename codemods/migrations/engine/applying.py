@@ -77,6 +77,8 @@ def commit(site: Site, rewrite: Rewrite | None) -> None:
         editor.insert_after(statement, text)
     if not rewrite:
         return
+    for needless in site.needless_statements:
+        editor.remove(needless)
     for comment in rewrite.filled.comments:
         editor.comment(statement, comment)
     if rewrite.is_removal and (node is statement or site.is_statement) and rewrite.filled.code.text == "None":

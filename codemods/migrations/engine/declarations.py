@@ -51,6 +51,8 @@ class Options(TypedDict, total=False):
     """What stands for it as a base class. That must take fluid's constructor arguments."""
     as_decorator: str | Callable[["Site"], str]
     """What stands for it as a decorator without parentheses."""
+    covers_members: bool
+    """It is a module, whose rule gets each use of a member with no arguments bound. None leaves the use as it is."""
     when: Callable[[Dialect], bool]
     """The source versions that it is for. Such an API's declaration outranks the one without a condition."""
 

@@ -94,6 +94,8 @@ class _FileMigrator:
     def _is_rewritten_outside_fluid(self, name: str, is_fluid_code: bool) -> bool:
         if REGISTRY.declared(name, self.dialect):
             return True
+        if (owner := REGISTRY.covering(name, self.dialect)) and owner.options.get("covers_members"):
+            return True
         return is_fluid_code and releases.gone_part(name, self.namespace.target) is not None
 
     def is_suppressed(self, node: ast.AST) -> bool:
@@ -186,6 +188,11 @@ class _FileMigrator:
             if not may_be_class or not (template := uncalled.class_template(site, declaration)):
                 raise Decline(form.advice)
             self._write(declaration, site, template)
+        elif declaration.options.get("covers_members"):
+            site = Site(self.namespace, call or node, name)
+            is_modern = any(outer in pasted_parts(self.module) for outer in self.module.ancestors(node))
+            if not is_modern and (template := applying.choose_template(declaration, site)):
+                self._write(declaration, site, template)
         elif declaration.kind == "module" and callable(form):
             self._write(declaration, site, str(form(site)))
         elif call and not member and applying.amendment_for(declaration, site):

@@ -39,6 +39,8 @@ class Site:
         self.version_notes: list[str] = []
         self.statements_before: list[str] = []
         self.statements_after: list[str] = []
+        self.needless_statements: list[ast.stmt] = []
+        """Simple statements that only served this site, and go once it is rewritten."""
 
     @property
     def mode(self) -> Mode | None:

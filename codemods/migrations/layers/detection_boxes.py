@@ -24,6 +24,17 @@ api(
     Example("layers.yolo_box(head, sizes, [10, 13, 16, 30], 2, 0.01, 8, False, scale_x_y=1.2)", YOLO, gradients=False),
 )
 api(
+    "layers.yolo_box",
+    "paddle.vision.ops.yolo_box",
+    Example(
+        "layers.yolo_box(head, sizes, [10, 13, 16, 30], 1, 0.1, 32, True, None, 1.0, True, iou_aware_factor=0.3)",
+        YOLO,
+        gradients=False,
+        reference="2.2.2",
+    ),
+    when=lambda dialect: dialect.has_modern_names,
+)
+api(
     "layers.yolov3_loss",
     "paddle.vision.ops.yolo_loss",
     Example(

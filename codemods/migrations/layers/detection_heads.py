@@ -1,6 +1,7 @@
 """Detection: training targets, losses, proposals and non-maximum suppression."""
 
-from ..engine import STATIC, Example, api
+from ..engine import DYGRAPH, STATIC, Call, Decline, Example, api, mapping
+from ..raw_operators.table import LOST_LOD
 from ..sequences.sequence_ops import needs_lod
 from .detection_samples import BOXES, SSD_HEAD
 
@@ -94,21 +95,70 @@ api(
     modes=STATIC,
     on3=_PROPOSE,
 )
-api(
+
+
+def _counted(code: str) -> Example:
+    """With the number of boxes in each image, which 2.x takes in place of a LoD."""
+    inputs = {
+        "rois": BOXES["rois"].partition(" lod")[0],
+        "ranks": "float32[3,1] in 0..1",
+        "counts": "int32[2] = [2, 1]",
+    }
+    return Example(code, inputs, STATIC + DYGRAPH, gradients=False, reference="2.2.2")
+
+
+def _has_counts(call: Call, parameter: str) -> bool:
+    has_counts = parameter in call.supplied and call.literal(parameter) is not None
+    if not has_counts and call.target == "3":
+        raise Decline(_PROPOSE.advice)
+    if has_counts and call.mode != "dygraph":
+        call.note(LOST_LOD)
+    return has_counts
+
+
+@mapping(
     "layers.distribute_fpn_proposals",
-    "paddle.vision.ops.distribute_fpn_proposals(fpn_rois, min_level, max_level, refer_level, refer_scale, "
-    "pixel_offset=True, name=name)[:2]",
-    _forward_only("layers.distribute_fpn_proposals(rois, 3, 4, 4, 8)"),
+    Example("layers.distribute_fpn_proposals(rois, 3, 4, 4, 8)", INPUTS, gradients=False, left_on=("3",)),
+    _counted(
+        "boxes, order, numbers = layers.distribute_fpn_proposals(rois, 3, 4, 4, 8, counts)\n"
+        "[paddle.t(level) for level in boxes], order, numbers"
+    ),
     modes=STATIC,
-    on3=_PROPOSE,
 )
-api(
+def distribute_fpn_proposals(call: Call) -> str:
+    """`paddle.vision.ops.distribute_fpn_proposals` with `pixel_offset=True`."""
+    start = (
+        "paddle.vision.ops.distribute_fpn_proposals(fpn_rois, min_level, max_level, refer_level, refer_scale, "
+        "pixel_offset=True"
+    )
+    if not _has_counts(call, "rois_num"):
+        return f"{start}, name=name)[:2]"
+    return f"{start}, rois_num=rois_num, name=name)[: 2 if rois_num is None else 3]"
+
+
+@mapping(
     "layers.collect_fpn_proposals",
-    "support.collect_fpn_proposals",
-    _forward_only("layers.collect_fpn_proposals([rois, rois * 2], [roi_scores, 1 - roi_scores], 2, 3, 5)"),
+    Example(
+        "layers.collect_fpn_proposals([rois, rois * 2], [roi_scores, 1 - roi_scores], 2, 3, 5)",
+        INPUTS,
+        gradients=False,
+        left_on=("3",),
+    ),
+    _counted(
+        "best, kept = layers.collect_fpn_proposals([rois, rois * 2], [ranks, 1 - ranks], 2, 3, 5, [counts] * 2)\n"
+        "paddle.t(best), kept"
+    ),
     modes=STATIC,
-    on3=_PROPOSE,
 )
+def collect_fpn_proposals(call: Call) -> str:
+    """A helper that runs the operator, which Paddle no longer wraps."""
+    arguments = "multi_rois, multi_scores, min_level, max_level, post_nms_top_n"
+    if not _has_counts(call, "rois_num_per_level"):
+        return f"support.collect_fpn_proposals({arguments}, name=name)"
+    call.ignore("name")
+    return f"support.collect_counted_proposals({arguments}, rois_num_per_level)"
+
+
 api(
     "layers.sigmoid_focal_loss",
     "support.sigmoid_focal_loss",

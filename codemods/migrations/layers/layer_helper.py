@@ -4,19 +4,14 @@ import ast
 from typing import NamedTuple
 
 from ....analysis.program.calls import is_method_call
-from ....analysis.program.literals import UNKNOWN, literal
+from ....analysis.program.literals import literal
 from ....analysis.program.names import qualified_name
 from ....analysis.program.uses import reads_of, statements_around
 from ...editing.hoisting import has_effects
-from ..engine import DYGRAPH, REMOVE, STATIC, Decline, Example, Site, api, manual, syntax
+from ..engine import REMOVE, STATIC, Example, Site, api, manual, syntax
 
 _HELPER = "fluid.layer_helper.LayerHelper"
 _PLAIN_ACTIVATIONS = frozenset("relu relu6 sigmoid tanh softmax gelu elu swish softplus softsign".split())
-_UNCHANGED_OPERATORS = frozenset(
-    "conv2d depthwise_conv2d conv2d_transpose elementwise_add elementwise_sub elementwise_mul elementwise_div "
-    "linear_chain_crf crf_decoding gather matmul mul relu scale sigmoid softmax sum tanh".split()
-)
-"""Operators to which 2.6 gives the inputs, attributes and shapes that 1.8.5 did."""
 
 api(
     "layer_helper.LayerHelper",
@@ -93,81 +88,10 @@ def activation_by_layer_helper(site: Site) -> str | None:
     return "support.activate_by_name(x, act)"
 
 
-@syntax(
-    "operator-by-layer-helper",
-    [ast.Call],
-    lambda node: is_method_call(node, "append_op"),
-    Example(
-        """
-        def run(kind, inputs, attrs, output="Out"):
-            helper = fluid.layer_helper.LayerHelper(kind)
-            out = helper.create_variable_for_type_inference("float32")
-            helper.append_op(type=kind, inputs=inputs, outputs={output: out}, attrs=attrs)
-            return out
-
-        run("relu", {"X": x}, {})
-        """,
-        left_on=("2.6", "3"),
-    ),
-    Example(
-        """
-        helper = fluid.layer_helper.LayerHelper("custom")
-        rows, product, image = (helper.create_variable_for_type_inference("float32") for _ in range(3))
-        kernel = helper.create_parameter("kernel", [3, 4, 2, 2], "float32")
-        helper.append_op(type="gather", inputs={"X": x, "Index": index}, outputs={"Out": rows})
-        helper.append_op(type="mul", inputs={"X": rows, "Y": w}, outputs={"Out": product})
-        helper.append_op(type="conv2d", inputs={"Input": img, "Filter": kernel}, outputs={"Output": image})
-        product, image
-        """,
-        left_on=("3",),
-    ),
-    Example(
-        """
-        class Tagger(fluid.dygraph.Layer):
-            def forward(self, scores, transitions, lengths):
-                path = self._helper.create_variable_for_type_inference("int64")
-                inputs = {"Emission": [scores], "Transition": transitions, "Length": [lengths]}
-                self._helper.append_op(type="crf_decoding", inputs=inputs, outputs={"ViterbiPath": [path]})
-                return path
-
-        Tagger()(seq, layers.concat([x, y]), layers.reduce_sum(label, 1) * 0 + 4)
-        """,
-        modes=DYGRAPH,
-        gradients=False,
-        left_on=("3",),
-    ),
-    modes=STATIC,
-)
-def operator_by_layer_helper(site: Site) -> None:
-    """`LayerHelper.append_op` stays on 2.6 for common operators that have not changed. Any other gets a TODO."""
-    call = site.node
-    assert isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute)
-    site.bind(helper=call.func.value)
-    is_a_layers_own = ast.unparse(call.func.value) == "self._helper" and site.mode == "dygraph"
-    if _HELPER not in site.value("helper").classes and not is_a_layers_own:
-        return
-    written = [word.value for word in call.keywords if word.arg == "type"]
-    kinds = [literal(origin.node) for origin in site.value_at(written[0]).origins()] if written else [UNKNOWN]
-    is_unchanged = all(isinstance(kind, str) and kind in _UNCHANGED_OPERATORS for kind in kinds)
-    if site.target == "3":
-        advice = "; `--target 2.6` handles it" if is_unchanged else ""
-        raise Decline(f"Paddle 3 cannot append an operator by name. Call the `paddle` function that wraps it{advice}.")
-    if not is_unchanged:
-        raise Decline(
-            "Paddle 2.6 may lack this operator, or define it otherwise. Call the `paddle` function that wraps it; "
-            "rebuild a custom operator with `paddle.utils.cpp_extension` and call the function that it generates."
-        )
-
-
 manual(
     "layers.layer_function_generator",
     "these built fluid's own layer functions and their documentation. Remove a decorator; in place of a generated "
     "function, call the `paddle` function that wraps the operator.",
-)
-manual(
-    "core.ops",
-    "these ran one operator, with its attributes as names and values. Call the `paddle` function that wraps it, such "
-    "as `paddle.nn.functional.conv2d` for `conv2d`, and pass the attributes as keywords.",
 )
 manual(
     "dygraph.dygraph_utils",

@@ -5,10 +5,13 @@ from ..sequences.sequence_ops import needs_lod
 from .detection_samples import BOXES
 
 OFFSETS = {**BOXES, "rois": BOXES["rois"].partition(" lod")[0], "ends": "int64[3] = [0, 2, 3]"}
+_COUNTS = {**OFFSETS, "counts": "int32[2] = [2, 1]"}
 _COUNT_BOXES = needs_lod("give the `paddle.vision.ops` function the number of boxes in each image.")
 
 
 def _box_counts(call: Call) -> str:
+    if "rois_num" in call.supplied and call.literal("rois_num") is not None:
+        return "rois_num"
     if call.literal("rois_lod") is not None:
         return "None if rois_lod is None else paddle.diff(rois_lod).astype('int32')"
     if call.target == "3":
@@ -24,6 +27,12 @@ def _box_counts(call: Call) -> str:
         "rois.stop_gradient = True\nlayers.roi_align(features, rois, 2, 2, 0.5, rois_lod=ends)",
         OFFSETS,
         STATIC + DYGRAPH,
+    ),
+    Example(
+        "rois.stop_gradient = True\nlayers.roi_align(features, rois, 2, 2, 0.5, -1, counts)",
+        _COUNTS,
+        STATIC + DYGRAPH,
+        reference="2.2.2",
     ),
     modes=STATIC,
 )
@@ -43,10 +52,18 @@ def roi_align(call: Call) -> str:
         OFFSETS,
         STATIC + DYGRAPH,
     ),
+    Example(
+        "rois.stop_gradient = True\nlayers.roi_pool(features, rois, 2, 2, 0.5, counts)",
+        _COUNTS,
+        STATIC + DYGRAPH,
+        reference="2.2.2",
+    ),
     modes=STATIC,
 )
 def roi_pool(call: Call) -> str:
-    """`paddle.vision.ops.roi_pool`."""
+    """`paddle.vision.ops.roi_pool`, or a helper where 2.x may be in dygraph, and so also gives each maximum's place."""
+    if _box_counts(call) == "rois_num" and call.mode != "static":
+        return "support.roi_pool_by_mode(input, rois, rois_num, pooled_height, pooled_width, spatial_scale)"
     return (
         f"paddle.vision.ops.roi_pool(input, rois, {_box_counts(call)}, (pooled_height, pooled_width), "
         "spatial_scale=spatial_scale)"
