@@ -6,7 +6,7 @@ from dataclasses import replace
 from ....analysis.program.calls import is_method_call
 from ....analysis.usage.backward_order import starts_before_previous_pass
 from ....analysis.usage.methods import method_owner
-from ..engine import Call, Decline, Example, Script, Site, api, mapping, method, syntax
+from ..engine import Call, Decline, Example, Script, Site, api, manual, mapping, method, syntax
 from ..training.optimizer_forms import optimizer_form
 from .scoped_layers import is_scoped, on_1_6
 
@@ -148,6 +148,12 @@ api(
     "support.load_any_states(model_path)",
     Script(_TRAINING + _RESUME, prepare=_TRAINING + _SAVE, reference="1.6.1"),
     Script(_TRAINING + _SAVE + _RESUME, reference="1.6.1"),
+    when=is_scoped,
+)
+manual(
+    "dygraph.save_persistables dygraph.load_persistables",
+    "this is 1.5's checkpoint, a folder that nothing reads now. Use `paddle.save(model.state_dict(), path)` and "
+    "`model.set_dict(paddle.load(path))`; convert an old one on 1.5, to a pickled dict of arrays by parameter name.",
     when=is_scoped,
 )
 
