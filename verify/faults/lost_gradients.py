@@ -220,7 +220,10 @@ class _Search:
         """A gradient of zero is no sign, as a dead ReLU or a branch that was not taken gives one."""
         given = {label for step in self._recording.all(StepEvent) for label in step.gradients}
         for event, paths in self._passes if not self._recording.idle_optimizers else ():
-            yield _Shortfall("unknown", event.stack, _ALL, False), paths.labels(paths.loss.carried) & self._optimized - given
+            yield (
+                _Shortfall("unknown", event.stack, _ALL, False),
+                paths.labels(paths.loss.carried) & self._optimized - given,
+            )
 
     def _overwritten(self) -> _Found:
         dialect = dialect_of(self._trial.paddle) if has_fluid(self._trial.paddle) else None
