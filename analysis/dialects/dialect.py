@@ -37,6 +37,8 @@ class Dialect:
     """`layers.dropout` is off inside `no_grad` and as before at its end, and ignores `is_test` in dygraph."""
     refuses_partial_state: bool
     """`set_dict` raises on a missing key or a wrong shape."""
+    adam_adds_plain_epsilon: bool
+    """Adam does not scale its epsilon by the bias correction."""
     takes_include_sublayers: bool
     """As the first argument of `sublayers`, which is now `include_self`."""
     has_positional_operators: bool
@@ -117,6 +119,7 @@ FLUID_1_8_5 = Dialect(
     eval_switches_tracer=True,
     no_grad_switches_dropout=True,
     refuses_partial_state=True,
+    adam_adds_plain_epsilon=True,
     takes_include_sublayers=True,
     has_positional_operators=False,
     has_modern_names=False,
@@ -170,6 +173,7 @@ PADDLE_2_0 = replace(
     eval_switches_tracer=False,
     no_grad_switches_dropout=False,
     refuses_partial_state=False,
+    adam_adds_plain_epsilon=False,
     has_modern_names=True,
 )
 PADDLE_2_2 = replace(PADDLE_2_0, version="2.2.2", takes_include_sublayers=False)

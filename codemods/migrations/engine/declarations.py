@@ -47,7 +47,7 @@ class Options(TypedDict, total=False):
     """A corner in which the versions differ; shown in the report and by `explain`."""
     as_class: str | Callable[["Site"], str]
     """What stands for it in `isinstance`, `except` and annotations, even if its form is `Manual`."""
-    as_base: str
+    as_base: str | Callable[["Site"], str]
     """What stands for it as a base class. That must take fluid's constructor arguments."""
     as_decorator: str | Callable[["Site"], str]
     """What stands for it as a decorator without parentheses."""

@@ -205,6 +205,8 @@ class _FileMigrator:
             self._write(declaration, site, form)
         elif member:
             owner = declaration.options.get("as_base", declaration.options.get("as_class"))
+            if "as_base" in declaration.options and callable(owner):
+                owner = owner(site)
             if not isinstance(owner, str) or member.count(".") > 1 or not member.startswith(".__"):
                 raise Decline(_advice_for_undeclared(name, self.dialect))
             self._write(declaration, site, owner + member)

@@ -26,7 +26,7 @@ def class_template(site: Site, declaration: Declaration) -> str | None:
                 "its successor takes other arguments, so a subclass must be adapted by hand; "
                 f"`unfluid explain {declaration.name}` shows them."
             )
-        return declaration.options["as_base"]
+        return _chosen(declaration.options["as_base"], site)
     if _only_names_a_class(module, node):
         if "as_class" not in declaration.options:
             raise Decline(

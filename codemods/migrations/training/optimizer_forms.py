@@ -1,7 +1,7 @@
 """What the forms of all optimizers share: their rate, parameters, decay and clip."""
 
 from ....analysis.usage.gradient_clearing import gradients_are_cleared
-from ..engine import UNKNOWN, Call
+from ..engine import UNKNOWN, Call, Site
 
 
 def optimizer_form(call: Call, kind: str, settings: str = "") -> str:
@@ -26,8 +26,8 @@ def optimizer_form(call: Call, kind: str, settings: str = "") -> str:
     return f"support.make_optimizer({kind}, learning_rate=learning_rate, {keywords})"
 
 
-def overwrites_gradients(call: Call) -> bool:
-    return call.depends_on(lambda dialect: dialect.backward_overwrites_gradients, "`backward()` overwrote gradients")
+def overwrites_gradients(site: Site) -> bool:
+    return site.depends_on(lambda dialect: dialect.backward_overwrites_gradients, "`backward()` overwrote gradients")
 
 
 def _has_plain_rate(call: Call) -> bool:

@@ -99,7 +99,7 @@ def _is_optimizer_backward(call: Call) -> bool:
 
 def _backward_on_3(call: Call) -> str | None:
     """A static graph goes through the support module, as `minimize` does."""
-    if call.mode == "dygraph" or not _is_optimizer_backward(call):
+    if call.mode == "dygraph" or not _is_optimizer_backward(call) or is_on_super(call.module, call.node):
         return optimizer_backward(call)
     return f"support.optimizer_backward(self, loss{_keywords(call, _SELECTION, parameters_as='parameter_list')})"
 
@@ -118,7 +118,11 @@ def optimizer_backward(call: Call) -> str | None:
 
 def _apply_gradients_on_3(call: Call) -> str | None:
     """A static graph goes through the support module, as `minimize` does."""
-    if call.mode == "dygraph" or method_owner(call.module, call.node) == "project":
+    if (
+        call.mode == "dygraph"
+        or method_owner(call.module, call.node) == "project"
+        or is_on_super(call.module, call.node)
+    ):
         return None
     return "support.apply_gradients(self, params_grads)"
 
@@ -141,7 +145,7 @@ def apply_gradients(call: Call) -> None:
 )
 def apply_optimize(call: Call) -> str | None:
     """`_apply_optimize`; on Paddle 3, the support module's `apply_gradients`."""
-    if method_owner(call.module, call.node) != "paddle":
+    if method_owner(call.module, call.node) != "paddle" or is_on_super(call.module, call.node):
         return None
     if call.target == "3" and call.mode != "dygraph":
         call.ignore("loss")

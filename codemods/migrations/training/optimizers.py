@@ -1,9 +1,12 @@
 """Optimizers that have a successor in Paddle, and those that are left to a person."""
 
+from dataclasses import replace
+
 from ....analysis.usage.sparse_gradients import may_have_sparse_gradients
-from ..engine import Call, Example, Manual, api, manual, mapping
+from ..engine import Call, Example, Manual, Site, api, manual, mapping
 from .examples import WITH_DECAY, dygraph_run, optimizer_runs, sparse_run, static_run
 from .optimizer_forms import optimizer_form
+from .optimizer_subclasses import OWN_RULE_RUNS, base_form, subclass_runs
 
 _HARMLESS_EPSILON = 1e-8
 
@@ -38,9 +41,10 @@ def _same_rule(name: str, settings: str, *calls: str) -> None:
 
     rule.__doc__ = f"`{kind}` with `parameters` and `weight_decay`. A rate that may be a variable needs a helper."
     runs = [run for call in calls for run in optimizer_runs(call)]
+    runs += subclass_runs(name, calls[-1 if name == "RMSProp" else 0].partition("(")[2].removesuffix(")"))
     if name != "Adamax":  # It never took sparse gradients.
         runs += _mixed_parameters(calls[0].removesuffix(")"))
-    api(f"optimizer.{name}", rule, *runs, as_class=kind)
+    api(f"optimizer.{name}", rule, *runs, as_class=kind, as_base=base_form(kind))
 
 
 _same_rule("SGD", "", "SGD(0.1)", f"SGDOptimizer(learning_rate=0.1, {WITH_DECAY})")
@@ -59,6 +63,17 @@ _same_rule(
 )
 
 
+def _momentum_class(site: Site) -> str:
+    # In dygraph mode 1.8.5 refused to decay a sparse embedding.
+    is_at_risk = site.target == "2.6" and site.mode != "dygraph" and may_have_sparse_gradients(site.module)
+    return "support.DenseDecayMomentum" if is_at_risk else "paddle.optimizer.Momentum"
+
+
+def _adam_class(site: Site) -> str:
+    is_plain = site.depends_on(lambda dialect: dialect.adam_adds_plain_epsilon, "Adam's epsilon had no bias correction")
+    return "support.PlainEpsilonAdam" if is_plain else "paddle.optimizer.Adam"
+
+
 @mapping(
     "optimizer.Momentum",
     *optimizer_runs("Momentum(0.05, 0.9)"),
@@ -68,15 +83,14 @@ _same_rule(
     *_mixed_parameters("Momentum(0.05, 0.9"),
     sparse_run(f"Momentum(0.05, 0.9, {WITH_DECAY})"),
     sparse_run("Momentum(0.05, 0.9)", regularizer="fluid.regularizer.L2Decay(0.5)"),
+    *subclass_runs("Momentum", "0.05, 0.9, use_nesterov=True"),
     as_class="paddle.optimizer.Momentum",
+    as_base=base_form(_momentum_class),
 )
 def momentum(call: Call) -> str:
     """`paddle.optimizer.Momentum`. On 2.6, for a static graph that may have a sparse embedding, a subclass that decays
     it rightly."""
-    # In dygraph mode 1.8.5 refused to decay one.
-    is_at_risk = call.target == "2.6" and call.mode != "dygraph" and may_have_sparse_gradients(call.module)
-    kind = "support.DenseDecayMomentum" if is_at_risk else "paddle.optimizer.Momentum"
-    return optimizer_form(call, kind, "momentum=momentum, use_nesterov=use_nesterov")
+    return optimizer_form(call, _momentum_class(call), "momentum=momentum, use_nesterov=use_nesterov")
 
 
 @mapping(
@@ -90,17 +104,24 @@ def momentum(call: Call) -> str:
         "rate = layers.create_global_var([1], 0.2, 'float32', True)\nfluid.optimizer.Adam(rate * 0.5).minimize(loss)"
     ),
     *_mixed_parameters("Adam(0.1"),
+    *subclass_runs("AdamOptimizer", "0.1, 0.5, 0.9, 0.01"),
+    *subclass_runs("AdamOptimizer", "0.1, 0.5, 0.9, 0.01", reference="2.4.2"),
+    *(replace(run, reference=each) for each in ("2.2.2", "2.4.2") for run in optimizer_runs("Adam(0.1, epsilon=0.01)")),
     as_class="paddle.optimizer.Adam",
+    as_base=base_form(_adam_class),
 )
 def adam(call: Call) -> str:
-    """`paddle.optimizer.Adam`. It scales epsilon by the bias correction, so above 1e-8 a subclass undoes that."""
+    """`paddle.optimizer.Adam`. It scales epsilon by the bias correction, as 2.x did. For 1.x, above 1e-8 a
+    subclass undoes that."""
     settings = "beta1=beta1, beta2=beta2, epsilon=epsilon, lazy_mode=lazy_mode"
+    if not call.dialect.adam_adds_plain_epsilon:
+        return optimizer_form(call, "paddle.optimizer.Adam", settings)
     epsilon = call.constant("epsilon")
     if isinstance(epsilon, int | float) and epsilon <= _HARMLESS_EPSILON:
         call.note("epsilon now shrinks with the bias correction, which shows only where gradients are as small as it.")
         return optimizer_form(call, "paddle.optimizer.Adam", settings)
     call.note("for an embedding with `is_sparse`, epsilon acts larger than on 1.8.5 until the bias correction fades.")
-    return optimizer_form(call, "support.PlainEpsilonAdam", settings)
+    return optimizer_form(call, _adam_class(call), settings)
 
 
 @mapping(
@@ -108,7 +129,9 @@ def adam(call: Call) -> str:
     dygraph_run(
         "optimizer = fluid.optimizer.SGD(0.1, weights)", watch="isinstance(optimizer, fluid.optimizer.Optimizer)"
     ),
+    *OWN_RULE_RUNS,
     as_class="paddle.optimizer.Optimizer",
+    as_base=base_form("paddle.optimizer.Optimizer"),
 )
 def any_optimizer(call: Call) -> str:
     """`paddle.optimizer.Optimizer`."""
