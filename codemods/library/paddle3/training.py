@@ -48,6 +48,29 @@ def is_among(value: Any, values: Any) -> bool:
     return any(value.is_same(other) for other in values)
 
 
+@contextlib.contextmanager
+def past_stopped_gradients(targets: Any) -> Iterator[None]:
+    """Let a backward pass ignore an earlier one whose results reach its targets only through stopped values."""
+    ops = targets[0].block.ops
+    live = {target.id for target in targets}
+    idle = []
+    for op in reversed(ops):
+        written = [op.operand_source(1)] if op.name() == "pd_op.assign_out_" else []
+        results = [result for result in op.results() if result.initialized()]
+        if any(value.id in live and not value.stop_gradient for value in results + written):
+            sources = (source for each in (op, *inner_ops(op)) for source in each.operands_source())
+            live.update(source.id for source in sources if source.initialized())
+        elif op.name().endswith("_grad"):
+            idle += [result for result in results if not result.stop_gradient]
+    for value in idle:
+        value.stop_gradient = True
+    try:
+        yield
+    finally:
+        for value in idle:
+            value.stop_gradient = False
+
+
 def append_backward(loss: Any, parameter_list: Any = None, no_grad_set: Any = None) -> list[tuple[Any, Any]]:
     """Each trained parameter with its gradient, which can also be fetched as `name@GRAD`."""
     program = loss.block.program
@@ -62,7 +85,7 @@ def append_backward(loss: Any, parameter_list: Any = None, no_grad_set: Any = No
     ]
     inputs = [op.result(0) for op in program.global_block().ops if op.name() == "pd_op.data"]
     sources = trained + [value for value in inputs if not (value.stop_gradient or value.persistable)]
-    with paddle.static.program_guard(program), training_only():
+    with paddle.static.program_guard(program), training_only(), past_stopped_gradients([loss]):
         found = paddle.static.gradients([loss], sources, no_grad_set=stopped) if sources else []
     named = {f"{value.name}@GRAD": gradient for value, gradient in zip(sources, found) if gradient is not None}
     vars(program).setdefault("named_values", {}).update(named)
@@ -76,7 +99,7 @@ def gradients(targets: Any, inputs: Any, target_gradients: Any = None, no_grad_s
     sources = values_named(paddle.utils.flatten(inputs), program)
     # Stopping a parameter changes no other gradient, and would make a second backward pass fail.
     stopped = [value for value in values_named(no_grad_set, program) if not is_among(value, all_parameters(program))]
-    with paddle.static.program_guard(program):
+    with paddle.static.program_guard(program), past_stopped_gradients(paddle.utils.flatten(targets)):
         return paddle.static.gradients(targets, sources, target_gradients, stopped)
 
 

@@ -3,11 +3,18 @@
 from ....analysis.dialects import fluid_api, releases
 from ....analysis.dialects.context import Target
 from ....analysis.dialects.dialect import Dialect
+from ....analysis.dialects.static_twins import LOADER_MAKERS, fluid_twin
 from .declarations import REGISTRY, Declaration, Manual, Options
 
 _NOTE = "an internal, which moved with the same arguments. Its results have not been compared with those before."
 _NEED_THE_OLD_PROGRAM = ("paddle.static.quantization.", "paddle.static.amp.", "paddle.distributed.transpiler.")
 """On Paddle 3 these exist, but they edit operator descriptions, which its programs lack."""
+
+
+def name_to_migrate(name: str, dialect: Dialect, target: Target) -> str:
+    """Fluid's name for one outside fluid that the target needs rewritten in the same way."""
+    twin = fluid_twin(name) if dialect.has_modern_names and not REGISTRY.declared(name, dialect) else None
+    return twin if twin and (target == "3" or name in LOADER_MAKERS or releases.gone_part(name, target)) else name
 
 
 def declaration_for(name: str, dialect: Dialect, target: Target) -> Declaration | None:

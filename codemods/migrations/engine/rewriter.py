@@ -26,7 +26,7 @@ from .declarations import REGISTRY, Declaration, Manual
 from .earlier_output import pasted_parts
 from .fluid_imports import ImportRemover, absent_import, alias_statements
 from .leftovers import write_stand_in
-from .moved import declaration_for
+from .moved import declaration_for, name_to_migrate
 from .namespace import Namespace
 from .partial_runs import record_partial_run
 from .results import MANUAL_RULE, NOTE_RULE, SOURCE_VERSION_RULE, Migration, UseOutcome
@@ -73,6 +73,11 @@ class _FileMigrator:
             and (fluid_api.is_fluid(name) or self._is_rewritten_outside_fluid(name, is_fluid_code))
         }
         others = self._unspelled_candidates() if is_fluid_code else {}
+        for definition in pasted_parts(module):  # They are modern code.
+            for inner in ast.walk(definition):
+                others.pop(inner, None)
+                if isinstance(inner, ast.expr) and inner in named and not fluid_api.is_fluid(named[inner][1]):
+                    del named[inner]
         for node in sorted({*named, *others}, key=self._inner_first):
             if node in named:
                 self._rewrite_use(*named[node])
@@ -92,7 +97,7 @@ class _FileMigrator:
         return self.result
 
     def _is_rewritten_outside_fluid(self, name: str, is_fluid_code: bool) -> bool:
-        if REGISTRY.declared(name, self.dialect):
+        if REGISTRY.declared(name_to_migrate(name, self.dialect, self.namespace.target), self.dialect):
             return True
         if (owner := REGISTRY.covering(name, self.dialect)) and owner.options.get("covers_members"):
             return True
@@ -128,23 +133,21 @@ class _FileMigrator:
             for declaration in (each for each in declarations if each.is_for(self.dialect)):
                 for node in filter(declaration.applies, self.module.nodes(kind)):
                     found.setdefault(node, []).append(declaration)
-        for definition in pasted_parts(self.module):  # They are modern code.
-            for node in ast.walk(definition):
-                found.pop(node, None)
         return found
 
     def _rewrite_use(self, node: ast.expr, name: str) -> None:
         if self.is_suppressed(node):
             self.left.append(node)
             return
-        declaration = REGISTRY.modules.get(name) or declaration_for(name, self.dialect, self.namespace.target)
+        meant = name_to_migrate(name, self.dialect, self.namespace.target)
+        declaration = REGISTRY.modules.get(name) or declaration_for(meant, self.dialect, self.namespace.target)
         try:
             if stands_for_import(node):
                 self.editor.replace(node, Code(self.new_name_of(node, name)))
             elif not self._answer_probe(node, name):
                 if not declaration:
                     raise Decline(_advice_for_undeclared(name, self.dialect))
-                self._apply(declaration, node, name)
+                self._apply(declaration, node, meant)
         except Decline as error:
             if stands_for_import(node):  # It got its comment when it was written.
                 self.report(node, name, str(error))
@@ -218,9 +221,16 @@ class _FileMigrator:
             self._wrap(declaration, site)
 
     def _write(self, declaration: Declaration, site: Site, template: str) -> None:
+        if self._is_written_so(site, template):
+            return
         rewrite = applying.prepare(declaration, site, template)
         applying.commit(site, rewrite)
         self._record(declaration, site, through_helper=rewrite.uses_helper)
+
+    def _is_written_so(self, site: Site, template: str) -> bool:
+        """Whether the form is the very name, or a call of the twin, that stands there."""
+        written = names.qualified_name(self.module, site.node.func if isinstance(site.node, ast.Call) else site.node)
+        return written == template or (written != site.name and written == template.partition("(")[0])
 
     def _wrap(self, declaration: Declaration, site: Site) -> None:
         assert isinstance(site.node, ast.expr)

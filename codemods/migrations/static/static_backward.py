@@ -31,6 +31,26 @@ exe.run(fluid.default_startup_program())
 result = [np.allclose(first.sum((0, 1)), slope), (first != second).any(), (first[0, 0] != first[0, 1]).any()]
 result = [bool(each) for each in result]
 """
+_ADVERSARIAL_STEP = """
+ids = fluid.data("ids", [None, 1], "int64")
+
+def loss_of():
+    start = fluid.initializer.NumpyArrayInitializer(np.arange(8, dtype="float32").reshape(4, 2) / 8)
+    rows = layers.embedding(ids, [4, 2], param_attr=fluid.ParamAttr("table", start))
+    return layers.reduce_mean(layers.square(rows - 1.0))
+
+clean = loss_of()
+table = fluid.default_main_program().global_block().var("table")
+push = fluid.gradients(clean, table)[0] * 0.5
+push.stop_gradient = True
+layers.assign(table + push, table)
+loss = loss_of()
+layers.assign(table - push, table)
+fluid.optimizer.SGD(0.5).minimize(loss)
+exe = fluid.Executor(fluid.CPUPlace())
+exe.run(fluid.default_startup_program())
+result = [exe.run(feed={"ids": np.int64([[0], [2]])}, fetch_list=[loss]) for _ in range(3)]
+"""
 
 api(
     "backward.append_backward",
@@ -62,6 +82,8 @@ def _gradients_on_3(call: Call) -> str:
         gradients=False,
     ),
     static_run(_GRADIENT_PENALTY),
+    Script(_ADVERSARIAL_STEP),
+    Script("paddle.enable_static()" + _ADVERSARIAL_STEP, reference="2.4.2"),
     on3=_gradients_on_3,
     modes=STATIC,
 )
