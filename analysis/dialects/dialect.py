@@ -1,6 +1,7 @@
 """What fluid code means on each release. Rules and mappings ask a `Dialect`, and never compare version numbers."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from . import fluid_api, releases, versions
 from .gradient_needs import MISSING_KERNELS, Need
@@ -39,6 +40,8 @@ class Dialect:
     """`set_dict` raises on a missing key or a wrong shape."""
     adam_adds_plain_epsilon: bool
     """Adam does not scale its epsilon by the bias correction."""
+    lamb_rule: Literal["uncorrected", "early", "modern"]
+    """Lamb has no bias correction, takes steps that no later release does, or is that of `paddle.optimizer`."""
     takes_include_sublayers: bool
     """As the first argument of `sublayers`, which is now `include_self`."""
     has_positional_operators: bool
@@ -120,6 +123,7 @@ FLUID_1_8_5 = Dialect(
     no_grad_switches_dropout=True,
     refuses_partial_state=True,
     adam_adds_plain_epsilon=True,
+    lamb_rule="uncorrected",
     takes_include_sublayers=True,
     has_positional_operators=False,
     has_modern_names=False,
@@ -174,11 +178,16 @@ PADDLE_2_0 = replace(
     no_grad_switches_dropout=False,
     refuses_partial_state=False,
     adam_adds_plain_epsilon=False,
+    lamb_rule="early",
     has_modern_names=True,
 )
 PADDLE_2_2 = replace(PADDLE_2_0, version="2.2.2", takes_include_sublayers=False)
 PADDLE_2_4 = replace(
-    PADDLE_2_2, version="2.4.2", divides_integer_tensors_in_dygraph=False, has_positional_operators=True
+    PADDLE_2_2,
+    version="2.4.2",
+    lamb_rule="modern",
+    divides_integer_tensors_in_dygraph=False,
+    has_positional_operators=True,
 )
 PADDLE_2_5 = replace(PADDLE_2_4, version="2.5.2", floor_division_truncates=False, keeps_one_axis=False)
 _BY_RELEASE = {each.version: each for each in (*DIALECTS, PADDLE_2_0, PADDLE_2_2, PADDLE_2_4, PADDLE_2_5)}

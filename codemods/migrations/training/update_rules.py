@@ -1,11 +1,18 @@
 """Optimizers whose rule Paddle has dropped or changed. Each becomes a small class with the rule of 1.8.5."""
 
+from dataclasses import replace
+
 from ..engine import Call, mapping
 from .examples import WITH_DECAY, dygraph_run, optimizer_runs, sparse_run, static_run
 from .optimizer_forms import optimizer_form
 
 
-@mapping("optimizer.Adadelta", *optimizer_runs("Adadelta(0.001)"), *optimizer_runs("Adadelta(0.5, 0.01, 0.8)"))
+@mapping(
+    "optimizer.Adadelta",
+    *optimizer_runs("Adadelta(0.001)"),
+    *optimizer_runs("Adadelta(0.5, 0.01, 0.8)"),
+    *(replace(run, reference="2.4.2") for run in optimizer_runs("Adadelta(0.5, 0.01, 0.8)")),
+)
 def adadelta(call: Call) -> str:
     """A small optimizer class with 1.8.5's rule, which ignored the learning rate and sized its steps otherwise."""
     return optimizer_form(call, "support.RatelessAdadelta", "epsilon=epsilon, rho=rho")
@@ -27,6 +34,7 @@ def lars_momentum(call: Call) -> str:
 @mapping(
     "optimizer.LambOptimizer",
     *optimizer_runs("Lamb(0.05)"),
+    *(replace(run, reference="2.4.2") for run in optimizer_runs("Lamb(0.05)")),
     sparse_run("Lamb(0.05)"),
     dygraph_run(
         "table = fluid.dygraph.Embedding([10, 6], is_sparse=True)\n"
@@ -37,7 +45,13 @@ def lars_momentum(call: Call) -> str:
     static_run("fluid.optimizer.Lamb(0.1, 0.5, exclude_from_weight_decay_fn=lambda w: w.name == 'p').minimize(loss)"),
 )
 def lamb(call: Call) -> str:
-    """A small optimizer class with the same rule; `paddle.optimizer.Lamb` adds a bias correction."""
+    """A small optimizer class with the same rule; `paddle.optimizer.Lamb` adds a bias correction, as 2.x did."""
+    if call.dialect.lamb_rule == "early":
+        call.note("Lamb's steps changed with Paddle 2.4, so the numbers differ from those of the releases before.")
+    if call.depends_on(lambda dialect: dialect.lamb_rule != "uncorrected", "Lamb had a bias correction"):
+        settings = "lamb_weight_decay=lamb_weight_decay, beta1=beta1, beta2=beta2, epsilon=epsilon"
+        settings += ", exclude_from_weight_decay_fn=exclude_from_weight_decay_fn"
+        return optimizer_form(call, "paddle.optimizer.Lamb", settings).replace(" weight_decay=regularization,", "")
     settings = "decay=lamb_weight_decay, betas=(beta1, beta2), epsilon=epsilon, is_exempt=exclude_from_weight_decay_fn"
     return optimizer_form(call, "support.UncorrectedLamb", settings)
 
