@@ -62,7 +62,8 @@ def variable_name(site: Site) -> str | None:
 
 def _may_be_intermediate(site: Site, node: ast.expr) -> bool:
     value = site.value_at(node)
-    if value.likely.is_tensor is False or value.likely.may_be_modern or value.reliable.is_named:
+    is_already_modern = value.likely.may_be_modern and not site.dialect.has_modern_names
+    if value.likely.is_tensor is False or is_already_modern or value.reliable.is_named:
         return False
     if value.likely.is_tensor or value.kind_by_use:
         return value.kind_by_use in (None, Kind.TENSOR)

@@ -95,6 +95,8 @@ def _needs_cast(site: Site, left: Facts, right: Facts) -> bool:
         return right.dtype == "float64" and left.family == "float" and left.dtype != "float64"
     if left.dtype and right.dtype:
         return left.dtype != right.dtype
+    if site.dialect.has_modern_names and right.dtype == "int32" and left.is_tensor:
+        return True  # Most integer tensors are int64.
     if left.family and right.family:
         return left.family != right.family or right.dtype == "float64"
     is_size = right.is_natural and right.family == "int" and not left.is_tensor
