@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..engine import DYGRAPH, Example
 from ..layers.detection_samples import BOXES
-from .table import BINARY, OPERATORS, UNARY
+from .table import BINARY, OPERATORS, UNARY, RawOperator
 
 _ROW = ".1,.1,.4,.4, .1,.1,.45,.4, .5,.5,.9,.9, .5,.5,.85,.9, 0,.6,.3,1, .6,0,1,.3"
 _INPUTS = {
@@ -113,6 +113,14 @@ def _call(sample: _Sample, owner: str, reference: str) -> Example:
     return Example(code, _INPUTS, gradients=operator.has_gradient, reference=reference)
 
 
+def _compared(operator: RawOperator, slot: str) -> str:
+    """An output without its LoD, which transposing drops."""
+    name = f"{slot.lower()}_out"
+    if not operator.gave_lod or "Num" in slot:
+        return name
+    return f"[paddle.t(level) for level in {name}]" if operator.holds_list(slot) else f"paddle.t({name})"
+
+
 def _appended(sample: _Sample) -> Example:
     operator = OPERATORS[sample.operator]
     given = zip(operator.input_slots, sample.inputs.split("; "), strict=True)
@@ -128,12 +136,7 @@ def _appended(sample: _Sample) -> Example:
     lines.append(
         f"helper.append_op(type={operator.name!r}, inputs={{{inputs}}}, outputs={{{outputs}}}, attrs={{{attributes}}})"
     )
-    results = [f"{slot.lower()}_out" for slot in operator.given_outputs]
-    if operator.gave_lod:  # Transposing drops it.
-        boxes = [name for name in results if not re.search("num|index", name)]
-        has_levels = operator.holds_list(operator.output_slots[0])
-        template = "[paddle.t(level) for level in {}]" if has_levels else "paddle.t({})"
-        results = [template.format(name) if name in boxes else name for name in results]
+    results = (_compared(operator, slot) for slot in operator.given_outputs)
     lines.append(", ".join(results))
     return Example("\n".join(lines), _INPUTS, gradients=operator.has_gradient, reference="2.2.2")
 
