@@ -28,5 +28,9 @@ def declaration_for(name: str, dialect: Dialect, target: Target) -> Declaration 
     successor = releases.successor(owner, target)
     if not successor or (target == "3" and successor.startswith(_NEED_THE_OLD_PROGRAM)):
         return declared
+    member = name.removeprefix(owner)
+    if member.startswith("._") and not member.startswith(".__"):
+        advice = f"its class is now `{successor}`, which may lack this private member. Look up what replaces it there."
+        return Declaration(name, "api", None, Manual(advice), (), Options(), family="moved")
     options = Options(note=_NOTE, as_class=successor, as_base=successor)
     return Declaration(owner, "api", None, successor, (), options, family="moved")

@@ -155,3 +155,12 @@ def test_a_question_that_cannot_be_answered_warns_and_takes_the_default():
     with pytest.warns(UserWarning, match="fluid.framework._unheard_of"):
         exec(result.text, defined := {})
     assert defined["y"] == 3
+
+
+def test_a_private_member_of_a_moved_class_is_not_taken_to_have_moved():
+    code = (
+        "from paddle.fluid.contrib.slim.quantization import QuantizationTransformPass\n"
+        "TYPES = QuantizationTransformPass._supported_quantizable_op_type\n"
+    )
+    (finding,) = migrate_text(code, "2.6", paddle="2.2.2").findings
+    assert "may lack this private member" in finding.message
