@@ -81,13 +81,24 @@ def cast_to_left(site: Site, template: str, left: TypedOperand, right: TypedOper
     if left.likely.is_tensor is False or not right.likely.is_tensor:
         return template
     is_refused = site.mode == "dygraph" and not site.dialect.mixes_dtypes_in_dygraph
-    if is_refused or not _needs_cast(site, left.likely, right.likely):
+    if is_refused or not (_needs_cast(site, left.likely, right.likely) or _dtype_varies(site, left, right)):
         return template
     if not (left.proved.is_tensor and right.proved.is_tensor):
         return f"support.cast_like({template}, left)"
     # The dtypes that are known are those of 1.x, where a quotient of integers was an integer.
     dtype = repr(left.proved.dtype) if left.proved.dtype and site.dialect.divides_integers_as_integers else "left.dtype"
     return f"{template}.astype({dtype})"
+
+
+def _dtype_varies(site: Site, left: TypedOperand, right: TypedOperand) -> bool:
+    """Whether a float tensor meets one of unknown dtype that each branch makes in its own way."""
+    is_unknown = left.likely.family == "float" and not right.likely.family
+    return (
+        site.target == "3"
+        and site.dialect.has_modern_names
+        and is_unknown
+        and len(site.value(right.name).origins()) > 1
+    )
 
 
 def _needs_cast(site: Site, left: Facts, right: Facts) -> bool:

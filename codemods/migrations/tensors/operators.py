@@ -161,6 +161,18 @@ def _may_differ(node: Operation) -> bool:
         reference="2.4.2",
     ),
     Example("ids = layers.cast(a, 'int64')\nids / 2, ids / layers.cast(b, 'int64')", reference="2.2.2"),
+    Example(
+        """
+        if len(x.shape) > 2:
+            weights = paddle.tanh(y)
+        else:
+            weights = paddle.ones_like(a)
+        paddle.cast(x > 0, 'float32') * weights
+        """,
+        modes=DYGRAPH,
+        gradients=False,
+        reference="2.2.2",
+    ),
     Example("rows = [label].pop() / 2\nlayers.gather(x, rows), layers.one_hot([label].pop() / 3, 4)", gradients=False),
 )
 def tensor_operator(site: Site) -> str | None:
