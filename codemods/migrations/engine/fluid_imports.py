@@ -5,7 +5,7 @@ from collections.abc import Collection
 from copy import copy
 from typing import Protocol
 
-from ....analysis.dialects import fluid_api
+from ....analysis.dialects import fluid_api, releases
 from ....analysis.dialects.context import Target
 from ....analysis.program import names
 from ....analysis.program.import_fallbacks import (
@@ -137,7 +137,7 @@ class ImportRemover:
         module, name = self.module, self._absent(alias)
         chosen = passed_over(module).get(alias, alias)
         if not (name or self._absent(chosen)):
-            return False
+            return self._is_namesake_of_removed_module(alias)
         uses = self._needed.get(self._variable(alias), [])
         if any(map(self.judge.is_suppressed, [alias, *uses])):
             return False
@@ -153,6 +153,17 @@ class ImportRemover:
         elif uses:
             self.namespace.bind(statement, bound_name(alias), stand_in_for_import(self.namespace, alias, name))
         return True
+
+    def _is_namesake_of_removed_module(self, alias: ast.alias) -> bool:
+        """Paddle 3 has another `paddle.compat`. Its import goes if only the old one's names were taken from it."""
+        module, variable = self.module, self._variable(alias)
+        if not releases.gone_part(written_name(module, alias), "2.6") or self.judge.is_suppressed(alias):
+            return False
+        uses = (
+            name for node, name in external_names(module).items() if self._variable(root_of(module, node)) == variable
+        )
+        is_replaced = all(is_absent(name, self.target) for name in uses)
+        return is_replaced and bound_name(alias) != "paddle" and not self._is_still_bound(alias)
 
     def _falls_back_on_base(self, chosen: ast.alias) -> bool:
         others = (other for other, each in passed_over(self.module).items() if each is chosen)

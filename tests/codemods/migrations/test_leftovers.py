@@ -9,6 +9,8 @@ import pytest
 
 from kit.command_line import run
 from kit.modules import write_files
+from kit.scripts import results_of
+from unfluid.analysis.dialects import releases
 from unfluid.codemods.migrations import migrate_text
 
 HEADER = "import paddle.fluid as fluid\n"
@@ -95,6 +97,14 @@ def migrated(code, paddle="2.4.2"):
 
 def test_an_unused_import_of_a_removed_module_goes():
     assert migrated("import os\nimport paddle.compat as cpt\nfrom paddle import compat\n") == "import os\n"
+
+
+@pytest.mark.paddle
+@pytest.mark.parametrize(("target", "version"), [("2.6", "2.6.2"), ("3", "3.3.1")])
+def test_importing_paddle_is_enough_for_every_moved_internal(tmp_path, target, version):
+    successors = sorted(set(releases.recorded()["successors"][target].values()))
+    write_files(tmp_path, {"reach.py": "\n".join(["import numpy, paddle", *successors, "print('RESULT reached')"])})
+    assert results_of(version, tmp_path, "reach.py") == [["reached"]]
 
 
 def test_paddle_stays_bound_when_its_only_import_goes():
