@@ -22,3 +22,11 @@ def may_be_missing(module: Module, node: ast.AST) -> bool:
     if not isinstance(attempt, ast.Try) or statement not in attempt.body:
         return False
     return any(handler.type and "AttributeError" in ast.unparse(handler.type) for handler in attempt.handlers)
+
+
+def has_other_branch(module: Module, test: ast.AST) -> bool:
+    """Whether it decides a choice whose branch for a false answer does more than give up."""
+    choice = module.parent(test)
+    if isinstance(choice, ast.IfExp):
+        return choice.test is test
+    return isinstance(choice, ast.If) and bool(choice.orelse) and not isinstance(choice.orelse[-1], ast.Raise)

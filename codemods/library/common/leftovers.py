@@ -31,7 +31,7 @@ class Unmigrated:
             is_imported = caller.f_globals.get("__spec__") and caller.f_globals["__name__"] != "__main__"
             if not is_imported or caller.f_code.co_name != "<module>":
                 self._fail()
-            warnings.warn(f"{self._name} has not been migrated, so this line is skipped", stacklevel=2)
+            warnings.warn(f"{self._name} has not been migrated, so this use is skipped", stacklevel=2)
         return type(self)(self._name, max(self._calls_put_off - 1, 0))
 
     def __mro_entries__(self, bases: Any) -> tuple[type]:
@@ -50,7 +50,7 @@ class Unmigrated:
 
     __setattr__ = __call__  # type: ignore[assignment, misc]
     __bool__ = __lt__ = __le__ = __gt__ = __ge__ = __index__ = __float__ = __str__ = _fail
-    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __neg__ = _fail
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __neg__ = __call__
     __iter__ = __len__ = __setitem__ = __enter__ = __exit__ = __instancecheck__ = __subclasscheck__ = _fail
-    __getitem__ = __or__ = __ror__ = __call__  # Annotations use these.
+    __getitem__ = __or__ = __ror__ = __call__
     __hash__ = object.__hash__

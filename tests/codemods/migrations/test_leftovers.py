@@ -35,6 +35,7 @@ PLACES = {
     "called_decorator": f"{HEADER}@{RNN}(name='a')\ndef use(): pass",
     "table": f"{HEADER}NETS = {{'a': {RNN}(), 'b': [{RNN}]}}\ndef use(): return NETS['a'] + 1",
     "top_level_call": f"{HEADER}net = {RNN}()\nnet.block()\ndef use(): net.block()",
+    "sum": f"{HEADER}kinds = ['a'] + {RNN}.kinds\ndef use(): return list(kinds)",
     "exported": "from paddle.fluid.layers import DynamicRNN as use\n__all__ = ['use']",
     "branch": "if 1:\n    from paddle.fluid.layers import DynamicRNN as net\nelse:\n    net = 1\ndef use(): net()",
     "string": f'{HEADER}def use(): return f"{{{RNN}()}}"\nclass A:\n    b = lambda: f"{{paddle.fluid}}"',
