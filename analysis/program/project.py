@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 # A syntax tree, its index and its facts take 100 to 300 bytes for each character of the text.
-_CACHED_CHARACTERS = 2_200_000
+_CACHED_CHARACTERS = 2_000_000
 _COST_OF_PARSING = 2
 """At its peak, as a multiple of what keeping the tree takes."""
 _CALLED_NAME = re.compile(r"\b(\w+)\(")

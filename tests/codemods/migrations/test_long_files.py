@@ -46,7 +46,7 @@ def test_a_long_table_keeps_its_layout():
 
 
 def test_loaded_modules_are_freed_before_a_large_file_is_parsed(tmp_path):
-    write_files(tmp_path, {"small.py": "x = 1\n", "large.py": "# A long comment.\n" * 50_000})
+    write_files(tmp_path, {"small.py": "x = 1\n", "large.py": "# A long comment.\n" * 57_000})
     project = Project([tmp_path])
     small = weakref.ref(project.module(tmp_path / "small.py"))
     gc.collect()
