@@ -92,6 +92,8 @@ def _of_method(known: Evaluator, module: Module, call: ast.Call) -> Facts | None
         return _PARAMETERS.items[0].typed(None)
     if name == "clone" and (owner.is_a(Kind.PROGRAM) or any(word.arg == "for_test" for word in call.keywords)):
         return PROGRAM
+    if name == "_prune" and owner.is_a(Kind.PROGRAM):
+        return PROGRAM
     if name == "block" and owner.is_a(Kind.PROGRAM):
         return BLOCK
     if name == "eval":

@@ -28,6 +28,25 @@ def prune_to(program: Any, targets: Any) -> None:
             op.erase()
 
 
+def pruned(program: Any, targets: Any) -> Any:
+    """A clone that holds only what these variables need."""
+    if not isinstance(program, paddle.pir.Program):  # An inference model that Paddle 1.x saved.
+        return program._prune(targets)
+    copied = clone(program)
+    twins = [
+        (original.id, own.id)
+        for ops in zip(program.global_block().ops, copied.global_block().ops)
+        for original, own in zip(*(op.results() for op in ops))
+        if original.initialized()
+    ]
+    prune_to(copied, [lookup(copied, target) for target in paddle.utils.flatten(targets)])
+    kept = {value.id for op in copied.global_block().ops for value in op.results() if value.initialized()}
+    copied.erased_values.update(original for original, own in twins if own not in kept)
+    copied.adopted_ops = copied.num_ops()
+    vars(copied).pop("lr_scheduler", None)
+    return copied
+
+
 def inference_prefix(dirname: str, model_filename: str | None = None) -> str:
     """Where `save_inference_model` puts its `.json` and `.pdiparams` files, without the suffix."""
     return os.path.join(dirname, os.path.basename(model_filename or "model"))

@@ -31,6 +31,10 @@ class CompiledProgram(metaclass=SharedKind):
         self._program = program
 
 
+class UnknownVariable(KeyError, ValueError):
+    """The program has no variable of this name. Paddle 1.x raised `ValueError` for that."""
+
+
 def program_or_default(program: Any) -> Any:
     """The program that an argument stands for: itself, the one that was compiled, or for None the main program."""
     if isinstance(program, CompiledProgram):
@@ -52,6 +56,16 @@ def name_of(value: Any) -> Any:
     named_values(value.block.program)[name] = value
     NAMING_PROGRAMS.add(value.block.program)
     return name
+
+
+def has_name(value: Any) -> bool:
+    """`hasattr(value, "name")`, which raises for an intermediate value in Paddle 3."""
+    return isinstance(value, paddle.pir.Value) or hasattr(value, "name")
+
+
+def name_or(value: Any, default: Any) -> Any:
+    """`getattr(value, "name", default)`, which raises for an intermediate value in Paddle 3."""
+    return name_of(value) if has_name(value) else default
 
 
 def clone_history(program: Any) -> list[Any]:
@@ -77,7 +91,9 @@ def value_named(program: Any, name: str) -> Any:
     for other in naming_programs():
         if name in named_values(other) and not name.endswith("@GRAD"):
             return named_values(other)[name]
-    raise KeyError(f"{name!r} is not in this program. Paddle 3 names only inputs and parameters: pass the variable.")
+    raise UnknownVariable(
+        f"{name!r} is not in this program. Paddle 3 names only inputs and parameters: pass the value."
+    )
 
 
 def value_recipes(program: Any, numbers: dict[Any, int]) -> dict[Any, int]:
@@ -118,7 +134,7 @@ def lookup(program: Any, key: Any) -> Any:
     for copied in clone_history(program)[1:]:
         if copied.clone_mapping.has(value):
             if value.id in copied.erased_values:
-                raise KeyError("this value belongs to training, so the evaluation program does not compute it")
+                raise KeyError("this value was pruned, or belongs to training, so this clone does not compute it")
             value = copied.clone_mapping.look_up(value)
     if value.block.program is program:
         return value

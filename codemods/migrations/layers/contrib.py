@@ -20,12 +20,10 @@ api(
 api(
     "contrib.memory_usage",
     "support.memory_usage",
-    "layers.fc(x, 300, act='tanh')\nfluid.contrib.memory_usage(fluid.default_main_program(), batch_size=32)",
+    "layers.tanh(layers.exp(fluid.data('z', [None, 300])))\nfluid.contrib.memory_usage(x.block.program, batch_size=32)",
     modes=STATIC,
-    note="the estimate counts the results of Paddle 2.6's operators, which are not quite those of 1.8.5.",
-    on3=Manual(
-        "Paddle 3 has no such estimate; `--target 2.6` handles it. Use `paddle.device.cuda.max_memory_allocated`."
-    ),
+    note="the estimate counts the results of the target's operators, which are not quite those of 1.8.5.",
+    on3="support.estimate_memory",
 )
 api(
     "contrib.layers.partial_concat",

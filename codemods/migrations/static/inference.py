@@ -1,6 +1,6 @@
 """Inference models: saving them, loading them, and the predictor that runs them."""
 
-from ..engine import Call, Decline, api, manual, mapping
+from ..engine import Call, Decline, api, mapping
 from .example_model import PLAIN_INPUTS, with_model
 
 _TRAINED = "step()\nstep()\n"
@@ -95,8 +95,3 @@ for _name, _example in {
     "PaddleDType": "int(fluid.core.PaddleDType.INT64)",
 }.items():
     api(f"core.{_name}", f"paddle.base.core.{_name}", _example)
-manual(
-    "core.save_op_compatible_info",
-    "it stamped a model that was being saved by hand. Save with `paddle.static.save_inference_model`, which needs no "
-    "such call.",
-)

@@ -2,19 +2,19 @@
 
 import ast
 
-from ....analysis.program.calls import called_definition, is_method_call, receiver_of
+from ....analysis.program.calls import called_definition, callee_of, is_method_call, receiver_of
 from ....analysis.program.modes import own_modes
 from ....analysis.values import Kind
 from ..engine import STATIC, Call, Decline, Example, Script, Site, method, syntax
 from .example_model import with_model
 
-_EDITS_BY_HAND = (
+EDITS_BY_HAND = (
     "Paddle 3's programs hold no operator descriptions to read or edit. Build the graph with `paddle` calls; "
     "--target 2.6 keeps this code."
 )
 
 
-def _receiver(call: Call) -> ast.expr | None:
+def static_receiver(call: Call) -> ast.expr | None:
     """The receiver, unless the code is not static on Paddle 3 or the method is the project's own."""
     is_own = isinstance(call.node, ast.Call) and called_definition(call.module, call.node)
     return call["self"] if call.may_be_static_on_3 and not is_own else None
@@ -60,7 +60,7 @@ def _program_of_block(site: Site, block: ast.expr) -> str:
 )
 def clone(call: Call) -> str | None:
     """For Paddle 3, the support module's `clone`, from which the original's variables can be fetched."""
-    receiver = _receiver(call)
+    receiver = static_receiver(call)
     is_static_file = own_modes(call.module) == {"static"}  # Tensors had no `clone` there.
     if receiver and ("for_test" in call.supplied or is_static_file or call.value_at(receiver).seems(Kind.PROGRAM)):
         return "support.clone(self, for_test=for_test)"
@@ -80,7 +80,7 @@ _PARAMETER_NAMES = with_model("""
 @method("Program.all_parameters", _PARAMETER_NAMES)
 def parameters(call: Call) -> str | None:
     """For Paddle 3, whose own list is reversed, the support module's `all_parameters`."""
-    if not (receiver := _receiver(call)):
+    if not (receiver := static_receiver(call)):
         return None
     if call.name.endswith("iter_parameters") or call.value_at(receiver).seems(Kind.BLOCK):
         return f"support.all_parameters({_program_of_block(call, receiver)})"
@@ -93,7 +93,7 @@ def parameters(call: Call) -> str | None:
 )
 def list_vars(call: Call) -> str | None:
     """For Paddle 3, the variables that have a name: inputs, parameters and other persistable ones."""
-    return "support.list_vars(self)" if _receiver(call) else None
+    return "support.list_vars(self)" if static_receiver(call) else None
 
 
 _BY_NAME = with_model("""
@@ -107,7 +107,7 @@ _BY_NAME = with_model("""
 @method("framework.Block.var(name)", _BY_NAME)
 def variable_by_name(call: Call) -> str | None:
     """For Paddle 3, a look-up through the support module."""
-    receiver = _receiver(call)
+    receiver = static_receiver(call)
     if not receiver or not call.value_at(receiver).seems(Kind.BLOCK):
         return None
     owner = _program_of_block(call, receiver)
@@ -118,27 +118,28 @@ def variable_by_name(call: Call) -> str | None:
 @method("Program.block(index)", _BY_NAME)
 def global_block(call: Call) -> str | None:
     """For Paddle 3, `global_block()`, which is the only block that a program lists."""
-    receiver = _receiver(call)
+    receiver = static_receiver(call)
     if not receiver or not call.value_at(receiver).seems(Kind.PROGRAM):
         return None
     if "index" in call.supplied and call.literal("index") != 0:
-        raise Decline(_EDITS_BY_HAND)
+        raise Decline(EDITS_BY_HAND)
     return "self.global_block()"
 
 
 @method("Program.to_string", "isinstance(x.block.program.to_string(True), str)", modes=STATIC)
 def to_string(call: Call) -> str | None:
     """For Paddle 3, `str(program)`."""
-    receiver = _receiver(call)
+    receiver = static_receiver(call)
     call.ignore("throw_on_error", "with_details")
     return "str(self)" if receiver and call.value_at(receiver).seems(Kind.PROGRAM) else None
 
 
 _BLOCK_MEMBERS = frozenset(
-    "vars ops desc create_var create_parameter append_op _insert_op _prepend_op _remove_op _remove_var _rename_var "
+    "vars desc create_var create_parameter append_op _insert_op _prepend_op _remove_op _remove_var _rename_var "
     "_clone_variable _var_recursive _find_var_recursive".split()
 )
-_PROGRAM_MEMBERS = frozenset({"desc", "_prune", "_prune_with_input", "_inference_optimize"})
+_PROGRAM_MEMBERS = frozenset({"desc", "_prune_with_input", "_inference_optimize"})
+_HAVE_FORMS = frozenset({"flush", "_set_version", "serialize_to_string"})
 
 
 @syntax(
@@ -146,7 +147,7 @@ _PROGRAM_MEMBERS = frozenset({"desc", "_prune", "_prune_with_input", "_inference
     [ast.Attribute],
     lambda node: node.attr in _BLOCK_MEMBERS or node.attr in _PROGRAM_MEMBERS,
     "x.shape and 'x' in fluid.default_main_program().global_block().vars",
-    Example("z = x + y\n[op.type for op in fluid.default_main_program().global_block().ops]", left_on=("3",)),
+    Example("x.block.desc.has_var(b'x')", left_on=("3",)),
     modes=STATIC,
 )
 def block_internals(site: Site) -> str | None:
@@ -157,7 +158,10 @@ def block_internals(site: Site) -> str | None:
     if node.attr in _BLOCK_MEMBERS and site.value_at(node.value).seems(Kind.BLOCK):
         if node.attr == "vars":
             return f"support.named_vars({_program_of_block(site, node.value)})"
-        raise Decline(_EDITS_BY_HAND)
+        raise Decline(EDITS_BY_HAND)
+    user = site.module.parent(node)
+    if getattr(user, "attr", "") in _HAVE_FORMS or callee_of(site.module, user) == "fluid.core.save_op_compatible_info":
+        return None
     if node.attr in _PROGRAM_MEMBERS and site.value_at(node.value).seems(Kind.PROGRAM):
-        raise Decline(_EDITS_BY_HAND)
+        raise Decline(EDITS_BY_HAND)
     return None

@@ -3,11 +3,14 @@
 import ast
 import re
 
+from ....analysis.program.calls import callee_of
 from ....analysis.program.literals import literal
 from ....analysis.program.outline import mentions, outline_of
 from ....analysis.values import Kind
 from ..engine import (
+    STATIC,
     Decline,
+    Example,
     Site,
     syntax,
 )
@@ -58,6 +61,78 @@ def variable_name(site: Site) -> str | None:
         return None
     site.bind(value=node.value)
     return "support.name_of(value)"
+
+
+@syntax(
+    "name-by-string",
+    [ast.Call],
+    lambda node: getattr(node.func, "id", "") in ("hasattr", "getattr") and _asks_for_name(node),
+    with_model("""
+        things = [loss, x, 7, hidden]
+        named = [thing.name for thing in things if hasattr(thing, "name")]
+        optional = [getattr(thing, "name", thing) for thing in (prediction, "fc_0.w_0")]
+        result = exe.run(test, batch, named + optional + [getattr(loss, "name")])
+    """),
+)
+def name_by_string(site: Site) -> str | None:
+    """For Paddle 3, where `hasattr(value, "name")` and `getattr` raise for an intermediate value, helpers."""
+    node = site.node
+    if not site.may_be_static_on_3 or not isinstance(node, ast.Call) or not _may_be_intermediate(site, node.args[0]):
+        return None
+    site.bind(value=node.args[0])
+    if callee_of(site.module, node) == "builtins.hasattr":
+        return "support.has_name(value)"
+    if len(node.args) == 2:
+        return "support.name_of(value)"
+    site.bind(default=node.args[2])
+    return "support.name_or(value, default)"
+
+
+def _asks_for_name(call: ast.Call) -> bool:
+    return len(call.args) > 1 and literal(call.args[1]) == "name"
+
+
+@syntax(
+    "gradient-name",
+    [ast.Attribute],
+    lambda node: node.attr == "grad_name" and isinstance(node.ctx, ast.Load),
+    with_model("result = exe.run(main, batch, [each.grad_name for each in main.all_parameters()])"),
+    with_model("result = exe.run(main, batch, [hidden.grad_name])", only_2_6=True),
+)
+def gradient_name(site: Site) -> str | None:
+    """For Paddle 3, the name under which a parameter's or an input's gradient can be fetched."""
+    node = site.node
+    if not site.may_be_static_on_3 or not isinstance(node, ast.Attribute):
+        return None
+    value = site.value_at(node.value)
+    if value.likely.is_tensor is False:
+        return None
+    if value.likely.is_tensor and not value.likely.is_named:
+        raise Decline(
+            "on Paddle 3 only the gradients of parameters and inputs can be fetched by name. Get this one from "
+            "`paddle.static.gradients`; --target 2.6 keeps it."
+        )
+    site.bind(value=node.value)
+    return "value.name + '@GRAD'"
+
+
+@syntax(
+    "variable-internals",
+    [ast.Attribute],
+    lambda node: node.attr in ("op", "desc", "is_data", "error_clip"),
+    Example("layers.relu(x).op.type", left_on=("3",)),
+    modes=STATIC,
+)
+def variable_internals(site: Site) -> None:
+    """For Paddle 3, a TODO where a variable's operator or description is read."""
+    node = site.node
+    if not site.may_be_static_on_3 or not isinstance(node, ast.Attribute):
+        return
+    if site.value_at(node.value).likely.is_tensor:
+        raise Decline(
+            f"Paddle 3's values have no `{node.attr}`. Keep what you need of a variable where it is built; "
+            "--target 2.6 keeps this code."
+        )
 
 
 def _may_be_intermediate(site: Site, node: ast.expr) -> bool:
