@@ -16,10 +16,25 @@ _F = "paddle.nn.functional"
 _STATIC_LAYERS = "conv2d conv3d conv2d_transpose conv3d_transpose batch_norm layer_norm group_norm instance_norm prelu"
 _SEQUENCE_LAYERS = """sequence_pool sequence_first_step sequence_last_step sequence_conv sequence_softmax sequence_pad
     sequence_unpad sequence_concat sequence_slice sequence_expand sequence_expand_as sequence_reshape sequence_reverse
-    sequence_enumerate sequence_scatter row_conv cond while_loop"""
+    sequence_enumerate sequence_scatter row_conv"""
 _LOD_HELPERS = """dynamic_lstm dynamic_lstmp dynamic_gru lod_reset lod_append im2sequence beam_search crf_decoding
     ctc_greedy_decoder generate_proposals generate_proposal_labels multiclass_nms linear_chain_crf warpctc chunk_eval
     edit_distance"""
+_LOD_HELPERS_ON_3 = {
+    "reset_lod": "lod_reset",
+    "append_lod": "lod_append",
+    "image_sequences": "im2sequence",
+    "sequence_lstm": "dynamic_lstm",
+    "sequence_lstmp": "dynamic_lstmp",
+    "sequence_gru": "dynamic_gru",
+    "crf_loss": "linear_chain_crf",
+    "crf_decode": "crf_decoding",
+    "count_chunks": "chunk_eval",
+    "sequence_ctc_loss": "warpctc",
+    "ctc_greedy_decode": "ctc_greedy_decoder",
+    "sequence_edit_distance": "edit_distance",
+    "beam_search_step": "beam_search",
+}
 _PROGRAMS = """Program program_guard default_main_program default_startup_program Executor CompiledProgram BuildStrategy
     ExecutionStrategy"""
 _FLOAT_FUNCTIONS = "tanh exp log sqrt rsqrt sin cos acos asin atan floor ceil round reciprocal erf clip"
@@ -43,7 +58,9 @@ _TABLE: dict[str, str] = {
     **_same_name("paddle.static", f"data {_PROGRAMS}", old_home=""),
     **_same_name("support", "Executor ParallelExecutor CompiledProgram DataFeeder", old_home=""),
     **_same_name("paddle.base", "DataFeeder create_lod_tensor", old_home=""),
-    **_same_name("paddle.static.nn", f"{_STATIC_LAYERS} {_SEQUENCE_LAYERS}"),
+    **_same_name("paddle.static.nn", f"{_STATIC_LAYERS} {_SEQUENCE_LAYERS} cond while_loop"),
+    **_same_name("support", _SEQUENCE_LAYERS),
+    **{f"support.{helper}": f"layers.{name}" for helper, name in _LOD_HELPERS_ON_3.items()},
     **_same_name("paddle.static.nn.control_flow", "While Switch"),
     **_same_name("support", f"{_STATIC_LAYERS} {_LOD_HELPERS} fc While Switch cond l2_normalize smooth_l1"),
     **_same_name("paddle", f"{_FLOAT_FUNCTIONS} abs square sign scale increment zeros_like ones_like logical_not"),
@@ -92,6 +109,7 @@ _TABLE: dict[str, str] = {
     "support.LayerHelper": "layer_helper.LayerHelper",
     "support.input_data": "layers.data",
     "support.input_or_spec": "data",
+    "support.lod_input": "data",
     "support.started_reader": "layers.create_py_reader_by_data",
     "support.StepCountingExecutor": "Executor",
     "support.SingleDeviceExecutor": "ParallelExecutor",

@@ -1,6 +1,5 @@
 """Whether a program computes with LoD."""
 
-from ..dialects import fluid_api
 from ..program.module import Module, per_module
 from ..program.outline import dependents_of, outline_of, reachable_apis
 from ..values.lod import NEED_LOD
@@ -20,9 +19,3 @@ def uses_lod(module: Module) -> bool:
     related = project.import_graph.dependencies(dependents_of(module))
     suspects = (project.imported(path) for path in related if project.mentions(path, *_WORDS))
     return any(outline_of(suspect).apis & NEED_LOD for suspect in suspects if suspect)
-
-
-def has_only_dense_inputs(module: Module) -> bool:
-    """Whether this file declares its inputs, and neither it nor a file that it imports computes with LoD."""
-    needed = reachable_apis(module) & NEED_LOD
-    return bool(outline_of(module).apis & fluid_api.INPUTS) and needed <= {"fluid.create_lod_tensor"}

@@ -25,6 +25,8 @@ def input_data(
     variable.stop_gradient = stop_gradient
     if isinstance(variable, paddle.static.Variable):
         variable.desc.set_need_check_feed(False)
+    elif lod_level:  # Paddle 3 forgets it.
+        variable.get_defining_op().set_int_attr("lod_level", lod_level)
     return variable
 
 

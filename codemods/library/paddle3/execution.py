@@ -30,7 +30,12 @@ def as_declared(value: Any, fed: Any) -> Any:
     converted = array.astype(dtype, copy=False)
     if array.dtype != dtype and dtype.kind != "f" and not np.array_equal(array, converted):
         raise ValueError(f"the input {value.name!r} is declared as {dtype}, which cannot hold its {array.dtype} feed")
-    return converted
+    if not isinstance(fed, paddle.base.core.DenseTensor):
+        return converted
+    tensor = paddle.base.core.DenseTensor()
+    tensor.set(converted, paddle.CPUPlace())
+    tensor.set_lod(fed.lod())
+    return tensor
 
 
 def gather_feed(program: Any, feed: Any) -> dict[str, Any]:

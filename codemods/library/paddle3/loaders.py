@@ -8,6 +8,7 @@ import numpy as np
 import paddle
 
 from .counters import mark_early_increments
+from .lod_levels import declared_lod_level
 from .programs import lookup, program_or_default
 
 
@@ -20,6 +21,7 @@ class DataFeeder:
         self.feed_names = [var.name for var in inputs]
         self.feed_shapes = [list(var.shape) for var in inputs]
         self.feed_dtypes = [paddle.base.data_feeder.convert_dtype(var.dtype) for var in inputs]
+        self.feed_lod_level = [declared_lod_level(var) for var in inputs]
         self.place = place
 
     def feed(self, iterable: Any) -> dict[str, Any]:
@@ -28,11 +30,16 @@ class DataFeeder:
             raise ValueError(f"each sample needs one field for each of {self.feed_names}")
         feed = {}
         for index, (name, shape, dtype) in enumerate(zip(self.feed_names, self.feed_shapes, self.feed_dtypes)):
-            array = np.array([sample[index] for sample in samples], dtype)
+            rows, lengths = [sample[index] for sample in samples], []
+            for _ in range(self.feed_lod_level[index]):
+                lengths.append([len(sequence) for sequence in rows])
+                rows = [step for sequence in rows for step in sequence]
+            array = np.array(rows, dtype)
             if array.ndim != len(shape) and shape.count(-1) <= 1:
                 array = array.reshape(shape)
             feed[name] = paddle.base.core.DenseTensor()
             feed[name].set(array, self.place)
+            feed[name].set_recursive_sequence_lengths(lengths)
         return feed
 
 

@@ -9,7 +9,6 @@ from ..engine import (
     UNKNOWN,
     Call,
     Decline,
-    Example,
     Script,
     amendment,
     api,
@@ -18,34 +17,28 @@ from ..engine import (
 )
 from .example_model import with_model
 
-_NO_LOD = "Paddle 3 has no LoD inputs. Pad the sequences and feed their lengths, or use --target 2.6, which has them."
 _INPUT_DATA = (
     "support.input_data(name=name, shape=shape, append_batch_size=append_batch_size, dtype=dtype, "
     "lod_level=lod_level, stop_gradient=stop_gradient)"
 )
 
 
-def reject_lod_on_3(call: Call, name: str) -> None:
-    """Leave a call whose argument `name` is a LoD level above 0, or a list that holds one."""
-    node = call[name]
-    if call.target != "3" or not node:
-        return
-    levels = node.elts if isinstance(node, ast.List | ast.Tuple) else [node]
-    if any(call.value_at(level).constant not in (0, None, UNKNOWN) for level in levels):
-        raise Decline(_NO_LOD)
+def _may_have_lod_on_3(call: Call) -> bool:
+    """There `paddle.static.data` ignores `lod_level`."""
+    return call.target == "3" and not call.is_default("lod_level") and call.value("lod_level").constant not in (0, None)
 
 
 def _data_on_3(call: Call) -> str:
-    """`paddle.static.data`; an input with a LoD gets a TODO."""
-    reject_lod_on_3(call, "lod_level")
-    return f"paddle.static.data({call.same_arguments()})"
+    """`paddle.static.data`, or for an input with a LoD a helper that records its level for `DataFeeder`."""
+    declare = "support.lod_input" if _may_have_lod_on_3(call) else "paddle.static.data"
+    return f"{declare}({call.same_arguments()})"
 
 
 api(
     "data",
     "paddle.static.data",
     "z = fluid.data('z', [None, 3, -1], dtype='int64')\nlist(z.shape), z.dtype == label.dtype, z.stop_gradient",
-    Example("fluid.data(name='z', shape=[None, 1], lod_level=1).name", left_on=("3",)),
+    "fluid.data(name='z', shape=[None, 1], lod_level=1).name",
     on3=_data_on_3,
     modes=STATIC,
 )
@@ -70,7 +63,6 @@ def layers_data(call: Call) -> str:
     """`paddle.static.data` with the batch axis written out. That checks each feed, which `layers.data` did not, so on
     2.6 an input that no `DataFeeder` fills goes through a helper that turns the check off.
     """
-    reject_lod_on_3(call, "lod_level")
     if (kind := call["type"]) and not ast.unparse(kind).endswith("LOD_TENSOR"):
         raise Decline("only dense tensors can be inputs now. Feed the parts of this one as separate inputs.")
     call.ignore("type")
@@ -80,7 +72,8 @@ def layers_data(call: Call) -> str:
     if is_known and (call.target == "3" or is_filled_by_feeder(call.module, call.node)):
         has_batch_axis = None in shape or -1 in shape
         sizes = "[-1, *shape]" if appends and not has_batch_axis else "shape"
-        return f"paddle.static.data(name=name, shape={sizes}, dtype=dtype, lod_level=lod_level)"
+        declare = "support.lod_input" if _may_have_lod_on_3(call) else "paddle.static.data"
+        return f"{declare}(name=name, shape={sizes}, dtype=dtype, lod_level=lod_level)"
     return _INPUT_DATA
 
 
@@ -102,6 +95,8 @@ def layers_data(call: Call) -> str:
 )
 def input_in_dygraph(call: Call) -> str:
     """Where dygraph code may declare an input, which 1.8.5 allowed, a helper that gives an `InputSpec` there."""
+    if call.name == "fluid.data" and _may_have_lod_on_3(call):
+        return "support.input_data(name, shape, append_batch_size=False, dtype=dtype, lod_level=lod_level)"
     if call.name == "fluid.data":
         return f"support.input_or_spec({call.same_arguments()})"
     return _INPUT_DATA
@@ -116,7 +111,19 @@ _FEEDER = with_model("""
         feeds = feeder.decorate_reader(fluid.io.batch(samples, 3), many, 1)
         result += [exe.run(main, feed, [loss]) for feed in feeds()]
 """)
-api("DataFeeder", "paddle.base.DataFeeder", _FEEDER, on3="support.DataFeeder")
+_RAGGED_FEEDER = Script("""
+    ids = layers.data("ids", [1], dtype="int64", lod_level=1)
+    pages = fluid.data("pages", [None, 2], lod_level=2)
+    marks = layers.data("marks", [1], dtype="int64", lod_level=1, stop_gradient=False)
+    place = fluid.CPUPlace()
+    samples = [([1, 2, 3], [[[1, 2]], [[3, 4], [5, 6]]], [[7]]), ([], [[[7, 8]]], [[8], [9]])]
+    feed = fluid.DataFeeder([ids, "pages", marks], place).feed(samples)
+    result = [dict(feed)]
+    feed["marks"] = fluid.create_lod_tensor(np.int32([[4], [5], [6]]), [[1, 2]], place)
+    fetched = [ids + 1, pages * 2, layers.cast(marks, "float32")]
+    result.append(fluid.Executor(place).run(feed=feed, fetch_list=fetched, return_numpy=False))
+""")
+api("DataFeeder", "paddle.base.DataFeeder", _FEEDER, _RAGGED_FEEDER, on3="support.DataFeeder")
 
 
 @method("DataFeeder.feed_parallel", _FEEDER)

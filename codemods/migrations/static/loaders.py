@@ -2,7 +2,6 @@
 
 from ..engine import DYGRAPH, Call, Example, Script, api, mapping
 from .example_model import PLAIN_INPUTS, with_model
-from .inputs import reject_lod_on_3
 
 _EPOCHS = """
     result = []
@@ -102,7 +101,6 @@ def _reader_of(call: Call, inputs: str) -> str:
 @mapping("layers.py_reader", _PY_READER)
 def py_reader(call: Call) -> str:
     """An input for each field, and a loader that fills them between `start()` and `reset()`."""
-    reject_lod_on_3(call, "lod_levels")
     return _reader_of(call, "support.reader_inputs(shapes, dtypes, lod_levels=lod_levels, name=name)")
 
 

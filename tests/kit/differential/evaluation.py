@@ -23,8 +23,8 @@ def plain(value):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, (list, tuple)):
         return [plain(item) for item in value]
-    if hasattr(value, "recursive_sequence_lengths") and any(value.recursive_sequence_lengths()):
-        return {**plain(np.array(value)), "lod": value.recursive_sequence_lengths()}
+    if hasattr(value, "set_lod") and any(len(offsets) > 1 for offsets in value.lod()):
+        return {**plain(np.array(value)), "lod": value.lod()}
     if hasattr(value, "numpy") or hasattr(value, "__array__"):
         array = value.numpy() if hasattr(value, "numpy") else np.array(value)
         return {"shape": list(array.shape), "dtype": str(array.dtype), "values": array.ravel().tolist()}
@@ -63,6 +63,8 @@ def run_static(case, inputs, wants_gradients):
         for name, specification in inputs.items():
             array, shape, lod = make_input(name, specification)
             tensors[name] = static.data(name, shape, str(array.dtype), lod_level=len(lod or ()))
+            if lod and not isinstance(tensors[name], static.Variable):  # As the helper `lod_input` does.
+                tensors[name].get_defining_op().set_int_attr("lod_level", len(lod))
             tensors[name].stop_gradient = not is_float(tensors[name])
             feed[name] = base.create_lod_tensor(array, lod, place) if lod else array
         result = case(**tensors)
@@ -106,7 +108,7 @@ def _static_gradients(outputs, sources):
 def _depends_on(loss, sources):
     reached = {tensor.name for tensor in sources.values()}
     for op in loss.block.ops:
-        if reached.intersection(op.input_arg_names) and not op.type.endswith(("batch_size_like", "shape")):
+        if reached.intersection(op.input_arg_names) and op.type != "shape" and not op.type.endswith("batch_size_like"):
             reached.update(op.output_arg_names)
     return loss.name in reached
 
