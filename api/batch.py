@@ -33,7 +33,7 @@ class Workspace:
     @cached_property
     def project(self) -> Project:
         project = Project(self.roots)
-        if self.content is not None:
+        if self.content is not None and not self.repairs:
             project.add(source_from_bytes(absolute(self.roots[0]), self.content))
         for change in self.repairs:
             project.add(source_from_bytes(absolute(change.path), change.after))

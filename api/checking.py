@@ -81,6 +81,7 @@ class FileFaults:
     def load(self, project: Project, path: Path) -> tuple[Module, list[Fault]]:
         """The file's module, and the faults that no comment suppresses."""
         module = project.module(path)
+        module.source.check_cells()
         if _digest(module) != self.digest:
             raise changed_meanwhile(path)
         suppressed = Suppressions(module.text)

@@ -32,6 +32,7 @@ class Configuration:
     exclude: Sequence[str] = ()
     force_exclude: bool = False
     inline_helpers: bool = False
+    modernize: bool = False
 
 
 def _is_version(value: object) -> bool:
@@ -50,6 +51,7 @@ _KEYS: dict[str, tuple[Callable[[object], bool], str]] = {
     "exclude": (_is_strings, "a list of patterns"),
     "force-exclude": (lambda value: isinstance(value, bool), "true or false"),
     "inline-helpers": (lambda value: isinstance(value, bool), "true or false"),
+    "modernize": (lambda value: isinstance(value, bool), "true or false"),
 }
 
 

@@ -5,12 +5,24 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from ..analysis.dialects.context import TARGETS
 from ..analysis.dialects.versions import REFERENCE
+from ..analysis.program.module import Module
 from ..analysis.program.project import Project
 from ..codemods.findings import Finding
-from ..codemods.migrations import SupportHome, SupportNeeds, SupportPlan, Target, UseOutcome, migrate_module, registry
+from ..codemods.migrations import (
+    Migration,
+    SupportHome,
+    SupportNeeds,
+    SupportPlan,
+    Target,
+    UseOutcome,
+    migrate_module,
+    registry,
+)
+from ..codemods.modernizing import mend_outdated, report_outdated
 from ..sources.changes import Change
 from ..sources.copying import check_destination, write_copy
 from ..sources.errors import SourceError
@@ -25,9 +37,11 @@ from .batch import Batch, Paths, UsageError
 from .checking import check_version
 from .delivering import change_of, may_write, verification_asked, with_default_entry, write_in_place
 from .locations import in_reading_order, place_finding
-from .outside_code import fluid_in_magics, notebook_pin_notes, pin_notes
+from .outside_code import fluid_in_magics, notebook_pin_notes, pin_notes, unparsed_cells
 from .processes import fewer_collections
-from .repairing_first import from_the_original, repairs_to_try
+from .python2_files import Conversion, bystander_notes, convert_python2
+from .repairing_first import counted_from_before, from_the_original, repairs_to_try
+from .requirements import first_of_each, requirement_notes
 from .results import MigrateResult, SourcePaddle, Use
 from .support_modules import SupportDelivery
 from .verifying import verify_migration
@@ -45,6 +59,7 @@ def migrate(
     jobs: int = 1,
     inline_helpers: bool = False,
     paddle: str | None = None,
+    modernize: bool = False,
 ) -> MigrateResult:
     """Rewrite fluid code for modern Paddle. Files change only with `write`; `output` is a new folder for a copy.
 
@@ -52,6 +67,7 @@ def migrate(
     rewrite runs on `target`, whatever the options name. If the original's backward pass fails, it is repaired first.
     `inline_helpers` pastes helpers into each file that uses them, in place of one support module. `paddle` is the
     version that the code was written for; by default that of `verify`, of each file's pin, or else what the code shows.
+    `modernize` also converts Python 2, and mends what a newer Python, NumPy and the like have removed.
     """
     destination = None if output is None else Path(output)
     batch = Batch.of(paths, exclude, jobs)
@@ -63,7 +79,14 @@ def migrate(
         output=destination,
         inline_helpers=inline_helpers,
         paddle=paddle,
+        modernize=modernize,
     )
+
+
+class _Goal(NamedTuple):
+    target: Target
+    paddle: str | None
+    modernize: bool
 
 
 @dataclass(frozen=True)
@@ -71,6 +94,7 @@ class _FileMigration:
     change: Change | None
     findings: list[Finding]
     notes: list[Finding]
+    requirements: list[Finding]
     uses: list[Use]
     support: SupportNeeds | None
     source: tuple[str, str] | None
@@ -86,20 +110,23 @@ def migrate_batch(
     output: Path | None,
     inline_helpers: bool = False,
     paddle: str | None = None,
+    modernize: bool = False,
 ) -> MigrateResult:
     _check_arguments(target, write, output)
     paddle = paddle or (verification.paddle if verification else None)
     check_version(paddle)
     ceiling = common_folder(batch.roots) if output else None  # A copy holds only what was named.
-    result, needs = _migrated(batch, target, paddle, ceiling, inline_helpers)
+    goal = _Goal(target, paddle, modernize)
+    conversions = convert_python2(batch) if modernize else {}
+    converted = tuple(each.change for each in conversions.values() if isinstance(each, Conversion))
+    batch = replace(batch, repairs=converted) if converted else batch
+    result, needs = _migrated(batch, goal, ceiling, inline_helpers, conversions)
     if verification:
         options = replace(with_default_entry(verification, batch), target=target)
         options = replace(options, paddle=paddle or _version_to_run(result))
-        verdict = verify_migration(result.changes, options, batch.on_message)
-        if fixed := repairs_to_try(batch, options, verdict):
-            repaired, its_needs = _migrated(
-                replace(batch, repairs=fixed.changes), target, paddle, ceiling, inline_helpers
-            )
+        verdict = verify_migration(result.changes, options, batch.on_message, repairs=converted, are_conversions=True)
+        if not converted and (fixed := repairs_to_try(batch, options, verdict)):
+            repaired, its_needs = _migrated(replace(batch, repairs=fixed.changes), goal, ceiling, inline_helpers, {})
             repaired = from_the_original(repaired, fixed)
             second = verify_migration(repaired.changes, options, batch.on_message, repairs=fixed.changes)
             if verdict.outcome is not Outcome.FAILED or second.outcome is Outcome.PASSED:
@@ -114,16 +141,25 @@ def migrate_batch(
 
 
 def _migrated(
-    batch: Batch, target: Target, paddle: str | None, ceiling: Path | None, inline_helpers: bool
+    batch: Batch,
+    goal: _Goal,
+    ceiling: Path | None,
+    inline_helpers: bool,
+    conversions: Mapping[Path, Conversion | SourceError],
 ) -> tuple[MigrateResult, dict[Path, SupportNeeds]]:
+    target = goal.target
     files = [path for path in batch.found.files if not is_support_module(path)]
     pastes = _pastes(files, batch, inline_helpers)
     with fewer_collections(), room_for_deep_trees():
         plan = SupportPlan(batch.workspace.project, files, target, pastes=pastes, ceiling=ceiling)
     registry()  # Loaded here, forked workers share it.
-    outcomes = map_files(_migrate_file, {path: (target, paddle, plan.home(path)) for path in files}, batch)
-    again = {path: (target, paddle, home) for path, home in plan.settled(_needs(outcomes)).items()}
+    outcomes = map_files(_migrate_file, {path: (goal, plan.home(path)) for path in files}, batch)
+    again = {path: (goal, home) for path, home in plan.settled(_needs(outcomes)).items()}
     outcomes |= map_files(_migrate_file, again, batch)
+
+    outcomes |= {path: error for path, error in conversions.items() if isinstance(error, SourceError)}
+    bystanders = bystander_notes(batch.workspace.project, outcomes)
+    outcomes = {path: outcome for path, outcome in outcomes.items() if path not in bystanders}
 
     needs = _needs(outcomes)
     modules: dict[Path, SupportDelivery] = {}
@@ -137,6 +173,10 @@ def _migrated(
     migrations = [outcome for outcome in outcomes.values() if isinstance(outcome, _FileMigration)]
     made: list[SupportDelivery | _FileMigration] = [*modules.values(), *migrations]
     notes = [*pin_notes(batch.found, target), *(note for done in migrations for note in done.notes)]
+    converted = [each for each in conversions.values() if isinstance(each, Conversion)]
+    notes += [*bystanders.values(), *(note for each in converted for note in each.notes)]
+    if any(done.uses for done in migrations):
+        notes += first_of_each(note for done in migrations for note in done.requirements)
     result = MigrateResult(
         target=target,
         source_versions=_source_versions(outcomes),
@@ -147,7 +187,7 @@ def _migrated(
         errors=batch.errors(outcomes.values()),
         changes=tuple(filter(None, (done.change for done in made))),
     )
-    return result, _needs(outcomes)
+    return counted_from_before(result, (each.change for each in converted)), _needs(outcomes)
 
 
 def _source_versions(outcomes: Mapping[Path, _FileMigration | SourceError]) -> tuple[SourcePaddle, ...]:
@@ -191,25 +231,47 @@ def _check_arguments(target: str, write: bool, output: Path | None) -> None:
         raise UsageError(str(error)) from error
 
 
-def _migrate_file(project: Project, path: Path, goal: tuple[Target, str | None, SupportHome]) -> _FileMigration:
-    target, paddle, home = goal
+def _migrate_file(project: Project, path: Path, task: tuple[_Goal, SupportHome]) -> _FileMigration:
+    (target, paddle, modernize), home = task
     module = project.module(path)
     source = module.source
-    migration = migrate_module(module, target, home, Suppressions(module.text).covers, paddle)
-    findings = [place_finding(finding, source, path) for finding in migration.findings]
-    notes = [place_finding(note, source, path) for note in migration.notes]
+    skip = Suppressions(module.text).covers
+    migration = migrate_module(module, target, home, skip, paddle)
+    outdated, doubts = report_outdated(module, skip, mends=modernize)
+    findings, notes = unparsed_cells(module, path)
+    findings += [place_finding(finding, source, path) for finding in (*migration.findings, *outdated)]
+    notes += [place_finding(note, source, path) for note in (*migration.notes, *doubts)]
     findings += fluid_in_magics(module, path)
     notes += notebook_pin_notes(module, path, target)
+    requirements = [
+        place_finding(note, source, path)
+        for note in requirement_notes(module, target)
+        if not skip(note.line, note.rule)
+    ]
+    if modernize:
+        migration = _modernized(module, migration)
     del module  # So that a large tree can be freed before the result is compiled.
     project.make_room(len(migration.text))
     return _FileMigration(
         change=change_of(source, migration.text, path, migration.source_map),
         findings=findings,
         notes=notes,
+        requirements=requirements,
         uses=[_placed_use(use, source, path) for use in migration.uses],
         support=migration.support,
         source=(migration.source.dialect.version, migration.source.reason) if migration.source else None,
     )
+
+
+def _modernized(module: Module, migration: Migration) -> Migration:
+    """After the migration, so that a mend never stands in the way of a mapping."""
+    if migration.text != module.text:
+        module = Module(replace(module.source, text=migration.text), module.project)
+    mended = mend_outdated(module, Suppressions(module.text).covers)
+    if not mended:
+        return migration
+    both = migration.source_map.then(mended.source_map) if migration.source_map else mended.source_map
+    return replace(migration, text=mended.text, source_map=both)
 
 
 def _placed_use(use: UseOutcome, source: Source, path: Path) -> Use:

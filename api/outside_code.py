@@ -8,11 +8,13 @@ from pathlib import Path
 
 from ..analysis.program.module import Module
 from ..codemods.findings import Finding
-from ..codemods.migrations import MANUAL_RULE
+from ..codemods.migrations import MANUAL_RULE, NOTE_RULE
 from ..sources.discovery import Discovery
 from ..sources.notebook import HiddenLine
 from ..sources.paths import absolute, shortest
 from ..sources.pins import Pin, PinFinder, pins_in_line
+from ..sources.syntax_errors import is_python2
+from .python2_files import note_on
 from .results import PIN_RULE
 
 _REQUIREMENTS = {"2.6": "paddlepaddle>=2.6,<3", "3": "paddlepaddle>=3"}
@@ -42,14 +44,33 @@ def notebook_pin_notes(module: Module, shown_as: Path, target: str) -> Iterator[
 def fluid_in_magics(module: Module, shown_as: Path) -> Iterator[Finding]:
     if not module.source.notebook:
         return
-    names = "|".join(map(re.escape, ["fluid", *_names_imported_from_fluid(module)]))
-    fluid_use = re.compile(rf"(?<![\w.])(paddle\.)?({names})\b[\w.]*")
+    fluid_use = _fluid_use(module)
     for hidden in module.source.notebook.hidden_lines():
         if hidden.cell_magic:
             if found := _FLUID_IMPORT.search(hidden.text):
                 yield _left_in_magic(hidden, found, shown_as, _UNDER_CELL_MAGIC.format(hidden.cell_magic))
         elif (magic := _MAGIC_WITH_CODE.search(hidden.text)) and (found := fluid_use.search(hidden.text, magic.end())):
             yield _left_in_magic(hidden, found, shown_as, _IN_LINE_MAGIC)
+
+
+def unparsed_cells(module: Module, shown_as: Path) -> tuple[list[Finding], list[Finding]]:
+    """What is left to do, and the notes. A cell that is no code at all never ran."""
+    left: list[Finding] = []
+    notes: list[Finding] = []
+    for cell in module.source.notebook.cells if module.source.notebook else ():
+        if cell.error:
+            told = replace(note_on(cell.error, "The cell is left as it is"), path=shown_as)
+            is_needed = is_python2(cell.error.cause) and "paddle" in module.source.data.decode("latin-1")
+            if is_needed or _fluid_use(module).search(cell.source):
+                left.append(replace(told, rule=MANUAL_RULE))
+            else:
+                notes.append(replace(told, rule=NOTE_RULE))
+    return left, notes
+
+
+def _fluid_use(module: Module) -> re.Pattern[str]:
+    names = "|".join(map(re.escape, ["fluid", *_names_imported_from_fluid(module)]))
+    return re.compile(rf"(?<![\w.])(paddle\.)?({names})\b[\w.]*")
 
 
 def _names_imported_from_fluid(module: Module) -> Iterator[str]:

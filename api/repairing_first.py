@@ -39,22 +39,32 @@ def repairs_to_try(batch: Batch, options: VerifyOptions, verdict: Verdict) -> Fi
 
 def from_the_original(migrated: MigrateResult, fixed: FixResult) -> MigrateResult:
     """The result of migrating the repaired files, with its changes and places counted from the files as they are."""
-    repairs = {absolute(change.path): change for change in fixed.changes}
-    changes = {**repairs, **{absolute(change.path): change for change in migrated.changes}}
-    lines = {path: _old_positions(change) for path, change in repairs.items()}
-
-    def placed(items: Iterable[Placed]) -> tuple[Placed, ...]:
-        return tuple(_moved(item, lines.get(absolute(item.path), {})) for item in items)
-
+    result = counted_from_before(migrated, fixed.changes)
     told = [
         replace(each, rule=NOTE_RULE, message=f"{each.rule}: {each.message}. It is repaired too.", fixable=False)
         for each in fixed.findings
         if each.fixable
     ]
     return replace(
+        result,
+        findings=in_reading_order([*result.findings, *fixed.left]),
+        notes=in_reading_order([*result.notes, *told]),
+    )
+
+
+def counted_from_before(migrated: MigrateResult, earlier: Iterable[Change]) -> MigrateResult:
+    """With the changes that were made in memory before the migration, and with places as they were before those."""
+    repairs = {absolute(change.path): change for change in earlier}
+    changes = {**repairs, **{absolute(change.path): change for change in migrated.changes}}
+    lines = {path: _old_positions(change) for path, change in repairs.items()}
+
+    def placed(items: Iterable[Placed]) -> tuple[Placed, ...]:
+        return tuple(_moved(item, lines.get(absolute(item.path), {})) for item in items)
+
+    return replace(
         migrated,
-        findings=in_reading_order([*placed(migrated.findings), *fixed.left]),
-        notes=in_reading_order([*placed(migrated.notes), *told]),
+        findings=placed(migrated.findings),
+        notes=placed(migrated.notes),
         uses=placed(migrated.uses),
         changes=tuple(
             replace(change, before=repairs[path].before) if path in repairs else change
@@ -68,10 +78,10 @@ def _old_positions(repair: Change) -> dict[Position, Position]:
     assert repair.source_map and repair.before is not None
     old, new = (source_from_bytes(repair.path, data) for data in (repair.before, repair.after))
     return {
-        new.locate(line): old.locate(stretch.old_part(line)[0])
+        new.locate(line): old.locate(stretch.old[index if len(stretch.old) == len(stretch.new) else 0])
         for stretch in repair.source_map.stretches
-        for line in stretch.new
-        if stretch.old_part(line)
+        for index, line in enumerate(stretch.new)
+        if stretch.old
     }
 
 

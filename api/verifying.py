@@ -63,14 +63,18 @@ def verify_migration(
     progress: Progress | None = None,
     *,
     repairs: Collection[Change] = (),
+    are_conversions: bool = False,
 ) -> Verdict:
     """Compare the entry as it is, on fluid, with the entry after `changes`, on `options.target`.
 
     `repairs` are made to the original alone. `changes`, and their source maps, then start from the repaired text.
+    With `are_conversions` they are from Python 2.
     """
     from ..verify.proofs import requests
 
-    return _run("comparison", options, progress, lambda runner: requests.of_migration(runner, changes, repairs))
+    return _run(
+        "comparison", options, progress, lambda runner: requests.of_migration(runner, changes, repairs, are_conversions)
+    )
 
 
 def _run(

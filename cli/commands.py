@@ -86,6 +86,11 @@ def fix_command(
     default=None,
     help="Paste helpers into each file that uses them, in place of one paddle_support.py.",
 )
+@click.option(
+    "--modernize/--no-modernize",
+    default=None,
+    help="Also convert Python 2, and mend what a newer Python, NumPy and the like have removed.",
+)
 @click.option("--statistics", is_flag=True, help="Instead of the diff, list the uses by API and by file.")
 @paddle_option
 @file_options
@@ -97,6 +102,7 @@ def migrate_command(
     verify: bool,
     report: Path | None,
     inline_helpers: bool | None,
+    modernize: bool | None,
     statistics: bool,
     paddle: str | None,
     options: VerifyOptions,
@@ -121,7 +127,14 @@ def migrate_command(
         target = target or configuration.target
         inline = configuration.inline_helpers if inline_helpers is None else inline_helpers
         result = migrate_batch(
-            batch, target, verification, write=delivery.in_place, output=output, inline_helpers=inline, paddle=paddle
+            batch,
+            target,
+            verification,
+            write=delivery.in_place,
+            output=output,
+            inline_helpers=inline,
+            paddle=paddle,
+            modernize=configuration.modernize if modernize is None else modernize,
         )
     raise SystemExit(present(result, invocation.output_format, delivery))
 

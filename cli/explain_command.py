@@ -26,6 +26,14 @@ _OTHER_NAMES = {
         "The code fits several versions of Paddle, and this line meant something else in each. It was rewritten for\n"
         "the version that the summary names; --paddle says otherwise."
     ),
+    "outdated-code": (
+        "Code that the Python or a library that comes with modern Paddle no longer runs. Examples are `np.float`,\n"
+        "`collections.Mapping` and Python 2. `migrate --modernize` mends most of it."
+    ),
+    "missing-requirement": (
+        "A package that the project imports, and got only because the old Paddle installed it. The note goes once a\n"
+        "requirements file names the package."
+    ),
     "paddle-pin": (
         "A requirement that keeps the project on Paddle 1.x, where migrated code does not run. unfluid does not\n"
         "edit it, because the right package depends on your CUDA version."

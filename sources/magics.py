@@ -52,6 +52,12 @@ def mask_magics(code: str, tag: str) -> tuple[str, tuple[Magic, ...]]:
     return "".join(pieces) + code[position:], tuple(magics)
 
 
+def mask_all(code: str, tag: str) -> tuple[str, tuple[Magic, ...]]:
+    """As `mask_magics`, for a cell that is no Python."""
+    mask = "pass  " + "".join(f"# {tag} line {line + 1}\n" for line in range(code.count("\n")))
+    return mask, (Magic(1, code, mask),)
+
+
 def unmask_magics(code: str, magics: tuple[Magic, ...]) -> str:
     """Raises ValueError if the rewrite did not keep each mask."""
     for magic in magics:

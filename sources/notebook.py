@@ -2,15 +2,16 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from .errors import SourceError
 from .limits import MAX_CODE_SIZE, MEBIBYTE
 from .lines import normalize, restore_line_ends
-from .magics import PYTHON_CELL_MAGICS, Magic, mask_magics, unmask_magics
+from .magics import PYTHON_CELL_MAGICS, Magic, mask_all, mask_magics, unmask_magics
 from .notebook_json import code_cells, replace_sources
 from .syntax import check_compiles, parse
 
@@ -30,6 +31,7 @@ class Cell:
     magics: tuple[Magic, ...]
     marker: str  # the comment that stands before `code` in the module
     first_line: int  # of `code` in the module
+    error: SourceError | None = None  # why it does not parse; then all of it is masked, as one magic
 
     def own_line(self, line_in_code: int) -> int:
         return line_in_code + self.header.count("\n")
@@ -53,6 +55,10 @@ class Notebook:
         # The blank line keeps the marker from passing for a comment on the cell's first statement.
         return "".join(f"{cell.marker}\n{cell.code}" for cell in self.cells) or "\n"
 
+    @property
+    def unparsed(self) -> list[SourceError]:
+        return [cell.error for cell in self.cells if cell.error]
+
     def locate(self, line: int) -> tuple[Cell, int]:
         """The cell that holds a line of `text`, and the line's number in that cell."""
         cells_begun = bisect_right(self.cells, line, key=lambda cell: cell.first_line - _MARKER_LINES)
@@ -64,7 +70,7 @@ class Notebook:
         for cell in self.cells:
             if cell.header:  # %%timeit takes a statement on its own line
                 yield HiddenLine(cell.number, cell.header.count("\n"), cell.header.split("\n")[-2], None)
-            for magic in cell.magics:
+            for magic in () if cell.error else cell.magics:
                 yield HiddenLine(cell.number, cell.own_line(magic.line), magic.text.split("\n")[0], None)
         for number, source in self.foreign_cells:
             lines = enumerate(source.split("\n"), 1)
@@ -74,12 +80,22 @@ class Notebook:
         """The notebook's JSON with the cells of `new_text`. Only the `source` of changed cells differs."""
         return replace_sources(document, dict(self._changed_cells(new_text)))
 
+    def converted(self, document: str, convert: Callable[[str], str]) -> str:
+        """The notebook's JSON with `convert` applied to the Python of each cell. One that it refuses stays."""
+        sources = {}
+        for cell in self.cells:
+            code, magics = mask_magics(unmask_magics(cell.code, cell.magics), cell.marker[2:-1])
+            with suppress(SourceError):
+                if (new := convert(code)) != code:
+                    sources[cell.number] = self._new_source(replace(cell, magics=magics), new)
+        return replace_sources(document, sources)
+
     def as_script(self) -> str:
         """`text` as Python can run it. Magics and shell commands do nothing, but a statement under `%time` runs."""
         # The compiler accepts a future import only at the top, and Python 3 needs none of those that fluid met.
         text = re.sub(r"(?m)^from __future__ import (?!annotations)[\w, ]+$", "pass", self.text)
         for cell in self.cells:
-            for magic in cell.magics:
+            for magic in () if cell.error else cell.magics:
                 if timed := re.fullmatch(r"(.*?)%time[ \t]+(\S.*)", magic.text, re.DOTALL):
                     text = text.replace(magic.mask, timed[1] + timed[2])
         return text
@@ -120,8 +136,10 @@ def read_notebook(document: str, path: Path) -> Notebook:
             foreign.append((number, code))
         elif code.strip():
             header = cell_magic[0] if cell_magic else ""
-            indent, code = _dedent(code.removeprefix(header))
-            code, magics = mask_magics(code, f"{tag} {number}")
+            indent, written = _dedent(code.removeprefix(header))
+            code, magics = mask_magics(written, f"{tag} {number}")
+            if error := _syntax_error(code, path, number, header):
+                code, magics = mask_all(written, f"{tag} {number}")
             cell = Cell(
                 number=number,
                 source=source,
@@ -131,8 +149,8 @@ def read_notebook(document: str, path: Path) -> Notebook:
                 magics=magics,
                 marker=f"# {tag} {number}\n",
                 first_line=lines_so_far + _MARKER_LINES + 1,
+                error=error,
             )
-            _check_syntax(cell, path)
             cells.append(cell)
             lines_so_far += _MARKER_LINES + code.count("\n")
     return Notebook(path, tuple(cells), tuple(foreign))
@@ -147,11 +165,12 @@ def _dedent(code: str) -> tuple[str, str]:
     return indent, re.sub(rf"(?m)^{indent}(?=.*\S)", "", code)
 
 
-def _check_syntax(cell: Cell, path: Path) -> None:
+def _syntax_error(code: str, path: Path, cell: int, header: str) -> SourceError | None:
     try:
-        parse(cell.code, path)
+        parse(code, path)
     except SourceError as error:
-        raise SourceError(path, error.cause, error.line and cell.own_line(error.line), cell.number) from error
+        return SourceError(path, error.cause, error.line and error.line + header.count("\n"), cell)
+    return None
 
 
 def _with_blank_edges_of(old: str, new: str) -> str:

@@ -93,6 +93,16 @@ class PinFinder:
         return []
 
 
+def requirements_text(start: Path) -> str:
+    """All that the requirement files of this folder, and of those above it in the project, say."""
+    texts = []
+    for file in (file for folder in enclosing_folders(start) for file in _pin_files(folder)):
+        with suppress(OSError):
+            if file.is_file() and file.stat().st_size <= MAX_CODE_SIZE:
+                texts.append(decode_loosely(file.read_bytes()))
+    return "\n".join(texts)
+
+
 def _pin_files(folder: Path) -> list[Path]:
     files: list[Path] = []
     with suppress(OSError):

@@ -2,6 +2,7 @@
 
 import re
 import stat
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -57,6 +58,19 @@ class Source:
         else:
             self._check_rewrite(new_text)
             new = restore_line_ends(original, new_text)
+        return self._encoded(original, new)
+
+    def with_cells_converted(self, convert: Callable[[str], str]) -> bytes:
+        assert self.notebook
+        original = self.data.decode(self.encoding)
+        return self._encoded(original, self.notebook.converted(original, convert))
+
+    def check_cells(self) -> None:
+        """Raises if a cell of a notebook does not parse. `text` leaves such a cell out."""
+        if self.notebook and self.notebook.unparsed:
+            raise self.notebook.unparsed[0]
+
+    def _encoded(self, original: str, new: str) -> bytes:
         try:
             return new.encode(self.encoding) if original.encode(self.encoding) == self.data else self._by_line(new)
         except UnicodeEncodeError as error:

@@ -1,11 +1,13 @@
 """Where each line of a rewritten file comes from. Lines count from 1, in `Source.text` before and after."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
+
+from .lines import pair_lines
 
 
 class LineKind(Enum):
@@ -57,6 +59,33 @@ class SourceMap:
             else:
                 joined.append(each)
         return cls(tuple(joined))
+
+    @classmethod
+    def by_comparing(cls, old: Sequence[str], new: Sequence[str]) -> "SourceMap":
+        """Equal lines are kept, and whatever lies between them is rewritten."""
+        stretches = []
+        old_line = new_line = 1
+        for old_index, new_index in [*pair_lines(old, new), (len(old), len(new))]:
+            stretches.append(
+                Stretch(LineKind.REWRITTEN, range(new_line, new_index + 1), range(old_line, old_index + 1))
+            )
+            old_line, new_line = old_index + 2, new_index + 2
+            if new_index < len(new):
+                stretches.append(Stretch(LineKind.KEPT, range(new_line - 1, new_line), range(old_line - 1, old_line)))
+        return cls.joining(stretches)
+
+    def then(self, later: "SourceMap") -> "SourceMap":
+        """The map of this rewrite and one that was made to its result."""
+        stretches = []
+        for each in later.stretches:
+            for line in each.new:
+                earlier = [(self.stretch_at(middle), middle) for middle in each.old_part(line)]
+                parts = [part for stretch, middle in earlier if stretch and (part := stretch.old_part(middle))]
+                first = earlier[0][0] if earlier and each.replaces_old else None
+                kind = first.kind if first and first.kind is not LineKind.KEPT else each.kind
+                old = _through(parts[0], parts[-1]) if parts else range(0)
+                stretches.append(Stretch(kind, range(line, line + 1), old))
+        return SourceMap.joining(stretches)
 
     def kind(self, new_line: int) -> LineKind | None:
         """None beyond the end of the file."""

@@ -20,6 +20,11 @@ _STRING_OR_COMMENT = re.compile(r"""(["'])(?:\\.|(?!\1).)*\1|#.*""")
 _LONGEST_LINE = 1000
 
 
+def is_python2(cause: str) -> bool:
+    """Whether `describe_syntax_error` blamed that."""
+    return "Python 2" in cause
+
+
 def describe_syntax_error(error: SyntaxError, text: str) -> str:
     if isinstance(error, TabError):
         return "indentation mixes tabs and spaces, which only Python 2 allows; indent with one of them"
@@ -30,7 +35,7 @@ def describe_syntax_error(error: SyntaxError, text: str) -> str:
     code = _STRING_OR_COMMENT.sub(lambda found: "''" if found[1] else "", line[:_LONGEST_LINE])
     for pattern, form in _PYTHON_2_FORMS.items():
         if re.search(pattern, code):
-            return f"Python 2 syntax: {form}. Convert the file to Python 3 first"
+            return f"Python 2 syntax: {form}. `migrate --modernize` converts the file"
     if found := _KEYWORD_AS_NAME.search(code):
         return f"`{found[1] or found[2]}` is used as a name, but is a keyword since Python 3.7; rename it"
     return error.msg if error.msg.startswith("invalid syntax") else f"invalid syntax: {error.msg}"

@@ -27,7 +27,7 @@ class Page(HTMLParser):
 
 
 def test_an_unverified_migration():
-    write_tree({"<b>.py": OLD.replace("Keep this comment.", MARKUP), "manual.py": MANUAL, "bad.py": "print 1"})
+    write_tree({"<b>.py": OLD.replace("Keep this comment.", MARKUP), "manual.py": MANUAL, "bad.py": "print fluid"})
     assert run("migrate", "--report", "out/report.html").exit_code == 2
     text = Page("out/report.html").text
     for expected in ("Not verified", "<b>.py", MARKUP, "manual.py:4", "bad.py:1: Python 2", "+    hidden = F.relu(x)"):

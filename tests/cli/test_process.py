@@ -91,7 +91,9 @@ def test_a_locale_that_is_not_utf_8(command):
 
 @pytest.mark.parametrize("command", ["fix", "migrate"])
 def test_all_cores_give_the_output_of_one(command):
-    write_tree({f"part{number % 3}/{number}.py": [FAULTY, OLD, MANUAL, "print 1"][number % 4] for number in range(70)})
+    write_tree(
+        {f"part{number % 3}/{number}.py": [FAULTY, OLD, MANUAL, "print fluid"][number % 4] for number in range(70)}
+    )
     one, several = (execute(command, "--jobs", jobs) for jobs in ("1", "3"))
     assert (one.returncode, one.stdout, one.stderr) == (2, several.stdout, several.stderr)
     assert one.stdout.count(b"+++ b/") >= 18

@@ -17,7 +17,7 @@ REWRITE_FLAGS = f"{FILE_FLAGS} {RUN_FLAGS} --write --verify --entry"
 FLAGS = {
     "check": f"{FILE_FLAGS} --select --ignore",
     "fix": f"{REWRITE_FLAGS} --select --ignore --unsafe-fixes",
-    "migrate": f"{REWRITE_FLAGS} --target --output --statistics --inline-helpers",
+    "migrate": f"{REWRITE_FLAGS} --target --output --statistics --inline-helpers --modernize",
     "verify": f"{RUN_FLAGS} --against --paddle --target --format",
     "explain": "",
     "runtimes": "",
@@ -25,7 +25,7 @@ FLAGS = {
 RULES = """
     index-gradient expand-integer expand-bool scatter-constant label-gradient batch-norm-input dygraph-grad
     stopped-input integer-gradient silent-gradient assumed-import manual-migration migration-note paddle-pin
-    source-version
+    source-version outdated-code missing-requirement
     startup-order test-mode-gradient assign-into-constant unregistered-layers eval-stops-training repeated-index
 """
 SHARED_KEYS = "version exit_code findings errors"
@@ -117,7 +117,7 @@ def test_json_of_a_verdict():
         pytest.param("fix", FAULTY, 0, id="repaired"),
         pytest.param("migrate", OLD, 0, id="migrated"),
         pytest.param("migrate", MANUAL, 1, id="left"),
-        pytest.param("migrate", "print 1", 2, id="unreadable"),
+        pytest.param("migrate", "print fluid", 2, id="unreadable"),
     ],
 )
 def test_the_exit_code_is_the_same_in_every_format(command, code, exit_code, output_format):

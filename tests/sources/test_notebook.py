@@ -121,5 +121,5 @@ def test_another_language_holds_no_code():
 )
 def test_broken_notebooks(data, message):
     with pytest.raises(SourceError) as raised:
-        source_from_bytes(PATH, data)
+        source_from_bytes(PATH, data).check_cells()
     assert str(raised.value).startswith(message)

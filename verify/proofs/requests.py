@@ -54,12 +54,17 @@ def of_repair(
     return verify_repaired(runner, before, UserCode(before.entry, changes, before), rules, changes_learning)
 
 
-def of_migration(runner: TrialRunner, changes: Collection[Change], repairs: Collection[Change]) -> Verdict:
+def of_migration(
+    runner: TrialRunner, changes: Collection[Change], repairs: Collection[Change], are_conversions: bool = False
+) -> Verdict:
     before = UserCode(entry_of(changes or repairs, runner.options), repairs)
     verdict = _compare(runner, before, UserCode(before.entry, changes, before)) if changes else _alone(runner, before)
     if not repairs:
         return verdict
     files = first_few([str(shortest(path)) for path in before.changes])
+    if are_conversions:
+        note = f"The original is the conversion from Python 2, which is itself not proved: {files}."
+        return replace(verdict, notes=(note, *verdict.notes))
     note = f"The original was repaired first, in memory, as `unfluid fix` would repair it: {files}."
     return replace(
         verdict, summary=f"with the original repaired first, {verdict.summary}", notes=(note, *verdict.notes)

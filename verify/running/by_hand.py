@@ -1,29 +1,14 @@
 """What a source map would tell, for code that has none: a migration by hand, or the output of an earlier run."""
 
 import ast
-from collections.abc import Sequence
 from functools import cache
 
 from ...codemods import library
-from ...sources.lines import pair_lines
 from ...sources.source import Source
-from ...sources.source_map import LineKind, SourceMap, Stretch
 from ...sources.support_marks import is_support_module
 from ...sources.syntax import parse
 
 _Definition = ast.FunctionDef | ast.ClassDef
-
-
-def map_by_comparing(old: Sequence[str], new: Sequence[str]) -> SourceMap:
-    """Equal lines are kept, and whatever lies between them is rewritten."""
-    stretches = []
-    old_line = new_line = 1
-    for old_index, new_index in [*pair_lines(old, new), (len(old), len(new))]:
-        stretches.append(Stretch(LineKind.REWRITTEN, range(new_line, new_index + 1), range(old_line, old_index + 1)))
-        old_line, new_line = old_index + 2, new_index + 2
-        if new_index < len(new):
-            stretches.append(Stretch(LineKind.KEPT, range(new_line - 1, new_line), range(old_line - 1, old_line)))
-    return SourceMap.joining(stretches)
 
 
 def helpers_by_content(source: Source) -> list[range]:

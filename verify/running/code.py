@@ -16,7 +16,7 @@ from ...sources.source import Source, read_source, source_from_bytes
 from ...sources.source_map import LineKind, SourceMap
 from ...sources.syntax import parse
 from ..verdict import Place
-from .by_hand import helpers_by_content, map_by_comparing
+from .by_hand import helpers_by_content
 from .entries import Entry
 from .imports import files_of, imported_files, real
 
@@ -70,6 +70,7 @@ class UserCode:
         """Raises if the entry cannot be read or parsed, so that no runtime need be installed to learn it."""
         source = self.source(self.script)
         if not self.entry.shell:
+            source.check_cells()
             parse(source.text, self.entry.path)
 
     def runnable_files(self) -> dict[Path, bytes]:
@@ -182,7 +183,7 @@ class UserCode:
         change = self.changes.get(path)
         if change and change.source_map:
             return change.source_map
-        return map_by_comparing(self.lines_before(path), self.source(path).lines)
+        return SourceMap.by_comparing(self.lines_before(path), self.source(path).lines)
 
     def in_helper(self, path: Path, line: int) -> bool:
         change = self.changes.get(path)

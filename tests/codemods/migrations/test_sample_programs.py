@@ -18,7 +18,7 @@ RUNTIMES = {"2.6": "2.6.2", "3": "3.3.1"}
 WRITTEN_FOR = {"paddle2": "2.4.2"}
 PROGRAMS = [
     path
-    for folder in ("migrate", "sequence", "more", "field", "paddle2")
+    for folder in ("migrate", "sequence", "more", "field", "outdated", "paddle2")
     for path in sorted((FIXTURES / folder).glob("*.py"))
 ]
 CASES = [(path, target) for path in PROGRAMS for target in RUNTIMES if (path.parent.name, target) != ("sequence", "3")]
@@ -35,7 +35,13 @@ def copies(tmp_path_factory):
 @pytest.fixture(scope="module")
 def migrations(copies):
     return {
-        case: migrate(copy, target=case[1], write=True, paddle=WRITTEN_FOR.get(case[0].parent.name))
+        case: migrate(
+            copy,
+            target=case[1],
+            write=True,
+            modernize=case[0].parent.name == "outdated",
+            paddle=WRITTEN_FOR.get(case[0].parent.name),
+        )
         for case, copy in copies.items()
     }
 
@@ -73,7 +79,7 @@ def test_program_prints_the_numbers_of_the_original(case, outputs):
 
 
 def test_output_has_no_pyflakes_finding(copies, migrations):
-    assert pyflakes_findings(PROGRAMS) == []
+    assert pyflakes_findings([path for path in PROGRAMS if path.parent.name != "outdated"]) == []
     assert pyflakes_findings([copy.parent for copy in copies.values()]) == []
 
 

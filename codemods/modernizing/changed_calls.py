@@ -1,0 +1,181 @@
+"""Calls that a newer Python or library refuses, and methods that went."""
+
+import ast
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from ...analysis.program import names
+from ...analysis.program.calls import called_name, callee_of, receiver_of
+from ...analysis.program.literals import literal
+from ...analysis.program.module import Module
+from ..editing.precedence import Precedence
+from .mending import Mender, Outdated
+
+_RENAMED_METHODS = {
+    "tostring": ("NumPy 2.3 and Python 3.9 removed it", "tobytes"),
+    "isAlive": ("Python 3.9 removed it", "is_alive"),
+    **{f"iter{name}": ("only Python 2 has it", name) for name in ("items", "keys", "values")},
+}
+#: With the library that the file must name.
+_REMOVED_METHODS = {
+    "textsize": ("PIL", "Pillow 10 removed it. Take the size from `textbbox((0, 0), text)[2:]`."),
+    "getsize": ("PIL", "Pillow 10 removed it from fonts. Take the size from `getbbox(text)[2:]`."),
+    "itemset": ("numpy", "NumPy 2 removed it. Assign to the element."),
+    "ptp": ("numpy", "NumPy 2 removed it. Call `numpy.ptp(array)`."),
+    "getchildren": ("xml.etree", "Python 3.9 removed it. Call `list(element)`."),
+    "getiterator": ("xml.etree", "Python 3.9 removed it. Call `iter`."),
+}
+_STACKS = ("stack", "vstack", "hstack", "dstack", "column_stack")
+_GLANCE = re.compile(
+    rf"(?:{'|'.join([*_RENAMED_METHODS, *_REMOVED_METHODS])}|has_key|fromstring|asscalar|getargspec|stack)\("
+    r"|yaml|copy ?= ?False|setdefaultencoding|reload\(sys"
+)
+
+
+def changed_calls(module: Module) -> Iterator[Outdated]:
+    if not _GLANCE.search(module.text):
+        return
+    for call in module.nodes(ast.Call):
+        name = called_name(call)
+        if (
+            name in _FUNCTIONS
+            and (found := _FUNCTIONS[name](module, call))
+            or name in _METHODS
+            and _is_foreign_method(module, call)
+            and (found := _of_method(module, call, name))
+        ):
+            yield found
+
+
+def _is_foreign_method(module: Module, call: ast.Call) -> bool:
+    """Unlike `six.iteritems(table)`, or a method that the file defines itself."""
+    if not isinstance(call.func, ast.Attribute) or f"def {call.func.attr}(" in module.text:
+        return False
+    return isinstance(names.resolve(module, call.func.value), names.Variable | None)
+
+
+def _of_method(module: Module, call: ast.Call, name: str) -> Outdated | None:
+    def owner(mender: Mender) -> str:
+        return mender.editor.code(receiver_of(call)).placed(Precedence.ATOM)
+
+    if name in _RENAMED_METHODS and not call.args:
+        cause, new = _RENAMED_METHODS[name]
+        return Outdated(call, f"{name}: {cause}. Call `{new}`.", lambda m: m.write(call.func, f"{owner(m)}.{new}"))
+    if name == "has_key" and len(call.args) == 1:
+        message = "has_key: only Python 2 has it. Write `key in table`."
+        return Outdated(call, message, lambda m: m.write(call, f"{_atom(m, call.args[0])} in {owner(m)}"))
+    if name not in _REMOVED_METHODS or _REMOVED_METHODS[name][0] not in module.text:
+        return None
+    message = f"{name}: {_REMOVED_METHODS[name][1]}"
+    if name in ("textsize", "getsize") and len(call.args) == 1:
+        start = "textbbox((0, 0), " if name == "textsize" else "getbbox("
+        return Outdated(call, message, lambda m: m.write(call, f"{owner(m)}.{start}{_arguments(m, call)})[2:]"))
+    return Outdated(call, message)
+
+
+def _yaml_load(module: Module, call: ast.Call) -> Outdated | None:
+    name = callee_of(module, call)
+    if name not in ("yaml.load", "yaml.load_all") or len(call.args) + len(call.keywords) != 1 or _unpacks(call):
+        return None
+    new = name.replace("load", "full_load")
+    return Outdated(call, f"{name}: PyYAML 6 wants a loader. `{new}` is what it did.", partial(_rename, call, new))
+
+
+def _fromstring(module: Module, call: ast.Call) -> Outdated | None:
+    is_text = len(call.args) > 3 or any(word.arg == "sep" and literal(word.value) != "" for word in call.keywords)
+    if callee_of(module, call) != "numpy.fromstring" or is_text or _unpacks(call):
+        return None
+
+    def mend(mender: Mender) -> None:
+        arguments = _arguments(mender, call, without="sep")
+        mender.write(call, f"{mender.spelled('numpy.frombuffer', call)}({arguments}).copy()")
+
+    message = "numpy.fromstring: since NumPy 2.3 it reads no bytes. Write `numpy.frombuffer(...).copy()`."
+    return Outdated(call, message, mend if call.args else None)
+
+
+def _asscalar(module: Module, call: ast.Call) -> Outdated | None:
+    if callee_of(module, call) != "numpy.asscalar" or len(call.args) != 1:
+        return None
+    message = "numpy.asscalar: NumPy removed it. Write `array.item()`."
+    return Outdated(call, message, lambda mender: mender.write(call, f"{_atom(mender, call.args[0])}.item()"))
+
+
+def _array_without_copy(module: Module, call: ast.Call) -> Outdated | None:
+    given = {word.arg: word.value for word in call.keywords}
+    if "copy" not in given or literal(given["copy"]) is not False or callee_of(module, call) != "numpy.array":
+        return None
+
+    def mend(mender: Mender) -> None:
+        mender.write(call, f"{mender.spelled('numpy.asarray', call)}({_arguments(mender, call, without='copy')})")
+
+    message = "numpy.array: with `copy=False`, NumPy 2 raises where it has to copy. Write `numpy.asarray`."
+    return Outdated(call, message, mend if given.keys() <= {"copy", "dtype", "order"} else None, is_certain=False)
+
+
+def _stack_of_iterator(module: Module, call: ast.Call) -> Outdated | None:
+    first = call.args[0] if call.args else None
+    is_lazy = isinstance(first, ast.GeneratorExp) or callee_of(module, first) in ("builtins.map", "builtins.zip")
+    if not first or not is_lazy or not (name := callee_of(module, call)).startswith("numpy."):
+        return None
+
+    def mend(mender: Mender) -> None:
+        code = mender.editor.code(first).text
+        listed = f"[{code[1:-1]}]" if isinstance(first, ast.GeneratorExp) else f"list({code})"
+        is_alone = module.span(first)[1] == module.span(call)[1]  # Then it shares the call's parentheses.
+        mender.write(*((call, f"{mender.editor.code(call.func).text}({listed})") if is_alone else (first, listed)))
+
+    return Outdated(call, f"{name}: NumPy no longer takes an iterator here. Pass a list.", mend)
+
+
+def _getargspec(module: Module, call: ast.Call) -> Outdated | None:
+    if callee_of(module, call) != "inspect.getargspec":
+        return None
+
+    def mend(mender: Mender) -> None:
+        _rename(call, "inspect.getfullargspec", mender)
+        if isinstance(getattr(module.parent(call), "targets", [None])[0], ast.Tuple | ast.List):
+            mender.write(call, f"{mender.editor.code(call).text}[:4]")
+
+    message = "inspect.getargspec: Python 3.11 removed it. Write `getfullargspec`, whose `varkw` was `keywords`."
+    return Outdated(call, message, None if re.search(r"\.keywords\b|import .*getargspec", module.text) else mend)
+
+
+def _default_encoding(module: Module, call: ast.Call) -> Outdated | None:
+    statement = module.statement(call)
+    is_reload = module.code(call) == "reload(sys)" and names.resolve(module, call.func) is None
+    if not is_reload and callee_of(module, call) != "sys.setdefaultencoding":
+        return None
+    message = f"{called_name(call)}: only Python 2 has it, and Python 3 needs no default encoding. Remove the line."
+    return Outdated(call, message, (lambda m: m.editor.remove(statement)) if module.parent(call) is statement else None)
+
+
+def _rename(call: ast.Call, name: str, mender: Mender) -> None:
+    mender.write(call.func, mender.spelled(name, call))
+
+
+def _atom(mender: Mender, node: ast.expr) -> str:
+    return mender.editor.code(node).placed(Precedence.ATOM)
+
+
+def _arguments(mender: Mender, call: ast.Call, without: str = "") -> str:
+    code = mender.editor.code
+    words = (f"{f'{w.arg}=' if w.arg else '**'}{code(w.value).text}" for w in call.keywords if w.arg != without)
+    return ", ".join([*(code(each).text for each in call.args), *words])
+
+
+def _unpacks(call: ast.Call) -> bool:
+    return any(isinstance(each, ast.Starred) for each in call.args) or not all(word.arg for word in call.keywords)
+
+
+_METHODS = frozenset({*_RENAMED_METHODS, *_REMOVED_METHODS, "has_key"})
+_FUNCTIONS: dict[str, Callable[[Module, ast.Call], Outdated | None]] = {
+    **dict.fromkeys(("load", "load_all"), _yaml_load),
+    **dict.fromkeys(_STACKS, _stack_of_iterator),
+    **dict.fromkeys(("reload", "setdefaultencoding"), _default_encoding),
+    "fromstring": _fromstring,
+    "asscalar": _asscalar,
+    "array": _array_without_copy,
+    "getargspec": _getargspec,
+}

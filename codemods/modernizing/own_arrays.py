@@ -1,0 +1,48 @@
+"""An array of the project's own with one element, where Python wants a number. NumPy 2.4 refuses that."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from ...analysis.program.module import Module
+from ...analysis.usage.conversions import converted_to_numbers, may_convert
+from ...analysis.values import Kind, value_of
+from ..editing.precedence import Precedence
+from .mending import Mender, Outdated
+
+#: Labels were fed as columns, so each of their rows is such an array.
+_MAKES_COLUMNS = re.compile(
+    r"(?<!layers)(?<!paddle)\.(?:reshape|zeros|ones|empty|randint)\([^\n]*(?:, ?|[(\[])1[\])]"
+    r"|\[:, ?(?:None|np\.newaxis)\]"
+)
+_MESSAGE = "NumPy 2.4 refuses to make a number of an array of shape `[1]`, which this may be. Add `.item()`."
+
+
+def arrays_as_numbers(module: Module) -> Iterator[Outdated]:
+    if "numpy" not in module.text or not _MAKES_COLUMNS.search(module.text):
+        return
+    nodes: list[ast.Call | ast.BinOp] = [*module.nodes(ast.Call), *module.nodes(ast.BinOp)]
+    for node in filter(may_convert, nodes):
+        for operand in converted_to_numbers(module, node):
+            if isinstance(operand, ast.Name | ast.Subscript) and _may_have_axis(module, operand):
+                yield Outdated(operand, _MESSAGE, partial(_take_item, operand), is_certain=False)
+
+
+def _may_have_axis(module: Module, node: ast.expr) -> bool:
+    """A fetched array is the migration's business, and what a call or a sum gives is mostly a NumPy scalar."""
+    value = value_of(module, node)
+    if not value.likely.is_a(Kind.ARRAY) or value.likely.may_have_tensor_axes:
+        return False
+    if value.likely.rank:
+        return True
+    if isinstance(node, ast.Subscript):
+        return not isinstance(node.slice, ast.Tuple) and value_of(module, node.value).likely.rank != 1
+    return not any(isinstance(origin, ast.Call | ast.BinOp) for _, origin in value.origins())
+
+
+def _take_item(node: ast.expr, mender: Mender) -> None:
+    code = mender.editor.code(node).placed(Precedence.ATOM)
+    if not value_of(mender.module, node).proved.is_a(Kind.ARRAY):
+        code = f"{mender.spelled('numpy.asarray', node)}({code})"
+    mender.write(node, f"{code}.item()")

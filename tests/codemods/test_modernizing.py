@@ -1,0 +1,167 @@
+"""What a newer Python and newer libraries removed is reported, and mended under `modernize`."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from kit.command_line import run, run_json
+from kit.scripts import results_of
+from kit.trees import read_tree, write_tree
+from unfluid import api
+from unfluid.codemods.modernizing import numpy_names
+from unfluid.sources.source_map import LineKind
+
+NP = "import numpy as np\n"
+FLUID = "import paddle.fluid as fluid\n"
+MENDED = {
+    NP + "a = np.float(1), np.int, np.NaN, np.NINF ** 2\n": NP + "a = float(1), int, np.nan, (-np.inf) ** 2\n",
+    NP + "a = np.product(np.math.pi)\n": NP + "import math\na = np.prod(math.pi)\n",
+    NP + "def f(int):\n    return np.int\n": NP + "import builtins\ndef f(int):\n    return builtins.int\n",
+    NP + "e = np.AxisError\n": NP + "e = np.exceptions.AxisError\n",
+    "from numpy import Inf, ones, float\n": "from numpy import ones\nfrom numpy import inf as Inf\n",
+    "from numpy import *\na = mat(b)\n": "from numpy import *\nimport numpy as np\na = np.asmatrix(b)\n",
+    NP + "a = np.fromstring(b.tostring(), np.int)\n": NP + "a = np.frombuffer(b.tobytes(), int).copy()\n",
+    NP + "a = np.asscalar(b + 1)\n": NP + "a = (b + 1).item()\n",
+    NP + "a = np.vstack(x for x in b), np.stack(map(f, b), 1)\n": (
+        NP + "a = np.vstack([x for x in b]), np.stack(list(map(f, b)), 1)\n"
+    ),
+    "import collections\na = collections.Mapping\n": (
+        "import collections\nimport collections.abc\na = collections.abc.Mapping\n"
+    ),
+    "from collections import Iterable, deque, Set\n": (
+        "from collections import deque\nfrom collections.abc import Iterable, Set\n"
+    ),
+    "import time as t\na = t.clock()\n": "import time as t\na = t.perf_counter()\n",
+    "import yaml\na = yaml.load(f)\n": "import yaml\na = yaml.full_load(f)\n",
+    "from PIL import Image\na = Image.ANTIALIAS, d.textsize(t, font=f)\n": (
+        "from PIL import Image\na = Image.LANCZOS, d.textbbox((0, 0), t, font=f)[2:]\n"
+    ),
+    "import inspect\na, b, c, d = inspect.getargspec(f)\n": (
+        "import inspect\na, b, c, d = inspect.getfullargspec(f)[:4]\n"
+    ),
+    "import cPickle\nfrom cStringIO import StringIO\n": "import pickle as cPickle\nfrom io import StringIO\n",
+    "a = xrange(2), b.iteritems(), 1 + b.has_key(c)\n": "a = range(2), b.items(), 1 + (c in b)\n",
+    "import sys\nreload(sys)\nsys.setdefaultencoding('utf8')\n": "import sys\n",
+}
+SOUND = [
+    "import six\nif six.PY2:\n    import cPickle\na = six.iteritems(b)\n",
+    "try:\n    from collections.abc import Set\nexcept ImportError:\n    from collections import Set\n",
+    "try:\n    import cPickle as pickle\nexcept:\n    import pickle\n",
+    "import sys\nif sys.version_info < (3,):\n    reload(sys)\n",
+    "from six.moves import xrange\na = xrange(2)\n",
+    "import yaml\na = yaml.load(f, Loader=yaml.Loader), yaml.load(f, yaml.Loader)\n",
+    "import os, PIL\na = os.path.getsize(b)\n",
+    NP + "a = np.fromstring(b, sep=' '), np.float32, b.float, np.random.rand().product\n",
+    NP + "np.int = int\na = np.int\n",
+    NP + "a = np.float  # unfluid: ignore[outdated-code]\n",
+]
+PYTHON_2 = FLUID + "def f(x, items):\n\tprint 'n', len(items) / 2 / 2\n        return fluid.layers.nope(x), x.n / 2\n"
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def notebook(*sources):
+    return json.dumps({"cells": [{"cell_type": "code", "source": source} for source in sources]})
+
+
+def cells(path):
+    return [cell["source"] for cell in json.loads(Path(path).read_text())["cells"]]
+
+
+@pytest.mark.parametrize(("old", "new"), MENDED.items())
+def test_outdated_code_is_left_to_do_until_it_is_mended(old, new):
+    write_tree({"a.py": old})
+    plain = api.migrate("a.py")
+    assert ({each.rule for each in plain.findings}, plain.changes, plain.exit_code) == ({"outdated-code"}, (), 1)
+    assert api.migrate("a.py", write=True, modernize=True).exit_code == 0
+    assert Path("a.py").read_text() == new
+    again = api.migrate("a.py", modernize=True)
+    assert (again.changes, again.findings) == ((), ())
+
+
+@pytest.mark.parametrize("code", SOUND)
+def test_sound_code_is_not_touched(code):
+    write_tree({"a.py": code})
+    result = api.migrate("a.py")
+    assert (result.findings, result.notes, api.migrate("a.py", modernize=True).changes) == ((), (), ())
+
+
+def test_what_has_no_mend_is_still_left():
+    write_tree({"a.py": NP + "from scipy.misc import imresize\na = np.asfarray(b), np.float\n"})
+    left = api.migrate("a.py", modernize=True).left
+    assert [(each.line, each.message.partition(":")[0]) for each in left] == [
+        (2, "scipy.misc.imresize"),
+        (3, "numpy.asfarray"),
+    ]
+
+
+@pytest.mark.paddle
+def test_the_names_are_gone_from_the_real_numpy_and_their_successors_are_there():
+    successors = sorted(filter(None, map(numpy_names.successor, numpy_names.REMOVED | numpy_names.UNRELIABLE)))
+    script = f"""import builtins, math, numpy, os, pickle, sys, warnings, ast, inspect
+print("RESULT", len([{", ".join(successors)}]), *[n for n in {sorted(numpy_names.REMOVED)} if hasattr(numpy, n)])"""
+    assert len(successors) > 40
+    assert results_of("2.6.2", ".", "-c", script) == [[str(len(successors))]]
+
+
+def test_the_source_map_spans_the_migration_and_the_mend():
+    write_tree({"a.py": FLUID + NP + "a = 1\nb = np.math.pi\nc = fluid.layers.relu(x)\n"})
+    (change,) = api.migrate("a.py", modernize=True).changes
+    lines = change.after.decode().splitlines()
+    seen = {text: (change.source_map.kind(n), *change.source_map.old_lines(n)) for n, text in enumerate(lines, 1)}
+    assert seen["import math"] == (LineKind.IMPORT,)
+    assert seen["a = 1"] == (LineKind.KEPT, 3)
+    assert seen["b = math.pi"] == (LineKind.REWRITTEN, 4)
+    assert seen["c = F.relu(x)"] == (LineKind.REWRITTEN, 5)
+
+
+def test_python_2_is_converted_in_its_own_encoding():
+    before = ("# coding: gbk\n# 训练\n" + PYTHON_2).replace("\n", "\r\n").encode("gbk")
+    write_tree({"a.py": before})
+    assert "--modernize" in api.migrate("a.py").errors[0].cause
+    result = api.migrate("a.py", modernize=True, write=True)
+    assert result.changes[0].before == before
+    assert [each.line for each in result.findings] == [6]
+    assert [each.line for each in result.notes if "rounded" in each.message] == [6]
+    after = Path("a.py").read_bytes().decode("gbk")
+    assert "# 训练\r\n" in after and "print('n', len(items) // 2 // 2)\r\n" in after
+
+
+def test_a_module_of_a_package_keeps_its_neighbours():
+    write_tree({"p/__init__.py": "", "p/a.py": "import b\nprint b\n", "p/b.py": "", "train.py": "import p.a\n"})
+    api.migrate(".", modernize=True, write=True)
+    assert Path("p/a.py").read_text() == "from . import b\nprint(b)\n"
+
+
+def test_a_python_2_file_is_an_error_only_if_paddle_code_needs_it():
+    write_tree({"train.py": FLUID, "score.py": "print 'a'\n"})
+    result = api.migrate(".")
+    assert (result.exit_code, [(str(each.path), each.line) for each in result.notes]) == (0, [("score.py", 1)])
+    write_tree({"train.py": FLUID + "import score\n"})
+    assert api.migrate(".").exit_code == 2
+
+
+def test_notebooks_and_standard_input():
+    write_tree({"a.ipynb": notebook(FLUID + NP, "%cd data\nprint np.float", "a note, in words")})
+    assert [(each.cell, each.line) for each in api.migrate("a.ipynb").findings] == [(2, 2)]
+    assert api.migrate("a.ipynb", modernize=True, write=True).exit_code == 0
+    assert cells("a.ipynb") == [NP, "%cd data\nprint(float)", "a note, in words"]
+    assert run("migrate", "--modernize", "--write", "-", stdin="print 1\n").stdout == "print(1)\n"
+
+
+def test_the_configuration_and_its_override():
+    write_tree({"a.py": NP + "a = np.int\n", "pyproject.toml": "[tool.unfluid]\nmodernize = true\n"})
+    before = read_tree()
+    assert (run_json("migrate")["exit_code"], run_json("migrate", "--no-modernize")["exit_code"]) == (0, 1)
+    assert read_tree() == before
+
+
+def test_a_package_that_only_the_old_paddle_installed_is_named_once():
+    write_tree({"a.py": FLUID + "import six, yaml\nfluid.layers.relu(x)\n", "b.py": "import six\n"})
+    write_tree({"requirements.txt": "PyYAML\n"})
+    notes = [each for each in api.migrate(".").notes if each.rule == "missing-requirement"]
+    assert [(str(each.path), each.message.split()[0]) for each in notes] == [("a.py", "six")]
