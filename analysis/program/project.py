@@ -28,6 +28,8 @@ T = TypeVar("T")
 _CACHED_CHARACTERS = 2_000_000
 _COST_OF_PARSING = 2
 """At its peak, as a multiple of what keeping the tree takes."""
+_FEW_FILES = 10
+"""So few that fill the room are large, and parsing them again costs less than keeping them."""
 _CALLED_NAME = re.compile(r"\b(\w+)\(")
 
 
@@ -37,6 +39,9 @@ class Project:
         self._named_folders = [absolute(root) for root in roots if root.is_dir()]
         self._named_files = {absolute(root) for root in roots}.difference(self._named_folders)
         self._modules: dict[Path, Module] = {}
+        self._room = _CACHED_CHARACTERS
+        self._dropped: set[Path] = set()
+        """Those that were dropped last."""
         self.outlines: dict[Path, Outline] = {}
         """Small summaries of files, which outlive their modules."""
         self.helpers_named_in: Callable[[Module], Mapping[ast.expr, str]] = lambda module: {}
@@ -56,12 +61,18 @@ class Project:
 
     def make_room(self, characters: int) -> None:
         """Drop the loaded modules if they leave too little memory to parse or compile a text of this length."""
-        held = sum(len(module.text) + len(module.source.data) // 100 for module in self._modules.values())
-        if held + _COST_OF_PARSING * characters > _CACHED_CHARACTERS:
-            # All at once, because modules hold on to what they resolved in each other.
-            while self._modules:
-                self._modules.popitem()[1].forget_facts()
-            gc.collect()
+        sizes = {path: len(module.text) + len(module.source.data) // 100 for path, module in self._modules.items()}
+        if sum(sizes.values()) + _COST_OF_PARSING * characters <= self._room:
+            return
+        if sum(size for path, size in sizes.items() if path in self._dropped) > self._room / 2:
+            # The files of a large library lead to each other, so that every one would have them all parsed again.
+            self._room, self._dropped = 2 * self._room, set()
+            return
+        self._dropped = set(sizes) if len(sizes) > _FEW_FILES else set()
+        # All at once, because modules hold on to what they resolved in each other.
+        while self._modules:
+            self._modules.popitem()[1].forget_facts()
+        gc.collect()
 
     def fact(self, key: object, compute: Callable[[], T]) -> T:
         """Compute a small summary once. It outlives the parsed modules, so it must hold none of their nodes."""

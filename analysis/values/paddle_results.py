@@ -43,7 +43,13 @@ def _summed(call: Arguments) -> Facts:
 
 
 def _to_tensor(call: Arguments) -> Facts:
-    return call.with_dtype(call.first.like()) if "dtype" in call.supplied else call.first.like()
+    if "dtype" in call.supplied:
+        return call.with_dtype(call.first.like())
+    return call.first.floating() if _holds_a_float(call.first) else call.first.like()
+
+
+def _holds_a_float(data: Facts) -> bool:
+    return any((item.is_number and item.family == "float") or _holds_a_float(item) for item in data.items)
 
 
 def _cross_entropy(call: Arguments) -> Facts:

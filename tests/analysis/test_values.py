@@ -145,7 +145,7 @@ def claims_about(trial):
 
 @pytest.mark.paddle
 def test_every_claim_about_the_examples_holds_on_real_fluid(tmp_path):
-    cases = [claims_about(trial) for trial in all_trials() if "static" in trial.modes]
+    cases = [claims_about(trial) for trial in all_trials() if "static" in trial.modes and trial.reference == "1.8.5"]
     cases = [(setup, claims) for setup, claims in cases if claims]
     jobs = json.dumps([(setup, list(claims)) for setup, claims in cases])
     command = [python_of("1.8.5"), "-c", BUILD_GRAPHS, tmp_path / "found.json"]

@@ -3,6 +3,7 @@
 import ast
 from dataclasses import dataclass
 
+from ....analysis.program.outline import mentions
 from ....analysis.usage.tensor_uses import is_used_as_ids
 from ....analysis.values import Facts, Kind
 from ..engine import Site
@@ -21,11 +22,25 @@ def bind_operands(site: Site, left: ast.expr, right: ast.expr) -> tuple[TypedOpe
     site.bind(left=left, right=right)
     first, second = site.value("left"), site.value("right")
     operator = getattr(site.node, "op", None)
+    is_division = isinstance(operator, ast.Div | ast.FloorDiv | ast.Mod)
+    if not is_division and not _may_cast_or_align(site, left, right):
+        return TypedOperand("left", first.proved, first.proved), TypedOperand("right", second.proved, second.proved)
     has_tensor = first.likely.is_tensor or second.likely.is_tensor
     # Only a division depends on a lone tensor's dtype, and only a graph mixed dtypes and lined up axes.
-    is_at_stake = isinstance(operator, ast.Div | ast.FloorDiv | ast.Mod) or (has_tensor and site.mode != "dygraph")
+    is_at_stake = is_division or (has_tensor and site.mode != "dygraph")
     left_facts, right_facts = (each.interpreted if is_at_stake else each.likely for each in (first, second))
     is_unclear_quotient = isinstance(operator, ast.Div) and left_facts.is_tensor is not False and not left_facts.family
     if is_unclear_quotient and is_used_as_ids(site.module, site.node):
         left_facts = left_facts.of_kind(Kind.TENSOR).typed(None, "int")
     return TypedOperand("left", first.proved, left_facts), TypedOperand("right", second.proved, right_facts)
+
+
+def _may_cast_or_align(site: Site, left: ast.expr, right: ast.expr) -> bool:
+    """If not, the operands need not be followed to their callers, which is most of the work on a large library."""
+    if isinstance(left, ast.Constant) or isinstance(right, ast.Constant):
+        return False
+    dialect = site.dialect
+    if site.mode == "dygraph" and not dialect.mixes_dtypes_in_dygraph:
+        return False
+    # Paddle 2.6 still casts, except that it widens floats.
+    return dialect.aligns_operands_by_axis or site.target == "3" or mentions(site.module, "float64")

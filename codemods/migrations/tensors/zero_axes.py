@@ -60,7 +60,7 @@ def first_of_no_axis(site: Site) -> str | None:
     elif isinstance(source, ast.Name) and _is_read_from_no_axis(site, source):
         site.bind(array=source, index=node.slice)
         return "np.atleast_1d(array)[index]"
-    elif isinstance(source, ast.Name | ast.Call):
+    elif isinstance(source, ast.Name | ast.Call) and not _is_item(site, source):
         _give_axis(site, source)
     return None
 
@@ -101,6 +101,11 @@ def _give_axis(site: Site, node: ast.expr) -> None:
     if may_have_lost_axis(site.module, node) and site.value_at(node).likely.is_tensor is not False:
         paddle, code = site.namespace.module_name("paddle"), site.editor.code(node)
         site.editor.replace(node, Code(f"{paddle}.atleast_1d({code.placed(Precedence.LAMBDA)})"))
+
+
+def _is_item(site: Site, node: ast.expr) -> bool:
+    """An item that is subscripted again is one of nested lists, and hardly ever an element of a vector."""
+    return all(isinstance(origin.node, ast.Subscript) for origin in site.value_at(node).origins())
 
 
 def _keeps_axis(site: Site, node: ast.expr) -> bool:
