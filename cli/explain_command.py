@@ -6,39 +6,10 @@ import sys
 import click
 
 from .options import complete_rule
+from .rule_texts import explanations, summaries
 from .terminal import out
 
 _LONGEST_ERROR = 1_000_000
-_OTHER_NAMES = {
-    "assumed-import": (
-        "A note that `fluid`, `layers`, `dygraph` or `paddle` is used without an import. `check` and `fix` take the\n"
-        "name for Paddle's, so that a pasted fragment is checked. `migrate` does not."
-    ),
-    "manual-migration": (
-        "A use of fluid that `migrate` could not rewrite with certainty. The code is left as it is, with a\n"
-        "`# TODO(unfluid):` comment that says what to do. `unfluid explain API` says more about the API."
-    ),
-    "migration-note": (
-        "A corner in which the rewritten code and fluid differ. A note does not change the exit code;\n"
-        "`migrate --verify` shows whether it matters to your model."
-    ),
-    "source-version": (
-        "The code fits several versions of Paddle, and this line meant something else in each. It was rewritten for\n"
-        "the version that the summary names; --paddle says otherwise."
-    ),
-    "outdated-code": (
-        "Code that the Python or a library that comes with modern Paddle no longer runs. Examples are `np.float`,\n"
-        "`collections.Mapping` and Python 2. `migrate --modernize` mends most of it."
-    ),
-    "missing-requirement": (
-        "A package that the project imports, and got only because the old Paddle installed it. The note goes once a\n"
-        "requirements file names the package."
-    ),
-    "paddle-pin": (
-        "A requirement that keeps the project on Paddle 1.x, where migrated code does not run. unfluid does not\n"
-        "edit it, because the right package depends on your CUDA version."
-    ),
-}
 
 
 @click.command("explain", short_help="Explain a rule, a fluid API, or a Paddle error.")
@@ -51,15 +22,10 @@ def explain_command(what: tuple[str, ...]) -> None:
     unfluid explain 'IndexError: _Map_base::at'
     python train.py 2>&1 | unfluid explain -
     """
-    from ..codemods.repairs import RULES
-
     if not what:
-        summaries = {name: rule.summary for name, rule in RULES.items()}
-        summaries |= {name: text.partition(". ")[0] + "." for name, text in _OTHER_NAMES.items()}
-        out("\n".join(f"{name:<22}{summary}" for name, summary in summaries.items()))
+        out("\n".join(f"{name:<22}{summary}" for name, summary in summaries().items()))
         return
-    rules = {name: rule.explain() for name, rule in RULES.items()}
-    rules |= {name: f"{name}\n\n{text}" for name, text in _OTHER_NAMES.items()}
+    rules = explanations()
     subject = (_end_of_input() if what == ("-",) else " ".join(what)).strip()
     explanation = rules.get(subject) or _explain_api(subject) or _explain_error(subject)
     if not explanation:

@@ -22,6 +22,17 @@ _TWINS = {
     **{f"paddle.static.nn.{name}": f"fluid.layers.{name}" for name in _LAYERS.split()},
     "paddle.static.nn.embedding": "fluid.embedding",
 }
+_LAYERS_THAT_RUN_ON_3 = frozenset("case cond create_parameter py_func spectral_norm switch_case".split())
+_FAIL_ON_3 = frozenset(
+    {f"paddle.static.nn.{name}" for name in (*_LAYERS.split(), "embedding", "deform_conv2d")}
+    - {f"paddle.static.nn.{name}" for name in _LAYERS_THAT_RUN_ON_3}
+    | {f"paddle.static.{name}" for name in ("CompiledProgram", "ExponentialMovingAverage", "create_global_var")}
+)
+
+
+def fails_on_3(name: str) -> bool:
+    """Whether Paddle 3 has the name, but raises when it is called in its default mode."""
+    return name in _FAIL_ON_3
 
 
 def fluid_twin(name: str) -> str | None:

@@ -15,8 +15,8 @@ from ...sources.paths import shortest
 from ...sources.source import read_source
 from ...sources.writing import write_file
 from ...verify.verdict import Outcome, Verdict
+from ..reports.note_groups import NoteGroup, note_groups
 from ..reports.summary import headline
-from ..reports.text import without_repeats
 from ..terminal import printable
 from .markup import Markup, bullets, joined, section, table, tag
 from .verdict_sections import causes, evidence
@@ -48,7 +48,7 @@ def write_rewrite_report(path: Path, result: RewriteResult) -> None:
         section("Left to do", bullets(to_do) or tag("p", "Nothing was left for a person to rewrite.")),
         *(evidence(verdict) if verdict else ()),
         section("Repaired", bullets(_finding(finding) for finding in result.findings if finding.fixable)),
-        section("Notes", bullets(map(_finding, without_repeats(result.notes)))),
+        section("Notes", bullets(map(_note, note_groups(result.notes)))),
         *(_migration_sections(result) if isinstance(result, MigrateResult) else ()),
         _diffs([(change.path, change.diff()) for change in result.changes]),
     ]
@@ -71,6 +71,10 @@ def _finding(finding: Finding) -> Markup:
     end = finding.end_column - 1 if finding.end_line == finding.line else len(text)
     code = tag("pre", text[:start].lstrip(), tag("mark", text[start:end]), text[end:])
     return joined([place, " ", tag("b", finding.rule), f" {finding.message}", code])
+
+
+def _note(group: NoteGroup) -> Markup:
+    return joined([_finding(group.first), tag("p", group.other_places(), class_="quiet") if group.others else None])
 
 
 def _migration_sections(result: MigrateResult) -> Iterator[Markup | None]:

@@ -12,6 +12,7 @@ from ...codemods.findings import Finding, Step
 from ...sources.errors import SourceError
 from ...sources.paths import shortest
 from ...verify.verdict import Verdict
+from ..rule_texts import descriptions, summaries
 
 Json = dict[str, Any]
 
@@ -71,7 +72,12 @@ def _message(found: Finding | Step) -> str:
 
 
 def _sarif_rule(name: str) -> Json:
-    return {"id": name, "shortDescription": {"text": name}, "help": {"text": f"Run `unfluid explain {name}`."}}
+    return {
+        "id": name,
+        "shortDescription": {"text": summaries().get(name, name)},
+        "fullDescription": {"text": " ".join(descriptions().get(name, name).split())},
+        "help": {"text": f"Run `unfluid explain {name}`."},
+    }
 
 
 def _sarif_result(finding: Finding, level: str, rule_index: int) -> Json:

@@ -28,6 +28,8 @@ def summarize(result: Result, delivery: Delivery) -> str:
         lines += _delivered(result, delivery)
     if isinstance(result, MigrateResult) and result.target == "2.6" and result.changes:
         lines.append("This code is for Paddle 2.6. For Paddle 3, migrate the original with --target 3.")
+    if isinstance(result, MigrateResult) and (step := _next_step(result, delivery)):
+        lines.append(f"{style('Next:', bold=True)} {step}")
     return "\n".join(lines)
 
 
@@ -102,6 +104,23 @@ def _delivered(result: RewriteResult, delivery: Delivery) -> Iterator[str]:
         yield "Nothing was run; --verify proves the rewrite on real Paddle." if result.changes else "Nothing was run."
     if delivery.report and all(error.path != delivery.report for error in result.errors):
         yield printable(f"The report is in {delivery.report}.")
+
+
+def _next_step(result: MigrateResult, delivery: Delivery) -> str | None:
+    if result.errors:
+        return "mend or --exclude the paths that could not be processed, and migrate again."
+    if not may_write(result):
+        return "look at what the verification reports above, and migrate again."
+    if result.changes and not (delivery.write or delivery.output):
+        return "run again with --write." if result.verdict else "run again with --verify --write."
+    if result.left:
+        return f"see to the {plural(len(result.left), 'place')} left for you; `unfluid migrate` lists them again."
+    if not result.changes:
+        return None
+    reading = "read the notes above, and " if result.notes else ""
+    if result.verdict:
+        return f"{reading}run it on Paddle {result.target}."
+    return f"{reading}prove the rewrite with `unfluid verify SCRIPT --against ORIGINAL`."
 
 
 def _what_was_written(result: RewriteResult, delivery: Delivery) -> Iterator[str]:

@@ -1,19 +1,18 @@
 """Findings and diffs for a person to read."""
 
 import unicodedata
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 
 from click import style
 
-from ...api.results import PIN_RULE, FixResult, Result
+from ...api.results import FixResult, Result
 from ...codemods.findings import Finding, Step
 from ...sources.errors import describe_place
-from ...sources.wording import plural
 from ..terminal import printable, shorten
+from .note_groups import note_groups
 
 _WIDEST_LINE = 160
+_MOST_FILES_OF_A_NOTE = 12
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -23,20 +22,16 @@ def render_findings(result: Result) -> str:
     if isinstance(result, FixResult):
         repaired, left = [finding for finding in result.findings if finding.fixable], result.left
     lines = [_headline(finding, "green") for finding in repaired]
-    label = style("note", fg="cyan", bold=True)
-    lines += [f"{_place(note)}: {label} {printable(note.message)}" for note in without_repeats(result.notes)]
+    lines += _note_lines(result.notes)
     blocks = ["\n".join(lines), *(_in_full(finding) for finding in left)]
     return "\n\n".join(filter(None, blocks))
 
 
-def without_repeats(notes: tuple[Finding, ...]) -> Iterator[Finding]:
-    """The first note with each message, which then counts the others. Every pin has to be edited, so each is kept."""
-    groups: dict[object, list[Finding]] = defaultdict(list)
-    for note in notes:
-        groups[note if note.rule == PIN_RULE else note.message].append(note)
-    for first, *others in groups.values():
-        repeats = f" (and at {plural(len(others), 'other place')})" if others else ""
-        yield replace(first, message=first.message + repeats)
+def _note_lines(notes: tuple[Finding, ...]) -> Iterator[str]:
+    for group in note_groups(notes):
+        yield f"{_place(group.first)}: {style('note', fg='cyan', bold=True)} {printable(group.first.message)}"
+        if group.others:
+            yield f"    {printable(group.other_places(_MOST_FILES_OF_A_NOTE))}"
 
 
 def render_diff(diff: str) -> str:

@@ -109,10 +109,11 @@ class Editor:
         self._edits.statements[first_on_line(self.module, self.module.statement(node))].comments.append(text)
 
     def todo(self, node: ast.AST, subject: str, advice: str) -> None:
-        """Say what a person must do, unless a TODO on this subject already stands there."""
+        """Say what a person must do, unless a TODO there says so already."""
         statement = first_on_line(self.module, self.module.statement(node))
         todos = self._edits.statements[statement].todos
-        if lines := todo_lines(self.module, self.style, statement, subject, advice, (todo.lines[0] for todo in todos)):
+        added = [line for todo in todos for line in todo.lines]
+        if lines := todo_lines(self.module, self.style, statement, subject, advice, added):
             todos.append(Todo(self.module.code(node), lines))
 
     def new_code(self) -> list[tuple[int, str]]:

@@ -14,9 +14,11 @@ _NARROWEST = 60
 def todo_lines(
     module: Module, style: Style, statement: ast.stmt, subject: str, advice: str, added: Iterable[str]
 ) -> list[str]:
-    """None if a TODO on this subject stands above the statement already, or is among the `added` lines."""
+    """None if a TODO with this subject or this advice stands above the statement, or is among the `added` lines."""
     heading = f"# TODO(unfluid): {subject}:"
-    if any(comment.startswith(heading) for comment in (*added, *comments_above(module, statement))):
+    comments = [*reversed(comments_above(module, statement)), *added]
+    said = " ".join(comment.lstrip("# ") for comment in comments)
+    if any(comment.startswith(heading) for comment in comments) or f": {advice}" in said:
         return []
     width = max(style.line_length - len(margin_of(module, statement)), _NARROWEST, len(heading))
     return textwrap.wrap(

@@ -33,6 +33,7 @@ from .results import MANUAL_RULE, NOTE_RULE, SOURCE_VERSION_RULE, Migration, Use
 from .site import Call, Decline, Site
 from .support.homes import SupportHome
 from .templates import dotted_name, parse_template
+from .unfit_for_3 import unfit_for_3
 
 Skip = Callable[[int, str], bool]
 """Whether a comment suppresses a rule on a line."""
@@ -49,7 +50,8 @@ def rewrite(module: Module, target: Target, stated: SourceVersion | None, home: 
     source = stated or source_version(module)
     is_fluid_code |= source.dialect.has_modern_names
     if not is_fluid_code and not any(name in REGISTRY.apis for name in uses):
-        return Migration(module.text)
+        unfit = unfit_for_3(module) if target == "3" else []
+        return Migration(module.text, findings=[each for each in unfit if not skip(each.line, each.rule)])
     migration = _FileMigrator(module, Context(source.dialect, target, source.others), home, skip).run(is_fluid_code)
     return replace(migration, source=source)
 

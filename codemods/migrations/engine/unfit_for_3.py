@@ -1,0 +1,48 @@
+"""What stops code without fluid on Paddle 3, such as the output of a migration to 2.6."""
+
+import ast
+from collections.abc import Iterator
+from functools import cache
+
+from ....analysis.dialects import releases
+from ....analysis.dialects.static_twins import fails_on_3
+from ....analysis.program.calls import method_calls
+from ....analysis.program.module import Module
+from ....analysis.program.outline import external_names
+from ... import library
+from ...findings import Finding, finding_at
+from .earlier_output import library_part, pasted_parts
+from .helper_uses import helpers_named_in
+from .results import MANUAL_RULE
+
+_ADVICE = (
+    "this does not run on Paddle 3. If unfluid wrote it for 2.6, migrate the original with `--target 3`; "
+    "else name the version that it was written for with `--paddle`."
+)
+
+
+def unfit_for_3(module: Module) -> list[Finding]:
+    """The code is modern, so it gets no TODO comment."""
+    pasted = pasted_parts(module)
+    return [
+        finding_at(module, node, MANUAL_RULE, f"{name}: {_ADVICE}")
+        for node, name in _failing_uses(module)
+        if pasted.keys().isdisjoint(module.ancestors(node))
+    ]
+
+
+def _failing_uses(module: Module) -> Iterator[tuple[ast.expr, str]]:
+    for node, name in external_names(module).items():
+        if fails_on_3(name) or releases.gone_part(name, "3"):
+            yield node, name
+    for node, helper in helpers_named_in(module).items():
+        if _needs_paddle_2(helper.removeprefix("support.")):
+            yield node, ast.unparse(node)
+    for call in method_calls(module, "clone"):
+        if any(keyword.arg == "for_test" for keyword in call.keywords) and not library_part(module, call):
+            yield call, "Program.clone"
+
+
+@cache
+def _needs_paddle_2(part: str) -> bool:
+    return any(each.folder == "paddle2" for each in library.with_dependencies([part]))
