@@ -10,6 +10,7 @@ from ..program.outline import api_uses, importers_of, outline_of, reachable_apis
 _ONLY_WITH_STARTED_LOADERS = frozenset(
     {"fluid.core.EOFException", "fluid.layers.py_reader", "fluid.layers.create_py_reader_by_data"}
 )
+_COUNTING_EXECUTORS = frozenset({"support.StepCountingExecutor", "support.DataParallelExecutor"})
 _LOADERS = frozenset({"fluid.io.DataLoader.from_generator", "fluid.io.PyReader"})
 
 
@@ -30,7 +31,7 @@ def has_counting_executor(module: Module) -> bool:
     """Whether a migration gives the file an executor that counts the empty run, or an earlier one has."""
     if "fluid.Executor" in outline_of(module).fluid_names:
         return may_run_started_loader(module)
-    return "support.StepCountingExecutor" in module.project.helpers_named_in(module).values()
+    return not _COUNTING_EXECUTORS.isdisjoint(module.project.helpers_named_in(module).values())
 
 
 def _reaches_started_loader(module: Module) -> bool:

@@ -90,7 +90,7 @@ def _environment(plan: Plan, side: Side) -> dict[str, str]:
         "PYTHONUTF8": "1",
         "PYTHONIOENCODING": "utf-8",
         "TMPDIR": os.path.join(plan.scratch, "tmp"),
-        "CPU_NUM": "1",
+        "CPU_NUM": environment.get("CPU_NUM", "1"),
         # By default fluid reserves 500 MB for its first operator, which takes time.
         "FLAGS_initial_cpu_memory_in_mb": "16",
         # Or the threads of the maths libraries spin while the probe works between two operators.

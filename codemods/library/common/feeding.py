@@ -6,6 +6,8 @@ from typing import Any
 
 import paddle
 
+from .running import places_like
+
 
 def input_data(
     name: str,
@@ -42,6 +44,19 @@ def copied_feed(feed: Any) -> Any:
     if isinstance(feed, (list, tuple)):
         return [dict(part) for part in feed]
     return None if feed is None else dict(feed)
+
+
+def feeds_reader(feeder: Any, reader: Any, multi_devices: bool, num_places: Any = None, drop_last: bool = True) -> Any:
+    """A reader of feeds; with `multi_devices`, of lists that hold a feed for each device."""
+
+    def grouped() -> Any:
+        count = int(num_places or len(places_like(feeder.place)))
+        for batches in paddle.batch(reader, count, drop_last)():
+            if len(batches) < count:
+                raise ValueError(f"the last {len(batches)} batches are too few for {count} devices")
+            yield [feeder.feed(batch) for batch in batches]
+
+    return grouped if multi_devices else paddle.reader.map_readers(feeder.feed, reader)
 
 
 def reader_inputs(shapes: Any, dtypes: Any, lod_levels: Any = None, name: str | None = None) -> list[Any]:

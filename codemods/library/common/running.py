@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,13 @@ def advance_counter(name: str, step: float, scope: Any, place: Any) -> None:
     tensor.set((value + step).astype(value.dtype), paddle.CPUPlace() if tensor._place().is_cpu_place() else place)
 
 
+def places_like(place: Any) -> list[Any]:
+    """The devices of this kind that a program is to use: by `FLAGS_selected_gpus`, or by `CPU_NUM`."""
+    if isinstance(place, paddle.CUDAPlace):
+        return list(paddle.static.cuda_places())
+    return [paddle.CPUPlace()] * int(os.environ.get("CPU_NUM", 1))
+
+
 class SingleDeviceExecutor:
     """Runs one program on the first device. To train on several, use `paddle.distributed.launch`."""
 
@@ -22,7 +30,7 @@ class SingleDeviceExecutor:
     device_count = 1
 
     def __init__(self, use_cuda: bool, main_program: Any = None, scope: Any = None) -> None:
-        self.executor = self.executor_class(paddle.CUDAPlace(0) if use_cuda else paddle.CPUPlace())
+        self.executor = self.executor_class(paddle.static.cuda_places()[0] if use_cuda else paddle.CPUPlace())
         self.program = paddle.static.default_main_program() if main_program is None else main_program
         self.scope = paddle.static.global_scope() if scope is None else scope
 

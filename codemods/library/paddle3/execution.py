@@ -42,7 +42,7 @@ def gather_feed(program: Any, feed: Any) -> dict[str, Any]:
     """The caller's feed, with the next batch of each of the program's started loaders."""
     if isinstance(feed, (list, tuple)):
         if len(feed) != 1:
-            raise ValueError(f"got feeds for {len(feed)} devices, but a program runs on one: give the loader one place")
+            raise ValueError(f"got feeds for {len(feed)} devices, but this program is not data parallel")
         feed = feed[0]
     gathered = dict(feed or {})
     for loader in getattr(program, "started_loaders", ()):
@@ -90,6 +90,8 @@ class Executor(paddle.static.Executor):  # type: ignore[misc]
         *args: Any,
         **kwargs: Any,
     ) -> Any:
+        if hasattr(program, "replicas") and program.replicas.count(self.place) > 1:
+            return program.replicas.run(self, feed, fetch_list, scope, *args[:1] or [kwargs.get("return_numpy", True)])
         is_compiled = isinstance(program, CompiledProgram)
         program = program_or_default(program)
         others = (feed_var_name, fetch_var_name, scope, *args)

@@ -110,6 +110,10 @@ _FEEDER = with_model("""
     for many in (False, True):
         feeds = feeder.decorate_reader(fluid.io.batch(samples, 3), many, 1)
         result += [exe.run(main, feed, [loss]) for feed in feeds()]
+    source = fluid.io.batch(samples, 1)
+    result.append(list(feeder.decorate_reader(source, multi_devices=True, num_places=4)()))
+    source = feeder.decorate_reader(source, multi_devices=False)
+    result.append(list(source()))
 """)
 _RAGGED_FEEDER = Script("""
     ids = layers.data("ids", [1], dtype="int64", lod_level=1)
@@ -128,13 +132,15 @@ api("DataFeeder", "paddle.base.DataFeeder", _FEEDER, _RAGGED_FEEDER, on3="suppor
 
 @method("DataFeeder.feed_parallel", _FEEDER)
 def feed_parallel(call: Call) -> str:
-    """A feed for each batch; a program runs on one device, so there must be one."""
+    """A feed for each batch."""
     call.ignore("num_places")
     return "map(self.feed, iterable)"
 
 
 @method("DataFeeder.decorate_reader", _FEEDER)
 def decorate_reader(call: Call) -> str:
-    """A reader of feeds, for one device."""
-    call.ignore("num_places", "drop_last")
-    return "lambda: ([self.feed(batch)] if multi_devices else self.feed(batch) for batch in reader())"
+    """A reader of feeds; for several devices, a helper's reader of lists of them."""
+    if call.literal("multi_devices") is False:
+        call.ignore("num_places", "drop_last")
+        return "paddle.reader.map_readers(self.feed, reader)"
+    return "support.feeds_reader(self, reader, multi_devices, num_places=num_places, drop_last=drop_last)"

@@ -1,7 +1,8 @@
-"""Makes any program run on one CPU, whatever device it asks for."""
+"""Makes any program run on the CPU, whatever device it asks for."""
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 from ..events import AskedForCudaEvent
@@ -16,8 +17,15 @@ def keep_on_cpu(session: Session) -> None:
         session.note("The program asks for a GPU; it ran on the CPU.")
         return core.CPUPlace()
 
-    def one_place(original: Any, *args: Any, **kwargs: Any) -> Any:
-        return [core.CPUPlace()]
+    def device_count() -> int:
+        """A comparison keeps the number of devices, since the updates depend on it."""
+        return int(os.environ.get("CPU_NUM", 1)) if session.plan.compare else 1
+
+    def cpu_places(original: Any, *args: Any, **kwargs: Any) -> Any:
+        return original(*args, **kwargs) if session.plan.compare else [core.CPUPlace()]
+
+    def cuda_places(original: Any, *args: Any, **kwargs: Any) -> Any:
+        return [core.CPUPlace()] * device_count()
 
     def has_cuda(original: Any) -> bool:
         if not called_by_user():
@@ -34,15 +42,15 @@ def keep_on_cpu(session: Session) -> None:
         (getattr(core, name), type(name, (), {"__new__": cpu_place})) for name in ("CUDAPlace", "CUDAPinnedPlace")
     ]
     hooks: list[tuple[Any, Any]] = [
-        (base.cuda_places, one_place),
-        (base.cpu_places, one_place),
+        (base.cuda_places, cuda_places),
+        (base.cpu_places, cpu_places),
         (core.is_compiled_with_cuda, has_cuda),
         (find(base, "is_compiled_with_cuda"), has_cuda),
         (find(paddle, "is_compiled_with_cuda"), has_cuda),
         (find(paddle, "set_device"), lambda original, device: original("cpu")),
     ]
     replace_everywhere(places + [(old, around(old, hook)) for old, hook in hooks if old is not None])
-    core.get_cuda_device_count = lambda: 1
+    core.get_cuda_device_count = device_count
     if IS_FLUID:
         wrap(base.ParallelExecutor, "__init__", parallel_executor)
     if not IS_OLD_FLUID:

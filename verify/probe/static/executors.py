@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from ..rehearsal.schedules import GraphRate, Schedules
 from ..session import Session
 from .backward import StaticBackward
 from .block_programs import BlockProgram
+from .devices import DeviceRuns, device_count, joined, shares_of
 from .programs import Tracing, listed, lod_tensor, stored_in, view
 
 if TYPE_CHECKING:
@@ -52,6 +53,11 @@ class _RunArguments:
     fetches: list[Any]
     #: All of them as they were given, for those that are passed on untouched.
     given: dict[str, Any]
+    #: Whether it runs on several devices. `feed` is then the first one's.
+    is_spread: bool = False
+    further_feeds: list[dict[str, Any]] = field(default_factory=list)
+    #: The results of all those devices together.
+    joined: list[Any] | None = None
 
 
 class ExecutorObserver:
@@ -67,6 +73,7 @@ class ExecutorObserver:
         self._optimizers = optimizers
         self._running = Nesting()
         self._run_plainly = base.Executor.run
+        self._devices = DeviceRuns(self._run_plainly)
         self._run_signature = inspect.signature(base.Executor.run)
 
     def install(self) -> None:
@@ -83,17 +90,28 @@ class ExecutorObserver:
             self._session.take_the_lead()
         if not self._session.is_observed:
             return original(*args, **kwargs)
+        if hasattr(program, "replica_number"):  # the support module runs it for a further device
+            with self._running, self._session.in_hook, self._session.phase("run"):
+                self._exchange(feed, program.replica_number)
+                return original(*args, **kwargs)
+        devices = device_count(given.get("program")) if self._session.plan.compare else 1
+        feeds = shares_of(feed, devices) if devices > 1 or isinstance(feed, (list, tuple)) else [dict(feed)]
+        if len(feeds) > 1 and devices == 1 and self._session.plan.compare:
+            return original(*args, **kwargs)  # which refuses them
         call = _RunArguments(
             executor=given.pop("self"),
             program=facts.program,
             facts=facts,
             scope=given.get("scope") or base.global_scope(),
-            feed=dict(feed[0] if isinstance(feed, (list, tuple)) else feed),  # a list has a feed for each device
+            feed=feeds[0],
             fetches=listed(given.get("fetch_list")),
             given=given,
+            is_spread=devices > 1,
+            further_feeds=feeds[1:],
         )
         with self._running, self._session.in_hook:
-            results = self._observe(call)
+            observed = self._observe(call)
+            results = observed if call.joined is None else call.joined
             return _as_numpy(results) if given.get("return_numpy", True) else results
 
     def _facts_of(self, program: Any) -> _ProgramFacts:
@@ -162,10 +180,24 @@ class ExecutorObserver:
         fetches = [fetch for group in (own, *added) for fetch in group]
         options.update(program=call.program.program, feed=call.feed or None, fetch_list=fetches, return_numpy=False)
         with self._session.phase(phase):
-            results = list(self._run_plainly(call.executor, **options))
+            results = (
+                self._run_spread(call, fetches) if call.is_spread else list(self._run_plainly(call.executor, **options))
+            )
         # Counted from the end, because a program can have fetch operators of its own.
         groups = [[results.pop() for _ in group][::-1] for group in reversed(added)]
         return [results, *reversed(groups)]
+
+    def _run_spread(self, call: _RunArguments, fetches: list[Any]) -> list[Any]:
+        """Returns the first device's results."""
+        if call.program is call.facts.program:
+            self._feed_from_readers(call)
+        feeds = [call.feed, *call.further_feeds]
+        results = self._devices.run(call.executor, self._twin(call, call.program.program), feeds, fetches, call.scope)
+        call.joined = [joined(each) for each in results[: len(call.fetches)]]
+        return [each[0] for each in results]
+
+    def _twin(self, call: _RunArguments, program: Any) -> Any:
+        return self._devices.twin(call.executor, call.given["program"], program, call.scope)
 
     def _tracing(self, call: _RunArguments, roots: list[Any]) -> Tracing | None:
         return Tracing(call.program, roots, self._parameters.by_label) if self._session.tracing else None
@@ -182,19 +214,40 @@ class ExecutorObserver:
         """Turns what a reader would supply into a feed, which can be recorded, lent and replayed."""
         if not self._session.plan.compare:
             return
-        readers = call.facts.readers
-        if readers and isinstance(call.program, BlockProgram):
-            batch = self._read_batch(call, call.program.only_readers(), readers)
-            call.program = call.facts.without_readers
-            call.feed.update(zip(readers, batch))
-        for name, value in call.feed.items():
+        self._feed_from_readers(call)
+        for device, feed in [*enumerate(call.further_feeds, 1), (0, call.feed)]:  # the support module's order
+            self._exchange(feed, device)
+
+    def _exchange(self, feed: dict[str, Any], device: int) -> None:
+        for name, value in feed.items():
             lod = value.lod() if hasattr(value, "lod") else None
             array = np.array(value)  # a copy, since the program may refill its arrays before the replay
-            lent = self._batches.exchange(name, array, lod)
+            lent = self._batches.exchange(f"{name} on device {device}" if device else name, array, lod)
             if lent:
-                call.feed[name] = lod_tensor(lent.array, lent.lod)
+                feed[name] = lod_tensor(lent.array, lent.lod)
             elif array.ndim:
-                call.feed[name] = lod_tensor(array, lod)
+                feed[name] = lod_tensor(array, lod)
+
+    def _feed_from_readers(self, call: _RunArguments) -> None:
+        readers = call.facts.readers
+        if not (readers and isinstance(call.program, BlockProgram)):
+            return
+        reading = call.program.only_readers()
+        batches = self._read_batches(call, reading) if call.is_spread else [self._read_batch(call, reading, readers)]
+        call.program = call.facts.without_readers
+        for feed, batch in zip([call.feed, *call.further_feeds], batches):
+            feed.update(zip(readers, batch))
+        del call.further_feeds[len(batches) - 1 :]
+
+    def _read_batches(self, call: _RunArguments, reading: Any) -> list[Any]:
+        """One for each device."""
+        feeds: list[dict[str, Any]] = [{}] * device_count(call.given["program"])
+        with self._session.phase("run"):
+            self._twin(call, call.facts.without_readers.program)  # first, since it gives each device the weights
+            fields = self._devices.run(call.executor, self._twin(call, reading), feeds, call.facts.readers, call.scope)
+        if call.facts.marks and len(fields[0]) < len(feeds):
+            raise core.EOFException("There is no next data.")  # training never runs on some of the devices
+        return list(zip(*fields))
 
     def _read_batch(self, call: _RunArguments, reading: Any, readers: list[str]) -> Any:
         try:
@@ -252,7 +305,7 @@ def _refuse_dataset(original: Any, *args: Any, **kwargs: Any) -> None:
 
 
 def _plain_program(given: Any) -> Any:
-    """One CPU computes the same with or without the graph optimisations of a compiled program."""
+    """A CPU computes the same with or without the graph optimisations of a compiled program."""
     if given is None:
         return static.default_main_program()
     return getattr(given, "_program", None) if isinstance(given, base.CompiledProgram) else given
