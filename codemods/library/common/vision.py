@@ -7,6 +7,8 @@ from typing import Any
 import paddle
 import paddle.nn.functional as F
 
+from .raw_operators import run_operator
+
 
 def sides_first(paddings: Any) -> Any:
     """Turn [top, bottom, left, right], as a list or a tensor, into [left, right, top, bottom]."""
@@ -36,6 +38,11 @@ def scale_channels(
     x: paddle.Tensor, scale: paddle.Tensor, bias: paddle.Tensor, data_layout: str = "NCHW"
 ) -> paddle.Tensor:
     """Multiply each channel by its `scale` and add its `bias`."""
+    if not paddle.in_dynamic_mode():  # Scripts look for this operator, to fold batch norm's statistics into it.
+        if hasattr(paddle._C_ops, "affine_channel"):
+            return paddle._C_ops.affine_channel(x, scale, bias, data_layout)
+        inputs = {"X": x, "Scale": scale, "Bias": bias}
+        return run_operator("affine_channel", inputs, {"Out": x.dtype}, data_layout=data_layout)[0]
     axes_after_channels = len(x.shape) - 2 if data_layout == "NCHW" else 0
     shape = [-1] + [1] * axes_after_channels
     return x * scale.reshape(shape) + bias.reshape(shape)

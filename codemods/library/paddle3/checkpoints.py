@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import os
 import pickle
 import warnings
@@ -127,6 +128,16 @@ def save(program: Any, model_path: str) -> None:
         listing.write(str(program))
 
 
+DeclaredVariable = collections.namedtuple("DeclaredVariable", "name shape dtype")
+
+
+def declare_for_loading(program: Any, name: str, shape: Any, dtype: Any) -> Any:
+    """Let `load` read one more variable from a folder into the scope. The graph cannot compute with it."""
+    variable = DeclaredVariable(name, tuple(shape), dtype)
+    program.declared_for_loading = [*getattr(program, "declared_for_loading", ()), variable]
+    return variable
+
+
 def load(program: Any, model_path: str, executor: Any = None, var_list: Any = None) -> None:
     """Load what `save` wrote; or what a folder holds of the program; or `var_list` from a combined file."""
     prefix, variables = checkpoint_prefix(model_path), persistables(program)
@@ -135,6 +146,7 @@ def load(program: Any, model_path: str, executor: Any = None, var_list: Any = No
         if any(map(is_training_state, variables)):
             state.update(read_pickled_state(prefix + ".pdopt"))
     elif os.path.isdir(model_path):
+        variables += getattr(program, "declared_for_loading", [])
         variables = [var for var in variables if os.path.isfile(os.path.join(model_path, var.name))]
         state = read_vars(model_path, [var.name for var in variables])
         check_partial_load([var.name for var in list_vars(program) if is_parameter(var)], state, model_path)

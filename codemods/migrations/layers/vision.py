@@ -14,7 +14,7 @@ _CHANNELS = {"gain": "float32[4]", "shift": "float32[4]"}
     drop="name",
 )
 def affine_channel(call: Call) -> str:
-    """A helper that multiplies and adds along the channel axis."""
+    """A helper that runs the operator in a graph, and multiplies and adds along the channel axis in dygraph."""
     return with_activation(call, "support.scale_channels(x, scale, bias, data_layout=data_layout)")
 
 

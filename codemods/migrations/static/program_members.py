@@ -7,6 +7,7 @@ from ....analysis.program.modes import own_modes
 from ....analysis.values import Kind
 from ..engine import STATIC, Call, Decline, Example, Script, Site, method, syntax
 from .example_model import with_model
+from .loaded_variables import only_declares
 
 EDITS_BY_HAND = (
     "Paddle 3's programs hold no operator descriptions to read or edit. Build the graph with `paddle` calls; "
@@ -158,6 +159,8 @@ def block_internals(site: Site) -> str | None:
     if node.attr in _BLOCK_MEMBERS and site.value_at(node.value).seems(Kind.BLOCK):
         if node.attr == "vars":
             return f"support.named_vars({_program_of_block(site, node.value)})"
+        if node.attr == "create_var" and only_declares(site, site.module.parent(node)):
+            return None
         raise Decline(EDITS_BY_HAND)
     user = site.module.parent(node)
     if getattr(user, "attr", "") in _HAVE_FORMS or callee_of(site.module, user) == "fluid.core.save_op_compatible_info":

@@ -10,7 +10,9 @@ from .example_model import with_model
 from .program_members import EDITS_BY_HAND, static_receiver
 
 # Rewritten layers build these under the same name, slots and attributes.
-_KEPT_TYPES = frozenset("conv2d conv3d conv2d_transpose batch_norm layer_norm pool2d relu py_func feed fetch".split())
+_KEPT_TYPES = frozenset(
+    "conv2d conv3d conv2d_transpose batch_norm layer_norm affine_channel pool2d relu py_func feed fetch".split()
+)
 _KEPT_ON_2_6 = _KEPT_TYPES | {"mul", "read", "while"}
 _KEPT_ATTRIBUTES = frozenset("groups strides paddings dilations epsilon momentum".split())
 _READABLE = frozenset("type input output input_arg_names output_arg_names attr".split())
@@ -20,6 +22,7 @@ _LAYERS = Script("""
     h = layers.pool2d(layers.batch_norm(layers.conv2d(image, 4, 3, padding=1, groups=2), act="relu"), 2)
     layers.cond(layers.reduce_sum(h) > 0, lambda: layers.relu(h), lambda: h)
     layers.conv2d_transpose(layers.layer_norm(h), 2, filter_size=2, stride=2)
+    layers.affine_channel(h, *(layers.create_parameter([4], "float32", name) for name in ("gain", "shift")))
     layers.conv3d(fluid.data("video", [None, 1, 2, 2, 2]), 2, 1)
     program, result = fluid.default_main_program(), []
     for block in program.blocks:
@@ -28,6 +31,8 @@ _LAYERS = Script("""
                 result.append([op.input("Filter"), op.attr("strides"), op.attr("groups"), len(op.output("Output"))])
             elif op.type == "batch_norm":
                 result.append([op.input(slot) for slot in ("Scale", "Bias", "Mean", "Variance")])
+            elif op.type == "affine_channel":
+                result.append(op.input("Scale") + op.input("Bias"))
             elif op.type in ["relu", "pool2d", "layer_norm", "py_func"]:
                 result.append(len(op.input("X")))
     result.append([each.input("Input") for each in program.global_block().ops if "conv2d" == each.type])
