@@ -34,6 +34,9 @@ _LOD_HELPERS_ON_3 = {
     "ctc_greedy_decode": "ctc_greedy_decoder",
     "sequence_edit_distance": "edit_distance",
     "beam_search_step": "beam_search",
+    "lod_generate_proposals": "generate_proposals",
+    "lod_proposal_labels": "generate_proposal_labels",
+    "lod_multiclass_nms": "multiclass_nms",
 }
 _PROGRAMS = """Program program_guard default_main_program default_startup_program Executor CompiledProgram BuildStrategy
     ExecutionStrategy"""

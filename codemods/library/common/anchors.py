@@ -78,12 +78,13 @@ def pairwise_iou(
     x: paddle.Tensor, y: paddle.Tensor, box_normalized: bool = True, name: str | None = None
 ) -> paddle.Tensor:
     """The intersection over union of each box of `x` with each box of `y`."""
+    zeros = paddle.slice(x, [1], [0], [1]) * 0  # A sum takes the LoD of its left side, if that has one.
     x, y = x.unsqueeze(1), y.unsqueeze(0)
     pixel = 0.0 if box_normalized else 1.0  # A box in pixels includes its last row and column.
     sides = paddle.minimum(x[:, :, 2:], y[:, :, 2:]) - paddle.maximum(x[:, :, :2], y[:, :, :2]) + pixel
     overlap = paddle.prod(paddle.clip(sides, min=0), axis=2)
     x_area, y_area = (paddle.prod(box[:, :, 2:] - box[:, :, :2] + pixel, axis=2) for box in (x, y))
-    iou = overlap / (x_area + y_area - overlap + 1e-10)
+    iou = zeros + overlap / (x_area + y_area - overlap + 1e-10)
     iou.stop_gradient = True
     return iou
 

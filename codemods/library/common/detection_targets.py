@@ -7,7 +7,9 @@ from typing import Any
 import paddle
 import paddle.nn.functional as F
 
+from .anchors import pairwise_iou
 from .raw_operators import run_without_gradient
+from .region_pooling import boxes_per_image, image_of_each_row
 
 
 def sigmoid_focal_loss(
@@ -27,6 +29,11 @@ def bipartite_match(
     name: str | None = None,
 ) -> tuple[paddle.Tensor, ...]:
     """For each column, the row that is greedily matched with it, or -1, and their similarity."""
+    if hasattr(paddle._C_ops, "bipartite_match"):
+        threshold = 0.5 if dist_threshold is None else dist_threshold
+        matches, similarity = paddle._C_ops.bipartite_match(dist_matrix, match_type or "bipartite", threshold)
+        matches.stop_gradient = similarity.stop_gradient = True
+        return matches, similarity
     outputs = {"ColToRowMatchIndices": "int32", "ColToRowMatchDist": dist_matrix.dtype}
     return run_without_gradient(
         "bipartite_match", {"DistMat": dist_matrix}, outputs, match_type=match_type, dist_threshold=dist_threshold
@@ -39,9 +46,10 @@ def target_assign(
     negative_indices: paddle.Tensor | None = None,
     mismatch_value: float | None = None,
     name: str | None = None,
+    count_rows: Any = boxes_per_image,
 ) -> tuple[paddle.Tensor, paddle.Tensor]:
     """For each prediction, the row of its image's LoD targets that it matches, and a weight of 1 if it counts."""
-    _, counts = paddle.static.nn.sequence_pad(input, paddle.zeros([1], input.dtype))
+    counts = count_rows(input)
     first_rows = (paddle.cumsum(counts) - counts).unsqueeze(1)
     matches = matched_indices.astype("int64")
     is_matched = (matches >= 0).astype("int64")
@@ -51,9 +59,9 @@ def target_assign(
     weights = is_matched.astype("float32")
 
     if negative_indices is not None:
-        negatives = negative_indices.astype("int64")
-        ones = negatives.astype("float32") * 0 + 1  # With the LoD of `negatives`.
-        is_negative = paddle.static.nn.sequence_scatter(weights * 0, negatives, ones)
+        images = image_of_each_row(negative_indices, count_rows(negative_indices))
+        places = paddle.stack([images, negative_indices.astype("int64").flatten()], axis=1)
+        is_negative = paddle.scatter_nd_add(weights * 0, places, paddle.ones_like(images, "float32"))
         is_matched = is_matched * (is_negative == 0).astype("int64")
         weights = paddle.clip(weights + is_negative, max=1.0)
 
@@ -82,11 +90,16 @@ def ssd_loss(
     mining_type: str = "max_negative",
     normalize: bool = True,
     sample_size: int | None = None,
+    count_rows: Any = boxes_per_image,
 ) -> paddle.Tensor:
     """SSD's loss for each image: offsets of matched priors, and classes of those and of the hardest negatives."""
-    (iou,) = run_without_gradient("iou_similarity", {"X": gt_box, "Y": prior_box}, {"Out": gt_box.dtype})
-    matches, overlaps = bipartite_match(iou, match_type, overlap_threshold)
-    labels, is_positive = target_assign(gt_label.reshape([0, -1, 1]), matches, mismatch_value=background_label)
+    matches, overlaps = bipartite_match(pairwise_iou(gt_box, prior_box), match_type, overlap_threshold)
+    counts = count_rows(gt_box)
+
+    def assigned(rows: paddle.Tensor, mismatch: int = 0) -> tuple[paddle.Tensor, paddle.Tensor]:
+        return target_assign(rows, matches, mismatch_value=mismatch, count_rows=lambda _: counts)
+
+    labels, is_positive = assigned(gt_label.reshape([-1, 1, 1]), background_label)
     class_loss = F.softmax_with_cross_entropy(confidence, labels.astype("int64")).squeeze(2)
     is_positive = is_positive.squeeze(2)
 
@@ -99,7 +112,7 @@ def ssd_loss(
     is_negative = may_be_negative * (ranking < quota).astype("float32")
     is_negative.stop_gradient = True
 
-    offsets, _ = target_assign(paddle.vision.ops.box_coder(prior_box, prior_box_var, gt_box), matches)
+    offsets, _ = assigned(paddle.vision.ops.box_coder(prior_box, prior_box_var, gt_box))
     box_loss = F.smooth_l1_loss(location, offsets, reduction="none").sum(axis=2)
     loss = conf_loss_weight * class_loss * (is_positive + is_negative) + loc_loss_weight * box_loss * is_positive
     loss = loss.sum(axis=1, keepdim=True)

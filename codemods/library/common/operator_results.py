@@ -30,6 +30,14 @@ def index_before_counts(results: Any) -> tuple[paddle.Tensor, paddle.Tensor, pad
     return boxes, index, counts
 
 
+def ends_to_counts(results: Any) -> tuple[paddle.Tensor, ...]:
+    """Proposals and their scores; where each image's end offset follows, its number of proposals instead."""
+    if len(results) == 2:
+        return tuple(results)
+    rois, chances, ends = results
+    return rois, chances, (ends - paddle.concat([paddle.zeros([1], ends.dtype), ends])[:-1]).astype("int32")
+
+
 def operator_matmul(
     x: paddle.Tensor, y: paddle.Tensor, transpose_x: bool = False, transpose_y: bool = False, alpha: float = 1.0
 ) -> paddle.Tensor:

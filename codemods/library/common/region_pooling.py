@@ -15,6 +15,14 @@ def boxes_per_image(rois: paddle.Tensor, counts: paddle.Tensor | None = None) ->
     return counts
 
 
+def image_of_each_row(rows: paddle.Tensor, counts: paddle.Tensor) -> paddle.Tensor:
+    """The number of the image that each row belongs to."""
+    row_numbers = paddle.arange(paddle.shape(rows)[0]).astype("int64").unsqueeze(1)
+    images = (row_numbers >= paddle.cumsum(counts.astype("int64").flatten())).astype("int64").sum(axis=1)
+    images.stop_gradient = True
+    return images
+
+
 def precise_roi_pool(
     input: paddle.Tensor,
     rois: paddle.Tensor,
@@ -35,12 +43,9 @@ def precise_roi_pool(
         area = reach - reach * paddle.abs(reach) / 2  # The integral of a pixel's triangular kernel.
         return (area[:, 1:] - area[:, :-1]) / paddle.clip(width, min=1e-12).unsqueeze(2)
 
-    box_numbers = paddle.arange(paddle.shape(rois)[0]).astype("int64").unsqueeze(1)
-    image_ends = paddle.cumsum(batch_roi_nums.astype("int64").flatten())
-    image_of_box = (box_numbers >= image_ends).astype("int64").sum(axis=1)
-    image_of_box.stop_gradient = True
-
-    left, top, right, bottom = (rois[:, side : side + 1] * spatial_scale for side in range(4))
+    image_of_box = image_of_each_row(rois, batch_roi_nums)
+    corners = paddle.full([1, 1], spatial_scale, rois.dtype) * rois  # Without a LoD, like the left side.
+    left, top, right, bottom = (corners[:, side : side + 1] for side in range(4))
     rows = pixel_weights(top, bottom, pooled_height, axis=2).unsqueeze(1)
     columns = pixel_weights(left, right, pooled_width, axis=3).unsqueeze(1)
     return paddle.matmul(rows @ paddle.gather(input, image_of_box), columns, transpose_y=True)

@@ -7,6 +7,8 @@ from typing import Any
 import paddle
 import paddle.nn.functional as F
 
+from ..common.detection_targets import generate_proposal_labels
+from ..common.proposal_targets import proposal_targets
 from ..common.raw_operators import run_without_gradient
 from .lod import lod_reset
 
@@ -101,6 +103,22 @@ def generate_proposals(
         eta=eta,
     )
     return (rois, chances, paddle.cumsum(counts.astype("int64"))) if return_rois_num else (rois, chances)
+
+
+def cascade_proposal_labels(*args: Any, **kwargs: Any) -> tuple[paddle.Tensor, ...]:
+    """`generate_proposal_labels`, also for a cascade's later stages, which Paddle 2 samples by other rules."""
+    if not kwargs.get("is_cascade_rcnn"):
+        return generate_proposal_labels(*args, **kwargs)
+
+    def pad(rows: paddle.Tensor) -> Any:
+        return paddle.static.nn.sequence_pad(rows, paddle.zeros([1], rows.dtype))
+
+    def cut(rows: paddle.Tensor, counts: paddle.Tensor) -> paddle.Tensor:
+        rows = lod_reset(rows, paddle.concat([paddle.zeros([1], "int32"), paddle.cumsum(counts).astype("int32")]))
+        rows.stop_gradient = True
+        return rows
+
+    return proposal_targets(pad, cut, *args, **kwargs)
 
 
 def collect_fpn_proposals(

@@ -15,7 +15,7 @@ import paddle
 REARRANGING_OPS = frozenset(
     """gather gather_nd index_select masked_select nonzero transpose tile expand expand_as repeat_interleave stack
     unique shape shape64 arange full_with_tensor full_batch_size_like scatter_nd_add segment_pool array_to_tensor
-    roi_align roi_pool psroi_pool warpctc""".split()
+    bipartite_match roi_align roi_pool psroi_pool warpctc""".split()
 )
 # Their results have whatever LoD the run gives them.
 OPAQUE_OPS = frozenset(
@@ -54,8 +54,11 @@ def constant_operand(op: Any, position: int) -> Any:
 
 
 def first_operand(op: Any) -> Any:
-    """The first tensor that an operation reads, also where it reads a list of them."""
-    operand = op.operand_source(0)
+    """The tensor whose LoD an operation may pass on: as a rule the first that it reads, also from a list."""
+    follows_targets = short_op_name(op) == "box_coder" and (
+        "encode" in op.attrs()["code_type"] or not op.attrs()["axis"]
+    )
+    operand = op.operand_source(2 if follows_targets else 0)
     maker = operand.get_defining_op()
     return first_operand(maker) if maker and maker.name() == "builtin.combine" else operand
 

@@ -1,13 +1,7 @@
 """Detection: priors and anchors, box geometry and YOLO."""
 
-from ..engine import STATIC, Example, Manual, api
-from ..sequences.sequence_ops import needs_lod
+from ..engine import STATIC, Example, api
 from .detection_samples import BOXES, SSD_HEAD
-
-
-def _operator_is_gone(instead: str) -> Manual:
-    return Manual(f"Paddle 3 cannot run its operator; `--target 2.6` handles this call. For Paddle 3, {instead}")
-
 
 YOLO = {
     "head": "float32[N,14,3,3]",
@@ -64,7 +58,10 @@ api(
     "layers.density_prior_box",
     "support.density_prior_box",
     Example("layers.density_prior_box(img, picture, [2, 1], [8, 16], [1, 2], clip=True, flatten_to_2d=True)", BOXES),
-    on3=_operator_is_gone("compute the boxes once in NumPy."),
+    Example(
+        "layers.density_prior_box(img, picture, [3], [9.0], [0.5], [0.1, 0.2, 0.3, 0.4], False, [7.0, 4.0], 0.2)", BOXES
+    ),
+    on3="support.density_priors",
 )
 api(
     "layers.anchor_generator",
@@ -108,6 +105,7 @@ api(
     "support.run_without_gradient('iou_similarity', {'X': x, 'Y': y}, {'Out': x.dtype}, "
     "box_normalized=box_normalized)[0]",
     Example("layers.iou_similarity(boxes, priors)", BOXES, gradients=False),
+    Example("layers.iou_similarity(gt_boxes, priors)", BOXES, STATIC, gradients=False),
     Example("layers.iou_similarity(boxes, priors, box_normalized=False)", BOXES, gradients=False),
     drop="name",
     on3="support.pairwise_iou",
@@ -116,9 +114,15 @@ api(
     "layers.box_clip",
     "support.run_without_gradient('box_clip', {'Input': input, 'ImInfo': im_info}, {'Output': input.dtype})[0]",
     Example("layers.box_clip(rois * 2, im_info)", BOXES, gradients=False),
+    Example(
+        "decoded = layers.box_coder(rois, [0.1, 0.1, 0.2, 0.2], moves, 'decode_center_size', False, axis=1)\n"
+        "layers.box_clip(decoded, im_info * 1.5)",
+        {**BOXES, "moves": "float32[3,2,4] in -4..4"},
+        gradients=False,
+    ),
     modes=STATIC,
     drop="name",
-    on3=needs_lod("clip each image's boxes with `paddle.minimum` and `paddle.maximum`."),
+    on3="support.clip_to_images",
 )
 api(
     "layers.box_decoder_and_assign",
@@ -130,14 +134,19 @@ api(
         {**BOXES, "spread": "float32[4] in 0.1..0.2", "deltas": "float32[6,12]", "chances": "float32[6,3] in 0..1"},
         gradients=False,
     ),
+    Example(
+        "layers.box_decoder_and_assign(rois, spread, deltas, chances, 0.1)",
+        {**BOXES, "spread": "float32[4] in 0.1..0.2", "deltas": "float32[3,12]", "chances": "float32[3,3] in 0..1"},
+        gradients=False,
+    ),
     modes=STATIC,
     drop="name",
-    on3=_operator_is_gone("decode with `paddle.vision.ops.box_coder` and gather each row's best class."),
+    on3="support.decode_and_assign",
 )
 api(
     "layers.polygon_box_transform",
     "support.run_without_gradient('polygon_box_transform', {'Input': input}, {'Output': input.dtype})[0]",
     Example("layers.polygon_box_transform(img)", gradients=False),
     drop="name",
-    on3=_operator_is_gone("subtract the even channels from 4 * column, and the odd ones from 4 * row."),
+    on3="support.polygon_corners",
 )

@@ -1,33 +1,44 @@
 """Detection: pooling over regions of an image."""
 
-from ..engine import DYGRAPH, STATIC, Call, Decline, Example, api, manual, mapping
-from ..sequences.sequence_ops import needs_lod
+from ..engine import DYGRAPH, STATIC, Call, Example, api, manual, mapping
 from .detection_samples import BOXES
 
 OFFSETS = {**BOXES, "rois": BOXES["rois"].partition(" lod")[0], "ends": "int64[3] = [0, 2, 3]"}
+_ANY_OFFSETS = {**OFFSETS, "features": "float32[3,8,8,8]", "ends": "int64[N] = [0, 2, 2, 3]"}
 _COUNTS = {**OFFSETS, "counts": "int32[2] = [2, 1]"}
-_COUNT_BOXES = needs_lod("give the `paddle.vision.ops` function the number of boxes in each image.")
+
+
+def _is_given(call: Call, parameter: str) -> bool:
+    return parameter in call.supplied and call.literal(parameter) is not None
+
+
+def _given_or_counted(call: Call, parameter: str, counts: str) -> str:
+    """The template of each image's number of boxes. Without one, Paddle 2.6 reads their LoD itself."""
+    from_lod = "support.box_counts(rois)" if call.target == "3" and call.mode != "dygraph" else "None"
+    if not _is_given(call, parameter):
+        return from_lod
+    if call.proved(parameter).is_tensor or (from_lod, counts) == ("None", parameter):
+        return counts
+    return f"{from_lod} if {parameter} is None else {counts}"
 
 
 def _box_counts(call: Call) -> str:
-    if "rois_num" in call.supplied and call.literal("rois_num") is not None:
-        return "rois_num"
-    if call.literal("rois_lod") is not None:
-        return "None if rois_lod is None else paddle.diff(rois_lod).astype('int32')"
-    if call.target == "3":
-        raise Decline(_COUNT_BOXES.advice)
-    return "None"
+    if _is_given(call, "rois_num"):
+        return _given_or_counted(call, "rois_num", "rois_num")
+    # `paddle.diff` fails on a length that the graph does not know.
+    return _given_or_counted(call, "rois_lod", "(rois_lod[1:] - rois_lod[:-1]).astype('int32')")
 
 
 @mapping(
     "layers.roi_align",
-    Example("layers.roi_align(features, rois, 2, 3, 0.5)", BOXES, left_on=("3",)),
-    Example("layers.roi_align(features, rois, 2, 2, spatial_scale=0.25, sampling_ratio=2)", BOXES, left_on=("3",)),
+    Example("layers.roi_align(features, rois, 2, 3, 0.5)", BOXES),
+    Example("layers.roi_align(features, rois, 2, 2, spatial_scale=0.25, sampling_ratio=2)", BOXES),
     Example(
         "rois.stop_gradient = True\nlayers.roi_align(features, rois, 2, 2, 0.5, rois_lod=ends)",
         OFFSETS,
         STATIC + DYGRAPH,
     ),
+    Example("rois.stop_gradient = True\nlayers.roi_align(features, rois, 2, 2, 0.5, rois_lod=ends)", _ANY_OFFSETS),
     Example(
         "rois.stop_gradient = True\nlayers.roi_align(features, rois, 2, 2, 0.5, -1, counts)",
         _COUNTS,
@@ -46,7 +57,7 @@ def roi_align(call: Call) -> str:
 
 @mapping(
     "layers.roi_pool",
-    Example("layers.roi_pool(features, rois, 2, 3, 0.5)", BOXES, left_on=("3",)),
+    Example("layers.roi_pool(features, rois, 2, 3, 0.5)", BOXES),
     Example(
         "rois.stop_gradient = True\nlayers.roi_pool(features, rois, 2, 2, 0.5, rois_lod=ends)",
         OFFSETS,
@@ -62,7 +73,7 @@ def roi_align(call: Call) -> str:
 )
 def roi_pool(call: Call) -> str:
     """`paddle.vision.ops.roi_pool`, or a helper where 2.x may be in dygraph, and so also gives each maximum's place."""
-    if _box_counts(call) == "rois_num" and call.mode != "static":
+    if _is_given(call, "rois_num") and call.mode != "static":
         return "support.roi_pool_by_mode(input, rois, rois_num, pooled_height, pooled_width, spatial_scale)"
     return (
         f"paddle.vision.ops.roi_pool(input, rois, {_box_counts(call)}, (pooled_height, pooled_width), "
@@ -70,20 +81,23 @@ def roi_pool(call: Call) -> str:
     )
 
 
+_PSROI_POOL = (
+    "paddle.vision.ops.psroi_pool(input, rois, {}, (pooled_height, pooled_width), spatial_scale=spatial_scale, "
+    "name=name)"
+)
 api(
     "layers.psroi_pool",
-    "paddle.vision.ops.psroi_pool(input, rois, None, (pooled_height, pooled_width), spatial_scale=spatial_scale, "
-    "name=name)",
+    _PSROI_POOL.format("None"),
     Example("layers.psroi_pool(features, rois, 2, 0.5, 2, 2)", BOXES),
     modes=STATIC,
     drop="output_channels",
-    on3=_COUNT_BOXES,
+    on3=_PSROI_POOL.format("support.box_counts(rois)"),
 )
 
 
 @mapping(
     "layers.prroi_pool",
-    Example("layers.prroi_pool(features, rois, 0.5, 2, 3)", BOXES, modes=STATIC, left_on=("3",)),
+    Example("layers.prroi_pool(features, rois, 0.5, 2, 3)", BOXES, modes=STATIC),
     Example(
         "layers.prroi_pool(features, boxes * 7.3, 1.0, 2, 2, batch_roi_nums=counts)",
         {**BOXES, "counts": "int64[2] = [1, 2]"},
@@ -91,9 +105,9 @@ api(
 )
 def prroi_pool(call: Call) -> str:
     """A helper that integrates the interpolated features over each bin, since the operator is gone."""
-    if call.target == "3" and call.is_default("batch_roi_nums"):
-        raise Decline(needs_lod("pass `batch_roi_nums` and migrate again.").advice)
-    counts = "batch_roi_nums" if call.target == "3" else "support.boxes_per_image(rois, counts=batch_roi_nums)"
+    counts = "support.boxes_per_image(rois, counts=batch_roi_nums)"
+    if call.target == "3":
+        counts = _given_or_counted(call, "batch_roi_nums", "batch_roi_nums")
     return f"support.precise_roi_pool(input, rois, {counts}, spatial_scale, pooled_height, pooled_width, name=name)"
 
 
