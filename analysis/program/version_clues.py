@@ -21,7 +21,7 @@ ANY = frozenset({*RECORDED, BETA})
 FIRST_SERIES = frozenset({BETA, *(release for release in RECORDED if release.startswith("1."))})
 """With the beta, which computes as they do."""
 SECOND_SERIES = ANY - FIRST_SERIES
-_ENTER_DYGRAPH = ("guard", "enable_dygraph", "enable_imperative")
+_ENTER_DYGRAPH = (".dygraph.guard", ".imperative.guard", ".enable_dygraph", ".enable_imperative", "_dygraph_guard")
 _TRUSTED_HOMES = ("fluid.layers.", "fluid.dygraph.", "fluid.contrib.slim.")
 """Elsewhere a module may hand on a name that it no longer lists."""
 
@@ -121,7 +121,7 @@ def _of_mode(module: Module) -> Iterator[tuple[frozenset[str], ast.expr, str]]:
         inputs = [node for node, name in uses.items() if name in EXECUTORS | fluid_api.INPUTS]
         if inputs and not any(reachable_modules(module, "enable_static")):
             yield FIRST_SERIES, inputs[0], "it runs a graph without `enable_static()`"
-    elif not any(any(reachable_modules(module, switch)) for switch in _ENTER_DYGRAPH):
+    elif not any(name.endswith(_ENTER_DYGRAPH) for name in reachable_apis(module)):
         eager: list[ast.expr] = [node for node, name in uses.items() if name == "fluid.dygraph.to_variable"]
         eager += [*method_calls(module, "numpy"), *(call for call in tensor_backward_calls(module) if not call.args)]
         if eager and not any(reachable_modules(module, "torch")):

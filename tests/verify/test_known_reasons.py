@@ -158,3 +158,20 @@ def test_a_wrong_gradient_is_not_excused_by_an_operator_that_is_right_in_this_mo
     verdict = compare(tmp_path, "dygraph", terms, accept=("argsort",))
     assert (verdict.outcome, verdict.known_reasons) == (Outcome.FAILED, ())
     assert "the gradient of w differs" in verdict.summary
+
+
+@pytest.mark.paddle
+def test_repeated_indices_are_seen_when_they_are_fed(tmp_path):
+    program = """
+        import numpy as np
+        import paddle.fluid as fluid
+
+        rows = fluid.data("rows", [3], "int32")
+        table = fluid.layers.create_parameter([4, 2], "float32")
+        fluid.optimizer.SGD(0.1).minimize(fluid.layers.mean(fluid.layers.gather(table, rows)))
+        executor = fluid.Executor(fluid.CPUPlace())
+        executor.run(fluid.default_startup_program())
+        executor.run(feed={"rows": np.int32([0, 0, 3])})
+    """
+    verdict = verify_edited_migration(tmp_path, program)
+    assert (verdict.outcome, [each.name for each in verdict.known_reasons]) == (Outcome.KNOWN_DIFFERENCE, ["gather"])

@@ -23,16 +23,27 @@ def bind_operands(site: Site, left: ast.expr, right: ast.expr) -> tuple[TypedOpe
     first, second = site.value("left"), site.value("right")
     operator = getattr(site.node, "op", None)
     is_division = isinstance(operator, ast.Div | ast.FloorDiv | ast.Mod)
-    if not is_division and not _may_cast_or_align(site, left, right):
+    if not (is_division and _may_divide_otherwise(site, operator)) and not _may_cast_or_align(site, left, right):
         return TypedOperand("left", first.proved, first.proved), TypedOperand("right", second.proved, second.proved)
     has_tensor = first.likely.is_tensor or second.likely.is_tensor
     # Only a division depends on a lone tensor's dtype, and only a graph mixed dtypes and lined up axes.
-    is_at_stake = is_division or (has_tensor and site.mode != "dygraph")
+    is_quotient = isinstance(operator, ast.Div) and site.dialect.divides_integers_as_integers
+    is_at_stake = is_quotient or (has_tensor and (is_division or site.mode != "dygraph"))
     left_facts, right_facts = (each.interpreted if is_at_stake else each.likely for each in (first, second))
     is_unclear_quotient = isinstance(operator, ast.Div) and left_facts.is_tensor is not False and not left_facts.family
     if is_unclear_quotient and is_used_as_ids(site.module, site.node):
         left_facts = left_facts.of_kind(Kind.TENSOR).typed(None, "int")
     return TypedOperand("left", first.proved, left_facts), TypedOperand("right", second.proved, right_facts)
+
+
+def _may_divide_otherwise(site: Site, operator: ast.AST | None) -> bool:
+    """In any of the versions that the code fits."""
+    dialects = (site.dialect, *site.namespace.other_dialects)
+    if isinstance(operator, ast.Div):
+        return any(each.divides_integer_tensors_in_dygraph for each in dialects) or site.mode == "static"
+    if isinstance(operator, ast.Mod):
+        return any(each.remainder_has_sign_of_dividend for each in dialects)
+    return any(each.floor_division_truncates for each in dialects)
 
 
 def _may_cast_or_align(site: Site, left: ast.expr, right: ast.expr) -> bool:

@@ -84,7 +84,7 @@ def joined_without_axis(site: Site) -> None:
     node = site.node
     assert isinstance(node, ast.Call)
     callee, first = callee_of(site.module, node), node.args[0]
-    if callee == "builtins.len":
+    if callee == "builtins.len" and not _is_item(site, first):
         _give_axis(site, first)
     if callee not in ("paddle.concat", "paddle.tensor.concat", "fluid.layers.concat"):
         return
@@ -104,7 +104,7 @@ def _give_axis(site: Site, node: ast.expr) -> None:
 
 
 def _is_item(site: Site, node: ast.expr) -> bool:
-    """An item that is subscripted again is one of nested lists, and hardly ever an element of a vector."""
+    """An item that is subscripted or measured is one of nested lists, and hardly ever an element of a vector."""
     return all(isinstance(origin.node, ast.Subscript) for origin in site.value_at(node).origins())
 
 

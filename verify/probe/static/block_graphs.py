@@ -97,7 +97,13 @@ class BlockGraphBuilder:
         return node
 
     def _read_all(self, block: Any, names: list[str]) -> list[int]:
-        return [self._current[name] if name in self._current else self._write(block, name) for name in names]
+        for name in names:
+            if name not in self._current:
+                index = self._write(block, name)
+                # Fed indices and labels show whether a known difference applies.
+                if "int" in self._graph.values[index].dtype and getattr(block._find_var_recursive(name), "is_data", False):
+                    self._fetchable[name] = index
+        return [self._current[name] for name in names]
 
     def _write(self, block: Any, name: str) -> int:
         value = GraphValue(parameter=name if name in self._parameters else None)
