@@ -15,7 +15,8 @@ from unfluid.api import migrate
 FIXTURES = Path(__file__).parents[3] / "fixtures"
 FORKING = Path(scripts.__file__).with_name("forking.py")
 RUNTIMES = {"2.6": "2.6.2", "3": "3.3.1"}
-WRITTEN_FOR = {"paddle2": "2.4.2"}
+#: These would run on 1.8.5 too. The version of the others is inferred.
+WRITTEN_FOR = {"accumulate_a": "2.4.2", "true_divide_a": "2.4.2"}
 PROGRAMS = [
     path
     for folder in ("migrate", "sequence", "more", "field", "outdated", "paddle2")
@@ -40,7 +41,7 @@ def migrations(copies):
             target=case[1],
             write=True,
             modernize=case[0].parent.name == "outdated",
-            paddle=WRITTEN_FOR.get(case[0].parent.name),
+            paddle=WRITTEN_FOR.get(case[0].stem),
         )
         for case, copy in copies.items()
     }

@@ -25,6 +25,7 @@ def versions_of(folder, files, **options):
         ("fluid.layers.stack([x], 0, name='both')", "2.4.2"),
         ("paddle.nn.Conv2D(1, 1, 1)\nfluid.core.ops.relu(x)", "2.2.2"),
         ("print(half().numpy())", "2.4.2"),
+        ("print(half().numpy())  # with no guard", "2.4.2"),
         ("import paddle.fluid.dygraph as dg\nwith dg.guard():\n    print(half().numpy())", "1.8.5"),
         ("paddle.nn.BatchNorm1d(3)", "2.0.0b0"),
         ("fluid.dygraph.Conv2D('conv', 3, 3)", "1.6.1"),

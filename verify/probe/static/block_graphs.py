@@ -101,7 +101,9 @@ class BlockGraphBuilder:
             if name not in self._current:
                 index = self._write(block, name)
                 # Fed indices and labels show whether a known difference applies.
-                if "int" in self._graph.values[index].dtype and getattr(block._find_var_recursive(name), "is_data", False):
+                if "int" in self._graph.values[index].dtype and getattr(
+                    block._find_var_recursive(name), "is_data", False
+                ):
                     self._fetchable[name] = index
         return [self._current[name] for name in names]
 
