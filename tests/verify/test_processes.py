@@ -1,5 +1,6 @@
 """No process and no scratch folder outlives a verification, and a rehearsal does not reach the network."""
 
+import select
 import signal
 import socket
 import time
@@ -46,21 +47,29 @@ def message(server):
 
 
 def start_hanging(tmp_path, server, *arguments, **settings):
-    """unfluid, and the two processes of its program."""
+    """unfluid, and the two processes of its program; fewer if unfluid ends before they report."""
     write(tmp_path / "project/train.py", HANGS.format(port=server.getsockname()[1]))
-    (tmp_path / "temporary").mkdir()
+    (tmp_path / "temporary").mkdir(exist_ok=True)
     settings |= {"folder": tmp_path / "project", "TMPDIR": str(tmp_path / "temporary")}
     unfluid = start_unfluid("verify", "train.py", *arguments, **settings)
-    return unfluid, [psutil.Process(int(message(server))) for _ in range(2)]
+    processes = []
+    while len(processes) < 2 and unfluid.poll() is None:
+        if select.select([server], [], [], 0.1)[0]:
+            with suppress(psutil.NoSuchProcess, ValueError):
+                processes.append(psutil.Process(int(message(server))))
+    return unfluid, processes
 
 
 @pytest.mark.parametrize("as_nobody", [False, True], ids=["own user", "not root"])
 @pytest.mark.parametrize("level", FORBIDDEN)
 def test_a_time_out_ends_every_process_and_leaves_no_folder(tmp_path, server, level, as_nobody):
-    unfluid, processes = start_hanging(
-        tmp_path, server, "--timeout", 12, forbidden=FORBIDDEN[level], as_nobody=as_nobody
-    )
-    assert "in 12 seconds" in unfluid.communicate()[0]
+    settings = {"forbidden": FORBIDDEN[level], "as_nobody": as_nobody}
+    for seconds in (4, 15, 60):  # on a busy machine, the time can be over before the program has started
+        unfluid, processes = start_hanging(tmp_path, server, "--timeout", seconds, **settings)
+        output, errors = unfluid.communicate()
+        if len(processes) == 2:
+            break
+    assert len(processes) == 2 and f"in {seconds} seconds" in output, output + errors
     assert (unfluid.returncode, psutil.wait_procs(processes, 60)[1]) == (2, [])
     assert list((tmp_path / "temporary").iterdir()) == []
 
@@ -70,6 +79,7 @@ def test_stopping_unfluid_ends_every_process_and_leaves_no_folder(tmp_path, serv
     # A shell that starts the tests in the background makes them ignore some of these.
     ignored = {each: signal.signal(each, signal.default_int_handler) for each in (signal.SIGINT, signal.SIGHUP)}
     unfluid, processes = start_hanging(tmp_path, server)
+    assert len(processes) == 2
     for each, handler in ignored.items():
         signal.signal(each, handler)
     supervisors = psutil.Process(unfluid.pid).children()

@@ -93,10 +93,15 @@ class _Root:
         return names
 
     def _cover_entry(self, real: Path) -> None:
-        if os.path.islink(real):
-            self.place_of(real).symlink_to(os.readlink(real))
-        else:
-            self.cover(real)
+        try:
+            if os.path.islink(real):
+                self.place_of(real).symlink_to(os.readlink(real))
+            else:
+                self.cover(real)
+        except OSError:
+            # In a busy folder such as /tmp, an entry may be gone since it was listed.
+            if os.path.lexists(real) or self._staged_of(real).exists():
+                raise
 
     def _show_file(self, real: Path) -> None:
         """A file cannot be overlaid by itself: a small one is copied, and any other is read-only."""
