@@ -21,7 +21,7 @@ Report = Callable[[str], None]
 
 def value_of(module: Module, node: ast.AST | None, report: Report = lambda doubt: None) -> "Value":
     """What is known of an expression. `report` is told when a limit or a name decides an answer."""
-    return Value(module, node or ast.Name("argument"), report)
+    return Value(module, node or ast.Name("argument", ast.Load()), report)
 
 
 class Value:

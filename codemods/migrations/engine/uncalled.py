@@ -55,7 +55,7 @@ def bind_wrapper(site: Site, api: str) -> str:
     """Let the site's template name the wrapper of a declared API. Returns the name to use there."""
     operand = api.replace(".", "_")
     function = wrapper(site, REGISTRY.apis[api])
-    site.operands[operand] = Argument(ast.Name(function.text), is_synthetic=True)
+    site.operands[operand] = Argument(ast.Name(function.text, ast.Load()), is_synthetic=True)
     return operand
 
 
@@ -68,7 +68,7 @@ def wrapper(site: Site, declaration: Declaration) -> Code:
         node, ast.Call
     ):  # `getattr(...)` or a stand-in names the API; a rule must not take it for its call.
         node = node.args[0]
-    parameters = {name: Argument(ast.Name(name), is_synthetic=True) for name in signature.parameters}
+    parameters = {name: Argument(ast.Name(name, ast.Load()), is_synthetic=True) for name in signature.parameters}
     call = Call(namespace, node, declaration.name, parameters, declaration.defaults_in(site.dialect))
     try:
         template = choose_template(declaration, call)

@@ -125,7 +125,7 @@ def target_of(site: Site, name: ast.Name, variable: EmptyVariable) -> str:
     """The operand for assigning to a variable that the operator filled, which then need not be made beforehand."""
     if not variable.is_mentioned:
         site.needless_statements += [maker for maker in variable.makers if _only_makes(site, maker)]
-    return operand(site, f"{name.id}_target", ast.Name(name.id), is_synthetic=True)
+    return operand(site, f"{name.id}_target", ast.Name(name.id, ast.Load()), is_synthetic=True)
 
 
 def _only_makes(site: Site, maker: ast.Assign) -> bool:

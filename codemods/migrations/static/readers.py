@@ -1,6 +1,6 @@
 """Readers: functions that give samples, and the decorators that batch and combine them."""
 
-from ..engine import STATIC, api
+from ..engine import STATIC, Script, api
 
 _NUMBERS = "(lambda: iter(range(5)))"
 api("io.batch", "paddle.batch", f"list(fluid.io.batch({_NUMBERS}, 2, drop_last=True)())")
@@ -11,9 +11,14 @@ for _name, _arguments in {
     "compose": f"{_NUMBERS}, {_NUMBERS}",
     "firstn": f"{_NUMBERS}, 3",
     "map_readers": f"abs, {_NUMBERS}",
-    "multiprocess_reader": f"[{_NUMBERS}], use_pipe=False",
     "shuffle": f"{_NUMBERS}, buf_size=3",
     "xmap_readers": f"abs, {_NUMBERS}, 2, 4, order=True",
 }.items():
     api(f"io.{_name}", f"paddle.reader.{_name}", f"sorted(fluid.io.{_name}({_arguments})())", modes=STATIC)
+api(
+    "io.multiprocess_reader",
+    "paddle.reader.multiprocess_reader",
+    # A script has a process to itself: a fork can hang in one where other examples have started threads.
+    Script(f"result = sorted(fluid.io.multiprocess_reader([{_NUMBERS}], use_pipe=False)())"),
+)
 api("io.ComposeNotAligned", "paddle.reader.ComposeNotAligned", "issubclass(fluid.io.ComposeNotAligned, ValueError)")

@@ -66,7 +66,7 @@ def pyflakes_findings(paths):
 
 @each_case
 def test_nothing_is_left_to_do(case, migrations):
-    assert migrations[case].uses
+    assert migrations[case].changes
     assert [finding.message for finding in migrations[case].findings] == []
 
 

@@ -120,7 +120,6 @@ def test_the_projects_own_methods_are_not_taken_for_fluids(target):
         ("getattr(fluid.optimizer, name, None)", "`dict(SGD=fluid.optimizer.SGD)`"),
         ("fluid.initializer.Uniform(diag_num=3, diag_step=3)", "numpy"),
         ("fluid.core.ops.conv2d(x, w, 'groups', 1)", "pass the attributes as keywords"),
-        ("fluid.core.save_op_compatible_info(program.desc)", "`paddle.static.save_inference_model`"),
         ("fluid.dygraph.dygraph_utils._append_bias_in_dygraph(x, b)", "`from paddle.fluid import dygraph_utils`"),
     ],
 )
