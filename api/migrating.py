@@ -3,46 +3,36 @@
 import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from ..analysis.dialects.context import TARGETS
 from ..analysis.dialects.versions import REFERENCE
-from ..analysis.program.module import Module
-from ..analysis.program.project import Project
-from ..codemods.findings import Finding
 from ..codemods.migrations import (
-    Migration,
-    SupportHome,
     SupportNeeds,
     SupportPlan,
     Target,
-    UseOutcome,
-    migrate_module,
     registry,
 )
-from ..codemods.modernizing import mend_outdated, report_outdated
-from ..sources.changes import Change
 from ..sources.copying import check_destination, write_copy
 from ..sources.errors import SourceError
 from ..sources.limits import room_for_deep_trees
 from ..sources.paths import absolute, common_folder
-from ..sources.source import Source
 from ..sources.support_marks import is_support_module
-from ..sources.suppressions import Suppressions
 from ..verify.options import VerifyOptions
 from ..verify.verdict import Outcome
 from .batch import Batch, Paths, UsageError
 from .checking import check_version
-from .delivering import change_of, may_write, verification_asked, with_default_entry, write_in_place
-from .locations import in_reading_order, place_finding
-from .outside_code import fluid_in_magics, notebook_pin_notes, pin_notes, unparsed_cells
+from .config_files import fluid_in_configs
+from .delivering import may_write, verification_asked, with_default_entry, write_in_place
+from .file_migration import FileMigration, Goal, migrate_file
+from .locations import in_reading_order
+from .outside_code import pin_notes
 from .processes import fewer_collections
 from .python2_files import Conversion, bystander_notes, convert_python2
 from .repairing_first import counted_from_before, from_the_original, repairs_to_try
-from .requirements import first_of_each, requirement_notes
-from .results import MigrateResult, SourcePaddle, Use
+from .requirements import first_of_each
+from .results import MigrateResult, SourcePaddle
 from .support_modules import SupportDelivery
 from .verifying import verify_migration
 from .workers import map_files
@@ -83,24 +73,6 @@ def migrate(
     )
 
 
-class _Goal(NamedTuple):
-    target: Target
-    paddle: str | None
-    modernize: bool
-
-
-@dataclass(frozen=True)
-class _FileMigration:
-    change: Change | None
-    findings: list[Finding]
-    notes: list[Finding]
-    requirements: list[Finding]
-    uses: list[Use]
-    support: SupportNeeds | None
-    source: tuple[str, str] | None
-    """Its version, and the reason."""
-
-
 def migrate_batch(
     batch: Batch,
     target: Target,
@@ -116,7 +88,7 @@ def migrate_batch(
     paddle = paddle or (verification.paddle if verification else None)
     check_version(paddle)
     ceiling = common_folder(batch.roots) if output else None  # A copy holds only what was named.
-    goal = _Goal(target, paddle, modernize)
+    goal = Goal(target, paddle, modernize)
     conversions = convert_python2(batch) if modernize else {}
     converted = tuple(each.change for each in conversions.values() if isinstance(each, Conversion))
     batch = replace(batch, repairs=converted) if converted else batch
@@ -142,7 +114,7 @@ def migrate_batch(
 
 def _migrated(
     batch: Batch,
-    goal: _Goal,
+    goal: Goal,
     ceiling: Path | None,
     inline_helpers: bool,
     conversions: Mapping[Path, Conversion | SourceError],
@@ -153,9 +125,9 @@ def _migrated(
     with fewer_collections(), room_for_deep_trees():
         plan = SupportPlan(batch.workspace.project, files, target, pastes=pastes, ceiling=ceiling)
     registry()  # Loaded here, forked workers share it.
-    outcomes = map_files(_migrate_file, {path: (goal, plan.home(path)) for path in files}, batch)
+    outcomes = map_files(migrate_file, {path: (goal, plan.home(path)) for path in files}, batch)
     again = {path: (goal, home) for path, home in plan.settled(_needs(outcomes)).items()}
-    outcomes |= map_files(_migrate_file, again, batch)
+    outcomes |= map_files(migrate_file, again, batch)
 
     outcomes |= {path: error for path, error in conversions.items() if isinstance(error, SourceError)}
     bystanders = bystander_notes(batch.workspace.project, outcomes)
@@ -170,8 +142,8 @@ def _migrated(
         except SourceError as error:
             outcomes |= {path: SourceError(path, f"was left as it is, because it needs {error}") for path in users}
 
-    migrations = [outcome for outcome in outcomes.values() if isinstance(outcome, _FileMigration)]
-    made: list[SupportDelivery | _FileMigration] = [*modules.values(), *migrations]
+    migrations = [outcome for outcome in outcomes.values() if isinstance(outcome, FileMigration)]
+    made: list[SupportDelivery | FileMigration] = [*modules.values(), *migrations]
     notes = [*pin_notes(batch.found, target), *(note for done in migrations for note in done.notes)]
     converted = [each for each in conversions.values() if isinstance(each, Conversion)]
     notes += [*bystanders.values(), *(note for each in converted for note in each.notes)]
@@ -181,7 +153,9 @@ def _migrated(
         target=target,
         source_versions=_source_versions(outcomes),
         files=tuple(files),
-        findings=in_reading_order(finding for done in made for finding in done.findings),
+        findings=in_reading_order(
+            [*(finding for done in made for finding in done.findings), *fluid_in_configs(batch.found.configs)]
+        ),
         notes=in_reading_order(notes),
         uses=tuple(use for done in migrations for use in done.uses),
         errors=batch.errors(outcomes.values()),
@@ -190,11 +164,11 @@ def _migrated(
     return counted_from_before(result, (each.change for each in converted)), _needs(outcomes)
 
 
-def _source_versions(outcomes: Mapping[Path, _FileMigration | SourceError]) -> tuple[SourcePaddle, ...]:
+def _source_versions(outcomes: Mapping[Path, FileMigration | SourceError]) -> tuple[SourcePaddle, ...]:
     """Each version with the reason of its first file, which must have had something to migrate."""
     by_version: dict[str, dict[Path, str]] = defaultdict(dict)
     for path, done in outcomes.items():
-        if isinstance(done, _FileMigration) and done.source and (done.change or done.uses):
+        if isinstance(done, FileMigration) and done.source and (done.change or done.uses):
             by_version[done.source[0]][path] = done.source[1]
     found = (
         SourcePaddle(paddle=version, reason=next(iter(reasons.values())), files=tuple(reasons))
@@ -215,8 +189,8 @@ def _pastes(files: Sequence[Path], batch: Batch, inline_helpers: bool) -> bool |
     return None if len(files) == 1 and not (files[0].name == "__init__.py" and batch.found.folders) else False
 
 
-def _needs(outcomes: Mapping[Path, _FileMigration | SourceError]) -> dict[Path, SupportNeeds]:
-    return {path: done.support for path, done in outcomes.items() if isinstance(done, _FileMigration) and done.support}
+def _needs(outcomes: Mapping[Path, FileMigration | SourceError]) -> dict[Path, SupportNeeds]:
+    return {path: done.support for path, done in outcomes.items() if isinstance(done, FileMigration) and done.support}
 
 
 def _check_arguments(target: str, write: bool, output: Path | None) -> None:
@@ -229,63 +203,6 @@ def _check_arguments(target: str, write: bool, output: Path | None) -> None:
             check_destination(output)
     except SourceError as error:
         raise UsageError(str(error)) from error
-
-
-def _migrate_file(project: Project, path: Path, task: tuple[_Goal, SupportHome]) -> _FileMigration:
-    (target, paddle, modernize), home = task
-    module = project.module(path)
-    source = module.source
-    skip = Suppressions(module.text).covers
-    migration = migrate_module(module, target, home, skip, paddle)
-    outdated, doubts = report_outdated(module, skip, mends=modernize)
-    findings, notes = unparsed_cells(module, path)
-    findings += [place_finding(finding, source, path) for finding in (*migration.findings, *outdated)]
-    notes += [place_finding(note, source, path) for note in (*migration.notes, *doubts)]
-    findings += fluid_in_magics(module, path)
-    notes += notebook_pin_notes(module, path, target)
-    requirements = [
-        place_finding(note, source, path)
-        for note in requirement_notes(module, target)
-        if not skip(note.line, note.rule)
-    ]
-    if modernize:
-        migration = _modernized(module, migration)
-    del module  # So that a large tree can be freed before the result is compiled.
-    project.make_room(len(migration.text))
-    return _FileMigration(
-        change=change_of(source, migration.text, path, migration.source_map),
-        findings=findings,
-        notes=notes,
-        requirements=requirements,
-        uses=[_placed_use(use, source, path) for use in migration.uses],
-        support=migration.support,
-        source=(migration.source.dialect.version, migration.source.reason) if migration.source else None,
-    )
-
-
-def _modernized(module: Module, migration: Migration) -> Migration:
-    """After the migration, so that a mend never stands in the way of a mapping."""
-    if migration.text != module.text:
-        module = Module(replace(module.source, text=migration.text), module.project)
-    mended = mend_outdated(module, Suppressions(module.text).covers)
-    if not mended:
-        return migration
-    both = migration.source_map.then(mended.source_map) if migration.source_map else mended.source_map
-    return replace(migration, text=mended.text, source_map=both)
-
-
-def _placed_use(use: UseOutcome, source: Source, path: Path) -> Use:
-    cell, line = source.locate(use.line)
-    return Use(
-        path=path,
-        cell=cell,
-        line=line,
-        column=use.column,
-        api=use.api,
-        rewritten=use.rewritten,
-        through_helper=use.through_helper,
-        message=use.message,
-    )
 
 
 def _write_to(output: Path, result: MigrateResult, paths: Sequence[Path]) -> MigrateResult:

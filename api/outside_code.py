@@ -13,6 +13,7 @@ from ..sources.discovery import Discovery
 from ..sources.notebook import HiddenLine
 from ..sources.paths import absolute, shortest
 from ..sources.pins import Pin, PinFinder, pins_in_line
+from ..sources.source import Source
 from ..sources.syntax_errors import is_python2
 from .python2_files import note_on
 from .results import PIN_RULE
@@ -48,9 +49,9 @@ def fluid_in_magics(module: Module, shown_as: Path) -> Iterator[Finding]:
     for hidden in module.source.notebook.hidden_lines():
         if hidden.cell_magic:
             if found := _FLUID_IMPORT.search(hidden.text):
-                yield _left_in_magic(hidden, found, shown_as, _UNDER_CELL_MAGIC.format(hidden.cell_magic))
+                yield _left_in_magic(hidden, found.span(), shown_as, _UNDER_CELL_MAGIC.format(hidden.cell_magic))
         elif (magic := _MAGIC_WITH_CODE.search(hidden.text)) and (found := fluid_use.search(hidden.text, magic.end())):
-            yield _left_in_magic(hidden, found, shown_as, _IN_LINE_MAGIC)
+            yield _left_in_magic(hidden, found.span(), shown_as, _IN_LINE_MAGIC)
 
 
 def unparsed_cells(module: Module, shown_as: Path) -> tuple[list[Finding], list[Finding]]:
@@ -68,6 +69,14 @@ def unparsed_cells(module: Module, shown_as: Path) -> tuple[list[Finding], list[
     return left, notes
 
 
+def far_from_support(written: Source, shown_as: Path, support: Path) -> Finding:
+    assert written.notebook
+    cell = written.notebook.cells[0]
+    magic = HiddenLine(cell.number, 1, cell.header.strip(), None)
+    advice = f"{written.path.name} now imports {support.name}, which lies by the notebook. Copy it to where that runs."
+    return _left_in_magic(magic, (0, len(magic.text)), shown_as, advice)
+
+
 def _fluid_use(module: Module) -> re.Pattern[str]:
     names = "|".join(map(re.escape, ["fluid", *_names_imported_from_fluid(module)]))
     return re.compile(rf"(?<![\w.])(paddle\.)?({names})\b[\w.]*")
@@ -80,14 +89,14 @@ def _names_imported_from_fluid(module: Module) -> Iterator[str]:
         yield from (a.asname or a.name for a in node.names if _FLUID_IMPORT.match(f"{node.module}.{a.name}"))
 
 
-def _left_in_magic(hidden: HiddenLine, cause: re.Match[str], path: Path, message: str) -> Finding:
+def _left_in_magic(hidden: HiddenLine, cause: tuple[int, int], path: Path, message: str) -> Finding:
     return Finding(
         path=path,
         cell=hidden.cell,
         line=hidden.line,
-        column=cause.start() + 1,
+        column=cause[0] + 1,
         end_line=hidden.line,
-        end_column=cause.end() + 1,
+        end_column=cause[1] + 1,
         rule=MANUAL_RULE,
         message=message,
         fixable=False,

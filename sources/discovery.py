@@ -1,6 +1,7 @@
 """Which files a run covers."""
 
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,6 +14,8 @@ from .paths import absolute, enclosing_folders
 from .patterns import Exclusion, Patterns, is_matched, is_pattern
 
 _SUFFIXES = (".py", ".pyw", ".ipynb")
+_CONFIG_SUFFIXES = (".yml", ".yaml", ".json", ".toml", ".ini", ".cfg", ".conf")
+_RUN_BY_PYTHON = re.compile(rb"#![^\n]*[/ ]python[\d.]*\b")
 _INSTALLATION_FOLDERS = "site-packages dist-packages __pypackages__ node_modules .venv .tox .nox .eggs".split()
 _CACHE_FOLDERS = "__pycache__ __MACOSX .ipynb_checkpoints .mypy_cache .pytest_cache .ruff_cache".split()
 _TOOL_FOLDERS = frozenset({".git", ".hg", ".svn", *_INSTALLATION_FOLDERS, *_CACHE_FOLDERS})
@@ -22,11 +25,13 @@ _TOOL_FOLDERS = frozenset({".git", ".hg", ".svn", *_INSTALLATION_FOLDERS, *_CACH
 class Discovery:
     files: list[Path] = field(default_factory=list)
     folders: list[Path] = field(default_factory=list)
+    #: The files in those folders that may be configurations.
+    configs: list[Path] = field(default_factory=list)
     errors: list[SourceError] = field(default_factory=list)
 
 
 def discover(paths: Sequence[Path], exclusions: Sequence[Exclusion] = (), *, force_exclude: bool = False) -> Discovery:
-    """The Python files and notebooks under `paths`, in path order, each once.
+    """The Python files, scripts without a suffix and notebooks under `paths`, in path order, each once.
 
     What is named in `paths` is taken even if it is ignored or, unless `force_exclude`, excluded. A data table that is
     too large to analyse never is.
@@ -67,6 +72,14 @@ def _is_source_name(name: str) -> bool:
     return name.lower().endswith(_SUFFIXES) and not name.startswith(("._", ".#"))
 
 
+def _is_python_script(path: Path) -> bool:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return bool(_RUN_BY_PYTHON.match(file.read(200)))
+    return False
+
+
 def _walk(top: Path, excluded: list[Patterns], inherited: list[Patterns], found: Discovery) -> None:
     pending = [(top, inherited)]
     while pending:
@@ -80,13 +93,16 @@ def _walk(top: Path, excluded: list[Patterns], inherited: list[Patterns], found:
         found.folders.append(folder)
         ignores = ignores + _ignore_file(folder, ".gitignore")
         for name, is_folder in entries:
-            if not (is_folder or _is_source_name(name)):
+            is_config = not is_folder and name.lower().endswith(_CONFIG_SUFFIXES)
+            if not (is_folder or is_config or _is_source_name(name) or "." not in name):
                 continue
             path = folder / name
             if any(is_matched(absolute(path), layers, is_folder=is_folder) for layers in (excluded, ignores)):
                 continue
-            if not is_folder:
-                found.files.append(path)
+            if is_config:
+                found.configs.append(path)
+            elif not is_folder:
+                found.files += [path] if "." in name or _is_python_script(path) else []
             elif not belongs_to_a_tool(path):
                 pending.append((path, ignores))
 

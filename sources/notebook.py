@@ -16,6 +16,9 @@ from .notebook_json import code_cells, replace_sources
 from .syntax import check_compiles, parse
 
 _CELL_MAGIC = re.compile(r"\s*%%(\w*)[^\n]*\n")
+_WRITES_PYTHON = re.compile(
+    r"""\s*%%(?:writefile|file)(?:[ \t]+(?:-a|--append))?[ \t]+["']?(.*?\.py)["']?(?:[ \t]+-a)?[ \t]*\n"""
+)
 _MARKER_LINES = 2  # a cell's marker, and the blank line after it
 
 
@@ -48,7 +51,8 @@ class HiddenLine(NamedTuple):
 class Notebook:
     path: Path
     cells: tuple[Cell, ...]
-    foreign_cells: tuple[tuple[int, str], ...]  # number and source of those that %%writefile or %%bash takes
+    foreign_cells: tuple[tuple[int, str], ...]  # number and source of those that %%bash or the like takes
+    written_files: tuple[str, ...] = ()  # the Python files that %%writefile makes
 
     @property
     def text(self) -> str:
@@ -121,7 +125,8 @@ class Notebook:
         return restore_line_ends(cell.source, cell.header + re.sub(r"(?m)^(?=.*\S)", cell.indent, code))
 
 
-def read_notebook(document: str, path: Path) -> Notebook:
+def read_notebook(document: str, path: Path, written_file: str | None = None) -> Notebook:
+    """With `written_file`, only the cells that write that file."""
     sources = code_cells(document, path)
     if sum(map(len, sources.values())) > MAX_CODE_SIZE:
         raise SourceError(path, f"holds more than {MAX_CODE_SIZE // MEBIBYTE} MiB of code, which is unfluid's limit")
@@ -129,17 +134,21 @@ def read_notebook(document: str, path: Path) -> Notebook:
     while any(tag in source for source in sources.values()):
         tag += "'"
     cells, foreign, lines_so_far = [], [], 0
+    written: dict[str, None] = {}
     for number, source in sources.items():
         code = normalize(source)
         cell_magic = _CELL_MAGIC.match(code)
-        if cell_magic and cell_magic[1] not in PYTHON_CELL_MAGICS:
+        name = writing[1] if (writing := _WRITES_PYTHON.match(code)) else None
+        if name != written_file:
+            written |= {name: None} if name and not written_file else {}
+        elif cell_magic and not name and cell_magic[1] not in PYTHON_CELL_MAGICS:
             foreign.append((number, code))
         elif code.strip():
             header = cell_magic[0] if cell_magic else ""
-            indent, written = _dedent(code.removeprefix(header))
-            code, magics = mask_magics(written, f"{tag} {number}")
+            indent, body = _dedent(code.removeprefix(header))
+            code, magics = mask_magics(body, f"{tag} {number}")
             if error := _syntax_error(code, path, number, header):
-                code, magics = mask_all(written, f"{tag} {number}")
+                code, magics = mask_all(body, f"{tag} {number}")
             cell = Cell(
                 number=number,
                 source=source,
@@ -153,7 +162,7 @@ def read_notebook(document: str, path: Path) -> Notebook:
             )
             cells.append(cell)
             lines_so_far += _MARKER_LINES + code.count("\n")
-    return Notebook(path, tuple(cells), tuple(foreign))
+    return Notebook(path, tuple(cells), tuple(foreign), tuple(written))
 
 
 def _dedent(code: str) -> tuple[str, str]:

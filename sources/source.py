@@ -105,6 +105,12 @@ def is_notebook(path: Path) -> bool:
     return path.suffix.lower() == ".ipynb"
 
 
+def written_by_cells(notebook: Source, name: str) -> Source:
+    """One of a notebook's `written_files`, as the module that it will be. Encoding it gives the whole notebook."""
+    cells = read_notebook(notebook.data.decode(notebook.encoding), notebook.path, name)
+    return Source(notebook.path.parent / name, cells.text, notebook.data, notebook.encoding, cells)
+
+
 def _as_utf8_script(text: str) -> bytes:
     """A coding line, which can only be the first or second line, is made to say UTF-8."""
     lines = text.split("\n")

@@ -14,6 +14,7 @@ import paddle
 
 # Their parents do not import them.
 IMPORTED_BY_HAND = ("paddle.static.quantization", "paddle.compat", "paddle.utils.profiler")
+IMPORTED_BY_HAND += ("paddle.distributed.fs_wrapper", "paddle.distributed.launch_ps")
 
 
 def parameters(value):

@@ -33,8 +33,12 @@ def successor(name: str, target: str) -> str | None:
 
 
 def gone_part(name: str, target: str) -> str | None:
-    """The start of a name outside fluid that some 2.x release had, if the target lacks it."""
+    """The start of a name outside fluid that some release had, if the target lacks it."""
     return _first_part_in(name, _gone(target))
+
+
+def is_only_before_2(name: str) -> bool:
+    return _first_part_in(name, _listed("only_before_2")) is not None
 
 
 def is_only_in_beta(name: str) -> bool:
@@ -47,7 +51,8 @@ def is_after_beta(name: str) -> bool:
 
 def is_since_2(name: str) -> bool:
     """Whether a name outside fluid is one that 1.x lacked."""
-    return name.startswith("paddle.") and name.split(".")[1] not in recorded()["before_2"]
+    is_member = name.startswith("paddle.") and not name.startswith("paddle.__")
+    return is_member and name.split(".")[1] not in recorded()["before_2"]
 
 
 def _first_part_in(name: str, names: frozenset[str]) -> str | None:
@@ -62,7 +67,7 @@ def _missing(release: str) -> frozenset[str]:
 
 @cache
 def _gone(target: str) -> frozenset[str]:
-    return frozenset(recorded()["gone"][target])
+    return frozenset(recorded()["gone"][target]) | _listed("only_before_2")
 
 
 @cache

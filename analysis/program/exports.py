@@ -59,6 +59,17 @@ def hands_on(module: Module, alias: ast.alias) -> bool:
     return is_api and module.path.name == "__init__.py" and name not in _names_read(module)
 
 
+def offers_alias(module: Module, target: ast.Name) -> bool:
+    """Whether `name = fluid.x` is part of a library's interface. A short name for a module that it uses is not."""
+    is_public = module.scope(target) is module.index.globals and not target.id.startswith("_")
+    if not is_public or not module.project.roots or not absolute(module.path).with_name("__init__.py").is_file():
+        return False
+    if not fluid_api.is_module(str(names.lookup(module, module.index.globals, target.id))):
+        return True
+    taken = fluid_names_taken(module, by=importers_of(module))
+    return target.id not in _names_read(module) and target.id not in taken and not has_script_in_sight(module)
+
+
 def has_script_in_sight(module: Module) -> bool:
     """Whether a program of the run imports it, so that it may be no library."""
     project = module.project

@@ -55,6 +55,15 @@ def has_effects(module: Module, node: ast.AST) -> bool:
     return False
 
 
+def names_assigned_in(node: ast.AST) -> set[str]:
+    """By `:=`."""
+    return {inner.target.id for inner in ast.walk(node) if isinstance(inner, ast.NamedExpr)}
+
+
+def reads_any(node: ast.AST, names: set[str]) -> bool:
+    return bool(names) and any(isinstance(inner, ast.Name) and inner.id in names for inner in ast.walk(node))
+
+
 def can_hoist(module: Module, node: ast.expr) -> bool:
     """Whether the expression can move to a statement of its own, just before the one that holds it."""
     statement = module.statement(node)
@@ -62,11 +71,12 @@ def can_hoist(module: Module, node: ast.expr) -> bool:
         return False
     if is_elif(module, statement):
         return False
+    assigned = names_assigned_in(node) if module.nodes(ast.NamedExpr) else set()
     child: ast.AST = node
     for parent in module.ancestors(node):
         if parent is not statement and not _always_evaluates(parent, child):
             return False
-        if any(has_effects(module, other) for other in _evaluated_earlier(parent, child)):
+        if any(has_effects(module, other) or reads_any(other, assigned) for other in _evaluated_earlier(parent, child)):
             return False
         if parent is statement:
             break

@@ -125,16 +125,30 @@ class _Renderer:
     def _on_shared_line(self, statement: ast.stmt, edits: StatementEdits) -> Iterator[Patch]:
         start, end = self.module.span(statement)
         yield from self._above(statement, edits, inserted=[])
-        after = [text for text in edits.after if not _is_block(text)]
+        after = [text for text in edits.after if text and not _is_block(text)]
         for text in filter(_is_block, edits.after):  # It cannot join the line, so it follows it.
             margin = margin_of(self.module, first_on_line(self.module, statement))
             last = last_on_line(self.module, statement)
             yield self._below(last, _kind_of(text), self._new_statement(text, margin))
-        if edits.is_removed:
+        if edits.is_removed and not (edits.before or after) and (span := self._with_semicolon(statement)):
+            yield Patch(*span, "")
+        elif edits.is_removed:
             yield Patch(start, end, "; ".join(edits.before + after) or "pass")
         else:
             yield Patch(start, start, "".join(f"{text}; " for text in edits.before))
             yield Patch(end, end, "".join(f"; {text}" for text in after))
+
+    def _with_semicolon(self, statement: ast.stmt) -> Span | None:
+        """A statement that goes, with what parts it from its neighbour. None if no other stays on its line."""
+        block, span = self.module.block(statement), self.module.span
+        index, first = block.index(statement), first_on_line(self.module, statement)
+        mates = [each for each in block if first_on_line(self.module, each) is first]
+        staying = [each for each in mates if not getattr(self.edits.statements.get(each), "is_removed", False)]
+        if not staying:
+            return None
+        if position(staying[0]) < position(statement):
+            return span(block[index - 1])[1], span(statement)[1]
+        return span(statement)[0], span(block[index + 1])[0]
 
     def _on_own_line(self, statement: ast.stmt, edits: StatementEdits) -> Iterator[Patch]:
         margin = margin_of(self.module, statement)
@@ -204,7 +218,7 @@ def is_import(statement: str) -> bool:
 
 
 def _is_block(statement: str) -> bool:
-    return statement.startswith("if ")
+    return statement.lstrip().startswith("if ")
 
 
 def _kind_of(statement: str) -> LineKind:

@@ -14,7 +14,7 @@ MODULES = {
     "F": "paddle.nn.functional",
     "np": "numpy",
     **{name: name for name in "builtins collections contextlib copy functools itertools math numbers os".split()},
-    **{name: name for name in "gc operator pickle struct sys types warnings weakref".split()},
+    **{name: name for name in "dis gc importlib logging operator pickle struct sys types warnings weakref".split()},
 }
 """What templates and helpers may name without declaring it."""
 MODULE_IMPORTS = {

@@ -15,6 +15,7 @@ from ...sources.source import Source
 from .engine.declarations import REGISTRY, Registry
 from .engine.describing import describe, find_declaration
 from .engine.helper_uses import helpers_named_in
+from .engine.leftovers import todos_without_code
 from .engine.results import MANUAL_RULE, NOTE_RULE, SOURCE_VERSION_RULE, Migration, UseOutcome
 from .engine.rewriter import Skip, rewrite
 from .engine.support.homes import SupportHome
@@ -60,7 +61,9 @@ def migrate_module(
     """Without a home the file stands alone. Without `paddle`, its version is that of its pin, or else inferred."""
     registry()
     module.project.helpers_named_in = helpers_named_in
-    return rewrite(module, target, stated_version(paddle), home or SupportHome.alone(module.path), skip)
+    migration = rewrite(module, target, stated_version(paddle), home or SupportHome.alone(module.path), skip)
+    migration.findings += todos_without_code(module)
+    return migration
 
 
 def migrate_text(

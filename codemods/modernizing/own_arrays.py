@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from ...analysis.program.calls import callee_of, is_method_call, receiver_of
 from ...analysis.program.module import Module
 from ...analysis.usage.conversions import converted_to_numbers, may_convert
 from ...analysis.values import Kind, value_of
@@ -14,8 +15,9 @@ from .mending import Mender, Outdated
 #: Labels were fed as columns, so each of their rows is such an array.
 _MAKES_COLUMNS = re.compile(
     r"(?<!layers)(?<!paddle)\.(?:reshape|zeros|ones|empty|randint)\([^\n]*(?:, ?|[(\[])1[\])]"
-    r"|\[:, ?(?:None|np\.newaxis)\]"
+    r"|\.from(?:string|buffer|file)\(|\[:, ?(?:None|np\.newaxis)\]"
 )
+_READ_VECTORS = ("numpy.fromstring", "numpy.frombuffer", "numpy.fromfile")
 _MESSAGE = "NumPy 2.4 refuses to make a number of an array of shape `[1]`, which this may be. Add `.item()`."
 
 
@@ -32,6 +34,10 @@ def arrays_as_numbers(module: Module) -> Iterator[Outdated]:
 def _may_have_axis(module: Module, node: ast.expr) -> bool:
     """A fetched array is the migration's business, and what a call or a sum gives is mostly a NumPy scalar."""
     value = value_of(module, node)
+    if any(
+        map(partial(_is_read_vector, module), (origin.node for origin in value.origins() if origin.module is module))
+    ):
+        return True
     if not value.likely.is_a(Kind.ARRAY) or value.likely.may_have_tensor_axes:
         return False
     if value.likely.rank:
@@ -39,6 +45,10 @@ def _may_have_axis(module: Module, node: ast.expr) -> bool:
     if isinstance(node, ast.Subscript):
         return not isinstance(node.slice, ast.Tuple) and value_of(module, node.value).likely.rank != 1
     return not any(isinstance(origin, ast.Call | ast.BinOp) for _, origin in value.origins())
+
+
+def _is_read_vector(module: Module, node: ast.AST) -> bool:
+    return callee_of(module, receiver_of(node) if is_method_call(node, "copy") else node) in _READ_VECTORS
 
 
 def _take_item(node: ast.expr, mender: Mender) -> None:

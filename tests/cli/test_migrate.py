@@ -99,7 +99,7 @@ def test_a_notebook_keeps_its_magics_outputs_and_metadata():
 
 def test_fluid_that_only_ipython_sees_is_reported():
     cells = ["!pip install paddlepaddle==1.8.5\n!ls fluid", "from paddle.fluid import layers as L", "%time L.relu(x)"]
-    write_tree({"train.ipynb": notebook(*cells, f"%%writefile net.py\n{OLD}", "\n%%timeit y = L.relu(x)\ny + 1")})
+    write_tree({"train.ipynb": notebook(*cells, f"%%script python\n{OLD}", "\n%%timeit y = L.relu(x)\ny + 1")})
     document = run_json("migrate")
     assert [(f["cell"], f["line"], f["rule"]) for f in document["findings"]] == [
         (4, 1, "manual-migration"),

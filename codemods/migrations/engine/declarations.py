@@ -13,6 +13,7 @@ from ....analysis.dialects.context import Target
 from ....analysis.dialects.dialect import FLUID_1_8_5, Dialect
 from ....analysis.dialects.signatures import Signature, parse_signature
 from ....analysis.program.modes import Mode
+from ....analysis.program.module import Module
 from .examples import Case
 
 if TYPE_CHECKING:
@@ -55,6 +56,8 @@ class Options(TypedDict, total=False):
     """It is a module, whose rule gets each use of a member with no arguments bound. None leaves the use as it is."""
     when: Callable[[Dialect], bool]
     """The source versions that it is for. Such an API's declaration outranks the one without a condition."""
+    in_files: Callable[[Module], bool]
+    """The files that a syntax rule is for, even those that use no fluid. It must glance at their text first."""
 
 
 def _declaring_module() -> str:
@@ -83,6 +86,10 @@ class Declaration:
     def is_for(self, dialect: Dialect) -> bool:
         return "when" not in self.options or self.options["when"](dialect)
 
+    def is_for_file(self, module: Module, is_fluid_code: bool) -> bool:
+        in_files = self.options.get("in_files")
+        return module.fact(in_files, lambda: in_files(module)) if in_files else is_fluid_code
+
     def signature_in(self, dialect: Dialect) -> Signature | None:
         """One that the declaration writes out holds for every release."""
         is_recorded = self.signature is not None and self.signature is fluid_api.signature(self.name)
@@ -103,6 +110,7 @@ class Registry:
     amendments: dict[str, Declaration] = field(default_factory=dict)
     modules: dict[str, Declaration] = field(default_factory=dict)
     every: list[Declaration] = field(default_factory=list)
+    for_some_files: list[Declaration] = field(default_factory=list)
 
     def declared(self, name: str, dialect: Dialect) -> Declaration | None:
         own = (each for each in self.for_some_versions.get(name, ()) if each.is_for(dialect))
@@ -173,6 +181,8 @@ def syntax(
     def register(rule: SiteRule) -> SiteRule:
         declaration = Declaration(name, "syntax", None, rule, examples, options, applies)
         REGISTRY.every.append(declaration)
+        if "in_files" in options:
+            REGISTRY.for_some_files.append(declaration)
         for kind in kinds:
             REGISTRY.syntax[kind].append(declaration)
         return rule

@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 
 from ....analysis.program.scopes import COMPREHENSIONS, position
 from ...editing.editor import Code
-from ...editing.hoisting import can_hoist, has_effects, is_repeatable
+from ...editing.hoisting import can_hoist, has_effects, is_repeatable, names_assigned_in, reads_any
 from ...editing.precedence import Precedence, precedence_of, required_precedence
 from .site import Call, Decline, Site
 from .templates import Slot
 
 _BRACKETS = (ast.List, ast.Tuple, ast.Dict, ast.keyword)
 _COMMENT = re.compile(r"#.*")
+_STRING_OR_COMMENT = re.compile(r"""(?s:"{3}.*?"{3}|'{3}.*?'{3})|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(#.*)""")
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ def fill(site: Site, tree: ast.AST) -> Filled:
     comments = _comments_by_operand(site)
     code = _printed(site, tree, temporaries, comments)
     filled = Filled(code, comments=[comment for group in comments.values() for comment in group])
+    filled.comments += _comments_lost(site, filled, early)
     if not early:
         return filled
     values = [site.editor.code(node).placed(Precedence.LAMBDA) for node in early]
@@ -118,7 +120,10 @@ def _operands_with_effects(site: Site, used: Set[ast.expr]) -> list[ast.expr]:
     supplied = site.supplied.values() if isinstance(site, Call) else ()
     unused = {argument.node for argument in supplied if not argument.is_synthetic} - set(used)
     dropped = (node for node in unused if not any(node in module.ancestors(part) for part in used))
-    return sorted((node for node in (*used, *dropped) if has_effects(module, node)), key=position)
+    assigned = names_assigned_in(site.node) if module.nodes(ast.NamedExpr) else set()
+    return sorted(
+        (node for node in (*used, *dropped) if has_effects(module, node) or reads_any(node, assigned)), key=position
+    )
 
 
 def _follow_written_order(tree: ast.AST) -> bool:
@@ -189,6 +194,18 @@ def _comments_by_operand(site: Site) -> dict[ast.AST, list[str]]:
             owner, start = node, last
     comments.setdefault(owner, []).extend(_COMMENT.findall(module.text[start:end]))
     return comments
+
+
+def _comments_lost(site: Site, filled: Filled, early: list[ast.expr]) -> list[str]:
+    """Those inside an operand that the template takes apart, or does without."""
+    start, end = site.module.span(site.node)
+    if not isinstance(site.node, ast.expr) or "#" not in site.module.text[start:end]:
+        return []
+    kept = [filled.code.text, *filled.comments, *(site.editor.code(node).text for node in early)]
+    operands = {each.node for each in site.operands.values() if not each.is_synthetic}
+    inside = (node for node in sorted(operands, key=position) if site.node in site.module.ancestors(node))
+    present = (found for node in inside for found in _STRING_OR_COMMENT.findall(site.editor.code(node).text))
+    return [comment for comment in dict.fromkeys(present) if comment and not any(comment in text for text in kept)]
 
 
 def _print(tree: ast.AST, quote: str) -> str:

@@ -8,6 +8,7 @@ from typing import Protocol
 from ....analysis.dialects import fluid_api, releases
 from ....analysis.dialects.context import Target
 from ....analysis.program import names
+from ....analysis.program.exports import offers_alias
 from ....analysis.program.import_fallbacks import (
     catches_import_error,
     has_fallback,
@@ -19,9 +20,10 @@ from ....analysis.program.import_fallbacks import (
 from ....analysis.program.module import Module
 from ....analysis.program.outline import external_names
 from ....analysis.program.scopes import bound_name
+from ....analysis.program.stand_ins import stands_for_import
 from ....analysis.usage.rebinding import is_read_before_rebinding
 from ...editing.imports import Import, remove_names, replace_with_imports
-from .leftovers import is_absent, root_of, stand_in_for_import, write_stand_in
+from .leftovers import UNSEEN_IMPORT, is_absent, root_of, stand_in_for_import, write_stand_in
 from .namespace import Namespace
 from .site import Decline
 
@@ -43,7 +45,11 @@ def alias_statements(module: Module, target: Target) -> dict[ast.expr, ast.Assig
         name = statement.targets[0]
         if not isinstance(name, ast.Name) or statement.value not in external_names(module):
             continue
-        if is_absent(names.lookup(module, module.scope(name), name.id), target) and name.id not in exported:
+        if (
+            is_absent(names.lookup(module, module.scope(name), name.id), target)
+            and name.id not in exported
+            and (stands_for_import(statement.value) or not offers_alias(module, name))
+        ):
             found[statement.value] = statement
     return found
 
@@ -194,7 +200,7 @@ class ImportRemover:
     def _narrow_star_import(self, statement: Import, source: str) -> None:
         """Name what a suppressed line uses, so that the import no longer hides builtins that new code calls."""
         if not fluid_api.is_fluid(source):
-            advice = "what this imported cannot be seen. Import each name that is needed, and migrate again."
+            advice = f"{UNSEEN_IMPORT}. Import each name that is needed, and migrate again."
             self.judge.report(statement.names[0], f"{source}.*", advice)
             self.editor.todo(statement, f"{source}.*", advice)
         if used := sorted({name for owner, name in self._needed if not owner} & fluid_api.star_exports(source)):

@@ -1,6 +1,8 @@
 """Making a name that awaits a person fail where it is used, and not when its file is imported."""
 
 import ast
+import re
+from collections.abc import Iterator
 
 from ....analysis.dialects import fluid_api, releases
 from ....analysis.dialects.context import Target
@@ -11,7 +13,24 @@ from ....analysis.program.stand_ins import STAND_IN, stood_in_for
 from ....analysis.usage.import_time import calls_made_on, is_set_aside, runs_at_import
 from ....analysis.usage.probes import may_be_missing, probe_of
 from ...editing.editor import Code
+from ...findings import Finding, finding_at
 from .namespace import Namespace
+from .results import MANUAL_RULE
+
+LOST_EXPORT = "the package handed this on to its users"
+UNSEEN_IMPORT = "what this imported cannot be seen"
+_TODO = re.compile(r"(?m)^([ \t]*)# TODO\(unfluid\): (\S+):(.*(?:\n[ \t]*#   .*)*)")
+
+
+def todos_without_code(module: Module) -> Iterator[Finding]:
+    """What an earlier run left to do about an import that it removed. Only the comment still tells of that."""
+    for found in _TODO.finditer(module.text) if "TODO(unfluid)" in module.text else ():
+        advice = " ".join(found[3].replace("#   ", "").split())
+        if advice.startswith((LOST_EXPORT, UNSEEN_IMPORT)):
+            line = module.text.count("\n", 0, found.start()) + 1
+            width = len(module.lines[line - 1].encode())
+            place = ast.Pass(lineno=line, col_offset=len(found[1]), end_lineno=line, end_col_offset=width)
+            yield finding_at(module, place, MANUAL_RULE, f"{found[2]}: {advice} Then delete this comment.")
 
 
 def is_absent(name: object, target: Target) -> bool:

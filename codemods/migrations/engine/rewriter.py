@@ -25,7 +25,7 @@ from .arguments import Argument, UncertainUnpacking, bind_arguments
 from .declarations import REGISTRY, Declaration, Manual
 from .earlier_output import pasted_parts
 from .fluid_imports import ImportRemover, absent_import, alias_statements
-from .leftovers import write_stand_in
+from .leftovers import LOST_EXPORT, write_stand_in
 from .moved import declaration_for, name_to_migrate
 from .namespace import Namespace
 from .partial_runs import record_partial_run
@@ -40,20 +40,25 @@ Skip = Callable[[int, str], bool]
 
 
 def rewrite(module: Module, target: Target, stated: SourceVersion | None, home: SupportHome, skip: Skip) -> Migration:
-    if ("import" not in module.text and not module.partial_run) or is_support_module(module.path):
+    may_matter = "import" in module.text or "paddle.fluid" in module.text or module.partial_run
+    if not may_matter or is_support_module(module.path):
         return Migration(module.text)
     uses = external_names(module).values()
     is_fluid_code = reaches_fluid(module) or "TODO(unfluid): paddle." in module.text
-    imported = (absent_import(module, alias, target) for statement in module.imports() for alias in statement.names)
-    if not (is_fluid_code or uses or any(imported)):
+    imported = [absent_import(module, alias, target) for statement in module.imports() for alias in statement.names]
+    is_fluid_code |= any(map(releases.is_only_before_2, filter(None, (*uses, *imported))))
+    has_own_rules = any(rule.is_for_file(module, False) for rule in REGISTRY.for_some_files)
+    if not (is_fluid_code or uses or any(imported) or has_own_rules):
         return Migration(module.text)
     source = stated or source_version(module)
-    is_fluid_code |= source.dialect.has_modern_names
+    is_fluid_code |= source.dialect.has_modern_names and bool(uses or any(imported))
+    unfit = []
     if not is_fluid_code and not any(name in REGISTRY.apis for name in uses):
-        unfit = unfit_for_3(module) if target == "3" else []
-        return Migration(module.text, findings=[each for each in unfit if not skip(each.line, each.rule)])
+        unfit = [each for each in (unfit_for_3(module) if target == "3" else []) if not skip(each.line, each.rule)]
+        if not has_own_rules:
+            return Migration(module.text, findings=unfit)
     migration = _FileMigrator(module, Context(source.dialect, target, source.others), home, skip).run(is_fluid_code)
-    return replace(migration, source=source)
+    return replace(migration, source=source, findings=migration.findings + unfit)
 
 
 class _FileMigrator:
@@ -74,7 +79,7 @@ class _FileMigrator:
             if node not in aliases
             and (fluid_api.is_fluid(name) or self._is_rewritten_outside_fluid(name, is_fluid_code))
         }
-        others = self._unspelled_candidates() if is_fluid_code else {}
+        others = self._unspelled_candidates(is_fluid_code)
         for definition in pasted_parts(module):  # They are modern code.
             for inner in ast.walk(definition):
                 others.pop(inner, None)
@@ -123,16 +128,17 @@ class _FileMigrator:
         node = probe_of(self.module, node) or node
         return self._call_of(node) or node
 
-    def _unspelled_candidates(self) -> dict[ast.AST, list[Declaration]]:
+    def _unspelled_candidates(self, is_fluid_code: bool) -> dict[ast.AST, list[Declaration]]:
         """The nodes that are not spelled `fluid`, with the method and syntax rules that may claim each."""
         found: dict[ast.AST, list[Declaration]] = {}
-        for call in self.module.nodes(ast.Call):
+        for call in self.module.nodes(ast.Call) if is_fluid_code else ():
             if not isinstance(call.func, ast.Attribute) or call.func.attr not in REGISTRY.methods:
                 continue
             if isinstance(names.resolve(self.module, call.func.value), names.Variable | None):
                 found[call] = [each for each in REGISTRY.methods[call.func.attr] if each.is_for(self.dialect)]
         for kind, declarations in REGISTRY.syntax.items():
-            for declaration in (each for each in declarations if each.is_for(self.dialect)):
+            fitting = (each for each in declarations if each.is_for_file(self.module, is_fluid_code))
+            for declaration in (each for each in fitting if each.is_for(self.dialect)):
                 for node in filter(declaration.applies, self.module.nodes(kind)):
                     found.setdefault(node, []).append(declaration)
         return found
@@ -301,7 +307,7 @@ class _FileMigrator:
             if not hands_on(module, alias) or self.is_suppressed(alias):
                 continue
             name = f"{names.imported_symbol(module, alias)}{'.*' if alias.name == '*' else ''}"
-            advice = "the package handed this on to its users, and no longer does. Those outside this run must change."
+            advice = f"{LOST_EXPORT}, and no longer does. Those outside this run must change."
             if has_script_in_sight(module):
                 self.result.notes.append(finding_at(module, alias, NOTE_RULE, f"{name}: {advice}"))
             else:

@@ -36,6 +36,12 @@ PLACES = {
     "table": f"{HEADER}NETS = {{'a': {RNN}(), 'b': [{RNN}]}}\ndef use(): return NETS['a'] + 1",
     "top_level_call": f"{HEADER}net = {RNN}()\nnet.block()\ndef use(): net.block()",
     "sum": f"{HEADER}kinds = ['a'] + {RNN}.kinds\ndef use(): return list(kinds)",
+    "test": f"{HEADER}if {RNN}.old or {RNN}() > 1 or 1 in {RNN}(): raise SystemExit\ndef use(): return not {RNN}.old",
+    "with": f"{HEADER}with {RNN}().block() as net:\n    pass\nuse = net",
+    "loop": f"{HEADER}for _ in {RNN}.ops: 1 / 0\nfor _ in range({RNN}()): pass\ndef use(): list({RNN}.ops)",
+    "unpacking": f"{HEADER}first, use = {RNN}()",
+    "class_test": f"{HEADER}class A:\n    if {RNN}.old: pass\n    b = [not {RNN} for _ in 'a']\nuse = {RNN}",
+    "public_alias": f"{HEADER}use = {RNN}",
     "exported": "from paddle.fluid.layers import DynamicRNN as use\n__all__ = ['use']",
     "branch": "if 1:\n    from paddle.fluid.layers import DynamicRNN as net\nelse:\n    net = 1\ndef use(): net()",
     "string": f'{HEADER}def use(): return f"{{{RNN}()}}"\nclass A:\n    b = lambda: f"{{paddle.fluid}}"',
@@ -87,6 +93,22 @@ def test_the_stand_in_for_an_import_goes_once_the_todo_is_settled():
     assert not settled.findings
     assert "return F.relu(x)" in settled.text
     assert "fluid =" not in settled.text
+
+
+def test_a_library_keeps_its_public_aliases(tmp_path):
+    code = (
+        f"{HEADER}act = fluid.layers.relu\n_act = fluid.layers.relu\nL = fluid.layers\nf = lambda x: L.abs(_act(x))\n"
+    )
+    write_files(tmp_path, {"kit/__init__.py": code})
+    assert run("migrate", "--write", tmp_path).exit_code == 0
+    assert (tmp_path / "kit/__init__.py").read_text().endswith("\nact = F.relu\nf = lambda x: paddle.abs(F.relu(x))\n")
+
+
+def test_a_lost_export_is_left_to_do_until_its_comment_goes(tmp_path):
+    write_files(tmp_path, {"kit/__init__.py": "from paddle.fluid.layers import fc\n", "kit/a.py": ""})
+    first, second = (run("migrate", "--write", "--format", "json", tmp_path) for _ in range(2))
+    assert (first.exit_code, second.exit_code) == (1, 1)
+    assert todos(second)[0][1].startswith(todos(first)[0][1])
 
 
 def migrated(code, paddle="2.4.2"):
