@@ -15,7 +15,9 @@ from kit.trees import write_tree
 @pytest.fixture(autouse=True)
 def files(project):
     pins = {"requirements.txt": "paddlepaddle==1.7.1"}
-    write_tree({"a, 训练.py": FAULTY, "b.ipynb": notebook(FAULTY), "bad.py": "\nprint 1", "manual.py": MANUAL, **pins})
+    write_tree(
+        {"a, 训练.py": FAULTY, "b.ipynb": notebook(FAULTY), "bad.py": "\nprint fluid", "manual.py": MANUAL, **pins}
+    )
 
 
 def test_json():
