@@ -10,19 +10,23 @@ PINS = Path(__file__).with_name("corpus.txt")
 WHEEL_FOR_OLD_PYTHON = ["--only-binary", ":all:", "--python-version", "3.7", "--platform", "manylinux1_x86_64"]
 
 
+def download_wheel(pin: str, cache: Path) -> Path:
+    wheels, pattern = cache / "wheels", f"{pin.replace('==', '-')}-*.whl"
+    if not any(wheels.glob(pattern)):
+        pip = [sys.executable, "-m", "uv", "tool", "run", "--quiet", "pip"]
+        subprocess.run([*pip, "download", "-q", "--no-deps", *WHEEL_FOR_OLD_PYTHON, "-d", wheels, pin], check=True)
+    return next(wheels.glob(pattern))
+
+
 def download_packages(cache: Path) -> Path:
     """A folder with the Python files of every pinned package."""
     tree = cache / "packages"
     if not tree.is_dir():
-        wheels, unpacked = cache / "wheels", cache / "unpacking"
-        pip = [sys.executable, "-m", "uv", "tool", "run", "--quiet", "pip"]
-        subprocess.run(
-            [*pip, "download", "-q", "--no-deps", *WHEEL_FOR_OLD_PYTHON, "-d", wheels, "-r", PINS], check=True
-        )
-        for wheel in wheels.glob("*.whl"):
-            with zipfile.ZipFile(wheel) as archive:
+        unpacked = cache / "unpacking"
+        for pin in PINS.read_text(encoding="utf-8").split():
+            with zipfile.ZipFile(download_wheel(pin, cache)) as archive:
                 names = [name for name in archive.namelist() if name.endswith(".py")]
-                archive.extractall(unpacked / wheel.name.partition("-")[0], names)
+                archive.extractall(unpacked / pin.partition("==")[0], names)
         unpacked.rename(tree)
     return tree
 
