@@ -5,7 +5,7 @@ import ast
 from ..program.calls import callee_of, is_method_call, receiver_of
 from ..program.literals import literal, written_items
 from ..program.module import Module
-from ..program.uses import reads_of
+from ..program.uses import assigned_name, reads_of
 from ..values import value_of
 
 _REDUCTIONS = frozenset("sum mean max min prod all any argmax argmin std var median logsumexp norm numel".split())
@@ -26,6 +26,26 @@ def holds_single_values(module: Module, node: ast.AST) -> bool:
     calls = (module.parent(module.parent(read) or read) for read in reads_of(module, node))
     items += [(module, call.args[0]) for call in calls if is_method_call(call, "append") and call.args]
     return any(may_have_lost_axis(home, item) for home, item in items)
+
+
+def is_listed_and_read_first(module: Module, node: ast.AST) -> bool:
+    """Whether the value goes into a list, of whose items the code takes `[0]`."""
+    parent = module.parent(node)
+    if is_method_call(parent, "append"):
+        holder: ast.AST | None = receiver_of(parent)
+    else:
+        holder = assigned_name(module, parent) if isinstance(parent, ast.ListComp | ast.List) else None
+    for read in reads_of(module, holder) if holder else ():
+        user = module.parent(read)
+        items = reads_of(module, user.target) if isinstance(user, ast.For | ast.comprehension) else []
+        if any(_has_first_taken(module, item) for item in ([user] if isinstance(user, ast.Subscript) else items)):
+            return True
+    return False
+
+
+def _has_first_taken(module: Module, node: ast.AST) -> bool:
+    user = module.parent(node)
+    return isinstance(user, ast.Subscript) and user.value is node and literal(user.slice) in (0, -1)
 
 
 def _is_single(module: Module, maker: ast.AST, depth: int) -> bool:

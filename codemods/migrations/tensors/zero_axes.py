@@ -5,7 +5,7 @@ import ast
 from ....analysis.dialects.dialect import Dialect
 from ....analysis.program.calls import callee_of, is_method_call, receiver_of
 from ....analysis.program.literals import literal, written_items
-from ....analysis.usage.single_values import holds_single_values, may_have_lost_axis
+from ....analysis.usage.single_values import holds_single_values, is_listed_and_read_first, may_have_lost_axis
 from ...editing.editor import Code
 from ...editing.precedence import Precedence
 from ..engine import DYGRAPH, Example, Site, syntax
@@ -63,6 +63,31 @@ def first_of_no_axis(site: Site) -> str | None:
     elif isinstance(source, ast.Name | ast.Call) and not _is_item(site, source):
         _give_axis(site, source)
     return None
+
+
+@syntax(
+    "listed-without-axis",
+    [ast.Call],
+    lambda node: is_method_call(node, "numpy") and not node.args,
+    _eager(
+        """
+        losses = [x.mean(), y.sum()]
+        arrays = [loss.numpy() for loss in losses]
+        log = []
+        log.append(x.max().numpy())
+        [float(array[0]) for array in arrays], float(log[-1][0])
+        """
+    ),
+    when=_had_one_axis,
+)
+def listed_without_axis(site: Site) -> str | None:
+    """`np.atleast_1d` around the array of such a result, if it goes into a list whose items are read with `[0]`."""
+    node = site.node
+    assert is_method_call(node, "numpy")
+    if not is_listed_and_read_first(site.module, node) or _keeps_axis(site, receiver_of(node)):
+        return None
+    site.bind(tensor=receiver_of(node))
+    return "np.atleast_1d(tensor.numpy())"
 
 
 @syntax(
