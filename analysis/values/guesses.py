@@ -23,6 +23,8 @@ _NAMES = {
         Kind.TEXT: r"(full_name|name_scope)$",
     }.items()
 }
+_LABELS = re.compile(r"label|gt_class", re.IGNORECASE)
+_TAKES_ARRAY = re.compile(r"numpy\.(?!(as)?array$).*")
 _TELLING_ATTRIBUTES = {
     **dict.fromkeys("global_block current_block list_vars num_blocks".split(), Kind.PROGRAM),
     **dict.fromkeys("append_op create_var has_var iter_parameters".split(), Kind.BLOCK),
@@ -40,9 +42,22 @@ def name_like(module: Module, node: ast.AST, kind: Kind) -> str | None:
     return next((name for name in map(_last_name, spellings) if _NAMES[kind].search(name)), None)
 
 
+def looks_like_labels(module: Module, node: ast.AST) -> bool:
+    """Whether it is named so, or may be made in the shape of what is. Labels were fed and fetched as columns."""
+    spellings = [node]
+    for origin in origins(module, node):
+        made = origin.node
+        spellings += made.args[:1] if isinstance(made, ast.Call) and origin.callee.endswith("_like") else [made]
+    return any(_LABELS.search(_last_name(each)) for each in spellings)
+
+
 def kind_by_use(module: Module, node: ast.AST) -> Kind | None:
     """What a variable must be for all that is done with it; OBJECT if that only shows it to be no tensor."""
     return _kinds_by_use(module).get(variable_of(module, node)) if isinstance(node, ast.Name) else None
+
+
+def is_given_to_numpy(module: Module, node: ast.AST) -> bool:
+    return isinstance(node, ast.Name) and variable_of(module, node) in _given_to_numpy(module)
 
 
 def read_from(module: Module, node: ast.AST) -> list[Origin]:
@@ -92,6 +107,16 @@ def _kinds_by_use(module: Module) -> dict[VariableKey, Kind]:
             elif isinstance(value, ast.Name) and parameter.endswith("attr"):
                 kinds[variable_of(module, value)] = Kind.OBJECT
     return kinds
+
+
+@per_module
+def _given_to_numpy(module: Module) -> set[VariableKey]:
+    """But for those that it only turns into arrays, which are as often lists."""
+    return {
+        variable_of(module, call.args[0])
+        for call in module.nodes(ast.Call)
+        if call.args and isinstance(call.args[0], ast.Name) and _TAKES_ARRAY.fullmatch(callee_of(module, call))
+    }
 
 
 @per_module

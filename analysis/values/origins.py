@@ -93,6 +93,32 @@ def _step_back(module: Module, node: ast.AST) -> list[Origin]:
     return []
 
 
+def containers_of(module: Module, node: ast.AST) -> list[Origin]:
+    """What the value may be one item of: by a single subscript, or as a loop's variable."""
+    found = []
+    for home, made in origins(module, node):
+        if isinstance(made, ast.Subscript) and not isinstance(made.slice, ast.Tuple | ast.Slice):
+            found.append(Origin(home, made.value))
+        elif isinstance(made, ast.Name) and (items := _looped_over(home, made)):
+            found.append(Origin(home, items))
+    return found
+
+
+def _looped_over(module: Module, target: ast.expr) -> ast.expr | None:
+    """What a target takes its values from, also through `zip` and `enumerate`."""
+    parent = module.parent(target)
+    if isinstance(parent, ast.For | ast.comprehension):
+        return parent.iter if target is parent.target else None
+    if not isinstance(parent, ast.Tuple | ast.List) or not isinstance(call := _looped_over(module, parent), ast.Call):
+        return None
+    sources: dict[str, list[ast.expr | None]] = {
+        "builtins.zip": [*call.args],
+        "builtins.enumerate": [None, *call.args[:1]],
+    }
+    columns = sources.get(callee_of(module, call), [])
+    return columns[parent.elts.index(target)] if len(columns) == len(parent.elts) and not unpacks(call) else None
+
+
 def stored_by(module: Module, target: ast.AST) -> Origin:
     """What a target is given. That of `x += 1` stands for the old `x`, so the statement stands for the new."""
     parent = module.parent(target)

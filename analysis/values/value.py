@@ -14,7 +14,7 @@ from .expressions import facts_of
 from .facts import ANYTHING, Facts, Kind, evidence
 from .interpreted import interpret
 from .objects import bases_of
-from .origins import Origin, constant, origins
+from .origins import Origin, constant, containers_of, origins
 
 Report = Callable[[str], None]
 
@@ -82,6 +82,10 @@ class Value:
         """The expressions that may have produced it: for questions about identity, or about how it is written."""
         return origins(self.module, self.node, follows_callers=follows_callers)
 
+    def containers(self) -> list["Value"]:
+        """What it may be one item of: by a single subscript, or as a loop's variable."""
+        return [Value(*origin, self._report) for origin in containers_of(self.module, self.node)]
+
     @cached_property
     def kind_by_use(self) -> Kind | None:
         """What an unknown value must be for all that is done with it; OBJECT if that only shows it is no tensor."""
@@ -104,6 +108,14 @@ class Value:
         return bool(holders) and all(
             holder.likely.is_a(Kind.NUMBER, Kind.DATA) or holder._is_named_like(Kind.DATA) for holder in holders
         )
+
+    def seems_labels(self) -> bool:
+        """Whether it is an array of unseen rank that is named like labels, and so may be a column."""
+        facts = self.likely
+        may_be_array = Kind.ARRAY in facts.kinds or (
+            Kind.UNKNOWN in facts.kinds and guesses.is_given_to_numpy(self.module, self.node)
+        )
+        return may_be_array and facts.rank is None and guesses.looks_like_labels(self.module, self.node)
 
     def _is_named_like(self, kind: Kind) -> bool:
         if name := guesses.name_like(self.module, self.node, kind):

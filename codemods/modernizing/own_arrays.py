@@ -17,17 +17,22 @@ _MAKES_COLUMNS = re.compile(
     r"(?<!layers)(?<!paddle)\.(?:reshape|zeros|ones|empty|randint)\([^\n]*(?:, ?|[(\[])1[\])]"
     r"|\.from(?:string|buffer|file)\(|\[:, ?(?:None|np\.newaxis)\]"
 )
+_CONVERTS_LABELS = re.compile(r"\A(?=.*\b(?:int|float)\()(?=.*(?:label|gt_class))", re.DOTALL | re.IGNORECASE)
 _READ_VECTORS = ("numpy.fromstring", "numpy.frombuffer", "numpy.fromfile")
 _MESSAGE = "NumPy 2.4 refuses to make a number of an array of shape `[1]`, which this may be. Add `.item()`."
 
 
 def arrays_as_numbers(module: Module) -> Iterator[Outdated]:
-    if "numpy" not in module.text or not _MAKES_COLUMNS.search(module.text):
+    if "numpy" not in module.text:
+        return
+    makes_columns, takes_labels = _MAKES_COLUMNS.search(module.text), _CONVERTS_LABELS.search(module.text)
+    if not (makes_columns or takes_labels):
         return
     nodes: list[ast.Call | ast.BinOp] = [*module.nodes(ast.Call), *module.nodes(ast.BinOp)]
     for node in filter(may_convert, nodes):
         for operand in converted_to_numbers(module, node):
-            if isinstance(operand, ast.Name | ast.Subscript) and _may_have_axis(module, operand):
+            is_own = makes_columns and isinstance(operand, ast.Name | ast.Subscript) and _may_have_axis(module, operand)
+            if is_own or (takes_labels and _may_be_row_of_labels(module, operand)):
                 yield Outdated(operand, _MESSAGE, partial(_take_item, operand), is_certain=False)
 
 
@@ -45,6 +50,16 @@ def _may_have_axis(module: Module, node: ast.expr) -> bool:
     if isinstance(node, ast.Subscript):
         return not isinstance(node.slice, ast.Tuple) and value_of(module, node.value).likely.rank != 1
     return not any(isinstance(origin, ast.Call | ast.BinOp) for _, origin in value.origins())
+
+
+def _may_be_row_of_labels(module: Module, node: ast.expr) -> bool:
+    """Evaluation code gets the fetched labels through dictionaries and parameters, where their shape is lost."""
+    if isinstance(node, ast.Call):
+        is_array = callee_of(module, node) in ("numpy.array", "numpy.asarray")
+        return is_array and any(_may_be_row_of_labels(module, each) for each in node.args[:1])
+    if not isinstance(node, ast.Name | ast.Subscript):
+        return False
+    return any(rows.seems_labels() for rows in value_of(module, node).containers())
 
 
 def _is_read_vector(module: Module, node: ast.AST) -> bool:

@@ -1,5 +1,6 @@
 """What a newer Python and newer libraries removed is reported, and mended under `modernize`."""
 
+import ast
 import json
 from pathlib import Path
 
@@ -129,6 +130,29 @@ def test_python_2_is_converted_in_its_own_encoding():
     assert [each.line for each in result.notes if "rounded" in each.message] == [6]
     after = Path("a.py").read_bytes().decode("gbk")
     assert "# 训练\r\n" in after and "print('n', len(items) // 2 // 2)\r\n" in after
+
+
+LABEL_ROWS = """def count(gt_label, hard=None, scores=(), label_names=()):
+    if hard is None:
+        hard = np.zeros_like(gt_label)
+    flat_labels = np.zeros([2])
+    found = [(int({}), int(np.array(kind){})) for kind, flag in zip(gt_label, hard)]
+    for i, (kind, score) in enumerate(zip(gt_label, np.abs(scores))):
+        found.append((int({}), float(score), int(i), int(flat_labels[i]), int(label_names[i]), int(gt_label[i, 0])))
+    return found
+"""
+
+
+@pytest.mark.paddle
+def test_a_row_of_labels_from_an_unseen_caller_becomes_a_number():
+    write_tree({"a.py": NP + LABEL_ROWS.format("flag", "", "kind")})
+    assert [each.line for each in api.migrate("a.py").notes] == [6, 6, 8]
+    api.migrate("a.py", modernize=True, write=True)
+    mended = LABEL_ROWS.format("np.asarray(flag).item()", ".item()", "np.asarray(kind).item()")
+    assert ast.dump(ast.parse(Path("a.py").read_text())) == ast.dump(ast.parse(NP + mended))
+    assert api.migrate("a.py", modernize=True).changes == ()
+    script = "from a import *; print('RESULT', *count(np.array([[3]]), None, [1], '7')[0])"
+    assert results_of("2.6.2", ".", "-c", script) == [["0", "3"]]
 
 
 def test_a_module_of_a_package_keeps_its_neighbours():
