@@ -30,6 +30,10 @@ class Dialect:
     """A full reduction, or a subscript of every axis, has shape `[1]` and not `[]`."""
     aligns_operands_by_axis: bool
     """In a graph, `x - y` and the like line `y` up with the first axis of `x` if its own first size is unknown."""
+    copies_in_detach_and_reshape: bool
+    """`detach`, `reshape`, `squeeze` and `unsqueeze` give a tensor with memory of its own, as slices always do."""
+    keeps_tensors_as_buffers: bool
+    """A Layer's attribute that was given a tensor takes nothing else but None."""
     backward_overwrites_gradients: bool
     """A second `backward()` replaces the gradients of the first, and does not add to them."""
     eval_switches_tracer: bool
@@ -118,6 +122,8 @@ FLUID_1_8_5 = Dialect(
     remainder_has_sign_of_dividend=True,
     keeps_one_axis=True,
     aligns_operands_by_axis=True,
+    copies_in_detach_and_reshape=True,
+    keeps_tensors_as_buffers=False,
     backward_overwrites_gradients=True,
     eval_switches_tracer=True,
     no_grad_switches_dropout=True,
@@ -173,6 +179,8 @@ PADDLE_2_0 = replace(
     mixes_dtypes_in_dygraph=True,
     remainder_has_sign_of_dividend=False,
     aligns_operands_by_axis=False,
+    copies_in_detach_and_reshape=False,
+    keeps_tensors_as_buffers=True,
     backward_overwrites_gradients=False,
     eval_switches_tracer=False,
     no_grad_switches_dropout=False,

@@ -34,6 +34,9 @@ _STATIC_ONLY = (
         layers.conv2d_transpose layers.layer_norm layers.dynamic_lstm layers.dynamic_gru"""
     )
 )
+_ALSO_EAGER = _fluid("embedding layers.fc layers.embedding layers.batch_norm layers.conv2d_transpose")
+"""They also ran in dygraph mode, with new parameters at each call."""
+_ENTER_DYGRAPH = _fluid("dygraph.guard enable_dygraph")
 _GUARDS: dict[str, Mode] = {"fluid.dygraph.guard": "dygraph", "fluid.program_guard": "static"}
 _MODE_TESTS = _fluid("in_dygraph_mode dygraph.enabled")
 _EITHER_MODE = _MODE_TESTS | _fluid("dygraph.ParallelEnv")
@@ -78,7 +81,7 @@ def guarded_mode(module: Module, block: ast.With) -> Mode | None:
 def needs_static_mode(module: Module, calls: Iterable[str]) -> bool:
     """Whether these calls build a graph. One that suits either mode does, unless dygraph code is within reach."""
     return any(
-        name in _ADDS_TO_GRAPH
+        (name in _ADDS_TO_GRAPH and (name not in _ALSO_EAGER or reachable_modes(module) != {"dygraph"}))
         or name == "fluid.io.load_inference_model"
         or (name.startswith(("fluid.layers.", "fluid.nets.")) and "dygraph" not in reachable_modes(module))
         for name in calls
@@ -110,7 +113,7 @@ def switches_to_static(module: Module) -> bool:
 
 def _modes_of(apis: Set[str]) -> frozenset[Mode]:
     shown: dict[Mode, bool] = {
-        "static": not _STATIC_ONLY.isdisjoint(apis),
+        "static": not _STATIC_ONLY.isdisjoint(apis if _ENTER_DYGRAPH.isdisjoint(apis) else apis - _ALSO_EAGER),
         "dygraph": any(name.startswith(("fluid.dygraph.", "paddle.imperative.")) for name in apis - _EITHER_MODE),
     }
     return frozenset(mode for mode, is_shown in shown.items() if is_shown)

@@ -3,13 +3,19 @@
 import ast
 import re
 
+from ..program.calls import called_name
 from ..program.literals import literal
 from ..program.module import Module
 from ..program.names import qualified_name
+from ..program.outline import reachable_modules
 from ..values import value_of
 
 _CONVERTERS = frozenset({"float", "int", "range", "map"})
 _TAKE_SEQUENCES = frozenset({"math.fsum", "math.prod", "math.dist", "builtins.map"})
+_STATISTICS = frozenset("fmean mean median stdev pstdev variance pvariance geometric_mean harmonic_mean".split())
+_SUM_NUMBERS = frozenset({"math.fsum", *(f"statistics.{name}" for name in _STATISTICS)})
+_SCALAR_LOGGERS = frozenset({"add_scalar", "add_record", "log_metric", "log_value"})
+"""Methods of VisualDL, TensorBoard and the like, whose second argument goes through `float`."""
 _LOG_LEVELS = frozenset({"debug", "info", "warning", "error"})
 _FIELD = re.compile(r"%[-+ #0]*\d*(?:\.\d+)?[hlL]?(.)")
 _NUMERIC_FIELDS = frozenset("dieEfFgG")
@@ -19,11 +25,11 @@ def may_convert(node: ast.Call | ast.BinOp) -> bool:
     """A quick test of the node alone."""
     if isinstance(node, ast.BinOp):
         return isinstance(node.op, ast.Mod)
-    if _is_logging(node):
+    if _is_logging(node) or called_name(node) in _SCALAR_LOGGERS:
         return True
     if isinstance(node.func, ast.Attribute):
-        return isinstance(node.func.value, ast.Name) and node.func.value.id == "math"
-    return isinstance(node.func, ast.Name) and node.func.id in _CONVERTERS
+        return isinstance(node.func.value, ast.Name) and node.func.value.id in ("math", "statistics")
+    return called_name(node) in _CONVERTERS or called_name(node) in _STATISTICS or called_name(node) == "fsum"
 
 
 def converted_to_numbers(module: Module, node: ast.AST) -> list[ast.expr]:
@@ -32,6 +38,10 @@ def converted_to_numbers(module: Module, node: ast.AST) -> list[ast.expr]:
         return []
     if isinstance(node, ast.Call) and _is_logging(node):
         return _formatted_as_numbers(literal(node.args[0]), node.args[1:])
+    if isinstance(node, ast.Call) and called_name(node) in _SCALAR_LOGGERS:
+        by_keyword = [word.value for word in node.keywords if word.arg in ("value", "scalar_value")]
+        is_own = any(reachable_modules(module, f"def {called_name(node)}("))
+        return [] if is_own else node.args[1:2] + by_keyword
     if isinstance(node, ast.Call):
         name = qualified_name(module, node.func) or ""
         takes_numbers = name.startswith(("builtins.", "math.")) and name not in _TAKE_SEQUENCES
@@ -45,6 +55,8 @@ def converted_together(module: Module, node: ast.AST) -> ast.expr | None:
     if isinstance(node, ast.BinOp) and not isinstance(node.right, ast.Tuple):
         fields = _fields(value_of(module, node.left).constant)
         return node.right if len(fields) > 1 and set(fields) <= _NUMERIC_FIELDS else None
+    if isinstance(node, ast.Call) and node.args and qualified_name(module, node.func) in _SUM_NUMBERS:
+        return node.args[0]
     if isinstance(node, ast.Call) and len(node.args) == 2 and qualified_name(module, node.func) == "builtins.map":
         return node.args[1] if qualified_name(module, node.args[0]) in ("builtins.float", "builtins.int") else None
     return None

@@ -13,7 +13,7 @@ from ..program.scripts import imported_packages
 _PLAIN_PACKAGES = sys.stdlib_module_names - {"importlib", "imp", "runpy"} | set(
     "paddle numpy PIL cv2 matplotlib six".split()
 )
-_SPARSE_OPERATOR = re.compile(r"sparse|embedding|lookup_table|hsigmoid|\bnce\b")
+_SPARSE_OPERATOR = re.compile(r"sparse|embedding|lookup_table|hsigmoid|\bnce\b", re.IGNORECASE)
 _RUN_UNSEEN_CODE = frozenset({"load_inference_model", "parse_from_string", "__import__", "exec"})
 
 
@@ -21,7 +21,8 @@ _RUN_UNSEEN_CODE = frozenset({"load_inference_model", "parse_from_string", "__im
 def may_have_sparse_gradients(module: Module) -> bool:
     """False only for a script that builds and runs its whole graph by itself, with no sign of one."""
     outline = outline_of(module)
-    is_whole_script = "fluid.Executor" in outline.apis and outline.apis & fluid_api.INPUTS
+    runs_own_graph = "fluid.Executor" in outline.apis and outline.apis & fluid_api.INPUTS
+    is_whole_script = runs_own_graph or "fluid.dygraph.guard" in outline.apis
     packages = {package for statement in module.imports() for package in imported_packages(statement)}
     if not is_whole_script or outline.imports or packages - _PLAIN_PACKAGES or importers_of(module):
         return True

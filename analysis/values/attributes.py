@@ -8,7 +8,7 @@ from ..program.module import Module, per_module
 from ..program.names import Definition, find_method, resolve
 from ..program.uses import attributes_named
 from .evaluator import Evaluator
-from .facts import ANYTHING, ARRAY, DATA, OBJECT, TEXT, Facts, Kind, number, several
+from .facts import ANYTHING, ARRAY, DATA, OBJECT, TENSOR, TEXT, Facts, Kind, number, several
 from .objects import maker_order, outside_value
 from .origins import Origin, attribute_stores, results_of, stored_by
 
@@ -24,6 +24,10 @@ _OF_PADDLE = {
     (Kind.BLOCK, "program"): PROGRAM,
     (Kind.PROGRAM, "blocks"): several(BLOCK),
 }
+_LAYERS_WITH_MATRIX = frozenset(
+    f"fluid.dygraph.{name}" for name in "Linear Conv2D Conv3D Conv2DTranspose Conv3DTranspose Embedding".split()
+)
+_WEIGHTED_LAYERS = _LAYERS_WITH_MATRIX | {"fluid.dygraph.BatchNorm"}
 _HABITS = {"shape": _SIZES, "block": BLOCK}
 """What these attributes are on an object that is not known."""
 
@@ -34,6 +38,12 @@ def of_attribute(known: Evaluator, module: Module, node: ast.Attribute) -> Facts
     owner, name = known.facts(module, node.value), node.attr
     if len(owner.kinds) == 1 and (facts := _OF_PADDLE.get((next(iter(owner.kinds)), name))):
         return facts
+    # Only a guess, since either is None where its attribute is False.
+    if name in ("weight", "bias") and known.guesses and owner.makers and owner.makers <= _WEIGHTED_LAYERS:
+        is_table = name == "weight" and owner.makers <= _LAYERS_WITH_MATRIX
+        return (
+            TENSOR.typed(None, "float").shaped(None, 2 if is_table else 1)._replace(may_be_modern=owner.may_be_modern)
+        )
     if not known.follows_callers:
         return ANYTHING
     classes = sorted((maker for maker in owner.makers if isinstance(maker, Definition)), key=maker_order)

@@ -7,6 +7,7 @@ from ..dialects import fluid_api
 from ..dialects.successors import PREDECESSORS
 from ..program.calls import called_definition, callee_of, class_of_self, receiver_of
 from ..program.functions import exits_of
+from ..program.literals import written_items
 from ..program.module import Module
 from ..program.names import Definition, find_method
 from . import python_results
@@ -84,7 +85,7 @@ def _of_method(known: Evaluator, module: Module, call: ast.Call) -> Facts | None
         return cast._replace(is_named=False)
     if owner.is_tensor and understands(f"paddle.{name}"):  # Fluid's tensors had no other methods.
         return result_of_paddle(known, module, call, f"paddle.{name}", receiver=receiver_of(call))
-    if name == "run" and (facts := _fetched(known, owner, call)):
+    if name == "run" and (facts := _fetched(known, module, owner, call)):
         return facts
     if name == "add_sublayer" and len(call.args) == 2:
         return known.facts(module, call.args[1])
@@ -101,14 +102,20 @@ def _of_method(known: Evaluator, module: Module, call: ast.Call) -> Facts | None
     return _BY_NAME_ALONE.get(name) or python_results.of_method(known, module, call, owner)
 
 
-def _fetched(known: Evaluator, owner: Facts, call: ast.Call) -> Facts | None:
+def _fetched(known: Evaluator, module: Module, owner: Facts, call: ast.Call) -> Facts | None:
     """The results of `run`, if that may be an executor's."""
     keywords = {word.arg for word in call.keywords}
     is_executor = owner.is_a(Kind.EXECUTOR) or "fetch_list" in keywords
     if not is_executor and not (known.guesses and not owner.kinds.isdisjoint((Kind.EXECUTOR, Kind.UNKNOWN))):
         return None
     may_keep_tensors = unpacks(call) or "return_numpy" in keywords or len(call.args) > _ARGUMENTS_UP_TO_FETCH_LIST
-    return several(_READ_ARRAY if is_executor and not may_keep_tensors else _RESULT_OF_METRIC)
+    if not is_executor or may_keep_tensors:
+        return several(_RESULT_OF_METRIC)
+    wanted = next((written_items(word.value) for word in call.keywords if word.arg == "fetch_list"), None)
+    ranks = [known.proved_facts(module, each).least_rank for each in wanted or ()]
+    if any(isinstance(each, ast.Starred) for each in wanted or ()):
+        ranks = []
+    return several(*(_READ_ARRAY.shaped(None, rank) for rank in ranks or [0]))
 
 
 def _of_layer(known: Evaluator, module: Module, call: ast.Call) -> Facts | None:

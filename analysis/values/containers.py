@@ -62,6 +62,8 @@ def of_subscript(known: Evaluator, module: Module, node: ast.Subscript) -> Facts
         return entry(known, module, source, key)
     if source.is_tensor:
         return _part_of_tensor(known, module, node, source)
+    if isinstance(node.slice, ast.Tuple) and source.is_a(Kind.ARRAY) and not source.items:
+        return ARRAY
     if not isinstance(node.slice, ast.Slice):
         return item(known, source, key)
     if source.items and not source.is_a(Kind.ARRAY):
@@ -90,6 +92,12 @@ def item(known: Evaluator, source: Facts, place: object) -> Facts:
         return items[place]
     if items:
         return known.any_of(items)
+    # `loss[0]` is how an array of one number is read, but a loop or a computed index goes through rows.
+    may_be_row = source.least_rank > 1 or (place is UNKNOWN and source.rank != 1)
+    if source.may_be_read_tensor and may_be_row and not source.is_tensor:
+        return (ARRAY if source.is_a(Kind.ARRAY) else ANYTHING)._replace(may_be_read_tensor=True)
+    if source.is_tensor and known.guesses:
+        return source.like().shaped(None)
     if source.is_a(Kind.ARRAY, Kind.NUMBER):
         return ARRAY if source.is_a(Kind.ARRAY) else ARRAY_OR_NUMBER
     if source.is_a(Kind.DATA, Kind.TEXT) and known.follows_callers:

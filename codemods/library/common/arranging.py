@@ -15,13 +15,16 @@ def flatten_to_matrix(x: paddle.Tensor, axis: int) -> paddle.Tensor:
         return x.reshape([1, -1])
     if axis == len(x.shape):
         return x.reshape([-1, 1])
-    return paddle.flatten(paddle.flatten(x, axis), 0, axis - 1)
+    columns = paddle.flatten(x, axis)
+    return columns if axis == 1 else paddle.flatten(columns, 0, axis - 1)
 
 
 def assign_into(value: Any, output: paddle.Tensor | None) -> paddle.Tensor:
     """Copy a value into `output`, whose `stop_gradient` stays and decides whether a gradient flows back."""
     if output is None:
         return paddle.assign(value)
+    if paddle.in_dynamic_mode() and not output._is_initialized():  # It was made to be filled, and takes the source's.
+        return paddle.assign(value, output)
     is_stopped = output.stop_gradient
     if is_stopped and is_paddle_tensor(value) and not value.stop_gradient:
         value = paddle.assign(value)

@@ -19,7 +19,10 @@ def sigmoid_focal_loss(
     is_class = (label == paddle.arange(1, x.shape[1] + 1, dtype=label.dtype)).astype(x.dtype)
     weight = (label != -1).astype(x.dtype) / paddle.clip(fg_num.astype(x.dtype), min=1.0)
     is_class.stop_gradient = weight.stop_gradient = True
-    return F.sigmoid_focal_loss(x, is_class, alpha=alpha, gamma=gamma, reduction="none") * weight
+    margin = x * (2 * is_class - 1)
+    # In logarithms: `F.sigmoid_focal_loss` has a NaN gradient on a saturated logit if gamma is below 1.
+    loss = -F.log_sigmoid(margin) * paddle.exp(gamma * F.log_sigmoid(-margin))
+    return loss * (alpha * is_class + (1 - alpha) * (1 - is_class)) * weight
 
 
 def bipartite_match(

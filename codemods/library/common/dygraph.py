@@ -22,3 +22,9 @@ def use_dygraph(place: Any = None) -> None:
 def ensure_tensor_as(value: Any, dtype: Any) -> paddle.Tensor:
     """Data as a tensor of this dtype; a tensor as it is."""
     return value if isinstance(value, paddle.Tensor) else paddle.to_tensor(value, dtype=dtype)
+
+
+def unregister_buffer(layer: Any, name: str) -> None:
+    """Let an attribute that holds a tensor be given any value. A Layer keeps it as a buffer, which takes no other."""
+    if name in getattr(layer, "_buffers", ()):
+        vars(layer)[name] = layer._buffers.pop(name)

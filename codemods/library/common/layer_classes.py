@@ -7,6 +7,7 @@ from typing import Any
 import paddle
 import paddle.nn.functional as F
 
+from .frozen_inputs import differentiable
 from .named_activation import activate_by_name
 from .pooling import pool_by_type
 
@@ -60,7 +61,7 @@ class InstanceNormLayer(paddle.nn.Layer):  # type: ignore[misc]
         self._epsilon = epsilon
 
     def forward(self, input: paddle.Tensor) -> paddle.Tensor:
-        return F.instance_norm(input, weight=self.scale, bias=self.bias, eps=self._epsilon)
+        return F.instance_norm(differentiable(input), weight=self.scale, bias=self.bias, eps=self._epsilon)
 
 
 class GroupNormLayer(paddle.nn.Layer):  # type: ignore[misc]

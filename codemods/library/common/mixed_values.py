@@ -24,6 +24,23 @@ def keep_one_axis(value: Any) -> Any:
     return value.reshape([1]) if is_paddle_tensor(value) and len(value.shape) == 0 else value
 
 
+def own_copy(value: Any) -> Any:
+    """A tensor with memory of its own, which does not follow updates of its source; any other value as it is."""
+    return value.clone() if isinstance(value, paddle.Tensor) else value
+
+
+def with_element_axis(value: Any) -> Any:
+    """A vector as a column, so that a loop over it gives tensors of shape [1]; any other value as it is."""
+    return value.unsqueeze(-1) if is_paddle_tensor(value) and len(value.shape) == 1 else value
+
+
+def dtype_text(dtype: Any) -> str:
+    """A tensor's dtype as Paddle 1.x wrote it, such as "VarType.FP32"; `str` of any other."""
+    if not isinstance(dtype, paddle.dtype):
+        return str(dtype)
+    return "VarType." + str(dtype.name).replace("BFLOAT", "BF").replace("FLOAT", "FP")
+
+
 def is_given(value: Any) -> bool:
     """Whether a value is true. A graph tensor always is, though Paddle 3 refuses to say so."""
     return (is_paddle_tensor(value) and not paddle.in_dynamic_mode()) or bool(value)

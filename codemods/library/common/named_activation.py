@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import paddle
 import paddle.nn.functional as F
 
@@ -26,3 +28,15 @@ def activate_by_name(x: paddle.Tensor, act: str | None) -> paddle.Tensor:
     }
     name = renamed.get(act, act)
     return getattr(F if hasattr(F, name) else paddle, name)(x)
+
+
+class Activations:
+    """The activations as attributes, under their Paddle 1.x names."""
+
+    def __getattr__(self, name: str) -> Any:
+        known = """relu relu6 leaky_relu elu selu gelu swish hard_swish hard_sigmoid sigmoid tanh softmax softplus
+            softsign brelu soft_relu stanh logsigmoid tanh_shrink hard_shrink softshrink thresholded_relu mish
+            log_softmax abs square exp log sqrt rsqrt reciprocal sin cos erf"""
+        if name not in known.split():
+            raise AttributeError(f"{name!r} is no activation; call its successor in `paddle` directly")
+        return lambda x: activate_by_name(x, name)

@@ -23,6 +23,23 @@ def scaled_size(x: paddle.Tensor, scale: Any, data_format: str = "NCHW") -> list
     return sizes
 
 
+def scaled_size_when_run(x: paddle.Tensor, scale: Any, data_format: str = "NCHW") -> list[Any]:
+    """As `scaled_size`, from the sizes that `x` has in each run, which need not be those that the graph declares."""
+    first = 2 if data_format.startswith("NC") else 1
+    sizes = paddle.shape(x).astype("float32")
+    return [(sizes[axis : axis + 1] * scale).astype("int32") for axis in range(first, first + len(x.shape) - 2)]
+
+
+def declare_sizes(out: paddle.Tensor, x: paddle.Tensor, sizes: list[Any], data_format: str) -> None:
+    """Have the graph take `out` for `x` with these spatial sizes, by which later layers size their weights."""
+    known = [size if isinstance(size, int) else -1 for size in sizes]
+    shape = [*x.shape[:2], *known] if data_format.startswith("NC") else [x.shape[0], *known, x.shape[-1]]
+    if hasattr(out, "set_type"):
+        out.set_type(paddle.pir.create_shaped_type(out.type(), shape))
+    else:
+        out.desc.set_shape(shape)
+
+
 def resize_nearest_aligned(x: paddle.Tensor, size: Any, data_format: str = "NCHW") -> paddle.Tensor:
     """Nearest-neighbour resizing that aligns the corners, which `F.interpolate` refuses to do."""
     for index, axis in enumerate((2, 3) if data_format == "NCHW" else (1, 2)):
@@ -48,8 +65,13 @@ def resize_image(
     """Resize to `actual_shape`, or else to `size`, or else by `scale`."""
     if actual_shape is not None:
         size = actual_shape
-    elif size is None:
+    elif size is None and paddle.in_dynamic_mode():
         size = scaled_size(x, scale, data_format)
+    elif size is None:
+        size = scaled_size_when_run(x, scale, data_format)
+        out = resize_image(x, mode, size, None, None, align_corners, align_mode, data_format)
+        declare_sizes(out, x, scaled_size(x, scale, data_format), data_format)
+        return out
     mode = mode.lower()
     if mode == "nearest" and align_corners:
         return resize_nearest_aligned(x, size, data_format)

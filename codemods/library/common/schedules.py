@@ -16,6 +16,11 @@ class RateTensor(paddle.Tensor):  # type: ignore[misc]
         return float(self.item())
 
 
+def rate_tensor(rate: float) -> paddle.Tensor:
+    """A schedule's rate as the tensor that Paddle 1.x gave."""
+    return RateTensor(np.array([rate], "float32"))
+
+
 class SelfSteppingSchedule(paddle.optimizer.lr.LRScheduler):  # type: ignore[misc]
     """A schedule that advances whenever the optimizer reads it. `step()` computes the rate for `step_num`."""
 

@@ -8,6 +8,7 @@ import numpy as np
 import paddle
 import paddle.nn.functional as F
 
+from ..common.frozen_inputs import differentiable
 from ..common.named_activation import activate_by_name
 from .parameters import parameter
 
@@ -32,6 +33,13 @@ def conv_parameters(
     weight = parameter(layer, param_attr, [filters, channels // groups, *kernel], init, dtype=x.dtype)
     bias = parameter(layer, bias_attr, [filters], bias=True, dtype=x.dtype)
     return weight, bias
+
+
+def spatial_padding(padding: Any, data_format: str) -> Any:
+    """Padding without the pairs of the batch and the channels, if it has a pair for every axis."""
+    if np.ndim(padding) < 2:
+        return padding
+    return padding[2:] if data_format.startswith("NC") else padding[1:-1]
 
 
 def transposed_kernel(sizes: Any, output_size: Any, filter_size: Any, padding: Any, stride: Any, dilation: Any) -> Any:
@@ -115,7 +123,8 @@ def conv2d_transpose(
         "depthwise_conv2d_transpose" if is_depthwise else "conv2d_transpose"
     )
     groups = groups or 1
-    kernel = transposed_kernel(spatial_sizes(input, data_format), output_size, filter_size, padding, stride, dilation)
+    sizes, pads = spatial_sizes(input, data_format), spatial_padding(padding, data_format)
+    kernel = transposed_kernel(sizes, output_size, filter_size, pads, stride, dilation)
     weight = parameter(name, param_attr, [channels, num_filters // groups, *kernel], dtype=input.dtype)
     bias = parameter(name, bias_attr, [num_filters], bias=True, dtype=input.dtype)
     options = {"dilation": dilation, "groups": groups, "output_size": output_size, "data_format": data_format}
@@ -142,7 +151,8 @@ def conv3d_transpose(
     channels = channel_count(input, data_format)
     name = name or paddle.utils.unique_name.generate("conv3d_transpose")
     groups = groups or 1
-    kernel = transposed_kernel(spatial_sizes(input, data_format), output_size, filter_size, padding, stride, dilation)
+    sizes, pads = spatial_sizes(input, data_format), spatial_padding(padding, data_format)
+    kernel = transposed_kernel(sizes, output_size, filter_size, pads, stride, dilation)
     weight = parameter(name, param_attr, [channels, num_filters // groups, *kernel], dtype=input.dtype)
     bias = parameter(name, bias_attr, [num_filters], bias=True, dtype=input.dtype)
     options = {"dilation": dilation, "groups": groups, "output_size": output_size, "data_format": data_format}
@@ -167,5 +177,6 @@ def deform_conv2d(
     """A deformable convolution layer; modulated unless `mask` is None."""
     name = name or paddle.utils.unique_name.generate("deformable_conv")
     weight, bias = conv_parameters(name, x, x.shape[1], num_filters, filter_size, groups, weight_attr, bias_attr)
+    x, offset, mask, weight = map(differentiable, (x, offset, mask, weight))
     options = {"deformable_groups": deformable_groups, "groups": groups, "mask": mask}
     return paddle.vision.ops.deform_conv2d(x, offset, weight, bias, stride, padding, dilation, **options)

@@ -8,6 +8,7 @@ import numpy as np
 import paddle
 import paddle.nn.functional as F
 
+from ..common.frozen_inputs import differentiable
 from ..common.named_activation import activate_by_name
 from .parameters import parameter
 
@@ -52,7 +53,12 @@ def embedding(
 ) -> Any:
     """The rows of a table of shape `size` at the ids in `input`; zeros for `padding_idx`."""
     table = parameter(paddle.utils.unique_name.generate("embedding"), param_attr, size, dtype=dtype)
-    return F.embedding(input, table, padding_idx, sparse=bool(is_sparse))
+    if not is_sparse or padding_idx is None:
+        return F.embedding(input, table, padding_idx, sparse=bool(is_sparse))
+    # A sparse gradient also holds the padding's row, which counts when it is clipped by a norm.
+    rows = F.embedding(input, table, sparse=True)
+    is_padding = (input == padding_idx % size[0]).unsqueeze(-1).astype(rows.dtype)
+    return rows - (rows * is_padding).detach()
 
 
 def prelu(x: Any, mode: str, param_attr: Any = None, name: str | None = None) -> Any:
@@ -69,7 +75,7 @@ def prelu(x: Any, mode: str, param_attr: Any = None, name: str | None = None) ->
     slope = parameter(name, param_attr, shape, paddle.nn.initializer.Constant(0.25), dtype=x.dtype)
     if mode == "element":
         return F.relu(x) - slope * F.relu(-x)
-    return F.prelu(x, paddle.flatten(slope))
+    return F.prelu(differentiable(x), paddle.flatten(slope))
 
 
 def bilinear_tensor_product(

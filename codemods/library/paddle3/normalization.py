@@ -8,6 +8,7 @@ import numpy as np
 import paddle
 import paddle.nn.functional as F
 
+from ..common.frozen_inputs import differentiable
 from ..common.named_activation import activate_by_name
 from .convolutions import channel_count
 from .parameters import parameter
@@ -106,7 +107,7 @@ def instance_norm(
     """An instance normalization layer."""
     name = name or paddle.utils.unique_name.generate("instance_norm")
     weight, bias = scale_and_shift(name, input, input.shape[1], param_attr, bias_attr)
-    return F.instance_norm(input, weight=weight, bias=bias, eps=epsilon)
+    return F.instance_norm(differentiable(input), weight=weight, bias=bias, eps=epsilon)
 
 
 def spectral_norm(weight: Any, dim: int = 0, power_iters: int = 1, eps: float = 1e-12, name: str | None = None) -> Any:

@@ -103,13 +103,6 @@ def gradients(targets: Any, inputs: Any, target_gradients: Any = None, no_grad_s
         return paddle.static.gradients(targets, sources, target_gradients, stopped)
 
 
-class ClipGradByValue(paddle.nn.ClipGradByValue):  # type: ignore[misc]
-    """Clipping by value, which Paddle 3 has for dygraph mode only."""
-
-    def _pir_clip(self, params_grads: list[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
-        return [(weight, paddle.clip(gradient, self.min, self.max)) for weight, gradient in params_grads]
-
-
 def set_gradient_clip(clip: Any, param_list: Any = None, program: Any = None) -> None:
     """Have later updates clip the gradients of these parameters; by default, of all that the program has so far."""
     program = program_or_default(program)

@@ -1,6 +1,7 @@
 """The normalization layers of `fluid.dygraph`."""
 
-from ..engine import Call, api, mapping
+from ..engine import DYGRAPH, Call, api, mapping
+from ..tensors.frozen_inputs import behind_frozen_layer
 from .examples import HALF, eager, layer_run, subclass_run
 from .layer_forms import refuse_name_scope, with_act, with_dtype
 
@@ -58,6 +59,7 @@ api(
     "support.InstanceNormLayer(num_channels, epsilon=epsilon, param_attr=param_attr, bias_attr=bias_attr, dtype=dtype)",
     layer_run("InstanceNorm(4)", "img"),
     layer_run(f"InstanceNorm(5, 0.001, {HALF})", "seq"),
+    behind_frozen_layer("img", "fluid.dygraph.InstanceNorm(4)(frozen)", modes=DYGRAPH),
     as_base="support.InstanceNormLayer",
 )
 

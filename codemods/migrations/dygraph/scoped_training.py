@@ -105,7 +105,7 @@ api(
 )
 api(
     "dygraph_grad_clip.GradClipByValue(min_value, max_value=None)",
-    "paddle.nn.ClipGradByValue(max_value, min_value)",
+    "support.ClipGradByValue(max_value, min_value)",
     _clipped("GradClipByValue(-0.01, 0.05)"),
     _clipped("GradClipByValue(None, 0.05)"),
     when=is_scoped,

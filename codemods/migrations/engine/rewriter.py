@@ -168,7 +168,7 @@ class _FileMigrator:
         """Give `hasattr(fluid.module, "name")`, or `getattr` with a default, the source version's answer."""
         probe = probe_of(self.module, node)
         asked = literal(probe.args[1]) if probe else None
-        if not probe or not isinstance(asked, str) or not (fluid_api.is_module(name) and name not in REGISTRY.modules):
+        if not probe or not isinstance(asked, str) or not fluid_api.is_module(name):
             return False
         member = fluid_api.member(name, asked)
         declaration = declaration_for(member, self.dialect, self.namespace.target)

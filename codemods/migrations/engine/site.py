@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from ....analysis.dialects.context import Target
 from ....analysis.dialects.dialect import Dialect
 from ....analysis.program.literals import UNKNOWN, literal
-from ....analysis.program.modes import Mode, mode_at, own_modes
+from ....analysis.program.modes import Mode, may_be_called_in_dygraph, mode_at, own_modes, reachable_modes
 from ....analysis.program.module import Module
 from ....analysis.values import Facts, Value, value_of
 from ...editing.editor import Editor
@@ -52,6 +52,14 @@ class Site:
         if self.target != "3" or self.mode == "dygraph":
             return False
         return self.dialect.starts_in_static_mode or self.mode == "static" or "static" in own_modes(self.module)
+
+    @property
+    def may_be_dygraph(self) -> bool:
+        """Code with no sign of a mode may be, if dygraph is the default, or if dygraph code is within reach."""
+        if self.mode:
+            return self.mode == "dygraph"
+        is_in_reach = "dygraph" in reachable_modes(self.module) or may_be_called_in_dygraph(self.module, ())
+        return is_in_reach or not self.dialect.starts_in_static_mode
 
     @property
     def is_statement(self) -> bool:

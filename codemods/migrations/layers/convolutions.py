@@ -1,6 +1,7 @@
 """Static convolution layers."""
 
 from ..engine import STATIC, Call, Decline, Example, api, mapping
+from ..tensors.frozen_inputs import behind_frozen_layer
 
 api(
     "layers.conv2d",
@@ -31,6 +32,8 @@ api(
     "layers.conv2d_transpose(img, 2, output_size=[14, 20], stride=2, padding=[1, 0])",
     "layers.conv2d_transpose(img, 4, filter_size=4, stride=2, padding=1, groups=4, name='up')",
     "layers.conv2d_transpose(img, 2, filter_size=[2, 3], dilation=2, data_format='NHWC')",
+    "layers.conv2d_transpose(img, 2, [14, 20], stride=2, padding=[[0, 0], [0, 0], [1, 1], [0, 0]])",
+    "layers.conv2d_transpose(img, 2, [8, 9], padding=[[0, 0], [1, 0], [0, 2], [0, 0]], data_format='NHWC')",
     on3="support.conv2d_transpose",
     modes=STATIC,
 )
@@ -39,6 +42,7 @@ api(
     "paddle.static.nn.conv3d_transpose",
     "layers.conv3d_transpose(vol, 3, filter_size=2)",
     "layers.conv3d_transpose(vol, 2, output_size=[8, 10, 12], stride=2, padding=1, act='tanh')",
+    "layers.conv3d_transpose(vol, 2, [6, 6, 8], padding=[[0, 0], [0, 0], [1, 1], [0, 0], [1, 0]])",
     on3="support.conv3d_transpose",
     modes=STATIC,
 )
@@ -50,6 +54,7 @@ _DEFORMED = {"offset": "float32[N,8,6,8]", "mask": "float32[N,4,6,8] in 0..1"}
     "layers.deformable_conv",
     Example("layers.deformable_conv(img, offset, mask, 3, 2, groups=1, deformable_groups=1, im2col_step=1)", _DEFORMED),
     Example("layers.deformable_conv(img, offset, None, 4, 2, 1, 0, 1, 2, 1, 1, 'w', False, False)", _DEFORMED),
+    behind_frozen_layer("img", "layers.deformable_conv(frozen, offset, mask, 3, 2, 1, 0, 1, 1, 1, 1)", _DEFORMED),
     Example("layers.deformable_conv(img, offset, mask, 3, 2, 1, 0, 1, 1, 1, 2)", _DEFORMED, left_on=("2.6", "3")),
     modes=STATIC,
 )
@@ -61,9 +66,11 @@ def deformable_conv(call: Call) -> str:
             "channels of the result, or gave zeros for a smaller batch. Paddle now gives the true convolution. "
             "Write `im2col_step=1`, migrate again, and train the layer anew if it learned from the wrong result."
         )
-    home = "support" if call.target == "3" else "paddle.static.nn"
+    start = "support.deform_conv2d(input, offset"
+    if call.target == "2.6":
+        start = "paddle.static.nn.deform_conv2d(support.differentiable(input), support.differentiable(offset)"
     return (
-        f"{home}.deform_conv2d(input, offset, mask if modulated else None, num_filters, filter_size, stride=stride,"
+        f"{start}, mask if modulated else None, num_filters, filter_size, stride=stride,"
         " padding=padding, dilation=dilation, groups=groups or 1, deformable_groups=deformable_groups or 1,"
         " weight_attr=param_attr, bias_attr=bias_attr, name=name)"
     )

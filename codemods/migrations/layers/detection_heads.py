@@ -219,7 +219,8 @@ api(
     "support.sigmoid_focal_loss",
     Example(
         "layers.sigmoid_focal_loss(x, classes, count),"
-        " layers.sigmoid_focal_loss(x, classes, count * 0, 1.5, alpha=0.4)",
+        " layers.sigmoid_focal_loss(x, classes, count * 0, 1.5, alpha=0.4),"
+        " layers.sigmoid_focal_loss(layers.sign(x) * 25 + x, classes, count, gamma=0.5)",
         {"classes": "int32[N,1] = [0, 6, -1, 2]", "count": "int32[1] = [2]"},
     ),
 )

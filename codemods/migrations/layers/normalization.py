@@ -1,6 +1,7 @@
 """Normalization layers."""
 
 from ..engine import STATIC, Example, Manual, Script, api, manual
+from ..tensors.frozen_inputs import behind_frozen_layer
 
 api(
     "layers.batch_norm",
@@ -47,10 +48,11 @@ api(
 )
 api(
     "layers.instance_norm",
-    "paddle.static.nn.instance_norm(input, epsilon=epsilon, param_attr=param_attr or paddle.ParamAttr(),"
-    " bias_attr=bias_attr or paddle.ParamAttr(), name=name)",
+    "paddle.static.nn.instance_norm(support.differentiable(input), epsilon=epsilon,"
+    " param_attr=param_attr or paddle.ParamAttr(), bias_attr=bias_attr or paddle.ParamAttr(), name=name)",
     "layers.instance_norm(img)",
     "layers.instance_norm(seq, 0.001, 'scale', name='norm')",
+    behind_frozen_layer("img", "layers.instance_norm(frozen)"),
     on3="support.instance_norm",
     modes=STATIC,
 )

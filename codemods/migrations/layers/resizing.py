@@ -1,6 +1,6 @@
 """Resizing, whose defaults were bilinear, `align_corners=True` and `align_mode=1`."""
 
-from ..engine import STATIC, Call, Example, api, mapping
+from ..engine import STATIC, Call, Example, Script, api, mapping
 
 _ANY_SIZE = {"free": "float32[N,2,N,N]"}
 
@@ -10,7 +10,8 @@ def _resize(call: Call, mode: str | None) -> str:
     size = _size(call)
     if mode == "nearest":
         call.ignore("align_mode")
-        if size and _whole_scale(call) == 2:  # Doubling picks the same pixels whether or not the corners are aligned.
+        if call.is_default("actual_shape") and _whole_scale(call) == 2:
+            # Doubling picks the same pixels whether or not the corners are aligned.
             call.ignore("align_corners")
             return f"F.interpolate(input, scale_factor=scale, mode='nearest'{_layout(call, mode)})"
         if size and call.literal("align_corners") is True:
@@ -21,8 +22,8 @@ def _resize(call: Call, mode: str | None) -> str:
         options = f"align_corners=align_corners, align_mode=align_mode{_layout(call, mode)}"
         can_interpolate = mode is not None
 
-    if size and can_interpolate:
-        extent = "scale_factor=scale" if _whole_scale(call) else f"size={size}"
+    extent = "scale_factor=scale" if _scales_alike(call) else size and f"size={size}"
+    if extent and can_interpolate:
         return f"F.interpolate(input, {extent}, mode={mode!r}, {options})"
     resample = repr(mode) if mode else "resample"
     return f"support.resize_image(input, {resample}, size=out_shape, scale=scale, actual_shape=actual_shape, {options})"
@@ -40,12 +41,21 @@ def _whole_scale(call: Call) -> float | None:
     return None
 
 
+def _scales_alike(call: Call) -> bool:
+    """Whether `scale_factor` gives fluid's size and pixels. With aligned corners, only the size depends on it."""
+    scale = call.literal("scale")
+    if not (call.is_default("actual_shape") and call.is_default("out_shape") and isinstance(scale, int | float)):
+        return False
+    is_exact_in_binary = scale * 64 % 1 == 0
+    return bool(_whole_scale(call)) or (is_exact_in_binary and call.literal("align_corners") is True)
+
+
 def _size(call: Call) -> str | None:
     """The output's size, where it is plain which argument gives it."""
     if not call.is_default("actual_shape"):
         return None
-    if call.is_default("out_shape"):
-        return "support.scaled_size(input, scale, data_format=data_format)"
+    if call.is_default("out_shape"):  # A graph may be fed other sizes than it declares.
+        return "support.scaled_size(input, scale, data_format=data_format)" if call.mode == "dygraph" else None
     return "out_shape" if call.is_default("scale") else None
 
 
@@ -61,12 +71,24 @@ def _size(call: Call) -> str | None:
     Example("layers.resize_bilinear(img, [height, 4])", inputs={"height": "int32[1] = [5]"}),
     Example("layers.resize_bilinear(img, scale=2, actual_shape=size)", inputs={"size": "int32[2] = [5, 11]"}),
     Example("layers.resize_bilinear(img, scale=factor)", inputs={"factor": "float32[1] = [1.5]"}),
-    Example("layers.fc(layers.resize_bilinear(img, scale=2), 2)", modes=STATIC),
+    Example("[layers.fc(layers.resize_bilinear(img, scale=s), 2) for s in (2, 0.7)]", modes=STATIC),
+    "layers.resize_bilinear(img, scale=0.5), layers.resize_bilinear(img, scale=1.25, data_format='NHWC')",
+    Script("""
+        picture = layers.data("picture", [1, 6, 6])
+        resized = [
+            layers.resize_bilinear(picture, scale=0.5),
+            layers.resize_bilinear(picture, scale=0.7, align_corners=False),
+            layers.resize_nearest(picture, scale=3),
+            layers.resize_nearest(picture, scale=1.5, align_corners=False),
+        ]
+        feed = {"picture": np.sin(np.arange(99, dtype="float32")).reshape(1, 1, 9, 11)}
+        result = fluid.Executor(fluid.CPUPlace()).run(feed=feed, fetch_list=resized), [list(r.shape) for r in resized]
+    """),
     Example("layers.conv2d(layers.resize_bilinear(free, layers.shape(img)[2:]), 2, 1)", _ANY_SIZE, STATIC),
     drop="name",
 )
 def resize_bilinear(call: Call) -> str:
-    """`F.interpolate` with fluid's alignment spelled out. A fractional `scale` becomes a size, rounded down."""
+    """`F.interpolate` with fluid's alignment spelled out. A helper where a fractional `scale` would round otherwise."""
     return _resize(call, "bilinear")
 
 

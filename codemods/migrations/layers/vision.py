@@ -1,9 +1,11 @@
 """Operations on images and videos that have no parameters."""
 
 from ..engine import Call, Example, api, manual, mapping
+from ..tensors.frozen_inputs import behind_frozen_layer
 from ..tensors.tensor_forms import with_activation
 
 _CHANNELS = {"gain": "float32[4]", "shift": "float32[4]"}
+_GRID = {"grid": "float32[N,7,9,2] in -1.2..1.2"}
 
 
 @mapping(
@@ -25,8 +27,9 @@ api(
 )
 api(
     "layers.grid_sampler",
-    "F.grid_sample(x, grid, name=name)",
-    Example("layers.grid_sampler(img, grid)", inputs={"grid": "float32[N,7,9,2] in -1.2..1.2"}),
+    "F.grid_sample(*support.differentiable_together(x, grid), name=name)",
+    Example("layers.grid_sampler(img, grid)", _GRID),
+    behind_frozen_layer("img", "layers.grid_sampler(frozen, grid)", _GRID),
 )
 api(
     "layers.lrn",

@@ -16,7 +16,7 @@ from ....analysis.usage.operator_arguments import (
 from ..engine import DYGRAPH, Decline, Site, api
 from . import samples
 from .forms import OperatorForm, operand, target_of
-from .table import OPERATORS, RawOperator
+from .table import ALIKE_IN_1_8, OPERATORS, RawOperator
 
 _BY_HAND = (
     "Call the `paddle` function that wraps it, such as `paddle.nn.functional.conv2d` for `conv2d`, and pass the "
@@ -29,13 +29,13 @@ def operator_call(site: Site) -> str | None:
     """The `paddle` function that wraps the operator, with the attributes as its arguments."""
     owner, _, name = site.name.rpartition(".")
     operator, call = OPERATORS.get(name), site.node
-    if not (operator and isinstance(call, ast.Call) and site.dialect.has_modern_names):
+    if not (operator and isinstance(call, ast.Call) and (site.dialect.has_modern_names or name in ALIKE_IN_1_8)):
         advice = _ADVICE.get(name, _BY_HAND)
         raise Decline(f"this runs an operator with its attributes as names and values, the old way. {advice}")
     try:
         return _public_form(site, call, operator)
     except Decline:
-        if not operator.has_legacy_twin or call.keywords:
+        if not (operator.has_legacy_twin and site.dialect.has_modern_names) or call.keywords:
             raise
     site.needless_statements.clear()
     if owner == "paddle._legacy_C_ops":
@@ -172,6 +172,8 @@ def _filled_variable(site: Site, node: ast.expr) -> str:
 def _with_every_result(site: Site, call: ast.Call, operator: RawOperator, template: str) -> str:
     """None stands for the results that the form does not give, provided that nothing reads them."""
     missing = len(operator.output_slots) - len(operator.given_outputs)
+    if not site.dialect.has_modern_names and "ReserveSpace" in operator.output_slots:
+        missing -= 1
     if not missing:
         return template
     used = used_results(site.module, call)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..engine import DYGRAPH, Example
 from ..layers.detection_samples import BOXES
-from .table import BINARY, OPERATORS, UNARY, RawOperator
+from .table import ALIKE_IN_1_8, BINARY, OPERATORS, UNARY, RawOperator
 
 _ROW = ".1,.1,.4,.4, .1,.1,.45,.4, .5,.5,.9,.9, .5,.5,.85,.9, 0,.6,.3,1, .6,0,1,.3"
 _INPUTS = {
@@ -150,8 +150,25 @@ _BATCH_NORM = (
     "results = {}.batch_norm(img, gain, shift, mean, spread, {}mean, spread, *attrs)\n"
     "results[0] * img, mean, spread"
 )
+_ON_1_8 = [
+    _call(sample._replace(extra=""), "fluid.core.ops", "1.8.5").code
+    for sample in _SAMPLES
+    if sample.operator in ALIKE_IN_1_8 and sample.operator not in ("cast", "layer_norm")
+]
 CALLS = [
     *(_call(sample, "fluid.core.ops", "2.2.2") for sample in _SAMPLES),
+    Example(", ".join(_ON_1_8), _INPUTS),
+    Example(
+        """
+        mean, spread = layers.zeros([4], 'float32'), layers.ones([4], 'float32')
+        normed, _, _, _, _ = fluid.core.ops.batch_norm(img, gain, shift, mean, spread, mean, spread, 'momentum', 0.8)
+        product = fluid.framework._varbase_creator(dtype=x.dtype)
+        fluid.core.ops.matmul(x, w, product, 'alpha', 0.5)
+        wide = fluid.core.ops.cast(x, 'in_dtype', x.dtype, 'out_dtype', fluid.core.VarDesc.VarType.FP64)
+        normed * img, mean, product, wide, fluid.core.ops.layer_norm(seq, v, v, 'begin_norm_axis', 2)[0]
+        """,
+        _INPUTS,
+    ),
     *(
         _on_2_2(_BATCH_NORM.format(*switches, "fluid.core.ops", ""), gradients=not all(switches[:2]))
         for switches in [(False, False, None), (True, False, False), (True, True, False), (False, False, True)]

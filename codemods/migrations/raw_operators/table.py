@@ -70,6 +70,15 @@ UNARY = {
     **{name: f"paddle.{name}" for name in "tanh exp log sqrt abs square".split()},
 }
 BINARY = {"add": "add", "sub": "subtract", "mul": "multiply", "max": "maximum", "min": "minimum"}
+ALIKE_IN_1_8 = frozenset(
+    [
+        *UNARY,
+        *(f"elementwise_{name}" for name in BINARY),
+        *"""leaky_relu gelu softmax clip cast scale concat transpose2 reshape2 matmul lookup_table_v2 conv2d
+        depthwise_conv2d batch_norm layer_norm instance_norm""".split(),
+    ]
+)
+"""The rows that also serve the `core.ops` of 1.8."""
 _CONVOLUTION = (
     "strides=[1, 1], paddings=[0, 0], dilations=[1, 1], groups=1, padding_algorithm='EXPLICIT', data_format='NCHW'",
     "F.conv2d($Input, $Filter, stride=$strides, padding=$paddings if $padding_algorithm == 'EXPLICIT' else "
@@ -99,7 +108,7 @@ _ROWS = [
     ),
     RawOperator("concat", "X*", "Out", "axis=0", "paddle.concat($X, axis=$axis)"),
     RawOperator("transpose2", "X", "Out XShape?", "axis", "paddle.transpose($X, $axis)"),
-    RawOperator("reshape2", "X", "Out XShape?", "shape", "paddle.reshape($X, $shape)", calls=("X None",)),
+    RawOperator("reshape2", "X", "Out XShape?", "shape", "paddle.reshape($X, $shape)", calls=("X None", "X")),
     RawOperator(
         "argsort",
         "X",
@@ -164,7 +173,7 @@ _ROWS = [
         "X Scale? Bias?",
         "Y SavedMean? SavedVariance?",
         "epsilon=1e-5",
-        "F.instance_norm($X, weight=$Scale, bias=$Bias, eps=$epsilon)",
+        "F.instance_norm(support.differentiable($X), weight=$Scale, bias=$Bias, eps=$epsilon)",
     ),
     RawOperator(
         "spectral_norm",

@@ -1,17 +1,31 @@
 """Comparisons and logic. `cond=` and `out=` wrote into an existing tensor, which `paddle.assign` does now."""
 
-from ..engine import Call, Example, api, mapping
+import ast
+
+from ....analysis.program.literals import literal
+from ..engine import Call, Example, Site, api, mapping, syntax
 from .tensor_forms import stored_in
 
 _FLAGS = {"p": "bool[N,3]", "q": "bool[N,3]"}
+_TOLERANT = {"equal": "support.nearly_equal", "not_equal": "support.not_nearly_equal"}
+_TINY = "tiny = layers.softmax(x * 30)\n"
+
+
+def _compares_floats(call: Call) -> bool:
+    return any(call.value(operand).likely.family == "float" for operand in "xy")
 
 
 def _declare(name: str, arguments: str, destination: str, example: Example) -> None:
     def rule(call: Call) -> str:
-        return stored_in(call, destination, f"paddle.{name}({arguments})")
+        is_tolerant = name in _TOLERANT and call.target == "3" and _compares_floats(call)
+        return stored_in(call, destination, f"{_TOLERANT[name] if is_tolerant else f'paddle.{name}'}({arguments})")
 
     rule.__doc__ = f"`paddle.{name}`, inside `paddle.assign` when `{destination}` is given."
-    api(f"layers.{name}", rule, example, drop="force_cpu")
+    examples = [example]
+    if name in _TOLERANT:
+        rule.__doc__ += " On Paddle 3, a helper for floats, which were equal within 1e-8."
+        examples.append(Example(f"{_TINY}layers.{name}(tiny, layers.zeros_like(tiny))", gradients=False))
+    api(f"layers.{name}", rule, *examples, drop="force_cpu")
 
 
 for _name in "equal not_equal less_than less_equal greater_than greater_equal".split():
@@ -43,3 +57,21 @@ for _old, _new in {
 def is_empty(call: Call) -> str:
     """`paddle.is_empty`, with shape `[1]`."""
     return stored_in(call, "cond", "paddle.is_empty(x).reshape([1])")
+
+
+def _tests_for_zero(node: ast.Compare) -> bool:
+    return len(node.ops) == 1 and isinstance(node.ops[0], ast.Eq | ast.NotEq) and literal(node.comparators[0]) == 0
+
+
+@syntax("nearly-zero", [ast.Compare], _tests_for_zero, Example(f"{_TINY}tiny == 0, tiny != 0.0", gradients=False))
+def nearly_zero(site: Site) -> str | None:
+    """On Paddle 3, a helper for `x == 0` on a float tensor, which held within 1e-8."""
+    node = site.node
+    assert isinstance(node, ast.Compare)
+    if site.target != "3":
+        return None
+    site.bind(left=node.left, right=node.comparators[0])
+    facts = site.value("left").likely
+    if not facts.is_tensor or facts.family != "float" or (facts.may_be_modern and not site.dialect.has_modern_names):
+        return None
+    return f"{_TOLERANT['equal' if isinstance(node.ops[0], ast.Eq) else 'not_equal']}(left, right)"

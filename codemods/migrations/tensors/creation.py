@@ -55,6 +55,14 @@ api(
         modes=DYGRAPH,
     ),
     Example("layers.assign(y * 2, x)\nx * 3", modes=DYGRAPH, gradients=False),
+    Example(
+        """
+        empty = fluid.core.VarBase(x.dtype, x.shape, "empty", fluid.core.VarDesc.VarType.LOD_TENSOR, True)
+        layers.assign(fluid.dygraph.to_variable(x) * 2, empty)
+        empty * y
+        """,
+        modes=DYGRAPH,
+    ),
 )
 def assign(call: Call) -> str:
     """`paddle.assign`. Outside 2.6's static graphs a helper keeps `output` from gaining or losing a gradient."""

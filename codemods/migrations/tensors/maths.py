@@ -1,7 +1,10 @@
 """Mathematical functions, scaling and sums."""
 
 from ..engine import STATIC, Call, Example, api, mapping
+from .frozen_inputs import behind_frozen_layer
 from .tensor_forms import stored_in, with_activation
+
+_SQUARES = {"m": "float32[3,3]", "n": "float32[3,3]"}
 
 for _name in "abs ceil cos exp floor sin square atan".split():
     api(f"layers.{_name}", f"paddle.{_name}", f"layers.{_name}(x), layers.{_name}(x=y, name='named')")
@@ -13,8 +16,10 @@ api("layers.t", "paddle.t", "layers.t(w), layers.t(input=v)")
 api("layers.dist", "paddle.dist(x, y, p=p).reshape([1])", "layers.dist(x, y), layers.dist(x, y, 1)")
 api(
     "layers.cross",
-    "paddle.cross(input, other, axis=dim or 9)",  # 9 means the first axis of size 3, as None and 0 did in fluid.
-    Example("layers.cross(m, n), layers.cross(m, n, dim=1)", {"m": "float32[3,3]", "n": "float32[3,3]"}),
+    # 9 means the first axis of size 3, as None and 0 did in fluid.
+    "paddle.cross(*support.differentiable_together(input, other), axis=dim or 9)",
+    Example("layers.cross(m, n), layers.cross(m, n, dim=1)", _SQUARES),
+    behind_frozen_layer("m", "layers.cross(frozen, n)", _SQUARES),
 )
 api(
     "layers.round",
@@ -30,8 +35,8 @@ api(
 )
 api(
     "layers.clip_by_norm",
-    "x * (max_norm / paddle.clip(paddle.sqrt(paddle.sum(paddle.square(x))), min=max_norm)).detach()",
-    Example("layers.clip_by_norm(x, 1.0), layers.clip_by_norm(x, max_norm=100.0)", gradients=False),
+    "(x * (max_norm / paddle.clip(paddle.sqrt(paddle.sum(paddle.square(x))), min=max_norm))).detach()",
+    "layers.clip_by_norm(x, 1.0) * x, layers.clip_by_norm(x, max_norm=100.0) * y",
     drop="name",
 )
 

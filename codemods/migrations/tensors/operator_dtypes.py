@@ -63,6 +63,8 @@ def floors_alike(symbol: str, left: TypedOperand, right: TypedOperand) -> bool:
     """Whether `//` or `%` gives what C gave. A negative divisor of a size or an index does not occur in practice."""
     if not is_integer_tensor(first_tensor(left, right)) or not left.proved.is_natural:
         return False
+    if not left.proved.is_tensor:  # Paddle 2.6 has neither operator for a number and a tensor.
+        return False
     return symbol != "/" or right.proved.family == "int"
 
 

@@ -74,6 +74,7 @@ def _may_differ(node: Operation) -> bool:
     top = layers.cast(a, 'int32')
     top / b, top // b, top % b, top / 2, top // -2, top % 4, -7 / layers.cast(index + 1, 'int32')
     """,
+    Example("12 / layers.cast(b, 'int64'), 100 / layers.shape(img)", modes=DYGRAPH),
     "sizes = layers.shape(img)\nhalf = sizes / 2\nhalf *= 3.0\nhalf, sizes // 2, sizes % 4, 2.0 + sizes, sizes / 2.0",
     """
     def halve(value):

@@ -65,18 +65,20 @@ def _new_shape(call: Call) -> str:
 @mapping(
     "layers.flatten",
     "layers.flatten(img), layers.flatten(x=img, axis=2), layers.flatten(img, 0), layers.flatten(img, 3)",
+    "layers.flatten(v), layers.flatten(x, 2), layers.flatten(layers.reshape(img, [-1, 4, 63]), 2)",
     "layers.flatten(layers.reshape(x, [-1]), 1), layers.flatten(layers.reshape(x, [-1, 3]), 2)",
 )
 def flatten(call: Call) -> str:
-    """`paddle.flatten`, applied so that the result is a matrix, as it always was in fluid."""
+    """`paddle.flatten`, applied so that the result is a matrix, as it always was in fluid. A helper where `axis`
+    may be the rank, which `paddle.flatten` refuses."""
     axis = call.literal("axis")
-    if not isinstance(axis, int):
-        call.ignore("name")
-        return "support.flatten_to_matrix(x, axis)"
     if axis == 0:
         return "paddle.reshape(x, [1, -1], name=name)"
-    if axis == call.proved("x").rank:
+    if isinstance(axis, int) and axis == call.proved("x").rank:
         return "paddle.reshape(x, [-1, 1], name=name)"
+    if not isinstance(axis, int) or call.value("x").reliable.least_rank <= axis:
+        call.ignore("name")
+        return "support.flatten_to_matrix(x, axis)"
     if axis == 1:
         return "paddle.flatten(x, 1, name=name)"
     return f"paddle.flatten(paddle.flatten(x, axis), 0, {axis - 1}, name=name)"

@@ -1,6 +1,7 @@
 """Joining, splitting, repeating and reordering tensors and their axes."""
 
 from ..engine import STATIC, Call, Example, api, mapping
+from .frozen_inputs import behind_frozen_layer
 
 api("layers.transpose", "paddle.transpose", "layers.transpose(seq, [0, 2, 1]), layers.transpose(x=x, perm=[1, 0])")
 api("layers.unstack", "paddle.unstack", "layers.unstack(seq, 1), layers.unstack(x=w), layers.unstack(w, axis=1, num=5)")
@@ -32,7 +33,13 @@ api(
 api("layers.reverse", "paddle.flip(x, axis)", "layers.reverse(x, 1), layers.reverse(seq, axis=[0, 2])")
 api("layers.flip", "paddle.flip(input, dims, name=name)", "layers.flip(seq, [0, 2])")
 api("layers.roll", "paddle.roll(input, shifts, axis=dims)", "layers.roll(w, 2), layers.roll(seq, [1, -2], dims=[1, 2])")
-api("layers.meshgrid", "paddle.meshgrid(input)", "layers.meshgrid([v, v[:3]])", drop="name")
+api(
+    "layers.meshgrid",
+    "paddle.meshgrid(support.differentiable_together(*input))",
+    "layers.meshgrid([v, v[:3]])",
+    behind_frozen_layer("v", "layers.meshgrid([frozen, w[0]])"),
+    drop="name",
+)
 api("layers.tril", "paddle.tril(input, diagonal=diagonal, name=name)", "layers.tril(w), layers.tril(seq, -1)")
 api("layers.triu", "paddle.triu(input, diagonal=diagonal, name=name)", "layers.triu(w), layers.triu(seq, diagonal=2)")
 api("layers.size", "paddle.numel(input).reshape([1])", "layers.size(seq)")

@@ -10,6 +10,7 @@ from ....analysis.values import Facts
 from ...editing.editor import Code
 from ...editing.precedence import Precedence
 from ..engine import DYGRAPH, STATIC, Example, Site, syntax
+from .own_memory import with_own_memory
 
 
 def _parts(node: ast.Subscript) -> list[ast.expr]:
@@ -75,10 +76,10 @@ def tensor_subscript(site: Site) -> str | None:
 
     if may_be_0d and guess.least_rank <= len(parts) and not site.is_helper_call(site.module.parent(node)):
         if template := _certain_element(site, node):
-            return template
+            return with_own_memory(site, template)
         if tensor_indices or _may_be_element(site, node, guess):
-            return "support.keep_one_axis(picked)"
-    return "picked" if tensor_indices else None
+            return with_own_memory(site, "support.keep_one_axis(picked)")
+    return with_own_memory(site, "picked") if tensor_indices else None
 
 
 def _is_tensor_index(site: Site, index: ast.expr) -> bool:

@@ -22,6 +22,22 @@ from ..engine import DYGRAPH, Example, Script, Site, syntax
         """,
         modes=DYGRAPH,
     ),
+    Example(
+        """
+        import math
+        losses = [layers.mean(x), layers.mean(y)]
+        math.fsum(losses), math.fsum(loss.numpy() for loss in losses)
+        """,
+        modes=DYGRAPH,
+    ),
+    Script(
+        """
+        rows = fluid.data('x', [None, 1]) * 2
+        (found,) = fluid.Executor(fluid.CPUPlace()).run(feed={'x': np.float32([[1], [2]])}, fetch_list=[rows])
+        result = ['%d %.2f' % (place, row) for place, row in enumerate(found)]
+        result += [float(found[0]), [int(found[place]) for place in range(2)]]
+        """
+    ),
     Script(
         """
         import math
@@ -70,7 +86,10 @@ def tensor_as_number(site: Site) -> str | None:
     container = converted_together(module, node)
     if container and _may_hold_arrays(site, container):
         code = site.editor.code(container).placed(Precedence.LAMBDA)
-        site.editor.replace(container, Code(f"{site.namespace.helper_name('as_numbers')}({code})"))
+        numbers = f"{site.namespace.helper_name('as_numbers')}({code})"
+        if isinstance(container, ast.GeneratorExp):  # It may share its parentheses with the call.
+            numbers = f"({site.namespace.helper_name('as_numbers')}{code})"
+        site.editor.replace(container, Code(numbers))
     elif not arrays:
         return None
     site.bind(converted=node)

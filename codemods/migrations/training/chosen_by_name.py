@@ -1,9 +1,7 @@
 """Optimizers and regularizers that a configuration names, as in `getattr(fluid.optimizer, config.optimizer)`."""
 
-import ast
-
 from ....analysis.dialects import fluid_api
-from ....analysis.program.names import qualified_name
+from ....analysis.usage.computed_names import plain_getattr
 from ..engine import TARGETS, Decline, Example, Site, bind_wrapper, module_value
 from .examples import dygraph_run, static_run
 
@@ -18,7 +16,7 @@ def _spellings(classes: list[str], suffix: str) -> list[str]:
 
 def _namespace(site: Site, spellings: list[str]) -> str:
     """The template of an object that has these members of the module, and so raises AttributeError for any other."""
-    if not _is_in_plain_getattr(site):
+    if not plain_getattr(site.module, site.node):
         raise Decline(
             "the module is used as a value, so what is taken from it cannot be seen. Write "
             f"`getattr({site.name}, name)` with no default, or a dict of the classes that you need, such as "
@@ -26,14 +24,6 @@ def _namespace(site: Site, spellings: list[str]) -> str:
         )
     members = (f"{name}={bind_wrapper(site, fluid_api.member(site.name, name))}" for name in spellings)
     return f"types.SimpleNamespace({', '.join(members)})"
-
-
-def _is_in_plain_getattr(site: Site) -> bool:
-    """With a default, as with `hasattr`, a member that is now missing would go unnoticed."""
-    user = site.module.parent(site.node)
-    if not isinstance(user, ast.Call) or qualified_name(site.module, user.func) != "builtins.getattr":
-        return False
-    return len(user.args) == 2 and user.args[0] is site.node and not isinstance(user.args[1], ast.Starred)
 
 
 def _runs_by_name(name: str) -> tuple[Example, Example]:
