@@ -31,7 +31,8 @@ _STATIC_ONLY = (
     | _ADDS_TO_GRAPH
     | _fluid(
         """Program default_main_program default_startup_program CompiledProgram DataFeeder layers.conv3d
-        layers.conv2d_transpose layers.layer_norm layers.dynamic_lstm layers.dynamic_gru"""
+        layers.conv2d_transpose layers.layer_norm layers.dynamic_lstm layers.dynamic_gru
+        layers.autoincreased_step_counter layers.beam_search_decode"""
     )
 )
 _ALSO_EAGER = _fluid("embedding layers.fc layers.embedding layers.batch_norm layers.conv2d_transpose")

@@ -14,7 +14,8 @@ from ..values.origins import Origin
 
 _VIEWS = frozenset("detach reshape squeeze unsqueeze flatten transpose t slice strided_slice astype".split())
 _STATE_ATTRIBUTES = frozenset({"weight", "bias", "_mean", "_variance", "_w", "_b"})
-_GIVE_STATE = frozenset("parameters named_parameters state_dict create_parameter add_parameter _grad_ivar".split())
+_NESTING_OF_STATE = {"create_parameter": 0, "_grad_ivar": 0, "parameters": 1, "state_dict": 1, "named_parameters": 2}
+"""The methods that give such tensors, and how deep in collections."""
 _UPDATES = frozenset(
     "minimize step apply_gradients apply_optimize set_value set_dict load_dict set_state_dict assign".split()
 )
@@ -116,42 +117,43 @@ def _is_in_place(method: str) -> bool:
 
 
 def may_be_state(module: Module, source: ast.expr, trusts_unknown: bool = True) -> bool:
-    """Whether it may be a parameter, a running statistic or a gradient, or a collection of them."""
-    pending = [(module, source)]
+    """Whether it may be a parameter, a running statistic or a gradient, or a view of one."""
+    pending = [(module, source, 0)]
     seen: set[Origin] = set()
     while pending and len(seen) < _MOST_STEPS:
-        home, node = pending.pop()
+        home, node, depth = pending.pop()
         for origin in value_of(home, node).origins(follows_callers=True):
             if origin in seen:
                 continue
             seen.add(origin)
             made = origin.node
-            if isinstance(made, ast.Call) and called_name(made) in _GIVE_STATE:
-                return True
-            if isinstance(made, ast.Attribute) and made.attr in _STATE_ATTRIBUTES:
+            if isinstance(made, ast.Call) and called_name(made) in _NESTING_OF_STATE:
+                if depth >= _NESTING_OF_STATE[called_name(made)]:
+                    return True
+            elif getattr(made, "attr", "") in _STATE_ATTRIBUTES and depth >= 0:
                 return True
             if isinstance(made, ast.Attribute | ast.arg) and not trusts_unknown:
                 return True
-            pending += [(origin.module, whole) for whole in _taken_from(*origin)]
+            wholes, levels = _taken_from(*origin)
+            pending += [(origin.module, whole, depth + levels) for whole in wholes]
     return False
 
 
-def _taken_from(module: Module, node: ast.AST) -> list[ast.expr]:
-    """The collections or tensors of which this is a member or a view."""
+def _taken_from(module: Module, node: ast.AST) -> tuple[list[ast.expr], int]:
+    """The collections or tensors of which this is a member or a view, and how many levels further in it lies."""
     if source := viewed_by(module, node):
-        return [source]
+        return [source], int(isinstance(node, ast.Subscript) and not isinstance(node.slice, ast.Slice))
     if is_method_call(node, "items", "values", "get"):
-        return [receiver_of(node)]
-    if isinstance(node, ast.Call):
-        return node.args if callee_of(module, node).startswith("builtins.") else []
-    if isinstance(node, ast.List | ast.Tuple):
-        return node.elts
-    if isinstance(node, ast.ListComp):
-        return [node.elt]
-    if not isinstance(node, ast.Name):
-        return []
-    binder = next(outer for outer in module.ancestors(node) if not isinstance(outer, ast.Tuple | ast.List))
-    return [binder.iter] if isinstance(binder, ast.For | ast.comprehension) else []
+        return [receiver_of(node)], {"items": -1, "values": 0, "get": 1}[called_name(node)]
+    if isinstance(node, ast.Call) and callee_of(module, node).startswith("builtins."):
+        return node.args, {"zip": -1, "enumerate": -1, "dict": 1}.get(called_name(node), 0)
+    if isinstance(node, ast.List | ast.Tuple | ast.ListComp):
+        return [node.elt] if isinstance(node, ast.ListComp) else node.elts, -1
+    if isinstance(node, ast.Name):
+        for levels, binder in enumerate(module.ancestors(node), 1):
+            if not isinstance(binder, ast.Tuple | ast.List):
+                return [binder.iter] if isinstance(binder, ast.For | ast.comprehension) else [], levels
+    return [], 0
 
 
 def _outlives_update(module: Module, view: ast.AST) -> bool:

@@ -145,8 +145,19 @@ def _are_alternatives(module: Module, earlier: ast.AST, later: ast.AST) -> bool:
 def _places_of_mentions(module: Module) -> dict[tuple[VariableKey, _Mention], list[_Position]]:
     places: dict[tuple[VariableKey, _Mention], list[_Position]] = defaultdict(list)
     for name in sorted(module.nodes(ast.Name), key=position):
-        variable, user = variable_of(module, name), module.parent(name)
-        places[variable, "read" if isinstance(name.ctx, ast.Load) else "bound"].append(position(name))
-        if isinstance(user, ast.Subscript) and user.value is name and isinstance(user.ctx, ast.Store):
+        variable = variable_of(module, name)
+        if _writes_into_array(module, name):
             places[variable, "item written"].append(position(name))
+        is_bound = isinstance(name.ctx, ast.Store) and not isinstance(module.parent(name), ast.AugAssign)
+        places[variable, "bound" if is_bound else "read"].append(position(name))
     return places
+
+
+def _writes_into_array(module: Module, array: ast.expr) -> bool:
+    while isinstance(user := module.parent(array), ast.Subscript) and user.value is array:
+        array = user
+    if isinstance(getattr(array, "ctx", None), ast.Store):
+        return isinstance(array, ast.Subscript) or isinstance(user, ast.AugAssign)
+    if isinstance(user, ast.Call):
+        return array in user.args[:1] and callee_of(module, user) in ("numpy.copyto", "numpy.random.shuffle")
+    return getattr(user, "attr", "") in ("fill", "sort", "put") or getattr(user, "arg", "") == "out"

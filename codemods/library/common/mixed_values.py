@@ -25,8 +25,8 @@ def keep_one_axis(value: Any) -> Any:
 
 
 def own_copy(value: Any) -> Any:
-    """A tensor with memory of its own, which does not follow updates of its source; any other value as it is."""
-    return value.clone() if isinstance(value, paddle.Tensor) else value
+    """A part of a tensor, with memory of its own; any other value, such as a parameter from a list, as it is."""
+    return value.clone() if type(value) is paddle.Tensor else value
 
 
 def with_element_axis(value: Any) -> Any:

@@ -40,6 +40,11 @@ def place_of(tensor: Any) -> Any:
     return paddle.CUDAPlace(place.gpu_device_id()) if place.is_gpu_place() else paddle.CPUPlace()
 
 
+def is_empty_program(program: Any) -> bool:
+    """Whether nothing was built in it, so that there is nothing to load and no weight can be missed."""
+    return not program_or_default(program).global_block().ops
+
+
 def restore_vars(variables: Any, state: dict[str, Any], source: str, executor: Any = None) -> None:
     """Put the saved value of each variable into the global scope, once all of them are known to fit."""
     if not variables:
@@ -93,6 +98,8 @@ def load_vars(
     filename: str | None = None,
 ) -> None:
     """Load what `save_vars` wrote."""
+    if vars is None and is_empty_program(main_program):
+        return
     variables = chosen_vars(main_program, vars, predicate)
     restore_vars(variables, read_vars(dirname, [var.name for var in variables], filename), dirname, executor)
 
@@ -140,6 +147,8 @@ def declare_for_loading(program: Any, name: str, shape: Any, dtype: Any) -> Any:
 
 def load(program: Any, model_path: str, executor: Any = None, var_list: Any = None) -> None:
     """Load what `save` wrote; or what a folder holds of the program; or `var_list` from a combined file."""
+    if is_empty_program(program):
+        return
     prefix, variables = checkpoint_prefix(model_path), persistables(program)
     if os.path.exists(prefix + ".pdparams"):
         state = read_pickled_state(prefix + ".pdparams")

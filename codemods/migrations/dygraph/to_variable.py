@@ -4,7 +4,7 @@ import ast
 
 from ....analysis.usage.tensor_uses import relies_on_sharing
 from ....analysis.values import Kind
-from ..engine import DYGRAPH, Call, Decline, Example, mapping
+from ..engine import DYGRAPH, TARGETS, Call, Decline, Example, mapping
 from .examples import eager
 
 
@@ -22,6 +22,10 @@ from .examples import eager
     eager("fluid.dygraph.to_variable(np.arange(6).reshape(2, 3), 'numbers', zero_copy=False)"),
     eager("fluid.dygraph.to_variable(np.ones(3) * 0.5)"),
     eager("[fluid.dygraph.to_variable(value) * 2 for value in (x, x.astype('float64'), x.numpy())]"),
+    *(
+        eager(f"grid = np.zeros([2, 2])\nshared = fluid.dygraph.to_variable(grid)\n{write}\nshared", left_on=TARGETS)
+        for write in ("grid[0][1] = 5", "grid += 1", "grid[1].fill(2)")
+    ),
     drop="name zero_copy",
 )
 def to_variable(call: Call) -> str:

@@ -6,6 +6,7 @@ from itertools import takewhile
 from ....analysis.program.modes import (
     EXECUTORS,
     is_static_program,
+    mode_at,
     needs_static_mode,
     reachable_modes,
     switches_to_static,
@@ -82,7 +83,8 @@ def _switch_for_top_level_graph(site: Site, builder: ast.stmt, *, is_script: boo
     may_be_library = is_imported or not is_script
     if may_be_library:
         site.note(f"importing this module builds a static graph, so whatever imports it {_ASK_CALLERS}")
-    if is_script or (not is_imported and "static" in reachable_modes(module)):
+    is_static = "static" in reachable_modes(module) or mode_at(module, builder) == "static"
+    if is_script or (not is_imported and is_static):
         _switch_at_top(site, builder, only_as_script=has_main_block or may_be_library)
 
 

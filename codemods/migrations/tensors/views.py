@@ -52,7 +52,8 @@ def _may_be_view(node: ast.Subscript | ast.Call) -> bool:
     if isinstance(node, ast.Call):
         return called_name(node) in ("detach", "astype", "transpose", "t", "slice", "strided_slice")
     is_key = isinstance(node.slice, ast.Constant) and isinstance(node.slice.value, str)
-    return isinstance(node.ctx, ast.Load) and not is_key and getattr(node.value, "attr", "") != "shape"
+    is_whole = isinstance(node.slice, ast.Slice) and not (node.slice.lower or node.slice.upper or node.slice.step)
+    return isinstance(node.ctx, ast.Load) and not (is_key or is_whole) and getattr(node.value, "attr", "") != "shape"
 
 
 @syntax(

@@ -98,7 +98,7 @@ def test_rewrite(body, before, after):
         "fluid.renamed(x, unknown=1)",
         "fluid.leaky(**k)",
         "getattr(fluid, 'gone')(x)",
-        "getattr(fluid.layers, name)(x)",
+        "getattr(fluid.layers, name)(x, y)",
     ],
 )
 def test_what_is_not_certain_is_left(migrate, code):

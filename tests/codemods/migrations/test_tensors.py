@@ -196,3 +196,35 @@ def test_a_float_input_with_only_a_batch_axis_is_noted(declaration, is_noted):
 @pytest.mark.parametrize("value", ["1.5", "['a']"])
 def test_a_literal_of_the_wrong_type_is_passed_on(call, value):
     assert value in migrated(call.format(value))
+
+
+LAYER = f"{DYGRAPH}net = fluid.dygraph.Linear(6, 2)\n"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "hidden = net(x).detach()\noptimizer.minimize(loss)\nuse(hidden)",
+        "row = net.weight[0]\nuse(row)\noptimizer.minimize(loss)",
+        "for batch in data:\n    row = net.weight[0]\n    use(row)\n    optimizer.minimize(loss)",
+        "total = net.weight[0] * 2\noptimizer.minimize(loss)\nuse(total)",
+        "first = net.parameters()[0]\noptimizer.minimize(loss)\nuse(first)",
+        "weight = net.state_dict()[name]\noptimizer.minimize(loss)\nuse(weight)",
+    ],
+)
+def test_a_view_that_no_update_can_reach_is_not_copied(code):
+    assert migrated(code, setting=LAYER) == code
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "self.anchor = net.weight[0]{}",
+        "row = net.weight[0]{}\nfor batch in data:\n    use(row)\n    optimizer.minimize(loss)",
+        "row = net.weight[0]{}\ntrainer.train_epoch()\nuse(row)",
+        "def snapshot(weight):\n    return weight.detach(){}",
+        "old = x.detach(){}\nx.set_value(batch)",
+    ],
+)
+def test_a_view_that_would_follow_an_update_is_copied(code):
+    assert migrated(code.format(""), setting=LAYER) == code.format(".clone()")

@@ -119,7 +119,7 @@ def test_the_projects_own_methods_are_not_taken_for_fluids(target):
         ("optimizer.minimize(loss, grad_clip=fluid.clip.GradientClipByNorm(1.0))", "where the optimizer is made"),
         ("getattr(fluid.optimizer, name, None)", "`dict(SGD=fluid.optimizer.SGD)`"),
         ("fluid.initializer.Uniform(diag_num=3, diag_step=3)", "numpy"),
-        ("fluid.core.ops.conv2d(x, w, 'groups', 1)", "pass the attributes as keywords"),
+        ("fluid.core.ops.pool2d(x, 'ksize', [2, 2])", "pass the attributes as keywords"),
         ("fluid.dygraph.dygraph_utils._append_bias_in_dygraph(x, b)", "`from paddle.fluid import dygraph_utils`"),
     ],
 )
