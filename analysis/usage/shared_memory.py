@@ -40,7 +40,11 @@ def viewed_by(module: Module, node: ast.AST) -> ast.expr | None:
 def may_be_kept(module: Module, view: ast.AST) -> bool:
     """A quick test: whether the value is named, stored or handed on as it is."""
     user = user_of(module, view)
-    return isinstance(user, _KEEPERS) and viewed_by(module, user) is not view
+    if not isinstance(user, _KEEPERS) or viewed_by(module, user) is view:
+        return False
+    # `state = state.detach()` cuts a graph, and takes no snapshot.
+    is_rebinding = isinstance(user, ast.Assign) and is_method_call(view, "detach")
+    return not (is_rebinding and ast.unparse(receiver_of(view)) in map(ast.unparse, getattr(user, "targets", ())))
 
 
 def sharing_may_show(module: Module, view: ast.AST, *, trusts_unknown: bool, assigns_items: bool) -> bool:

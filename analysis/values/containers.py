@@ -96,7 +96,7 @@ def item(known: Evaluator, source: Facts, place: object) -> Facts:
     may_be_row = source.least_rank > 1 or (place is UNKNOWN and source.rank != 1)
     if source.may_be_read_tensor and may_be_row and not source.is_tensor:
         return (ARRAY if source.is_a(Kind.ARRAY) else ANYTHING)._replace(may_be_read_tensor=True)
-    if source.is_tensor and known.guesses:
+    if source.is_tensor and place is UNKNOWN and known.guesses:
         return source.like().shaped(None)
     if source.is_a(Kind.ARRAY, Kind.NUMBER):
         return ARRAY if source.is_a(Kind.ARRAY) else ARRAY_OR_NUMBER

@@ -76,6 +76,8 @@ def _target(known: Evaluator, module: Module, target: ast.expr) -> Facts:
         place = parent.elts.index(target)
         is_after_star = any(isinstance(item, ast.Starred) for item in parent.elts[:place])
         whole = known.facts(module, parent)
+        if whole.is_tensor and known.proved_facts(module, parent).is_tensor:  # Else a branch may give a tuple.
+            return containers.any_item(known, whole)
         return containers.item(known, whole, place - len(parent.elts) if is_after_star else place)
     return ANYTHING
 

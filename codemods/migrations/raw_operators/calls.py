@@ -13,6 +13,7 @@ from ....analysis.usage.operator_arguments import (
     used_results,
     written_pairs,
 )
+from ....analysis.values import Kind
 from ..engine import DYGRAPH, Decline, Site, api
 from . import samples
 from .forms import OperatorForm, operand, target_of
@@ -29,7 +30,7 @@ def operator_call(site: Site) -> str | None:
     """The `paddle` function that wraps the operator, with the attributes as its arguments."""
     owner, _, name = site.name.rpartition(".")
     operator, call = OPERATORS.get(name), site.node
-    if not (operator and isinstance(call, ast.Call) and (site.dialect.has_modern_names or name in ALIKE_IN_1_8)):
+    if not (operator and isinstance(call, ast.Call) and (site.dialect.has_modern_names or _is_alike(site, call, name))):
         advice = _ADVICE.get(name, _BY_HAND)
         raise Decline(f"this runs an operator with its attributes as names and values, the old way. {advice}")
     try:
@@ -47,6 +48,12 @@ def operator_call(site: Site) -> str | None:
         for place, node in enumerate(call.args)
     )
     return f"paddle._legacy_C_ops.{name}({', '.join(arguments)})"
+
+
+def _is_alike(site: Site, call: ast.Call, name: str) -> bool:
+    """For 1.x. Code for 1.7 passes dicts of inputs and attributes."""
+    takes_dicts = any(Kind.MAPPING in site.value_at(node).likely.kinds for node in call.args)
+    return name in ALIKE_IN_1_8 and site.dialect.is_within(">=1.8") and not takes_dicts
 
 
 def current_operator_call(site: Site) -> str | None:

@@ -50,7 +50,7 @@ def vector_elements(site: Site) -> None:
         value = site.value_at(source)
         if not value.likely.is_tensor or value.likely.least_rank > 1 or value.likely.may_be_modern:
             continue
-        if site.is_helper_call(source):
+        if site.is_helper_call(source) or (isinstance(node, ast.Assign) and not value.proved.is_tensor):
             continue
         code = site.editor.code(source)
         if value.proved.is_tensor and value.proved.rank == 1:

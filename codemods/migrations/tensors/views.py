@@ -3,6 +3,7 @@
 import ast
 
 from ....analysis.program.calls import called_name, callee_of
+from ....analysis.usage.methods import method_owner
 from ....analysis.usage.shared_memory import may_be_state, viewed_by
 from ..engine import DYGRAPH, Call, Example, Site, amendment, syntax
 from .own_memory import VIEWS_SINCE_2, VIEWS_SINCE_2_6, is_certain_tensor, needs_copy
@@ -93,8 +94,10 @@ def kept_view(site: Site) -> str | None:
         return None
     site.bind(view=node)
     tensor = site.value_at(source)
-    if operation == "detach" or callee_of(module, node) or is_certain_tensor(tensor):
+    if callee_of(module, node) or is_certain_tensor(tensor):
         return "view.clone()"
+    if operation == "detach":
+        return "view.clone()" if method_owner(module, node) == "paddle" else "support.own_copy(view)"
     # Lists and arrays are written in place too, so that says nothing of a value whose kind is not known.
     may_be_tensor = tensor.likely.is_tensor or (tensor.likely.is_tensor is None and may_be_state(module, source))
     return "support.own_copy(view)" if may_be_tensor else None
