@@ -158,7 +158,6 @@ _ON_1_8 = [
 CALLS = [
     *(_call(sample, "fluid.core.ops", "2.2.2") for sample in _SAMPLES),
     Example(", ".join(_ON_1_8), _INPUTS),
-    Example("fluid.core.ops.relu({'X': [x]})", left_on=("2.6", "3")),
     Example(
         """
         mean, spread = layers.zeros([4], 'float32'), layers.ones([4], 'float32')

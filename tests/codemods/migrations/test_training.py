@@ -120,6 +120,7 @@ def test_the_projects_own_methods_are_not_taken_for_fluids(target):
         ("getattr(fluid.optimizer, name, None)", "`dict(SGD=fluid.optimizer.SGD)`"),
         ("fluid.initializer.Uniform(diag_num=3, diag_step=3)", "numpy"),
         ("fluid.core.ops.pool2d(x, 'ksize', [2, 2])", "pass the attributes as keywords"),
+        ("fluid.core.ops.relu({'X': [x]})", "pass the attributes as keywords"),
         ("fluid.dygraph.dygraph_utils._append_bias_in_dygraph(x, b)", "`from paddle.fluid import dygraph_utils`"),
     ],
 )
