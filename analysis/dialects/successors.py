@@ -109,6 +109,7 @@ _TABLE: dict[str, str] = {
     "paddle.base.layer_helper.LayerHelper": "layer_helper.LayerHelper",
     f"{_F}.one_hot": "one_hot(x as input, num_classes as depth)",
     f"{_F}.cross_entropy": "layers.cross_entropy(input, label, weight=None, ignore_index=-100, reduction='mean')",
+    "support.load_from_prefix": "io.load_inference_model",
     "support.LayerHelper": "layer_helper.LayerHelper",
     "support.input_data": "layers.data",
     "support.input_or_spec": "data",

@@ -7,7 +7,15 @@ from typing import Any
 import paddle
 import paddle.nn.functional as F
 
-from .loop_arrays import array_from, arrays_outside_loop, read_items, stacked_items, tied_to_last_items, write_items
+from .loop_arrays import (
+    array_from,
+    arrays_outside_loop,
+    read_items,
+    stacked_items,
+    tied_to_last_items,
+    with_known_sizes,
+    write_items,
+)
 
 
 def run_rnn(
@@ -59,6 +67,10 @@ def run_rnn(
         paddle.assign(following, step)
         paddle.assign(following < step_count, goes_on)
 
-    all_outputs = map_nest(lambda x: swap_axes(in_order(x)), map_nest(stacked_items, output_arrays, outputs))
+    def all_steps(array: Any, output: paddle.Tensor) -> paddle.Tensor:
+        length = paddle.utils.flatten(inputs)[0].shape[0]
+        return swap_axes(in_order(with_known_sizes(stacked_items(array, output), [length, *output.shape])))
+
+    all_outputs = map_nest(all_steps, output_arrays, outputs)
     last_states = read_items(state_arrays, step_count, like=initial_states)
     return tied_to_last_items((all_outputs, last_states), last_states)

@@ -15,6 +15,19 @@ def write_item(x: paddle.Tensor, i: paddle.Tensor, array: Any = None) -> Any:
     return array
 
 
+def axis_from_front(array: Any, axis: int, use_stack: bool = False) -> int:
+    """The same axis of the joined items, counted from the front. In a graph, a negative one corrupts memory."""
+    if axis >= 0 or isinstance(array, list):
+        return axis
+    if isinstance(array, paddle.static.Variable):
+        shapes = [array.desc.shape()]
+    else:
+        shapes = [op.operand_source(1).shape for op in array.all_used_ops() if op.name() == "pd_op.array_write_"]
+    if not shapes or axis + len(shapes[0]) + use_stack < 0:
+        raise ValueError(f"the items of this array are not known to have an axis {axis}: count it from the front")
+    return axis + len(shapes[0]) + use_stack
+
+
 def join_items(array: Any, axis: int = 1, name: str | None = None, use_stack: bool = False) -> tuple[Any, Any]:
     """The items joined, and the size of each along `axis`, which Paddle leaves empty in a static graph."""
     joined, sizes = paddle.tensor.manipulation.tensor_array_to_tensor(array, axis, use_stack, name)

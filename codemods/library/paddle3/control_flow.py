@@ -37,6 +37,15 @@ def copy_if_dense(value: Any) -> Any:
     return paddle.assign(value) if is_dense_value(value) else value
 
 
+def declare_one_rank(alternatives: Any) -> None:
+    """Paddle 3 refuses branches whose results differ in rank, though it runs them."""
+    if all(map(is_dense_value, alternatives)) and alternatives[0].ndim != alternatives[-1].ndim:
+        rank = max(value.ndim for value in alternatives)
+        for value in alternatives:
+            if value.ndim < rank:
+                value.set_type(paddle.pir.create_shaped_type(value.type(), [-1] * rank))
+
+
 def cond(pred: Any, true_fn: Any = None, false_fn: Any = None, name: str | None = None) -> Any:
     """Paddle's `cond`, keeping the gradient where one branch returns a constant, or a value from outside it."""
     if paddle.in_dynamic_mode():
@@ -46,6 +55,8 @@ def cond(pred: Any, true_fn: Any = None, false_fn: Any = None, name: str | None 
     def build(branch: Any) -> Any:
         copies = paddle.utils.map_structure(copy_if_dense, branch())
         branch_results.append(paddle.utils.flatten(copies))
+        for alternatives in zip(*branch_results):
+            declare_one_rank(alternatives)
         return copies
 
     block = paddle.pir.get_current_insertion_point().block()

@@ -71,6 +71,27 @@ def past_stopped_gradients(targets: Any) -> Iterator[None]:
             value.stop_gradient = False
 
 
+@contextlib.contextmanager
+def keeping_counters(program: Any) -> Iterator[None]:
+    """With a loop or an array in the graph, Paddle's backward pass undoes every increment, even that of a schedule."""
+
+    def increments() -> list[Any]:
+        ops = [op for outer in program.global_block().ops for op in (outer, *inner_ops(outer))]
+        return [op for op in ops if op.name() == "pd_op.increment_" and op.operand_source(0).persistable]
+
+    forward = {op.id() for op in increments()}
+    yield
+    for op in increments():
+        if op.id() not in forward and op.result(0).use_empty():
+            op.erase()
+
+
+@contextlib.contextmanager
+def backward_pass(program: Any, targets: Any) -> Iterator[None]:
+    with paddle.static.program_guard(program), past_stopped_gradients(targets), keeping_counters(program):
+        yield
+
+
 def append_backward(loss: Any, parameter_list: Any = None, no_grad_set: Any = None) -> list[tuple[Any, Any]]:
     """Each trained parameter with its gradient, which can also be fetched as `name@GRAD`."""
     program = loss.block.program
@@ -85,7 +106,7 @@ def append_backward(loss: Any, parameter_list: Any = None, no_grad_set: Any = No
     ]
     inputs = [op.result(0) for op in program.global_block().ops if op.name() == "pd_op.data"]
     sources = trained + [value for value in inputs if not (value.stop_gradient or value.persistable)]
-    with paddle.static.program_guard(program), training_only(), past_stopped_gradients([loss]):
+    with backward_pass(program, [loss]), training_only():
         found = paddle.static.gradients([loss], sources, no_grad_set=stopped) if sources else []
     named = {f"{value.name}@GRAD": gradient for value, gradient in zip(sources, found) if gradient is not None}
     vars(program).setdefault("named_values", {}).update(named)
@@ -99,7 +120,7 @@ def gradients(targets: Any, inputs: Any, target_gradients: Any = None, no_grad_s
     sources = values_named(paddle.utils.flatten(inputs), program)
     # Stopping a parameter changes no other gradient, and would make a second backward pass fail.
     stopped = [value for value in values_named(no_grad_set, program) if not is_among(value, all_parameters(program))]
-    with paddle.static.program_guard(program), past_stopped_gradients(paddle.utils.flatten(targets)):
+    with backward_pass(program, paddle.utils.flatten(targets)):
         return paddle.static.gradients(targets, sources, target_gradients, stopped)
 
 

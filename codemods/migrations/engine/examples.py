@@ -34,7 +34,7 @@ class Script:
 
     code: str
     prepare: str = ""
-    """A program that real 1.8.5, or an older `reference`, runs in the folder first, to write a checkpoint, say."""
+    """A program that the real `reference` runs in the folder first, to write a checkpoint, say."""
     left_on: tuple[Target, ...] = ()
     reference: str = "1.8.5"
 

@@ -1,7 +1,9 @@
 """Parameters and variables that are created directly."""
 
+from ....analysis.program.outline import mentions
 from ....analysis.program.uses import keywords_given
-from ..engine import STATIC, Call, Decline, Example, Script, api, mapping
+from ....analysis.usage.first_writes import creation_filled_by, first_write
+from ..engine import STATIC, Call, Decline, Example, Script, amendment, api, mapping
 
 
 def _create_parameter_on_3(call: Call) -> str:
@@ -64,8 +66,35 @@ def create_global_var(call: Call) -> str:
     )
 
 
+_FILLED = """
+    out = layers.create_tensor('float32')
+    layers.assign(x * 2, out)
+    weights = layers.create_tensor(dtype='float32')
+    layers.assign(input=np.arange(6, dtype='float32'), output=weights)
+    out * weights
+"""
+
+
+@amendment(
+    "first-write",
+    ["layers.assign"],
+    lambda site: site.target == "3" and mentions(site.module, "create_tensor"),
+    _FILLED,
+    modes=STATIC,
+)
+def first_write_on_3(call: Call) -> str | None:
+    """For Paddle 3, the first `assign` to the result of `create_tensor` makes the variable."""
+    if not (creation := creation_filled_by(call.module, call.node, call["output"])):
+        return None
+    call.needless_statements.append(creation)
+    return "output = paddle.assign(input)"
+
+
 def _create_tensor_on_3(call: Call) -> str:
-    """`paddle.zeros([1])` for a count that `accuracy` fills in. Paddle 3 has no variable without a shape."""
+    """`paddle.zeros([1])` for a count that `accuracy` fills in; nothing where the next `assign` can make it."""
+    if "persistable" not in call.supplied and first_write(call.module, call.node):
+        call.ignore("dtype", "name")
+        return "None"
     if keywords_given(call.module, call.node).isdisjoint(("total", "correct")):
         raise Decline(
             "Paddle 3 has no variable without a shape. Use the value that is assigned to it, or `paddle.zeros` of "
@@ -78,7 +107,8 @@ def _create_tensor_on_3(call: Call) -> str:
 api(
     "layers.create_tensor",
     "paddle.tensor.create_tensor",
-    Example("out = layers.create_tensor('float32')\nlayers.assign(x * 2, out)\nout", left_on=("3",)),
+    _FILLED,
+    Example("out = layers.create_tensor('float32')\nlayers.assign(x * 2, out) + out", left_on=("3",)),
     "count = layers.create_tensor(dtype='int64')\nlayers.accuracy(x, label, total=count), count",
     on3=_create_tensor_on_3,
     modes=STATIC,

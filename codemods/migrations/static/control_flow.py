@@ -40,6 +40,11 @@ api(
     Example(
         "layers.cond(pred=no, true_fn=lambda: (x, y * 2), false_fn=lambda: (y * 3, x * x))", _FLAGS, gradients=False
     ),
+    Example(
+        "[layers.cond(flag, lambda: layers.reduce_mean(x), lambda: x * 2) * 3 for flag in (yes, no)]",
+        _FLAGS,
+        gradients=False,
+    ),
     Example("layers.cond(no, lambda: layers.fc(x, 3), lambda: layers.fc(y, 3, act='tanh'))", _FLAGS, modes=STATIC),
     Script("""
         step = layers.autoincreased_step_counter()

@@ -18,6 +18,15 @@ _EXPORT = _TRAINED + "fluid.io.save_inference_model('model', ['y', 'x'], [predic
     with_model(_EXPORT.format("") + _INFER.format("") + "result.append(step())"),
     with_model(_EXPORT.format(", main" + _FILES) + _INFER.format(_FILES)),
     with_model("""
+        fluid.io.save_inference_model("split", ["x"], [prediction], exe)
+        fluid.io.save_inference_model("joined", ["x"], [prediction], exe, params_filename="weights")
+        result = [step(), step()]
+        fluid.io.load_params(exe, "split")
+        result += [stored("fc_0.w_0"), step()]
+        fluid.io.load_persistables(exe, "joined", test, "weights")
+        result.append(stored("fc_0.w_0"))
+    """),
+    with_model("""
         fluid.io.save_inference_model("model", hidden.name, prediction, exe, main_program=test)
         program, (name,), targets = fluid.io.load_inference_model("model", exe)
         result = exe.run(program, feed={name: np.ones((2, 4), "float32")}, fetch_list=targets)
@@ -28,16 +37,21 @@ _EXPORT = _TRAINED + "fluid.io.save_inference_model('model', ['y', 'x'], [predic
     ),
 )
 def save_inference_model(call: Call) -> str:
-    """For 2.6, a helper that writes the same files. For Paddle 3, `model.json` and `model.pdiparams` in the folder."""
+    """For 2.6, a helper that writes the same files. For Paddle 3, `model.json` and `model.pdiparams` in the folder,
+    beside the old files of the weights.
+    """
     if call.literal("export_for_deployment") is False:
         raise Decline("it saved the whole training program. Use `paddle.static.save(program, path)` for that.")
     call.ignore("export_for_deployment")
     if call.target == "2.6":
         return f"support.export_inference_model({call.same_arguments(without=('export_for_deployment',))})"
-    call.ignore("params_filename", "program_only")
-    call.note("Paddle 3 writes a `.json` and a `.pdiparams` file, named after `model_filename` or else `model`.")
-    left_out = ("params_filename", "export_for_deployment", "program_only")
-    return f"support.save_inference_model({call.same_arguments(without=left_out)})"
+    call.ignore("program_only")
+    call.note(
+        "Paddle 3 writes a `.json` and a `.pdiparams` file, named after `model_filename` or else `model`. "
+        "The weights are also kept in their old files, for `load_params`."
+    )
+    left_out = ("export_for_deployment", "program_only")
+    return f"support.save_inference_folder({call.same_arguments(without=left_out)})"
 
 
 api(

@@ -1,6 +1,6 @@
 """Static graphs that 2.x code spelled `paddle.static`. The engine gives most such names their fluid twin's form."""
 
-from ..engine import STATIC, Script, api
+from ..engine import STATIC, Call, Script, api
 
 _TIED_TRAINING = """
 paddle.enable_static()
@@ -30,4 +30,51 @@ api(
     " act=activation, name=name)",
     when=lambda dialect: dialect.has_modern_names,
     modes=STATIC,
+)
+
+_EXPORT = """
+paddle.enable_static()
+x, y = paddle.static.data("x", [None, 3]), paddle.static.data("y", [None, 2])
+hidden = paddle.static.nn.fc(x, 2, weight_attr=paddle.ParamAttr("w", paddle.nn.initializer.Constant(0.1)))
+out = paddle.static.nn.batch_norm(hidden)
+test = paddle.static.default_main_program().clone(for_test=True)
+paddle.optimizer.SGD(0.5).minimize(paddle.mean((out - y) * (out - y)))
+exe = paddle.static.Executor(paddle.CPUPlace())
+exe.run(paddle.static.default_startup_program())
+rows = np.sin(np.arange(12, dtype="float32")).reshape(4, 3)
+exe.run(feed={"x": rows, "y": rows[:, :2].copy()})
+paddle.static.save_inference_model("out/whole", [x], [out], exe)
+paddle.static.save_inference_model("out/test", x, [out, hidden], exe, program=test)
+"""
+_IMPORT = """
+paddle.enable_static()
+exe, result = paddle.static.Executor(paddle.CPUPlace()), []
+for program, names, targets in (
+    paddle.static.load_inference_model("out/whole", exe),
+    paddle.static.load_inference_model("out", exe, model_filename="test.pdmodel", params_filename="test.pdiparams"),
+):
+    result += [names, exe.run(program, {"x": np.eye(3, dtype="float32")}, targets)]
+"""
+
+
+def _save_on_3(call: Call) -> str:
+    """A helper that saves in evaluation mode, and finds a clone's variables."""
+    call.note("Paddle 3 writes a `.json` file in place of the `.pdmodel`.")
+    return "support.save_at_prefix(path_prefix, feed_vars, fetch_vars, executor, program=program)"
+
+
+api(
+    "paddle.static.save_inference_model(path_prefix, feed_vars, fetch_vars, executor, program=None, clip_extra=True)",
+    "paddle.static.save_inference_model",
+    Script(_EXPORT + _IMPORT, reference="2.4.2"),
+    on3=_save_on_3,
+    drop="clip_extra",
+    when=lambda dialect: dialect.has_modern_names,
+)
+api(
+    "paddle.static.load_inference_model(path_prefix, executor, model_filename=None, params_filename=None)",
+    "paddle.static.load_inference_model",
+    Script(_IMPORT, prepare=_EXPORT, reference="2.4.2"),
+    on3="support.load_from_prefix",
+    when=lambda dialect: dialect.has_modern_names,
 )

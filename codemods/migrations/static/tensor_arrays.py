@@ -85,6 +85,7 @@ api(
 @mapping(
     "layers.tensor_array_to_tensor",
     _FILLED + "layers.tensor_array_to_tensor(array)[0]",
+    Example(_FILLED + "layers.tensor_array_to_tensor(array, axis=-1)[0]", gradients=False),
     _FILLED + "stacked, _ = layers.tensor_array_to_tensor(array, 0, None, True)\nstacked",
     Example(
         _FILLED + "layers.tensor_array_to_tensor(array), layers.tensor_array_to_tensor(array, 0, use_stack=True)",
@@ -92,12 +93,17 @@ api(
     ),
 )
 def tensor_array_to_tensor(call: Call) -> str:
-    """The function of that name in `paddle.tensor.manipulation`; on 2.6, a helper where a graph needs the sizes."""
+    """The function of that name in `paddle.tensor.manipulation`; on 2.6, a helper where a graph needs the sizes.
+    In a graph a negative axis is counted from the front.
+    """
+    written = call.literal("axis")
+    is_safe = call.mode == "dygraph" or (isinstance(written, int) and written >= 0)
+    axis = "axis" if is_safe else "support.axis_from_front(input, axis, use_stack=use_stack)"
     if call.mode != "dygraph" and not is_result_unused(call.module, call.node, 1):
         if call.target == "3":  # Reading the array once more, to measure it, can lose gradients there.
             raise Decline(
                 "its second result, the size of each item, is empty in Paddle 3's graphs; `--target 2.6` handles it. "
                 "Take `[0]` of the call, and get the sizes from `paddle.shape` of the items."
             )
-        return "support.join_items(input, axis=axis, name=name, use_stack=use_stack)"
-    return "paddle.tensor.manipulation.tensor_array_to_tensor(input, axis=axis, use_stack=use_stack, name=name)"
+        return f"support.join_items(input, axis={axis}, name=name, use_stack=use_stack)"
+    return f"paddle.tensor.manipulation.tensor_array_to_tensor(input, axis={axis}, use_stack=use_stack, name=name)"

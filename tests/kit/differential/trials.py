@@ -126,7 +126,7 @@ def run_trials(trials, folder):
         home = folder / str(index)
         (home / "prepared").mkdir(parents=True)
         if getattr(trial.case, "prepare", ""):
-            preparations[trial.reference if trial.reference.startswith("1.") else "1.8.5"].append(
+            preparations[trial.reference].append(
                 _job(trial, home, PREPARATION, EXAMPLE_IMPORTS + textwrap.dedent(trial.case.prepare))
             )
         try:
