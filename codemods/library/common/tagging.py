@@ -85,7 +85,11 @@ def ctc_greedy_decoder(
     best = paddle.topk(input, 1)[1]
     if input_length is None:
         return run_operator("ctc_align", {"Input": best}, {"Output": "int64"}, merge_repeated=True, blank=blank)[0]
-    best = best.squeeze(2)
+    return align_padded(best.squeeze(2), blank, input_length, padding_value)
+
+
+def align_padded(best: paddle.Tensor, blank: int, input_length: paddle.Tensor, padding_value: int) -> Any:
+    """A padded batch of classes without repeats and blanks, and its new lengths."""
     place = paddle.cumsum(paddle.ones_like(best), axis=1) - 1
     is_new = paddle.logical_or(best != paddle.roll(best, 1, axis=1), place == 0)
     is_kept = (is_new & (best != blank) & (place < input_length.reshape([-1, 1]))).astype("int64")
@@ -125,16 +129,22 @@ class EditDistanceEvaluator:
 
     def __init__(self, input: paddle.Tensor, label: paddle.Tensor, ignored_tokens: Any = None) -> None:
         layer = paddle.utils.unique_name.generate("edit_distance")
-        distances, count = edit_distance(input, label, ignored_tokens=ignored_tokens)
+        distances, count = self.measure(input, label, ignored_tokens)
         distance = distances.sum().reshape([1])
         wrong = (distances != 0).astype("int64").sum().reshape([1])
         self.metrics = [distance, wrong]
         self.states = []
         for suffix, amount in (("total_distance", distance), ("seq_num", count), ("instance_error", wrong)):
             name = f"{paddle.utils.unique_name.generate(layer)}_{suffix}"
-            total = paddle.static.create_global_var([1], 0, amount.dtype, persistable=True, name=name)
+            total = self.new_total(name, amount.dtype)
             paddle.assign(total + amount, total)
             self.states.append(total)
+
+    def measure(self, input: paddle.Tensor, label: paddle.Tensor, ignored_tokens: Any) -> tuple[paddle.Tensor, ...]:
+        return edit_distance(input, label, ignored_tokens=ignored_tokens)
+
+    def new_total(self, name: str, dtype: Any) -> paddle.Tensor:
+        return paddle.static.create_global_var([1], 0, dtype, persistable=True, name=name)
 
     def reset(self, executor: Any, reset_program: Any = None) -> None:
         for state, dtype in zip(self.states, ("float32", "int64", "int64")):

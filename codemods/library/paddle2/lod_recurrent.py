@@ -7,8 +7,8 @@ from typing import Any
 import paddle
 import paddle.nn.functional as F
 
+from ..common.projected_lstm import run_projected_lstm
 from ..common.raw_operators import run_operator
-from ..common.rnn_loop import run_rnn
 
 
 def dynamic_lstm(
@@ -95,37 +95,11 @@ def dynamic_lstmp(
     weight = layer.create_parameter(param_attr, [proj_size, 4 * width], dtype)
     projector = layer.create_parameter(param_attr, [width, proj_size], dtype)
     bias = layer.create_parameter(bias_attr, [1, (7 if use_peepholes else 4) * width], dtype, is_bias=True)
-    peepholes = paddle.split(bias[:, 4 * width :], 3, axis=1) if use_peepholes else [0.0] * 3
-    input_peephole, forget_peephole, output_peephole = peepholes
-    # The operator applied the cell's activation to the projection, whichever one was named for it.
-    if proj_activation != "identity":
-        proj_activation = cell_activation
-
-    def activate(x: paddle.Tensor, function: str) -> paddle.Tensor:
-        return x if function == "identity" else getattr(F, function)(x)
-
-    def limit(x: paddle.Tensor, bound: float | None) -> paddle.Tensor:
-        return paddle.clip(x, -bound, bound) if bound else x
-
-    def step(gates: paddle.Tensor, state: list[paddle.Tensor]) -> tuple[Any, Any]:
-        projection, cell = state
-        gates = gates + paddle.matmul(projection, weight)
-        candidate, input_gate, forget_gate, output_gate = paddle.split(gates, 4, axis=1)
-        input_gate = activate(input_gate + cell * input_peephole, gate_activation)
-        forget_gate = activate(forget_gate + cell * forget_peephole, gate_activation)
-        cell = limit(input_gate * activate(candidate, candidate_activation) + forget_gate * cell, cell_clip)
-        output_gate = activate(output_gate + cell * output_peephole, gate_activation)
-        hidden = output_gate * activate(cell, cell_activation)
-        projection = limit(activate(paddle.matmul(hidden, projector), proj_activation), proj_clip)
-        return [projection, cell], [projection, cell]
-
-    padded, lengths = paddle.static.nn.sequence_pad(input + bias[:, : 4 * width], paddle.zeros([1], dtype))
-    batch = paddle.shape(padded)[0]
-    if h_0 is None:
-        h_0 = paddle.zeros([batch, proj_size], dtype)
-    if c_0 is None:
-        c_0 = paddle.zeros([batch, width], dtype)
-    (projections, cells), _ = run_rnn(step, padded, [h_0, c_0], lengths, is_reverse=is_reverse)
+    padded, lengths = paddle.static.nn.sequence_pad(input, paddle.zeros([1], dtype))
+    activations = (gate_activation, cell_activation, candidate_activation, proj_activation)
+    projections, cells = run_projected_lstm(
+        padded, lengths, (weight, projector, bias), (h_0, c_0), is_reverse, activations, (cell_clip, proj_clip)
+    )
     cells = paddle.static.nn.sequence_unpad(cells, lengths)
     cells.stop_gradient = True
     return paddle.static.nn.sequence_unpad(projections, lengths), cells

@@ -9,7 +9,7 @@ from typing import Any
 
 import paddle
 
-from .lod_levels import declare_lod_level, first_operand, inherits_lod, lod_level, lod_source, making_op, short_op_name
+from .lod_levels import declare_lod_level, first_operand, has_rearranged_rows, inherits_lod, lod_level, lod_source, making_op, short_op_name
 
 # They pass on the LoD of their first operand, as they did in Paddle 1.x. Many others drop it.
 LOD_KEEPING_OPS = frozenset(
@@ -21,6 +21,13 @@ def declare_shape(value: Any, shape: Any) -> Any:
     """Correct the shape that the graph has inferred for a value."""
     value.set_type(paddle.pir.create_shaped_type(value.type(), list(shape)))
     return value
+
+
+def declare_result(value: Any, shape: Any, dtype: Any, level: int) -> Any:
+    """Describe the result of a kernel that has no gradient. For these the graph often infers the wrong dtype."""
+    value.set_type(paddle.zeros([1], dtype).type())
+    value.stop_gradient = True
+    return declare_lod_level(declare_shape(value, shape), level)
 
 
 def sizes_from(x: Any, axis: int) -> list[Any]:
@@ -123,16 +130,32 @@ def with_lengths(x: Any, *levels: Any) -> Any:
     return with_lod(x, ones_for(*levels))
 
 
-def summed_ones(x: Any) -> Any:
-    """The lengths of the innermost sequences as a float32 column, which has the outer level of a nested LoD."""
-    sums = paddle._C_ops.sequence_pool(ones_of(x), False, "SUM", 0.0)
-    sums.stop_gradient = True
-    return declare_lod_level(declare_shape(sums, [-1, 1]), max(lod_level(x) - 1, 0))
+def count_sequences(x: Any) -> Any:
+    """The batch size of `x`: its number of innermost sequences if it has a LoD, or else of rows."""
+    if not isinstance(x, paddle.pir.Value):
+        return x.shape[0]
+    if has_rearranged_rows(x):
+        return paddle.shape(x)[0]
+    # This kernel still counts sequences. It also sees a LoD that was fed to an input that declares none.
+    counted = paddle._C_ops.full_batch_size_like(ones_of(x), [-1], paddle.float32, 0.0, 0, 0, paddle.CPUPlace())
+    return paddle.shape(declare_shape(counted, [-1]))[0]
 
 
 def lengths_of(x: Any) -> Any:
     """The int64 number of rows in each of the innermost sequences of `x`."""
-    return without_lod(summed_ones(x).astype("int64").reshape([-1]))
+    # Not by pooling ones, which raises where there are fewer rows than sequences.
+    ones = ones_of(x)
+    numbers = numbers_below(count_sequences(ones))
+    owners = declare_shape(paddle._C_ops.sequence_expand(numbers.unsqueeze(1), ones, -1), [-1, 1])
+    owners = paddle.concat([without_lod(owners).reshape([-1]), numbers[-1:] + 1])  # Never empty.
+    lengths = paddle.searchsorted(owners, numbers, right=True) - paddle.searchsorted(owners, numbers)
+    return declare_lod_level(lengths, 0)
+
+
+def summed_ones(x: Any) -> Any:
+    """A row for each innermost sequence, with the outer level of a nested LoD."""
+    sums = paddle._C_ops.sequence_pool(ones_of(x), False, "SUM", 0.0)
+    return declare_result(sums, [-1, 1], "float32", max(lod_level(x) - 1, 0))
 
 
 def outer_lengths_of(x: Any) -> Any:

@@ -100,6 +100,15 @@ def lod_source(value: Any) -> Any:
     return value
 
 
+def has_rearranged_rows(value: Any) -> bool:
+    """Whether any LoD that the value has at run time is a leftover, which Paddle 1.x would have dropped."""
+    source = lod_source(value)
+    op = making_op(source)
+    if not op or not op.num_operands() or op.has_attr("lod_level") or short_op_name(op) in OPAQUE_OPS:
+        return False
+    return rearranges_rows(op, source)
+
+
 def lod_level(value: Any) -> int:
     """`value.lod_level`. What comes out of a loop, a branch or a tensor array counts as having none."""
     if not isinstance(value, paddle.pir.Value):

@@ -30,7 +30,7 @@ from .lod import (
     with_own_lod,
     without_lod,
 )
-from .lod_levels import declare_lod_level, lod_level, lod_source, making_op, rearranges_rows
+from .lod_levels import declare_lod_level, lod_level
 from .parameters import parameter
 
 
@@ -233,16 +233,3 @@ def image_sequences(input: Any, filter_size: Any = 1, stride: Any = 1, padding: 
     patches = F.unfold(input, kernel, strides).transpose([0, 2, 1])
     lengths = paddle.full([paddle.shape(patches)[0]], paddle.shape(patches)[1], "int64")
     return with_lengths(patches.reshape([-1, width]), lengths)
-
-
-def count_sequences(x: Any) -> Any:
-    """The batch size of `x`: its number of sequences if it has LoD, or else of rows."""
-    if paddle.in_dynamic_mode():
-        return x.shape[0]
-    source = lod_source(x)
-    op = making_op(source)
-    if op and op.num_operands() and not op.has_attr("lod_level") and rearranges_rows(op, source):
-        return paddle.shape(x)[0]
-    # This kernel still counts sequences. It also sees a LoD that was fed to an input that declares none.
-    counted = paddle._C_ops.full_batch_size_like(ones_of(x), [-1], paddle.float32, 0.0, 0, 0, paddle.CPUPlace())
-    return paddle.shape(declare_shape(counted, [-1]))[0]

@@ -1,9 +1,7 @@
 """Beam search and the other decoders."""
 
 from ..engine import STATIC, Example, Script, api, manual
-from .sequence_ops import needs_lod
 
-_USE_DECODER = needs_lod("use `paddle.nn.BeamSearchDecoder` with `paddle.nn.dynamic_decode`.")
 BEAM = {
     "last_ids": "int64[4,1] = [1, 2, 0, 4] lod [[2, 2], [1, 1, 1, 1]]",
     "last_scores": "float32[4,1] lod [[2, 2], [1, 1, 1, 1]]",
@@ -35,7 +33,7 @@ api(
         gradients=False,
     ),
     modes=STATIC,
-    on3=_USE_DECODER,
+    on3="support.beam_search_step",
 )
 api(
     "layers.beam_search_decode",
@@ -66,7 +64,7 @@ api(
         result = fluid.Executor(place).run(feed=feed, fetch_list=list(found), return_numpy=False)
         """
     ),
-    on3=_USE_DECODER,
+    on3="support.beam_search_results",
 )
 api(
     "layers.gather_tree",

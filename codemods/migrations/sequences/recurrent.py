@@ -1,7 +1,6 @@
 """Recurrent layers and cells. Paddle's own cells have other parameters, so fluid's are written out."""
 
 from ..engine import STATIC, Example, Script, api, manual
-from .sequence_ops import needs_lod
 
 GATES = {
     "three": "float32[9,12] lod [[2, 3, 1, 3]]",
@@ -22,7 +21,7 @@ api(
         GATES,
     ),
     modes=STATIC,
-    on3=needs_lod("pad the batch and use `paddle.nn.LSTM`, which has no peepholes and other weights."),
+    on3="support.sequence_lstm",
 )
 api(
     "layers.dynamic_gru",
@@ -34,7 +33,7 @@ api(
     ),
     Example("layers.dynamic_gru(three, 4, bias_attr=False)", GATES),
     modes=STATIC,
-    on3=needs_lod("pad the batch and use `paddle.nn.GRU`, which has other weights."),
+    on3="support.sequence_gru",
 )
 api(
     "layers.dynamic_lstmp",
@@ -48,7 +47,7 @@ api(
     Example("layers.dynamic_lstmp(four, 16, 2, proj_activation='identity', cell_clip=0.4, proj_clip=0.05)", GATES),
     Example("layers.dynamic_lstmp(four, 16, 2, proj_activation='sigmoid', candidate_activation='relu')", GATES),
     modes=STATIC,
-    on3=needs_lod("pad the batch and use `paddle.nn.LSTM` with `proj_size`, which has other weights."),
+    on3="support.sequence_lstmp",
 )
 api(
     "layers.gru_unit",

@@ -13,6 +13,7 @@ ROWS = {"rows": "float32[3,6]"}
 LENGTHS = {"lengths": "int64[N] = [5, 2, 3, 1]"}
 
 GAPS = {"gaps": "float32[5,3] lod [[0, 2, 0, 3, 0]]"}
+SPARSE = {"few": "float32[1,3] lod [[0, 1, 0]]", "filler": "float32[1]"}
 _KINDS = "('sum', 'average', 'sqrt', 'max', 'first', 'last')"
 
 _SEQUENCE_LAYERS: dict[str, list[str | Example]] = {
@@ -55,6 +56,7 @@ _SEQUENCE_LAYERS: dict[str, list[str | Example]] = {
             "layers.sequence_pad(words, filler), layers.sequence_pad(gaps, filler)", {**GAPS, "filler": "float32[1]"}
         ),
         "padded, lengths = layers.sequence_pad(x=words, pad_value=v, maxlen=6)\npadded, lengths, list(padded.shape)",
+        Example("layers.sequence_pad(few, filler)", SPARSE),
         "layers.sequence_pad(word_ids, layers.fill_constant([1], 'int64', 7))",
     ],
     "sequence_unpad": [

@@ -1,7 +1,6 @@
 """Sequence labelling and recognition: CRF, chunk counts, CTC and edit distance."""
 
-from ..engine import DYGRAPH, STATIC, Call, Decline, Example, Script, api, manual
-from .sequence_ops import needs_lod
+from ..engine import DYGRAPH, STATIC, Call, Example, Script, api, manual
 
 BOTH = STATIC + DYGRAPH
 TAGS = {
@@ -19,17 +18,18 @@ CTC = {
     "frame_counts": "int64[4] = [5, 3, 4, 5]",
     "text_lengths": "int64[4] = [2, 1, 2, 2]",
 }
-_NO_CRF = needs_lod(
-    "use `LinearChainCrf` of PaddleNLP and `paddle.text.viterbi_decode`; their transitions have another layout."
-)
 
 api(
     "layers.linear_chain_crf",
     "support.linear_chain_crf",
     Example("layers.linear_chain_crf(words, tags)", TAGS),
+    Example(
+        "layers.linear_chain_crf(long * 3, long_tags) * 0.01",
+        {"long": "float32[950,9] lod [[16, 0, 900, 1, 33]]", "long_tags": "int64[950,1] in 0..9 lod [[16, 0, 900, 1, 33]]"},
+    ),
     Example("layers.linear_chain_crf(seq, padded_tags, param_attr='crfw', length=length_column)", TAGS),
     modes=STATIC,
-    on3=_NO_CRF,
+    on3="support.crf_loss",
 )
 api(
     "layers.crf_decoding",
@@ -50,7 +50,7 @@ api(
         TAGS,
     ),
     modes=STATIC,
-    on3=_NO_CRF,
+    on3="support.crf_decode",
 )
 api(
     "layers.chunk_eval",
@@ -58,43 +58,40 @@ api(
     Example("layers.chunk_eval(guesses, tags, 'IOB', 2)", TAGS),
     Example("layers.chunk_eval(padded_guesses, padded_tags, 'plain', 4, [1], seq_length=lengths)", TAGS, BOTH),
     modes=STATIC,
-    on3=needs_lod("count the chunks outside the graph, with `ChunkEvaluator` of PaddleNLP or with `seqeval`."),
+    on3="support.count_chunks",
 )
 
 
-def _padded_ctc(call: Call) -> str:
-    """`F.ctc_loss` where both lengths are given."""
-    if call.is_default("input_length") or call.is_default("label_length"):
-        raise Decline(needs_lod("pad the batch and use `F.ctc_loss`.").advice)
+def _ctc_on_3(call: Call) -> str:
+    """`F.ctc_loss` where both lengths are given, and else a helper that pads the sequences for it."""
+    if not all(call.value(name).likely.is_tensor for name in ("input_length", "label_length")):
+        return f"support.sequence_ctc_loss({call.same_arguments()})"
     return (
         "F.ctc_loss(input, label, input_length, label_length, blank=blank, reduction='none', "
         "norm_by_times=norm_by_times).unsqueeze(1)"
     )
 
 
-def _padded_greedy_decoder(call: Call) -> str:
-    """The same helper, where the lengths are given."""
-    if call.is_default("input_length"):
-        raise Decline(needs_lod("pad the batch, pass `input_length` and migrate again.").advice)
-    return "support.ctc_greedy_decoder(input, blank, input_length, padding_value=padding_value, name=name)"
-
-
 api(
     "layers.warpctc",
     "support.warpctc",
-    Example("layers.warpctc(words, text)", CTC, left_on=("3",)),
-    Example("layers.warpctc(words, text, blank=5, norm_by_times=True)", CTC, left_on=("3",)),
+    Example("layers.warpctc(words, text)", CTC),
+    Example("layers.warpctc(words, text, blank=5, norm_by_times=True)", CTC),
     Example("layers.warpctc(frames, padded_text, 5, input_length=frame_counts, label_length=text_lengths)", CTC, BOTH),
     modes=STATIC,
-    on3=_padded_ctc,
+    on3=_ctc_on_3,
 )
 api(
     "layers.ctc_greedy_decoder",
     "support.ctc_greedy_decoder",
-    Example("layers.ctc_greedy_decoder(words, blank=0)", left_on=("3",)),
+    "layers.ctc_greedy_decoder(words, blank=0)",
+    Example(
+        "found = layers.ctc_greedy_decoder(blanks, 1)\nfound, layers.edit_distance(found, tags)",
+        {**TAGS, "blanks": "float32[3,2] = [0, 1, 0, 1, 0, 1] lod [[1, 1, 1]]"},
+    ),
     Example("layers.ctc_greedy_decoder(seq, 2, input_length=length_column, padding_value=-1)", TAGS, BOTH),
     modes=STATIC,
-    on3=_padded_greedy_decoder,
+    on3="support.ctc_greedy_decode",
 )
 api(
     "layers.edit_distance",
@@ -107,7 +104,7 @@ api(
         gradients=False,
     ),
     modes=STATIC,
-    on3=needs_lod("fetch both sequences and compare them in Python."),
+    on3="support.sequence_edit_distance",
 )
 api(
     "evaluator.EditDistance",
@@ -132,7 +129,7 @@ api(
             result.append(evaluator.eval(exe))
         """
     ),
-    on3=needs_lod("fetch both sequences and compare them in Python."),
+    on3="support.EditDistanceTotals",
 )
 manual(
     "evaluator.ChunkEvaluator",

@@ -1,0 +1,102 @@
+"""Linear-chain CRFs.
+
+Paddle 3 has no kernel for the likelihood, and a loop in the graph costs many times what that did. But with identity
+activations and its update gate at one, a GRU computes `h = (reset * h) @ weight`, which is the forward algorithm.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import paddle
+
+from .lod import (
+    cut_at,
+    declare_result,
+    lengths_of,
+    owners_for,
+    sequence_unpad,
+    steps_for,
+    with_lod,
+    with_own_lod,
+    without_lod,
+)
+from .lod_levels import declare_lod_level, lod_level
+from .parameters import parameter
+
+# The forward algorithm's products are brought back to about one after this many steps, well within float64's range.
+CRF_RESCALING_STEPS = 16
+
+
+def chain_products(factors: Any, moves: Any, first: Any, like: Any) -> Any:
+    """`h = (row * h) @ moves` for each row of `factors`, starting from `first` in each of the sequences of `like`."""
+    width = moves.shape[0]
+    # The kernel reads its weight as the gates' matrix, followed by the candidate's.
+    weight = paddle.concat([paddle.zeros([2 * width * width], "float64"), moves.reshape([-1])]).reshape([width, -1])
+    gates = with_lod(paddle.concat([paddle.ones_like(factors), factors, paddle.zeros_like(factors)], axis=1), like)
+    bias = paddle.zeros([1, 3 * width], "float64")
+    products = paddle._C_ops.gru(gates, first, weight, bias, "identity", "identity", False, False, False)
+    return declare_lod_level(products, 1)
+
+
+def chain_growth(factors: Any, moves: Any, steps: Any) -> Any:
+    """What to divide each row of `factors` by, so that long chains stay in range. An estimate does, as it cancels."""
+    places = steps % CRF_RESCALING_STEPS
+    starts = paddle.nonzero(places == 0).reshape([-1])
+    offsets = paddle.concat([starts, paddle.shape(steps).astype("int64")])
+    pieces = cut_at(paddle.ones([paddle.shape(steps)[0], 1], "float32"), offsets)
+    # All pieces run at once: first from equal chances, and then each from where the one before it ended.
+    first = paddle.ones([paddle.shape(starts)[0], moves.shape[0]], "float64")
+    last = paddle.gather(chain_products(factors, moves, first, pieces), offsets[1:] - 1)
+    is_continued = (paddle.gather(steps, starts) > 0).unsqueeze(1)
+    first = paddle.where(is_continued, paddle.roll(last / last[:, -1:], 1, axis=0), first)
+    totals = chain_products(factors, moves, first, pieces)[:, -1]
+    return paddle.where(places == CRF_RESCALING_STEPS - 1, without_lod(totals), paddle.ones_like(totals))
+
+
+def as_constant(x: Any) -> Any:
+    copy = paddle.assign(x)
+    copy.stop_gradient = True
+    return copy
+
+
+def crf_loss(input: Any, label: Any, param_attr: Any = None, length: Any = None) -> Any:
+    """Each sequence's negative log-likelihood under a CRF, whose weight has rows for the start, the end and each tag."""
+    if length is not None:
+        input, label = sequence_unpad(input, length), sequence_unpad(label, length)
+    tags = input.shape[1]
+    name = paddle.utils.unique_name.generate("linear_chain_crf")
+    weight = parameter(name, param_attr, [tags + 2, tags], dtype=input.dtype).astype("float64")
+    lengths = lengths_of(input)
+    owners, steps = owners_for(lengths), steps_for(lengths)
+    is_first, is_last = ((steps == place).astype("float64") for place in (0, paddle.gather(lengths, owners) - 1))
+    scores = without_lod(input).astype("float64") + paddle.stack([is_first, is_last], axis=1) @ weight[:2]
+    # A constant in a step's scores, or in all moves, cancels between the labelled path and the sum of all paths.
+    scores = scores - as_constant(scores.max(1, keepdim=True))
+    moves = weight[2:] - as_constant(weight[2:].max())
+    label = without_lod(label.reshape([-1]))
+    labelled_moves = paddle.gather(moves.reshape([-1]), paddle.roll(label, 1) * tags + label) * (1 - is_first)
+    labelled = paddle.index_sample(scores, label.unsqueeze(1)).reshape([-1]) + labelled_moves
+
+    # One more state sums up the others.
+    factors = paddle.concat([scores.exp(), paddle.zeros_like(scores[:, :1])], axis=1)
+    chances = paddle.concat([moves.exp(), paddle.ones([tags, 1], "float64")], axis=1)
+    chances = paddle.concat([chances, paddle.zeros([1, tags + 1], "float64")])
+    growth = chain_growth(as_constant(factors), as_constant(chances), steps)
+    # Adds zero. Unless the first state takes a gradient, the kernel gives the first step none.
+    first = paddle.ones([paddle.shape(lengths)[0], tags + 1], "float64") + factors[:1, -1:]
+    totals = chain_products(factors / growth.unsqueeze(1), chances, first, input)[:, -1]
+    terms = growth.log() + is_last * totals.log() - labelled
+    losses = paddle.scatter_nd_add(paddle.zeros_like(lengths, "float64"), owners.unsqueeze(1), terms)
+    return without_lod(losses.astype(input.dtype).reshape([-1, 1]))
+
+
+def crf_decode(input: Any, param_attr: Any, label: Any = None, length: Any = None) -> Any:
+    """The best tags under the CRF whose weight `param_attr` names; with `label`, 1 where they are right."""
+    weight = paddle.static.default_main_program().get_parameter_value_by_name(param_attr.name)
+    if not weight.initialized():
+        raise ValueError(f"the program has no parameter {param_attr.name!r}: build the CRF's loss first, or create it")
+    if length is not None:
+        return declare_result(paddle._C_ops.crf_decoding(input, weight, label, length), input.shape[:2], "int64", 0)
+    path = paddle._C_ops.crf_decoding(with_own_lod(input), weight, None if label is None else with_own_lod(label), None)
+    return declare_result(path, [-1, 1], "int64", lod_level(input))
