@@ -76,6 +76,15 @@ def exact_feed(program: Any, feed: dict[str, Any]) -> dict[str, Any]:
     return exact
 
 
+def with_own_memory(fetched: Any) -> Any:
+    """What a run gave, in memory of its own. The next run would overwrite the tensors of `return_numpy=False`."""
+    if isinstance(fetched, list):
+        return [with_own_memory(each) for each in fetched]
+    if isinstance(fetched, paddle.base.core.DenseTensor) and fetched._is_initialized():
+        fetched._share_data_with(fetched._copy(fetched._place()))  # The copy itself has no LoD.
+    return fetched
+
+
 class Executor(paddle.static.Executor):  # type: ignore[misc]
     """Fetches by name and from clones, reads started loaders, and runs inference models that Paddle 1.x saved."""
 
@@ -109,7 +118,7 @@ class Executor(paddle.static.Executor):  # type: ignore[misc]
                 self.count_empty_run(program, scope)
             raise
         check_only_inputs_are_fed(program, feed)
-        return super().run(program, exact_feed(program, feed), targets, *others, **kwargs)
+        return with_own_memory(super().run(program, exact_feed(program, feed), targets, *others, **kwargs))
 
     def count_empty_run(self, program: Any, scope: Any) -> None:
         """As in Paddle 1.x, the run that finds a loader empty still advances the schedules of an uncompiled program."""

@@ -14,6 +14,7 @@ api(
         feed = dict(batch, extra=np.zeros(1))
         result = [exe.run(feed=feed, fetch_list=[loss, [hidden, prediction], loss, "fc_0.w_0"])]
         result += [exe.run(test, [batch], [prediction], return_numpy=False), exe.run(main, batch), step()]
+        result += [exe.run(main, batch, [prediction], return_numpy=False) for _ in range(2)]
         result.append(isinstance(exe, fluid.Executor))
         exe.close()
     """),
