@@ -37,6 +37,13 @@ def may_be_imported(module: Module) -> bool:
     return (absolute(module.path).parent / "__init__.py").is_file() or bool(importers_of(module))
 
 
+def is_imported_by_library(module: Module) -> bool:
+    """Whether a file of a package imports this one, and is no script itself."""
+    paths = importers_of(module) if module.project.roots else []
+    importers = (module.project.imported(path) for path in paths if (path.parent / "__init__.py").is_file())
+    return any(importer and not may_start_process(importer) for importer in importers)
+
+
 def imported_paths(module: Module, statement: ast.stmt) -> Iterator[Path]:
     """The project's files that a top-level statement imports, also inside `try` and `if`."""
     for node in ast.walk(statement) if isinstance(statement, ast.Try | ast.If | ast.With) else [statement]:

@@ -12,7 +12,14 @@ from ....analysis.program.modes import (
     switches_to_static,
 )
 from ....analysis.program.outline import external_names, outline_of
-from ....analysis.program.scripts import acts_as_script, imported_paths, is_main_block, is_test_file, may_be_imported
+from ....analysis.program.scripts import (
+    acts_as_script,
+    imported_paths,
+    is_imported_by_library,
+    is_main_block,
+    is_test_file,
+    may_be_imported,
+)
 from ....analysis.usage.graph_building import builds_graph, fluid_calls
 from ...editing.imports import Import
 from ..engine import Script, Site, syntax
@@ -81,6 +88,11 @@ def _switch_for_top_level_graph(site: Site, builder: ast.stmt, *, is_script: boo
     stands_alone = not module.project.roots
     is_script = is_script or runs_graph or stands_alone
     may_be_library = is_imported or not is_script
+    if runs_graph and not has_main_block and is_imported_by_library(module):
+        # No script stands between it and the library's users, and in dygraph mode the import could only fail.
+        site.note("importing this module builds and runs a static graph, so it switches static mode on for good.")
+        _switch_at_top(site, builder, only_as_script=False)
+        return
     if may_be_library:
         site.note(f"importing this module builds a static graph, so whatever imports it {_ASK_CALLERS}")
     is_static = "static" in reachable_modes(module) or mode_at(module, builder) == "static"

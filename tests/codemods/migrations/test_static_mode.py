@@ -81,6 +81,12 @@ def test_switch_precedes_an_import_that_builds_a_graph(migrated, paddle_import):
     assert notes == {"graph.py"}
 
 
+def test_library_that_runs_a_graph_on_import_switches_itself(migrated):
+    runs = GRAPH_ON_IMPORT + "    fluid.Executor(fluid.CPUPlace()).run(fluid.default_startup_program())\n"
+    texts, _ = migrated({"tagger/__init__.py": "def load():\n    from . import model\n", "tagger/model.py": runs})
+    assert texts["tagger/model.py"].index(f"\n{SWITCH}\n") < texts["tagger/model.py"].index('"x"')
+
+
 def test_top_level_graph_of_an_importable_script_switches_only_as_main(migrated):
     texts, _ = migrated({"train.py": GRAPH_ON_IMPORT + '\n    if __name__ == "__main__":\n        print(x)\n'})
     assert texts["train.py"].index(GUARDED) < texts["train.py"].index("static.data")
