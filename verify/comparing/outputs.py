@@ -1,6 +1,7 @@
 """Compares what programs compute without training: fetched values, predictions, and results in evaluation mode."""
 
 import math
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -37,8 +38,21 @@ def compare_outputs(
         error = _least_error(original.load(key), map(new.load, candidates))
         label = name if len(keys) == 1 else f"{name} {position + 1}"
         remark = "its size differs, or it is missing" if math.isinf(error) else ""
+        lod, new_lod = (_lod_at(side.event, position) for side in (original, new))
+        if is_in_order and lod and new_lod is not None and lod != new_lod and not remark:
+            error, remark = math.inf, f"its LoD is {_shown(new_lod)}, and was {_shown(lod)}"
         at, after_steps = (original.index, new.index), original.event.after_steps
         yield LocatedMeasurement(quantity, step, label, label, error, VALUE_TOLERANCE, remark, at, after_steps)
+
+
+def _lod_at(event: ObservationEvent, position: int) -> list[list[int]] | None:
+    """None where no LoD was looked for."""
+    lods = event.lods if isinstance(event, StepEvent | OutputEvent) else []
+    return lods[position] if position < len(lods) else None
+
+
+def _shown(lod: list[list[int]]) -> str:
+    return textwrap.shorten(str(lod), 60, placeholder=" ...") if lod else "missing"
 
 
 def compare_predictions(trials: Pair) -> Iterator[LocatedMeasurement]:

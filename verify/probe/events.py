@@ -68,6 +68,8 @@ class StepEvent(ObservationEvent):
     other_optimizers: list[int] = field(default_factory=list)
     #: Among the updates of its optimizer, from 1. The session counts it.
     number: int = 0
+    #: The LoD of each output of a static run.
+    lods: list[Any] = field(default_factory=list)
 
     @property
     def optimizers(self) -> list[int]:
@@ -83,6 +85,8 @@ class OutputEvent(ObservationEvent):
     model: str = ""
     name: str = ""
     is_testing: bool = False
+    #: The LoD of each output of a static run.
+    lods: list[Any] = field(default_factory=list)
 
 
 @dataclass

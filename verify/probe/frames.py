@@ -33,6 +33,14 @@ def is_users(file: str) -> bool:
     return not is_below(file, _STANDARD_LIBRARY)
 
 
+def is_called_from(function: str) -> bool:
+    """Whether a function of this name in the user's code is running."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None and not (frame.f_code.co_name == function and is_users(frame.f_code.co_filename)):
+        frame = frame.f_back
+    return frame is not None
+
+
 def user_stack() -> Stack:
     stack = []
     frame: FrameType | None = sys._getframe(1)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _BATCH = 4
 _UNKNOWN_SIZE = 32
-_SEQUENCE_LENGTH = 3
+_SHORTEST, _LONGEST = 2, 5
 
 
 def made_up(dtype: str, shape: list[int], seed: int) -> Array:
@@ -66,16 +66,27 @@ def batch_for(session: Session, inputs: list[DeclaredInput], step: int) -> dict[
     given: dict[str, dict[str, Any]] = {
         name: {"dtype": dtype, "shape": shape} for name, dtype, shape in session.plan.inputs
     }
-    size = next((shape[0] for _, _, shape in session.plan.inputs), _BATCH)
+    ragged = {each.name for each in inputs if each.lod_level}  # Their rows are steps, and no samples.
+    size = next((shape[0] for name, _, shape in session.plan.inputs if name not in ragged), _BATCH)
     shaped = [each._replace(**given.get(each.name, {})) for each in inputs]
-    return {each.name: _feed(each, size, seed_for(step, index)) for index, each in enumerate(shaped)}
+    return {each.name: _feed(each, size, step, seed_for(step, index)) for index, each in enumerate(shaped)}
 
 
-def _feed(declared: DeclaredInput, batch: int, seed: int) -> Any:
-    rows = batch * _SEQUENCE_LENGTH**declared.lod_level
-    defaults = [rows] + [_UNKNOWN_SIZE] * len(declared.shape)
+def _feed(declared: DeclaredInput, batch: int, step: int, seed: int) -> Any:
+    lod = _ragged(batch, declared.lod_level, step)
+    defaults = [lod[-1][-1] if lod else batch] + [_UNKNOWN_SIZE] * len(declared.shape)
     sizes = [size if size > 0 else default for size, default in zip(declared.shape, defaults)]
-    levels = declared.lod_level if sizes[:1] == [rows] else 0
-    counts = [batch * _SEQUENCE_LENGTH**level for level in range(levels)]
-    lod = [list(range(0, count * _SEQUENCE_LENGTH + 1, _SEQUENCE_LENGTH)) for count in counts]
+    if lod and sizes:  # The number of rows may be given.
+        lod[-1] = [offset * sizes[0] // lod[-1][-1] for offset in lod[-1]]
     return lod_tensor(made_up(declared.dtype, sizes, seed), lod)
+
+
+def _ragged(batch: int, levels: int, step: int) -> list[list[int]]:
+    """Offsets of sequences whose lengths differ. All inputs of a step share them, as words and their tags must."""
+    generator = np.random.RandomState(step)
+    lod: list[list[int]] = []
+    for _ in range(levels):
+        count = lod[-1][-1] if lod else batch
+        lengths = _SHORTEST + generator.permutation(count + 1)[:count] % (_LONGEST - _SHORTEST + 1)
+        lod.append([0, *lengths.cumsum().tolist()])
+    return lod

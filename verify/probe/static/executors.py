@@ -10,7 +10,7 @@ import numpy as np
 
 from ..batches import Batches
 from ..events import OutputEvent, RepeatedIndexEvent, StepEvent
-from ..frames import user_stack
+from ..frames import is_called_from, user_stack
 from ..graph import has_repeats
 from ..isolation.files import NativeFiles
 from ..paddle_names import IS_FLUID, base, core, read, second_moments, static
@@ -20,7 +20,7 @@ from ..session import Session
 from .backward import StaticBackward
 from .block_programs import BlockProgram
 from .devices import DeviceRuns, device_count, joined, shares_of
-from .programs import Tracing, listed, lod_tensor, stored_in, view
+from .programs import Tracing, fitting_lod, listed, lod_tensor, stored_in, view
 
 if TYPE_CHECKING:
     from ..journal import Array
@@ -85,6 +85,8 @@ class ExecutorObserver:
         program = _plain_program(given.get("program"))
         if self._running or not hasattr(program, "global_block"):
             return original(*args, **kwargs)
+        if is_called_from("run_from_dataset"):  # The helper for Paddle 3 must end where the original did.
+            _refuse_dataset(original)
         feed, facts = given.get("feed") or {}, self._facts_of(program)
         if facts.marks or not feed:
             self._session.take_the_lead()
@@ -157,6 +159,7 @@ class ExecutorObserver:
         step = StepEvent(
             user_stack(), self._outputs(call, results), graph, "static", passes[0].number, [], {}, before=before
         )
+        step.lods = [fitting_lod(result) for result in results]
         self._record_step(step, passes, dict(zip(marks, map(read, marked))), call.scope)
         return results
 
@@ -166,7 +169,8 @@ class ExecutorObserver:
             tracing = self._tracing(call, call.fetches)
             results, traced = self._execute(call, "run", call.fetches, tracing.fetches if tracing else [])
             graph = tracing.graph(traced) if tracing else None
-            self._session.observe(OutputEvent(user_stack(), self._outputs(call, results), graph, "static", "run"))
+            outputs, lods = self._outputs(call, results), [fitting_lod(result) for result in results]
+            self._session.observe(OutputEvent(user_stack(), outputs, graph, "static", "run", lods=lods))
         else:
             (results,) = self._execute(call, "run", call.fetches)
         self._session.pace.work.total += 1

@@ -50,7 +50,7 @@ class PirProgram:
     def inputs(self) -> list[DeclaredInput]:
         found = [op.result(0) for op in self._block.ops if op.name() == "pd_op.data"]
         return [
-            DeclaredInput(value.name, dtype_name(value.dtype), list(value.shape))
+            DeclaredInput(value.name, dtype_name(value.dtype), list(value.shape), _lod_level(value))
             for value in found
             if not value.persistable
         ]
@@ -168,3 +168,8 @@ def _set_is_test(block: Any) -> None:
             op.set_bool_attr("is_test", True)
         for inner in op.blocks():
             _set_is_test(inner)
+
+
+def _lod_level(value: Any) -> int:
+    """Paddle 3 keeps none, so the support module notes it on the input's operation."""
+    return int(value.get_defining_op().attrs().get("lod_level", 0))

@@ -34,6 +34,12 @@ def lod_tensor(array: Array, lod: Any) -> Any:
     return tensor
 
 
+def fitting_lod(tensor: Any) -> list[list[int]]:
+    """A fetched tensor's LoD; none if an operator that changed the rows has left one behind."""
+    lod = tensor.lod() if hasattr(tensor, "lod") else []
+    return lod if lod and lod[-1][-1:] == tensor.shape()[:1] else []
+
+
 def listed(value: Any) -> list[Any]:
     """An argument that may be one value, several or None."""
     if value is None:
