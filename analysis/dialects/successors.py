@@ -118,6 +118,7 @@ _TABLE: dict[str, str] = {
     **dict.fromkeys(("support.StepCountingExecutor", "support.DataParallelExecutor"), "Executor"),
     **{f"support.{kind}Executor": "ParallelExecutor" for kind in ("SingleDevice", "AllDevices", "EveryDevice")},
     **dict.fromkeys(("support.with_data_parallel", "support.spread_over_devices"), "CompiledProgram"),
+    "support.SequenceExecutor": "Executor",
     "support.ensure_tensor": "dygraph.to_variable",
     "support.use_dygraph": "dygraph.enable_dygraph",
     "support.divide_keeping_dtype": "layers.elementwise_div",

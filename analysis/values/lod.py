@@ -22,8 +22,14 @@ NEED_LOD = (
     _POOLS
     | _SOURCES
     | layer_names("sequence_pad sequence_scatter linear_chain_crf warpctc chunk_eval edit_distance row_conv")
+    | layer_names("DynamicRNN")
     | {"fluid.create_lod_tensor"}
 )
+MAKE_LOD = layer_names(
+    "sequence_unpad lod_reset lod_append im2sequence generate_proposals generate_proposal_labels multiclass_nms "
+    "detection_output"
+) | {"fluid.create_lod_tensor", "fluid.create_random_int_lodtensor"}
+"""They give a LoD though no input has one."""
 
 
 def gives_dense_result(name: str, call: Arguments) -> bool:

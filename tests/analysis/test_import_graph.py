@@ -8,7 +8,7 @@ from unfluid.analysis.usage.lod import uses_lod
 
 COMMON = "common/models/blocks.py"
 FAR_AWAY = "tasks/text/train.py"
-POOLS = "from paddle.fluid import layers\nlayers.sequence_pool(words, 'sum')\n"
+POOLS = "from paddle.fluid import layers\nlayers.sequence_pool(layers.data('words', [1], lod_level=1), 'sum')\n"
 
 
 def importers(folder, files, imported=COMMON, named=""):
@@ -68,6 +68,7 @@ def test_naming_one_file_searches_one_folder_below_it_and_no_further(tmp_path):
         ({FAR_AWAY: "import common.net\n" + POOLS, "common/net.py": "from .models import blocks"}, True),
         ({FAR_AWAY: "import common.models.blocks, head", "tasks/text/head.py": POOLS}, True),
         ({FAR_AWAY: "import common.models.blocks", "tasks/text/head.py": POOLS}, False),
+        ({FAR_AWAY: "import common.models.blocks\n" + POOLS.replace("lod_level=1", "lod_level=0")}, False),
         ({FAR_AWAY: "import common.models.blocks  # without sequence_pool"}, False),
     ],
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import paddle
@@ -58,12 +59,30 @@ def with_lod_of(source: paddle.Tensor, result: paddle.Tensor) -> paddle.Tensor:
     return zeros.reshape([-1] + [1] * (result.ndim - 1)) + result
 
 
+def has_leftover_lod(x: Any) -> bool:
+    """Whether a `gather` or a `reshape` on the way to `x` changed the rows. They now keep a LoD that no longer fits."""
+    seen = set()
+    while getattr(x, "op", None) and x.name not in seen and not x.op.type.startswith(("sequence_", "lod_")):
+        seen.add(x.name)
+        names = [name for slot in ("X", "Input", "Ids") if slot in x.op.input_names for name in x.op.input(slot)]
+        if not names:
+            return False
+        source = x.block._var_recursive(names[0])
+        is_reshaped = x.op.type == "reshape2" and min(x.shape[1:] + source.shape[1:], default=0) >= 0
+        if x.op.type == "gather" or (is_reshaped and math.prod(x.shape[1:]) != math.prod(source.shape[1:])):
+            return True
+        x = source
+    return False
+
+
 def full_for_each_sequence(
     input: paddle.Tensor, shape: Any, dtype: Any, value: float, input_dim_idx: int = 0, output_dim_idx: int = 0
 ) -> paddle.Tensor:
     """A constant with the batch size of `input`: its number of sequences if it has LoD, or else of rows."""
     if not isinstance(dtype, paddle.dtype):
         dtype = paddle.base.framework.convert_np_dtype_to_dtype_(dtype)
+    if has_leftover_lod(input):
+        input = paddle.ones([1] * input.ndim, input.dtype) * input  # A product takes the LoD of its left operand.
     (filled,) = run_operator(
         "fill_constant_batch_size_like",
         {"Input": input},

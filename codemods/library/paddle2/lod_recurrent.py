@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 import paddle
-import paddle.nn.functional as F
 
 from ..common.projected_lstm import run_projected_lstm
 from ..common.raw_operators import run_operator

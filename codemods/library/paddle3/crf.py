@@ -61,7 +61,7 @@ def as_constant(x: Any) -> Any:
 
 
 def crf_loss(input: Any, label: Any, param_attr: Any = None, length: Any = None) -> Any:
-    """Each sequence's negative log-likelihood under a CRF, whose weight has rows for the start, the end and each tag."""
+    """Each sequence's negative log-likelihood under a CRF. Its weight has rows for the start, the end and each tag."""
     if length is not None:
         input, label = sequence_unpad(input, length), sequence_unpad(label, length)
     tags = input.shape[1]

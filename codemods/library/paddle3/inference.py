@@ -7,6 +7,7 @@ from typing import Any
 
 import paddle
 
+from .lod_levels import declare_lod_level, declared_lod_level
 from .operations import inner_ops, overwritten_value
 from .programs import clone, lookup, name_of, program_or_default
 
@@ -71,6 +72,8 @@ def save_inference_model(
         feeds = [paddle.static.data(name, var.shape, var.dtype) for name, var in zip(names, originals)]
     for original, feed in zip(originals, feeds):
         original.replace_all_uses_with(feed)
+        if declared_lod_level(original):
+            declare_lod_level(feed, declared_lod_level(original))
     prune_to(program, [*feeds, *targets])
     prefix = inference_prefix(dirname, model_filename)
     paddle.static.save_inference_model(prefix, feeds, targets, executor, program=program, skip_prune_program=True)
@@ -153,7 +156,9 @@ class Predictor:
         if len(inputs) != len(names):
             raise ValueError(f"the model needs the inputs {names}, and got {len(inputs)}")
         for name, tensor in zip(names, inputs):
-            self.predictor.get_input_handle(name).copy_from_cpu(tensor.as_ndarray())
+            handle = self.predictor.get_input_handle(name)
+            handle.copy_from_cpu(tensor.as_ndarray())
+            handle.set_lod(tensor.lod)
         self.predictor.run()
         outputs = {name: self.predictor.get_output_handle(name) for name in self.predictor.get_output_names()}
-        return [paddle.base.core.PaddleTensor(handle.copy_to_cpu(), name) for name, handle in outputs.items()]
+        return [paddle.base.core.PaddleTensor(each.copy_to_cpu(), name, each.lod()) for name, each in outputs.items()]

@@ -9,7 +9,16 @@ from typing import Any
 
 import paddle
 
-from .lod_levels import declare_lod_level, first_operand, has_rearranged_rows, inherits_lod, lod_level, lod_source, making_op, short_op_name
+from .lod_levels import (
+    declare_lod_level,
+    first_operand,
+    has_rearranged_rows,
+    inherits_lod,
+    lod_level,
+    lod_source,
+    making_op,
+    short_op_name,
+)
 
 # They pass on the LoD of their first operand, as they did in Paddle 1.x. Many others drop it.
 LOD_KEEPING_OPS = frozenset(

@@ -72,7 +72,9 @@ def making_op(value: Any) -> Any:
 def rearranges_rows(op: Any, result: Any) -> bool:
     """Whether the result's rows are no longer those of the operation's first operand."""
     name, operand = short_op_name(op), first_operand(op)
-    if name in REARRANGING_OPS or not operand.is_dense_tensor_type() or not (operand.ndim and result.ndim):
+    if not operand.initialized():
+        return True
+    if name in REARRANGING_OPS or not all(each.is_dense_tensor_type() and each.ndim for each in (operand, result)):
         return True
     if name in ("slice", "strided_slice"):
         return 0 in op.attrs()["axes"]
@@ -112,7 +114,7 @@ def has_rearranged_rows(value: Any) -> bool:
 def lod_level(value: Any) -> int:
     """`value.lod_level`. What comes out of a loop, a branch or a tensor array counts as having none."""
     if not isinstance(value, paddle.pir.Value):
-        return int(value.lod_level)
+        return value.lod_level  # type: ignore[no-any-return]
     source = lod_source(value)
     op = making_op(source)
     if op and short_op_name(op) == "concat":

@@ -27,7 +27,9 @@ def count_chunks(
     results = paddle._C_ops.chunk_eval(input, label, seq_length, *options)
     if paddle.in_dynamic_mode():
         return tuple(results)
-    return tuple(declare_result(result, [1], dtype, 0) for result, dtype in zip(results, ["float32"] * 3 + ["int64"] * 3))
+    return tuple(
+        declare_result(result, [1], dtype, 0) for result, dtype in zip(results, ["float32"] * 3 + ["int64"] * 3)
+    )
 
 
 def sequence_ctc_loss(

@@ -85,6 +85,21 @@ def sequence_pool(input: Any, pool_type: str, is_test: bool = False, pad_value: 
     return declare_lod_level(declare_shape(pooled, [-1, *input.shape[1:]]), level)
 
 
+def pooled_embedding(
+    input: Any,
+    size: Any,
+    is_sparse: bool = False,
+    padding_idx: int | None = None,
+    combiner: str = "sum",
+    param_attr: Any = None,
+    dtype: Any = "float32",
+) -> Any:
+    """The sum of a table's rows at each sequence's ids."""
+    table = parameter(paddle.utils.unique_name.generate("fused_embedding_seq_pool"), param_attr, size, dtype=dtype)
+    rows = F.embedding(input, table, padding_idx, sparse=bool(is_sparse)).flatten(1)
+    return sequence_pool(with_lod(rows, input), combiner)
+
+
 def sequence_first_step(input: Any) -> Any:
     """The first row of each sequence."""
     return sequence_pool(input, "first")

@@ -42,8 +42,8 @@ def _as_call(template: str, call: Call) -> str:
 
 
 def amendment_for(declaration: Declaration, site: Site) -> Declaration | None:
-    amendment = REGISTRY.amendments.get(declaration.name)
-    return amendment if amendment and amendment.is_for(site.dialect) and amendment.applies(site) else None
+    declared = REGISTRY.amendments.get(declaration.name, ())
+    return next((each for each in declared if each.is_for(site.dialect) and each.applies(site)), None)
 
 
 def prepare(declaration: Declaration, site: Site, template: str) -> Rewrite:

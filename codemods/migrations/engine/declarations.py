@@ -107,7 +107,7 @@ class Registry:
     for_some_versions: dict[str, list[Declaration]] = field(default_factory=lambda: defaultdict(list))
     methods: dict[str, list[Declaration]] = field(default_factory=lambda: defaultdict(list))
     syntax: dict[type, list[Declaration]] = field(default_factory=lambda: defaultdict(list))
-    amendments: dict[str, Declaration] = field(default_factory=dict)
+    amendments: dict[str, list[Declaration]] = field(default_factory=lambda: defaultdict(list))
     modules: dict[str, Declaration] = field(default_factory=dict)
     every: list[Declaration] = field(default_factory=list)
     for_some_files: list[Declaration] = field(default_factory=list)
@@ -201,7 +201,8 @@ def amendment(
     def register(rule: CallRule) -> CallRule:
         declaration = Declaration(name, "syntax", None, rule, examples, options, applies)
         REGISTRY.every.append(declaration)
-        REGISTRY.amendments.update(dict.fromkeys(map(full_name, apis), declaration))
+        for amended in apis:
+            REGISTRY.amendments[full_name(amended)].append(declaration)
         return rule
 
     return register

@@ -1,7 +1,6 @@
 """`fluid.contrib`: what has a successor, and where the rest went."""
 
 from ..engine import STATIC, Example, Manual, Script, api, manual
-from ..sequences.sequence_ops import needs_lod
 
 _COLUMNS = "[part[:, start_index:][:, : None if length == -1 else length] for part in input]"
 
@@ -50,7 +49,7 @@ api(
     "paddle.incubate.layers.nn.fused_embedding_seq_pool",
     "fluid.contrib.layers.fused_embedding_seq_pool(word_ids, [10, 4], param_attr='table')",
     modes=STATIC,
-    on3=needs_lod("pad the ids, embed them with a `padding_idx` and sum over the time axis."),
+    on3="support.pooled_embedding",
 )
 api(
     "contrib.layers.ctr_metric_bundle",

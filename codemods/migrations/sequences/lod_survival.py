@@ -1,7 +1,11 @@
-"""Keeping LoD through the few calls whose successors on Paddle 2.6 drop it or overlook it."""
+"""Keeping LoD through the few calls whose successors drop it or overlook it.
 
-from ....analysis.usage.lod import uses_lod
+On Paddle 3 the helpers that need a LoD restore it themselves.
+"""
+
+from ....analysis.usage.lod import may_hold_lod, uses_lod
 from ..engine import STATIC, UNKNOWN, Call, Example, Site, amendment
+from ..tensors.tensor_forms import batch_shape
 
 _REDUCTIONS = [f"layers.reduce_{kind}" for kind in ("sum", "mean", "max", "min", "prod")]
 _CARRIERS = {
@@ -14,7 +18,7 @@ _CARRIERS = {
 
 
 def _in_lod_code(site: Site) -> bool:
-    return site.target == "2.6" and uses_lod(site.module) and site.mode != "dygraph"
+    return site.target == "2.6" and site.mode != "dygraph" and uses_lod(site.module)
 
 
 def _may_carry_lod(call: Call, operand: str) -> bool:
@@ -27,8 +31,8 @@ def _reduces_rows(axes: object) -> bool:
     return axes in (None, 0)
 
 
-def _pooled(code: str) -> Example:
-    return Example(f"[layers.sequence_pool(rows, 'sum') for rows in ({code})]", left_on=("3",))
+def _pooled(code: str) -> str:
+    return f"[layers.sequence_pool(rows, 'sum') for rows in ({code})]"
 
 
 @amendment(
@@ -38,11 +42,8 @@ def _pooled(code: str) -> Example:
     _pooled("layers.reduce_sum(words * words, dim=1, keep_dim=True), layers.reduce_max(words, [-1], True)"),
     _pooled("layers.abs(words), layers.matmul(words, w, alpha=0.5), layers.mul(words, w)"),
     _pooled("layers.cos_sim(words, words * words), layers.topk(words, 2)[0], layers.logsumexp(words, 1, True)"),
-    Example(
-        "layers.sequence_last_step(words), layers.reduce_mean(words, 1), layers.reduce_sum(words, dim=0),"
-        " layers.abs(x), layers.reduce_sum(layers.matmul(words, words, transpose_x=True))",
-        left_on=("3",),
-    ),
+    "layers.sequence_last_step(layers.reduce_mean(words, 1, True)), layers.reduce_sum(words, dim=0),"
+    " layers.abs(x), layers.reduce_sum(layers.matmul(words, words, transpose_x=True))",
     modes=STATIC,
 )
 def keep_lod(call: Call) -> str | None:
@@ -58,18 +59,24 @@ def keep_lod(call: Call) -> str | None:
 @amendment(
     "batch-size-of-lod",
     ["layers.fill_constant_batch_size_like"],
-    _in_lod_code,
+    lambda site: site.mode != "dygraph" and may_hold_lod(site.module),
     Example(
         "layers.sequence_last_step(words) + layers.fill_constant_batch_size_like(words, [-1, 6], 'float32', 0.5),"
         " layers.fill_constant_batch_size_like(x, [2, 1], 'int64', 3, output_dim_idx=1)",
-        left_on=("3",),
     ),
+    "[layers.fill_constant_batch_size_like(rows, [-1, 2], 'float32', 1) for rows in (layers.sequence_reverse(words),"
+    " layers.reduce_sum(words, 1), layers.reshape(words, [-1, 3]), layers.gather(words, index))]",
     modes=STATIC,
 )
 def count_sequences(call: Call) -> str | None:
     """The batch size of what may be a LoD tensor is its number of sequences, not of rows."""
     if call.literal("input_dim_idx") not in (0, UNKNOWN) or not _may_carry_lod(call, "input"):
         return None
+    if call.target == "3":
+        size = "support.count_sequences(input)"
+        if call.literal("input_dim_idx") is UNKNOWN:
+            size = f"(paddle.shape(input)[input_dim_idx] if input_dim_idx else {size})"
+        return f"paddle.full({batch_shape(call, size)}, value, dtype=dtype)"
     return (
         "support.full_for_each_sequence(input, shape, dtype, value, input_dim_idx=input_dim_idx, "
         "output_dim_idx=output_dim_idx)"

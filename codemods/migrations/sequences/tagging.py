@@ -25,7 +25,10 @@ api(
     Example("layers.linear_chain_crf(words, tags)", TAGS),
     Example(
         "layers.linear_chain_crf(long * 3, long_tags) * 0.01",
-        {"long": "float32[950,9] lod [[16, 0, 900, 1, 33]]", "long_tags": "int64[950,1] in 0..9 lod [[16, 0, 900, 1, 33]]"},
+        {
+            "long": "float32[950,9] lod [[16, 0, 900, 1, 33]]",
+            "long_tags": "int64[950,1] in 0..9 lod [[16, 0, 900, 1, 33]]",
+        },
     ),
     Example("layers.linear_chain_crf(seq, padded_tags, param_attr='crfw', length=length_column)", TAGS),
     modes=STATIC,

@@ -26,9 +26,8 @@ def unsqueezed(operand: str, axes: list[int]) -> str:
     return f"{operand}.unsqueeze({axes if len(axes) > 1 else -1})"
 
 
-def batch_shape(call: Call) -> str:
+def batch_shape(call: Call, size: str = "paddle.shape(input)[input_dim_idx]") -> str:
     """`shape`, with the size that a `*_batch_size_like` call copies from `input`."""
-    size = "paddle.shape(input)[input_dim_idx]"
     place, rank = call.literal("output_dim_idx"), len(written_items(call["shape"]) or ())
     if isinstance(place, int) and 0 <= place < rank:
         call.ignore("shape")

@@ -1,4 +1,4 @@
-"""Whole sequence models train on each target as they did on 1.8.5, or are left with advice."""
+"""Whole sequence models train on each target as they did on 1.8.5."""
 
 import json
 from pathlib import Path
@@ -12,7 +12,6 @@ from unfluid.codemods.migrations import migrate_module, migrate_text, registry
 from unfluid.codemods.migrations.engine import Script
 
 PROGRAMS = {path.stem: path.read_text() for path in sorted((Path(__file__).parents[3] / "fixtures/lod").glob("*.py"))}
-WITHOUT_LOD = {"padded_translator"}
 IMPORTS = "import paddle.fluid as fluid\nfrom paddle.fluid import layers\n"
 WORDS = "words = fluid.data('words', [None, 6], lod_level=1)\nlayers.sequence_pool(words, 'sum')\n"
 
@@ -32,16 +31,9 @@ def test_program_trains_as_before(name, trials):
     outcomes = {side: json.loads(path.read_text()) for (side, _, _), path in trials[name].outcomes.items()}
     assert not (errors := [outcome["error"] for outcome in outcomes.values() if "error" in outcome]), errors[0]
     reference = outcomes.pop("reference")
-    assert sorted(outcomes) == (["2.6", "3"] if name in WITHOUT_LOD else ["2.6"])
+    assert sorted(outcomes) == ["2.6", "3"]
     for outcome in outcomes.values():
         assert_same_outcome(outcome, reference, is_random=False)
-
-
-@pytest.mark.parametrize("name", sorted(set(PROGRAMS) - WITHOUT_LOD))
-def test_lod_on_paddle_3_points_to_the_other_target(name):
-    messages = [finding.message for finding in migrate_text(PROGRAMS[name], "3").findings]
-    assert messages
-    assert [message for message in messages if "--target 2.6" not in message] == []
 
 
 @pytest.mark.parametrize(
