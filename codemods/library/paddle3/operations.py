@@ -27,3 +27,14 @@ def inserting_after(op: Any) -> Iterator[None]:
         yield
     finally:
         paddle.pir.set_insertion_point(place)
+
+
+@contextlib.contextmanager
+def inserting_before(op: Any) -> Iterator[None]:
+    """What is built inside goes right before this operation, rather than at the end."""
+    place = paddle.pir.get_current_insertion_point()
+    paddle.pir.set_insertion_point(op)
+    try:
+        yield
+    finally:
+        paddle.pir.set_insertion_point(place)

@@ -8,6 +8,7 @@ from typing import Any, Iterator
 import paddle
 
 from .control_flow import check_gradient_path
+from .loop_gradients import streamlining_loops
 from .operations import inner_ops
 from .parameters import all_parameters
 from .programs import TRAINING_ROLE, adopt_inherited_values, clone_history, lookup, program_or_default
@@ -106,7 +107,7 @@ def append_backward(loss: Any, parameter_list: Any = None, no_grad_set: Any = No
     ]
     inputs = [op.result(0) for op in program.global_block().ops if op.name() == "pd_op.data"]
     sources = trained + [value for value in inputs if not (value.stop_gradient or value.persistable)]
-    with backward_pass(program, [loss]), training_only():
+    with backward_pass(program, [loss]), training_only(), streamlining_loops(program):
         found = paddle.static.gradients([loss], sources, no_grad_set=stopped) if sources else []
     named = {f"{value.name}@GRAD": gradient for value, gradient in zip(sources, found) if gradient is not None}
     vars(program).setdefault("named_values", {}).update(named)
