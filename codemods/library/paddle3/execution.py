@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import enum
 from typing import Any
 
@@ -85,6 +86,15 @@ def with_own_memory(fetched: Any) -> Any:
     return fetched
 
 
+def forget_fetched_lod(scope: Any, prefix: str, count: int) -> None:
+    """Paddle 3 would give a dense result the LoD of what an earlier run fetched in the same position."""
+    for position in range(count):
+        slot = scope.find_var(f"{prefix}{position}@fetch")
+        if slot is not None:
+            with contextlib.suppress(ValueError):  # It holds a tensor array.
+                slot.get_tensor().set_lod([])
+
+
 class Executor(paddle.static.Executor):  # type: ignore[misc]
     """Fetches by name and from clones, reads started loaders, and runs inference models that Paddle 1.x saved."""
 
@@ -118,6 +128,7 @@ class Executor(paddle.static.Executor):  # type: ignore[misc]
                 self.count_empty_run(program, scope)
             raise
         check_only_inputs_are_fed(program, feed)
+        forget_fetched_lod(scope or paddle.static.global_scope(), fetch_var_name, len(targets))
         return with_own_memory(super().run(program, exact_feed(program, feed), targets, *others, **kwargs))
 
     def count_empty_run(self, program: Any, scope: Any) -> None:
