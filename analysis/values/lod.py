@@ -21,8 +21,7 @@ _DENSE = layer_names(
 NEED_LOD = (
     _POOLS
     | _SOURCES
-    | layer_names("sequence_pad sequence_scatter linear_chain_crf warpctc chunk_eval edit_distance row_conv")
-    | layer_names("DynamicRNN")
+    | layer_names("sequence_pad sequence_scatter linear_chain_crf warpctc chunk_eval edit_distance row_conv DynamicRNN")
     | {"fluid.create_lod_tensor"}
 )
 MAKE_LOD = layer_names(
@@ -37,7 +36,7 @@ def gives_dense_result(name: str, call: Arguments) -> bool:
     if name in _SOURCES or name in _DENSE:
         return name in _DENSE
     if name in _POOLS:
-        return not _has_nested_lod(call.module)
+        return not has_nested_lod(call.module)
     if name in fluid_api.INPUTS:
         return bool(call.value("lod_level") == 0)
     # Only what is proved is asked about LoD, so callers need not be followed for it.
@@ -45,6 +44,6 @@ def gives_dense_result(name: str, call: Arguments) -> bool:
 
 
 @per_module
-def _has_nested_lod(module: Module) -> bool:
+def has_nested_lod(module: Module) -> bool:
     """Pooling takes away one level only."""
     return any(word.arg == "lod_level" and literal(word.value) not in (0, 1) for word in module.nodes(ast.keyword))

@@ -166,16 +166,6 @@ api(
 )
 
 manual(
-    "layers.StaticRNN",
-    "its step blocks have no successor. Move the step into a `paddle.nn.RNNCellBase` and run it with `paddle.nn.RNN`, "
-    "or, for a fixed length, write a Python loop over `x[t]` with named parameters.",
-)
-manual(
-    "layers.DynamicRNN",
-    "its step blocks have no successor. Pad the batch with `paddle.static.nn.sequence_pad`, move the step into a "
-    "`paddle.nn.RNNCellBase`, and run it with `paddle.nn.RNN` and `sequence_length`.",
-)
-manual(
     "layers.lstm",
     "it ran on cuDNN alone and kept all weights in one flat parameter. Use `paddle.nn.LSTM` with `time_major=True`; "
     "a checkpoint's weight must be cut into that layer's matrices.",

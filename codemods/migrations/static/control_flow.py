@@ -1,6 +1,6 @@
 """Branches, loops and counters in a graph, and the calls that look into a running graph."""
 
-from ..engine import STATIC, Call, Example, Manual, Script, api, manual, mapping
+from ..engine import STATIC, Call, Example, Manual, Script, api, mapping
 
 _FLAGS = {"yes": "bool[1] = [True]", "no": "bool[1] = [False]", "which": "int32[1] = [1]"}
 
@@ -227,9 +227,4 @@ api(
         "between two runs; `--target 2.6` handles it."
     ),
     modes=STATIC,
-)
-manual(
-    "layers.IfElse",
-    "the operators that split a batch by row are gone. Compute both branches on the whole batch, and choose each row "
-    "with `paddle.where`.",
 )

@@ -160,9 +160,9 @@ def test_imports(migrate, before, after):
 
 
 def test_a_star_import_that_must_stay_no_longer_hides_builtins(tmp_path):
-    module = load(tmp_path, "from paddle.fluid.layers import *\nDynamicRNN()\n")
+    module = load(tmp_path, "from paddle.fluid.layers import *\nlstm()\n")
     text = migrate_module(module, "2.6", skip=lambda line, rule: line == 2, paddle="2.4.2").text
-    assert text.endswith("from paddle.fluid.layers import DynamicRNN\nDynamicRNN()\n")
+    assert text.endswith("from paddle.fluid.layers import lstm\nlstm()\n")
 
 
 def test_fluid_that_comes_through_another_module(migrate):

@@ -14,16 +14,16 @@ from unfluid.analysis.dialects import releases
 from unfluid.codemods.migrations import migrate_text
 
 HEADER = "import paddle.fluid as fluid\n"
-RNN = "fluid.layers.DynamicRNN"
+RNN = "fluid.layers.lstm"
 # Each defines `use`, which needs the leftover. Nothing else needs Paddle, so they run on this Python.
 PLACES = {
     "function": f"{HEADER}def use(): return {RNN}()",
     "other_branch": f"{HEADER}def pick(old): return {RNN}() if old else 1\npick(False)\nuse = lambda: pick(True)",
     "local_import": f"def use():\n    {HEADER}    return {RNN}()",
-    "from_import": "from paddle.fluid.layers import DynamicRNN as Net\ndef use(): return Net()",
+    "from_import": "from paddle.fluid.layers import lstm as Net\ndef use(): return Net()",
     "dotted": f"import paddle.fluid\ndef use(): return paddle.{RNN}()",
-    "star": "from paddle.fluid.layers import *\ndef use(): return DynamicRNN()",
-    "alias": f"{HEADER}L = fluid.layers\ndef use(): return L.DynamicRNN()",
+    "star": "from paddle.fluid.layers import *\ndef use(): return lstm()",
+    "alias": f"{HEADER}L = fluid.layers\ndef use(): return L.lstm()",
     "attempt": f"try:\n    {HEADER}except ImportError:\n    raise SystemExit\ndef use(): return {RNN}()",
     "optional": f"try:\n    {HEADER}except ImportError:\n    fluid = None\ndef use(): return {RNN}()",
     "class_attribute": f"{HEADER}class Op:\n    __op__ = {RNN}\n    made = {RNN}()\nuse = Op.__op__",
@@ -42,8 +42,8 @@ PLACES = {
     "unpacking": f"{HEADER}first, use = {RNN}()",
     "class_test": f"{HEADER}class A:\n    if {RNN}.old: pass\n    b = [not {RNN} for _ in 'a']\nuse = {RNN}",
     "public_alias": f"{HEADER}use = {RNN}",
-    "exported": "from paddle.fluid.layers import DynamicRNN as use\n__all__ = ['use']",
-    "branch": "if 1:\n    from paddle.fluid.layers import DynamicRNN as net\nelse:\n    net = 1\ndef use(): net()",
+    "exported": "from paddle.fluid.layers import lstm as use\n__all__ = ['use']",
+    "branch": "if 1:\n    from paddle.fluid.layers import lstm as net\nelse:\n    net = 1\ndef use(): net()",
     "string": f'{HEADER}def use(): return f"{{{RNN}()}}"\nclass A:\n    b = lambda: f"{{paddle.fluid}}"',
 }
 USE_EACH = """
@@ -160,7 +160,7 @@ def test_a_fallback_that_is_still_fluid_is_migrated(fallback):
 
 
 def test_a_fallback_of_the_project_s_own_is_used_where_nothing_succeeds_the_import():
-    code = "try:\n    from paddle.fluid.layers import IfElse\nexcept ImportError:\n    IfElse = dict\nIfElse()\n"
+    code = "try:\n    from paddle.fluid.layers import lstm\nexcept ImportError:\n    lstm = dict\nlstm()\n"
     assert migrated(code) == code
 
 

@@ -19,7 +19,7 @@ RUNTIMES = {"2.6": "2.6.2", "3": "3.3.1"}
 WRITTEN_FOR = {"accumulate_a": "2.4.2", "true_divide_a": "2.4.2"}
 PROGRAMS = [
     path
-    for folder in ("migrate", "sequence", "more", "field", "outdated", "paddle2")
+    for folder in ("migrate", "sequence", "more", "field", "outdated", "long_tail", "paddle2")
     for path in sorted((FIXTURES / folder).glob("*.py"))
 ]
 CASES = [(path, target) for path in PROGRAMS for target in RUNTIMES if (path.parent.name, target) != ("sequence", "3")]

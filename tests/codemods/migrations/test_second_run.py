@@ -11,7 +11,7 @@ NAMES_BESIDE_A_LEFTOVER = """
     def build():
         x = fluid.data("x", [None, 3])
         w = fluid.layers.create_parameter([3, 1], "float32")
-        return fluid.layers.DynamicRNN(), x.name, w.name, tarfile
+        return fluid.layers.lstm(), x.name, w.name, tarfile
 """
 LAZY_SCRIPT = """
     import sys
