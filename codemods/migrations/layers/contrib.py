@@ -147,11 +147,6 @@ manual(
     "contrib.extend_optimizer",
     "use `paddle.optimizer.AdamW`. It multiplies the decay by the learning rate, so divide the coefficient by that.",
 )
-manual(
-    "contrib.mixed_precision",
-    "use `paddle.static.amp.decorate`, or `paddle.amp.auto_cast` with a `GradScaler` in dygraph. The lists of float16 "
-    "operators and the default loss scale have changed, so check the training curve on a GPU.",
-)
 manual("contrib.op_frequence", "count the operators with `collections.Counter(op.type for op in block.ops)`.")
 manual("contrib.model_stat", "use `paddle.summary` and `paddle.flops`.")
 manual(

@@ -11,6 +11,7 @@ from ..engine import Call, method
 from .examples import EVALUATE_TWICE, MAKE_SGD, dygraph_run, static_run
 
 _SELECTION = ("startup_program", "parameter_list", "no_grad_set")
+_WRAPPERS = ("RecomputeOptimizer", "mixed_precision", "distributed_optimizer")
 
 
 def _keywords(call: Call, names: tuple[str, ...], *, parameters_as: str = "parameters") -> str:
@@ -84,7 +85,7 @@ def minimize(call: Call) -> str | None:
         call.ignore(*_SELECTION)
         call.note("1.8.5 ignored `parameter_list` here and updated all the optimizer's parameters, so it is dropped.")
         return "self.minimize(loss)"
-    if owner == "either" or mentions(call.module, "RecomputeOptimizer"):
+    if owner == "either" or any(mentions(call.module, word) for word in _WRAPPERS):
         # A wrapper may have kept the old keyword.
         return _minimize_by_position(call)
     chosen = "parameter_list" if mode == "static" else "None if paddle.in_dynamic_mode() else parameter_list"
