@@ -34,11 +34,12 @@ def device_id(site: Site) -> str | None:
 api("dygraph.prepare_context", "paddle.distributed.init_parallel_env()", eager(_IN_PARALLEL))
 api(
     "dygraph.DataParallel",
-    "paddle.DataParallel(layers)",
+    "paddle.DataParallel(layers, find_unused_parameters=True)",
     eager(_IN_PARALLEL),
     drop="strategy",
     as_class="paddle.DataParallel",
-    note="`backward()` now averages the gradients, so `scale_loss` and `apply_collective_grads` do nothing and can go.",
+    note="`backward()` now averages the gradients, so `scale_loss` and `apply_collective_grads` do nothing and can go. "
+    "With several processes, a loss is no longer divided by their number, nor are gradients summed where it was not.",
 )
 manual(
     "dygraph.parallel.ParallelStrategy",

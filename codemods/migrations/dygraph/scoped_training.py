@@ -174,4 +174,4 @@ def data_parallel(call: Call) -> str:
         "with several processes, call the model once before this line: parameters that a first call makes later are "
         "no longer kept in step. `backward()` now averages the gradients, and `scale_loss` does nothing."
     )
-    return "paddle.DataParallel(layers)"
+    return "paddle.DataParallel(layers, find_unused_parameters=True)"

@@ -1,4 +1,4 @@
-"""Fleet, the transpilers and their helpers. Only the data generators carry over as they are."""
+"""Parameter servers, the transpilers and their helpers. Only the data generators carry over as they are."""
 
 from ..engine import Script, api, manual
 
@@ -24,9 +24,8 @@ for _name, _kind in (("MultiSlotDataGenerator", "int"), ("MultiSlotStringDataGen
 
 manual(
     "incubate.fleet.collective transpiler.collective",
-    "collective training is set up otherwise now. With `paddle.distributed.fleet`, call `init(is_collective=True)` and "
-    "`distributed_optimizer(optimizer, DistributedStrategy())`, run the default main program in place of "
-    "`fleet.main_program`, and start it with `python -m paddle.distributed.launch`.",
+    "only the averaging of gradients, through `fleet.distributed_optimizer`, is migrated. For the rest, use "
+    "`paddle.distributed`, and start the script with `python -m paddle.distributed.launch`.",
 )
 manual(
     "incubate.fleet.parameter_server",
