@@ -10,6 +10,8 @@ FLEET = "from paddle.fluid.incubate.fleet import collective\nfrom paddle.fluid.i
 
 def rnn(step, level=1, kind="DynamicRNN", opener="block"):
     return f"""
+def encode(x):
+    return layers.dynamic_gru(x, 2)
 def choose(x):
     return layers.cond(layers.reduce_sum(x) > 0, lambda: x, lambda: -x)
 words = fluid.data("words", [None, 6], lod_level={level})
@@ -24,6 +26,11 @@ CASES = {
     "plain": (rnn("layers.tanh(rnn.step_input(words))"), (), ""),
     "nested_lod": (rnn("layers.sequence_pool(rnn.step_input(words), 'sum')", level=2), BOTH, "sequences of sequences"),
     "inner_level": (rnn("rnn.step_input(words, level=1)"), BOTH, "sequences of sequences"),
+    "kernel": (
+        rnn("rnn.step_input(words) + layers.sequence_last_step(encode(rnn.static_input(words)))"),
+        ("3",),
+        "gru",
+    ),
     "branch": (rnn("choose(rnn.step_input(words))", 0, "StaticRNN", "step"), ("2.6",), "cond"),
     "inner_loop": (rnn("layers.rnn(cell, rnn.step_input(words))[0]"), BOTH, "layers.rnn"),
     "servers": (FLEET + "role = role_maker.PaddleCloudRoleMaker()  # left\n", BOTH, "parameter server"),
