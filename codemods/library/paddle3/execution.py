@@ -81,7 +81,7 @@ def with_own_memory(fetched: Any) -> Any:
     """What a run gave, in memory of its own. The next run would overwrite the tensors of `return_numpy=False`."""
     if isinstance(fetched, list):
         return [with_own_memory(each) for each in fetched]
-    if isinstance(fetched, paddle.base.core.DenseTensor) and fetched._is_initialized():
+    if isinstance(fetched, paddle.base.core.DenseTensor) and fetched._is_initialized() and all(fetched.shape()):
         fetched._share_data_with(fetched._copy(fetched._place()))  # The copy itself has no LoD.
     return fetched
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ....analysis.dialects.dialect import Dialect
-from ..engine import DYGRAPH, STATIC, Call, Example, Manual, api, mapping
+from ..engine import DYGRAPH, STATIC, Call, Example, Manual, Script, api, mapping
 from ..raw_operators.table import LOST_LOD
 from .detection_samples import BOXES, SSD_HEAD
 
@@ -84,6 +84,13 @@ api(
     _forward_only(
         "layers.matrix_nms(candidates, chances, 0.2, 0.1, 5, 4, True, background_label=-1, return_index=True)"
     ),
+    Script("""
+        boxes, scores = fluid.data("boxes", [2, 1, 4]), fluid.data("scores", [2, 2, 1])
+        nothing = layers.matrix_nms(boxes, scores, 0.9, 0.1, 5, 4)
+        feed = {"boxes": np.ones([2, 1, 4], "float32"), "scores": np.zeros([2, 2, 1], "float32")}
+        (rows,) = fluid.Executor(fluid.CPUPlace()).run(feed=feed, fetch_list=[nothing], return_numpy=False)
+        result = [len(np.array(rows)), rows.recursive_sequence_lengths()]
+    """),
     modes=STATIC,
     on3="support.lod_matrix_nms",
 )
@@ -173,6 +180,12 @@ def _has_counts(call: Call, parameter: str) -> bool:
 @mapping(
     "layers.distribute_fpn_proposals",
     Example("layers.distribute_fpn_proposals(rois, 3, 4, 4, 8)", INPUTS, gradients=False),
+    Example(
+        "rois.stop_gradient = True\n"
+        "levels, order = layers.distribute_fpn_proposals(rois, 2, 6, 4, 8)  # Some levels get no box.\n"
+        "layers.gather(layers.concat([layers.roi_align(features, each, 2, 2, 0.5) for each in levels]), order)",
+        INPUTS,
+    ),
     _counted(
         "boxes, order, numbers = layers.distribute_fpn_proposals(rois, 3, 4, 4, 8, counts)\n"
         "[paddle.t(level) for level in boxes], order, numbers"
