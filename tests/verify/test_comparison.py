@@ -27,6 +27,21 @@ MODERN = """
     from paddle.nn import Linear
     from paddle import to_tensor as to_variable
 """
+STATIC_FLUID = """
+    import paddle.fluid as static
+    from paddle.fluid import unique_name
+    from paddle.fluid.layers import fc, mean
+    from paddle.fluid.optimizer import SGD
+"""
+STATIC_MODERN = """
+    import paddle
+    from paddle import mean, static
+    from paddle.optimizer import SGD
+    from paddle.static.nn import fc
+    from paddle.utils import unique_name
+
+    paddle.enable_static()
+"""
 
 
 def compare(tmp_path, original, new, **options):
@@ -130,27 +145,31 @@ def test_an_evaluation_program_that_does_not_share_the_trained_weights_is_caught
             exe.run(feed=dict(x=np.ones((2, 4), "float32")), fetch_list=[loss])
         print(exe.run(test, feed=dict(x=np.ones((2, 4), "float32")), fetch_list=[test_loss]))
     """
-    fluid = """
-        import paddle.fluid as static
-        from paddle.fluid import unique_name
-        from paddle.fluid.layers import fc, mean
-        from paddle.fluid.optimizer import SGD
-    """
-    modern = """
-        import paddle
-        from paddle import mean, static
-        from paddle.optimizer import SGD
-        from paddle.static.nn import fc
-        from paddle.utils import unique_name
-
-        paddle.enable_static()
-    """
-    original, new = [fluid, program], [modern, program]
+    original, new = [STATIC_FLUID, program], [STATIC_MODERN, program]
     assert compare(tmp_path, original, new, target="2.6").outcome is Outcome.PASSED
     # In Paddle 3 `static.nn.fc` ignores the guard, so the test program gets weights of its own.
     verdict = compare(tmp_path, original, new, target="3")
     assert verdict.outcome is Outcome.FAILED
     assert {each.quantity for each in verdict.measurements if not each.agrees} == {"evaluation"}
+
+
+def test_evaluating_a_program_with_two_optimizers_trains_nothing(tmp_path):
+    program = """
+        import numpy as np
+
+        hidden = fc(static.data("x", [None, 4]), 2)
+        test = static.default_main_program().clone()
+        SGD(0.1).minimize(mean(hidden))
+        second = mean(fc(static.data("y", [None, 4]), 3))
+        SGD(0.1).minimize(second)
+        exe, rows = static.Executor(), np.ones((2, 4), "float32")
+        exe.run(static.default_startup_program())
+        for _ in range(4):
+            exe.run(feed=dict(x=rows, y=rows), fetch_list=[second])
+    """
+    verdict = compare(tmp_path, [STATIC_FLUID, program], [STATIC_MODERN, program], target="3")
+    assert verdict.outcome is Outcome.PASSED, verdict.summary
+    assert "evaluation" in {each.quantity for each in verdict.measurements}
 
 
 def test_a_reader_that_finds_no_data_gives_both_programs_the_same_synthetic_batches(tmp_path):

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ..journal import Stack
 
 _MARK = "unfluid_mark"
+_OPTIMIZING = 2
 
 
 class PirProgram:
@@ -88,6 +89,7 @@ class PirProgram:
         clone = self.program.clone(mapping)
         vars(clone).pop("lr_scheduler", None)
         _set_is_test(clone.global_block())
+        _erase_updates(clone.global_block())
         return PirProgram(clone), mapping.look_up(loss)
 
     def guard_files(self, files: NativeFiles) -> None:
@@ -168,6 +170,18 @@ def _set_is_test(block: Any) -> None:
             op.set_bool_attr("is_test", True)
         for inner in op.blocks():
             _set_is_test(inner)
+
+
+def _erase_updates(block: Any) -> None:
+    """An earlier loss of the same program may have its optimizer already, and an evaluation must not train."""
+    for op in reversed(block.ops):
+        if _is_training(op) and all(result.use_empty() for result in op.results()):
+            op.erase()
+
+
+def _is_training(op: Any) -> bool:
+    """The support module gives its updates a role. Paddle's own are known by their input."""
+    return bool(op.op_role == _OPTIMIZING or (op.name().endswith("_") and "param" in op.get_input_names()))
 
 
 def _lod_level(value: Any) -> int:
