@@ -33,6 +33,7 @@ _BY_NAME_ALONE = {
     "parse_args": DATA,
     "ravel": ARRAY,
     "item": number(None),
+    "index": number("int"),
 }
 """Methods whose names tell their results, unless the project defines them."""
 _RESULT_OF_METRIC = Facts(may_be_read_tensor=True)

@@ -34,6 +34,31 @@ def arrays_as_numbers(module: Module) -> Iterator[Outdated]:
             is_own = makes_columns and isinstance(operand, ast.Name | ast.Subscript) and _may_have_axis(module, operand)
             if is_own or (takes_labels and _may_be_row_of_labels(module, operand)):
                 yield Outdated(operand, _MESSAGE, partial(_take_item, operand), is_certain=False)
+    for assignment in module.nodes(ast.Assign) if makes_columns else ():
+        if _stores_row_as_element(module, assignment):
+            yield Outdated(assignment.value, _MESSAGE, partial(_take_item, assignment.value), is_certain=False)
+
+
+def _stores_row_as_element(module: Module, assignment: ast.Assign) -> bool:
+    """As `grid[y, x] = scores[i]`, where `scores` may be a column."""
+    target, value = assignment.targets[0], assignment.value
+    if len(assignment.targets) > 1 or not isinstance(value, ast.Name | ast.Subscript):
+        return False
+    if not isinstance(target, ast.Subscript):
+        return False
+    indices, table = getattr(target.slice, "elts", [target.slice]), value_of(module, target.value).proved
+    if not table.is_a(Kind.ARRAY) or table.rank != len(indices):
+        return False
+    if not all(value_of(module, index).proved.is_number for index in indices):
+        return False
+    return any(_may_be_row(home, origin) for home, origin in value_of(module, value).origins())
+
+
+def _may_be_row(module: Module, node: ast.AST) -> bool:
+    if not isinstance(node, ast.Subscript) or isinstance(node.slice, ast.Tuple | ast.Slice):
+        return False
+    rows = value_of(module, node.value).likely
+    return rows.rank != 1 and not rows.may_have_tensor_axes and not value_of(module, node).likely.is_number
 
 
 def _may_have_axis(module: Module, node: ast.expr) -> bool:

@@ -189,3 +189,28 @@ def test_a_package_that_only_the_old_paddle_installed_is_named_once():
     write_tree({"requirements.txt": "PyYAML\n"})
     notes = [each for each in api.migrate(".").notes if each.rule == "missing-requirement"]
     assert [(str(each.path), each.message.split()[0]) for each in notes] == [("a.py", "six")]
+
+
+TARGETS = """def targets(sample, masks):
+    if "score" not in sample:
+        sample["score"] = np.ones((2, 1))
+    scores, flat, grid = sample["score"], np.arange(2), np.zeros((len(masks), 3, 2))
+    for b in range(2):
+        score, column = scores[b], int(b / 2)
+        grid[masks.index(7), 0, column] = {}
+        for row, _ in enumerate(masks):
+            grid[row, 1, b] = {}
+            grid[row, 2, b] = flat[b]
+        grid[0, 2] = scores[b]
+    return grid.sum()
+"""
+
+
+@pytest.mark.paddle
+def test_a_row_that_is_stored_as_one_element_becomes_a_number():
+    write_tree({"a.py": NP + TARGETS.format("score", "scores[b]")})
+    assert [each.line for each in api.migrate("a.py").notes] == [8, 10]
+    api.migrate("a.py", modernize=True, write=True)
+    assert Path("a.py").read_text() == NP + TARGETS.format("np.asarray(score).item()", "np.asarray(scores[b]).item()")
+    assert api.migrate("a.py", modernize=True).changes == ()
+    assert results_of("2.6.2", ".", "-c", "from a import *; print('RESULT', targets({}, [7]))") == [["5.0"]]
