@@ -29,7 +29,15 @@ from .file_migration import FileMigration, Goal, migrate_file
 from .locations import in_reading_order
 from .outside_code import pin_notes
 from .processes import fewer_collections
-from .python2_files import Conversion, bystander_notes, convert_python2
+from .python2_files import (
+    Conversion,
+    Conversions,
+    bystander_notes,
+    changes_of,
+    convert_python2,
+    mends_to_try,
+    neighbour_notes,
+)
 from .repairing_first import counted_from_before, from_the_original, repairs_to_try
 from .requirements import first_of_each
 from .results import MigrateResult, SourcePaddle
@@ -90,14 +98,18 @@ def migrate_batch(
     ceiling = common_folder(batch.roots) if output else None  # A copy holds only what was named.
     goal = Goal(target, paddle, modernize)
     conversions = convert_python2(batch) if modernize else {}
-    converted = tuple(each.change for each in conversions.values() if isinstance(each, Conversion))
+    converted = changes_of(conversions)
     batch = replace(batch, repairs=converted) if converted else batch
     result, needs = _migrated(batch, goal, ceiling, inline_helpers, conversions)
     if verification:
         options = replace(with_default_entry(verification, batch), target=target)
         options = replace(options, paddle=paddle or _version_to_run(result))
         verdict = verify_migration(result.changes, options, batch.on_message, repairs=converted, are_conversions=True)
-        if not converted and (fixed := repairs_to_try(batch, options, verdict)):
+        if modernize and (mended := mends_to_try(batch, conversions, verdict)):
+            first = changes_of(mended)
+            result, needs = _migrated(replace(batch, repairs=first), goal, ceiling, inline_helpers, mended)
+            verdict = verify_migration(result.changes, options, batch.on_message, repairs=first, are_conversions=True)
+        elif not converted and (fixed := repairs_to_try(batch, options, verdict)):
             repaired, its_needs = _migrated(replace(batch, repairs=fixed.changes), goal, ceiling, inline_helpers, {})
             repaired = from_the_original(repaired, fixed)
             second = verify_migration(repaired.changes, options, batch.on_message, repairs=fixed.changes)
@@ -117,7 +129,7 @@ def _migrated(
     goal: Goal,
     ceiling: Path | None,
     inline_helpers: bool,
-    conversions: Mapping[Path, Conversion | SourceError],
+    conversions: Conversions,
 ) -> tuple[MigrateResult, dict[Path, SupportNeeds]]:
     target = goal.target
     files = [path for path in batch.found.files if not is_support_module(path)]
@@ -147,6 +159,7 @@ def _migrated(
     notes = [*pin_notes(batch.found, target), *(note for done in migrations for note in done.notes)]
     converted = [each for each in conversions.values() if isinstance(each, Conversion)]
     notes += [*bystanders.values(), *(note for each in converted for note in each.notes)]
+    notes += neighbour_notes(batch, conversions)
     if any(done.uses for done in migrations):
         notes += first_of_each(note for done in migrations for note in done.requirements)
     result = MigrateResult(

@@ -68,7 +68,7 @@ def verify_migration(
     """Compare the entry as it is, on fluid, with the entry after `changes`, on `options.target`.
 
     `repairs` are made to the original alone. `changes`, and their source maps, then start from the repaired text.
-    With `are_conversions` they are from Python 2.
+    With `are_conversions` they are from Python 2, or mend outdated code.
     """
     from ..verify.proofs import requests
 

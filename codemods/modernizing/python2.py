@@ -65,8 +65,6 @@ def _tool(is_package_module: bool) -> Any:
 
 def floor_divisions(module: Module) -> tuple[str, list[ast.AST]]:
     """Converted code with `//` where Python 2 divided two integers, and the divisions at which it may have."""
-    if re.search(r"(?m)^from __future__ import [^\n]*division", module.text):
-        return module.text, []
     editor = Editor(module)
     doubts: list[ast.AST] = []
     for node, left, right in reversed(list(_divisions(module))):
@@ -78,8 +76,17 @@ def floor_divisions(module: Module) -> tuple[str, list[ast.AST]]:
     return editor.render().text if editor.has_edits else module.text, doubts
 
 
+def doubtful_divisions(module: Module) -> Iterator[ast.AST]:
+    """Those that may mean something else on Python 2 than on Python 3."""
+    for node, *sides in _divisions(module):
+        if not any(_is_never_integer(value_of(module, side).reliable) for side in sides):
+            yield node
+
+
 def _divisions(module: Module) -> Iterator[tuple[ast.BinOp | ast.AugAssign, ast.expr, ast.expr]]:
-    """Outer ones first."""
+    """The classic ones, outer ones first."""
+    if re.search(r"(?m)^from __future__ import (?:[^\n(]*|\([^)]*)division", module.text):
+        return
     yield from ((n, n.target, n.value) for n in module.nodes(ast.AugAssign) if isinstance(n.op, ast.Div))
     yield from ((n, n.left, n.right) for n in module.nodes(ast.BinOp) if isinstance(n.op, ast.Div))
 

@@ -169,6 +169,34 @@ def test_a_python_2_file_is_an_error_only_if_paddle_code_needs_it():
     assert api.migrate(".").exit_code == 2
 
 
+def test_a_division_beside_python_2_code_gets_a_note():
+    halves = "def half(items):\n    return len(items) / 2, len(items) / 2.0\n"
+    exact = "from __future__ import (absolute_import,\n    division)\n"
+    write_tree({"train.py": "import a, b\nprint a\n", "a.py": halves, "b.py": exact + halves, "c.py": halves})
+    result = api.migrate(".", modernize=True)
+    assert [(str(each.path), each.line) for each in result.notes if "rounded" in each.message] == [("a.py", 2)]
+    assert [str(each.path) for each in result.changes] == ["train.py"]
+
+
+@pytest.mark.paddle
+def test_the_original_of_a_verification_is_converted_and_mended():
+    script = """import time, sizes
+loss = fluid.layers.mean(fluid.layers.fc(fluid.data("x", [None, 4]), 1))
+fluid.optimizer.SGD(0.1).minimize(loss)
+exe = fluid.Executor(fluid.CPUPlace())
+exe.run(fluid.default_startup_program())
+time.clock()
+for step in xrange(7 / 2):
+    print "loss", exe.run(feed={k: np.ones(v, "float32") for k, v in sizes.INPUTS}, fetch_list=[loss])[0][0]
+"""
+    write_tree({"train.py": FLUID + NP + script, "sizes.py": "INPUTS = list({'x': (2, 4)}.iteritems())\n"})
+    result = api.migrate(".", modernize=True, write=True, verify=api.VerifyOptions(entry="train.py"))
+    assert result.exit_code == 0, result.verdict
+    assert [len(each.losses) for each in result.verdict.runs] == [3, 3]
+    assert "modernized first" in result.verdict.notes[0]
+    assert Path("sizes.py").read_text() == "INPUTS = list({'x': (2, 4)}.items())\n"
+
+
 def test_notebooks_and_standard_input():
     write_tree({"a.ipynb": notebook(FLUID + NP, "%cd data\nprint np.float", "a note, in words")})
     assert [(each.cell, each.line) for each in api.migrate("a.ipynb").findings] == [(2, 2)]

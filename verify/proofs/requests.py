@@ -63,7 +63,7 @@ def of_migration(
         return verdict
     files = first_few([str(shortest(path)) for path in before.changes])
     if are_conversions:
-        note = f"The original is the conversion from Python 2, which is itself not proved: {files}."
+        note = f"The original was modernized first, in memory, which is itself not proved: {files}."
         return replace(verdict, notes=(note, *verdict.notes))
     note = f"The original was repaired first, in memory, as `unfluid fix` would repair it: {files}."
     return replace(
