@@ -26,7 +26,8 @@ def fluid_in_configs(paths: Iterable[Path]) -> Iterator[Finding]:
         data = b""
         with suppress(OSError):
             data = path.read_bytes() if path.is_file() and path.stat().st_size <= _LARGEST else b""
-        for number, line in enumerate(decode_loosely(data).split("\n") if b"fluid" in data else (), 1):
+        text = decode_loosely(data)
+        for number, line in enumerate(re.split(r"\r\n?|\n", text) if "fluid" in text else (), 1):
             code = line.rstrip() if path.suffix.lower() == ".json" else _COMMENT.sub("", line.rstrip())
             for found in () if _IGNORED.search(line) else _PATH.finditer(code):
                 if found[1].startswith("paddle.") or fluid_api.signature(fluid_api.canonical(found[1])):

@@ -12,10 +12,14 @@ from .encoding import decode_loosely
 from .errors import SourceError, os_failure
 from .paths import absolute, enclosing_folders
 from .patterns import Exclusion, Patterns, is_matched, is_pattern
+from .syntax import check_compiles
 
 _SUFFIXES = (".py", ".pyw", ".ipynb")
 _CONFIG_SUFFIXES = (".yml", ".yaml", ".json", ".toml", ".ini", ".cfg", ".conf")
-_RUN_BY_PYTHON = re.compile(rb"#![^\n]*[/ ]python[\d.]*\b")
+_RUN_BY_PYTHON = re.compile(r"#![^\r\n]*[/ ]python[\d.]*\b")
+_IMPORTS_PADDLE = re.compile(r"(?m)^(?:import|from) paddle\b")
+#: A larger file without a suffix or a `#!` line is data.
+_LARGEST_SCRIPT = 256 * 1024
 _INSTALLATION_FOLDERS = "site-packages dist-packages __pypackages__ node_modules .venv .tox .nox .eggs".split()
 _CACHE_FOLDERS = "__pycache__ __MACOSX .ipynb_checkpoints .mypy_cache .pytest_cache .ruff_cache".split()
 _TOOL_FOLDERS = frozenset({".git", ".hg", ".svn", *_INSTALLATION_FOLDERS, *_CACHE_FOLDERS})
@@ -73,10 +77,17 @@ def _is_source_name(name: str) -> bool:
 
 
 def _is_python_script(path: Path) -> bool:
-    with suppress(OSError):
+    """By its `#!` line. Without one it must import Paddle and compile, which a README with an example does not."""
+    with suppress(OSError, SourceError):
         if path.is_file():
             with path.open("rb") as file:
-                return bool(_RUN_BY_PYTHON.match(file.read(200)))
+                start = file.read(200)
+            if (first := decode_loosely(start)).startswith("#!") or b"\0" in start:
+                return bool(_RUN_BY_PYTHON.match(first))
+            text = decode_loosely(path.read_bytes()) if path.stat().st_size <= _LARGEST_SCRIPT else ""
+            if _IMPORTS_PADDLE.search(text):
+                check_compiles(text, path)
+                return True
     return False
 
 

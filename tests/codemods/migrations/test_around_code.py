@@ -113,11 +113,23 @@ def test_the_first_of_two_logging_setups_still_wins():
 
 def test_a_script_without_a_suffix():
     script = f"#!/usr/bin/env python3\n{HEADER}print(fluid.layers.data('x', [2]))\n"
-    write_tree({"bin/train": script, "bin/run": "#!/bin/sh\npython train\n", "LICENSE": RELU})
+    write_tree({"bin/train": script, "bin/run": "#!/bin/sh\npython train\n", "README": "Use it so:\n" + RELU})
     result = api.migrate(".", target="3", write=True)
     assert (result.files, result.exit_code) == ((Path("bin/train"),), 0)
     after = Path("bin/train").read_text()
     assert after.startswith("#!/usr/bin/env python3\n") and "fluid" not in after and "enable_static" in after
+
+
+@pytest.mark.parametrize("start", ["", "\ufeff#!/usr/bin/python2.7 -u\r\n"])
+def test_a_script_without_a_suffix_needs_no_clean_first_line(start):
+    write_tree({"train": (start + RELU).encode(), "weights": b"\0\nimport paddle\n"})
+    assert [str(each.path) for each in api.migrate(".").changes] == ["train"]
+
+
+@pytest.mark.parametrize(("encoding", "end"), [("utf-16", "\r\n"), ("utf-8-sig", "\r"), ("gbk", "\n")])
+def test_a_configuration_as_other_systems_save_it(encoding, end):
+    write_tree({"a.py": RELU, "A.YML": f"# 模型{end}act: paddle.fluid.layers.relu{end}size: 1".encode(encoding)})
+    assert [(each.line, each.column) for each in api.migrate(".").findings] == [(2, 6)]
 
 
 def test_the_files_that_cells_write():
