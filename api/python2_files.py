@@ -77,7 +77,7 @@ def _convert_file(project: Project, path: Path, task: tuple[bytes | None, bool])
     was_python2 = data is not None
     if mends:
         module = Module(source_from_bytes(absolute(path), data or source.data), project)
-        if mended := mend_outdated(module, Suppressions(module.text).covers):
+        if mended := mend_outdated(module, Suppressions(module.text).covers, for_old_paddle=True):
             data = module.source.encode(mended.text)
     if data is None:
         return None

@@ -29,12 +29,12 @@ def report_outdated(module: Module, skip: Skip, *, mends: bool) -> tuple[list[Fi
     return findings, notes
 
 
-def mend_outdated(module: Module, skip: Skip) -> Rendering | None:
-    """None if there is nothing to mend."""
+def mend_outdated(module: Module, skip: Skip, *, for_old_paddle: bool = False) -> Rendering | None:
+    """None if there is nothing to mend. `for_old_paddle` leaves out the mends that its runtime could not run."""
     mender = Mender(module)
     inner_first = sorted(_outdated(module, skip), key=lambda each: (end_position(each.node), _negated(each)))
     for each in inner_first:
-        if each.mend:
+        if each.mend and not (for_old_paddle and each.needs_new_numpy):
             each.mend(mender)
     return mender.render()
 

@@ -23,6 +23,8 @@ class Outdated(NamedTuple):
     mend: "Callable[[Mender], None] | None" = None
     #: False if it fails only with some versions or values, and so gets a note.
     is_certain: bool = True
+    #: The mend writes a name that came after NumPy 1.19.
+    needs_new_numpy: bool = False
 
 
 class Mender:

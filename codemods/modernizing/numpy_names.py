@@ -31,6 +31,7 @@ _UNKNOWN_TO_RUFF = {
     "loads": "pickle.loads",
     "long": "builtins.int",
     "row_stack": "numpy.vstack",
+    "trapz": "numpy.trapezoid",
     "typeDict": "numpy.sctypeDict",
     "uint0": "numpy.uintp",
     "void0": "numpy.void",

@@ -19,6 +19,10 @@ class Removal(NamedTuple):
     advice: str = "Replace it by hand."
     is_certain: bool = True
 
+    @property
+    def needs_new_numpy(self) -> bool:
+        return (self.successor or "").startswith(("numpy.exceptions.", "numpy.lib.", "numpy.trapezoid"))
+
 
 def _moved(cause: str, owner: str, pairs: str) -> dict[str, Removal]:
     """From words such as `clock=time.perf_counter`."""
@@ -126,7 +130,7 @@ def _message(name: str, removal: Removal) -> str:
 
 def _at_use(node: ast.expr, name: str, removal: Removal) -> Outdated:
     mend = partial(_write_successor, node, removal.successor) if removal.successor else None
-    return Outdated(node, _message(name, removal), mend, removal.is_certain)
+    return Outdated(node, _message(name, removal), mend, removal.is_certain, removal.needs_new_numpy)
 
 
 def _write_successor(node: ast.expr, successor: str, mender: Mender) -> None:
@@ -149,5 +153,5 @@ def _at_import(module: Module, statement: ast.Import | ast.ImportFrom, alias: as
                 is_needless = home == "builtins" and last == bound_name(alias)
                 line = "" if is_needless else import_line(home, last, bound_name(alias))
                 mend = partial(Mender.import_instead, alias=alias, line=line)
-            return Outdated(alias, _message(name, removal), mend, removal.is_certain)
+            return Outdated(alias, _message(name, removal), mend, removal.is_certain, removal.needs_new_numpy)
     return None

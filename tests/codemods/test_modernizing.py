@@ -185,7 +185,7 @@ loss = fluid.layers.mean(fluid.layers.fc(fluid.data("x", [None, 4]), 1))
 fluid.optimizer.SGD(0.1).minimize(loss)
 exe = fluid.Executor(fluid.CPUPlace())
 exe.run(fluid.default_startup_program())
-time.clock()
+time.clock(), np.trapz([1, 2])
 for step in xrange(7 / 2):
     print "loss", exe.run(feed={k: np.ones(v, "float32") for k, v in sizes.INPUTS}, fetch_list=[loss])[0][0]
 """
