@@ -2,7 +2,7 @@
 
 import ast
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 from ...analysis.program.module import Module
 from ...sources.source_map import Rendering
@@ -12,6 +12,7 @@ from .lines import first_on_line, has_lines_aligned_after, last_on_line
 from .precedence import Precedence, precedence_of, required_precedence
 from .rendering import Edits, Todo, render
 from .todos import todo_lines
+from .unwrapping import unwrapped
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +33,7 @@ class Editor:
         self.module = module
         self._edits = Edits(module)
         self._replaced: dict[ast.AST, Code] = {}
+        self._unwrapped: list[ast.With] = []
         self.names = FreshNames(module)
 
     @cached_property
@@ -72,6 +74,10 @@ class Editor:
     def remove(self, statement: ast.stmt) -> None:
         """Remove a simple statement. Its trailing comment stays, and so does what was inserted around it."""
         self._edits.statements[statement].is_removed = True
+
+    def unwrap(self, block: ast.With) -> None:
+        """Make a statement of the block's only call, followed by its body. `can_unwrap` must allow that."""
+        self._unwrapped.append(block)
 
     def is_removed(self, statement: ast.stmt) -> bool:
         """Whether it goes, alone or with a statement that holds it."""
@@ -125,7 +131,7 @@ class Editor:
 
     def render(self) -> Rendering:
         """The edited file. Call it once."""
-        return render(self._edits, self.style)
+        return reduce(unwrapped, (block.lineno for block in self._unwrapped), render(self._edits, self.style))
 
 
 def _is_enclosed(text: str) -> bool:

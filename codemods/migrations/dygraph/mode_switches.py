@@ -1,18 +1,50 @@
 """Entering and leaving dygraph mode, and the classes of its tensors."""
 
-from ..engine import Call, Script, api, manual
+from ....analysis.program.calls import callee_of
+from ....analysis.program.outline import outline_of
+from ....analysis.usage.sole_guard import sole_guard_block
+from ...editing.unwrapping import can_unwrap
+from ..engine import Call, Script, api, manual, mapping
 from .examples import eager
 
-api(
+#: Once these are migrated, a later run still knows dygraph code by them. It does not by `paddle.set_device`.
+_LASTING_SIGNS = frozenset({"fluid.dygraph.Layer", "fluid.dygraph.Linear", "fluid.dygraph.to_variable"})
+
+
+@mapping(
     "dygraph.guard",
-    "paddle.base.dygraph.guard",
     Script("""
         result = []
         for _ in range(2):
             with fluid.dygraph.guard(fluid.CPUPlace()):
                 result += [fluid.in_dygraph_mode(), fluid.dygraph.Linear(2, 3).weight.name]
     """),
+    Script("""
+        def main():
+            with fluid.dygraph.guard(fluid.CPUPlace()):  # Nothing else runs in this process.
+                layer = fluid.dygraph.Linear(2, 3)
+                return [fluid.in_dygraph_mode(), layer.weight.name]
+        result = main()
+    """),
+    Script("""
+        place = fluid.CPUPlace()
+        with fluid.dygraph.guard(place):
+            result = [fluid.dygraph.to_variable(np.ones(2)).numpy()]
+    """),
 )
+def guard(call: Call) -> str:
+    """Paddle's own guard. That of a whole script becomes `paddle.set_device`, and its block moves out."""
+    block = sole_guard_block(call.module, call.node) if call.dialect.has_newer_dygraph else None
+    if not block or not can_unwrap(call.module, block):
+        return f"paddle.base.dygraph.guard({call.same_arguments()})"
+    call.editor.unwrap(block)
+    is_on_cpu = (place := call["place"]) and callee_of(call.module, place) == "fluid.CPUPlace"
+    if is_on_cpu and not _LASTING_SIGNS.isdisjoint(outline_of(call.module).apis):
+        call.ignore("place")
+        return "paddle.set_device('cpu')"
+    return enable(call)
+
+
 _SWITCHING = """
 fluid.dygraph.enable_{0}({1})
 result = [fluid.dygraph.enabled(), fluid.dygraph.to_variable(np.ones(2)).numpy()]

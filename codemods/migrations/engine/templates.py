@@ -121,12 +121,14 @@ class Builder:
         return ast.Name(f"{site.namespace.module_name('builtins')}.{name}" if is_shadowed else name)
 
     def _is_needless(self, keyword: ast.keyword, defaults: Mapping[str, Any] | None) -> bool:
-        """Whether the user left it out or wrote fluid's default, and the target's default is the same."""
+        """Whether the user left it out or wrote None, and the target's default is the same."""
         value, site = _value_of(keyword.value), self.site
         if value is UNKNOWN or not keyword.arg:
             return False
-        if isinstance(keyword.value, Slot) and isinstance(site, Call) and not site.is_default(keyword.value.operand):
-            return False
+        if isinstance(keyword.value, Slot) and isinstance(site, Call):
+            operand = keyword.value.operand
+            if not site.is_default(operand) or (operand in site.supplied and value is not None):
+                return False
         if defaults is None:
             return value is None and isinstance(keyword.value, Slot)
         default = defaults.get(keyword.arg, UNKNOWN)

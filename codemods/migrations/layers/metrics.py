@@ -1,6 +1,7 @@
 """Metrics: those computed in the graph, and the classes that add them up."""
 
 from ..engine import STATIC, Call, Example, Script, api, manual, mapping
+from ..tensors.single_numbers import with_one_axis
 
 
 @mapping(
@@ -14,7 +15,7 @@ from ..engine import STATIC, Call, Example, Script, api, manual, mapping
 def accuracy(call: Call) -> str:
     """`paddle.metric.accuracy`, with shape `[1]`; a helper where `correct` or `total` is to be filled in."""
     if call.literal("correct") is None and call.literal("total") is None:
-        return "paddle.metric.accuracy(input, label, k=k).reshape([1])"
+        return with_one_axis(call, "paddle.metric.accuracy(input, label, k=k)")
     return "support.accuracy_with_counts(input, label, k=k, correct=correct, total=total)"
 
 

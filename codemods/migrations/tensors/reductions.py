@@ -1,7 +1,8 @@
-"""Reductions, sorting and searching. A result that fluid gave as `[1]` stays `[1]`."""
+"""Reductions, sorting and searching. A result that fluid gave as `[1]` stays so, unless nothing reads that axis."""
 
 from ....analysis.program.uses import is_result_unused
 from ..engine import UNKNOWN, Call, Example, api, mapping
+from .single_numbers import with_one_axis
 from .tensor_forms import is_integer_list, stored_in
 
 _FLAGS = {"flags": "bool[N,3]"}
@@ -16,7 +17,7 @@ def _keeping_an_axis(call: Call, template: str, source: str, keep: str) -> str:
     if keeps is UNKNOWN or not is_integer_list(axes):
         return f"paddle.atleast_1d({template})"
     if not axes or call.proved(source).rank == len(axes):
-        return f"{template}.reshape([1])"
+        return with_one_axis(call, template)
     least_rank = max(call.value(source).reliable.least_rank, *(axis + 1 if axis >= 0 else -axis for axis in axes))
     return template if least_rank > len(axes) else f"paddle.atleast_1d({template})"
 
@@ -71,7 +72,13 @@ _declare("prod", _over_axes("prod"))
 for _function in ("all", "any"):
     _declare(_function, Example(f"layers.reduce_{_function}(flags), layers.reduce_{_function}(flags, 1, True)", _FLAGS))
 
-api("layers.mean", "paddle.mean(x, name=name).reshape([1])", "layers.mean(x), layers.mean(x=seq, name='loss')")
+
+@mapping("layers.mean", "layers.mean(x), layers.mean(x=seq, name='loss')")
+def mean(call: Call) -> str:
+    """`paddle.mean`, with shape `[1]` unless nothing reads that axis."""
+    return with_one_axis(call, "paddle.mean(x, name=name)")
+
+
 api("layers.argmax", "paddle.argmax(x, axis=axis)", "layers.argmax(x), layers.argmax(seq, -1), layers.argmax(v)")
 api("layers.argmin", "paddle.argmin(x, axis=axis)", "layers.argmin(x), layers.argmin(x=seq, axis=1)")
 

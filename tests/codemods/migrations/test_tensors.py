@@ -76,7 +76,7 @@ def test_forms_for_paddle_3(before, after):
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ("float(layers.mean(x))", "float(paddle.mean(x).reshape([1]).item())"),
+        ("float(layers.mean(x))", "float(paddle.mean(x).item())"),
         ("print('%s %f' % (x.numpy(), loss.numpy()))", "print('%s %f' % (x.numpy(), loss.numpy().item()))"),
         ("log.info('%d: %f', step, loss.numpy())", "log.info('%d: %f', step, loss.numpy().item())"),
         ("float(layers.mean(x)[0])", "float(paddle.mean(x).reshape([1])[0])"),

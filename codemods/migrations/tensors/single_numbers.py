@@ -1,0 +1,41 @@
+"""Results that fluid gave shape `[1]`, and modern Paddle gives no axis."""
+
+import ast
+
+from ....analysis.usage.unread_axis import is_axis_unread, tensor_read_as_number
+from ..engine import DYGRAPH, Call, Example, Site, syntax
+
+
+def with_one_axis(call: Call, template: str) -> str:
+    """The template of a 0-d result, reshaped unless nothing reads its axis."""
+    is_plain = isinstance(call.node, ast.Call) and not call.dialect.has_modern_names
+    return template if is_plain and is_axis_unread(call.module, call.node) else f"{template}.reshape([1])"
+
+
+@syntax(
+    "first-of-one",
+    [ast.Subscript],
+    lambda node: isinstance(node.value, ast.Call) and getattr(node.value.func, "attr", "") == "numpy",
+    Example(
+        """
+        def step(weight):
+            loss = layers.mean(x * weight) - 2 * layers.reduce_sum(y)
+            total = 0
+            total = total + loss
+            total.backward()
+            kept = layers.mean(y)
+            return [float(loss.numpy()[0]), float(total), float(kept.numpy()[0]), kept.shape, weight.gradient()]
+        step(layers.create_parameter([6], 'float32', default_initializer=fluid.initializer.Constant(2.0)))
+        """,
+        modes=DYGRAPH,
+        gradients=False,
+    ),
+    when=lambda dialect: not dialect.has_modern_names,
+)
+def first_of_one(site: Site) -> str | None:
+    """`.item()` for the `.numpy()[0]` of a tensor with one element, which then needs no axis."""
+    tensor = tensor_read_as_number(site.module, site.node)
+    if not tensor:
+        return None
+    site.bind(tensor=tensor)
+    return "tensor.item()"

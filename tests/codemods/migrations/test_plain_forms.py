@@ -1,0 +1,64 @@
+"""Where the plain modern form is equal, it is the one that is written."""
+
+import textwrap
+
+import pytest
+
+from unfluid.codemods.migrations import migrate_text
+
+HEADER = "import numpy as np\nimport paddle.fluid as fluid\n"
+STEP = """
+def step(x):
+    loss = fluid.layers.mean(fluid.dygraph.to_variable(np.ones(3, 'float32')) * x)
+    loss.backward()
+    {}
+"""
+
+
+def migrated(code, target="2.6"):
+    return migrate_text(HEADER + textwrap.dedent(code), target).text
+
+
+@pytest.mark.parametrize("reader", ["print(float(loss))", "print(loss.numpy()[0])", "(loss * 2).backward()"])
+def test_a_loss_whose_axis_is_not_read_is_not_reshaped(reader):
+    text = migrated(STEP.format(reader))
+    assert "reshape" not in text and ".numpy()[0]" not in text
+
+
+@pytest.mark.parametrize(
+    "reader",
+    ["return loss", "print(loss.shape)", "log(loss)", "print(loss.numpy())", "n = loss.numpy()[0]; n.astype(int)"],
+)
+def test_a_loss_keeps_its_axis_for_a_reader_that_may_need_it(reader):
+    text = migrated(STEP.format(reader))
+    assert ".reshape([1])" in text and ".item()" not in text
+
+
+def test_the_only_guard_of_a_script_gives_way_to_the_device():
+    text = migrated("with fluid.dygraph.guard(fluid.CPUPlace()):  # all\n    if 1:\n        fluid.dygraph.Layer()\n")
+    assert text.endswith('paddle.set_device("cpu")  # all\nif 1:\n    paddle.nn.Layer()\n')
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "for _ in range(2):\n    with fluid.dygraph.guard():\n        print(1)\n",
+        "with fluid.dygraph.guard():\n    print(1)\nwith fluid.dygraph.guard():\n    print(2)\n",
+        "with fluid.dygraph.guard():\n    print(1)\nfluid.Executor(fluid.CPUPlace()).run()\n",
+        "with fluid.dygraph.guard():\n    print('''a\n    b''')\n",
+    ],
+)
+def test_a_guard_stays_where_its_end_or_its_indent_matters(code):
+    assert "with paddle.base.dygraph.guard():" in migrated(code)
+
+
+@pytest.mark.parametrize("target", ["2.6", "3"])
+@pytest.mark.parametrize("place", ["", "fluid.CPUPlace()"])
+def test_a_script_that_lost_its_guard_stays_dygraph_code_in_a_later_run(target, place):
+    once = migrated(f"with fluid.dygraph.guard({place}):\n    x = fluid.layers.ones([2], 'float32')\n", target)
+    later = migrate_text(f"{once}import paddle.fluid as fluid\nprint(fluid.layers.relu(x))\n", target)
+    assert "guard" not in once and "enable_static" not in later.text
+
+
+def test_an_argument_that_the_user_wrote_stays_at_its_default():
+    assert "beta2=0.999" in migrated("optimizer = fluid.optimizer.Adam(0.1, beta2=0.999)\n")
