@@ -39,7 +39,7 @@ class Project:
         self._named_folders = [absolute(root) for root in roots if root.is_dir()]
         self._named_files = {absolute(root) for root in roots}.difference(self._named_folders)
         self._modules: dict[Path, Module] = {}
-        self._room = _CACHED_CHARACTERS
+        self._room, self._taken = _CACHED_CHARACTERS, 0
         self._dropped: set[Path] = set()
         """Those that were dropped last."""
         self.outlines: dict[Path, Outline] = {}
@@ -61,14 +61,13 @@ class Project:
 
     def make_room(self, characters: int) -> None:
         """Drop the loaded modules if they leave too little memory to parse or compile a text of this length."""
-        sizes = {path: len(module.text) + len(module.source.data) // 100 for path, module in self._modules.items()}
-        if sum(sizes.values()) + _COST_OF_PARSING * characters <= self._room:
+        if self._taken + _COST_OF_PARSING * characters <= self._room:
             return
-        if sum(size for path, size in sizes.items() if path in self._dropped) > self._room / 2:
+        if sum(_size(module) for path, module in self._modules.items() if path in self._dropped) > self._room / 2:
             # The files of a large library lead to each other, so that every one would have them all parsed again.
             self._room, self._dropped = 2 * self._room, set()
             return
-        self._dropped = set(sizes) if len(sizes) > _FEW_FILES else set()
+        self._dropped, self._taken = set(self._modules) if len(self._modules) > _FEW_FILES else set(), 0
         # All at once, because modules hold on to what they resolved in each other.
         while self._modules:
             self._modules.popitem()[1].forget_facts()
@@ -147,7 +146,12 @@ class Project:
             return self._added[key]
         if key not in self._modules:
             self._modules[key] = Module(read_source(key), self)
+            self._taken += _size(self._modules[key])
         return self._modules[key]
+
+
+def _size(module: Module) -> int:
+    return len(module.text) + len(module.source.data) // 100
 
 
 def module_at(stem: Path) -> Path | None:
