@@ -1,6 +1,7 @@
 """What other files take from a module, and whether a run sees them all."""
 
 import ast
+from collections.abc import Iterator
 from pathlib import Path
 
 from ...sources.paths import absolute
@@ -84,16 +85,17 @@ def _is_package_interface(module: Module, seen: frozenset[Path]) -> bool:
         return True
     if path in seen or not module.project.roots or not path.with_name("__init__.py").is_file():
         return False
-    importers = (each for each in importers_of(module) if module.project.mentions(each, "import *"))
-    return any(
-        _star_imports(importer, path) and _is_package_interface(importer, seen | {path})
-        for importer in map(module.project.imported, importers)
-        if importer and not names.exported_names(importer)
-    )
+    importers = (each for each in star_importers(module) if not names.exported_names(each))
+    return any(_is_package_interface(importer, seen | {path}) for importer in importers)
 
 
-def _star_imports(module: Module, path: Path) -> bool:
-    return any(names.imported_symbol(module, each.names[0]) == path for each in module.index.globals.star_imports)
+def star_importers(module: Module) -> Iterator[Module]:
+    """The files that take all its names."""
+    project, path = module.project, absolute(module.path)
+    mentioning = (each for each in importers_of(module) if project.mentions(each, "import *")) if project.roots else ()
+    for importer in filter(None, map(project.imported, mentioning)):
+        if any(names.imported_symbol(importer, each.names[0]) == path for each in importer.index.globals.star_imports):
+            yield importer
 
 
 @per_module

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from ...sources.paths import absolute
 from .calls import method_calls
-from .module import Module
+from .module import Module, per_module
 from .names import Definition, import_target, lineage
-from .outline import importers_of, reachable_paths
+from .outline import importers_of, reachable_outlines, reachable_paths
 
 # Recent builds of numpy.random decompress their own constants when they are imported.
 _DECOMPRESSES = re.compile(rb"\b(np|numpy)\.(random|load)\b|\b(gzip|tarfile|zipfile|zlib|paddle\.dataset)\b")
@@ -92,6 +92,14 @@ def may_start_process(module: Module) -> bool:
     has_calls = any(isinstance(getattr(statement, "value", None), ast.Call) for statement in body)
     has_blocks = any(isinstance(statement, ast.For | ast.With) for statement in body)
     return (has_calls or has_blocks) and not may_be_imported(module)
+
+
+@per_module
+def is_whole_program(module: Module) -> bool:
+    """Whether it is a script that nothing imports, and that holds all the Paddle code of its process."""
+    if may_be_imported(module) or not may_start_process(module):
+        return False
+    return sum(bool(outline.apis) for outline in reachable_outlines(module)) == 1
 
 
 def may_decompress(module: Module) -> bool:

@@ -4,9 +4,9 @@ import ast
 
 from ..program.modes import reachable_modes
 from ..program.module import Module
-from ..program.outline import external_names, reachable_outlines
+from ..program.outline import external_names
 from ..program.scopes import Function
-from ..program.scripts import may_be_imported, may_start_process
+from ..program.scripts import is_whole_program
 from ..program.uses import reads_in
 
 _GUARD = "fluid.dygraph.guard"
@@ -20,12 +20,10 @@ def sole_guard_block(module: Module, call: ast.AST) -> ast.With | None:
     block = module.parent(item) if isinstance(item, ast.withitem) and not item.optional_vars else None
     if not isinstance(block, ast.With) or len(block.items) > 1 or not _runs_at_most_once(module, block, _DEEPEST):
         return None
-    if may_be_imported(module) or not may_start_process(module) or reachable_modes(module) != {"dygraph"}:
+    # In a larger program, a later run takes the guard as the sign that what the script imports is dygraph code.
+    if not is_whole_program(module) or reachable_modes(module) != {"dygraph"}:
         return None
-    guards = list(external_names(module).values()).count(_GUARD)
-    # A later run takes the guard as the sign that what the script imports is dygraph code.
-    files_with_paddle = sum(bool(outline.apis) for outline in reachable_outlines(module))
-    return block if guards == files_with_paddle == 1 else None
+    return block if list(external_names(module).values()).count(_GUARD) == 1 else None
 
 
 def _runs_at_most_once(module: Module, node: ast.AST, depth: int) -> bool:

@@ -79,6 +79,9 @@ class Editor:
         """Make a statement of the block's only call, followed by its body. `can_unwrap` must allow that."""
         self._unwrapped.append(block)
 
+    def is_replaced(self, node: ast.AST) -> bool:
+        return node in self._replaced
+
     def is_removed(self, statement: ast.stmt) -> bool:
         """Whether it goes, alone or with a statement that holds it."""
         nested = [statement, *self.module.ancestors(statement)]

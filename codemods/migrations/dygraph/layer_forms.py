@@ -4,6 +4,7 @@ import ast
 
 from ....analysis.values import Kind
 from ..engine import Call, Decline
+from .activated_calls import moves_to_calls
 
 PLAIN_ACTIVATIONS = ("relu", "relu6", "sigmoid", "tanh", "softmax", "gelu", "elu", "swish", "softplus")
 """Those that `F` has under the same name, with the same defaults."""
@@ -15,13 +16,13 @@ def with_dtype(call: Call, layer: str) -> str:
 
 
 def with_act(call: Call, layer: str) -> str:
-    """The template of a layer, with a forward hook that applies the call's `act`."""
+    """The template of a layer, with a forward hook that applies the call's `act` unless its callers can."""
     refuse_name_scope(call)
     act = call.literal("act")
     if act is None:
         return layer
     if act in PLAIN_ACTIVATIONS:
-        return f"support.with_activation({layer}, F.{act})"
+        return layer if moves_to_calls(call, f"F.{act}") else f"support.with_activation({layer}, F.{act})"
     return f"support.with_named_activation({layer}, act)"
 
 

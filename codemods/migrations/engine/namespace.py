@@ -11,8 +11,10 @@ from typing import Any, NamedTuple
 from ....analysis.dialects import fluid_api, releases
 from ....analysis.dialects.context import Context, Target
 from ....analysis.program import names
+from ....analysis.program.exports import star_importers
 from ....analysis.program.outline import external_names
 from ....analysis.program.scopes import bound_name
+from ....analysis.usage.layers import is_layer_class
 from ....sources.paths import absolute
 from ....sources.support_marks import is_support_name
 from ... import library
@@ -60,6 +62,14 @@ class Namespace:
         if alias not in self._spellings:
             self._spellings[alias] = self._choose_spelling(alias, MODULES[alias])
         return self._spellings[alias]
+
+    def layers_name(self) -> str:
+        """How this file spells `paddle.nn`: as `nn` if it defines Layers, and that can shadow nothing elsewhere."""
+        if self._is_in_support or not self._suits_nn:
+            return f"{self.module_name('paddle')}.nn"
+        if "nn" not in self._spellings:
+            self._spellings["nn"] = self._choose_spelling("nn", "paddle.nn")
+        return self._spellings["nn"]
 
     def import_before(self, alias: str, statement: ast.stmt) -> str:
         """As `module_name`, for code that goes among the file's imports: the import moves up to this statement."""
@@ -204,6 +214,12 @@ class Namespace:
         return all(
             names.lookup(self.module, scope, name) in (dotted, None) for scope in [self.module.index.globals, *scopes]
         )
+
+    @cached_property
+    def _suits_nn(self) -> bool:
+        module = self.module
+        defines_layers = any(is_layer_class(module, each) for each in module.nodes(ast.ClassDef))
+        return defines_layers and module.path.name != "__init__.py" and not any(star_importers(module))
 
     @cached_property
     def _opening_imports(self) -> list[Import]:

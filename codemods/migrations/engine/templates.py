@@ -94,6 +94,8 @@ class Builder:
         if isinstance(node, ast.Attribute) and dotted_name(node.value) == "support":
             self.uses_helper = True
             return ast.Name(self.site.namespace.helper_name(node.attr))
+        if isinstance(node, ast.Attribute) and node.attr == "nn" and dotted_name(node.value) == "paddle":
+            return ast.Name(self.site.namespace.layers_name())
         if not isinstance(node, ast.AST) or isinstance(node, ast.Constant):
             return copy(node)
         built = copy(node)

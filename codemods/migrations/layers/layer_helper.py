@@ -3,7 +3,7 @@
 import ast
 from typing import NamedTuple
 
-from ....analysis.program.calls import is_method_call
+from ....analysis.program.calls import is_method_call, receiver_of
 from ....analysis.program.literals import literal
 from ....analysis.program.names import qualified_name
 from ....analysis.program.uses import reads_of, statements_around
@@ -40,15 +40,20 @@ def _only_activation(site: Site, statement: ast.stmt) -> _Activation | None:
     """The `act` and the one use of `helper = LayerHelper(..., act=...)`, if the next statement just applies it."""
     module = site.module
     match statement:
-        case ast.Assign(
-            targets=[ast.Name() as helper],
-            value=ast.Call(func=maker, args=[label], keywords=[ast.keyword(arg="act", value=act)]),
-        ) if qualified_name(module, maker) == _HELPER:
-            is_label_pure = is_method_call(label, "full_name") or not has_effects(module, label)
+        case ast.Assign(targets=[ast.Name() as helper], value=made) if act := _act_of(site, made):
             use = _only_use(site, helper)
-            comes_next = use and [module.statement(use)] == statements_around(module, statement, range(1, 2))
-            if use and comes_next and is_label_pure and not has_effects(module, act):
+            if use and [module.statement(use)] == statements_around(module, statement, range(1, 2)):
                 return _Activation(act, use)
+    return None
+
+
+def _act_of(site: Site, made: ast.expr) -> ast.expr | None:
+    """For `LayerHelper(label, act=act)`, if leaving it out loses no effect."""
+    module = site.module
+    match made:
+        case ast.Call(maker, [label], [ast.keyword("act", act)]) if qualified_name(module, maker) == _HELPER:
+            is_label_pure = is_method_call(label, "full_name") or not has_effects(module, label)
+            return act if is_label_pure and not has_effects(module, act) else None
     return None
 
 
@@ -68,6 +73,7 @@ def _only_use(site: Site, helper: ast.Name) -> ast.Call | None:
         or (isinstance(node, ast.Assign) and [word.arg for word in getattr(node.value, "keywords", ())] == ["act"])
     ),
     "helper = fluid.layer_helper.LayerHelper('block', act='relu')\nhelper.append_activation(x + y)",
+    "fluid.layer_helper.LayerHelper('block', act='tanh').append_activation(x + y)",
     "act = ['leaky_relu'][0]\nhelper = fluid.layer_helper.LayerHelper('block', act=act)\nhelper.append_activation(x)",
 )
 def activation_by_layer_helper(site: Site) -> str | None:
@@ -78,6 +84,9 @@ def activation_by_layer_helper(site: Site) -> str | None:
         return REMOVE if _only_activation(site, statement) else None
     before = statements_around(module, statement, range(-1, 0))
     found = _only_activation(site, before[0]) if before else None
+    if is_method_call(site.node, "append_activation") and len(site.node.args) == 1:
+        in_line = _act_of(site, receiver_of(site.node))
+        found = _Activation(in_line, site.node) if in_line else found
     if not found or found.use is not site.node:
         return None
     act, use = found

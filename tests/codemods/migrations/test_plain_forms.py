@@ -4,6 +4,7 @@ import textwrap
 
 import pytest
 
+from unfluid.api import migrate
 from unfluid.codemods.migrations import migrate_text
 
 HEADER = "import numpy as np\nimport paddle.fluid as fluid\n"
@@ -62,3 +63,53 @@ def test_a_script_that_lost_its_guard_stays_dygraph_code_in_a_later_run(target, 
 
 def test_an_argument_that_the_user_wrote_stays_at_its_default():
     assert "beta2=0.999" in migrated("optimizer = fluid.optimizer.Adam(0.1, beta2=0.999)\n")
+
+
+NET = """
+class Net(fluid.dygraph.Layer):
+    def __init__(self):
+        super().__init__()
+        self.fc = fluid.dygraph.Linear(3, 3, act='relu')
+
+    def forward(self, x):
+        return self.fc(x)
+{}
+with fluid.dygraph.guard():
+    print(Net().fc.weight)
+"""
+
+
+def test_a_file_of_layers_says_nn_and_activates_where_it_calls():
+    text = migrated(NET.format(""))
+    assert "import paddle.nn as nn\n" in text and "class Net(nn.Layer):" in text
+    assert "self.fc = nn.Linear(3, 3)\n" in text and "return F.relu(self.fc(x))" in text
+
+
+@pytest.mark.parametrize(
+    "other_use",
+    [
+        "def head(net, x):\n    return net.fc(x)",
+        "def apply(net, x):\n    return [layer(x) for layer in net.sublayers()]",
+        "class Deeper(Net):\n    def forward(self, x):\n        return self.fc(self.fc(x))",
+        "class Other(Net):\n    def replace(self, layer):\n        self.fc = layer",
+        "    def layers(self):\n        return [self.fc]",
+    ],
+)
+def test_a_sublayer_that_may_be_called_elsewhere_keeps_its_activation(other_use):
+    text = migrated(NET.format(other_use))
+    assert "with_activation(nn.Linear(3, 3), F.relu)" in text and "F.relu(" not in text
+
+
+def test_a_sublayer_that_is_left_keeps_its_activation_for_the_next_run():
+    text = migrated(NET.format("").replace("Linear(3, 3, act", "Conv2D(3, 3, 3, unknown=1, act"))
+    assert "act='relu'" in text and "F.relu" not in text
+
+
+@pytest.mark.parametrize(
+    ("other", "base"), [("from net import Net", "nn.Layer"), ("import nn\nfrom net import *", "paddle.nn.Layer")]
+)
+def test_nn_is_not_imported_where_it_could_shadow_another(tmp_path, other, base):
+    (tmp_path / "net.py").write_text(HEADER + "class Net(fluid.dygraph.Layer):\n    pass\n")
+    (tmp_path / "train.py").write_text(other + "\n")
+    [change] = migrate(tmp_path).changes
+    assert f"class Net({base}):" in change.after.decode()
