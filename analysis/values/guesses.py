@@ -24,6 +24,7 @@ _NAMES = {
     }.items()
 }
 _LABELS = re.compile(r"label|gt_class", re.IGNORECASE)
+_NORMALIZERS = re.compile(r"(^|_)(norm|(in|out)?degrees?)$", re.IGNORECASE)
 _TAKES_ARRAY = re.compile(r"numpy\.(?!(as)?array$).*")
 _TELLING_ATTRIBUTES = {
     **dict.fromkeys("global_block current_block list_vars num_blocks".split(), Kind.PROGRAM),
@@ -49,6 +50,11 @@ def looks_like_labels(module: Module, node: ast.AST) -> bool:
         made = origin.node
         spellings += made.args[:1] if isinstance(made, ast.Call) and origin.callee.endswith("_like") else [made]
     return any(_LABELS.search(_last_name(each)) for each in spellings)
+
+
+def looks_like_normalizer(node: ast.AST) -> bool:
+    """Whether it is named like a norm or a degree, of which there is one for each row."""
+    return bool(_NORMALIZERS.search(_last_name(node)))
 
 
 def kind_by_use(module: Module, node: ast.AST) -> Kind | None:

@@ -109,6 +109,10 @@ class Value:
             holder.likely.is_a(Kind.NUMBER, Kind.DATA) or holder._is_named_like(Kind.DATA) for holder in holders
         )
 
+    def seems_one_for_each_row(self) -> bool:
+        """Whether its rank is unseen, and it is named like what scales each row of a batch."""
+        return guesses.looks_like_normalizer(self.node) and self.likely.rank is None and self.likely.least_rank < 2
+
     def seems_labels(self) -> bool:
         """Whether it is an array of unseen rank that is named like labels, and so may be a column."""
         facts = self.likely

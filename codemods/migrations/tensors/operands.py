@@ -33,6 +33,8 @@ def bind_operands(site: Site, left: ast.expr, right: ast.expr) -> tuple[TypedOpe
     is_unclear_quotient = isinstance(operator, ast.Div) and left_facts.is_tensor is not False and not left_facts.family
     if is_unclear_quotient and is_used_as_ids(site.module, site.node):
         left_facts = left_facts.of_kind(Kind.TENSOR).typed(None, "int")
+    if second.seems_one_for_each_row():
+        right_facts = right_facts._replace(may_lack_features=True)
     return TypedOperand("left", first.proved, left_facts), TypedOperand("right", second.proved, right_facts)
 
 

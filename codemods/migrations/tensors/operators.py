@@ -141,6 +141,16 @@ def _may_differ(node: Operation) -> bool:
     ),
     Example(
         """
+        def normalized(features, graph):
+            norm = layers.pow(layers.cast(graph.degree(), 'float32') + 1, -0.5)
+            return layers.tanh(features) * norm, features * norm
+        graph = type('Graph', (), dict(degree=lambda self: layers.reshape(label, [-1])))()
+        eval('normalized')(layers.reshape(x, [-1, 6]), graph)
+        """,
+        modes=STATIC,
+    ),
+    Example(
+        """
         stacked = layers.reshape(layers.stack([x, y, x * y]), [3, -1, 6])
         counts = layers.cast(a, 'int32')
         layers.reshape(x, [-1, 6]) - stacked, counts[:, :1] / layers.reduce_max([b].pop(), 1)
