@@ -12,6 +12,7 @@ from ..engine import (
     manual,
 )
 from .example_model import with_model
+from .example_model import with_model
 
 _FILL = "t = fluid.Tensor()\nt.set(np.ones((3, 2), 'float32'), fluid.CPUPlace())\n"
 api("Tensor", "paddle.base.Tensor", _FILL + "np.array(t), t.shape(), isinstance(t, fluid.LoDTensor)")
@@ -85,6 +86,18 @@ for _name, _example in {
     "proto.framework_pb2": "fluid.proto.framework_pb2.VarType.FP32",
 }.items():
     api(_name, f"paddle.base.{_name}", _example, on3=_OLD_IR_ONLY, modes=STATIC)
+api(  # The header of a weight file, which has not changed.
+    "proto.framework_pb2.VarType.TensorDesc",
+    "paddle.base.proto.framework_pb2.VarType.TensorDesc",
+    with_model("""
+        from paddle.fluid.proto.framework_pb2 import VarType
+        fluid.io.save_params(exe, "weights")
+        with open("weights/fc_0.w_0", "rb") as file:
+            header, size = VarType.TensorDesc(), file.read(20)[16]
+            header.ParseFromString(file.read(size))
+        result = [list(header.dims), header.data_type]
+    """),
+)
 
 
 manual(
