@@ -65,7 +65,7 @@ _TABLE: dict[str, str] = {
     **_same_name("support", _SEQUENCE_LAYERS),
     **{f"support.{helper}": f"layers.{name}" for helper, name in _LOD_HELPERS_ON_3.items()},
     **_same_name("paddle.static.nn.control_flow", "While Switch"),
-    **_same_name("support", f"{_STATIC_LAYERS} {_LOD_HELPERS} fc While Switch cond l2_normalize smooth_l1"),
+    **_same_name("support", f"{_STATIC_LAYERS} {_LOD_HELPERS} fc While Switch cond while_loop l2_normalize smooth_l1"),
     **_same_name("paddle", f"{_FLOAT_FUNCTIONS} abs square sign scale increment zeros_like ones_like logical_not"),
     **_same_name("paddle", f"cast assign transpose slice strided_slice scatter matmul unstack {_COMPARISONS}"),
     **_same_name("paddle", "zeros ones", "(shape, dtype='float32')"),

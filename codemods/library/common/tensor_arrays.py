@@ -17,7 +17,7 @@ def write_item(x: paddle.Tensor, i: paddle.Tensor, array: Any = None) -> Any:
 
 def axis_from_front(array: Any, axis: int, use_stack: bool = False) -> int:
     """The same axis of the joined items, counted from the front. In a graph, a negative one corrupts memory."""
-    if axis >= 0 or isinstance(array, list):
+    if isinstance(array, (list, tuple)) or axis >= 0:
         return axis
     if isinstance(array, paddle.static.Variable):
         shapes = [array.desc.shape()]

@@ -6,12 +6,13 @@ _FLAGS = {"yes": "bool[1] = [True]", "no": "bool[1] = [False]", "which": "int32[
 
 
 def _branching_on_3(call: Call) -> str:
-    """The support module's function of that name; Paddle 3's own loses some gradients. In dygraph code, Paddle's."""
+    """The support module's function of that name; Paddle 3's loses gradients or writes. In dygraph, Paddle's."""
     name = call.name.rpartition(".")[2]
     arguments = {
         "cond": "pred, true_fn, false_fn",
         "case": "pred_fn_pairs, default=default",
         "switch_case": "branch_index, branch_fns, default=default",
+        "while_loop": "cond, body, loop_vars, is_test=is_test",
     }[name]
     owner = "paddle.static.nn" if call.mode == "dygraph" else "support"
     return f"{owner}.{name}({arguments}, name=name)"
@@ -94,6 +95,21 @@ api(
         "layers.while_loop(lambda i, h: i < end, lambda i, h: [i + 1, layers.tanh(h + y)], [i, x * 1])",
         gradients=False,
     ),
+    Script("""
+        x, kept = fluid.data("x", [2]), layers.create_global_var([2], 0.5, "float32", persistable=True)
+        i, j, h = layers.zeros([1], "int64"), layers.zeros([1], "int64"), x * 2
+        def step(count, state, total):
+            _, state = layers.while_loop(lambda k, s: k <= i, lambda k, s: [k + 1, s * 0.9], [j, state])
+            return [count + 1, layers.tanh(state) * h + x, total + h]
+        layers.while_loop(lambda count, *_: count < 3, step, [i, h, kept])
+        _, doubled = layers.while_loop(lambda count, s: count < 5, lambda count, s: [count + 1, s * 2], [i, h + 1])
+        layers.while_loop(lambda count, s: count < 6, lambda count, s: [count + 1, s - 1], [i, doubled])
+        exe = fluid.Executor(fluid.CPUPlace())
+        exe.run(fluid.default_startup_program())
+        fetched = [h.name, doubled, kept, i * 1, j * 1]
+        result = [exe.run(feed={"x": np.float32([1, -2])}, fetch_list=fetched) for _ in range(2)]
+    """),
+    on3=_branching_on_3,
     note="1.8.5's gradient through a static loop was incomplete. It is now whole where a loop variable starts with "
     "`stop_gradient = False`, and absent where it starts from constants or inputs alone.",
 )

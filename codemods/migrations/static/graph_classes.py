@@ -12,7 +12,6 @@ from ..engine import (
     manual,
 )
 from .example_model import with_model
-from .example_model import with_model
 
 _FILL = "t = fluid.Tensor()\nt.set(np.ones((3, 2), 'float32'), fluid.CPUPlace())\n"
 api("Tensor", "paddle.base.Tensor", _FILL + "np.array(t), t.shape(), isinstance(t, fluid.LoDTensor)")

@@ -1,8 +1,11 @@
 """Tensor arrays: lists in dygraph mode, and growing variables in a static graph."""
 
+import ast
+
 from ....analysis.program.outline import reachable_apis
 from ....analysis.program.uses import is_result_unused
-from ..engine import STATIC, Call, Decline, Example, Script, api, mapping
+from ....analysis.values import Kind
+from ..engine import STATIC, Call, Decline, Example, Script, Site, amendment, api, mapping
 
 _INDICES = "first, second = layers.fill_constant([1], 'int64', 0), layers.fill_constant([1], 'int64', 1)\n"
 _FILLED = _INDICES + "array = layers.array_write(x, first)\nlayers.array_write(y * 2, i=second, array=array)\n"
@@ -82,6 +85,30 @@ api(
 )
 
 
+def _may_count_from_back(call: Call) -> bool:
+    written = call.literal("axis")
+    return call.mode != "dygraph" and not (isinstance(written, int) and written >= 0)
+
+
+def _may_have_arrays_on_2_6(site: Site) -> bool:
+    return site.target == "2.6" and "fluid.layers.array_write" in reachable_apis(site.module)
+
+
+@amendment(
+    "joined-array",
+    ["layers.concat"],
+    _may_have_arrays_on_2_6,
+    Example(_FILLED + "pair = [x, y]\nlayers.concat(array, axis=-1), layers.concat(pair, -1)", gradients=False),
+)
+def concat_array(call: Call) -> str | None:
+    """For 2.6, a negative axis is counted from the front where `concat` may get a tensor array."""
+    if isinstance(call["input"], ast.List | ast.ListComp) or not _may_count_from_back(call):
+        return None
+    if call.proved("input").is_a(Kind.SEQUENCE):
+        return None
+    return "paddle.concat(input, axis=support.axis_from_front(input, axis), name=name)"
+
+
 @mapping(
     "layers.tensor_array_to_tensor",
     _FILLED + "layers.tensor_array_to_tensor(array)[0]",
@@ -96,9 +123,7 @@ def tensor_array_to_tensor(call: Call) -> str:
     """The function of that name in `paddle.tensor.manipulation`; on 2.6, a helper where a graph needs the sizes.
     In a graph a negative axis is counted from the front.
     """
-    written = call.literal("axis")
-    is_safe = call.mode == "dygraph" or (isinstance(written, int) and written >= 0)
-    axis = "axis" if is_safe else "support.axis_from_front(input, axis, use_stack=use_stack)"
+    axis = "support.axis_from_front(input, axis, use_stack=use_stack)" if _may_count_from_back(call) else "axis"
     if call.mode != "dygraph" and not is_result_unused(call.module, call.node, 1):
         if call.target == "3":  # Reading the array once more, to measure it, can lose gradients there.
             raise Decline(
