@@ -20,14 +20,34 @@ def plain_getattr(module: Module, owner: ast.AST) -> ast.Call | None:
     return call if len(call.args) == 2 and call.args[0] is owner and not isinstance(call.args[1], ast.Starred) else None
 
 
+def is_asked_for_function_of_one(module: Module, owner: ast.AST) -> bool:
+    """Whether `getattr(owner, name)`, with or without a default, gives what is applied to one value; or
+    `hasattr(owner, name)` is the test of a branch that does so."""
+    call = module.parent(owner)
+    if not isinstance(call, ast.Call) or call.args[:1] != [owner] or len(call.args) < 2:
+        return False
+    if callee_of(module, call) != "builtins.hasattr":
+        return callee_of(module, call) == "builtins.getattr" and _is_applied_to_one_value(module, call)
+    branch = module.parent(call)
+    return isinstance(branch, ast.If | ast.IfExp) and any(
+        isinstance(other, ast.Call)
+        and callee_of(module, other) == "builtins.getattr"
+        and list(map(ast.dump, other.args[:2])) == list(map(ast.dump, call.args))
+        and _is_applied_to_one_value(module, other)
+        for other in ast.walk(branch)
+    )
+
+
 def possible_names(module: Module, name: ast.AST) -> re.Pattern[str] | None:
     """What each value of the expression matches, if its text is written out in whole or in part."""
     patterns = [_pattern(*origin) for origin in value_of(module, name).origins()]
     return re.compile("|".join(filter(None, patterns))) if all(patterns) else None
 
 
-def is_applied_to_one_value(module: Module, function: ast.expr) -> bool:
+def _is_applied_to_one_value(module: Module, function: ast.expr) -> bool:
     """Whether it is called, at once or by the name that it is given, and never with anything but one argument."""
+    while isinstance(choice := module.parent(function), ast.IfExp | ast.BoolOp):
+        function = choice
     target = assigned_target(module, function)
     uses: list[ast.expr] = [function]
     if target:

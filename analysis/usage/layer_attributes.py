@@ -8,25 +8,41 @@ from ..program.names import Definition
 from ..program.scopes import position
 from ..program.uses import attributes_named
 from ..values import Kind, value_of
+from ..values.callers import callers_of
 from ..values.objects import maker_order
-from ..values.origins import Origin, attribute_stores, stored_by
+from ..values.origins import Origin, attribute_stores, function_of, passed_by, stored_by
 
 _MOST_STORES = 20
 
 
 def may_replace_a_tensor(module: Module, target: ast.Attribute) -> bool:
     """Whether a Layer's attribute may hold a tensor when this assignment gives it what is neither that nor None."""
-    given = value_of(module, target).likely
-    if given.is_tensor is not False or given.is_a(Kind.LAYER) or given.kinds == {Kind.NONE}:
-        return False
     owner = value_of(module, target.value).likely
-    if Kind.LAYER not in owner.kinds:
+    if Kind.LAYER not in owner.kinds or not _may_be_plain(module, target):
         return False
     classes = sorted((maker for maker in owner.makers if isinstance(maker, Definition)), key=maker_order)
     stores = [store for maker in classes for store in attribute_stores(maker, target.attr)]
     outside = (node for node in attributes_named(module, target.attr) if isinstance(node.ctx, ast.Store))
     stores += [stored_by(module, node) for node in outside if not class_of_self(module, node.value)]
     return any(_may_precede(store, module, target) and _may_be_tensor(store) for store in stores[:_MOST_STORES])
+
+
+def _may_be_plain(module: Module, target: ast.Attribute) -> bool:
+    """A value counts as a likely tensor if any caller passes one, so each caller is asked."""
+    value = value_of(module, target)
+    given = [value.likely]
+    if value.likely.is_tensor and not value.proved.is_tensor:
+        given = [value_of(*each).likely for origin in value.origins(follows_callers=True) for each in _passed(origin)]
+    return any(each.is_tensor is False and not each.is_a(Kind.LAYER) and each.kinds != {Kind.NONE} for each in given)
+
+
+def _passed(origin: Origin) -> list[Origin]:
+    """What the callers give for a parameter, those of a Layer's `forward` included."""
+    module, node = origin
+    if not isinstance(node, ast.arg) or not (function := function_of(module, node)):
+        return [origin]
+    calls = callers_of(module, function).certain[:_MOST_STORES]
+    return list(filter(None, (passed_by(call, Definition(module, function), node.arg) for call in calls)))
 
 
 def _may_precede(store: Origin, module: Module, target: ast.Attribute) -> bool:

@@ -8,19 +8,21 @@ from ..program.calls import called_definition, called_name, callee_of, fluid_arg
 from ..program.literals import literal
 from ..program.module import Module, per_module
 from ..program.scopes import Scope, position
-from ..program.uses import reads_of, user_of, variable_of
+from ..program.uses import assigned_target, reads_of, user_of, variable_of
 from ..values import value_of
 from ..values.origins import Origin
 
 _VIEWS = frozenset("detach reshape squeeze unsqueeze flatten transpose t slice strided_slice astype".split())
-_STATE_ATTRIBUTES = frozenset({"weight", "bias", "_mean", "_variance", "_w", "_b"})
+_STATISTICS = frozenset({"_mean", "_variance"})
+"""These are updated by a forward pass."""
+_STATE_ATTRIBUTES = _STATISTICS | {"weight", "bias", "_w", "_b"}
 _NESTING_OF_STATE = {"create_parameter": 0, "_grad_ivar": 0, "parameters": 1, "state_dict": 1, "named_parameters": 2}
 """The methods that give such tensors, and how deep in collections."""
 _UPDATES = frozenset(
     "minimize step apply_gradients apply_optimize set_value set_dict load_dict set_state_dict assign".split()
 )
 _HOLDERS = (ast.List, ast.Tuple, ast.Dict, ast.ListComp, ast.DictComp, ast.GeneratorExp, ast.IfExp)
-_KEEPERS = (*_HOLDERS, ast.Assign, ast.Return, ast.Yield, ast.Call)
+_KEEPERS = (*_HOLDERS, ast.Assign, ast.Return, ast.Yield, ast.Lambda, ast.Call)
 _MOST_STEPS = 40
 
 
@@ -40,11 +42,24 @@ def viewed_by(module: Module, node: ast.AST) -> ast.expr | None:
 def may_be_kept(module: Module, view: ast.AST) -> bool:
     """A quick test: whether the value is named, stored or handed on as it is."""
     user = user_of(module, view)
-    if not isinstance(user, _KEEPERS) or viewed_by(module, user) is view:
+    return isinstance(user, _KEEPERS) and viewed_by(module, user) is not view
+
+
+def is_rebinding(module: Module, call: ast.AST) -> bool:
+    """Whether a method's result takes the place of its receiver, as in `state = state.detach()`."""
+    target = assigned_target(module, call)
+    is_method = isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute)
+    return bool(target and is_method and ast.unparse(target) == ast.unparse(receiver_of(call)))
+
+
+def rows_may_follow_update(module: Module, source: ast.expr, holder: ast.AST) -> bool:
+    """Whether `source` may be a parameter whose rows, which `holder` gets from a loop over it, outlive an update."""
+    if not may_be_state(module, source):
         return False
-    # `state = state.detach()` cuts a graph, and takes no snapshot.
-    is_rebinding = isinstance(user, ast.Assign) and is_method_call(view, "detach")
-    return not (is_rebinding and ast.unparse(receiver_of(view)) in map(ast.unparse, getattr(user, "targets", ())))
+    if isinstance(holder, ast.For):
+        names = (name for name in getattr(holder.target, "elts", [holder.target]))
+        return any(_outlives_update(module, read) for name in names for read in reads_of(module, name))
+    return _outlives_update(module, source if isinstance(holder, ast.Assign) else holder)
 
 
 def sharing_may_show(module: Module, view: ast.AST, *, trusts_unknown: bool, assigns_items: bool) -> bool:
@@ -62,6 +77,8 @@ def sharing_may_show(module: Module, view: ast.AST, *, trusts_unknown: bool, ass
             return True
         if any(_is_written_after(module, written, each, view) for each in sources) and _is_stored(module, view):
             return True
+    if any(getattr(each, "attr", "") in _STATISTICS for each in sources):
+        return _is_stored(module, view)
     return _outlives_update(module, view) and any(may_be_state(module, each, trusts_unknown) for each in sources)
 
 
@@ -171,6 +188,8 @@ def _outlives_update(module: Module, view: ast.AST) -> bool:
         seen.add(node)
         user = user_of(module, node)
         holders: list[ast.expr] = []
+        if isinstance(user, ast.Lambda):
+            return True
         if isinstance(user, _HOLDERS) or (user and viewed_by(module, user) is node):
             pending.append(user)
         elif isinstance(user, ast.Return | ast.Yield):

@@ -63,7 +63,8 @@ def of_subscript(known: Evaluator, module: Module, node: ast.Subscript) -> Facts
     if source.is_tensor:
         return _part_of_tensor(known, module, node, source)
     if isinstance(node.slice, ast.Tuple) and source.is_a(Kind.ARRAY) and not source.items:
-        return ARRAY
+        keeps_axes = all(isinstance(part, ast.Slice) for part in node.slice.elts)
+        return ARRAY._replace(may_be_read_tensor=keeps_axes and source.may_be_read_tensor)
     if not isinstance(node.slice, ast.Slice):
         return item(known, source, key)
     if source.items and not source.is_a(Kind.ARRAY):

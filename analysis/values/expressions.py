@@ -131,7 +131,9 @@ def _compared(known: Evaluator, module: Module, node: ast.Compare) -> Facts:
     if len(node.ops) > 1 or not isinstance(node.ops[0], _ORDERINGS):
         return ANYTHING
     left, right = known.facts(module, node.left), known.facts(module, node.comparators[0])
-    return broadcast(left, right).typed("bool").natural() if left.is_tensor else ANYTHING
+    if left.is_tensor:
+        return broadcast(left, right).typed("bool").natural()
+    return ANYTHING._replace(may_be_read_tensor=left.may_be_read_tensor or right.may_be_read_tensor)
 
 
 def _operation(known: Evaluator, module: Module, node: ast.BinOp | ast.AugAssign) -> Facts:

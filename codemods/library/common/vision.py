@@ -8,6 +8,7 @@ import paddle
 import paddle.nn.functional as F
 
 from .raw_operators import run_operator
+from .resizing import declare_sizes
 
 
 def sides_first(paddings: Any) -> Any:
@@ -51,8 +52,13 @@ def scale_channels(
 def reorganize_blocks(x: paddle.Tensor, size: int) -> paddle.Tensor:
     """Darknet's "reorg", whose order of elements is not that of `F.pixel_unshuffle`."""
     _, channels, height, width = x.shape
-    blocks = x.reshape([-1, size, size, channels // size**2, height, width]).transpose([0, 3, 4, 1, 5, 2])
-    return blocks.reshape([-1, channels * size**2, height // size, width // size])
+    blocks = x.transpose([0, 2, 3, 1]).reshape([0, 0, 0, size, size, channels // size**2]).transpose([0, 5, 1, 3, 2, 4])
+    if paddle.in_dynamic_mode():
+        return blocks.reshape([0, channels * size**2, height // size, width // size])
+    sizes = paddle.shape(x) // size  # A graph may be fed other sizes than it declares.
+    out = blocks.reshape([0, channels * size**2, sizes[2], sizes[3]])
+    declare_sizes(out, out, [height // size, width // size], "NCHW")
+    return out
 
 
 def channel_products(x: paddle.Tensor, y: paddle.Tensor) -> paddle.Tensor:

@@ -38,6 +38,15 @@ def _attribute_targets(node: ast.Assign) -> list[ast.Attribute]:
         net.last = net.last.numpy()
         first, second, net.last
     """),
+    eager("""
+        class Masked(fluid.dygraph.Layer):
+            def forward(self, value, mask):
+                self.mask = mask
+                return value * self.mask
+
+        net = Masked()
+        net(x, layers.relu(y)), net(x, 2.0)
+    """),
     when=lambda dialect: not dialect.keeps_tensors_as_buffers,
 )
 def tensor_attribute_replaced(site: Site) -> None:

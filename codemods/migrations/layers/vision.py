@@ -1,6 +1,6 @@
 """Operations on images and videos that have no parameters."""
 
-from ..engine import Call, Example, api, manual, mapping
+from ..engine import Call, Example, Script, api, manual, mapping
 from ..tensors.frozen_inputs import behind_frozen_layer
 from ..tensors.tensor_forms import with_activation
 
@@ -56,6 +56,11 @@ api(
     "layers.space_to_depth",
     "support.reorganize_blocks(x, blocksize)",
     Example("layers.space_to_depth(even, 2)", inputs={"even": "float32[N,8,4,6]"}),
+    Script("""
+        out = layers.space_to_depth(layers.data("picture", [4, 2, 2]), 2)
+        feed = {"picture": np.arange(96, dtype="float32").reshape(1, 4, 4, 6)}
+        result = fluid.Executor(fluid.CPUPlace()).run(feed=feed, fetch_list=[out]), list(out.shape)
+    """),
     drop="name",
 )
 api(

@@ -1,9 +1,7 @@
 """Functions of `fluid.layers` that are taken by a computed name, as in `getattr(layers, config.activation)(x)`."""
 
-import ast
-
 from ....analysis.dialects import fluid_api
-from ....analysis.usage.computed_names import is_applied_to_one_value, plain_getattr, possible_names
+from ....analysis.usage.computed_names import is_asked_for_function_of_one, plain_getattr, possible_names
 from ..engine import TARGETS, Decline, Example, Site, bind_wrapper, module_value
 from ..engine.declarations import REGISTRY
 
@@ -17,6 +15,13 @@ _ACTIVATIONS = """relu relu6 leaky_relu elu selu gelu swish hard_swish hard_sigm
     f"[getattr(layers, name.strip())(x * 5) for name in {_ACTIVATIONS.split()}]",
     "[getattr(layers, name)(x, y) for name in ('elementwise_add', 'matmul') if name != 'matmul']",
     "[getattr(layers, 'reduce_%s' % how.strip())(x, dim=1) for how in ('sum', 'mean')]",
+    """
+    def activate(name):
+        chosen = getattr(layers, name) if name else None
+        known = getattr(layers, name, None)
+        return chosen(x), known(x), getattr(layers, name.upper())(x) if hasattr(layers, name.upper()) else x
+    activate('leaky_relu'.strip())
+    """,
     Example("getattr(layers, 'fc'.strip())(x, 3)", left_on=TARGETS),
 )
 def layer_by_name(site: Site) -> str:
@@ -29,8 +34,8 @@ def layer_by_name(site: Site) -> str:
         if 0 < len(members) <= _MOST_MEMBERS:
             entries = (f"{name}={bind_wrapper(site, member)}" for name, member in members.items())
             return f"types.SimpleNamespace({', '.join(entries)})"
-    if isinstance(call, ast.Call) and is_applied_to_one_value(module, call):
-        site.note("the name is taken to be that of an activation. Any other now raises AttributeError.")
+    if is_asked_for_function_of_one(module, site.node):
+        site.note("the name is taken to be that of an activation. Any other now counts as missing.")
         return "support.Activations()"
     raise Decline(
         "the module is used as a value, so what is taken from it cannot be seen. Name each API that is needed."

@@ -2,7 +2,7 @@
 
 import ast
 
-from ....analysis.program.literals import literal
+from ....analysis.program.literals import UNKNOWN, literal
 from ..engine import Call, Example, Site, api, mapping, syntax
 from .tensor_forms import stored_in
 
@@ -59,19 +59,31 @@ def is_empty(call: Call) -> str:
     return stored_in(call, "cond", "paddle.is_empty(x).reshape([1])")
 
 
-def _tests_for_zero(node: ast.Compare) -> bool:
-    return len(node.ops) == 1 and isinstance(node.ops[0], ast.Eq | ast.NotEq) and literal(node.comparators[0]) == 0
+def _may_compare_small_floats(node: ast.Compare) -> bool:
+    """Beside any other number that is written out, 1e-8 is lost in rounding."""
+    if len(node.ops) > 1 or not isinstance(node.ops[0], ast.Eq | ast.NotEq):
+        return False
+    return all(literal(side) in (UNKNOWN, 0) for side in (node.left, node.comparators[0]))
 
 
-@syntax("nearly-zero", [ast.Compare], _tests_for_zero, Example(f"{_TINY}tiny == 0, tiny != 0.0", gradients=False))
-def nearly_zero(site: Site) -> str | None:
-    """On Paddle 3, a helper for `x == 0` on a float tensor, which held within 1e-8."""
+@syntax(
+    "nearly-equal",
+    [ast.Compare],
+    _may_compare_small_floats,
+    Example(f"{_TINY}tiny == 0, tiny != 0.0, 0 == tiny, tiny == tiny * 0, tiny * 2 != tiny", gradients=False),
+)
+def nearly_equal(site: Site) -> str | None:
+    """On Paddle 3, a helper for `x == 0` and `x == y` on float tensors, which held within 1e-8."""
     node = site.node
     assert isinstance(node, ast.Compare)
     if site.target != "3":
         return None
-    site.bind(left=node.left, right=node.comparators[0])
-    facts = site.value("left").likely
+    left, right = sorted((node.left, node.comparators[0]), key=lambda side: isinstance(side, ast.Constant))
+    value = site.value_at(left)
+    facts = value.likely if isinstance(right, ast.Constant) else value.proved
     if not facts.is_tensor or facts.family != "float" or (facts.may_be_modern and not site.dialect.has_modern_names):
         return None
+    if not isinstance(right, ast.Constant) and not site.value_at(right).proved.is_tensor:
+        return None
+    site.bind(left=left, right=right)
     return f"{_TOLERANT['equal' if isinstance(node.ops[0], ast.Eq) else 'not_equal']}(left, right)"

@@ -2,7 +2,7 @@
 
 import ast
 
-from ....analysis.usage.shared_memory import may_be_kept, sharing_may_show
+from ....analysis.usage.shared_memory import is_rebinding, may_be_kept, sharing_may_show
 from ....analysis.values import Value
 from ..engine import Site
 
@@ -16,8 +16,9 @@ def needs_copy(site: Site, node: ast.AST, operation: str = "") -> bool:
         return False
     if site.is_helper_call(module.parent(node)):
         return False
-    # Few values but parameters are detached in order to be kept.
-    trusts_unknown, assigns_items = operation != "detach", site.dialect.has_modern_names
+    # Few values but parameters are detached in order to be kept. `state = state.detach()` mostly just cuts a graph.
+    trusts_unknown = operation != "detach" or is_rebinding(module, node)
+    assigns_items = site.dialect.has_modern_names
     if not sharing_may_show(module, node, trusts_unknown=trusts_unknown, assigns_items=assigns_items):
         return False
     return operation not in VIEWS_SINCE_2 or site.depends_on(

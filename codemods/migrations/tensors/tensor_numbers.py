@@ -35,7 +35,8 @@ from ..engine import DYGRAPH, Example, Script, Site, syntax
         rows = fluid.data('x', [None, 1]) * 2
         (found,) = fluid.Executor(fluid.CPUPlace()).run(feed={'x': np.float32([[1], [2]])}, fetch_list=[rows])
         result = ['%d %.2f' % (place, row) for place, row in enumerate(found)]
-        result += [float(found[0]), [int(found[place]) for place in range(2)]]
+        result += [float(found[0]), [int(found[place]) for place in range(2)], list(map(float, found))]
+        result += [[int(row > 3) for row in found], [float(row) for row in found[:, :1]]]
         """
     ),
     Script(
@@ -143,4 +144,6 @@ def _may_be_array(site: Site, node: ast.expr) -> bool:
 
 
 def _may_hold_arrays(site: Site, container: ast.expr) -> bool:
-    return any(item.may_have_tensor_axes for item in site.value_at(container).likely.items)
+    facts = site.value_at(container).likely
+    may_have_rows = facts.is_a(Kind.ARRAY) and facts.may_be_read_tensor and facts.rank != 1
+    return may_have_rows or any(item.may_have_tensor_axes for item in facts.items)

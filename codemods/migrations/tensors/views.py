@@ -7,18 +7,7 @@ from ....analysis.usage.methods import method_owner
 from ....analysis.usage.shared_memory import may_be_state, viewed_by
 from ..engine import DYGRAPH, Call, Example, Site, amendment, syntax
 from .own_memory import VIEWS_SINCE_2, VIEWS_SINCE_2_6, is_certain_tensor, needs_copy
-
-_UPDATE = """
-net = fluid.dygraph.Linear(6, 3)
-{}
-layers.mean(layers.square(net(x))).backward()
-fluid.optimizer.SGD(0.5, parameter_list=net.parameters()).minimize(x)
-kept, net.weight
-"""
-
-
-def _across_update(setup: str, reference: str = "1.8.5") -> Example:
-    return Example(_UPDATE.format(setup), modes=DYGRAPH, gradients=False, reference=reference)
+from .update_examples import across_update
 
 
 def _is_copied_call(site: Site) -> bool:
@@ -31,7 +20,7 @@ def _is_copied_call(site: Site) -> bool:
     "copied-view",
     [f"layers.{name}" for name in (*VIEWS_SINCE_2[1:], *VIEWS_SINCE_2_6)],
     _is_copied_call,
-    _across_update(
+    across_update(
         "weight = net.weight\n"
         "kept = [layers.reshape(weight, [-1]), layers.squeeze(weight, []), layers.unsqueeze(input=weight, axes=0)]\n"
         "kept.append(layers.transpose(layers.flatten(weight), [1, 0]))\n"
@@ -61,13 +50,18 @@ def _may_be_view(node: ast.Subscript | ast.Call) -> bool:
     "kept-view",
     [ast.Subscript, ast.Call],
     _may_be_view,
-    _across_update(
+    across_update(
         "kept = [net.weight.detach(), net.weight[1], net.weight[:, :2], net.bias[0], net.bias.astype('float32')]"
     ),
-    _across_update(
+    across_update(
         "def snapshot(layer):\n    return {name: value.detach() for name, value in layer.state_dict().items()}\n"
         "def first_row(weight):\n    return weight[0]\n"
         "kept = snapshot(net), [first_row(each) for each in net.parameters()]"
+    ),
+    across_update(
+        "kept = list(map(lambda each: each.detach(), net.parameters()))\n"
+        "for each in net.parameters():\n    each = each.detach()\n    kept.append(each)\n"
+        "norm = fluid.dygraph.BatchNorm(6)\nkept.append(norm._mean.detach())\nnorm(x)"
     ),
     Example(
         """
