@@ -4,13 +4,14 @@ import ast
 from functools import partial
 
 from ..program.calls import class_of_self
+from ..program.literals import literal
 from ..program.module import Module, per_module
 from ..program.names import Definition, find_method, resolve
 from ..program.uses import attributes_named
 from .evaluator import Evaluator
 from .facts import ANYTHING, ARRAY, DATA, OBJECT, TENSOR, TEXT, Facts, Kind, number, several
 from .objects import maker_order, outside_value
-from .origins import Origin, attribute_stores, results_of, stored_by
+from .origins import Origin, attribute_stores, constant, containers_of, origins, results_of, stored_by
 
 PROGRAM, BLOCK = OBJECT.of_kind(Kind.PROGRAM), OBJECT.of_kind(Kind.BLOCK)
 _SIZES = several(number("int"))
@@ -59,6 +60,25 @@ def of_attribute(known: Evaluator, module: Module, node: ast.Attribute) -> Facts
     stored = [each for each in found if each.kinds]
     # A field of a dataclass, say, or what `setattr` sets.
     return known.any_of(stored) if stored else known.lost(module)
+
+
+def of_named_attribute(known: Evaluator, module: Module, call: ast.Call) -> Facts:
+    """Of `getattr(self, name)`, where the name is written out or is taken from a list that is."""
+    owner = class_of_self(module, call.args[0]) if len(call.args) in (2, 3) else None
+    names = _possible_names(module, call.args[1]) if owner and known.guesses else []
+    if not owner or not names:
+        return known.lost(module)
+    found = [known.once((owner, name), partial(_of_class, known, owner, name)) for name in names]
+    if not all(each.kinds for each in found):
+        return known.lost(module)
+    return known.any_of([*found, *(Origin(module, default) for default in call.args[2:])])
+
+
+def _possible_names(module: Module, node: ast.expr) -> list[str]:
+    listed = [literal(origin.node) for rows in containers_of(module, node) for origin in origins(*rows)]
+    names = [name for each in listed for name in (each if isinstance(each, list | tuple) else [None])]
+    names = names or [constant(module, node)]
+    return [str(name) for name in names] if all(isinstance(name, str) for name in names) else []
 
 
 def _of_class(known: Evaluator, owner: Definition, name: str) -> Facts:

@@ -8,6 +8,7 @@ from ..program.literals import UNKNOWN, literal
 from ..program.module import Module
 from ..program.names import qualified_name
 from .arguments import arguments_of
+from .attributes import of_named_attribute
 from .containers import any_item, entry, item
 from .evaluator import Evaluator
 from .facts import ANYTHING, ARRAY, ARRAY_OR_NUMBER, DATA, OBJECT, TEXT, Facts, Kind, mapping, number, several
@@ -96,6 +97,8 @@ def of_method(known: Evaluator, module: Module, call: ast.Call, owner: Facts) ->
 
 
 def _of_collection_function(known: Evaluator, module: Module, call: ast.Call, name: str) -> Facts:
+    if name == "builtins.getattr":
+        return of_named_attribute(known, module, call)
     given = [known.facts(module, argument) for argument in call.args]
     if name in _MAPPINGS:
         return _of_dict_call(known, module, call, given)

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 
+from ....analysis.program.calls import called_name
 from ....analysis.usage.tensor_uses import feeds_a_layer, is_computed_with
 from ....analysis.values import Kind
 from ...editing.editor import Code
@@ -12,8 +13,13 @@ from ..engine import DYGRAPH, STATIC, Example, Site, syntax
 Test = ast.If | ast.IfExp | ast.Assert | ast.While
 
 
-def _tested(test: ast.expr) -> Iterator[ast.Name | ast.Attribute]:
-    if isinstance(test, ast.Name | ast.Attribute):
+def _tested(test: ast.expr) -> Iterator[ast.expr]:
+    """The values that are only looked up, and not computed."""
+    if (
+        isinstance(test, ast.Name | ast.Attribute | ast.Subscript)
+        or isinstance(test, ast.Call)
+        and called_name(test) in ("get", "getattr")
+    ):
         yield test
     elif isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
         yield from _tested(test.operand)
@@ -50,6 +56,27 @@ def _tested(test: ast.expr) -> Iterator[ast.Name | ast.Attribute]:
                 assert out
                 return out * self.gate if self.gate else out
         Block(layers.sigmoid(y)).run(*[y, x, y]), Block(None).run(*[None, x, None])
+        """,
+        modes=STATIC,
+    ),
+    Example(
+        """
+        class Head:
+            def __init__(self):
+                self.scores = self.offsets = None
+                self.scale = 0
+            def build(self, features):
+                self.scores, self.offsets = layers.relu(features), layers.tanh(features)
+            def total(self, extras):
+                for part in ["scores", "offsets"]:
+                    if not getattr(self, part, None):
+                        return x
+                total = self.scores * 2 if getattr(self, "scale") else self.scores + self.offsets
+                return total * extras["mask"] if extras.get("mask") and extras["mask"] else total
+        head = Head()
+        early = head.total({})
+        head.build(x)
+        early, head.total({"mask": layers.sigmoid(y)}), head.total({})
         """,
         modes=STATIC,
     ),
