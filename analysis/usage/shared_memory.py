@@ -7,10 +7,12 @@ from collections.abc import Hashable, Iterator
 from ..program.calls import called_definition, called_name, callee_of, fluid_arguments, is_method_call, receiver_of
 from ..program.literals import literal
 from ..program.module import Module, per_module
+from ..program.names import Definition
 from ..program.scopes import Scope, position
 from ..program.uses import assigned_target, reads_of, user_of, variable_of
 from ..values import value_of
-from ..values.origins import Origin
+from ..values.objects import maker_order
+from ..values.origins import Origin, attribute_stores
 
 _VIEWS = frozenset("detach reshape squeeze unsqueeze flatten transpose t slice strided_slice astype".split())
 _STATISTICS = frozenset({"_mean", "_variance"})
@@ -139,7 +141,7 @@ def _is_in_place(method: str) -> bool:
 
 def may_be_state(module: Module, source: ast.expr, trusts_unknown: bool = True) -> bool:
     """Whether it may be a parameter, a running statistic or a gradient, or a view of one."""
-    pending = [(module, source, 0)]
+    pending: list[tuple[Module, ast.AST, int]] = [(module, source, 0)]
     seen: set[Origin] = set()
     while pending and len(seen) < _MOST_STEPS:
         home, node, depth = pending.pop()
@@ -155,9 +157,18 @@ def may_be_state(module: Module, source: ast.expr, trusts_unknown: bool = True) 
                 return True
             if isinstance(made, ast.Attribute | ast.arg) and not trusts_unknown:
                 return True
+            if isinstance(made, ast.Attribute):
+                pending += [(*store, depth) for store in _stores_of(origin.module, made)]
             wholes, levels = _taken_from(*origin)
             pending += [(origin.module, whole, depth + levels) for whole in wholes]
     return False
+
+
+def _stores_of(module: Module, attribute: ast.Attribute) -> list[Origin]:
+    """What the owner's class, if it is the project's, gives to this attribute."""
+    makers = value_of(module, attribute.value).likely.makers
+    classes = sorted((maker for maker in makers if isinstance(maker, Definition)), key=maker_order)
+    return [store for maker in classes for store in attribute_stores(maker, attribute.attr)][:_MOST_STEPS]
 
 
 def _taken_from(module: Module, node: ast.AST) -> tuple[list[ast.expr], int]:

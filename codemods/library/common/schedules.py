@@ -18,7 +18,7 @@ class RateTensor(paddle.Tensor):  # type: ignore[misc]
 
 def rate_tensor(rate: float) -> paddle.Tensor:
     """A schedule's rate as the tensor that Paddle 1.x gave."""
-    return RateTensor(np.array([rate], "float32"))
+    return RateTensor(np.array(rate, "float32").reshape([1]))
 
 
 class SelfSteppingSchedule(paddle.optimizer.lr.LRScheduler):  # type: ignore[misc]

@@ -1,11 +1,13 @@
 """Dtypes as text. `str(x.dtype)` was "VarType.FP32" in 1.x, and `x.dtype.name` "FP32" up to 2.6."""
 
 import ast
+import re
 
-from ....analysis.program.names import qualified_name
 from ....analysis.program.outline import mentions
 from ....analysis.usage.texts import is_formatted, is_only_shown
 from ..engine import DYGRAPH, Example, Site, syntax
+
+_MEMBER = re.compile(r"BOOL|(?:U?INT|FP)\d+")
 
 
 def _is_text_of_one(node: ast.Call) -> bool:
@@ -14,7 +16,7 @@ def _is_text_of_one(node: ast.Call) -> bool:
 
 def _may_be_tensor_dtype(site: Site, node: ast.expr) -> bool:
     for home, made in site.value_at(node).origins(follows_callers=True):
-        if (qualified_name(home, made) or "").startswith("fluid.core.VarDesc.VarType."):
+        if _MEMBER.fullmatch(getattr(made, "attr", "")) and mentions(home, "VarType"):
             return True
         if isinstance(made, ast.Attribute) and made.attr == "dtype":
             owner = site.value_at(made.value).likely.is_tensor if home is site.module else None

@@ -63,6 +63,11 @@ def _may_be_view(node: ast.Subscript | ast.Call) -> bool:
         "for each in net.parameters():\n    each = each.detach()\n    kept.append(each)\n"
         "norm = fluid.dygraph.BatchNorm(6)\nkept.append(norm._mean.detach())\nnorm(x)"
     ),
+    across_update(
+        "class Owner(fluid.dygraph.Layer):\n    def __init__(self):\n        super(Owner, self).__init__()\n"
+        "        self.table = self.create_parameter([6, 3])\n"
+        "owner = Owner()\nnet.weight = owner.table\nkept = [owner.table[1], layers.unsqueeze(owner.table, [0])]"
+    ),
     Example(
         """
         boxes = paddle.tanh(x).detach()

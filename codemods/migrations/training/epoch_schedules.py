@@ -11,8 +11,12 @@ _BY_EPOCH = frozenset(
 _RENAMED = {"epoch_num": "last_epoch", "learning_rate": "last_lr", "best_loss": "best"}
 
 
+def _is_in_reach(site: Site) -> bool:
+    return not _BY_EPOCH.isdisjoint(reachable_apis(site.module))
+
+
 def _is_epoch_schedule(site: Site, node: ast.expr) -> bool:
-    if _BY_EPOCH.isdisjoint(reachable_apis(site.module)):
+    if not _is_in_reach(site):
         return False
     made = site.value_at(node).likely
     return not made.may_be_modern and not _BY_EPOCH.isdisjoint(made.makers)
@@ -26,7 +30,8 @@ def _is_epoch_schedule(site: Site, node: ast.expr) -> bool:
         """
         steps, plateau = fluid.dygraph.StepDecay(0.4, 1, 0.5), fluid.dygraph.ReduceLROnPlateau(0.3)
         steps.epoch()
-        steps().numpy(), float(steps()), plateau() * x
+        sgd = fluid.optimizer.SGD(steps, parameter_list=fluid.dygraph.Linear(3, 3).parameters())
+        steps().numpy(), float(steps()), plateau() * x, sgd._learning_rate().numpy()
         """,
         modes=DYGRAPH,
     ),
@@ -35,7 +40,10 @@ def epoch_schedule_called(site: Site) -> str | None:
     """`schedule()` becomes a tensor of shape `[1]` again."""
     node = site.node
     assert isinstance(node, ast.Call)
-    if not _is_epoch_schedule(site, node.func):
+    is_of_optimizer = getattr(node.func, "attr", "") == "_learning_rate" and _is_in_reach(site)
+    if not (is_of_optimizer or _is_epoch_schedule(site, node.func)):
+        return None
+    if site.is_helper_call(site.module.parent(node)):
         return None
     site.bind(rate=node)
     return "support.rate_tensor(rate)"
