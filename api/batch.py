@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from ..analysis.program.observations import SeenOperation
 from ..analysis.program.project import Project
 from ..sources.changes import Change
 from ..sources.discovery import Discovery, discover
@@ -29,10 +30,11 @@ class Workspace:
     roots: tuple[Path, ...]
     content: bytes | None
     repairs: tuple[Change, ...] = ()
+    observed: tuple[SeenOperation, ...] = ()
 
     @cached_property
     def project(self) -> Project:
-        project = Project(self.roots)
+        project = Project(self.roots, self.observed)
         if self.content is not None and not self.repairs:
             project.add(source_from_bytes(absolute(self.roots[0]), self.content))
         for change in self.repairs:
@@ -49,6 +51,8 @@ class Batch:
     content: bytes | None = field(default=None, repr=False)
     #: Changes that are taken to have been made, although they are not on disk.
     repairs: tuple[Change, ...] = field(default=(), repr=False)
+    #: What a run of the files, as they are on disk, has shown.
+    observed: tuple[SeenOperation, ...] = field(default=(), repr=False)
     jobs: int = 1
     #: Called with the number of files done, and the number in all.
     on_file_done: Callable[[int, int], None] = lambda done, total: None
@@ -81,7 +85,7 @@ class Batch:
     @cached_property
     def workspace(self) -> Workspace:
         """Shared by all that runs in this process, so that no file has two syntax trees at once."""
-        return Workspace(self.roots, self.content, self.repairs)
+        return Workspace(self.roots, self.content, self.repairs, self.observed)
 
     @cached_property
     def found(self) -> Discovery:

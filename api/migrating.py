@@ -105,6 +105,14 @@ def migrate_batch(
         options = replace(with_default_entry(verification, batch), target=target)
         options = replace(options, paddle=paddle or _version_to_run(result))
         verdict = verify_migration(result.changes, options, batch.on_message, repairs=converted, are_conversions=True)
+        if verdict.observed and not converted:
+            informed, its_needs = _migrated(
+                replace(batch, observed=verdict.observed), goal, ceiling, inline_helpers, {}
+            )
+            if [each.after for each in informed.changes] != [each.after for each in result.changes]:
+                batch.on_message("The run shows operators that need a rewrite; making those and verifying again")
+                result, needs = informed, its_needs
+                verdict = verify_migration(result.changes, options, batch.on_message)
         if modernize and (mended := mends_to_try(batch, conversions, verdict)):
             first = changes_of(mended)
             result, needs = _migrated(replace(batch, repairs=first), goal, ceiling, inline_helpers, mended)

@@ -6,6 +6,8 @@ from enum import Enum
 from pathlib import Path
 from typing import Any, Literal
 
+from ..analysis.program.observations import SeenOperation
+
 Mode = Literal["static", "dygraph"]
 Action = Literal["stop", "free", "stop-output"]
 #: What keeps a program from the user's files, strongest first.
@@ -227,6 +229,8 @@ class Verdict:
     isolation: Isolation | None = None
     #: Arguments on which only Paddle 1.5 and older fail, where those versions may be in use.
     latent_suspects: tuple[Suspect, ...] = ()
+    #: For a migration to learn from: the original's operators that modern Paddle may treat otherwise. Not in the JSON.
+    observed: tuple[SeenOperation, ...] = ()
 
     @property
     def exit_code(self) -> int:
@@ -247,7 +251,7 @@ class Verdict:
         fields: dict[str, Any] = asdict(self) | {"exit_code": self.exit_code, "largest_error": self.largest_error}
         for row, measurement in zip(fields["measurements"], self.measurements, strict=True):
             row["agrees"] = measurement.agrees
-        return {name: _plain(value) for name, value in fields.items()}
+        return {name: _plain(value) for name, value in fields.items() if name != "observed"}
 
 
 def _plain(value: object) -> object:

@@ -18,6 +18,7 @@ from ...sources.source import Source, read_source
 from .import_graph import ImportGraph, text_of
 from .module import Module
 from .nearby_files import files_near
+from .observations import SeenOperation
 
 if TYPE_CHECKING:
     from .outline import Outline
@@ -34,7 +35,8 @@ _CALLED_NAME = re.compile(r"\b(\w+)\(")
 
 
 class Project:
-    def __init__(self, roots: Sequence[Path] = ()) -> None:
+    def __init__(self, roots: Sequence[Path] = (), observed: Sequence[SeenOperation] = ()) -> None:
+        self.observed = observed
         self.roots = [absolute(root if root.is_dir() else root.parent) for root in roots]
         self._named_folders = [absolute(root) for root in roots if root.is_dir()]
         self._named_files = {absolute(root) for root in roots}.difference(self._named_folders)

@@ -6,12 +6,23 @@ The facts are those of fluid 1.8.5, where a full reduction has shape `[1]` and `
 - `evaluator`, `origins`, `callers`: following a value back to the code that made it.
 - `expressions`, `containers`, `attributes`, `calls`, `objects`: what each kind of node gives.
 - `fluid_results`, `paddle_results`, `python_results`, `lod`, `arguments`: tables of what libraries give.
-- `interpreted`: the interpreter in `flow/` as a provider. `guesses`: names and habits.
+- `interpreted`: the interpreter in `flow/` as a provider. `observed`: a real run. `guesses`: names and habits.
 """
 
 from .evaluator import Basis
 from .facts import BATCH, Facts, Kind
 from .objects import LAYER_CLASSES
+from .observed import observations_in, observed_operands
 from .value import Value, value_of
 
-__all__ = ["BATCH", "LAYER_CLASSES", "Basis", "Facts", "Kind", "Value", "value_of"]
+__all__ = [
+    "BATCH",
+    "LAYER_CLASSES",
+    "Basis",
+    "Facts",
+    "Kind",
+    "Value",
+    "observations_in",
+    "observed_operands",
+    "value_of",
+]

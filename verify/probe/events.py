@@ -221,6 +221,16 @@ class RepeatedIndexEvent(PlacedEvent):
 
 
 @dataclass
+class OperationEvent(PlacedEvent):
+    """One of Python's operators, on operands that modern Paddle may treat otherwise."""
+
+    symbol: str
+    #: A tensor's dtype and shape, or None for a number.
+    left: tuple[str, list[int | None]] | None
+    right: tuple[str, list[int | None]] | None
+
+
+@dataclass
 class LatentFaultEvent(PlacedEvent):
     """A gradient operator that Paddle 1.5 would fail on."""
 

@@ -15,6 +15,7 @@ from .isolation.cpu_only import keep_on_cpu
 from .isolation.files import NativeFiles
 from .isolation.native_io import guard_native_files
 from .isolation.readers import read_in_order
+from .operands import watch_operands
 from .paddle_names import IS_FLUID, IS_OLD_FLUID, base, framework, in_dygraph, paddle, storage
 from .parameters import Parameters
 from .patching import UNOBSERVED, Nesting, find, wrap, wrap_everywhere
@@ -57,6 +58,8 @@ def install_hooks(session: Session, files: NativeFiles, loops: Loops) -> None:
         read_in_order()
     if session.plan.fix_random_ops:
         mend_reductions(session)
+    if session.plan.fix_random_ops and session.plan.leader is None and IS_OLD_FLUID:
+        watch_operands(session)
     # Last, so that the tracer sees the operators that stand in for a random one, and not the discarded draw.
     RandomOps(session, initialising).install()
 

@@ -3,6 +3,8 @@
 import math
 from dataclasses import replace
 
+from ...analysis.program.observations import SeenOperation, SeenTensor
+from ...sources.paths import absolute
 from ...sources.wording import first_few, plural
 from ..comparing.causes import find_cause
 from ..comparing.comparison import Comparison
@@ -10,7 +12,7 @@ from ..comparing.crashes import crash_of_its_own, got_as_far, hang_of_its_own
 from ..comparing.doubts import doubt_about_mismatch, gaps_in_the_proof
 from ..comparing.false_alarms import rule_out_false_alarms
 from ..comparing.known_differences import mended_values
-from ..probe.events import OutputEvent, RefusedEvent, StepEvent
+from ..probe.events import OperationEvent, OutputEvent, RefusedEvent, StepEvent
 from ..running.endings import early_end, missing_module, obstacle
 from ..running.trial_runner import TrialRunner
 from ..running.trials import Pair, Side, Trial
@@ -37,6 +39,19 @@ def compare_programs(runner: TrialRunner, original: Side, new: Side) -> Verdict:
         f"on {new.runtime.version}"
     )
     trials = runner.run_pair(original, new, fix_random_ops=True)
+    return replace(_verdict_on(runner, trials), observed=_operations_of(trials.original))
+
+
+def _operations_of(original: Trial) -> tuple[SeenOperation, ...]:
+    found = []
+    for event in original.recording.all(OperationEvent):
+        left, right = (SeenTensor(each[0], tuple(each[1])) if each else None for each in (event.left, event.right))
+        if place := original.place(event.stack):
+            found.append(SeenOperation(absolute(place.path), place.line, event.symbol, left, right))
+    return tuple(found)
+
+
+def _verdict_on(runner: TrialRunner, trials: Pair) -> Verdict:
     if verdict := _verdict_without_comparing(trials):
         return verdict
     comparison = rule_out_false_alarms(runner, trials)

@@ -17,6 +17,7 @@ from ....analysis.program.scopes import end_position, position
 from ....analysis.program.source_version import SourceVersion, source_version
 from ....analysis.program.stand_ins import stands_for_import
 from ....analysis.usage.probes import probe_of
+from ....analysis.values import observations_in
 from ....sources.support_marks import is_support_module
 from ...editing.editor import Code, Editor
 from ...findings import finding_at
@@ -40,11 +41,12 @@ Skip = Callable[[int, str], bool]
 
 
 def rewrite(module: Module, target: Target, stated: SourceVersion | None, home: SupportHome, skip: Skip) -> Migration:
-    may_matter = "import" in module.text or "paddle.fluid" in module.text or module.partial_run
+    was_observed = bool(observations_in(module))
+    may_matter = was_observed or "import" in module.text or "paddle.fluid" in module.text or module.partial_run
     if not may_matter or is_support_module(module.path):
         return Migration(module.text)
     uses = external_names(module).values()
-    is_fluid_code = reaches_fluid(module) or "TODO(unfluid): paddle." in module.text
+    is_fluid_code = was_observed or reaches_fluid(module) or "TODO(unfluid): paddle." in module.text
     imported = [absent_import(module, alias, target) for statement in module.imports() for alias in statement.names]
     is_fluid_code |= any(map(releases.is_only_before_2, filter(None, (*uses, *imported))))
     has_own_rules = any(rule.is_for_file(module, False) for rule in REGISTRY.for_some_files)

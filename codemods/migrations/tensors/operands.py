@@ -38,6 +38,16 @@ def bind_operands(site: Site, left: ast.expr, right: ast.expr) -> tuple[TypedOpe
     return TypedOperand("left", first.proved, left_facts), TypedOperand("right", second.proved, right_facts)
 
 
+def as_observed(operand: TypedOperand, seen: Facts) -> TypedOperand:
+    """A run does not say which operator of a statement it saw, so what is proved comes first."""
+    proved = operand.proved
+    differs = proved.is_tensor not in (None, seen.is_tensor) or proved.family not in (
+        None,
+        seen.family or proved.family,
+    )
+    return operand if differs or proved.rank not in (None, seen.rank) else TypedOperand(operand.name, proved, seen)
+
+
 def _may_divide_otherwise(site: Site, operator: ast.AST | None) -> bool:
     """In any of the versions that the code fits."""
     dialects = (site.dialect, *site.namespace.other_dialects)

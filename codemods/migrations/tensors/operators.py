@@ -6,10 +6,11 @@ were lined up at their first axis instead of their last if the right one had a b
 
 import ast
 
+from ....analysis.values import observed_operands
 from ...editing.hoisting import is_repeatable
 from ..engine import DYGRAPH, STATIC, Decline, Example, Site, syntax
 from .batch_axes import certainly_aligned, may_be_misaligned
-from .operands import TypedOperand, bind_operands
+from .operands import TypedOperand, as_observed, bind_operands
 from .operator_dtypes import (
     DIVISION_HELPERS,
     as_whole_number,
@@ -194,13 +195,18 @@ def tensor_operator(site: Site) -> str | None:
     if site.is_helper_call(left_node) or site.is_helper_call(right_node):
         return None
     left, right = bind_operands(site, left_node, right_node)
-    if not _is_tensor_arithmetic(site, left, right):
-        return None
     symbol = _SYMBOLS[type(operator)]
-    template = _template(site, symbol, left, right)
-    if template == f"left {symbol} right":
-        return None
-    return _as_assignment(node, symbol, template) if isinstance(node, ast.AugAssign) else template
+    template = _other_form(site, symbol, left, right)
+    for seen in observed_operands(site.module, node, symbol) if not template else ():
+        if template := _other_form(site, symbol, as_observed(left, seen[0]), as_observed(right, seen[1])):
+            site.notes[:] = ["the source does not show what these operands are; the run of the original did."]
+            break
+    return _as_assignment(node, symbol, template) if template and isinstance(node, ast.AugAssign) else template
+
+
+def _other_form(site: Site, symbol: str, left: TypedOperand, right: TypedOperand) -> str | None:
+    template = _template(site, symbol, left, right) if _is_tensor_arithmetic(site, left, right) else None
+    return None if template == f"left {symbol} right" else template
 
 
 def _is_tensor_arithmetic(site: Site, left: TypedOperand, right: TypedOperand) -> bool:
