@@ -10,7 +10,12 @@ from ..program.uses import assigned_name, reads_of, user_of
 
 
 def first_write(module: Module, creation: ast.AST) -> ast.Call | None:
-    """The `assign(value, t)` that is a statement of the same block as `t = creation`, and the first use of `t`."""
+    """The `assign(value, t)` that is a statement of the same block as `t = creation`, and the first use of `t`.
+
+    None for a variable that can also be reached by its name, or keeps its value between runs.
+    """
+    if not isinstance(creation, ast.Call) or fluid_arguments(module, creation).keys() & {"name", "persistable"}:
+        return None
     name = assigned_name(module, creation)
     later = [read for read in reads_of(module, name) if position(read) > position(creation)] if name else []
     if not later:
@@ -31,6 +36,5 @@ def creation_filled_by(module: Module, call: ast.AST, output: ast.expr | None) -
         statement = module.parent(binding)
         if isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Call):
             is_empty = callee_of(module, statement.value) == "fluid.layers.create_tensor"
-            is_plain = is_empty and "persistable" not in fluid_arguments(module, statement.value)
-            return statement if is_plain and first_write(module, statement.value) is call else None
+            return statement if is_empty and first_write(module, statement.value) is call else None
     return None

@@ -92,8 +92,8 @@ def first_write_on_3(call: Call) -> str | None:
 
 def _create_tensor_on_3(call: Call) -> str:
     """`paddle.zeros([1])` for a count that `accuracy` fills in; nothing where the next `assign` can make it."""
-    if "persistable" not in call.supplied and first_write(call.module, call.node):
-        call.ignore("dtype", "name")
+    if first_write(call.module, call.node):
+        call.ignore("dtype")
         return "None"
     if keywords_given(call.module, call.node).isdisjoint(("total", "correct")):
         raise Decline(
@@ -109,6 +109,7 @@ api(
     "paddle.tensor.create_tensor",
     _FILLED,
     Example("out = layers.create_tensor('float32')\nlayers.assign(x * 2, out) + out", left_on=("3",)),
+    Example("out = layers.create_tensor('float32', 'out')\nlayers.assign(x, out)\nout.name", left_on=("3",)),
     "count = layers.create_tensor(dtype='int64')\nlayers.accuracy(x, label, total=count), count",
     on3=_create_tensor_on_3,
     modes=STATIC,

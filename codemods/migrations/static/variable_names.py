@@ -59,8 +59,21 @@ def variable_name(site: Site) -> str | None:
         return None
     if not _may_be_intermediate(site, node.value):
         return None
+    if _is_sought_in_scope(site, node):
+        site.note(
+            "Paddle 3's scope holds only parameters and global variables. Fetch any other, even if `persistable`."
+        )
     site.bind(value=node.value)
     return "support.name_of(value)"
+
+
+def _is_sought_in_scope(site: Site, name: ast.Attribute) -> bool:
+    """Whether it is the argument of `find_var`, and its variable is likely one that a layer computed."""
+    call = site.module.parent(name)
+    if not isinstance(call, ast.Call) or getattr(call.func, "attr", "") != "find_var":
+        return False
+    likely = site.value_at(name.value).likely
+    return bool(likely.is_tensor) and not likely.is_named
 
 
 @syntax(

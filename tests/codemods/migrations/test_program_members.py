@@ -92,3 +92,9 @@ def test_making_a_part_of_a_graph_by_hand_gets_advice_whatever_its_arguments(cal
 def test_keyword_that_fluid_took_through_kwargs_is_not_called_unknown():
     with pytest.raises(BindingError, match="`lod_level` is not one of its named arguments"):
         parse_signature("block, **kwargs").bind(["block"], [("lod_level", 0)])
+
+
+@pytest.mark.parametrize(("variable", "is_noted"), [("x * 2", True), ("program.all_parameters()[0]", False)])
+def test_computed_variable_that_is_sought_in_the_scope_gets_a_note(variable, is_noted):
+    notes = migration_of(f"kept = {variable}\nfluid.global_scope().find_var(kept.name)").notes
+    assert any("scope holds only" in note.message for note in notes) == is_noted
