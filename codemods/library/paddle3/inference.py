@@ -133,6 +133,8 @@ class Predictor:
     """A `paddle.inference` predictor with the methods of 1.x, whose `run` returns nothing for a Paddle 3 model."""
 
     def __init__(self, config: Any) -> None:
+        if config.prog_file().endswith(".json"):  # That pass is for the old format, and asking for it raises.
+            config.enable_memory_optim(False)
         self.predictor = paddle.inference.create_predictor(config)
 
     def __getattr__(self, name: str) -> Any:

@@ -83,6 +83,7 @@ result = predictor.run([fluid.core.PaddleTensor(batch["x"], "x")])[0].as_ndarray
 """
 _PREDICT_WITHOUT_COPIES = """
 config = fluid.core.AnalysisConfig("model/graph", "model/weights")
+config.enable_memory_optim()
 config.switch_use_feed_fetch_ops(False)
 predictor = fluid.core.create_paddle_predictor(config)
 predictor.get_input_tensor(predictor.get_input_names()[0]).copy_from_cpu(batch["x"])
