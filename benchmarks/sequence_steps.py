@@ -15,7 +15,7 @@ from unfluid.verify.runtimes import ensure_runtime
 
 ORIGINAL = "1.8.5"
 RUNTIMES = {"2.6": "2.6.2", "3": "3.3.1"}
-LONGEST = (50, 200)
+LONGEST = (25, 50, 100, 200, 400)
 
 # Each makes `cost` from `vectors` and `tags`.
 MODELS = {
