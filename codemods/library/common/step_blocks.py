@@ -124,8 +124,8 @@ class TimeMajorSteps(StepBlock):
         self.output(o)
 
     def whole_result(self, collected: paddle.Tensor) -> paddle.Tensor:
-        steps = self.inputs[0][1].shape[0]
-        return collected if steps < 0 else collected.reshape([steps] + [0] * (collected.ndim - 1))
+        # Declared, not reshaped: the graph may be wrong about the length, as it is after `sequence_pad`.
+        return self.loop.declare_length(collected, self.inputs[0][1].shape[0])
 
 
 class RaggedSteps(StepBlock):

@@ -11,6 +11,8 @@ _UNFIT_FOR_STEPS = {
     # The gradients of these kernels need a LoD, which a loop does not save.
     "3": f"{_LOOPS} dynamic_lstm dynamic_lstmp dynamic_gru linear_chain_crf",
 }
+_RAGGED = '{"x": ragged(batch), "source": ragged(batch[::-1])}'
+_LENGTHS = "([2, 4, 1, 4], [3], [6, 1], [1, 2, 3])"
 
 
 def _check_step(call: Call) -> None:
@@ -107,16 +109,30 @@ def _trained(graph: str, feed: str, batches: str) -> Script:
         '{"x": normal(4, batch, 3)}',
         "(3, 5, 1)",
     ),
+    _trained(
+        """
+        x, source = (fluid.data(name, [None, 3], lod_level=1) for name in ("x", "source"))
+        padded, lengths = layers.sequence_pad(dense(x, 3), layers.zeros([1], "float32"))
+        steps, keys = layers.transpose(padded, [1, 0, 2]), dense(source, 2)
+        boot = layers.sequence_last_step(keys)
+        rnn = layers.StaticRNN()
+        with rnn.step():
+            step, hidden = rnn.step_input(steps), rnn.memory(init=boot)
+            share = layers.sequence_softmax(dense(keys + layers.sequence_expand(hidden, keys), 1))
+            state = dense(step, 2) + layers.sequence_pool(layers.elementwise_mul(keys, share, axis=0), "sum")
+            rnn.update_memory(hidden, state)
+            rnn.output(state)
+        outputs = [layers.sequence_unpad(layers.transpose(rnn(), [1, 0, 2]), layers.reshape(lengths, [-1]))]
+        """,
+        _RAGGED,
+        _LENGTHS,
+    ),
     modes=STATIC,
 )
 def static_rnn(call: Call) -> str:
     """A class with the same methods, which builds a loop from the block."""
     _check_step(call)
     return f"support.{'StaticRNN' if call.target == '3' else 'StaticRecurrence'}(name=name)"
-
-
-_RAGGED = '{"x": ragged(batch), "source": ragged(batch[::-1])}'
-_LENGTHS = "([2, 4, 1, 4], [3], [6, 1], [1, 2, 3])"
 
 
 @mapping(
