@@ -121,7 +121,9 @@ def edit_distance(
     if input_length is not None and label_length is not None:
         inputs.update(HypsLength=input_length, RefsLength=label_length)
     outputs = {"Out": "float32", "SequenceNum": "int64"}
-    return tuple(run_operator("edit_distance", inputs, outputs, normalized=normalized))
+    distances, count = run_operator("edit_distance", inputs, outputs, normalized=normalized)
+    count.desc.set_dtype(paddle.int64)  # The operator declares float32, but its kernel writes integers.
+    return distances, count
 
 
 class EditDistanceEvaluator:

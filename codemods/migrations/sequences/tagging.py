@@ -121,6 +121,8 @@ api(
         exe = fluid.Executor(place)
         exe.run(fluid.default_startup_program())
         result = [[state.name for state in evaluator.states]]
+        single = fluid.create_lod_tensor([[1]], [[1]], place)
+        result.append(exe.run(feed={'guess': single, 'truth': single}, fetch_list=evaluator.metrics))
         for epoch in range(2):
             evaluator.reset(exe)
             for step in range(2):
