@@ -23,6 +23,14 @@ def with_known_sizes(x: paddle.Tensor, shape: Any) -> paddle.Tensor:
     return x if list(x.shape) == list(shape) else x.reshape([max(size, 0) for size in shape])
 
 
+def with_declared_length(x: paddle.Tensor, length: int) -> paddle.Tensor:
+    """`x`, stated to have this many rows. Unchecked on Paddle 2.6, which is wrong about it after `sequence_pad`."""
+    if not isinstance(x, paddle.static.Variable):
+        return with_known_sizes(x, [length, *x.shape[1:]])
+    x.desc.set_shape([length, *x.shape[1:]])
+    return x
+
+
 def array_from(first: paddle.Tensor) -> Any:
     """A tensor array that starts with this item."""
     return paddle.tensor.array_write(first, paddle.zeros([1], "int64"), empty_array(first.dtype))

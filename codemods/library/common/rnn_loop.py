@@ -13,7 +13,7 @@ from .loop_arrays import (
     read_items,
     stacked_items,
     tied_to_last_items,
-    with_known_sizes,
+    with_declared_length,
     write_items,
 )
 
@@ -69,7 +69,7 @@ def run_rnn(
 
     def all_steps(array: Any, output: paddle.Tensor) -> paddle.Tensor:
         length = paddle.utils.flatten(inputs)[0].shape[0]
-        return swap_axes(in_order(with_known_sizes(stacked_items(array, output), [length, *output.shape])))
+        return swap_axes(in_order(with_declared_length(stacked_items(array, output), length)))
 
     all_outputs = map_nest(all_steps, output_arrays, outputs)
     last_states = read_items(state_arrays, step_count, like=initial_states)

@@ -7,6 +7,8 @@ from typing import Any, Iterator
 
 import paddle
 
+from .loop_arrays import with_declared_length
+
 
 def first_state(init: paddle.Tensor) -> paddle.Tensor:
     """A copy that takes a gradient. Without one, none would pass from a step to the one before."""
@@ -124,8 +126,7 @@ class TimeMajorSteps(StepBlock):
         self.output(o)
 
     def whole_result(self, collected: paddle.Tensor) -> paddle.Tensor:
-        # Declared, not reshaped: the graph may be wrong about the length, as it is after `sequence_pad`.
-        return self.loop.declare_length(collected, self.inputs[0][1].shape[0])
+        return with_declared_length(collected, self.inputs[0][1].shape[0])
 
 
 class RaggedSteps(StepBlock):

@@ -67,10 +67,6 @@ class RecurrentLoop:
     def collect(self, output: paddle.Tensor) -> None:
         self.results.append(self.stacked(output, output.stop_gradient or not paddle.is_floating_point(output)))
 
-    def declare_length(self, result: paddle.Tensor, length: int) -> paddle.Tensor:
-        result.desc.set_shape([length, *result.shape[1:]])
-        return result
-
     def names_with_gradient(self) -> set[str]:
         """The variables to which the step's backward pass gives a gradient."""
         reached = {var.name for var in (*self.results, *self.carried.values()) if not var.stop_gradient}

@@ -68,9 +68,6 @@ class StepLoop:
         paddle.tensor.array_write(rows, self.time, array)
         self.collected.append((array, rows.shape))
 
-    def declare_length(self, result: Any, length: int) -> Any:
-        return declare_shape(result, [length, *result.shape[1:]])
-
     def run(self, ops: list[Any]) -> None:
         stand_ins = [self.time, *(stand_in for stand_in, _ in self.inits)]
         updates = [self.carried[stand_in.id] for stand_in, _ in self.inits]
