@@ -95,6 +95,7 @@ _NEW: dict[str, tuple[str, Rule]] = {
     "support.batchwise": ("x, symbol, y", _batchwise),
     "support.cast_like": ("x, model", lambda call: call.first.typed(None, call.tensor("model").family)),
     "support.with_lod_of": ("source, value", lambda call: call.tensor("value")._replace(is_dense=False)),
+    "support.with_ragged_gradient": ("x", lambda call: call.first),
     "support.make_optimizer": ("kind", lambda call: made_by_outside("paddle.optimizer.Optimizer")),
     "support.pruned": ("program", lambda call: PROGRAM),
     "support.clone": ("program", lambda call: PROGRAM),
