@@ -14,10 +14,10 @@ from .lod import (
     cut_at,
     declare_result,
     lengths_of,
+    ones_of,
     owners_for,
     sequence_unpad,
     steps_for,
-    with_lod,
     with_own_lod,
     without_lod,
 )
@@ -28,12 +28,19 @@ from .parameters import parameter
 CRF_RESCALING_STEPS = 16
 
 
-def chain_products(factors: Any, moves: Any, first: Any, like: Any) -> Any:
-    """`h = (row * h) @ moves` for each row of `factors`, starting from `first` in each of the sequences of `like`."""
+def chain_gates(factors: Any, like: Any) -> Any:
+    """The GRU's input for these factors, cut into the sequences of `like`."""
+    # `concat` passes on the LoD of its first column, which costs far less than to set it on the whole.
+    rows, width = paddle.shape(factors)[0], factors.shape[1]
+    updates = [ones_of(like).astype("float64"), paddle.ones([rows, width - 1], "float64")]
+    return paddle.concat([*updates, factors, paddle.zeros([rows, width], "float64")], axis=1)
+
+
+def chain_products(gates: Any, moves: Any, first: Any) -> Any:
+    """`h = (row * h) @ moves` for each row of the factors in `gates`, starting from `first` in each sequence."""
     width = moves.shape[0]
     # The kernel reads its weight as the gates' matrix, followed by the candidate's.
     weight = paddle.concat([paddle.zeros([2 * width * width], "float64"), moves.reshape([-1])]).reshape([width, -1])
-    gates = with_lod(paddle.concat([paddle.ones_like(factors), factors, paddle.zeros_like(factors)], axis=1), like)
     bias = paddle.zeros([1, 3 * width], "float64")
     products = paddle._C_ops.gru(gates, first, weight, bias, "identity", "identity", False, False, False)
     return declare_lod_level(products, 1)
@@ -44,13 +51,13 @@ def chain_growth(factors: Any, moves: Any, steps: Any) -> Any:
     places = steps % CRF_RESCALING_STEPS
     starts = paddle.nonzero(places == 0).reshape([-1])
     offsets = paddle.concat([starts, paddle.shape(steps).astype("int64")])
-    pieces = cut_at(paddle.ones([paddle.shape(steps)[0], 1], "float32"), offsets)
+    pieces = chain_gates(factors, cut_at(paddle.ones([paddle.shape(steps)[0], 1], "float32"), offsets))
     # All pieces run at once: first from equal chances, and then each from where the one before it ended.
     first = paddle.ones([paddle.shape(starts)[0], moves.shape[0]], "float64")
-    last = paddle.gather(chain_products(factors, moves, first, pieces), offsets[1:] - 1)
+    last = paddle.gather(chain_products(pieces, moves, first), offsets[1:] - 1)
     is_continued = (paddle.gather(steps, starts) > 0).unsqueeze(1)
     first = paddle.where(is_continued, paddle.roll(last / last[:, -1:], 1, axis=0), first)
-    totals = chain_products(factors, moves, first, pieces)[:, -1]
+    totals = chain_products(pieces, moves, first)[:, -1]
     return paddle.where(places == CRF_RESCALING_STEPS - 1, without_lod(totals), paddle.ones_like(totals))
 
 
@@ -85,7 +92,7 @@ def crf_loss(input: Any, label: Any, param_attr: Any = None, length: Any = None)
     growth = chain_growth(as_constant(factors), as_constant(chances), steps)
     # Adds zero. Unless the first state takes a gradient, the kernel gives the first step none.
     first = paddle.ones([paddle.shape(lengths)[0], tags + 1], "float64") + factors[:1, -1:]
-    totals = chain_products(factors / growth.unsqueeze(1), chances, first, input)[:, -1]
+    totals = chain_products(chain_gates(factors / growth.unsqueeze(1), input), chances, first)[:, -1]
     terms = growth.log() + is_last * totals.log() - labelled
     losses = paddle.scatter_nd_add(paddle.zeros_like(lengths, "float64"), owners.unsqueeze(1), terms)
     return without_lod(losses.astype(input.dtype).reshape([-1, 1]))
