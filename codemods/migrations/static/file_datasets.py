@@ -95,6 +95,15 @@ for _option in (
     "set_fleet_send_sleep_seconds(fleet_send_sleep_seconds=0)",
     "get_shuffle_data_size(fleet=None)",
     "slots_shuffle(slots)",
+    "set_feed_type(data_feed_type)",
+    "set_parse_logkey(parse_logkey)",
+    "set_merge_by_sid(merge_by_sid)",
+    "set_enable_pv_merge(enable_pv_merge)",
+    "set_pv_batch_size(pv_batch_size)",
+    "set_rank_offset(rank_offset)",
+    "get_pv_data_size()",
+    "set_generate_unique_feasigns(generate_uni_feasigns, shard_num)",
+    "generate_local_tables_unlock(table_id, fea_dim, read_thread_num, consume_thread_num, shard_num)",
 ):
     method(f"dataset.InMemoryDataset.{_option}", _CLUSTER_OPTION)(_unsupported_option)
 

@@ -1,6 +1,6 @@
 """Inference models: saving them, loading them, and the predictor that runs them."""
 
-from ..engine import Call, Decline, api, mapping
+from ..engine import Call, Decline, Script, api, mapping
 from .example_model import PLAIN_INPUTS, with_model
 
 _TRAINED = "step()\nstep()\n"
@@ -90,6 +90,18 @@ predictor.get_input_tensor(predictor.get_input_names()[0]).copy_from_cpu(batch["
 predictor.zero_copy_run()
 result = predictor.get_output_tensor(predictor.get_output_names()[0]).copy_to_cpu()
 """
+_SAVE_SEQUENCE_MODEL = """
+words = fluid.data("words", [None, 2], lod_level=1)
+rows = layers.sequence_conv(words, 3, param_attr=fluid.initializer.Constant(0.5))
+exe = fluid.Executor(fluid.CPUPlace())
+exe.run(fluid.default_startup_program())
+fluid.io.save_inference_model("model", ["words"], [rows], exe)
+"""
+_PREDICT_SEQUENCES = """
+tensor = fluid.core.PaddleTensor(np.arange(10, dtype="float32").reshape(5, 2), "words", [[0, 2, 5]])
+(answer,) = fluid.core.create_paddle_predictor(fluid.core.AnalysisConfig("model")).run([tensor])
+result = [answer.as_ndarray(), answer.lod]
+"""
 api(
     "core.AnalysisConfig",
     "paddle.inference.Config",
@@ -102,6 +114,8 @@ api(
     "paddle.base.core.create_paddle_predictor",
     with_model(_SAVE_PREDICTION.format("") + _PREDICT.format("'model'")),
     with_model(_SAVE_PREDICTION.format(_FILES) + _PREDICT_WITHOUT_COPIES),
+    Script(_SAVE_SEQUENCE_MODEL + _PREDICT_SEQUENCES),
+    Script(_PREDICT_SEQUENCES, prepare=_SAVE_SEQUENCE_MODEL),
     on3="support.Predictor",
 )
 for _name, _example in {

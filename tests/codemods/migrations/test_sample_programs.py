@@ -22,7 +22,7 @@ PROGRAMS = [
     for folder in ("migrate", "sequence", "more", "field", "outdated", "long_tail", "paddle2")
     for path in sorted((FIXTURES / folder).glob("*.py"))
 ]
-CASES = [(path, target) for path in PROGRAMS for target in RUNTIMES if (path.parent.name, target) != ("sequence", "3")]
+CASES = [(path, target) for path in PROGRAMS for target in RUNTIMES]
 
 pytestmark = pytest.mark.xdist_group("sample programs")
 each_case = pytest.mark.parametrize("case", CASES, ids=[f"{path.stem}-{target}" for path, target in CASES])

@@ -1,6 +1,7 @@
 """Whole sequence models train on each target as they did on 1.8.5."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -58,3 +59,18 @@ def test_lod_is_restored_in_a_module_that_sequence_code_imports(tmp_path, import
     scoring = IMPORTS + "def score(rows):\n    return layers.reduce_sum(rows, dim=1)\n"
     module = load(tmp_path, scoring, {"train.py": f"import {imported}\n{IMPORTS}{WORDS}"}, name="blocks/scoring.py")
     assert ("_with_lod_of" in migrate_module(module, "2.6").text) == is_restored
+
+
+@pytest.mark.parametrize("target", ["2.6", "3"])
+@pytest.mark.parametrize(("level", "has_helpers"), [(0, False), (1, True)])
+def test_only_a_program_that_makes_a_lod_gets_its_helpers(tmp_path, target, level, has_helpers):
+    """Like a DQN that imports a framework which wraps every layer."""
+    framework = IMPORTS + "def pool(rows):\n    return layers.sequence_pool(rows, 'sum')\n"
+    agent = (
+        f"import framework\n{IMPORTS}state = fluid.data('state', [None, 4], lod_level={level})\n"
+        "best = layers.reduce_max(layers.abs(state), dim=1)\n"
+        "ones = layers.fill_constant_batch_size_like(state, [-1, 1], 'float32', 1)\n"
+        "exe = fluid.Executor(fluid.CPUPlace())\n"
+    )
+    text = migrate_module(load(tmp_path, agent, {"framework.py": framework}), target).text
+    assert bool(re.search("with_lod|for_each_sequence|count_sequences|SequenceExecutor", text)) == has_helpers
