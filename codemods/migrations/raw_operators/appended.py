@@ -7,7 +7,7 @@ from ....analysis.program.literals import UNKNOWN, literal, written_items
 from ....analysis.usage.operator_arguments import Entries, empty_variable, entries_of, is_read, is_read_elsewhere
 from ..engine import STATIC, Decline, Site, syntax
 from ..sequences.sequence_ops import needs_lod
-from . import samples
+from . import samples, tagging
 from .forms import OperatorForm, operand, target_of
 from .table import LOST_LOD, OPERATORS, RawOperator
 
@@ -25,11 +25,13 @@ _BY_HAND = "Call the `paddle` function that wraps the operator."
     [ast.Call],
     lambda node: is_method_call(node, "append_op"),
     *samples.APPENDED,
+    *tagging.EXAMPLES,
     modes=STATIC,
 )
 def operator_by_layer_helper(site: Site) -> str | None:
     """`LayerHelper.append_op` stays on 2.6 for common operators that have not changed. Otherwise, in code for 2.x, a
-    known operator becomes the function that wraps it. Any other gets a TODO."""
+    known operator becomes the function that wraps it. CRFs and `chunk_eval` in dygraph get helpers. Any other gets a
+    TODO."""
     call = site.node
     assert isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute)
     is_modern = site.dialect.has_modern_names
@@ -41,6 +43,8 @@ def operator_by_layer_helper(site: Site) -> str | None:
     written = arguments.pop("type", None)
     kinds = {_text(origin.node) for origin in site.value_at(written).origins()} if written else {""}
     known = [OPERATORS[kind] for kind in kinds if kind in OPERATORS and is_modern]
+    if site.mode == "dygraph":
+        known += [tagging.DYGRAPH_OPERATORS[kind] for kind in kinds if kind in tagging.DYGRAPH_OPERATORS]
     is_unchanged = kinds <= {*_UNCHANGED_OPERATORS, *(operator.name for operator in known if operator.stays_on_2)}
     if any(operator.gave_lod for operator in known):
         site.note(LOST_LOD)

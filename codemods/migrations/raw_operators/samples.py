@@ -264,19 +264,4 @@ APPENDED = [
         """,
         left_on=("3",),
     ),
-    Example(
-        """
-        class Tagger(fluid.dygraph.Layer):
-            def forward(self, scores, transitions, lengths):
-                path = self._helper.create_variable_for_type_inference("int64")
-                inputs = {"Emission": [scores], "Transition": transitions, "Length": [lengths]}
-                self._helper.append_op(type="crf_decoding", inputs=inputs, outputs={"ViterbiPath": [path]})
-                return path
-
-        Tagger()(seq, layers.concat([x, y]), layers.reduce_sum(label, 1) * 0 + 4)
-        """,
-        modes=DYGRAPH,
-        gradients=False,
-        left_on=("3",),
-    ),
 ]
