@@ -90,10 +90,14 @@ def test_real_programs_in_random_forms(command, folder):
     rng = random.Random(5)
     for program in sorted((FIXTURES / folder).glob("*.py")):
         text = program.read_text(encoding="utf-8")
-        rewrite(command, "clean.py", text)
+        clean = rewrite(command, "clean.py", text)
         rewrite(command, "saved.py", shuffled_forms(text, rng))
-        rewrite(command, "cells.ipynb", in_cells(text, rng))
-        assert meaning("saved.py") == meaning("cells.ipynb") == meaning("clean.py"), program.name
+        cells = rewrite(command, "cells.ipynb", in_cells(text, rng))
+        assert meaning("saved.py") == meaning("clean.py"), program.name
+        if command == "migrate":  # A later cell may use anything, so a notebook keeps guards that a script does not.
+            rewrite(command, "whole.ipynb", notebook(text))
+            assert cells["total"]["left"] == clean["total"]["left"], program.name
+        assert meaning("cells.ipynb") == meaning("whole.ipynb" if command == "migrate" else "clean.py"), program.name
         data = Path("cells.ipynb").read_bytes()
         assert data == notebook(*code_cells(data))
         assert run_json(command)["changes"] == [], program.name
