@@ -27,9 +27,16 @@ _REMOVED_METHODS = {
     "getiterator": ("xml.etree", "Python 3.9 removed it. Call `iter`."),
 }
 _STACKS = ("stack", "vstack", "hstack", "dstack", "column_stack")
+#: NumPy's functions, each with its old keyword and the new one. Without a new one, the argument goes second.
+_RENAMED_KEYWORDS = {
+    "reshape": ("newshape", ""),
+    "unravel_index": ("dims", "shape"),
+    **dict.fromkeys(("percentile", "quantile", "nanpercentile", "nanquantile"), ("interpolation", "method")),
+    **dict.fromkeys(("histogram", "histogram2d", "histogramdd"), ("normed", "density")),
+}
 _GLANCE = re.compile(
     rf"(?:{'|'.join([*_RENAMED_METHODS, *_REMOVED_METHODS])}|has_key|fromstring|asscalar|getargspec|stack)\("
-    r"|yaml|copy ?= ?False|setdefaultencoding|reload\(sys"
+    r"|yaml|copy ?= ?False|setdefaultencoding|reload\(sys|newshape|unravel_index|percentile|quantile|normed"
 )
 
 
@@ -114,6 +121,21 @@ def _array_without_copy(module: Module, call: ast.Call) -> Outdated | None:
     return Outdated(call, message, mend if given.keys() <= {"copy", "dtype", "order"} else None, is_certain=False)
 
 
+def _renamed_keyword(module: Module, call: ast.Call) -> Outdated | None:
+    old, new = _RENAMED_KEYWORDS[called_name(call)]
+    word = next((word for word in call.keywords if word.arg == old), None)
+    if not word or (name := callee_of(module, call)) != f"numpy.{called_name(call)}":
+        return None
+
+    def mend(mender: Mender) -> None:
+        arguments = _arguments(mender, call, renamed={old: new})
+        mender.write(call, f"{mender.editor.code(call.func).text}({arguments})")
+
+    advice = f"Write `{new}=`." if new else "Pass it by position."
+    fits = new or (len(call.args) == 1 and word is call.keywords[0] and not _unpacks(call))
+    return Outdated(call, f"{name}: NumPy removed the keyword `{old}`. {advice}", mend if fits else None)
+
+
 def _stack_of_iterator(module: Module, call: ast.Call) -> Outdated | None:
     first = call.args[0] if call.args else None
     is_lazy = isinstance(first, ast.GeneratorExp) or callee_of(module, first) in ("builtins.map", "builtins.zip")
@@ -159,9 +181,11 @@ def _atom(mender: Mender, node: ast.expr) -> str:
     return mender.editor.code(node).placed(Precedence.ATOM)
 
 
-def _arguments(mender: Mender, call: ast.Call, without: str = "") -> str:
+def _arguments(mender: Mender, call: ast.Call, without: str = "", renamed: dict[str, str] | None = None) -> str:
+    """A keyword that is renamed to nothing is passed by position."""
     code = mender.editor.code
-    words = (f"{f'{w.arg}=' if w.arg else '**'}{code(w.value).text}" for w in call.keywords if w.arg != without)
+    starts: dict[str | None, str] = {None: "**", **{old: new and f"{new}=" for old, new in (renamed or {}).items()}}
+    words = (starts.get(w.arg, f"{w.arg}=") + code(w.value).text for w in call.keywords if w.arg != without)
     return ", ".join([*(code(each).text for each in call.args), *words])
 
 
@@ -174,6 +198,7 @@ _FUNCTIONS: dict[str, Callable[[Module, ast.Call], Outdated | None]] = {
     **dict.fromkeys(("load", "load_all"), _yaml_load),
     **dict.fromkeys(_STACKS, _stack_of_iterator),
     **dict.fromkeys(("reload", "setdefaultencoding"), _default_encoding),
+    **dict.fromkeys(_RENAMED_KEYWORDS, _renamed_keyword),
     "fromstring": _fromstring,
     "asscalar": _asscalar,
     "array": _array_without_copy,

@@ -23,6 +23,10 @@ MENDED = {
     "from numpy import Inf, ones, float\n": "from numpy import ones\nfrom numpy import inf as Inf\n",
     "from numpy import *\na = mat(b)\n": "from numpy import *\nimport numpy as np\na = np.asmatrix(b)\n",
     NP + "a = np.fromstring(b.tostring(), np.int)\n": NP + "a = np.frombuffer(b.tobytes(), int).copy()\n",
+    NP + "a = np.reshape(b, newshape=[np.int(c)], order='F')\n": NP + "a = np.reshape(b, [int(c)], order='F')\n",
+    NP + "a = np.quantile(b, 1, interpolation=c), np.histogram(b, normed=1, **d), np.unravel_index(b, dims=c)\n": (
+        NP + "a = np.quantile(b, 1, method=c), np.histogram(b, density=1, **d), np.unravel_index(b, shape=c)\n"
+    ),
     NP + "a = np.asscalar(b + 1)\n": NP + "a = (b + 1).item()\n",
     NP + "a = np.vstack(x for x in b), np.stack(map(f, b), 1)\n": (
         NP + "a = np.vstack([x for x in b]), np.stack(list(map(f, b)), 1)\n"
@@ -54,6 +58,7 @@ SOUND = [
     "import yaml\na = yaml.load(f, Loader=yaml.Loader), yaml.load(f, yaml.Loader)\n",
     "import os, PIL\na = os.path.getsize(b)\n",
     NP + "a = np.fromstring(b, sep=' '), np.float32, b.float, np.random.rand().product\n",
+    NP + "a = b.quantile(0.5, interpolation='lower'), np.reshape(b, newshape)\n",
     NP + "np.int = int\na = np.int\n",
     NP + "a = np.float  # unfluid: ignore[outdated-code]\n",
 ]
