@@ -98,3 +98,25 @@ def test_a_wrong_migration_fails_at_its_line(tmp_path):
     verdict = compare(tmp_path, DYGRAPH, DYGRAPH_EDITS | {"F.tanh": "F.relu"}, paddle="2.4.2", quick=True)
     assert verdict.outcome is Outcome.FAILED
     assert "F.tanh" in verdict.divergence.original.text and "F.relu" in verdict.divergence.new.text
+
+
+REINITIALISED = """
+    import paddle
+
+    net = paddle.nn.Sequential(paddle.nn.Conv2D(1, 2, 3, bias_attr=False), paddle.nn.BatchNorm2D(2))
+    paddle.nn.initializer.Normal(std=0.1)(net[0].weight, net[0].weight.block)
+    paddle.nn.initializer.Uniform(0.5, 1.5)(net[1].weight, net[1].weight.block)
+    sgd = paddle.optimizer.SGD(0.1, parameters=net.parameters())
+    images = paddle.sin(paddle.arange(32, dtype="float32")).reshape([2, 1, 4, 4])
+    for _ in range(3):
+        paddle.mean(paddle.exp(net(images))).backward()
+        sgd.step()
+        sgd.clear_grad()
+    net.eval()
+    paddle.jit.save(paddle.jit.to_static(net, [paddle.static.InputSpec([None, 1, 4, 4], "float32")]), "export/net")
+"""
+
+
+def test_weights_that_are_initialised_again_and_an_export_of_a_converted_layer_agree(tmp_path):
+    verdict = compare(tmp_path, REINITIALISED, {}, paddle="2.2.2", target="3")
+    assert (verdict.outcome, verdict.warnings) == (Outcome.PASSED, ()), verdict.summary

@@ -78,6 +78,8 @@ class RandomOps:
         out = _first(kwargs["outputs"].get("Out"))
         if op in _UNCONTROLLED:
             self._session.write(UncontrolledEvent(user_stack(), op))
+        elif out.persistable and op in _KINDS and in_dygraph():
+            return self._initialise_again(op, out, attrs, original(block, *args, **kwargs))
         if op in _UNCONTROLLED or out.persistable or (op == "dropout" and not _drops(attrs)):
             return original(block, *args, **kwargs)
         given = kwargs.get("inputs", {})
@@ -96,6 +98,12 @@ class RandomOps:
             original(block, type="assign", inputs={"X": [drawn]}, outputs={"Out": [out]})
             out.stop_gradient = True
             return appended
+
+    def _initialise_again(self, op: str, parameter: Any, attrs: dict[str, Any], appended: Any) -> Any:
+        """The program calls an initializer on a parameter that exists. Later versions draw that like any tensor."""
+        with self._formulas.busy:
+            parameter.set_value(self._formulas.draw(_KINDS[op], parameter.detach(), attrs).numpy())
+        return appended
 
     def _fluid_op(self, op: str, original: Any, args: tuple[Any, ...]) -> Any:
         if isinstance(args[0], dict):  # 1.7 passes inputs and attributes as dicts

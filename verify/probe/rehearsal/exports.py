@@ -12,7 +12,7 @@ from ..events import ExportedEvent
 from ..frames import user_stack
 from ..isolation.files import NativeFiles
 from ..paddle_names import IS_FLUID, base, core, is_pir, paddle, read
-from ..patching import UNOBSERVED, argument, find, wrap_everywhere
+from ..patching import UNOBSERVED, argument, find, wrap, wrap_everywhere
 from ..session import Session
 from ..static.block_programs import BlockProgram, DeclaredInput
 from ..static.programs import lod_tensor, view
@@ -54,6 +54,9 @@ def watch_exports(session: Session, files: NativeFiles) -> None:
 
     if IS_FLUID:
         wrap_everywhere((find(base, "io.append_fetch_ops"), prepare))
+        if "__dir__" in vars(base.dygraph.Layer):
+            # It lists a `forward` that `to_static` has set twice, so that `jit.save` would export twice.
+            wrap(base.dygraph.Layer, "__dir__", lambda original, layer: list(dict.fromkeys(original(layer))))
     else:
         wrap_everywhere((paddle.static.normalize_program, prepare), (paddle.static.save_inference_model, save))
 
