@@ -1,0 +1,51 @@
+"""Attributes that a program sets on a graph tensor. Fluid's variables took any, and Paddle 3's values take few."""
+
+import ast
+
+from ....analysis.program.literals import literal
+from ....analysis.program.uses import attributes_named
+from ....analysis.values import Kind
+from ..engine import STATIC, Decline, Example, Site, syntax
+from .example_model import with_model
+
+_SETTABLE = frozenset(
+    """do_model_average dtype is_distributed name need_clip optimize_attr persistable regularizer shape stop_gradient
+    trainable""".split()
+)
+#: `variable-internals` reports these.
+_INTERNAL = frozenset({"op", "desc", "is_data", "error_clip"})
+
+
+def _sets_other_attribute(node: ast.Assign) -> bool:
+    match node.targets:
+        case [ast.Attribute(value=ast.Name(id=owner), attr=name)]:
+            return owner != "self" and name not in _SETTABLE and name not in _INTERNAL
+    return False
+
+
+@syntax(
+    "attribute-on-variable",
+    [ast.Assign],
+    _sets_other_attribute,
+    Example("z = layers.relu(x) / 2\nif len(z.shape):\n    z.gradient = True\nz.stop_gradients = True\nz * y"),
+    with_model("hidden.weight = 2\nresult = exe.run(test, batch, [hidden])[0] * hidden.weight", only_2_6=True),
+    modes=STATIC,
+)
+def attribute_on_variable(site: Site) -> None:
+    """For Paddle 3, a misspelt `stop_gradient` is removed, and any other attribute of the program's own gets a TODO."""
+    node = site.node
+    assert isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Attribute)
+    target = node.targets[0]
+    if not site.may_be_static_on_3 or not site.value_at(target.value).proved.is_a(Kind.TENSOR):
+        return
+    is_read = any(isinstance(each.ctx, ast.Load) for each in attributes_named(site.module, target.attr))
+    if "grad" in target.attr and isinstance(literal(node.value), bool) and not is_read:
+        site.note(f"setting `{target.attr}` had no effect, and is removed. `stop_gradient` may have been meant.")
+        site.editor.remove(node)
+    elif site.mode == "static":
+        raise Decline(
+            f"Paddle 3's values take no attribute `{target.attr}`. Keep it beside the tensor; "
+            "--target 2.6 keeps this code."
+        )
+    else:
+        site.note(f"in a static graph, Paddle 3's values take no attribute `{target.attr}`, and this line raises.")
