@@ -77,6 +77,16 @@ def run_from_dataset(call: Call) -> str | None:
     return f"support.run_from_dataset(self, {call.same_arguments(without=('thread', 'debug', 'fetch_handler'))})"
 
 
+@method(
+    "dataset.DatasetFactory.create_dataset(datafeed_class='QueueDataset')",
+    Script("result = type(fluid.DatasetFactory().create_dataset('FileInstantDataset')).__name__", left_on=("3",)),
+)
+def other_dataset(call: Call) -> None:
+    """For Paddle 3, a TODO on the kinds of dataset that serve clusters."""
+    if call.target == "3" and call.constant("datafeed_class") in ("BoxPSDataset", "FileInstantDataset"):
+        raise Decline(_ONLY_ON_2)
+
+
 def _unsupported_option(call: Call) -> None:
     """For Paddle 3, a TODO."""
     if call.target == "3" and not (isinstance(call.node, ast.Call) and called_definition(call.module, call.node)):
