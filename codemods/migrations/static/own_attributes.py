@@ -29,6 +29,7 @@ def _sets_other_attribute(node: ast.Assign) -> bool:
     _sets_other_attribute,
     Example("z = layers.relu(x) / 2\nif len(z.shape):\n    z.gradient = True\nz.stop_gradients = True\nz * y"),
     with_model("hidden.weight = 2\nresult = exe.run(test, batch, [hidden])[0] * hidden.weight", only_2_6=True),
+    with_model("hidden._stop_gradient = False\nresult = step()", only_2_6=True),
     modes=STATIC,
 )
 def attribute_on_variable(site: Site) -> None:
@@ -39,7 +40,8 @@ def attribute_on_variable(site: Site) -> None:
     if not site.may_be_static_on_3 or not site.value_at(target.value).proved.is_a(Kind.TENSOR):
         return
     is_read = any(isinstance(each.ctx, ast.Load) for each in attributes_named(site.module, target.attr))
-    if "grad" in target.attr and isinstance(literal(node.value), bool) and not is_read:
+    is_misspelt = "grad" in target.attr and not target.attr.startswith("_")  # 1.x did read `_stop_gradient`.
+    if is_misspelt and isinstance(literal(node.value), bool) and not is_read:
         site.note(f"setting `{target.attr}` had no effect, and is removed. `stop_gradient` may have been meant.")
         site.editor.remove(node)
     elif site.mode == "static":
