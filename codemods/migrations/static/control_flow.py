@@ -1,6 +1,9 @@
 """Branches, loops and counters in a graph, and the calls that look into a running graph."""
 
-from ..engine import STATIC, Call, Example, Manual, Script, api, mapping
+import ast
+
+from ....analysis.usage.branch_results import branches_differ_in_dtype
+from ..engine import STATIC, Call, Decline, Example, Manual, Script, api, mapping
 
 _FLAGS = {"yes": "bool[1] = [True]", "no": "bool[1] = [False]", "which": "int32[1] = [1]"}
 
@@ -14,6 +17,9 @@ def _branching_on_3(call: Call) -> str:
         "switch_case": "branch_index, branch_fns, default=default",
         "while_loop": "cond, body, loop_vars, is_test=is_test",
     }[name]
+    is_choice = name != "while_loop" and not call.may_be_dygraph
+    if is_choice and isinstance(call.node, ast.Call) and branches_differ_in_dtype(call.module, call.node):
+        raise Decline("on Paddle 3 all branches must give the same dtype. Cast their results; --target 2.6 keeps this.")
     owner = "paddle.static.nn" if call.mode == "dygraph" else "support"
     return f"{owner}.{name}({arguments}, name=name)"
 
@@ -77,6 +83,14 @@ api(
     "layers.case",
     "paddle.static.nn.case",
     Example("layers.case([(no, lambda: x * 2), (yes, lambda: x * y)], default=lambda: y * 3)", _FLAGS),
+    Example(
+        "def whole():\n    return layers.fill_constant([2], 'int32', 2)\n"
+        "layers.case([(yes, lambda: layers.fill_constant([2], 'float32', 1))], whole)",
+        _FLAGS,
+        modes=STATIC,
+        gradients=False,
+        left_on=("3",),
+    ),
     _trained_through("layers.case([(step > 2, lambda: x * 2), (odd, lambda: h), (step > 9, lambda: h * 2)])"),
     on3=_branching_on_3,
 )

@@ -135,6 +135,24 @@ def to_string(call: Call) -> str | None:
     return "str(self)" if receiver and call.value_at(receiver).seems(Kind.PROGRAM) else None
 
 
+@syntax(
+    "program-parsed",
+    [ast.Attribute],
+    lambda node: node.attr == "parse_from_string",
+    Example("x.block.program.parse_from_string(fluid.Program().desc.serialize_to_string()).num_blocks", left_on=("3",)),
+    modes=STATIC,
+)
+def program_parsed(site: Site) -> None:
+    """For Paddle 3, a TODO where `parse_from_string` is called on a program and not on its class."""
+    node = site.node
+    assert isinstance(node, ast.Attribute)
+    if site.may_be_static_on_3 and site.value_at(node.value).likely.is_a(Kind.PROGRAM):
+        raise Decline(
+            "Paddle 3's programs are not parsed from bytes. Use `paddle.static.load_inference_model`; "
+            "--target 2.6 keeps this code."
+        )
+
+
 _BLOCK_MEMBERS = frozenset(
     "vars desc create_var create_parameter append_op _insert_op _prepend_op _remove_op _remove_var _rename_var "
     "_clone_variable _var_recursive _find_var_recursive".split()
