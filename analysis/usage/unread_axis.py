@@ -74,8 +74,15 @@ def _variable_suits_0d(module: Module, owner: Scope | None, name: str, depth: in
     if not owner or isinstance(owner.node, ast.ClassDef) or (owner is module.index.globals and may_be_imported(module)):
         return False
     reads = reads_in(module, owner, name)
-    # What nothing seems to read is there for a reader that is out of sight.
+    # What nothing seems to read is there for a reader that is out of sight; so is a global that is only trained on.
+    if owner is module.index.globals and all(_is_trained_on(module, read) for read in reads):
+        return False
     return bool(reads) and all(_is_assigned_back(module, read) or _suits_0d(module, read, depth) for read in reads)
+
+
+def _is_trained_on(module: Module, read: ast.Name) -> bool:
+    user = user_of(module, read)
+    return getattr(user, "attr", "") == "backward" or is_method_call(user, "minimize")
 
 
 def _is_assigned_back(module: Module, read: ast.Name) -> bool:

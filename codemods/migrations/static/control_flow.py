@@ -45,6 +45,14 @@ api(
     "paddle.static.nn.cond",
     Example("layers.cond(yes, lambda: x * 2, lambda: x + y)", _FLAGS),
     Example(
+        "def whole():\n    return layers.fill_constant([2], 'int32', 2)\n"
+        "layers.cond(yes, lambda: layers.fill_constant([2], 'float32', 1), whole)",
+        _FLAGS,
+        modes=STATIC,
+        gradients=False,
+        left_on=("3",),
+    ),
+    Example(
         "layers.cond(pred=no, true_fn=lambda: (x, y * 2), false_fn=lambda: (y * 3, x * x))", _FLAGS, gradients=False
     ),
     Example(
@@ -83,14 +91,6 @@ api(
     "layers.case",
     "paddle.static.nn.case",
     Example("layers.case([(no, lambda: x * 2), (yes, lambda: x * y)], default=lambda: y * 3)", _FLAGS),
-    Example(
-        "def whole():\n    return layers.fill_constant([2], 'int32', 2)\n"
-        "layers.case([(yes, lambda: layers.fill_constant([2], 'float32', 1))], whole)",
-        _FLAGS,
-        modes=STATIC,
-        gradients=False,
-        left_on=("3",),
-    ),
     _trained_through("layers.case([(step > 2, lambda: x * 2), (odd, lambda: h), (step > 9, lambda: h * 2)])"),
     on3=_branching_on_3,
 )

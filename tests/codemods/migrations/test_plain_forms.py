@@ -35,6 +35,12 @@ def test_a_loss_keeps_its_axis_for_a_reader_that_may_need_it(reader):
     assert ".reshape([1])" in text and ".item()" not in text
 
 
+@pytest.mark.parametrize(("reader", "is_reshaped"), [("", True), ("print(float(loss))", False)])
+def test_a_global_loss_that_the_script_never_shows_keeps_its_axis(reader, is_reshaped):
+    text = migrated(f"loss = fluid.layers.mean(fluid.layers.ones([2], 'float32'))\nsgd.minimize(loss)\n{reader}\n")
+    assert (".reshape([1])" in text) == is_reshaped
+
+
 def test_the_only_guard_of_a_script_gives_way_to_the_device():
     text = migrated("with fluid.dygraph.guard(fluid.CPUPlace()):  # all\n    if 1:\n        fluid.dygraph.Layer()\n")
     assert text.endswith('paddle.set_device("cpu")  # all\nif 1:\n    paddle.nn.Layer()\n')
