@@ -79,7 +79,10 @@ def run_from_dataset(call: Call) -> str | None:
 
 @method(
     "dataset.DatasetFactory.create_dataset(datafeed_class='QueueDataset')",
-    Script("result = type(fluid.DatasetFactory().create_dataset('FileInstantDataset')).__name__", left_on=("3",)),
+    Script(
+        "kind = 'FileInstantDataset'\nresult = type(fluid.DatasetFactory().create_dataset(kind)).__name__",
+        left_on=("3",),
+    ),
 )
 def other_dataset(call: Call) -> None:
     """For Paddle 3, a TODO on the kinds of dataset that serve clusters."""
