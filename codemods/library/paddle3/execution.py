@@ -109,6 +109,9 @@ class Executor(paddle.static.Executor):  # type: ignore[misc]
         *args: Any,
         **kwargs: Any,
     ) -> Any:
+        if callable(program):  # Such as a moving average's `apply_program`.
+            program(self)
+            return []
         if hasattr(program, "replicas") and program.replicas.count(self.place) > 1:
             return program.replicas.run(self, feed, fetch_list, scope, *args[:1] or [kwargs.get("return_numpy", True)])
         is_compiled = isinstance(program, CompiledProgram)

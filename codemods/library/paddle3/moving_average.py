@@ -40,8 +40,8 @@ class ExponentialMovingAverage:
             for weight, average, _ in self.averages:
                 paddle.assign(average * self.decay + weight * (1 - self.decay), average)
 
-    @contextlib.contextmanager
-    def apply(self, executor: Any, need_restore: bool = True) -> Iterator[None]:
+    def apply_program(self, executor: Any) -> None:
+        """A program in Paddle 1.x. `Executor.run` takes this method, and `restore_program`, in its place."""
         steps = self._read("@EMA_STEP_COUNTER@").item()
         decay = self._read("scheduled_ema_decay_rate").item()
         bias_correction = 1 - decay**steps if steps else 1
@@ -50,6 +50,13 @@ class ExponentialMovingAverage:
             corrected = self._read(average_name) / bias_correction
             self._stored(weight.name).set(corrected, executor.place)
             self._stored(average_name).set(corrected, executor.place)  # As Paddle 1.x did.
+
+    def restore_program(self, executor: Any) -> None:
+        self.restore(executor)
+
+    @contextlib.contextmanager
+    def apply(self, executor: Any, need_restore: bool = True) -> Iterator[None]:
+        self.apply_program(executor)
         try:
             yield
         finally:

@@ -14,17 +14,25 @@ with average.apply(exe):
 seen"""
 
 
-def _averaged_run(average: str) -> Example:
+_BY_PROGRAMS = """[]
+for program in (average.apply_program, average.restore_program):
+    exe.run(program)
+    seen.append(exe.run(test, fetch_list=[loss]))
+seen"""
+
+
+def _averaged_run(average: str, evaluation: str = _AROUND_APPLYING) -> Example:
     """Trains, and then evaluates with and without the averages, twice."""
     update = f"fluid.optimizer.SGD(0.1).minimize(loss)\naverage = fluid.optimizer.{average}"
     run = static_run(f"{update}\ntest = main.clone(for_test=True)", steps=7)
     setup, _, losses = run.code.rpartition("\n")
-    return replace(run, code=f"{setup}\nseen = {losses} + {_AROUND_APPLYING}")
+    return replace(run, code=f"{setup}\nseen = {losses} + {evaluation}")
 
 
 @mapping(
     "optimizer.ExponentialMovingAverage",
     _averaged_run("ExponentialMovingAverage(0.8)\naverage.update()"),
+    _averaged_run("ExponentialMovingAverage(0.8)\naverage.update()", _BY_PROGRAMS),
     _averaged_run(
         "ExponentialMovingAverage(0.9, thres_steps=layers.learning_rate_scheduler._decay_step_counter())"
         "\naverage.update()"
