@@ -34,7 +34,8 @@ def assert_consistent(source_map, old, new):
         sources = source_map.old_lines(number)
         assert all(number in source_map.new_lines(each) for each in sources)
         if source_map.kind(number) is LineKind.KEPT:
-            assert [old[each - 1] for each in sources] == [line]
+            # The block of a guard that goes moves out, and is otherwise kept.
+            assert [old[each - 1].lstrip() for each in sources] == [line.lstrip()]
     for number in range(1, len(old) + 1):
         assert all(number in source_map.old_lines(each) for each in source_map.new_lines(number))
 
