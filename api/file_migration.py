@@ -16,6 +16,7 @@ from ..sources.suppressions import Suppressions
 from .delivering import change_of
 from .locations import place_finding
 from .outside_code import far_from_support, fluid_in_magics, notebook_pin_notes, unparsed_cells
+from .plain_forms import PlacedGuard
 from .requirements import requirement_notes
 from .results import Use
 
@@ -24,6 +25,10 @@ class Goal(NamedTuple):
     target: Target
     paddle: str | None
     modernize: bool
+    inline_helpers: bool
+    ceiling: Path | None
+    """The folder that support modules must stay inside."""
+    needless: frozenset[PlacedGuard] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,7 @@ class FileMigration:
     support: SupportNeeds | None
     source: tuple[str, str] | None
     """Its version, and the reason."""
+    guards: list[PlacedGuard]
 
 
 def migrate_file(project: Project, path: Path, task: tuple[Goal, SupportHome]) -> FileMigration:
@@ -59,7 +65,8 @@ def _migrate(project: Project, written: Source | None, path: Path, goal: Goal, h
     target = goal.target
     module = Module(written, project) if written else project.module(path)
     source, skip = module.source, Suppressions(module.text).covers
-    migration = migrate_module(module, target, home, skip, goal.paddle)
+    needless = {each.guard for each in goal.needless if each.path == path and not written}
+    migration = migrate_module(module, target, home, skip, goal.paddle, needless)
     outdated, doubts = report_outdated(module, skip, mends=goal.modernize)
     findings, notes = unparsed_cells(module, path)
     findings += [place_finding(finding, source, path) for finding in (*migration.findings, *outdated)]
@@ -79,6 +86,7 @@ def _migrate(project: Project, written: Source | None, path: Path, goal: Goal, h
         uses=[_placed_use(use, source, path) for use in migration.uses],
         support=migration.support,
         source=(migration.source.dialect.version, migration.source.reason) if migration.source else None,
+        guards=[PlacedGuard(each.helper, path, each.line) for each in migration.guards],
     )
 
 
@@ -99,6 +107,7 @@ def _joined(first: FileMigration, second: FileMigration, notebook: Source) -> Fi
         uses=first.uses + second.uses,
         support=support,
         source=first.source or second.source,
+        guards=first.guards,
     )
 
 

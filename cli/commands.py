@@ -91,6 +91,7 @@ def fix_command(
     default=None,
     help="Also convert Python 2, and mend what a newer Python, NumPy and the like have removed.",
 )
+@click.option("--plain", is_flag=True, help="With --verify, drop the helpers that the run can do without.")
 @click.option("--statistics", is_flag=True, help="Instead of the diff, list the uses by API and by file.")
 @paddle_option
 @file_options
@@ -103,6 +104,7 @@ def migrate_command(
     report: Path | None,
     inline_helpers: bool | None,
     modernize: bool | None,
+    plain: bool,
     statistics: bool,
     paddle: str | None,
     options: VerifyOptions,
@@ -118,6 +120,8 @@ def migrate_command(
 
     invocation = Invocation(**shared)
     _check_rewrite_usage(invocation, write, verify, options)
+    if plain and not verify:
+        raise click.UsageError("--plain needs --verify: a run shows which helpers are needless")
     if output and invocation.reads_stdin:
         raise click.UsageError("--output copies files; with standard input, --write prints the new code")
     delivery = Delivery(write=write, stdin=invocation.stdin, report=report, output=output, statistics=statistics)
@@ -135,6 +139,7 @@ def migrate_command(
             inline_helpers=inline,
             paddle=paddle,
             modernize=configuration.modernize if modernize is None else modernize,
+            plain=plain,
         )
     raise SystemExit(present(result, invocation.output_format, delivery))
 

@@ -142,7 +142,7 @@ def _has_dygraph_user(module: Module) -> bool:
     if "dygraph" in own_modes(module):
         return True
     project = module.project
-    switches = "dygraph.guard", "import guard", "enable_dygraph", "disable_static"
+    switches = "dygraph.guard", "dygraph_guard", "import guard", "enable_dygraph", "disable_static"
     return any(project.mentions(user, *switches) for user in (dependents_of(module) if project.roots else []))
 
 

@@ -30,11 +30,14 @@ def is_conditional(module: Module, node: ast.AST) -> bool:
     return any(isinstance(outer, ast.If) and not is_main_block(outer) for outer in module.ancestors(node))
 
 
+@per_module
+def is_in_package(module: Module) -> bool:
+    return bool(module.project.roots) and absolute(module.path).with_name("__init__.py").is_file()
+
+
 def may_be_imported(module: Module) -> bool:
     """Whether the file is in a package, or another file of the project imports it."""
-    if not module.project.roots:
-        return False
-    return (absolute(module.path).parent / "__init__.py").is_file() or bool(importers_of(module))
+    return bool(module.project.roots) and (is_in_package(module) or bool(importers_of(module)))
 
 
 def is_imported_by_library(module: Module) -> bool:

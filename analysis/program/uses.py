@@ -6,10 +6,11 @@ from collections import defaultdict
 
 from .literals import literal
 from .module import Module, per_module
-from .scopes import Scope, position
+from .scopes import COMPREHENSIONS, Function, Scope, position
 from .scripts import may_be_imported
 
 VariableKey = tuple[Scope | None, str]
+_MAY_REPEAT = (ast.For, ast.While, ast.Lambda, ast.ClassDef, *COMPREHENSIONS)
 
 
 def user_of(module: Module, node: ast.AST) -> ast.AST | None:
@@ -77,6 +78,20 @@ def attributes_named(module: Module, name: str) -> list[ast.Attribute]:
 
 def is_in_loop(module: Module, node: ast.AST) -> bool:
     return any(isinstance(outer, ast.For | ast.While) for outer in module.ancestors(node))
+
+
+def runs_at_most_once(module: Module, node: ast.AST, depth: int = 3) -> bool:
+    """In a file that nothing imports. `depth` is how many functions may lead to it."""
+    for outer in module.ancestors(node):
+        if isinstance(outer, _MAY_REPEAT):
+            return False
+        if isinstance(outer, Function):
+            mentions = reads_in(module, module.scope(outer), outer.name)
+            if outer.decorator_list or len(mentions) != 1 or not depth:
+                return False
+            is_called = getattr(module.parent(mentions[0]), "func", None) is mentions[0]
+            return is_called and runs_at_most_once(module, mentions[0], depth - 1)
+    return True
 
 
 def is_result_unused(module: Module, call: ast.AST, index: int) -> bool:

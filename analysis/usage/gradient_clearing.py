@@ -43,6 +43,11 @@ def gradients_are_cleared(module: Module, making: ast.AST, parameters: ast.expr 
     return any(all(map(covers_parameters, _cleared_at_each_pass(module, side))) for side in _SIDES)
 
 
+def has_exactly_parameters(module: Module, layer: ast.expr, parameters: ast.expr) -> bool:
+    """Whether these parameters are always `layer.parameters()`."""
+    return len(_layers(module, layer)) == 1 and _layers_with(module, parameters) == _layers(module, layer)
+
+
 @per_module
 def _imports_a_backward_pass(module: Module) -> bool:
     return any(tensor_backward_calls(other) for other in reachable_modules(module, ".backward(") if other is not module)

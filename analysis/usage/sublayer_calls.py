@@ -1,14 +1,14 @@
-"""The sublayers whose every call is in sight, so that what they did at their end can be written at those calls."""
+"""The layers whose every call is in sight, so that all that is done with their results is too."""
 
 import ast
 from collections import defaultdict
 
-from ..program.calls import class_of_self
+from ..program.calls import callee_of, class_of_self
 from ..program.module import Module, per_module
 from ..program.outline import mentions, reachable_paths
 from ..program.scopes import end_position, position
 from ..program.scripts import is_whole_program
-from ..program.uses import assigned_target, attributes_named
+from ..program.uses import assigned_name, assigned_target, attributes_named, reads_in, reads_of
 
 _OTHER_WAYS_IN = ("sublayers(", "children(", "_sub_layers", "getattr(", "_post_hook(", "unfluid: ignore")
 _STATE = frozenset({"weight", "bias", "parameters", "named_parameters", "state_dict"})
@@ -27,6 +27,39 @@ def calls_of_sublayer(module: Module, made: ast.AST) -> list[ast.Call]:
     calls = [call for each in own if isinstance(call := module.parent(each), ast.Call) and call.func is each]
     is_simple = all(position(call) > end_position(made) and not module.enclosing(call, ast.JoinedStr) for call in calls)
     return calls if is_simple and len(own) == len(calls) + 1 else []
+
+
+def calls_of_forward(module: Module, forward: ast.FunctionDef) -> list[ast.Call]:
+    """Each call of an object of this method's class. Empty unless nothing else can call it."""
+    owner = module.parent(forward)
+    if not isinstance(owner, ast.ClassDef) or not _holds_all_calls(module) or attributes_named(module, "forward"):
+        return []
+    if not _is_only_owner(module, reads_in(module, module.index.opened_by[forward], forward.args.args[0].arg)):
+        return []
+    calls: list[ast.Call] = []
+    for name in reads_in(module, module.scope(owner), owner.name):
+        made = module.parent(name)
+        if callee_of(module, made) == "builtins.super":
+            continue
+        if not isinstance(made, ast.Call) or made.func is not name:
+            return []
+        its_calls = calls_of_sublayer(module, made) or _calls_of_variable(module, made)
+        if not its_calls:
+            return []
+        calls += its_calls
+    return calls
+
+
+def _calls_of_variable(module: Module, made: ast.AST) -> list[ast.Call]:
+    variable = assigned_name(module, made)
+    reads = reads_of(module, variable) if variable and len(getattr(module.parent(made), "targets", ())) == 1 else []
+    calls = [call for read in reads if isinstance(call := module.parent(read), ast.Call) and call.func is read]
+    others = [read for read in reads if module.parent(read) not in calls]
+    return calls if _is_only_owner(module, others) else []
+
+
+def _is_only_owner(module: Module, reads: list[ast.Name]) -> bool:
+    return all(isinstance(module.parent(read), ast.Attribute) for read in reads)
 
 
 @per_module

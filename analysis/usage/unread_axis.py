@@ -3,14 +3,16 @@
 import ast
 
 from ..program.calls import is_method_call, receiver_of
-from ..program.literals import literal
+from ..program.literals import literal, written_items
 from ..program.module import Module, per_module
 from ..program.outline import mentions
 from ..program.scopes import Scope
-from ..program.scripts import may_be_imported
-from ..program.uses import reads_in, reads_of, user_of, variable_of
+from ..program.scripts import is_whole_program, may_be_imported
+from ..program.uses import assigned_target, reads_in, reads_of, user_of, variable_of
 from ..values import value_of
+from ..values.callers import callers_of, has_only_seen_callers
 from .conversions import converted_to_numbers
+from .sublayer_calls import calls_of_forward
 
 _FLAGS = ("stop_gradient", "persistable")
 _DEEPEST = 12
@@ -53,6 +55,12 @@ def _suits_0d(module: Module, node: ast.AST, depth: int) -> bool:
             return _variable_suits_0d(module, *variable_of(module, name), depth - 1)
         case ast.AugAssign(target=ast.Name() as name):
             return name is node or _variable_suits_0d(module, *variable_of(module, name), depth - 1)
+        case ast.Return():
+            calls = _calls_returned_to(module, parent)
+            return bool(calls) and all(_suits_0d(module, call, depth - 1) for call in calls)
+        case ast.Tuple(elts=items) if isinstance(statement := module.parent(parent), ast.Return):
+            targets = [_unpacked(module, call, items, node) for call in _calls_returned_to(module, statement)]
+            return bool(targets) and all(each and _item_suits_0d(module, each, depth - 1) for each in targets)
         case ast.UnaryOp(op=ast.USub()):
             return _suits_0d(module, parent, depth - 1)
         case ast.BinOp(op=ast.Add() | ast.Sub() | ast.Mult() | ast.Div() | ast.Pow()):
@@ -67,6 +75,32 @@ def _suits_0d(module: Module, node: ast.AST, depth: int) -> bool:
     if is_method_call(call, "minimize"):
         return node in call.args[:1] or getattr(parent, "arg", None) == "loss"
     return _is_converted(module, node)
+
+
+def _calls_returned_to(module: Module, statement: ast.Return) -> list[ast.AST]:
+    """Empty unless they are all in sight, and in this file."""
+    function = module.scope(statement).node
+    if not isinstance(function, ast.FunctionDef) or function.decorator_list or not is_whole_program(module):
+        return []
+    if function.name == "forward" and function.args.args:
+        return [*calls_of_forward(module, function)]
+    is_plain = module.parent(function) is module.tree and has_only_seen_callers(module, function)
+    return [call.node for call in callers_of(module, function).certain] if is_plain else []
+
+
+def _unpacked(module: Module, call: ast.AST, items: list[ast.expr], item: ast.AST) -> ast.Name | None:
+    """The variable that takes one of the items that a call returns."""
+    target = assigned_target(module, call) if len(getattr(module.parent(call), "targets", ())) == 1 else None
+    names = written_items(target)
+    if not names or len(names) != len(items) or any(isinstance(each, ast.Starred) for each in items):
+        return None
+    name = next(name for name, each in zip(names, items, strict=True) if each is item)
+    return name if isinstance(name, ast.Name) else None
+
+
+def _item_suits_0d(module: Module, target: ast.Name, depth: int) -> bool:
+    is_thrown_away = target.id == "_" and not reads_of(module, target)
+    return is_thrown_away or _variable_suits_0d(module, *variable_of(module, target), depth)
 
 
 @per_module

@@ -5,16 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...sources.paths import absolute
-from ..program.calls import called_definition, called_function, calls_named, class_of_self, is_method_call
+from ..program.calls import called_definition, called_function, callee_of, calls_named, class_of_self, is_method_call
+from ..program.literals import UNKNOWN, literal
 from ..program.module import Module, per_module
 from ..program.names import Definition, find_method, resolve
 from ..program.outline import dependents_of
 from ..program.reaching import MOST_BINDINGS
+from ..program.scripts import is_in_package
 from ..program.uses import attributes_named, reads_in
-from .origins import Origin, origins
+from .origins import Origin, function_of, origins, passed_by
 
 RUN_BY_CALLING = ("__call__", "forward")
 _RUN_WITHOUT_NAME = ("__init__", *RUN_BY_CALLING)
@@ -56,6 +58,39 @@ def callers_of(module: Module, function: ast.FunctionDef) -> Callers:
     return found
 
 
+def constants(module: Module, node: ast.AST, depth: int = 3) -> list[Any]:
+    """`depth` is through how many functions' parameters the value is followed."""
+    found = []
+    for home, made in origins(module, node):
+        function = function_of(home, made) if isinstance(made, ast.arg) and depth else None
+        if not function or not isinstance(made, ast.arg) or not has_only_seen_callers(home, function):
+            found.append(literal(made))
+            continue
+        for call in callers_of(home, function).certain:
+            passed = passed_by(call, Definition(home, function), made.arg)
+            found += constants(*passed, depth - 1) if passed else [UNKNOWN]
+    return found or [UNKNOWN]
+
+
+def has_only_seen_callers(module: Module, function: ast.FunctionDef) -> bool:
+    """A constructor has others if its class is subclassed or handed on."""
+    owner = module.parent(function)
+    certain, possible = callers_of(module, function)
+    if is_public(module, function) or possible or not 0 < len(certain) < MOST_BINDINGS:
+        return False
+    if not isinstance(owner, ast.ClassDef) or function.name != "__init__":
+        return function.name not in RUN_BY_CALLING and not is_used_as_value(module, function)
+    users = (module.parent(read) for read in reads_in(module, module.scope(owner), owner.name))
+    is_only_made = all(
+        user in [call for _, call in certain] or callee_of(module, user) == "builtins.super" for user in users
+    )
+    return is_only_made and not any(module.project.mentions(path, owner.name) for path in _importers(module))
+
+
+def _importers(module: Module) -> list[Path]:
+    return dependents_of(module)[1:] if module.project.roots else []
+
+
 def _users_of(module: Module, function: ast.FunctionDef) -> Iterator[Module]:
     """The other files that may call a function or a method."""
     owner = module.parent(function)
@@ -81,12 +116,7 @@ def is_public(module: Module, function: ast.FunctionDef) -> bool:
     """Whether it is part of a library's interface, and so has callers that no run sees."""
     owner = module.parent(function)
     is_private = function.name.startswith("_") and function.name not in _RUN_WITHOUT_NAME
-    return isinstance(owner, ast.Module | ast.ClassDef) and not is_private and _is_in_package(module)
-
-
-@per_module
-def _is_in_package(module: Module) -> bool:
-    return bool(module.project.roots) and absolute(module.path).with_name("__init__.py").is_file()
+    return isinstance(owner, ast.Module | ast.ClassDef) and not is_private and is_in_package(module)
 
 
 def _invoked(module: Module, call: ast.Call) -> Iterator[Definition | None]:

@@ -9,6 +9,7 @@ from ..program.module import Module, per_module
 from ..program.outline import outline_of
 from ..program.reaching import MOST_BINDINGS
 from . import guesses
+from .callers import constants
 from .evaluator import Answer, Basis, Evaluator
 from .expressions import facts_of
 from .facts import ANYTHING, Facts, Kind, evidence
@@ -68,6 +69,11 @@ class Value:
     def constant(self) -> Any:
         """The one literal that it always is, or UNKNOWN."""
         return constant(self.module, self.node)
+
+    @property
+    def constants(self) -> list[Any]:
+        """All the literals that it may be, also by its callers if all are seen. UNKNOWN stands for anything else."""
+        return constants(self.module, self.node)
 
     @property
     def classes(self) -> set[str]:

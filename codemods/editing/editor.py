@@ -79,6 +79,12 @@ class Editor:
         """Make a statement of the block's only call, followed by its body. `can_unwrap` must allow that."""
         self._unwrapped.append(block)
 
+    def remove_first_item(self, block: ast.With) -> None:
+        """Of several that start on one line."""
+        first, second = (self.module.span(item.context_expr)[0] for item in block.items[:2])
+        self._edits.splices.replace(first, second, "")
+        self._edits.statements[block].is_changed = True
+
     def is_replaced(self, node: ast.AST) -> bool:
         return node in self._replaced
 

@@ -8,6 +8,15 @@ other projects working:
 - A process may hold several copies of a part, so state lives on Paddle's objects, or is looked up in every copy.
 """
 
-from .reading import MODULE_IMPORTS, MODULES, Part, parts, parts_in, repair_parts, with_dependencies
+from .reading import MODULE_IMPORTS, MODULES, Part, parts, parts_in, private_names, repair_parts, with_dependencies
 
-__all__ = ["MODULES", "MODULE_IMPORTS", "Part", "parts", "parts_in", "repair_parts", "with_dependencies"]
+__all__ = [
+    "MODULES",
+    "MODULE_IMPORTS",
+    "Part",
+    "parts",
+    "parts_in",
+    "private_names",
+    "repair_parts",
+    "with_dependencies",
+]

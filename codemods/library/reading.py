@@ -32,16 +32,24 @@ class Part:
     imports: Mapping[str, str]
     """The import statement that binds each of those that is imported."""
     signature: Signature | None
+    private_name: str | None
+    """What it stands for, if it only names an internal of Paddle."""
 
     @property
     def is_pastable(self) -> bool:
-        return self.folder != "paddle3"
+        return self.folder != "paddle3" and not self.private_name
 
 
 @cache
 def parts() -> dict[str, Part]:
     """What migrations may use."""
     return _read("common", "paddle2", "paddle3")
+
+
+@cache
+def private_names() -> dict[str, str]:
+    """The part that stands for each internal of Paddle."""
+    return {part.private_name: part.name for part in parts().values() if part.private_name}
 
 
 @cache
@@ -90,7 +98,8 @@ def parts_in(text: str, folder: str = "") -> Iterable[Part]:
             outer = (index.globals, None)
             references = frozenset(item.id for item in reads if index.scope_of[item].owner(item.id) in outer)
             used = {key: imports[key] for key in references if key in imports}
-            yield Part(name, folder, "\n".join(lines[first : node.end_lineno]), references, used, _signature(node))
+            code = "\n".join(lines[first : node.end_lineno])
+            yield Part(name, folder, code, references, used, _signature(node), _private_name(node))
 
 
 def _imports_of(tree: ast.Module) -> Iterable[tuple[str, str]]:
@@ -108,6 +117,11 @@ def _defined_name(node: ast.stmt) -> str | None:
         return node.name
     target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", None)
     return target.id if isinstance(target, ast.Name) else None
+
+
+def _private_name(node: ast.stmt) -> str | None:
+    value = ast.unparse(node.value) if isinstance(node, ast.Assign) and isinstance(node.value, ast.Attribute) else ""
+    return value if value.startswith("paddle.base.") else None
 
 
 def _signature(node: ast.stmt) -> Signature | None:

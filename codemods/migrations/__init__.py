@@ -2,6 +2,7 @@
 
 import pkgutil
 import textwrap
+from collections.abc import Set
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -16,7 +17,7 @@ from .engine.declarations import REGISTRY, Registry
 from .engine.describing import describe, find_declaration
 from .engine.helper_uses import helpers_named_in
 from .engine.leftovers import todos_without_code
-from .engine.results import MANUAL_RULE, NOTE_RULE, SOURCE_VERSION_RULE, Migration, UseOutcome
+from .engine.results import MANUAL_RULE, NOTE_RULE, SOURCE_VERSION_RULE, Guard, Migration, UseOutcome
 from .engine.rewriter import Skip, rewrite
 from .engine.support.homes import SupportHome
 from .engine.support.module_text import SupportNeeds, render_support_module, retitled
@@ -26,6 +27,7 @@ __all__ = [
     "MANUAL_RULE",
     "NOTE_RULE",
     "SOURCE_VERSION_RULE",
+    "Guard",
     "Migration",
     "SupportHome",
     "SupportNeeds",
@@ -57,11 +59,16 @@ def migrate_module(
     home: SupportHome | None = None,
     skip: Skip = lambda line, rule: False,
     paddle: str | None = None,
+    needless: Set[Guard] = frozenset(),
 ) -> Migration:
-    """Without a home the file stands alone. Without `paddle`, its version is that of its pin, or else inferred."""
+    """Without a home the file stands alone. Without `paddle`, its version is that of its pin, or else inferred.
+
+    `needless` are guards of an earlier migration of this file, which now give way to their plain forms.
+    """
     registry()
     module.project.helpers_named_in = helpers_named_in
-    migration = rewrite(module, target, stated_version(paddle), home or SupportHome.alone(module.path), skip)
+    home = home or SupportHome.alone(module.path)
+    migration = rewrite(module, target, stated_version(paddle), home, skip, needless)
     migration.findings += todos_without_code(module)
     return migration
 

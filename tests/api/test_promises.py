@@ -12,7 +12,7 @@ SIGNATURES = {
     "fix": "(paths, *, write=False, verify=False, paddle=None, select=(), ignore=(), exclude=(), jobs=1, "
     "unsafe_fixes=False)",
     "migrate": "(paths, *, target='2.6', write=False, output=None, verify=False, exclude=(), jobs=1, "
-    "inline_helpers=False, paddle=None, modernize=False)",
+    "inline_helpers=False, paddle=None, modernize=False, plain=False)",
     "verify": "(script, *, against=None, options=None, progress=None)",
 }
 RESULT = "files findings errors exit_code"

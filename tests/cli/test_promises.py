@@ -17,7 +17,7 @@ REWRITE_FLAGS = f"{FILE_FLAGS} {RUN_FLAGS} --write --verify --entry"
 FLAGS = {
     "check": f"{FILE_FLAGS} --select --ignore",
     "fix": f"{REWRITE_FLAGS} --select --ignore --unsafe-fixes",
-    "migrate": f"{REWRITE_FLAGS} --target --output --statistics --inline-helpers --modernize",
+    "migrate": f"{REWRITE_FLAGS} --target --output --statistics --inline-helpers --modernize --plain",
     "verify": f"{RUN_FLAGS} --against --paddle --target --format",
     "explain": "",
     "runtimes": "",

@@ -4,6 +4,7 @@ import ast
 
 from ....analysis.program.names import Definition, resolve
 from ....analysis.usage.layers import may_end_in_eval
+from ....analysis.usage.train_mode import may_obey_switch
 from ..engine import Call, Script, Site, api, mapping
 from .examples import eager
 
@@ -59,6 +60,7 @@ def _without_gradients(site: Site) -> str:
     restores_switch = (
         block
         and may_end_in_eval(module, block)
+        and (may_obey_switch(site.module) or not site.dialect.has_newer_dygraph)
         and site.depends_on(
             lambda dialect: dialect.no_grad_switches_dropout, "the end of `no_grad` switched dropout back on"
         )
@@ -70,8 +72,8 @@ def _without_gradients(site: Site) -> str:
     "dygraph.no_grad", eager(_WITHOUT_GRADIENTS), Script(_EVALUATIONS_WITHOUT_TRAIN), as_decorator=_without_gradients
 )
 def no_grad(call: Call) -> str:
-    """`paddle.no_grad()`, with its parentheses also as a decorator. Around an `eval()`, a helper that switches
-    `dropout` back on at its end, as 1.8.5 did."""
+    """`paddle.no_grad()`, with its parentheses also as a decorator. Around an `eval()`, in a program that may call
+    `dropout`, a helper that switches that back on at its end, as 1.8.5 did."""
     manager = _without_gradients(call)
     if isinstance(call["func"], ast.Lambda):
         return f"{manager}(func)"

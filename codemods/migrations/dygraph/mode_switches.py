@@ -1,10 +1,16 @@
 """Entering and leaving dygraph mode, and the classes of its tensors."""
 
-from ....analysis.program.calls import callee_of
 from ....analysis.program.outline import outline_of
-from ....analysis.usage.sole_guard import sole_guard_block
+from ....analysis.usage.guards import (
+    are_all_on_cpu,
+    are_all_on_default_place,
+    guard_block,
+    is_sole_guard,
+    resets_names_next,
+)
+from ....analysis.usage.train_mode import may_obey_switch
 from ...editing.unwrapping import can_unwrap
-from ..engine import Call, Script, api, manual, mapping
+from ..engine import REMOVE, Call, Script, api, manual, mapping
 from .examples import eager
 
 #: Once these are migrated, a later run still knows dygraph code by them. It does not by `paddle.set_device`.
@@ -27,22 +33,43 @@ _LASTING_SIGNS = frozenset({"fluid.dygraph.Layer", "fluid.dygraph.Linear", "flui
         result = main()
     """),
     Script("""
+        place, result = fluid.CPUPlace(), []
+        for _ in range(2):
+            with fluid.dygraph.guard(place), fluid.unique_name.guard():
+                result.append(fluid.dygraph.Linear(2, 3).weight.name)
+    """),
+    Script("""
+        result = []
+        for _ in range(2):
+            with fluid.dygraph.guard(fluid.cpu_places(1)[0]):
+                result.append(fluid.dygraph.Linear(2, 3).weight.name)
+    """),
+    Script("""
         place = fluid.CPUPlace()
         with fluid.dygraph.guard(place):
             result = [fluid.dygraph.to_variable(np.ones(2)).numpy()]
     """),
 )
 def guard(call: Call) -> str:
-    """Paddle's own guard. That of a whole script becomes `paddle.set_device`, and its block moves out."""
-    block = sole_guard_block(call.module, call.node) if call.dialect.has_newer_dygraph else None
-    if not block or not can_unwrap(call.module, block):
-        return f"paddle.base.dygraph.guard({call.same_arguments()})"
-    call.editor.unwrap(block)
-    is_on_cpu = (place := call["place"]) and callee_of(call.module, place) == "fluid.CPUPlace"
-    if is_on_cpu and not _LASTING_SIGNS.isdisjoint(outline_of(call.module).apis):
+    """Paddle's own guard. In a whole script, `paddle.set_device`: the block of a sole guard moves out, and one of
+    several keeps what else it did, which is to start parameter names afresh."""
+    module = call.module
+    block = guard_block(module, call.node) if call.dialect.has_newer_dygraph else None
+    stays_known = not _LASTING_SIGNS.isdisjoint(outline_of(module).apis)
+    if block and is_sole_guard(module, block) and can_unwrap(module, block):
+        call.editor.unwrap(block)
+        if not (stays_known and are_all_on_cpu(module)):
+            return enable(call)
         call.ignore("place")
         return "paddle.set_device('cpu')"
-    return enable(call)
+    # A new guard also switches dropout back on.
+    is_plain = block and stays_known and not may_obey_switch(module)
+    if not block or not is_plain or not (are_all_on_cpu(module) or are_all_on_default_place(module)):
+        return f"paddle.base.dygraph.guard({call.same_arguments()})"
+    call.ignore("place")
+    if call["place"]:
+        call.before("paddle.set_device('cpu')")
+    return REMOVE if resets_names_next(module, block) else "paddle.utils.unique_name.guard()"
 
 
 _SWITCHING = """

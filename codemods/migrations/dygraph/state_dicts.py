@@ -1,9 +1,18 @@
 """Saving and loading in dygraph mode."""
 
 from ....analysis.program.calls import is_method_call, is_on_super, receiver_of
+from ....analysis.program.uses import assigned_target, is_result_unused
+from ....analysis.usage.caught_errors import may_be_caught
+from ....analysis.usage.checkpoint_reads import (
+    is_always_restored,
+    is_only_restored,
+    lacks_suffix,
+    loaded_pair,
+    may_have_schedule,
+)
 from ....analysis.usage.methods import method_owner
 from ....analysis.values import Kind
-from ..engine import Call, Script, api, mapping, method
+from ..engine import Call, Script, mapping, method
 from .examples import eager
 
 _TRAINING = """
@@ -53,11 +62,45 @@ net.set_dict({"weight": np.zeros((6, 2), "float32"), "bias": np.ones(2, "float32
 failures
 """
 
-api(
+_AT_ONE_RATE = """
+with fluid.dygraph.guard(fluid.CPUPlace()):
+    net = fluid.dygraph.Linear(2, 3, fluid.initializer.Constant(0.5))
+    optimizer = fluid.optimizer.Adam(0.1, parameter_list=net.parameters())
+    {before}
+    for _ in range(2):
+        loss = layers.reduce_mean(layers.square(net(fluid.dygraph.to_variable(np.eye(2, dtype="float32")))))
+        loss.backward()
+        optimizer.minimize(loss)
+        net.clear_gradients()
+    fluid.dygraph.save_dygraph(net.state_dict(), "model")
+    fluid.dygraph.save_dygraph(optimizer.state_dict(), "model")
+    result = net.weight.numpy()
+"""
+
+
+def _resumed(lines: str) -> Script:
+    return Script(_AT_ONE_RATE.format(before=lines.replace("\n", "\n    ")), prepare=_AT_ONE_RATE.format(before=""))
+
+
+@mapping(
     "dygraph.load_dygraph",
-    "support.load_states(model_path, keep_name_table=keep_name_table)",
     Script(_TRAINING + _RESUME_BOTH, prepare=_TRAINING + _SAVE_BOTH),
+    _resumed("weights, _ = fluid.dygraph.load_dygraph('model')\nnet.set_dict(weights)"),
+    _resumed("weights, state = fluid.load_dygraph('model')\nnet.set_dict(weights)\noptimizer.set_dict(state)"),
 )
+def load_dygraph(call: Call) -> str:
+    """`paddle.load` of each file that is needed. A helper where the path may have a suffix, the optimizer's file may
+    be absent or hold a schedule, or an error is caught."""
+    module, node = call.module, call.node
+    pair, path = loaded_pair(module, node), call["model_path"]
+    is_plain = call.is_default("keep_name_table") and lacks_suffix(module, path) and not may_be_caught(module, node)
+    if pair and path and is_plain and is_only_restored(module, pair[0]):
+        if is_result_unused(module, node, 1):
+            call.editor.replace(assigned_target(module, node) or pair[0], call.editor.code(pair[0]))
+            return "paddle.load(model_path + '.pdparams')"
+        if is_always_restored(module, pair[1]) and not may_have_schedule(module):
+            return "paddle.load(model_path + '.pdparams'), paddle.load(model_path + '.pdopt')"
+    return "support.load_states(model_path, keep_name_table=keep_name_table)"
 
 
 @mapping("dygraph.save_dygraph", Script(_TRAINING + _SAVE_BOTH + _RESUME_BOTH))
@@ -92,6 +135,9 @@ def _restore(call: Call, *, may_be_unknown: bool) -> str | None:
     if owner == "either" or is_on_super(module, call.node):
         call.note("if this is a Layer's own method, a missing parameter or a wrong shape now only gives a warning.")
         return None
+    if call.is_default("use_structured_name") and not may_be_caught(module, call.node):
+        call.note("a missing parameter or a wrong shape now gives a warning, where it raised an error.")
+        return f"self.set_state_dict({state})"
     return f"support.restore_state(self, {state}, use_structured_name=use_structured_name)"
 
 
@@ -100,8 +146,8 @@ _LOADING = "(stat_dict=None, include_sublayers=True, use_structured_name=True, *
 
 @method(f"dygraph.Layer.set_dict{_LOADING}", eager(_FAILURES))
 def set_dict(call: Call) -> str | None:
-    """`set_state_dict`. For a layer, a helper first checks what Paddle would only warn of: missing parameters and
-    wrong shapes."""
+    """`set_state_dict`. Where an error may be caught, a helper first checks what Paddle would only warn of: missing
+    parameters and wrong shapes."""
     return _restore(call, may_be_unknown=True)
 
 

@@ -38,9 +38,9 @@ def to_variable(call: Call) -> str:
             f"on the CPU this tensor shared the memory of `{value.id}`, which is changed later, and `paddle.to_tensor` "
             "copies. Call `paddle.to_tensor` after each change, or once here if the change should not show."
         )
-    is_data = call.proved("value").is_tensor is False
+    facts = call.value("value").reliable
     # A list went through NumPy, so its floats were float64.
-    data = "np.array(value)" if call.proved("value").is_a(Kind.SEQUENCE) and call.is_default("dtype") else "value"
-    if not is_data:
+    data = "np.array(value)" if Kind.SEQUENCE in facts.kinds and call.is_default("dtype") else "value"
+    if facts.is_tensor is not False and not call.goes_plain("ensure_tensor"):
         return "support.ensure_tensor(value)" if call.is_default("dtype") else "support.ensure_tensor_as(value, dtype)"
     return f"paddle.to_tensor({data})" if call.is_default("dtype") else "paddle.to_tensor(value, dtype=dtype)"

@@ -81,8 +81,15 @@ def commit(site: Site, rewrite: Rewrite | None) -> None:
         editor.remove(needless)
     for comment in rewrite.filled.comments:
         editor.comment(statement, comment)
-    if rewrite.is_removal and (node is statement or site.is_statement) and rewrite.filled.code.text == "None":
+    for other, text in site.after_others:
+        editor.insert_after(other, text)
+    if site.new_variable and isinstance(node, ast.expr):
+        editor.insert_before(statement, f"{site.new_variable} = {rewrite.filled.code.text}")
+        editor.replace(node, Code(site.new_variable))
+    elif rewrite.is_removal and (node is statement or site.is_statement) and rewrite.filled.code.text == "None":
         editor.remove(statement)
+    elif rewrite.is_removal and isinstance(statement, ast.With) and site.module.parent(node) is statement.items[0]:
+        editor.remove_first_item(statement)
     elif isinstance(node, ast.expr):
         editor.replace(node, rewrite.filled.code)
     else:

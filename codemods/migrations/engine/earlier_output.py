@@ -17,7 +17,8 @@ def library_part(module: Module, node: ast.AST | None) -> str | None:
     if isinstance(node, ast.Call):
         node = node.func
     if isinstance(node, ast.Attribute) and support_module_named(module, node.value):
-        return node.attr if node.attr in library.parts() else None
+        part = library.parts().get(node.attr)
+        return part.name if part and not part.private_name else None  # That resolves to Paddle's own name.
     symbol = names.resolve(module, node) if isinstance(node, ast.Name | ast.Attribute) else None
     if isinstance(symbol, names.Definition):
         home, name = symbol.module, symbol.node.name

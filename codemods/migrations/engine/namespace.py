@@ -1,7 +1,7 @@
 """The names that new code uses in one file, and the imports and helpers that must back them."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -25,6 +25,7 @@ from ...library import MODULES
 from .earlier_output import pasted_parts, support_module_at
 from .import_placement import NewImports, place_imports
 from .new_names import names_read
+from .results import Guard
 from .support.homes import SupportHome
 from .support.module_text import SupportNeeds, Wrapper, tidy, wrapper_name
 
@@ -35,13 +36,16 @@ class _Support(NamedTuple):
 
 
 class Namespace:
-    def __init__(self, editor: Editor, context: Context, home: SupportHome) -> None:
+    def __init__(self, editor: Editor, context: Context, home: SupportHome, needless: Set[Guard] = frozenset()) -> None:
         assert context.target
         self.editor, self.module, self.dialect = editor, editor.module, context.dialect
         self.target: Target = context.target
         self.other_dialects = context.other_dialects
         self.memory: dict[object, Any] = {}
         """Where the rules of one family keep what they have seen in this file."""
+        self.guards: set[Guard] = set()
+        """Those that the mappings offered to drop."""
+        self.needless = needless
         self._home = home
         self._is_in_support = False
         self._spellings: dict[str, str] = {}
@@ -92,6 +96,11 @@ class Namespace:
         spelling = f"{self._support.spelling}.{library.parts()[name].name}"
         self._supported[spelling] = name
         return spelling
+
+    def internal_name(self, dotted: str | None) -> str | None:
+        """How this file spells a private name of Paddle, if the support module keeps that."""
+        part = library.private_names().get(dotted or "")
+        return self.helper_name(part) if part and not (self._is_in_support or self._home.pastes) else None
 
     @contextmanager
     def wrapper_body(self) -> Iterator[None]:

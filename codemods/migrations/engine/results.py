@@ -1,6 +1,7 @@
 """What migrating one file gives."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ....analysis.program.source_version import SourceVersion
 from ....sources.source_map import SourceMap
@@ -23,6 +24,14 @@ class UseOutcome:
     """For a use that is left, what a person must do."""
 
 
+class Guard(NamedTuple):
+    """A helper that stands where the analysis could not show the plain form equal, and a run may."""
+
+    helper: str
+    line: int
+    """The first of its statement."""
+
+
 @dataclass
 class Migration:
     text: str
@@ -34,5 +43,6 @@ class Migration:
     notes: list[Finding] = field(default_factory=list)
     support: SupportNeeds | None = None
     """What the file needs from its support module."""
+    guards: frozenset[Guard] = frozenset()
     source: SourceVersion | None = None
     """None for a file that has nothing to do with fluid."""

@@ -1,7 +1,7 @@
 """Migrating one file: every use, inner ones first, and then its imports."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import replace
 
 from ....analysis.dialects import fluid_api, releases
@@ -30,7 +30,7 @@ from .leftovers import LOST_EXPORT, write_stand_in
 from .moved import declaration_for, name_to_migrate
 from .namespace import Namespace
 from .partial_runs import record_partial_run
-from .results import MANUAL_RULE, NOTE_RULE, SOURCE_VERSION_RULE, Migration, UseOutcome
+from .results import MANUAL_RULE, NOTE_RULE, SOURCE_VERSION_RULE, Guard, Migration, UseOutcome
 from .site import Call, Decline, Site
 from .support.homes import SupportHome
 from .templates import dotted_name, parse_template
@@ -40,7 +40,9 @@ Skip = Callable[[int, str], bool]
 """Whether a comment suppresses a rule on a line."""
 
 
-def rewrite(module: Module, target: Target, stated: SourceVersion | None, home: SupportHome, skip: Skip) -> Migration:
+def rewrite(
+    module: Module, target: Target, stated: SourceVersion | None, home: SupportHome, skip: Skip, needless: Set[Guard]
+) -> Migration:
     was_observed = bool(observations_in(module))
     may_matter = was_observed or "import" in module.text or "paddle.fluid" in module.text or module.partial_run
     if not may_matter or is_support_module(module.path):
@@ -59,16 +61,16 @@ def rewrite(module: Module, target: Target, stated: SourceVersion | None, home: 
         unfit = [each for each in (unfit_for_3(module) if target == "3" else []) if not skip(each.line, each.rule)]
         if not has_own_rules:
             return Migration(module.text, findings=unfit)
-    migration = _FileMigrator(module, Context(source.dialect, target, source.others), home, skip).run(is_fluid_code)
+    namespace = Namespace(Editor(module), Context(source.dialect, target, source.others), home, needless)
+    migration = _FileMigrator(namespace, skip).run(is_fluid_code)
     return replace(migration, source=source, findings=migration.findings + unfit)
 
 
 class _FileMigrator:
-    def __init__(self, module: Module, context: Context, home: SupportHome, skip: Skip) -> None:
-        self.module, self.dialect, self.skip = module, context.dialect, skip
-        self.editor = Editor(module)
-        self.namespace = Namespace(self.editor, context, home)
-        self.result = Migration(module.text)
+    def __init__(self, namespace: Namespace, skip: Skip) -> None:
+        self.namespace, self.skip = namespace, skip
+        self.module, self.dialect, self.editor = namespace.module, namespace.dialect, namespace.editor
+        self.result = Migration(self.module.text)
         self.left: list[ast.expr] = []
         """The names that stay in the code as they were."""
 
@@ -95,7 +97,7 @@ class _FileMigrator:
         self._report_lost_exports()
         if is_fluid_code:
             ImportRemover(self.namespace, self).run(self.left, aliases)
-        self.result.support = self.namespace.finish()
+        self.result.support, self.result.guards = self.namespace.finish(), frozenset(self.namespace.guards)
         has_leftovers = bool(self.left) or any(
             fluid_api.is_paddle(use.api) for use in self.result.uses if not use.rewritten
         )

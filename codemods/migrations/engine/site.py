@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Mapping
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from ....analysis.dialects.context import Target
@@ -12,12 +13,16 @@ from ....analysis.program.module import Module
 from ....analysis.values import Facts, Value, value_of
 from ...editing.editor import Editor
 from .arguments import Argument
+from .results import Guard
 
 if TYPE_CHECKING:
     from .namespace import Namespace
 
 REMOVE = "pass"
-"""The template of a call that does nothing on the target. Its statement goes; as a value it becomes None."""
+"""The template of a call that does nothing on the target. Its statement or `with` item goes; as a value it
+becomes None."""
+_MAY_SKIP = (ast.Lambda, ast.IfExp, ast.BoolOp)
+"""A statement can run without what is inside these."""
 
 
 class Decline(Exception):
@@ -39,6 +44,10 @@ class Site:
         self.version_notes: list[str] = []
         self.statements_before: list[str] = []
         self.statements_after: list[str] = []
+        self.after_others: list[tuple[ast.stmt, str]] = []
+        """Code that goes after other statements, once this site is rewritten."""
+        self.new_variable: str | None = None
+        """The new code is assigned to it before the statement, and the site reads it."""
         self.needless_statements: list[ast.stmt] = []
         """Simple statements that only served this site, and go once it is rewritten."""
 
@@ -75,6 +84,10 @@ class Site:
         """Let the template name these nodes of the file."""
         self.operands.update((name, Argument(node)) for name, node in nodes.items())
         self.handled.update(nodes)
+
+    def bind_variable(self, operand: str, variable: str) -> None:
+        """Let the template name a variable that is in scope here."""
+        self.operands[operand] = Argument(ast.Name(variable, ast.Load()), is_synthetic=True)
 
     def literal(self, name: str) -> Any:
         """The value written in the call, or else fluid's default; UNKNOWN for any other expression.
@@ -120,6 +133,19 @@ class Site:
                 f"rewritten as written for {self.dialect.version}; `--paddle` says otherwise."
             ]
         return holds
+
+    def goes_plain(self, helper: str) -> bool:
+        """Whether `--plain` drops this helper here. Ask it last, and only where a run of this line shows the need."""
+        statement = self.module.statement(self.node)
+        around = takewhile(lambda outer: outer is not statement, self.module.ancestors(self.node))
+        is_wrapper = isinstance(self, Call) and not isinstance(self.node, ast.Call)
+        if is_wrapper or (self.node is not statement and any(isinstance(outer, _MAY_SKIP) for outer in around)):
+            return False
+        guard = Guard(helper, statement.lineno)
+        self.namespace.guards.add(guard)
+        if guard in self.namespace.needless:
+            self.note(f"the verified run did without `{helper}` here. Other options or data may need it.")
+        return guard in self.namespace.needless
 
     def note(self, text: str) -> None:
         if text not in self.notes:

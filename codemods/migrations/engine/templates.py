@@ -94,6 +94,9 @@ class Builder:
         if isinstance(node, ast.Attribute) and dotted_name(node.value) == "support":
             self.uses_helper = True
             return ast.Name(self.site.namespace.helper_name(node.attr))
+        if isinstance(node, ast.Attribute) and (internal := self.site.namespace.internal_name(dotted_name(node))):
+            self.uses_helper = True
+            return ast.Name(internal)
         if isinstance(node, ast.Attribute) and node.attr == "nn" and dotted_name(node.value) == "paddle":
             return ast.Name(self.site.namespace.layers_name())
         if not isinstance(node, ast.AST) or isinstance(node, ast.Constant):

@@ -3,6 +3,7 @@
 import ast
 
 from ....analysis.program.outline import outline_of
+from ....analysis.usage.train_mode import layer_with_same_flag
 from ..engine import DYGRAPH, STATIC, Call, Example, Script, mapping
 
 
@@ -76,22 +77,50 @@ from ..engine import DYGRAPH, STATIC, Call, Example, Script, mapping
                     switch()
                     result.append(np.unique(net(ones).numpy()))
     """),
+    Script("""
+        class Block(fluid.dygraph.Layer):
+            def forward(self, x):
+                return layers.dropout(x, 0.5, is_test=True)
+
+        class Stack(fluid.dygraph.Layer):
+            def __init__(self):
+                super().__init__()
+                self.first = fluid.dygraph.Sequential(Block())
+                self.others = [self.add_sublayer("second", Block())]
+
+            def forward(self, x):
+                return self.others[0](self.first(x))
+
+        result = []
+        with fluid.dygraph.guard(fluid.CPUPlace()):
+            ones = fluid.dygraph.to_variable(np.ones([2, 200], "float32"))
+            net = Stack()
+            result.append(np.unique(net(ones).numpy()))
+            net.eval()
+            result.append(np.unique(net(ones).numpy()))
+            net.train()
+            result.append(np.unique(net(ones).numpy()))
+    """),
     Example("layers.dropout(x, 0.3, is_test=True).numpy()", modes=DYGRAPH, reference="1.6.1"),
     drop="name seed",
 )
 def dropout(call: Call) -> str:
     """`F.dropout` in fluid's mode, `downscale_in_infer`. A static graph obeys `is_test`. Dygraph code ignores it, as
-    1.8.5 did: a helper follows the last `train()` or `eval()` of any Layer, and `no_grad`. From 2.0 on
-    `is_test` counts where it is given, and `no_grad` does not."""
+    1.8.5 did, and follows the last `train()` or `eval()` of any Layer, and `no_grad`: by `self.training` where the
+    whole script shows that to be equal, and else by a helper. From 2.0 on `is_test` counts where it is given, and
+    `no_grad` does not."""
     _note_a_seed(call)
     if "fluid.dygraph.declarative" in outline_of(call.module).fluid_names:
         call.note("under `declarative`, 1.8.5 went on dropping after `eval()`; `paddle.jit.to_static` stops.")
-    # Not `self.training`, which a parent's `eval()` does not reach in a Layer that is kept in a plain list.
     is_static = call.mode == "static" and isinstance(call.node, ast.Call)
     if is_static:
         training = "not is_test"
     elif not (call.dialect.has_newer_dygraph or call.is_default("is_test")):
         training = "not is_test and support.dropout_is_on()"  # 1.6 obeyed it in dygraph mode too.
+    elif call.mode == "dygraph" and (layer := layer_with_same_flag(call.module, call.node)) and _ignores_is_test(call):
+        call.ignore("is_test")
+        call.bind_variable("layer", layer)
+        training = "layer.training"
     elif call.depends_on(lambda dialect: dialect.no_grad_switches_dropout, "dropout was off inside `no_grad`"):
         training = "support.dropout_is_on(is_test=is_test)"
     else:
@@ -113,6 +142,12 @@ def dropout_layer(call: Call) -> str:
     if call.mode == "dygraph" and call.dialect.no_grad_switches_dropout:
         call.ignore("is_test")
     return f"paddle.nn.Dropout(p, mode={_mode(call)})"
+
+
+def _ignores_is_test(call: Call) -> bool:
+    if "is_test" not in call.supplied:
+        return True
+    return call.depends_on(lambda dialect: dialect.no_grad_switches_dropout, "dygraph's dropout ignored `is_test`")
 
 
 def _note_a_seed(call: Call) -> None:

@@ -51,7 +51,7 @@ def keep_lod(call: Call) -> str | None:
     name = call.name.removeprefix("fluid.")
     if name in _REDUCTIONS and _reduces_rows(call.literal("dim")):
         return None
-    if not _may_carry_lod(call, _CARRIERS[name]):
+    if not _may_carry_lod(call, _CARRIERS[name]) or call.goes_plain("with_lod_of"):
         return None
     return f"support.with_lod_of({_CARRIERS[name]}, {call.usual_template})"
 

@@ -69,7 +69,9 @@ def layers_data(call: Call) -> str:
     shape, appends = call.literal("shape"), call.literal("append_batch_size")
     is_plain_shape = isinstance(shape, list | tuple) and all(size is None or size >= -1 for size in shape)
     is_known = is_plain_shape and appends is not UNKNOWN and call.literal("stop_gradient") is True
-    if is_known and (call.target == "3" or is_filled_by_feeder(call.module, call.node)):
+    if is_known and (
+        call.target == "3" or is_filled_by_feeder(call.module, call.node) or call.goes_plain("input_data")
+    ):
         has_batch_axis = None in shape or -1 in shape
         sizes = "[-1, *shape]" if appends and not has_batch_axis else "shape"
         declare = "support.lod_input" if _may_have_lod_on_3(call) else "paddle.static.data"
@@ -93,8 +95,10 @@ def layers_data(call: Call) -> str:
             result += [list(each.shape) for each in inputs] + [rows.numpy() for (rows,) in loader()]
     """),
 )
-def input_in_dygraph(call: Call) -> str:
+def input_in_dygraph(call: Call) -> str | None:
     """Where dygraph code may declare an input, which 1.8.5 allowed, a helper that gives an `InputSpec` there."""
+    if call.mode != "dygraph" and call.goes_plain("input_or_spec"):
+        return None
     if call.name == "fluid.data" and _may_have_lod_on_3(call):
         return "support.input_data(name, shape, append_batch_size=False, dtype=dtype, lod_level=lod_level)"
     if call.name == "fluid.data":

@@ -231,7 +231,9 @@ def _template(site: Site, symbol: str, left: TypedOperand, right: TypedOperand) 
     if is_integer_tensor(first_tensor(left, right)) and not isinstance(site.node, ast.Compare):
         first, second = as_whole_number(site, left, first), as_whole_number(site, right, second)
     second = cast_to_left(site, second, left, right)
-    return f"{first} {symbol} {second}" if aligned else f"support.batchwise({first}, {symbol!r}, {second})"
+    if aligned or site.goes_plain("batchwise"):
+        return f"{first} {symbol} {second}"
+    return f"support.batchwise({first}, {symbol!r}, {second})"
 
 
 def _as_assignment(node: ast.AugAssign, symbol: str, template: str) -> str:

@@ -17,11 +17,11 @@ def optimizer_form(call: Call, kind: str, settings: str = "") -> str:
         and mode != "static"
         and not gradients_are_cleared(call.module, call.node, call["parameter_list"])
     )
-    if may_add_up and overwrites_gradients(call):
+    if may_add_up and overwrites_gradients(call) and not call.goes_plain("overwrite_gradients"):
         parameters = "support.overwrite_gradients(parameter_list)"
     shared = f"parameters={parameters}, weight_decay=regularization, grad_clip=grad_clip, name=name"
     keywords = f"{settings}, {shared}" if settings else shared
-    if mode == "dygraph" or (not has_parameters and _has_plain_rate(call)):
+    if mode == "dygraph" or (not has_parameters and _has_plain_rate(call)) or call.goes_plain("make_optimizer"):
         return f"{kind}(learning_rate=learning_rate, {keywords})"
     return f"support.make_optimizer({kind}, learning_rate=learning_rate, {keywords})"
 

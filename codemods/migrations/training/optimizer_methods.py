@@ -2,11 +2,13 @@
 
 import ast
 
-from ....analysis.program.calls import is_on_super
+from ....analysis.program.calls import is_on_super, receiver_of
 from ....analysis.program.outline import mentions
 from ....analysis.usage.feeds import values_written_by_name
 from ....analysis.usage.methods import method_owner
+from ....analysis.usage.updates import stock_optimizers, update_before
 from ....analysis.values import Kind
+from ...editing.hoisting import is_repeatable
 from ..engine import Call, method
 from .examples import EVALUATE_TWICE, MAKE_SGD, dygraph_run, static_run
 
@@ -71,12 +73,16 @@ def _minimize_on_3(call: Call) -> str | None:
     on3=_minimize_on_3,
 )
 def minimize(call: Call) -> str | None:
-    """`parameter_list` becomes `parameters`. In dygraph mode it is dropped, as 1.8.5 ignored it there."""
+    """`parameter_list` becomes `parameters`. In dygraph mode it is dropped, as 1.8.5 ignored it there, and an
+    optimizer that the file makes itself takes a `step()`."""
     owner, mode = method_owner(call.module, call.node), call.mode
     if owner == "project":
         return None
     if mode != "dygraph":
         _note_fetched_gradients(call)
+    if set(call.supplied) == {"self", "loss"} and _is_eager_statement(call):
+        call.ignore("loss")
+        return "self.step()"
     if "parameter_list" not in call.supplied:
         return None
     if mode != "static" and not call.dialect.has_newer_dygraph:
@@ -90,6 +96,30 @@ def minimize(call: Call) -> str | None:
         return _minimize_by_position(call)
     chosen = "parameter_list" if mode == "static" else "None if paddle.in_dynamic_mode() else parameter_list"
     return f"self.minimize(loss{_keywords(call, ('startup_program', 'no_grad_set'))}, parameters={chosen})"
+
+
+def _is_eager_statement(call: Call) -> bool:
+    """Whether a stock optimizer of this file is called in dygraph mode, for no result."""
+    is_eager = call.mode == "dygraph" and call.dialect.has_newer_dygraph and call.is_statement
+    return is_eager and bool(stock_optimizers(call.module, receiver_of(call.node)))
+
+
+@method(
+    "optimizer.Optimizer.clear_gradients()",
+    dygraph_run("optimizer = fluid.optimizer.SGD(0.1, net.parameters())", watch="net.weight.gradient()"),
+    dygraph_run("optimizer = fluid.optimizer.SGD(0.1, [net.bias])", "optimizer.clear_gradients()"),
+)
+def clear_gradients(call: Call) -> str | None:
+    """`clear_grad()`; also for the layer whose optimizer has just taken its `step()`."""
+    if _is_eager_statement(call):
+        return "self.clear_grad()"
+    update = update_before(call.module, call.node) if call.is_statement else None
+    if not update or not call.editor.is_replaced(update) or not is_repeatable(receiver_of(update)):
+        return None
+    if call.mode != "dygraph" or method_owner(call.module, call.node) != "paddle":
+        return None
+    call.bind_variable("optimizer", ast.unparse(receiver_of(update)))
+    return "optimizer.clear_grad()"
 
 
 def _is_optimizer_backward(call: Call) -> bool:

@@ -90,7 +90,10 @@ def _adam_class(site: Site) -> str:
 def momentum(call: Call) -> str:
     """`paddle.optimizer.Momentum`. On 2.6, for a static graph that may have a sparse embedding, a subclass that decays
     it rightly."""
-    return optimizer_form(call, _momentum_class(call), "momentum=momentum, use_nesterov=use_nesterov")
+    kind = _momentum_class(call)
+    if kind.startswith("support.") and call.goes_plain("DenseDecayMomentum"):
+        kind = "paddle.optimizer.Momentum"
+    return optimizer_form(call, kind, "momentum=momentum, use_nesterov=use_nesterov")
 
 
 @mapping(

@@ -1,4 +1,4 @@
-"""Learning-rate schedules. Fluid stepped them itself, so their successors here do too, wherever the loop is."""
+"""Learning-rate schedules. Fluid stepped them itself, so their successors do too, unless the loop is in sight."""
 
 from ....analysis.dialects import fluid_api
 from ....analysis.usage.methods import method_owner
@@ -6,8 +6,13 @@ from ....analysis.values import Kind
 from ..engine import DYGRAPH, Call, Decline, Example, api, mapping, method
 from ..engine.declarations import full_name
 from .examples import dygraph_run, scheduled_run, static_run
+from .stock_schedules import stock_schedule
 
 _ANY_SCHEDULE = "paddle.optimizer.lr.LRScheduler"
+_IN_DYGRAPH = (
+    "In dygraph mode, where every update is in sight and Paddle has an equal scheduler, that one, with a `step()` "
+    "after each update. Else a small `LRScheduler` that advances by itself."
+)
 _TRAIN_AT_RATE = "fluid.optimizer.SGD(rate).minimize(loss)"
 _THEN_EVALUATE = "[exe.run(program, fetch_list=[loss]) for program in (test, test, main, main, main)]"
 
@@ -19,6 +24,10 @@ def _arguments(name: str) -> str:
     return ", ".join(f"{each}={each}" if each in signature.defaults else each for each in signature.parameters)
 
 
+def _in_sight(schedule: str) -> Example:
+    return dygraph_run(f"optimizer = fluid.optimizer.SGD({schedule}, parameter_list=weights)", steps=8)
+
+
 def _schedule(function: str, kind: str, helper: str, *cases: str) -> None:
     """Declare a function of `layers`, and the class `kind` that it made in dygraph mode, which `helper` replaces.
 
@@ -27,6 +36,8 @@ def _schedule(function: str, kind: str, helper: str, *cases: str) -> None:
     arguments = _arguments(f"layers.{function}")
 
     def rule(call: Call) -> str:
+        if stock := stock_schedule(call, function):
+            return stock
         in_graph = f"support.{function}" if call.target == "3" else f"paddle.optimizer.lr.{function}"
         either = f"(support.{helper} if paddle.in_dynamic_mode() else {in_graph})"
         callee = {"static": in_graph, "dygraph": f"support.{helper}", None: either}[call.mode]
@@ -34,15 +45,21 @@ def _schedule(function: str, kind: str, helper: str, *cases: str) -> None:
 
     rule.__doc__ = (
         f"In a static graph, the rate stays a variable: `paddle.optimizer.lr.{function}`, or on Paddle 3 the support "
-        "module's. In dygraph mode it is a small `LRScheduler` that advances at each update, with no `step()` call."
+        "module's. " + _IN_DYGRAPH
     )
+
+    def class_rule(call: Call) -> str:
+        return stock_schedule(call, function) or f"support.{helper}({_arguments(f'dygraph.{kind}')})"
+
+    class_rule.__doc__ = _IN_DYGRAPH
     calls = [f"layers.{function}({case})" for case in cases]
     static = (static_run(f"rate = {call}\n{_TRAIN_AT_RATE}", "loss, rate", 8) for call in calls)
-    api(f"layers.{function}", rule, *static, *map(scheduled_run, calls))
+    api(f"layers.{function}", rule, *static, *map(scheduled_run, calls), *map(_in_sight, calls))
     api(
         f"dygraph.{kind}",
-        f"support.{helper}({_arguments(f'dygraph.{kind}')})",
+        class_rule,
         scheduled_run(f"fluid.dygraph.{kind}({cases[0]}, begin=2, step=2)"),
+        _in_sight(f"fluid.dygraph.{kind}({cases[0]}{', begin=0' * (kind == 'PiecewiseDecay')})"),
         as_base=f"support.{helper}",
     )
 
@@ -50,7 +67,7 @@ def _schedule(function: str, kind: str, helper: str, *cases: str) -> None:
 _PERIODIC = ("0.1, 3, 0.5", "learning_rate=0.1, decay_steps=2.5, decay_rate=0.7, staircase=True")
 _schedule("piecewise_decay", "PiecewiseDecay", "PiecewiseSchedule", "[2, 5], [0.1, 0.05, 0.01]", "[3.5], [0.1, 0]")
 _schedule("noam_decay", "NoamDecay", "NoamSchedule", "100, 3", "64, 2, learning_rate=0.5")
-_schedule("exponential_decay", "ExponentialDecay", "ExponentialSchedule", *_PERIODIC)
+_schedule("exponential_decay", "ExponentialDecay", "ExponentialSchedule", *_PERIODIC, "0.1, 3, 0.5, True")
 _schedule("natural_exp_decay", "NaturalExpDecay", "NaturalExpSchedule", *_PERIODIC)
 _schedule("inverse_time_decay", "InverseTimeDecay", "InverseTimeSchedule", *_PERIODIC)
 _schedule("polynomial_decay", "PolynomialDecay", "PolynomialSchedule", "0.1, 5", "0.1, 3, 0.01, 0.9, True")

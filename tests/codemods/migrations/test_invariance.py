@@ -54,7 +54,7 @@ def test_renaming_variables_changes_no_rewrite(path, target, random):
     free = [name for name in pool if not re.search(rf"\b{name}\b", text)]
     names = dict(zip(variables, random.sample(free, min(len(free), len(variables))), strict=False))
     first, second = migration_of(path, target), migrate_text(renamed(text, names), target)
-    blanks = dict.fromkeys([*names, *names.values()], "_")
+    blanks = dict.fromkeys([*names, *names.values(), "scheduler", "scheduler_2"], "_")
     is_reported = any("by its name alone" in note.message for note in first.notes + second.notes)
     assert renamed(second.text, blanks) == renamed(first.text, blanks) or is_reported
 
@@ -108,7 +108,8 @@ def statements(text):
     """Without imports and helpers, whose place depends on whether the file stood alone."""
     body = [each for each in ast.parse(text).body if not isinstance(each, ast.Import | ast.ImportFrom)]
     kept = (ast.unparse(each) for each in body if not getattr(each, "name", "").startswith("_"))
-    return re.sub(r"\b(paddle_support\.|_(?=[A-Za-z]))", "", "\n".join(kept))
+    code = "\n".join(kept).replace("paddle.base.dygraph.guard", "dygraph_guard")
+    return re.sub(r"\b(paddle_support\.|_(?=[A-Za-z]))", "", code)
 
 
 @seeded(25)

@@ -53,7 +53,7 @@ def test_a_name_that_importers_take_is_remembered_until_they_are_migrated(tmp_pa
     assert not migrate(tmp_path / "model.py").changes
 
     migrate(tmp_path, write=True)
-    assert "paddle.base.dygraph.guard" in (tmp_path / "train.py").read_text()
+    assert "paddle_support.dygraph_guard()" in (tmp_path / "train.py").read_text()
     assert "unfluid" not in (tmp_path / "model.py").read_text()
 
 

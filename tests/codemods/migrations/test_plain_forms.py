@@ -1,9 +1,12 @@
 """Where the plain modern form is equal, it is the one that is written."""
 
+import re
 import textwrap
+from pathlib import Path
 
 import pytest
 
+from kit.modules import write_files
 from unfluid.api import migrate
 from unfluid.codemods.migrations import migrate_text
 
@@ -119,3 +122,222 @@ def test_nn_is_not_imported_where_it_could_shadow_another(tmp_path, other, base)
     (tmp_path / "train.py").write_text(other + "\n")
     [change] = migrate(tmp_path).changes
     assert f"class Net({base}):" in change.after.decode()
+
+
+RETURNING = """
+class Net(fluid.dygraph.Layer):
+    def forward(self, x):
+        return fluid.layers.mean(x), x
+def penalty(x):
+    return fluid.layers.reduce_sum(x)
+with fluid.dygraph.guard():
+    net = Net()
+    loss, _ = net(fluid.dygraph.to_variable(np.ones(3)))
+    print(float(loss + penalty(_)))
+    {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("other_use", "reshapes"),
+    [("", 0), ("print(loss.shape)", 1), ("train(net)", 1), ("net.forward(1)", 1), ("list(map(penalty, []))", 1)],
+)
+def test_a_returned_loss_needs_no_axis_if_all_its_callers_are_seen_not_to_read_it(other_use, reshapes):
+    assert migrated(RETURNING.format(other_use)).count(".reshape([1])") == reshapes
+
+
+GUARDS = """
+for _ in range(2):
+    with fluid.dygraph.guard({}){}:
+        fluid.dygraph.Linear(1, 1)
+"""
+
+
+@pytest.mark.parametrize("second_item", ["", ", fluid.unique_name.guard()"])
+def test_a_repeated_guard_only_starts_names_afresh(second_item):
+    text = migrated(GUARDS.format("fluid.CPUPlace()", second_item))
+    assert '    paddle.set_device("cpu")\n    with paddle.utils.unique_name.guard():\n' in text
+
+
+@pytest.mark.parametrize("line", ["fluid.layers.dropout(x, 0.5)", "paddle.enable_static()", "import a_model_zoo"])
+def test_a_repeated_guard_stays_where_it_may_do_more(line):
+    assert "paddle.base.dygraph.guard(" in migrated(f"import paddle\n{line}" + GUARDS.format("fluid.CPUPlace()", ""))
+
+
+MODEL = """
+class Block(fluid.dygraph.Layer):
+    def forward(self, x):
+        return fluid.layers.dropout(x, 0.5)
+class Net(fluid.dygraph.Layer):
+    def __init__(self):
+        super().__init__()
+        {}
+"""
+SWITCHING = """
+def evaluate(model):
+    model.eval()
+with fluid.dygraph.guard():
+    net = Net()
+    evaluate(net)
+    {}
+"""
+REGISTERED = "self.block = Block()"
+
+
+@pytest.mark.parametrize(
+    "holding",
+    [REGISTERED, "self.all = [self.add_sublayer('a', Block())]", "self.b = fluid.dygraph.Sequential(Block())"],
+)
+def test_dropout_obeys_its_own_layer_if_the_one_model_holds_that(holding):
+    assert "training=self.training" in migrated(MODEL.format(holding) + SWITCHING.format("net.train()"))
+
+
+@pytest.mark.parametrize(
+    ("holding", "then"),
+    [
+        ("self.blocks = [Block()]", ""),
+        ("self.make = Block", ""),
+        (REGISTERED, "other = Net()"),
+        (REGISTERED, "Block()(x)"),
+        (REGISTERED, "net.block.train()"),
+        (REGISTERED, "unseen.train()"),
+        (REGISTERED, "net.training = True"),
+        (REGISTERED, "with fluid.dygraph.no_grad(): net(x)"),
+        (REGISTERED, "import a_trainer"),
+        (REGISTERED, "class Wider(Block): pass\n    blocks = [Wider()]"),
+    ],
+)
+def test_dropout_obeys_the_last_switch_wherever_its_own_layer_may_not(holding, then):
+    text = migrated(MODEL.format(holding) + SWITCHING.format(then))
+    assert "dropout_is_on()" in text and "self.training" not in text
+
+
+@pytest.mark.parametrize(
+    ("files", "is_plain"),
+    [
+        ({}, True),
+        ({"__init__.py": ""}, False),
+        ({"two.py": "from model import Net\nfor net in (Net(), Net()):\n    net.eval()\n"}, False),
+        ({"library.py": "from model import Net\n"}, False),
+    ],
+)
+def test_dropout_is_judged_by_every_script_that_imports_its_layer(tmp_path, files, is_plain):
+    script = HEADER + "from model import Net\n" + SWITCHING.format("")
+    write_files(tmp_path, {"model.py": HEADER + MODEL.format(REGISTERED), "train.py": script, **files})
+    migrate(tmp_path, write=True)
+    assert ("self.training" in (tmp_path / "model.py").read_text()) == is_plain
+
+
+@pytest.mark.parametrize(("line", "is_plain"), [("", True), ("fluid.layers.dropout(x, 0.5)", False)])
+def test_no_grad_restores_the_switch_only_for_a_program_that_obeys_it(line, is_plain):
+    text = migrated(f"with fluid.dygraph.guard():\n    with fluid.dygraph.no_grad():\n        net.eval()\n    {line}\n")
+    assert ("no_grad_restoring_dropout" not in text) == is_plain
+
+
+LOOP = """
+with fluid.dygraph.guard():
+    net = fluid.dygraph.Linear(1, 1)
+    sgd = fluid.optimizer.SGD(fluid.layers.piecewise_decay({boundaries}, [0.1, 0.01]), {parameters})
+    for loss in losses:
+        loss.backward()
+        sgd.minimize(loss)
+        net.clear_gradients()
+    {then}
+"""
+
+
+def loop(boundaries="[2]", parameters="net.parameters()", then=""):
+    return migrated(LOOP.format(boundaries=boundaries, parameters=parameters, then=then))
+
+
+def test_a_loop_in_sight_steps_a_stock_scheduler():
+    text = loop()
+    assert "scheduler = paddle.optimizer.lr.PiecewiseDecay([2], [0.1, 0.01])\n" in text
+    assert "    sgd.step()\n    scheduler.step()\n    sgd.clear_grad()\n" in text
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"then": "train(sgd)"},
+        {"then": "sgd.set_dict(state)"},
+        {"then": "print(sgd.current_step_lr())"},
+        {"then": "sgd = other"},
+        {"boundaries": "unseen"},
+    ],
+)
+def test_a_schedule_steps_itself_if_anything_else_may_use_it(change):
+    text = loop(**change)
+    assert "_PiecewiseSchedule(" in text and "scheduler.step()" not in text
+
+
+def test_a_layer_is_still_cleared_if_its_optimizer_has_only_some_of_its_parameters():
+    assert "net.clear_gradients()" in loop(parameters="[net.bias]")
+
+
+def test_an_optimizer_that_may_be_a_wrapper_keeps_minimize():
+    assert "sgd.minimize(loss)" in migrated(
+        LOOP.replace("    for", "    sgd = wrap(sgd)\n    for").format(
+            boundaries="[2]", parameters="net.parameters()", then=""
+        )
+    )
+
+
+LOADING = """
+def load(net, folder):
+    weights, _ = fluid.load_dygraph({path})
+    net.set_dict(weights)
+with fluid.dygraph.guard():
+    net = fluid.dygraph.Linear(1, 1)
+    {call}
+"""
+
+
+def test_weights_are_loaded_by_paddle_alone():
+    text = migrated(LOADING.format(path="folder + '/best'", call="load(net, 'run')"))
+    assert "weights = paddle.load(folder + '/best' + '.pdparams')\n    net.set_state_dict(weights)" in text
+
+
+@pytest.mark.parametrize("path", ["folder", "folder + '/best.pdparams'", "'best' + folder"])
+def test_a_path_that_may_have_its_suffix_is_loaded_by_the_helper(path):
+    assert f"_load_states({path})" in migrated(LOADING.format(path=path, call="load(net, input())"))
+
+
+def test_a_load_whose_error_is_caught_still_raises_it():
+    call = "try:\n        load(net, 'run')\n    except RuntimeError:\n        pass"
+    text = migrated(LOADING.format(path="'best'", call=call))
+    assert "_load_states('best')" in text and "_restore_state(net, weights)" in text
+
+
+NORMALIZING = """
+class Block(fluid.dygraph.Layer):
+    def __init__(self, act=None):
+        super().__init__()
+        self.norm = fluid.dygraph.BatchNorm(3, act=act)
+with fluid.dygraph.guard():
+    blocks = Block(), Block('relu'), {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("other", "is_plain"), [("1", True), ("Block('leaky_relu')", False), ("Block(**more)", False), ("Block", False)]
+)
+def test_batch_norm_applies_its_own_activation_if_every_caller_names_one_that_it_knows(other, is_plain):
+    assert ("nn.BatchNorm(3, act=act)" in migrated(NORMALIZING.format(other))) == is_plain
+
+
+def test_a_project_has_private_names_in_its_support_module_alone(tmp_path):
+    code = HEADER + "def fill(array):\n    return fluid.create_lod_tensor(array, [[1]], fluid.CPUPlace())\n"
+    write_files(tmp_path, {"a.py": code, "b.py": code})
+    migrate(tmp_path, write=True)
+    assert "paddle_support.create_lod_tensor(array" in (tmp_path / "a.py").read_text()
+    assert "create_lod_tensor = paddle.base.create_lod_tensor" in (tmp_path / "paddle_support.py").read_text()
+    assert not migrate(tmp_path).changes
+
+
+@pytest.mark.parametrize("target", ["2.6", "3"])
+def test_the_dygraph_samples_have_no_private_name_and_most_no_helper(target):
+    samples = sorted((Path(__file__).parents[3] / "fixtures" / "migrate").glob("dygraph_*.py"))
+    results = [migrate_text(path.read_text(), target) for path in samples]
+    assert len(results) == 6 and not any(re.search(r"paddle\.(base|_)", each.text) for each in results)
+    assert sum(not any(use.through_helper for use in each.uses) for each in results) >= 4

@@ -1,0 +1,61 @@
+"""The scripts that a file is part of, where all their code is in sight."""
+
+import ast
+import sys
+from collections.abc import Iterator
+
+from .calls import calls_named
+from .module import Module, per_module
+from .names import import_target
+from .outline import dependents_of, importers_of, mentions, reachable_modules, reachable_paths
+from .scripts import acts_as_script, is_in_package, is_main_block
+
+PLAIN_PACKAGES = sys.stdlib_module_names - {"importlib", "imp", "runpy", "pkgutil"} | set(
+    "paddle numpy PIL cv2 matplotlib six yaml tqdm scipy sklearn pandas visualdl h5py easydict gym".split()
+)
+"""They run no model, and load no code that the imports do not show."""
+
+
+@per_module
+def scripts_running(module: Module) -> list[Module]:
+    """Each script that is or imports this file. Empty if code that is out of sight may share a process with it."""
+    if is_in_package(module):
+        return []
+    users = [module, *map(module.project.imported, dependents_of(module)[1:] if module.project.roots else ())]
+    scripts = []
+    for user in users:
+        if not user or is_in_package(user) or user.source.is_notebook:
+            return []
+        if user.tree.body and (any(map(is_main_block, user.tree.body)) or acts_as_script(user)):
+            scripts.append(user)
+        elif not module.project.roots or not importers_of(user):
+            return []
+    return scripts if all(map(_is_closed, scripts)) else []
+
+
+def files_of(script: Module, mentioning: str) -> Iterator[Module]:
+    """Each file of a script that has this text, once."""
+    return iter(dict.fromkeys(reachable_modules(script, mentioning)))
+
+
+def program_mentions(script: Module, *words: str) -> bool:
+    in_others = (script.project.mentions(path, *words) for path in reachable_paths(script))
+    return any(mentions(script, word) for word in words) or any(in_others)
+
+
+@per_module
+def _is_closed(script: Module) -> bool:
+    return not any(map(_runs_unseen_code, files_of(script, "import")))
+
+
+@per_module
+def _runs_unseen_code(module: Module) -> bool:
+    loads = (call for name in ("__import__", "exec", "eval") for call in calls_named(module, name))
+    if any(isinstance(call.func, ast.Name) for call in loads):
+        return True
+    targets = [import_target(module, alias.name) for each in module.nodes(ast.Import) for alias in each.names]
+    targets += [import_target(module, each.module or "", each.level) for each in module.nodes(ast.ImportFrom)]
+    return any(
+        target is None or (isinstance(target, str) and target.partition(".")[0] not in {"fluid", *PLAIN_PACKAGES})
+        for target in targets
+    )

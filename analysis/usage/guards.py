@@ -1,0 +1,56 @@
+"""Whether dygraph is the one mode that a script ever has, so that plain calls do what its `dygraph.guard` did."""
+
+import ast
+
+from ..program.calls import callee_of, fluid_arguments
+from ..program.modes import reachable_modes
+from ..program.module import Module, per_module
+from ..program.outline import external_names
+from ..program.scripts import is_whole_program
+from ..program.uses import runs_at_most_once
+from ..values import value_of
+
+_GUARD = "fluid.dygraph.guard"
+_LEAVE_DYGRAPH = frozenset({"paddle.enable_static", "fluid.dygraph.disable_dygraph"})
+
+
+def guard_block(module: Module, call: ast.AST) -> ast.With | None:
+    """The block of `with call:`, in a whole script with no graph."""
+    item = module.parent(call)
+    block = module.parent(item) if isinstance(item, ast.withitem) and not item.optional_vars else None
+    if not isinstance(block, ast.With) or block.items[0] is not item:
+        return None
+    if not _LEAVE_DYGRAPH.isdisjoint(external_names(module).values()):
+        return None
+    # In a larger program, a later run takes the guard as the sign that what the script imports is dygraph code.
+    return block if is_whole_program(module) and reachable_modes(module) == {"dygraph"} else None
+
+
+def is_sole_guard(module: Module, block: ast.With) -> bool:
+    """Whether the script enters no other, and this one at most once."""
+    return len(block.items) == 1 and len(_guards(module)) == 1 and runs_at_most_once(module, block)
+
+
+@per_module
+def are_all_on_cpu(module: Module) -> bool:
+    """Whether each of the file's guards is given a `CPUPlace`."""
+    places = (fluid_arguments(module, call).get("place") if call else None for call in _guards(module))
+    return all(origin.callee == "fluid.CPUPlace" for place in places for origin in value_of(module, place).origins())
+
+
+@per_module
+def are_all_on_default_place(module: Module) -> bool:
+    return all(call and not (call.args or call.keywords) for call in _guards(module))
+
+
+def resets_names_next(module: Module, block: ast.With) -> bool:
+    """As in `with dygraph.guard(), unique_name.guard():`."""
+    calls = [item.context_expr for item in block.items[1:2] if item.context_expr.lineno == block.lineno]
+    return any(callee_of(module, call) == "fluid.unique_name.guard" for call in calls)
+
+
+@per_module
+def _guards(module: Module) -> list[ast.Call | None]:
+    """None for a mention that is no call."""
+    uses = ((node, module.parent(node)) for node, name in external_names(module).items() if name == _GUARD)
+    return [user if isinstance(user, ast.Call) and user.func is node else None for node, user in uses]
