@@ -7,8 +7,8 @@ from ..engine import Call, Example, Site, api, mapping, syntax
 from .tensor_forms import stored_in
 
 _FLAGS = {"p": "bool[N,3]", "q": "bool[N,3]"}
-_TOLERANT = {"equal": "support.nearly_equal", "not_equal": "support.not_nearly_equal"}
-_TINY = "tiny = layers.softmax(x * 30)\n"
+_TOLERANT = ("equal", "not_equal")
+_NOW_EXACT = "floats were equal within 1e-8, and Paddle 3 compares them exactly."
 
 
 def _compares_floats(call: Call) -> bool:
@@ -17,15 +17,12 @@ def _compares_floats(call: Call) -> bool:
 
 def _declare(name: str, arguments: str, destination: str, example: Example) -> None:
     def rule(call: Call) -> str:
-        is_tolerant = name in _TOLERANT and call.target == "3" and _compares_floats(call)
-        return stored_in(call, destination, f"{_TOLERANT[name] if is_tolerant else f'paddle.{name}'}({arguments})")
+        if name in _TOLERANT and call.target == "3" and _compares_floats(call):
+            call.note(_NOW_EXACT)
+        return stored_in(call, destination, f"paddle.{name}({arguments})")
 
     rule.__doc__ = f"`paddle.{name}`, inside `paddle.assign` when `{destination}` is given."
-    examples = [example]
-    if name in _TOLERANT:
-        rule.__doc__ += " On Paddle 3, a helper for floats, which were equal within 1e-8."
-        examples.append(Example(f"{_TINY}layers.{name}(tiny, layers.zeros_like(tiny))", gradients=False))
-    api(f"layers.{name}", rule, *examples, drop="force_cpu")
+    api(f"layers.{name}", rule, example, drop="force_cpu")
 
 
 for _name in "equal not_equal less_than less_equal greater_than greater_equal".split():
@@ -70,20 +67,18 @@ def _may_compare_small_floats(node: ast.Compare) -> bool:
     "nearly-equal",
     [ast.Compare],
     _may_compare_small_floats,
-    Example(f"{_TINY}tiny == 0, tiny != 0.0, 0 == tiny, tiny == tiny * 0, tiny * 2 != tiny", gradients=False),
+    Example("kept = layers.relu(x)\nkept == 0, kept != 0.0, 0 == kept, kept * 2 != kept", gradients=False),
 )
-def nearly_equal(site: Site) -> str | None:
-    """On Paddle 3, a helper for `x == 0` and `x == y` on float tensors, which held within 1e-8."""
+def nearly_equal(site: Site) -> None:
+    """On Paddle 3, a note on `x == 0` and `x == y` on float tensors, which held within 1e-8."""
     node = site.node
     assert isinstance(node, ast.Compare)
     if site.target != "3":
-        return None
+        return
     left, right = sorted((node.left, node.comparators[0]), key=lambda side: isinstance(side, ast.Constant))
     value = site.value_at(left)
     facts = value.likely if isinstance(right, ast.Constant) else value.proved
     if not facts.is_tensor or facts.family != "float" or (facts.may_be_modern and not site.dialect.has_modern_names):
-        return None
-    if not isinstance(right, ast.Constant) and not site.value_at(right).proved.is_tensor:
-        return None
-    site.bind(left=left, right=right)
-    return f"{_TOLERANT['equal' if isinstance(node.ops[0], ast.Eq) else 'not_equal']}(left, right)"
+        return
+    if isinstance(right, ast.Constant) or site.value_at(right).proved.is_tensor:
+        site.note(_NOW_EXACT)

@@ -48,12 +48,16 @@ def _neither_is_negative(call: Call) -> bool:
     return call.proved("x").is_natural and call.proved("y").is_natural
 
 
+def _may_split_ties(call: Call, helper: str) -> bool:
+    return call.target == "3" and not _either_is(call, "int") and not call.goes_plain(helper)
+
+
 def _maximum(call: Call) -> str:
-    return "paddle.maximum" if call.target == "2.6" or _either_is(call, "int") else "support.larger_of"
+    return "support.larger_of" if _may_split_ties(call, "larger_of") else "paddle.maximum"
 
 
 def _minimum(call: Call) -> str:
-    return "paddle.minimum" if call.target == "2.6" or _either_is(call, "int") else "support.smaller_of"
+    return "support.smaller_of" if _may_split_ties(call, "smaller_of") else "paddle.minimum"
 
 
 def _divide(call: Call) -> str:

@@ -82,13 +82,11 @@ def power(call: Call) -> str:
 @mapping(
     "layers.clip",
     "layers.clip(x, -0.5, 0.7), layers.clip(x=x, min=0, max=1)",
-    Example("layers.clip(edges, 0.0, 1.0)", {"edges": "float32[N] = [0, 0.5, 1, 2]"}),
 )
 def clip(call: Call) -> str:
-    """`paddle.clip`; on Paddle 3, where a value exactly at a bound gets a gradient, a helper that gives it none."""
+    """`paddle.clip`, with a note on Paddle 3, where a value exactly at a bound gets a gradient."""
     if call.target == "3":
-        call.ignore("name")
-        return "support.clip_strictly(x, min=min, max=max)"
+        call.note("a value that is exactly at a bound got no gradient, and on Paddle 3 it gets one.")
     return "paddle.clip(x, min=min, max=max, name=name)"
 
 

@@ -32,10 +32,15 @@ def _reduce(function: str, call: Call) -> str:
         template += ".astype(input.dtype)"
     elif function == "mean" and source.family == "int":
         template = f"paddle.mean(input.astype('float64'), {options}).astype(input.dtype)"
-    elif function in ("max", "min") and call.target == "3" and source.family != "int":
+    elif function in ("max", "min") and call.target == "3" and source.family != "int" and _may_train(call):
         call.ignore("name")
         template = f"support.reduce_with_ties(paddle.{function}, input, axis=dim, keepdim=keep_dim)"
     return _keeping_an_axis(call, template, "input", "keep_dim")
+
+
+def _may_train(call: Call) -> bool:
+    """Padded sequences give equal rows, so that training does meet the ties of a reduction."""
+    return getattr(call.module.parent(call.node), "attr", "") != "numpy" and not call.goes_plain("reduce_with_ties")
 
 
 def _declare(function: str, *examples: Example | str, remark: str = "") -> None:
