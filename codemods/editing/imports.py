@@ -15,7 +15,7 @@ def remove_names(editor: Editor, statement: Import, aliases: Collection[ast.alia
     """Take names out of an import statement, keeping the comments and layout of the others."""
     old = editor.module.code(statement)
     kept = [index for index, alias in enumerate(statement.names) if alias not in aliases]
-    new = _with_only(old, kept) if kept else ""
+    new = _with_only(editor.module, statement, kept) if kept else ""
     for comment in _COMMENT.findall(old):
         if comment not in new:
             editor.comment(statement, comment)
@@ -34,15 +34,12 @@ def replace_with_imports(editor: Editor, statement: ast.Try, imports: list[str])
     editor.remove(statement)
 
 
-def _with_only(code: str, indices: list[int]) -> str:
-    """An import statement with only the names at these places."""
-    import libcst as cst  # Slow to import, and most files never need it.
-
-    node = cst.ensure_type(cst.parse_statement(code), cst.SimpleStatementLine).body[0]
-    assert isinstance(node, cst.Import | cst.ImportFrom) and not isinstance(node.names, cst.ImportStar)
-    kept = [node.names[index] for index in indices]
-    kept[-1] = kept[-1].with_changes(comma=node.names[-1].comma)
-    return cst.Module([]).code_for_node(node.with_changes(names=kept))
+def _with_only(module: Module, statement: Import, indices: list[int]) -> str:
+    """The statement with only the names at these places. Each keeps what follows it, and the last gets the ending."""
+    (start, end), spans = module.span(statement), [module.span(alias) for alias in statement.names]
+    pieces = [(start, spans[0][0]), *((spans[index][0], spans[index + 1][0]) for index in indices[:-1])]
+    pieces += [spans[indices[-1]], (spans[-1][1], end)]
+    return "".join(module.text[first:last] for first, last in pieces)
 
 
 def last_header_statement(module: Module, after: ast.stmt | None = None) -> ast.stmt | None:

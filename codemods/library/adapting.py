@@ -1,58 +1,76 @@
 """A helper's text as it stands in the user's file: without annotations, and with that file's names."""
 
-from collections.abc import Mapping
+import ast
+import io
+import re
+import tokenize
+from collections.abc import Iterator, Mapping
 from functools import cache
+from itertools import accumulate
 
-import libcst as cst
+from ...analysis.program.scopes import end_position, position
 
-
-class _Adapter(cst.CSTTransformer):
-    def __init__(self, renames: Mapping[str, str], quote: str) -> None:
-        self.renames, self.quote = renames, quote
-
-    def leave_Name(self, original_node: cst.Name, updated_node: cst.Name) -> cst.BaseExpression:
-        new = self.renames.get(updated_node.value)
-        return cst.parse_expression(new) if new else updated_node
-
-    def leave_Attribute(self, original_node: cst.Attribute, updated_node: cst.Attribute) -> cst.Attribute:
-        return updated_node.with_changes(attr=original_node.attr)
-
-    def leave_Arg(self, original_node: cst.Arg, updated_node: cst.Arg) -> cst.Arg:
-        return updated_node.with_changes(keyword=original_node.keyword)
-
-    def leave_Param(self, original_node: cst.Param, updated_node: cst.Param) -> cst.Param:
-        return updated_node.with_changes(annotation=None, equal=_TIGHT if updated_node.default else updated_node.equal)
-
-    def leave_FunctionDef(self, original_node: cst.FunctionDef, updated_node: cst.FunctionDef) -> cst.FunctionDef:
-        return updated_node.with_changes(returns=None)
-
-    def leave_ClassDef(self, original_node: cst.ClassDef, updated_node: cst.ClassDef) -> cst.ClassDef:
-        if not isinstance(updated_node.body, cst.IndentedBlock):
-            return updated_node
-        members = zip(original_node.body.body, updated_node.body.body, strict=True)
-        # A method may share the name of a renamed global.
-        body = [new.with_changes(name=old.name) if isinstance(old, cst.FunctionDef) else new for old, new in members]
-        return updated_node.with_changes(body=updated_node.body.with_changes(body=body))
-
-    def leave_AnnAssign(self, original_node: cst.AnnAssign, updated_node: cst.AnnAssign) -> cst.BaseSmallStatement:
-        value = updated_node.value
-        return cst.Assign([cst.AssignTarget(updated_node.target)], value) if value else cst.Pass()
-
-    def leave_TrailingWhitespace(
-        self, original_node: cst.TrailingWhitespace, updated_node: cst.TrailingWhitespace
-    ) -> cst.TrailingWhitespace:
-        is_for_mypy = updated_node.comment and updated_node.comment.value.startswith("# type:")
-        return cst.TrailingWhitespace() if is_for_mypy else updated_node
-
-    def leave_SimpleString(self, original_node: cst.SimpleString, updated_node: cst.SimpleString) -> cst.SimpleString:
-        if updated_node.quote != '"' or self.quote in updated_node.raw_value:
-            return updated_node
-        return updated_node.with_changes(value=f"{updated_node.prefix}{self.quote}{updated_node.raw_value}{self.quote}")
-
-
-_TIGHT = cst.AssignEqual(cst.SimpleWhitespace(""), cst.SimpleWhitespace(""))
+_FOR_MYPY = re.compile(r" +# type:.*")
+_Edit = tuple[int, int, str]
 
 
 @cache
 def adapt(text: str, renames: tuple[tuple[str, str], ...], quote: str) -> str:
-    return cst.parse_module(text).visit(_Adapter(dict(renames), quote)).code
+    text = _FOR_MYPY.sub("", _Text(text).edited(_Text(text).annotations()))
+    if renames:
+        text = _Text(text).edited(_Text(text).renamings(dict(renames)))
+    return text if quote == '"' else _Text(text).edited(_Text(text).requotings(quote))
+
+
+class _Text:
+    """The library is ASCII, so that `ast` and `tokenize` count columns alike."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._lines = [0, 0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+
+    def edited(self, edits: Iterator[_Edit]) -> str:
+        text = self.text
+        for start, end, new in sorted(edits, reverse=True):
+            text = text[:start] + new + text[end:]
+        return text
+
+    def annotations(self) -> Iterator[_Edit]:
+        for node in ast.walk(ast.parse(self.text)):
+            if isinstance(node, ast.arg) and node.annotation:
+                start, end = self._span(node)
+                has_default = self.text.startswith(" = ", end)
+                yield start, end + len(" = ") * has_default, node.arg + "=" * has_default
+            elif isinstance(node, ast.FunctionDef) and node.returns:
+                start, end = self._span(node.returns)
+                yield self.text.rindex(" -> ", 0, start), end, ""
+            elif isinstance(node, ast.AnnAssign):
+                start, end = self._span(node)
+                yield (
+                    (self._span(node.target)[1], self._span(node.annotation)[1], "")
+                    if node.value
+                    else (start, end, "pass")
+                )
+
+    def renamings(self, renames: Mapping[str, str]) -> Iterator[_Edit]:
+        tree = ast.parse(self.text)
+        methods = {each for owner in ast.walk(tree) if isinstance(owner, ast.ClassDef) for each in owner.body}
+        for node in ast.walk(tree):
+            name = node.id if isinstance(node, ast.Name) else node.arg if isinstance(node, ast.arg) else ""
+            if name in renames:
+                yield *self._span(node), renames[name]
+            elif isinstance(node, ast.FunctionDef | ast.ClassDef) and node.name in renames and node not in methods:
+                start = self.text.index(f" {node.name}", self._span(node)[0]) + 1
+                yield start, start + len(node.name), renames[node.name]
+
+    def requotings(self, quote: str) -> Iterator[_Edit]:
+        for token in tokenize.generate_tokens(io.StringIO(self.text).readline):
+            match = re.fullmatch(r'([rb]*)"([^"].*|)"', token.string) if token.type == tokenize.STRING else None
+            if match and quote not in match[2]:
+                yield self._offset(token.start), self._offset(token.end), f"{match[1]}{quote}{match[2]}{quote}"
+
+    def _span(self, node: ast.AST) -> tuple[int, int]:
+        return self._offset(position(node)), self._offset(end_position(node))
+
+    def _offset(self, place: tuple[int, int]) -> int:
+        return self._lines[place[0]] + place[1]

@@ -22,6 +22,7 @@ from ...editing.editor import Editor
 from ...editing.imports import Import, add_definition, last_header_statement
 from ...editing.todos import todo_lines
 from ...library import MODULES
+from ...library.adapting import adapt
 from .earlier_output import pasted_parts, support_module_at
 from .import_placement import NewImports, place_imports
 from .new_names import names_read
@@ -257,8 +258,6 @@ class Namespace:
         return [*map(self._copy, library.with_dependencies(wanted, present=self._standing_copies)), *wrappers]
 
     def _copy(self, part: library.Part) -> str:
-        from ...library.adapting import adapt  # It imports libcst, which most files never need.
-
         renames = {name: self.module_name(name) for name in sorted(part.imports) if name in MODULES}
         helpers = sorted(name for name in {part.name, *part.references} if name in library.parts())
         renames.update((name, self._pasted_name(name)) for name in helpers)

@@ -17,6 +17,7 @@ from .....sources.support_marks import RELEASED_STEM, STEM, TITLE, is_support_mo
 from .....sources.syntax import parse
 from .... import library
 from ....editing.imports import Import
+from ....library.adapting import adapt
 
 Standing = Callable[[Path], Path | None]
 """The support module that a folder already has."""
@@ -88,8 +89,6 @@ def wrapper_renames(path: Path, needs: Iterable[SupportNeeds]) -> dict[Wrapper, 
 
 def render_support_module(needs: Iterable[SupportNeeds], target: Target, existing: str | None = None) -> str:
     """The module with all that these files need in it. What `existing` holds stays as it is."""
-    from ....library.adapting import adapt  # It imports libcst, which most runs never need.
-
     needs = list(needs)
     text = existing or _DOCSTRING.format(title=TITLE.format(target))
     tree = ast.parse(text)
