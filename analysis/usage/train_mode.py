@@ -3,14 +3,14 @@
 import ast
 from collections.abc import Iterator
 
-from ..program.calls import callee_of, class_of_self, is_method_call, method_calls, receiver_of
+from ..program.calls import callee_of, class_of_self, is_method_call, receiver_of
 from ..program.modes import guarded_mode
 from ..program.module import Module, per_module
 from ..program.names import Definition, lineage, resolve
 from ..program.outline import reachable_apis
 from ..program.uses import attributes_named, runs_at_most_once, user_of
 from ..program.whole_programs import files_of, program_mentions, scripts_running
-from ..values import Kind, value_of
+from ..values import Facts, Kind, value_of
 from .layers import is_layer_class
 
 _OTHER_WAYS = ("no_grad", "_tracer", "declarative", "TracedLayer", "deepcopy", "globals()", "getattr(", "setattr(")
@@ -49,7 +49,7 @@ def _is_switched_with_model(script: Module, layer: Definition) -> bool:
     """Whether the script switches one model at a time, and each such layer is that model or registered in it."""
     if program_mentions(script, *_OTHER_WAYS) or any(map(_sets_flag_by_hand, files_of(script, "train"))):
         return False
-    switched = [value_of(home, receiver_of(call)).reliable for home, call in _switches(script)]
+    switched = list(_switched(script))
     models = {maker for facts in switched for maker in facts.makers}
     if not switched:
         return True
@@ -57,13 +57,16 @@ def _is_switched_with_model(script: Module, layer: Definition) -> bool:
     return isinstance(model, Definition) and _is_alone(script, model) and _is_within(script, layer, model, ())
 
 
-def _switches(script: Module) -> Iterator[tuple[Module, ast.Call]]:
-    """A metric's `eval()` is none, and shows that by the use of its result."""
-    for home in dict.fromkeys((*files_of(script, "train"), *files_of(script, "eval"))):
-        for call in method_calls(home, "train", "eval"):
-            is_method = not isinstance(resolve(home, call.func), str | Definition)
-            if is_method and not (call.args or call.keywords) and isinstance(home.parent(call), ast.Expr | ast.IfExp):
-                yield home, call
+def _switched(script: Module) -> Iterator[Facts]:
+    """Whatever may be a Layer, and has its `train` or `eval` called or handed on."""
+    for name in ("train", "eval"):
+        for home in files_of(script, name):
+            for method in attributes_named(home, name):
+                call = home.parent(method)
+                takes_arguments = isinstance(call, ast.Call) and call.func is method and (call.args or call.keywords)
+                if not takes_arguments and not resolve(home, method):
+                    owner = value_of(home, method.value).reliable
+                    yield from [owner] if owner.kinds & {Kind.LAYER, Kind.UNKNOWN} else ()
 
 
 def _sets_flag_by_hand(module: Module) -> bool:

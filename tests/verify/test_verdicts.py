@@ -86,5 +86,6 @@ def test_rows_that_sparse_adam_moves_by_accident_are_not_blamed_and_a_lazy_mode_
     verdict = verify_edited_migration(tmp_path, program)
     assert verdict.outcome is Outcome.PASSED, verdict.summary
     assert (
-        verify_edited_migration(tmp_path, program, edits={"Adam()": "Adam(lazy_mode=True)"}).outcome is Outcome.FAILED
+        verify_edited_migration(tmp_path, program, edits={"=0.001)": "=0.001, lazy_mode=True)"}).outcome
+        is Outcome.FAILED
     )

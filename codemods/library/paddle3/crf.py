@@ -13,11 +13,9 @@ import paddle
 from .lod import (
     cut_at,
     declare_result,
-    lengths_of,
     ones_of,
-    owners_for,
+    owners_of,
     sequence_unpad,
-    steps_for,
     with_own_lod,
     without_lod,
 )
@@ -28,37 +26,39 @@ from .parameters import parameter
 CRF_RESCALING_STEPS = 16
 
 
-def chain_gates(factors: Any, like: Any) -> Any:
-    """The GRU's input for these factors, cut into the sequences of `like`."""
+def chain_gates(factors: Any, ones: Any) -> Any:
+    """The GRU's input for these factors, cut into the sequences of a column of ones."""
     # `concat` passes on the LoD of its first column, which costs far less than to set it on the whole.
-    rows, width = paddle.shape(factors)[0], factors.shape[1]
-    updates = [ones_of(like).astype("float64"), paddle.ones([rows, width - 1], "float64")]
-    return paddle.concat([*updates, factors, paddle.zeros([rows, width], "float64")], axis=1)
+    updates = ones.astype("float64") * paddle.ones([factors.shape[1]], "float64")
+    return paddle.concat([updates, factors, paddle.zeros_like(factors)], axis=1)
 
 
-def chain_products(gates: Any, moves: Any, first: Any) -> Any:
-    """`h = (row * h) @ moves` for each row of the factors in `gates`, starting from `first` in each sequence."""
+def chain_weights(moves: Any) -> tuple[Any, Any]:
+    """The GRU's weight and bias. The kernel reads the first as the gates' matrix, followed by the candidate's."""
     width = moves.shape[0]
-    # The kernel reads its weight as the gates' matrix, followed by the candidate's.
-    weight = paddle.concat([paddle.zeros([2 * width * width], "float64"), moves.reshape([-1])]).reshape([width, -1])
-    bias = paddle.zeros([1, 3 * width], "float64")
-    products = paddle._C_ops.gru(gates, first, weight, bias, "identity", "identity", False, False, False)
+    weight = paddle.concat([paddle.zeros([2 * width, width], "float64"), moves]).reshape([width, -1])
+    return weight, paddle.zeros([1, 3 * width], "float64")
+
+
+def chain_products(gates: Any, weights: tuple[Any, Any], first: Any) -> Any:
+    """`h = (row * h) @ moves` for each row of the factors in `gates`, starting from `first` in each sequence."""
+    products = paddle._C_ops.gru(gates, first, *weights, "identity", "identity", False, False, False)
     return declare_lod_level(products, 1)
 
 
-def chain_growth(factors: Any, moves: Any, steps: Any) -> Any:
+def chain_growth(factors: Any, weights: tuple[Any, Any], steps: Any) -> Any:
     """What to divide each row of `factors` by, so that long chains stay in range. An estimate does, as it cancels."""
     places = steps % CRF_RESCALING_STEPS
     starts = paddle.nonzero(places == 0).reshape([-1])
     offsets = paddle.concat([starts, paddle.shape(steps).astype("int64")])
-    pieces = chain_gates(factors, cut_at(paddle.ones([paddle.shape(steps)[0], 1], "float32"), offsets))
+    pieces = chain_gates(factors, cut_at(paddle.ones_like(steps, "float32").unsqueeze(1), offsets))
     # All pieces run at once: first from equal chances, and then each from where the one before it ended.
-    first = paddle.ones([paddle.shape(starts)[0], moves.shape[0]], "float64")
-    last = paddle.gather(chain_products(pieces, moves, first), offsets[1:] - 1)
+    first = paddle.ones_like(paddle.gather(factors, starts))
+    last = paddle.gather(chain_products(pieces, weights, first), offsets[1:] - 1)
     is_continued = (paddle.gather(steps, starts) > 0).unsqueeze(1)
     first = paddle.where(is_continued, paddle.roll(last / last[:, -1:], 1, axis=0), first)
-    totals = chain_products(pieces, moves, first)[:, -1]
-    return paddle.where(places == CRF_RESCALING_STEPS - 1, without_lod(totals), paddle.ones_like(totals))
+    totals = chain_products(pieces, weights, first)[:, -1]
+    return declare_lod_level(paddle.where(places < CRF_RESCALING_STEPS - 1, paddle.ones_like(totals), totals), 0)
 
 
 def as_constant(x: Any) -> Any:
@@ -74,9 +74,10 @@ def crf_loss(input: Any, label: Any, param_attr: Any = None, length: Any = None)
     tags = input.shape[1]
     name = paddle.utils.unique_name.generate("linear_chain_crf")
     weight = parameter(name, param_attr, [tags + 2, tags], dtype=input.dtype).astype("float64")
-    lengths = lengths_of(input)
-    owners, steps = owners_for(lengths), steps_for(lengths)
-    is_first, is_last = ((steps == place).astype("float64") for place in (0, paddle.gather(lengths, owners) - 1))
+    owners, numbers = owners_of(input)
+    steps = paddle.ones_like(owners).cumsum(0) - 1 - paddle.searchsorted(owners, owners)
+    is_first = (steps == 0).astype("float64")
+    is_last = paddle.roll(is_first, -1)
     scores = without_lod(input).astype("float64") + paddle.stack([is_first, is_last], axis=1) @ weight[:2]
     # A constant in a step's scores, or in all moves, cancels between the labelled path and the sum of all paths.
     scores = scores - as_constant(scores.max(1, keepdim=True))
@@ -86,15 +87,15 @@ def crf_loss(input: Any, label: Any, param_attr: Any = None, length: Any = None)
     labelled = paddle.index_sample(scores, label.unsqueeze(1)).reshape([-1]) + labelled_moves
 
     # One more state sums up the others.
-    factors = paddle.concat([scores.exp(), paddle.zeros_like(scores[:, :1])], axis=1)
+    factors = paddle.concat([scores.exp(), paddle.zeros_like(steps, "float64").unsqueeze(1)], axis=1)
     chances = paddle.concat([moves.exp(), paddle.ones([tags, 1], "float64")], axis=1)
-    chances = paddle.concat([chances, paddle.zeros([1, tags + 1], "float64")])
-    growth = chain_growth(as_constant(factors), as_constant(chances), steps)
+    matrix, bias = chain_weights(paddle.concat([chances, paddle.zeros([1, tags + 1], "float64")]))
+    growth = chain_growth(as_constant(factors), (as_constant(matrix), bias), steps)
     # Adds zero. Unless the first state takes a gradient, the kernel gives the first step none.
-    first = paddle.ones([paddle.shape(lengths)[0], tags + 1], "float64") + factors[:1, -1:]
-    totals = chain_products(chain_gates(factors / growth.unsqueeze(1), input), chances, first)[:, -1]
+    first = paddle.ones([paddle.shape(numbers)[0], tags + 1], "float64") + factors[:1, -1:]
+    totals = chain_products(chain_gates(factors / growth.unsqueeze(1), ones_of(input)), (matrix, bias), first)[:, -1]
     terms = growth.log() + is_last * totals.log() - labelled
-    losses = paddle.scatter_nd_add(paddle.zeros_like(lengths, "float64"), owners.unsqueeze(1), terms)
+    losses = paddle.scatter_nd_add(paddle.zeros_like(numbers, "float64"), owners.unsqueeze(1), terms)
     return without_lod(losses.astype(input.dtype).reshape([-1, 1]))
 
 

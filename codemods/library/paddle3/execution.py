@@ -52,12 +52,22 @@ def gather_feed(program: Any, feed: Any) -> dict[str, Any]:
     return gathered
 
 
+def named_sources(program: Any) -> tuple[list[Any], set[str]]:
+    """The program's inputs, and its parameters' names. They are kept, as a search takes as long as a small run."""
+    if getattr(program, "searched_ops", None) != program.num_ops():
+        ops = program.global_block().ops
+        inputs = [op.result(0) for op in ops if op.name() == "pd_op.data"]
+        program.named_sources = inputs, {op.result(0).name for op in ops if op.name() == "builtin.parameter"}
+        program.searched_ops = program.num_ops()
+    return program.named_sources  # type: ignore[no-any-return]
+
+
 def check_only_inputs_are_fed(program: Any, feed: dict[str, Any]) -> None:
     """Paddle 1.x let a feed replace any variable. Paddle 3 would silently ignore it."""
-    for op in program.global_block().ops:
-        if op.name() == "builtin.parameter" and op.result(0).name in feed:
-            raise ValueError(f"the parameter {op.result(0).name!r} cannot be fed: set it through the scope")
+    _, parameters = named_sources(program)
     for name in feed:
+        if name in parameters:
+            raise ValueError(f"the parameter {name!r} cannot be fed: set it through the scope")
         if any(name in named_values(older) for older in clone_history(program)):
             raise ValueError(f"{name!r} is computed by the program, so it cannot be fed: make it an input")
 
@@ -65,7 +75,8 @@ def check_only_inputs_are_fed(program: Any, feed: dict[str, Any]) -> None:
 def exact_feed(program: Any, feed: dict[str, Any]) -> dict[str, Any]:
     """A feed for exactly the program's inputs. Paddle 3 demands even those that nothing reads, so they get zeros."""
     exact = {}
-    for value in (op.result(0) for op in program.global_block().ops if op.name() == "pd_op.data"):
+    inputs, _ = named_sources(program)
+    for value in inputs:
         if value.name in feed:
             exact[value.name] = as_declared(value, feed[value.name])
         elif value.persistable:

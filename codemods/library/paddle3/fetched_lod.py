@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+import contextlib
+from typing import Any, Iterator
 
 import paddle
 
@@ -40,9 +41,22 @@ def fetched_with_lod(program: Any, value: Any) -> Any:
     return mended[value.id]
 
 
+@contextlib.contextmanager
+def one_operation_at_a_time() -> Iterator[None]:
+    """Sequence layers are many small operations. Handing them from thread to thread costs more than they do."""
+    flag = "FLAGS_enable_pir_in_executor_trace_run"
+    before = paddle.get_flags(flag)
+    paddle.set_flags({flag: True})
+    try:
+        yield
+    finally:
+        paddle.set_flags(before)
+
+
 class SequenceExecutor(Executor):
     """Gives each result the LoD that it had in Paddle 1.x. Some operations now drop one, and others leave one."""
 
+    @one_operation_at_a_time()
     def run(
         self,
         program: Any = None,

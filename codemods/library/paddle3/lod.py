@@ -150,13 +150,19 @@ def count_sequences(x: Any) -> Any:
     return paddle.shape(declare_shape(counted, [-1]))[0]
 
 
-def lengths_of(x: Any) -> Any:
-    """The int64 number of rows in each of the innermost sequences of `x`."""
-    # Not by pooling ones, which raises where there are fewer rows than sequences.
+def owners_of(x: Any) -> tuple[Any, Any]:
+    """For each row of `x`, the number of its innermost sequence; and the numbers of all those sequences."""
     ones = ones_of(x)
     numbers = numbers_below(count_sequences(ones))
     owners = declare_shape(paddle._C_ops.sequence_expand(numbers.unsqueeze(1), ones, -1), [-1, 1])
-    owners = paddle.concat([without_lod(owners).reshape([-1]), numbers[-1:] + 1])  # Never empty.
+    return without_lod(owners).reshape([-1]), numbers
+
+
+def lengths_of(x: Any) -> Any:
+    """The int64 number of rows in each of the innermost sequences of `x`."""
+    # Not by pooling ones, which raises where there are fewer rows than sequences.
+    owners, numbers = owners_of(x)
+    owners = paddle.concat([owners, numbers[-1:] + 1])  # Never empty.
     lengths = paddle.searchsorted(owners, numbers, right=True) - paddle.searchsorted(owners, numbers)
     return declare_lod_level(lengths, 0)
 

@@ -22,6 +22,10 @@ def test_every_rule_says_what_it_writes():
     assert [name for name, form in forms if callable(form) and not form.__doc__] == []
 
 
+def test_the_library_is_ascii_as_adapting_it_needs():
+    assert all(part.text.isascii() for part in (*library.parts().values(), *library.repair_parts().values()))
+
+
 def test_helpers_import_only_what_is_copied_with_them():
     imports = {line for part in library.parts().values() if part.is_pastable for line in part.imports.values()}
     copied = set(library.MODULE_IMPORTS.values())

@@ -201,6 +201,7 @@ def test_dropout_obeys_its_own_layer_if_the_one_model_holds_that(holding):
         (REGISTERED, "Block()(x)"),
         (REGISTERED, "net.block.train()"),
         (REGISTERED, "unseen.train()"),
+        (REGISTERED, "callbacks = [net.block.train]"),
         (REGISTERED, "net.training = True"),
         (REGISTERED, "with fluid.dygraph.no_grad(): net(x)"),
         (REGISTERED, "import a_trainer"),
