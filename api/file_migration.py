@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..analysis.program.module import Module
 from ..analysis.program.project import Project
+from ..analysis.values import forget_values
 from ..codemods.findings import Finding
 from ..codemods.migrations import Migration, SupportHome, SupportNeeds, Target, UseOutcome, migrate_module
 from ..codemods.modernizing import mend_outdated, report_outdated
@@ -76,6 +77,7 @@ def _migrate(project: Project, written: Source | None, path: Path, goal: Goal, h
     lacking = [note for note in requirement_notes(module, target) if not skip(note.line, note.rule)]
     if goal.modernize:
         migration = _modernized(module, migration)
+    forget_values(module)
     del module  # So that a large tree can be freed before the result is compiled.
     project.make_room(len(migration.text))
     return FileMigration(

@@ -19,7 +19,6 @@ from .checking import check_version
 from .delivering import may_write, verification_asked, write_in_place
 from .drafting import draft_of
 from .file_migration import Goal
-from .proving import proved
 from .python2_files import (
     changes_of,
     convert_python2,
@@ -88,7 +87,11 @@ def migrate_batch(
     if converted := changes_of(conversions):
         batch = replace(batch, repairs=converted)
     draft = draft_of(batch, goal, conversions)
-    result, needs, _ = proved(draft, batch, goal, conversions, verification, plain=plain) if verification else draft
+    if verification:
+        from .proving import proved  # It may repair, and so loads libcst.
+
+        draft = proved(draft, batch, goal, conversions, verification, plain=plain)
+    result, needs, _ = draft
     if output and ceiling and may_write(result):
         homes = sorted({each.path for each in needs.values() if each.path.is_relative_to(ceiling)})
         return _write_to(output, result, [*batch.paths, *homes])

@@ -21,14 +21,15 @@ Work = Callable[[Path, Input], Output]
 _Lane = deque[tuple[Path, Input]]
 
 _LONGEST_CHUNK = 32
-_ALLOCATIONS_PER_COLLECTION = 5_000_000
+_ALLOCATIONS_PER_COLLECTION = 100_000
+_NEVER = 1_000_000_000
 
 
 @contextmanager
 def fewer_collections() -> Iterator[None]:
-    """By default the cycle collector spends a third of a run rescanning live trees. `Project` calls it when it pays."""
+    """By default the cycle collector spends a third of a run rescanning live trees. Here it sees each object once."""
     previous = gc.get_threshold()
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION, _NEVER)
     try:
         yield
     finally:

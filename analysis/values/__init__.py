@@ -13,7 +13,7 @@ from .evaluator import Basis
 from .facts import BATCH, Facts, Kind
 from .objects import LAYER_CLASSES
 from .observed import observations_in, observed_operands
-from .value import Value, value_of
+from .value import Value, forget_values, value_of
 
 __all__ = [
     "BATCH",
@@ -22,6 +22,7 @@ __all__ = [
     "Facts",
     "Kind",
     "Value",
+    "forget_values",
     "observations_in",
     "observed_operands",
     "value_of",

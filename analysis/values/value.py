@@ -159,6 +159,19 @@ def _completed(followed: Facts, seen: Facts) -> Facts:
     return evidence([known, seen])
 
 
-@per_module
+def forget_values(module: Module) -> None:
+    """Free the answers to a file's own questions. They are most of its memory, and other files seldom ask them."""
+    _evaluators(module).clear()
+
+
 def _evaluator(module: Module, basis: Basis) -> Evaluator:
-    return Evaluator(module, facts_of, basis, None if basis is Basis.PROVED else _evaluator(module, Basis.PROVED))
+    made = _evaluators(module)
+    if basis not in made:
+        proved = None if basis is Basis.PROVED else _evaluator(module, Basis.PROVED)
+        made[basis] = Evaluator(module, facts_of, basis, proved)
+    return made[basis]
+
+
+@per_module
+def _evaluators(module: Module) -> dict[Basis, Evaluator]:
+    return {}

@@ -23,12 +23,19 @@ def bind_operands(site: Site, left: ast.expr, right: ast.expr) -> tuple[TypedOpe
     first, second = site.value("left"), site.value("right")
     operator = getattr(site.node, "op", None)
     is_division = isinstance(operator, ast.Div | ast.FloorDiv | ast.Mod)
-    if not (is_division and _may_divide_otherwise(site, operator)) and not _may_cast_or_align(site, left, right):
+    may_divide_otherwise = is_division and _may_divide_otherwise(site, operator)
+    may_matter = may_divide_otherwise or _may_cast_or_align(site, left, right)
+    # Following operands to their callers is most of the work on a large library, so each step may end it.
+    takes_numbers = may_divide_otherwise and _may_divide_by_number_otherwise(site, operator)
+    if not may_matter or any(_rules_out(each.proved, takes_numbers) for each in (first, second)):
         return TypedOperand("left", first.proved, first.proved), TypedOperand("right", second.proved, second.proved)
+    if _rules_out(first.likely, takes_numbers):
+        return TypedOperand("left", first.proved, first.likely), TypedOperand("right", second.proved, second.proved)
     has_tensor = first.likely.is_tensor or second.likely.is_tensor
     # Only a division depends on a lone tensor's dtype, and only a graph mixed dtypes and lined up axes.
     is_quotient = isinstance(operator, ast.Div) and site.dialect.divides_integers_as_integers
     is_at_stake = is_quotient or (has_tensor and (is_division or site.mode != "dygraph"))
+    is_at_stake = is_at_stake and not _rules_out(second.likely, takes_numbers)
     left_facts, right_facts = (each.interpreted if is_at_stake else each.likely for each in (first, second))
     is_unclear_quotient = isinstance(operator, ast.Div) and left_facts.is_tensor is not False and not left_facts.family
     if is_unclear_quotient and is_used_as_ids(site.module, site.node):
@@ -58,8 +65,17 @@ def _may_divide_otherwise(site: Site, operator: ast.AST | None) -> bool:
     return any(each.floor_division_truncates for each in dialects)
 
 
+def _may_divide_by_number_otherwise(site: Site, operator: ast.AST | None) -> bool:
+    dialects = (site.dialect, *site.namespace.other_dialects)
+    return not isinstance(operator, ast.Div) or any(each.divides_integers_as_integers for each in dialects)
+
+
+def _rules_out(operand: Facts, takes_numbers: bool) -> bool:
+    """Whether the other operand cannot matter, unless it is proved to be a tensor."""
+    return operand.is_tensor is False and not (takes_numbers and operand.may_be_number)
+
+
 def _may_cast_or_align(site: Site, left: ast.expr, right: ast.expr) -> bool:
-    """If not, the operands need not be followed to their callers, which is most of the work on a large library."""
     if isinstance(left, ast.Constant) or isinstance(right, ast.Constant):
         return False
     dialect = site.dialect
