@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from packaging.version import InvalidVersion, Version
+
 from ..analysis.program.observations import SeenOperation
 from ..analysis.program.project import Project
 from ..sources.changes import Change
@@ -101,3 +103,11 @@ def as_names(names: Paths) -> tuple[str, ...]:
     """A single string is one name, not its letters."""
     several = [names] if isinstance(names, str | os.PathLike) else names
     return tuple(name if isinstance(name, str) else Path(name).as_posix() for name in several)
+
+
+def check_version(paddle: str | None) -> None:
+    try:
+        if paddle is not None:
+            Version(paddle)
+    except InvalidVersion:
+        raise UsageError(f"{paddle!r} is not a Paddle version; write it like 1.8.5") from None

@@ -10,8 +10,6 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from packaging.version import InvalidVersion, Version
-
 from ..analysis.program.import_graph import text_of
 from ..analysis.program.module import Module
 from ..analysis.program.nearby_files import files_near
@@ -24,7 +22,7 @@ from ..sources.errors import SourceError, changed_meanwhile
 from ..sources.paths import absolute, shortest
 from ..sources.pins import PinFinder
 from ..sources.suppressions import Suppressions
-from .batch import Batch, Paths, UsageError, as_names
+from .batch import Batch, Paths, UsageError, as_names, check_version
 from .locations import in_reading_order, place_finding
 from .results import CheckResult
 from .workers import map_files
@@ -176,14 +174,6 @@ def _faulty_elsewhere(by_file: dict[Path, list[Fault]], asked: set[Path]) -> tup
 
     reported = {place for path in by_file if path in asked for place in places(path)}
     return tuple(sorted(shortest(path) for path in by_file if places(path) - reported))
-
-
-def check_version(paddle: str | None) -> None:
-    try:
-        if paddle is not None:
-            Version(paddle)
-    except InvalidVersion:
-        raise UsageError(f"{paddle!r} is not a Paddle version; write it like 1.8.5") from None
 
 
 def _analyse_file(project: Project, path: Path, paddle: str | None) -> _Analysis:

@@ -11,13 +11,13 @@ from ..sources.limits import room_for_deep_trees
 from ..sources.support_marks import is_support_module
 from .batch import Batch
 from .config_files import fluid_in_configs
+from .earlier_changes import counted_from_before
 from .file_migration import FileMigration, Goal, migrate_file
 from .locations import in_reading_order
 from .outside_code import pin_notes
 from .plain_forms import PlacedGuard
 from .processes import fewer_collections
 from .python2_files import Conversion, Conversions, bystander_notes, neighbour_notes
-from .repairing_first import counted_from_before
 from .requirements import first_of_each
 from .results import MigrateResult, SourcePaddle
 from .support_modules import SupportDelivery

@@ -14,8 +14,7 @@ from ..sources.copying import check_destination, write_copy
 from ..sources.errors import SourceError
 from ..sources.paths import absolute, common_folder
 from ..verify.options import VerifyOptions
-from .batch import Batch, Paths, UsageError
-from .checking import check_version
+from .batch import Batch, Paths, UsageError, check_version
 from .delivering import may_write, verification_asked, write_in_place
 from .drafting import draft_of
 from .file_migration import Goal

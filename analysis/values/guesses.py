@@ -29,7 +29,7 @@ _TAKES_ARRAY = re.compile(r"numpy\.(?!(as)?array$).*")
 _TELLING_ATTRIBUTES = {
     **dict.fromkeys("global_block current_block list_vars num_blocks".split(), Kind.PROGRAM),
     **dict.fromkeys("append_op create_var has_var iter_parameters".split(), Kind.BLOCK),
-    **dict.fromkeys("backward numpy gradient stop_gradient persistable lod_level".split(), Kind.TENSOR),
+    **dict.fromkeys("backward numpy gradient stop_gradient persistable lod_level error_clip".split(), Kind.TENSOR),
 }
 _OF_TENSORS = frozenset("name shape dtype type block op desc astype detach set_value trainable regularizer".split())
 _TAKE_PROGRAMS = ("main_program", "startup_program", "program", "program_or_graph")

@@ -134,6 +134,7 @@ def gradient_name(site: Site) -> str | None:
     [ast.Attribute],
     lambda node: node.attr in ("op", "desc", "is_data", "error_clip"),
     Example("layers.relu(x).op.type", left_on=("3",)),
+    Example("(lambda var: [var.stop_gradient, var.is_data])(layers.relu(x))", left_on=("3",)),
     modes=STATIC,
 )
 def variable_internals(site: Site) -> None:
@@ -141,7 +142,8 @@ def variable_internals(site: Site) -> None:
     node = site.node
     if not site.may_be_static_on_3 or not isinstance(node, ast.Attribute):
         return
-    if site.value_at(node.value).likely.is_tensor:
+    value = site.value_at(node.value)
+    if value.likely.is_tensor or value.kind_by_use is Kind.TENSOR:
         raise Decline(
             f"Paddle 3's values have no `{node.attr}`. Keep what you need of a variable where it is built; "
             "--target 2.6 keeps this code."
