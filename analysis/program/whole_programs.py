@@ -3,11 +3,14 @@
 import ast
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
+from ...sources.paths import absolute
+from ...sources.support_marks import is_support_module
 from .calls import calls_named
 from .module import Module, per_module
 from .names import import_target
-from .outline import dependents_of, importers_of, mentions, reachable_modules, reachable_paths
+from .outline import dependents_of, importers_of, mentions, reachable_paths
 from .scripts import acts_as_script, is_in_package, is_main_block
 
 PLAIN_PACKAGES = sys.stdlib_module_names - {"importlib", "imp", "runpy", "pkgutil"} | set(
@@ -34,13 +37,21 @@ def scripts_running(module: Module) -> list[Module]:
 
 
 def files_of(script: Module, mentioning: str) -> Iterator[Module]:
-    """Each file of a script that has this text, once."""
-    return iter(dict.fromkeys(reachable_modules(script, mentioning)))
+    """Each of the user's files in a script that has this text, once."""
+    others = (path for path in other_files(script) if script.project.mentions(path, mentioning))
+    return filter(None, (script if mentions(script, mentioning) else None, *map(script.project.imported, others)))
 
 
 def program_mentions(script: Module, *words: str) -> bool:
-    in_others = (script.project.mentions(path, *words) for path in reachable_paths(script))
+    in_others = (script.project.mentions(path, *words) for path in other_files(script))
     return any(mentions(script, word) for word in words) or any(in_others)
+
+
+@per_module
+def other_files(script: Module) -> list[Path]:
+    """Without a support module, so that an earlier run changes no answer."""
+    own = absolute(script.path)
+    return [path for path in reachable_paths(script) if path != own and not is_support_module(path)]
 
 
 @per_module

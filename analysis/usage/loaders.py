@@ -1,15 +1,18 @@
 """Started loaders, which end each epoch with `EOFException`, and the executors that may run them."""
 
 import ast
+import re
 
 from ..dialects import fluid_api
 from ..program.literals import literal
 from ..program.module import Module, per_module
 from ..program.outline import api_uses, importers_of, outline_of, reachable_apis, reachable_modules
+from ..program.whole_programs import program_mentions, scripts_running
 
 _ONLY_WITH_STARTED_LOADERS = frozenset(
     {"fluid.core.EOFException", "fluid.layers.py_reader", "fluid.layers.create_py_reader_by_data"}
 )
+_COUNTS_STEPS = re.compile(r"_decay|warmup|counter|Average|Lookahead|DGC|contrib|incubate|optimizer\.lr")
 _COUNTING_EXECUTORS = frozenset({"support.StepCountingExecutor", "support.DataParallelExecutor"})
 _LOADERS = frozenset({"fluid.io.DataLoader.from_generator", "fluid.io.PyReader"})
 
@@ -19,6 +22,15 @@ def may_run_started_loader(module: Module) -> bool:
     """Whether such a loader shows in this file, in a file that imports it, or in anything that they import."""
     importers = filter(None, map(module.project.imported, importers_of(module)))
     return _reaches_started_loader(module) or any(map(_reaches_started_loader, importers))
+
+
+@per_module
+def may_count_steps(module: Module) -> bool:
+    """Whether a process with this file may have a schedule or another counter, which an empty run advanced."""
+    scripts = scripts_running(module)
+    names = {name for script in scripts for name in reachable_apis(script)}
+    is_by_name = any(program_mentions(script, "increment", "getattr(", "load_inference_model") for script in scripts)
+    return not scripts or is_by_name or any(map(_COUNTS_STEPS.search, names))
 
 
 def imported_executor_makers(module: Module) -> list[Module]:

@@ -3,12 +3,13 @@
 import ast
 from collections import defaultdict
 
+from ...sources.paths import absolute
 from ..program.calls import callee_of, class_of_self
 from ..program.module import Module, per_module
-from ..program.outline import mentions, reachable_paths
 from ..program.scopes import end_position, position
 from ..program.scripts import is_whole_program
 from ..program.uses import assigned_name, assigned_target, attributes_named, reads_in, reads_of
+from ..program.whole_programs import other_files, program_mentions, scripts_running
 
 _OTHER_WAYS_IN = ("sublayers(", "children(", "_sub_layers", "getattr(", "_post_hook(", "unfluid: ignore")
 _STATE = frozenset({"weight", "bias", "parameters", "named_parameters", "state_dict"})
@@ -19,9 +20,7 @@ def calls_of_sublayer(module: Module, made: ast.AST) -> list[ast.Call]:
     store = assigned_target(module, made)
     if not isinstance(store, ast.Attribute) or len(getattr(module.parent(made), "targets", ())) > 1:
         return []
-    if not _holds_all_calls(module) or any(
-        module.project.mentions(each, store.attr) for each in reachable_paths(module)
-    ):
+    if not _has_no_other_ways_in(module) or _is_named_elsewhere(module, f".{store.attr}"):
         return []
     own = _mentions_by_class(module, store.attr).get(_class_of(module, store), [])
     calls = [call for each in own if isinstance(call := module.parent(each), ast.Call) and call.func is each]
@@ -32,7 +31,9 @@ def calls_of_sublayer(module: Module, made: ast.AST) -> list[ast.Call]:
 def calls_of_forward(module: Module, forward: ast.FunctionDef) -> list[ast.Call]:
     """Each call of an object of this method's class. Empty unless nothing else can call it."""
     owner = module.parent(forward)
-    if not isinstance(owner, ast.ClassDef) or not _holds_all_calls(module) or attributes_named(module, "forward"):
+    if not isinstance(owner, ast.ClassDef) or not is_whole_program(module) or not _has_no_other_ways_in(module):
+        return []
+    if attributes_named(module, "forward"):
         return []
     if not _is_only_owner(module, reads_in(module, module.index.opened_by[forward], forward.args.args[0].arg)):
         return []
@@ -63,9 +64,17 @@ def _is_only_owner(module: Module, reads: list[ast.Name]) -> bool:
 
 
 @per_module
-def _holds_all_calls(module: Module) -> bool:
-    is_plain = not module.source.is_notebook and not any(mentions(module, text) for text in _OTHER_WAYS_IN)
-    return is_plain and is_whole_program(module)
+def _has_no_other_ways_in(module: Module) -> bool:
+    scripts = scripts_running(module) or ([module] if is_whole_program(module) else [])
+    is_plain = not module.source.is_notebook and not any(program_mentions(each, *_OTHER_WAYS_IN) for each in scripts)
+    return bool(scripts) and is_plain
+
+
+def _is_named_elsewhere(module: Module, text: str) -> bool:
+    """In another file of a program that this one is part of."""
+    scripts = scripts_running(module) or [module]
+    paths = {path for script in scripts for path in (absolute(script.path), *other_files(script))}
+    return any(module.project.mentions(path, text) for path in paths - {absolute(module.path)})
 
 
 @per_module

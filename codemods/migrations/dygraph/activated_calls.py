@@ -37,7 +37,7 @@ def moves_to_calls(call: Call, function: str) -> bool:
     """),
 )
 def activated_call(site: Site) -> str | None:
-    """`F.relu(self.layer(x))` for a sublayer with `act="relu"`, in a script that calls it nowhere else."""
+    """`F.relu(self.layer(x))` for a sublayer with `act="relu"`, in a program that calls it nowhere else."""
     made, function = site.namespace.memory.get((moves_to_calls, site.node), (None, ""))
     if not made or not site.editor.is_replaced(made):  # A layer that was left with a TODO keeps its `act`.
         return None

@@ -93,12 +93,12 @@ def load_dygraph(call: Call) -> str:
     be absent or hold a schedule, or an error is caught."""
     module, node = call.module, call.node
     pair, path = loaded_pair(module, node), call["model_path"]
-    is_plain = call.is_default("keep_name_table") and lacks_suffix(module, path) and not may_be_caught(module, node)
+    is_plain = call.is_default("keep_name_table") and not may_be_caught(module, node)
     if pair and path and is_plain and is_only_restored(module, pair[0]):
-        if is_result_unused(module, node, 1):
+        if is_result_unused(module, node, 1) and (lacks_suffix(module, path) or call.goes_plain("load_states")):
             call.editor.replace(assigned_target(module, node) or pair[0], call.editor.code(pair[0]))
             return "paddle.load(model_path + '.pdparams')"
-        if is_always_restored(module, pair[1]) and not may_have_schedule(module):
+        if lacks_suffix(module, path) and is_always_restored(module, pair[1]) and not may_have_schedule(module):
             return "paddle.load(model_path + '.pdparams'), paddle.load(model_path + '.pdopt')"
     return "support.load_states(model_path, keep_name_table=keep_name_table)"
 

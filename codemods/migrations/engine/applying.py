@@ -1,6 +1,7 @@
 """Applying one declaration at one place."""
 
 import ast
+from collections.abc import Set
 from dataclasses import dataclass
 
 from ....analysis.program.literals import UNKNOWN, literal
@@ -18,7 +19,7 @@ _ALWAYS_DROPPED = frozenset({"self"})
 class Rewrite:
     filled: Filled
     is_removal: bool
-    uses_helper: bool
+    helpers: Set[str]
 
 
 def choose_template(declaration: Declaration, site: Site) -> str | None:
@@ -56,7 +57,7 @@ def prepare(declaration: Declaration, site: Site, template: str) -> Rewrite:
         if declaration.signature and "name" not in declaration.signature.parameters:
             site.ignore("name")  # 2.x added it to many functions, where it only names a temporary.
         _check_nothing_is_lost(site, builder.named | site.handled | set(declaration.options.get("drop", "").split()))
-    return Rewrite(fill(site, tree), template == REMOVE, builder.uses_helper)
+    return Rewrite(fill(site, tree), template == REMOVE, builder.helpers)
 
 
 def commit(site: Site, rewrite: Rewrite | None) -> None:

@@ -47,6 +47,8 @@ class Namespace:
         self.guards: set[Guard] = set()
         """Those that the mappings offered to drop."""
         self.needless = needless
+        self.discarded: set[str] = set()
+        """After `finish`: the names that were handed out for code which a later rewrite replaced."""
         self._home = home
         self._is_in_support = False
         self._spellings: dict[str, str] = {}
@@ -155,6 +157,7 @@ class Namespace:
         bindings = [(self.module.span(statement)[0], text) for statement, text in self._bindings] + self._still_read
         uses = [(offset, names_read(text, handed_out)) for offset, text in self.editor.new_code() + bindings]
         read = {name for _, found in uses for name in found}
+        self.discarded = handed_out - read
         definitions = self._definitions(read, handed_out)
         read |= {name for text in definitions for name in names_read(text, {*self._imports, *self._supported})}
         imports = {name: self._imports[name] for name in sorted(read & set(self._imports), key=self._import_order)}

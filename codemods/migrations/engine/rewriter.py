@@ -73,6 +73,7 @@ class _FileMigrator:
         self.result = Migration(self.module.text)
         self.left: list[ast.expr] = []
         """The names that stay in the code as they were."""
+        self._helpers_by_use: dict[int, Set[str]] = {}
 
     def run(self, is_fluid_code: bool) -> Migration:
         module = self.module
@@ -98,6 +99,10 @@ class _FileMigrator:
         if is_fluid_code:
             ImportRemover(self.namespace, self).run(self.left, aliases)
         self.result.support, self.result.guards = self.namespace.finish(), frozenset(self.namespace.guards)
+        for index, helpers in self._helpers_by_use.items():
+            self.result.uses[index] = replace(
+                self.result.uses[index], through_helper=not helpers <= self.namespace.discarded
+            )
         has_leftovers = bool(self.left) or any(
             fluid_api.is_paddle(use.api) for use in self.result.uses if not use.rewritten
         )
@@ -237,7 +242,7 @@ class _FileMigrator:
             return
         rewrite = applying.prepare(declaration, site, template)
         applying.commit(site, rewrite)
-        self._record(declaration, site, through_helper=rewrite.uses_helper)
+        self._record(declaration, site, rewrite.helpers)
 
     def _is_written_so(self, site: Site, template: str) -> bool:
         """Whether the form is the very name, or a call of the twin, that stands there."""
@@ -249,7 +254,7 @@ class _FileMigrator:
         code = uncalled.wrapper(site, declaration)
         applying.check_fits_in_string(site, code)
         self.editor.replace(site.node, code)
-        self._record(declaration, site, through_helper=True)
+        self._record(declaration, site, {code.text})
 
     def _rewrite_call(self, declaration: Declaration, node: ast.Call) -> None:
         try:
@@ -299,7 +304,7 @@ class _FileMigrator:
             self._leave(self._anchor(site.node), declaration.name, str(error))
             return True
         if rewrite or site.statements_before or site.statements_after:
-            self._record(declaration, site, through_helper=bool(rewrite and rewrite.uses_helper))
+            self._record(declaration, site, rewrite.helpers if rewrite else set())
         else:
             self._add_notes(site, site.notes)
         return bool(rewrite)
@@ -330,18 +335,17 @@ class _FileMigrator:
                 "name has other meanings too. Import it under a name of its own, and migrate again."
             )
         code = applying.code_for(site, form + name.removeprefix(declaration.name)).text
-        self._record(declaration, site, through_helper=form.startswith("support."))
+        self._record(declaration, site, {code} if form.startswith("support.") else set())
         return code
 
     def _anchor(self, node: ast.AST) -> ast.AST:
         """Where a finding about the node is shown: one about the whole file, at its first statement."""
         return self.module.tree.body[0] if node is self.module.tree else node
 
-    def _record(self, declaration: Declaration, site: Site, *, through_helper: bool) -> None:
+    def _record(self, declaration: Declaration, site: Site, helpers: Set[str]) -> None:
         place = finding_at(self.module, self._anchor(site.node), NOTE_RULE, "")
-        self.result.uses.append(
-            UseOutcome(site.name, place.line, place.column, rewritten=True, through_helper=through_helper)
-        )
+        self._helpers_by_use[len(self.result.uses)] = helpers
+        self.result.uses.append(UseOutcome(site.name, place.line, place.column, rewritten=True))
         note = declaration.options.get("note")
         self._add_notes(site, [note, *site.notes] if note else site.notes)
 

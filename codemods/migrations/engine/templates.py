@@ -72,7 +72,8 @@ class Builder:
         self.site = site
         self.named: set[str] = set()
         """The operands that the template names, even where they are then simplified away."""
-        self.uses_helper = False
+        self.helpers: set[str] = set()
+        """As the file spells them."""
         self._locals: dict[str, str] = {}
 
     def build(self, template: str) -> ast.AST:
@@ -92,11 +93,9 @@ class Builder:
         if isinstance(node, ast.arg):
             return ast.arg(self._locals[node.arg])
         if isinstance(node, ast.Attribute) and dotted_name(node.value) == "support":
-            self.uses_helper = True
-            return ast.Name(self.site.namespace.helper_name(node.attr))
+            return self._helper(self.site.namespace.helper_name(node.attr))
         if isinstance(node, ast.Attribute) and (internal := self.site.namespace.internal_name(dotted_name(node))):
-            self.uses_helper = True
-            return ast.Name(internal)
+            return self._helper(internal)
         if isinstance(node, ast.Attribute) and node.attr == "nn" and dotted_name(node.value) == "paddle":
             return ast.Name(self.site.namespace.layers_name())
         if not isinstance(node, ast.AST) or isinstance(node, ast.Constant):
@@ -109,6 +108,10 @@ class Builder:
             built.args = self._spliced(built.args)
             built.keywords = [keyword for keyword in built.keywords if not self._is_needless(keyword, defaults)]
         return self._simplified(built)
+
+    def _helper(self, spelling: str) -> ast.Name:
+        self.helpers.add(spelling)
+        return ast.Name(spelling)
 
     def _name(self, name: str) -> ast.expr:
         site = self.site

@@ -9,7 +9,12 @@ import ast
 
 from ....analysis.program.outline import outline_of
 from ....analysis.usage.devices import may_run_on_several_devices
-from ....analysis.usage.loaders import has_counting_executor, imported_executor_makers, may_run_started_loader
+from ....analysis.usage.loaders import (
+    has_counting_executor,
+    imported_executor_makers,
+    may_count_steps,
+    may_run_started_loader,
+)
 from ..engine import Call, Decline, Script, Site, amendment, syntax
 
 _EPOCHS = """
@@ -49,7 +54,10 @@ def _epochs(inputs: str, runner: str, run: str) -> Script:
 
 
 def _needs_counting_executor(site: Site) -> bool:
-    return site.target == "2.6" and (may_run_started_loader(site.module) or may_run_on_several_devices(site.module))
+    module = site.module
+    if site.target != "2.6":
+        return False
+    return (may_run_started_loader(module) and may_count_steps(module)) or may_run_on_several_devices(module)
 
 
 @amendment(
@@ -63,8 +71,8 @@ def _needs_counting_executor(site: Site) -> bool:
     _epochs(_FROM_PY_READER, "parallel = fluid.ParallelExecutor(False, loss.name)", "parallel.run("),
 )
 def counting_executor(call: Call) -> str:
-    """For 2.6, near a started loader, an executor whose run that raises `EOFException` still advances schedules.
-    Near `with_data_parallel`, one that also runs a batch for each device.
+    """For 2.6, near a started loader and a schedule, an executor whose run that raises `EOFException` still advances
+    that. Near `with_data_parallel`, one that also runs a batch for each device.
     """
     if may_run_on_several_devices(call.module):
         return "support.DataParallelExecutor(place)"

@@ -342,3 +342,19 @@ def test_the_dygraph_samples_have_no_private_name_and_most_no_helper(target):
     results = [migrate_text(path.read_text(), target) for path in samples]
     assert len(results) == 6 and not any(re.search(r"paddle\.(base|_)", each.text) for each in results)
     assert sum(not any(use.through_helper for use in each.uses) for each in results) >= 4
+
+
+@pytest.mark.parametrize(("other_use", "is_plain"), [("", True), ("net.fc(1)", False), ("net.sublayers()", False)])
+def test_a_layer_activates_where_it_calls_if_no_importer_may_call_its_sublayer(tmp_path, other_use, is_plain):
+    model = HEADER + NET.format("").partition("with fluid")[0]
+    script = f"{HEADER}import model\nwith fluid.dygraph.guard():\n    net = model.Net()\n    {other_use}\n"
+    write_files(tmp_path, {"model.py": model, "train.py": script})
+    migrate(tmp_path, write=True)
+    assert ("F.relu(self.fc(x))" in (tmp_path / "model.py").read_text()) == is_plain
+
+
+@pytest.mark.parametrize(("rate", "is_plain"), [("0.1", True), ("fluid.layers.noam_decay(4, 2)", False)])
+def test_an_executor_counts_empty_runs_only_in_a_program_with_a_counter(rate, is_plain):
+    loader = "loader = fluid.layers.py_reader(2, [[-1, 3]], ['float32'])"
+    text = migrated(f"{loader}\nfluid.optimizer.SGD({rate}).minimize(loss)\nfluid.Executor(place).run()\n")
+    assert ("StepCountingExecutor" not in text) == is_plain
