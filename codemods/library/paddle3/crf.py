@@ -29,8 +29,9 @@ CRF_RESCALING_STEPS = 16
 def chain_gates(factors: Any, ones: Any) -> Any:
     """The GRU's input for these factors, cut into the sequences of a column of ones."""
     # `concat` passes on the LoD of its first column, which costs far less than to set it on the whole.
-    updates = ones.astype("float64") * paddle.ones([factors.shape[1]], "float64")
-    return paddle.concat([updates, factors, paddle.zeros_like(factors)], axis=1)
+    rows, width = paddle.shape(ones)[0], factors.shape[1]
+    updates = [ones.astype("float64"), paddle.ones([rows, width - 1], "float64")]
+    return paddle.concat([*updates, factors, paddle.zeros_like(factors)], axis=1)
 
 
 def chain_weights(moves: Any) -> tuple[Any, Any]:
@@ -92,9 +93,10 @@ def crf_loss(input: Any, label: Any, param_attr: Any = None, length: Any = None)
     matrix, bias = chain_weights(paddle.concat([chances, paddle.zeros([1, tags + 1], "float64")]))
     growth = chain_growth(as_constant(factors), (as_constant(matrix), bias), steps)
     # Adds zero. Unless the first state takes a gradient, the kernel gives the first step none.
-    first = paddle.ones([paddle.shape(numbers)[0], tags + 1], "float64") + factors[:1, -1:]
-    totals = chain_products(chain_gates(factors / growth.unsqueeze(1), ones_of(input)), (matrix, bias), first)[:, -1]
-    terms = growth.log() + is_last * totals.log() - labelled
+    first = paddle.ones([paddle.shape(numbers)[0], tags + 1], "float64") + 0 * labelled[:1]
+    gates = chain_gates(factors * growth.reciprocal().unsqueeze(1), ones_of(input))
+    totals = paddle.index_select(chain_products(gates, (matrix, bias), first), paddle.full([1], tags, "int64"), 1)
+    terms = growth.log() + is_last * totals.reshape([-1]).log() - labelled
     losses = paddle.scatter_nd_add(paddle.zeros_like(numbers, "float64"), owners.unsqueeze(1), terms)
     return without_lod(losses.astype(input.dtype).reshape([-1, 1]))
 
