@@ -33,6 +33,8 @@ def fewer_collections() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()  # With the next line, what has survived counts as old, and is not scanned again at once.
+        gc.unfreeze()
         gc.set_threshold(*previous)
 
 

@@ -1,5 +1,7 @@
 """The `unfluid` command."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -80,4 +82,5 @@ def main() -> None:
         number = getattr(signal, name, None)
         if number and signal.getsignal(number) != signal.SIG_IGN:  # as it is under nohup
             signal.signal(number, signal.default_int_handler)
+    atexit.register(gc.freeze)  # Taking all syntax trees apart would only delay the exit.
     unfluid(prog_name="unfluid")

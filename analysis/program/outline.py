@@ -71,12 +71,12 @@ def outline_of(module: Module) -> Outline:
 
 
 def reachable_outlines(module: Module) -> Iterator[Outline]:
-    """The outlines of this file and of all that it imports, directly or not."""
+    """The outlines of this file and of all that it imports, directly or not, in no order."""
     seen, pending = {module.path}, [outline_of(module)]
     while pending:
         outline = pending.pop()
         yield outline
-        pending += filter(None, (_outline_at(module, path) for path in sorted(outline.imports - seen)))
+        pending += filter(None, (_outline_at(module, path) for path in outline.imports - seen))
         seen |= outline.imports
 
 

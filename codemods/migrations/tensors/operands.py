@@ -3,7 +3,7 @@
 import ast
 from dataclasses import dataclass
 
-from ....analysis.program.outline import mentions
+from ....analysis.program.outline import mentions, outline_of
 from ....analysis.usage.tensor_uses import is_used_as_ids
 from ....analysis.values import Facts, Kind
 from ..engine import Site
@@ -35,7 +35,9 @@ def bind_operands(site: Site, left: ast.expr, right: ast.expr) -> tuple[TypedOpe
     # Only a division depends on a lone tensor's dtype, and only a graph mixed dtypes and lined up axes.
     is_quotient = isinstance(operator, ast.Div) and site.dialect.divides_integers_as_integers
     is_at_stake = is_quotient or (has_tensor and (is_division or site.mode != "dygraph"))
-    is_at_stake = is_at_stake and not _rules_out(second.likely, takes_numbers)
+    # The interpreter follows fluid's graphs, and adds little about code that has only modern calls.
+    is_for_interpreter = not site.dialect.has_modern_names or bool(outline_of(site.module).fluid_names)
+    is_at_stake = is_at_stake and is_for_interpreter and not _rules_out(second.likely, takes_numbers)
     left_facts, right_facts = (each.interpreted if is_at_stake else each.likely for each in (first, second))
     is_unclear_quotient = isinstance(operator, ast.Div) and left_facts.is_tensor is not False and not left_facts.family
     if is_unclear_quotient and is_used_as_ids(site.module, site.node):
