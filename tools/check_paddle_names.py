@@ -36,6 +36,15 @@ def unknown_keywords(callee, call):
     return [keyword.arg for keyword in call.keywords if keyword.arg and keyword.arg not in parameters]
 
 
+def is_probed_for(node, parents):
+    """A helper that serves both targets asks with `hasattr` which one it is on."""
+    while node in parents:
+        node = parents[node]
+        if isinstance(node, ast.If) and getattr(getattr(node.test, "func", None), "id", "") == "hasattr":
+            return True
+    return False
+
+
 def problems(tree):
     imported = [alias for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names]
     aliases = {alias.asname: alias.name for alias in imported if alias.asname and alias.name.startswith("paddle.")}
@@ -48,7 +57,8 @@ def problems(tree):
         try:
             found = find(name if isinstance(node.ctx, ast.Load) else name.rpartition(".")[0])
         except (AttributeError, ImportError):
-            yield node.lineno, name
+            if not is_probed_for(node, parents):
+                yield node.lineno, name
             continue
         if isinstance(parent, ast.Call) and parent.func is node:
             yield from ((node.lineno, f"{name}({keyword}=)") for keyword in unknown_keywords(found, parent))

@@ -10,9 +10,11 @@ import paddle.nn.functional as F
 
 def boxes_per_image(rois: paddle.Tensor, counts: paddle.Tensor | None = None) -> paddle.Tensor:
     """The counts that are given, or else those in the boxes' LoD."""
-    if counts is None:
-        _, counts = paddle.static.nn.sequence_pad(rois, paddle.zeros([1], rois.dtype))
-    return counts
+    if counts is not None:
+        return counts
+    if hasattr(paddle.static.nn, "sequence_pad"):
+        return paddle.static.nn.sequence_pad(rois, paddle.zeros([1], rois.dtype))[1]
+    raise NotImplementedError("on Paddle 3, pass the number of boxes in each image")
 
 
 def image_of_each_row(rows: paddle.Tensor, counts: paddle.Tensor) -> paddle.Tensor:

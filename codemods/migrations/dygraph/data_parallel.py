@@ -24,7 +24,7 @@ def device_id(site: Site) -> str | None:
     module, node = site.module, site.node
     assert isinstance(node, ast.Attribute)
     user = module.parent(node)
-    if isinstance(user, ast.Call) and qualified_name(module, user.func) == "fluid.CUDAPlace":
+    if isinstance(user, ast.Call) and qualified_name(module, user.func) in ("fluid.CUDAPlace", "paddle.CUDAPlace"):
         return None
     if isinstance(node.ctx, ast.Load) and site.value_at(node.value).classes == {"fluid.dygraph.ParallelEnv"}:
         return "int(os.getenv('FLAGS_selected_gpus', '0'))"

@@ -12,7 +12,7 @@ from ....analysis.program import names
 from ....analysis.program.exports import hands_on, has_script_in_sight
 from ....analysis.program.literals import literal
 from ....analysis.program.module import Module
-from ....analysis.program.outline import external_names, reaches_fluid
+from ....analysis.program.outline import external_names, outline_of, reaches_fluid
 from ....analysis.program.scopes import end_position, position
 from ....analysis.program.source_version import SourceVersion, source_version
 from ....analysis.program.stand_ins import stands_for_import
@@ -48,7 +48,9 @@ def rewrite(
     if not may_matter or is_support_module(module.path):
         return Migration(module.text)
     uses = external_names(module).values()
-    is_fluid_code = was_observed or reaches_fluid(module) or "TODO(unfluid): paddle." in module.text
+    is_fluid_code = (
+        was_observed or (reaches_fluid(module) and not _is_finished(module)) or "TODO(unfluid): paddle." in module.text
+    )
     imported = [absent_import(module, alias, target) for statement in module.imports() for alias in statement.names]
     is_fluid_code |= any(map(releases.is_only_before_2, filter(None, (*uses, *imported))))
     has_own_rules = any(rule.is_for_file(module, False) for rule in REGISTRY.for_some_files)
@@ -64,6 +66,12 @@ def rewrite(
     namespace = Namespace(Editor(module), Context(source.dialect, target, source.others), home, needless)
     migration = _FileMigrator(namespace, skip).run(is_fluid_code)
     return replace(migration, source=source, findings=migration.findings + unfit)
+
+
+def _is_finished(module: Module) -> bool:
+    """Whether an earlier run saw the whole project and left nothing in this file, whatever it left in others."""
+    is_output = bool(module.project.helpers_named_in(module)) and "TODO(unfluid)" not in module.text
+    return is_output and not module.partial_run and not outline_of(module).fluid_names
 
 
 class _FileMigrator:
