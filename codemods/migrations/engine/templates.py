@@ -143,12 +143,15 @@ class Builder:
         return bool(default == value) and isinstance(default, bool) == isinstance(value, bool)
 
     def _simplified(self, node: ast.AST) -> ast.AST:
-        """Folds `*[a, b]`, `[a, b][0]` and the conditions whose operands are literals."""
+        """Folds `*[a, b]`, `[a, b][0]`, `"a" + "b"` and the conditions whose operands are literals."""
         if isinstance(node, ast.List | ast.Tuple):
             node.elts = self._spliced(node.elts)
         elif isinstance(node, ast.Subscript) and isinstance(index := literal(node.slice), int):
             items = self._items(node.value)
             return items[index] if items and -len(items) <= index < len(items) else node
+        elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
+            left, right = _value_of(node.left), _value_of(node.right)
+            return ast.Constant(left + right) if isinstance(left, str) and isinstance(right, str) else node
         elif isinstance(node, ast.IfExp) and (test := _value_of(node.test)) is not UNKNOWN:
             return node.body if test else node.orelse
         elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
