@@ -34,7 +34,8 @@ def batch_norm(call: Call) -> str:
         is_test = "is_test and not paddle.in_dynamic_mode()" if call.target == "3" else "is_test"
         keywords.insert(0, f"is_test={is_test}")
     options = ", ".join(keywords)
-    if not call["act"] or all(act in _BATCH_NORM_ACTIVATIONS for act in call.value("act").constants):
+    acts = call.value("act").constants if call["act"] else [call.literal("act")]
+    if all(act in _BATCH_NORM_ACTIVATIONS for act in acts):
         return f"paddle.nn.BatchNorm(num_channels, act=act, {options})"
     return with_act(call, f"paddle.nn.BatchNorm(num_channels, {options})")
 

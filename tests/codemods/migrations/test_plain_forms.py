@@ -358,3 +358,15 @@ def test_an_executor_counts_empty_runs_only_in_a_program_with_a_counter(rate, is
     loader = "loader = fluid.layers.py_reader(2, [[-1, 3]], ['float32'])"
     text = migrated(f"{loader}\nfluid.optimizer.SGD({rate}).minimize(loss)\nfluid.Executor(place).run()\n")
     assert ("StepCountingExecutor" not in text) == is_plain
+
+
+def test_batch_norm_with_unpacked_options_keeps_the_helper():
+    assert "with_named_activation" in migrated("fluid.dygraph.BatchNorm(3, **options)\n")
+
+
+@pytest.mark.parametrize(("method", "is_plain"), [("convert", True), ("forward", False)])
+def test_an_array_from_every_seen_caller_needs_no_helper_unless_a_container_may_call_too(method, is_plain):
+    layer = (
+        f"class Net(fluid.dygraph.Layer):\n    def {method}(self, x):\n        return fluid.dygraph.to_variable(x)\n"
+    )
+    assert ("ensure_tensor" not in migrated(f"{layer}Net().{method}(np.ones(3))\n")) == is_plain

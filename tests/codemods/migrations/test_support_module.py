@@ -229,3 +229,12 @@ def test_verification_runs_it_and_blames_the_line_that_calls_it(target):
     assert verdict.outcome is api.Outcome.FAILED
     report = json.dumps(verdict.to_json()["divergence"])
     assert "net.py" in report and "paddle_support.py" not in report
+
+
+@pytest.mark.paddle
+@pytest.mark.parametrize("version", ["2.6.2", "3.3.1"])
+def test_each_private_name_that_it_keeps_exists(version):
+    """A missing one would stop the import of every file that uses the module."""
+    code = "\n".join(["import numpy, paddle", *library.private_names()])
+    done = subprocess.run([python_of(version), "-c", code], capture_output=True, text=True)
+    assert library.private_names() and done.returncode == 0, done.stderr
