@@ -5,8 +5,8 @@ import ast
 from ..program.calls import callee_of, fluid_arguments
 from ..program.modes import reachable_modes
 from ..program.module import Module, per_module
-from ..program.outline import external_names
-from ..program.scripts import is_whole_program
+from ..program.outline import external_names, reachable_apis, reachable_outlines
+from ..program.scripts import may_be_imported, may_start_process
 from ..program.uses import runs_at_most_once
 from ..values import value_of
 
@@ -15,15 +15,15 @@ _LEAVE_DYGRAPH = frozenset({"paddle.enable_static", "fluid.dygraph.disable_dygra
 
 
 def guard_block(module: Module, call: ast.AST) -> ast.With | None:
-    """The block of `with call:`, in a whole script with no graph."""
+    """The block of `with call:`, in a script that nothing imports, that has no graph, and holds all its guards."""
     item = module.parent(call)
     block = module.parent(item) if isinstance(item, ast.withitem) and not item.optional_vars else None
     if not isinstance(block, ast.With) or block.items[0] is not item:
         return None
-    if not _LEAVE_DYGRAPH.isdisjoint(external_names(module).values()):
+    if may_be_imported(module) or not may_start_process(module) or reachable_modes(module) != {"dygraph"}:
         return None
-    # In a larger program, a later run takes the guard as the sign that what the script imports is dygraph code.
-    return block if is_whole_program(module) and reachable_modes(module) == {"dygraph"} else None
+    guarding = [outline for outline in reachable_outlines(module) if _GUARD in outline.apis]
+    return block if len(guarding) == 1 and _LEAVE_DYGRAPH.isdisjoint(reachable_apis(module)) else None
 
 
 def is_sole_guard(module: Module, block: ast.With) -> bool:

@@ -8,7 +8,8 @@ from .lines import margin_of, starts_line
 
 
 def can_unwrap(module: Module, block: ast.With) -> bool:
-    """Its header must be plain and on one line. A string of several lines would change with its indent."""
+    """Its header must be plain and on one line. A string of several lines would change with its indent, and
+    so would the depth of lines that mix tabs and spaces."""
     header = module.lines[block.lineno - 1].lstrip()
     call = block.items[0].context_expr
     if module.source.is_notebook or not header.startswith(f"with {module.code(call)}:"):
@@ -17,7 +18,9 @@ def can_unwrap(module: Module, block: ast.With) -> bool:
     spanning = (module.code(node) for node in strings if node.lineno != node.end_lineno)
     if any(mark in text for text in spanning for mark in ('"""', "'''", "\\\n")):
         return False
-    return starts_line(module, block.body[0]) and margin_of(module, block.body[0]).startswith(margin_of(module, block))
+    statements = (node for node in ast.walk(block) if isinstance(node, ast.stmt) and starts_line(module, node))
+    indents_alike = len({character for node in statements for character in margin_of(module, node)}) == 1
+    return indents_alike and starts_line(module, block.body[0])
 
 
 def unwrapped(rendering: Rendering, old_line: int) -> Rendering:

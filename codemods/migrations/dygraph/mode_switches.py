@@ -1,6 +1,7 @@
 """Entering and leaving dygraph mode, and the classes of its tensors."""
 
 from ....analysis.program.outline import outline_of
+from ....analysis.program.scripts import is_whole_program
 from ....analysis.usage.guards import (
     are_all_on_cpu,
     are_all_on_default_place,
@@ -51,11 +52,12 @@ _LASTING_SIGNS = frozenset({"fluid.dygraph.Layer", "fluid.dygraph.Linear", "flui
     """),
 )
 def guard(call: Call) -> str:
-    """Paddle's own guard. In a whole script, `paddle.set_device`: the block of a sole guard moves out, and one of
-    several keeps what else it did, which is to start parameter names afresh."""
+    """Paddle's own guard. A script's only guard gives way to a switch of mode or device, and its block moves out.
+    One of several keeps what else it did, which is to start parameter names afresh."""
     module = call.module
     block = guard_block(module, call.node) if call.dialect.has_newer_dygraph else None
-    stays_known = not _LASTING_SIGNS.isdisjoint(outline_of(module).apis)
+    # In a larger program, a later run needs a sign that what the script imports is dygraph code too.
+    stays_known = is_whole_program(module) and not _LASTING_SIGNS.isdisjoint(outline_of(module).apis)
     if block and is_sole_guard(module, block) and can_unwrap(module, block):
         call.editor.unwrap(block)
         if not (stays_known and are_all_on_cpu(module)):

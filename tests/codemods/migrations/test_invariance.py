@@ -108,8 +108,7 @@ def statements(text):
     """Without imports and helpers, whose place depends on whether the file stood alone."""
     body = [each for each in ast.parse(text).body if not isinstance(each, ast.Import | ast.ImportFrom)]
     kept = (ast.unparse(each) for each in body if not getattr(each, "name", "").startswith("_"))
-    code = "\n".join(kept).replace("paddle.base.dygraph.guard", "dygraph_guard")
-    return re.sub(r"\b(paddle_support\.|_(?=[A-Za-z]))", "", code)
+    return re.sub(r"\b(paddle_support\.|_(?=[A-Za-z]))", "", "\n".join(kept))
 
 
 @seeded(25)

@@ -55,6 +55,7 @@ def test_the_only_guard_of_a_script_gives_way_to_the_device():
         "for _ in range(2):\n    with fluid.dygraph.guard():\n        print(1)\n",
         "with fluid.dygraph.guard():\n    print(1)\nwith fluid.dygraph.guard():\n    print(2)\n",
         "with fluid.dygraph.guard():\n    print(1)\nfluid.Executor(fluid.CPUPlace()).run()\n",
+        "with fluid.dygraph.guard():\n    if 1:\n   \t    print(1)\n",
         "with fluid.dygraph.guard():\n    print('''a\n    b''')\n",
     ],
 )
@@ -370,3 +371,14 @@ def test_an_array_from_every_seen_caller_needs_no_helper_unless_a_container_may_
         f"class Net(fluid.dygraph.Layer):\n    def {method}(self, x):\n        return fluid.dygraph.to_variable(x)\n"
     )
     assert ("ensure_tensor" not in migrated(f"{layer}Net().{method}(np.ones(3))\n")) == is_plain
+
+
+@pytest.mark.parametrize(
+    ("in_model", "is_plain"), [("", True), ("def g():\n    with fluid.dygraph.guard(): pass", False)]
+)
+def test_the_only_guard_of_a_program_of_several_files_goes_too(tmp_path, in_model, is_plain):
+    model = f"{HEADER}class Net(fluid.dygraph.Layer):\n    pass\n{in_model}\n"
+    script = f"{HEADER}import model\nwith fluid.dygraph.guard():\n    model.Net()\n"
+    write_files(tmp_path, {"model.py": model, "train.py": script})
+    migrate(tmp_path, write=True)
+    assert (tmp_path / "train.py").read_text().endswith("paddle.disable_static()\nmodel.Net()\n") == is_plain
