@@ -30,7 +30,7 @@ class Use:
     column: int
     api: str
     rewritten: bool
-    #: Whether the new code calls a function that unfluid wrote.
+    #: Whether the new code takes it from the support module, or from a pasted helper.
     through_helper: bool
     #: Why it was left, and what to do; empty if it was rewritten.
     message: str
