@@ -106,6 +106,13 @@ def reachable_apis(module: Module) -> frozenset[str]:
 
 
 @per_module
+def reachable_fluid_apis(module: Module) -> frozenset[str]:
+    """As `reachable_apis`, but a modern name counts only where an earlier run wrote it."""
+    names = (each.apis if each.awaits_importers else each.fluid_names for each in reachable_outlines(module))
+    return frozenset().union(*names)
+
+
+@per_module
 def reachable_paths(module: Module) -> list[Path]:
     return sorted({path for outline in reachable_outlines(module) for path in outline.imports})
 

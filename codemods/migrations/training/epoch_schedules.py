@@ -2,8 +2,7 @@
 
 import ast
 
-from ....analysis.program.module import Module, per_module
-from ....analysis.program.outline import reachable_outlines
+from ....analysis.program.outline import reachable_fluid_apis
 from ..engine import DYGRAPH, Example, Site, syntax
 
 _BY_EPOCH = frozenset(
@@ -12,15 +11,12 @@ _BY_EPOCH = frozenset(
 _RENAMED = {"epoch_num": "last_epoch", "learning_rate": "last_lr", "best_loss": "best"}
 
 
-@per_module
-def _is_in_reach(module: Module) -> bool:
-    """A modern scheduler of the same name counts only where an earlier run wrote it."""
-    names = (each.apis if each.awaits_importers else each.fluid_names for each in reachable_outlines(module))
-    return not all(map(_BY_EPOCH.isdisjoint, names))
+def _is_in_reach(site: Site) -> bool:
+    return not _BY_EPOCH.isdisjoint(reachable_fluid_apis(site.module))
 
 
 def _is_epoch_schedule(site: Site, node: ast.expr) -> bool:
-    if not _is_in_reach(site.module):
+    if not _is_in_reach(site):
         return False
     made = site.value_at(node).likely
     return not made.may_be_modern and not _BY_EPOCH.isdisjoint(made.makers)
@@ -44,7 +40,7 @@ def epoch_schedule_called(site: Site) -> str | None:
     """`schedule()` becomes a tensor of shape `[1]` again."""
     node = site.node
     assert isinstance(node, ast.Call)
-    is_of_optimizer = getattr(node.func, "attr", "") == "_learning_rate" and _is_in_reach(site.module)
+    is_of_optimizer = getattr(node.func, "attr", "") == "_learning_rate" and _is_in_reach(site)
     if not (is_of_optimizer or _is_epoch_schedule(site, node.func)):
         return None
     if site.is_helper_call(site.module.parent(node)):
