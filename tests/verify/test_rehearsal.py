@@ -140,7 +140,7 @@ def test_an_original_that_cannot_go_on_is_no_failure(tmp_path, ending, reason, o
     verdict = verify_edited_migration(tmp_path, DYGRAPH_MODEL, program, **options)
     assert verdict.outcome is Outcome.PASSED, verdict.summary
     assert reason in verdict.rehearsal.ended_early and "NOT to the end" in verdict.summary
-    assert "'last'" in verdict.unreached[-1].text
+    assert "last.pdparams" in verdict.unreached[-1].text
 
 
 def test_a_crash_of_another_kind_before_the_originals_own_fails(tmp_path):

@@ -382,3 +382,18 @@ def test_the_only_guard_of_a_program_of_several_files_goes_too(tmp_path, in_mode
     write_files(tmp_path, {"model.py": model, "train.py": script})
     migrate(tmp_path, write=True)
     assert (tmp_path / "train.py").read_text().endswith("paddle.disable_static()\nmodel.Net()\n") == is_plain
+
+
+@pytest.mark.parametrize(
+    ("code", "plain", "told"),
+    [
+        ("fluid.layers.equal(x, x * 2)", "paddle.equal(x, x * 2)", "within 1e-8"),
+        ("x == 0", "x == 0", "within 1e-8"),
+        ("fluid.layers.clip(x, 0.0, 1.0)", "paddle.clip(x, min=0.0, max=1.0)", "exactly at a bound"),
+    ],
+)
+def test_a_corner_of_paddle_3_gets_the_plain_call_and_a_note_on_its_line(code, plain, told):
+    program = f"{HEADER}x = fluid.layers.softmax(fluid.data('x', [None, 3]))\nresult = {code}\n"
+    on_2, on_3 = (migrate_text(program, target) for target in ("2.6", "3"))
+    assert f"result = {plain}\n" in on_3.text
+    assert [[note.line for note in each.notes if told in note.message] for each in (on_2, on_3)] == [[], [4]]
