@@ -104,14 +104,14 @@ LAYOUTS = {
     ),
     "loose modules that another project imports, migrated first": Layout(
         {
-            "app/train.py": script(UP.format("../shared") + "import net", "net.add"),
+            "app/train.py": script(UP.format("../models") + "import net", "net.add"),
             "app/other.py": FLUID,
-            "shared/net.py": FLUID + ADD,
-            "shared/more.py": FLUID,
+            "models/net.py": FLUID + ADD,
+            "models/more.py": FLUID,
         },
-        "app/paddle_support_app.py shared/paddle_support.py",
+        "app/paddle_support_app.py models/paddle_support.py",
         [["app/train.py"]],
-        runs="shared app",
+        runs="models app",
     ),
     "a star import from a library": Layout(
         {
@@ -148,7 +148,7 @@ LAYOUTS = {
     ),
 }
 LAYOUTS["the same, migrated last"] = LAYOUTS["loose modules that another project imports, migrated first"]._replace(
-    runs="app shared"
+    runs="app models"
 )
 
 
