@@ -40,6 +40,14 @@ def assigned_target(module: Module, value: ast.AST) -> ast.expr | None:
     return parent.targets[0] if isinstance(parent, ast.Assign) and parent.value is value else None
 
 
+def only_target(module: Module, value: ast.AST) -> ast.expr | None:
+    """The `x` of `x = value`, but not of `x = y = value`."""
+    match module.parent(value):
+        case ast.Assign(targets=[target], value=assigned) if assigned is value:
+            return target
+    return None
+
+
 def assigned_name(module: Module, value: ast.AST) -> ast.Name | None:
     target = assigned_target(module, value)
     return target if isinstance(target, ast.Name) else None

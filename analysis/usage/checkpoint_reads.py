@@ -6,7 +6,7 @@ from ..program.calls import callee_of, is_method_call
 from ..program.literals import literal
 from ..program.module import Module
 from ..program.outline import reachable_apis
-from ..program.uses import assigned_target, reads_of, user_of
+from ..program.uses import only_target, reads_of, user_of
 from ..program.whole_programs import scripts_running
 from ..values import value_of
 
@@ -22,9 +22,9 @@ def lacks_suffix(module: Module, path: ast.AST | None) -> bool:
 
 def loaded_pair(module: Module, load: ast.AST) -> tuple[ast.Name, ast.Name] | None:
     """The targets of `weights, state = load(...)`."""
-    match assigned_target(module, load):
+    match only_target(module, load):
         case ast.Tuple(elts=[ast.Name() as weights, ast.Name() as state]):
-            return (weights, state) if len(getattr(module.parent(load), "targets", ())) == 1 else None
+            return weights, state
     return None
 
 

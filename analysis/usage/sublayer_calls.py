@@ -8,7 +8,7 @@ from ..program.calls import callee_of, class_of_self
 from ..program.module import Module, per_module
 from ..program.scopes import end_position, position
 from ..program.scripts import is_whole_program
-from ..program.uses import assigned_name, assigned_target, attributes_named, reads_in, reads_of
+from ..program.uses import attributes_named, only_target, reads_in, reads_of
 from ..program.whole_programs import other_files, program_mentions, scripts_running
 
 _OTHER_WAYS_IN = ("sublayers(", "children(", "_sub_layers", "getattr(", "_post_hook(", "unfluid: ignore")
@@ -17,8 +17,8 @@ _STATE = frozenset({"weight", "bias", "parameters", "named_parameters", "state_d
 
 def calls_of_sublayer(module: Module, made: ast.AST) -> list[ast.Call]:
     """Each `self.name(...)`, for the value of `self.name = ...`. Empty unless nothing else can call it."""
-    store = assigned_target(module, made)
-    if not isinstance(store, ast.Attribute) or len(getattr(module.parent(made), "targets", ())) > 1:
+    store = only_target(module, made)
+    if not isinstance(store, ast.Attribute):
         return []
     if not _has_no_other_ways_in(module) or _is_named_elsewhere(module, f".{store.attr}"):
         return []
@@ -52,8 +52,8 @@ def calls_of_forward(module: Module, forward: ast.FunctionDef) -> list[ast.Call]
 
 
 def _calls_of_variable(module: Module, made: ast.AST) -> list[ast.Call]:
-    variable = assigned_name(module, made)
-    reads = reads_of(module, variable) if variable and len(getattr(module.parent(made), "targets", ())) == 1 else []
+    variable = only_target(module, made)
+    reads = reads_of(module, variable) if variable else []
     calls = [call for read in reads if isinstance(call := module.parent(read), ast.Call) and call.func is read]
     others = [read for read in reads if module.parent(read) not in calls]
     return calls if _is_only_owner(module, others) else []

@@ -8,7 +8,7 @@ from ..program.module import Module, per_module
 from ..program.outline import mentions
 from ..program.scopes import Scope
 from ..program.scripts import is_whole_program, may_be_imported
-from ..program.uses import assigned_target, reads_in, reads_of, user_of, variable_of
+from ..program.uses import only_target, reads_in, reads_of, user_of, variable_of
 from ..values import value_of
 from ..values.callers import callers_of, has_only_seen_callers
 from .conversions import converted_to_numbers
@@ -90,8 +90,7 @@ def _calls_returned_to(module: Module, statement: ast.Return) -> list[ast.AST]:
 
 def _unpacked(module: Module, call: ast.AST, items: list[ast.expr], item: ast.AST) -> ast.Name | None:
     """The variable that takes one of the items that a call returns."""
-    target = assigned_target(module, call) if len(getattr(module.parent(call), "targets", ())) == 1 else None
-    names = written_items(target)
+    names = written_items(only_target(module, call))
     if not names or len(names) != len(items) or any(isinstance(each, ast.Starred) for each in items):
         return None
     name = next(name for name, each in zip(names, items, strict=True) if each is item)
