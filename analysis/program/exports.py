@@ -8,7 +8,7 @@ from ...sources.paths import absolute
 from ..dialects import fluid_api
 from . import names
 from .module import Module, per_module
-from .outline import dependents_of, importers_of, outline_of, reaches_fluid_names
+from .outline import dependents_of, importers_of, other_dependents_of, outline_of, reaches_fluid_names
 from .scopes import bound_name
 from .scripts import imported_paths, may_start_process
 from .source_version import package_mates
@@ -17,8 +17,7 @@ from .source_version import package_mates
 @per_module
 def dependents_left_out(module: Module) -> list[Path]:
     """The files that import this one, directly or not, and are no part of the run."""
-    project = module.project
-    return [path for path in dependents_of(module)[1:] if not project.covers(path)] if project.roots else []
+    return [path for path in other_dependents_of(module) if not module.project.covers(path)]
 
 
 def fluid_imports_left_out(module: Module) -> dict[ast.stmt, Path]:

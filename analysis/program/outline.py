@@ -90,6 +90,11 @@ def dependents_of(module: Module) -> list[Path]:
     return module.project.import_graph.dependents([absolute(module.path)])
 
 
+def other_dependents_of(module: Module) -> list[Path]:
+    """All that import this file, directly or not. None are known where a text is migrated without its project."""
+    return dependents_of(module)[1:] if module.project.roots else []
+
+
 @per_module
 def reaches_fluid(module: Module) -> bool:
     """Whether the file is written for fluid: it, or what it imports, uses fluid or did before a partial run."""

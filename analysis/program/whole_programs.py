@@ -10,7 +10,7 @@ from ...sources.support_marks import is_support_module
 from .calls import calls_named
 from .module import Module, per_module
 from .names import import_target
-from .outline import dependents_of, importers_of, mentions, reachable_paths
+from .outline import importers_of, mentions, other_dependents_of, reachable_paths
 from .scripts import acts_as_script, is_in_package, is_main_block
 
 PLAIN_PACKAGES = sys.stdlib_module_names - {"importlib", "imp", "runpy", "pkgutil"} | set(
@@ -24,7 +24,7 @@ def scripts_running(module: Module) -> list[Module]:
     """Each script that is or imports this file. Empty if code that is out of sight may share a process with it."""
     if is_in_package(module):
         return []
-    users = [module, *map(module.project.imported, dependents_of(module)[1:] if module.project.roots else ())]
+    users = [module, *map(module.project.imported, other_dependents_of(module))]
     scripts = []
     for user in users:
         if not user or is_in_package(user) or user.source.is_notebook:

@@ -12,7 +12,7 @@ from ..program.calls import called_definition, called_function, callee_of, calls
 from ..program.literals import UNKNOWN, literal
 from ..program.module import Module, per_module
 from ..program.names import Definition, find_method, resolve
-from ..program.outline import dependents_of
+from ..program.outline import other_dependents_of
 from ..program.reaching import MOST_BINDINGS
 from ..program.scripts import is_in_package
 from ..program.uses import attributes_named, reads_in
@@ -81,23 +81,18 @@ def has_only_seen_callers(module: Module, function: ast.FunctionDef) -> bool:
     if not isinstance(owner, ast.ClassDef) or function.name != "__init__":
         return function.name not in RUN_BY_CALLING and not is_used_as_value(module, function)
     users = (module.parent(read) for read in reads_in(module, module.scope(owner), owner.name))
-    is_only_made = all(
-        user in [call for _, call in certain] or callee_of(module, user) == "builtins.super" for user in users
-    )
-    return is_only_made and not any(module.project.mentions(path, owner.name) for path in _importers(module))
-
-
-def _importers(module: Module) -> list[Path]:
-    return dependents_of(module)[1:] if module.project.roots else []
+    calls = {call for _, call in certain}
+    is_only_made = all(user in calls or callee_of(module, user) == "builtins.super" for user in users)
+    return is_only_made and not any(module.project.mentions(path, owner.name) for path in other_dependents_of(module))
 
 
 def _users_of(module: Module, function: ast.FunctionDef) -> Iterator[Module]:
     """The other files that may call a function or a method."""
     owner = module.parent(function)
-    if not isinstance(owner, ast.Module | ast.ClassDef) or not module.project.roots:
+    if not isinstance(owner, ast.Module | ast.ClassDef):
         return iter(())
     word = owner.name if isinstance(owner, ast.ClassDef) and function.name in _RUN_WITHOUT_NAME else function.name
-    paths = (path for path in dependents_of(module)[1:] if module.project.may_call(path, word))
+    paths = (path for path in other_dependents_of(module) if module.project.may_call(path, word))
     return filter(None, map(module.project.imported, paths))
 
 
