@@ -20,10 +20,14 @@ class Cost:
     exit_code: int
 
 
+def environment_that_writes_bytecode() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+
+
 def measure(*command: str | Path) -> Cost:
     start = time.perf_counter()
     # An installed tool has its bytecode. Here the first run writes it.
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    environment = environment_that_writes_bytecode()
     nowhere = subprocess.DEVNULL
     process = subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere, env=environment)
     _, status, usage = os.wait4(process.pid, 0)

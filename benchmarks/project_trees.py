@@ -8,6 +8,7 @@ import zipfile
 from pathlib import Path
 
 from corpus import download_wheel
+from measuring import environment_that_writes_bytecode
 from project_list import DRIVERS, Project
 
 from unfluid.verify.runtimes import ensure_runtime
@@ -46,7 +47,7 @@ def equip(project: Project, tree: Path, paddle: str, cache: Path) -> None:
     python = ensure_runtime(paddle, requirements=[project.requirements], progress=report).python
     compiled = python.parents[1] / ".compiled"
     if not compiled.exists():
-        environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+        environment = environment_that_writes_bytecode()
         subprocess.run([python, "-c", IMPORT_LARGE_DEPENDENCIES], check=True, env=environment)
         compiled.touch()
     if project.needs_later_numpy:
