@@ -50,9 +50,9 @@ def _is_switched_with_model(script: Module, layer: Definition) -> bool:
     if program_mentions(script, *_OTHER_WAYS) or any(map(_sets_flag_by_hand, files_of(script, "train"))):
         return False
     switched = list(_switched(script))
-    models = {maker for facts in switched for maker in facts.makers}
     if not switched:
         return True
+    models = {maker for facts in switched for maker in facts.makers}
     model = models.pop() if len(models) == 1 and all(facts.is_a(Kind.LAYER) for facts in switched) else None
     return isinstance(model, Definition) and _is_alone(script, model) and _is_within(script, layer, model, ())
 
@@ -66,7 +66,8 @@ def _switched(script: Module) -> Iterator[Facts]:
                 takes_arguments = isinstance(call, ast.Call) and call.func is method and (call.args or call.keywords)
                 if not takes_arguments and not resolve(home, method):
                     owner = value_of(home, method.value).reliable
-                    yield from [owner] if owner.kinds & {Kind.LAYER, Kind.UNKNOWN} else ()
+                    if owner.kinds & {Kind.LAYER, Kind.UNKNOWN}:
+                        yield owner
 
 
 def _sets_flag_by_hand(module: Module) -> bool:

@@ -16,10 +16,11 @@ _Edit = tuple[int, int, str]
 
 @cache
 def adapt(text: str, renames: tuple[tuple[str, str], ...], quote: str) -> str:
-    text = _FOR_MYPY.sub("", _Text(text).edited(_Text(text).annotations()))
+    helper = _Text(text)
+    helper = _Text(_FOR_MYPY.sub("", helper.edited(helper.annotations())))
     if renames:
-        text = _Text(text).edited(_Text(text).renamings(dict(renames)))
-    return text if quote == '"' else _Text(text).edited(_Text(text).requotings(quote))
+        helper = _Text(helper.edited(helper.renamings(dict(renames))))
+    return helper.text if quote == '"' else helper.edited(helper.requotings(quote))
 
 
 class _Text:

@@ -8,7 +8,7 @@ from ....analysis.usage.updates import updates_under
 from ...editing.hoisting import can_hoist
 from ..engine import Call
 
-_FIRST_STEP = {"piecewise_decay": 0, "noam_decay": 1}
+_FIRST_STEP = {"noam_decay": 1}
 
 
 def stock_schedule(call: Call, function: str) -> str | None:
