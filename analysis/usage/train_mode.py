@@ -120,7 +120,7 @@ def _makings(script: Module, layer: Definition) -> list[tuple[Module, ast.Call]]
                 continue
             if isinstance(user, ast.Call) and user.func is node:
                 made.append((home, user))
-            elif isinstance(user, ast.ClassDef) and layer not in list(lineage(layer))[1:]:
+            elif isinstance(user, ast.ClassDef) and Definition(home, user) not in lineage(layer):
                 if (derived := _makings(script, Definition(home, user))) is None:
                     return None
                 made += derived

@@ -214,6 +214,13 @@ def test_dropout_obeys_the_last_switch_wherever_its_own_layer_may_not(holding, t
     assert "dropout_is_on()" in text and "self.training" not in text
 
 
+def test_dropout_obeys_the_last_switch_in_a_class_that_shadows_its_base():
+    model = "from numpy import *\nclass Net(Net, fluid.dygraph.Layer):\n"
+    forward = "    def forward(self, x):\n        return fluid.layers.dropout(x, 0.5)\n"
+    text = migrated(model + forward + SWITCHING.format(""))
+    assert "dropout_is_on()" in text and "self.training" not in text
+
+
 @pytest.mark.parametrize(
     ("files", "is_plain"),
     [
