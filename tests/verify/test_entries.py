@@ -112,9 +112,11 @@ IN_A_CHILD = """
         "child = multiprocessing.Process(target=main); child.start(); child.join()",
         "multiprocessing.get_context('spawn').Process(target=main).start()",
         "multiprocessing.Pool(1).apply(main)",
+        "with multiprocessing.Pool(3) as pool: pool.apply(main)",
+        "pool = multiprocessing.Pool(1); pool.apply(main)",
         "main() if sys.argv[1:] else subprocess.check_call([sys.executable, __file__, 'child'])",
     ],
-    ids=["fork", "spawn", "pool", "subprocess"],
+    ids=["fork", "spawn", "pool", "terminated pool", "open pool", "subprocess"],
 )
 def test_training_in_a_child_is_compared(tmp_path, start):
     script = write(tmp_path / "train.py", DYGRAPH_MODEL, IN_A_CHILD.format(start=start))
@@ -122,7 +124,7 @@ def test_training_in_a_child_is_compared(tmp_path, start):
     assert (verdict.outcome, verdict.rehearsal and verdict.rehearsal.ended_early) == (Outcome.PASSED, None), (
         verdict.summary
     )
-    assert "printed numbers" in verdict.summary and verdict.rehearsal.steps > 300
+    assert "printed numbers, later learning rates" in verdict.summary and verdict.rehearsal.steps > 300
 
 
 @paddle

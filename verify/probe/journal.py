@@ -60,7 +60,7 @@ class Journal:
         """A forked process needs file positions of its own."""
         opened = (open_to_append(self._folder, name) for name in (EVENTS, EVENTS, ARRAYS))
         self._events, self._reading, self._arrays = opened
-        self._saving = threading.Lock()
+        self._saving = threading.RLock()  # a signal handler may save too
         self._own_start = f'{{"process": {os.getpid()},'.encode()
 
     def write(self, event: Event, after_steps: int) -> None:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import contextlib
 import os
 import queue
+import signal
 import sys
 import threading
 import traceback
-from multiprocessing import process
+from multiprocessing import process, util
 from typing import Any, Callable
 
 from .events import CaughtError, CrashEvent, EndEvent, SyntheticEvent
@@ -24,10 +25,12 @@ class ProcessEnd:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._thread_errors: queue.Queue[Exception] = queue.Queue()
+        self._is_concluding = self._is_terminated = False
 
     def install(self) -> None:
         wrap(threading.Thread, "_bootstrap_inner", self._start_thread)
         wrap(process.BaseProcess, "_bootstrap", self._start_process)
+        self._session.before_leading.append(lambda: self._on_termination(self._end_once_recorded))
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(before=self._session.catch_up, after_in_child=self._after_fork)
 
@@ -37,6 +40,9 @@ class ProcessEnd:
         if session.is_first_process or session.is_observed:
             if error is None and not session.pace.work.steps:
                 _wait_for_others()
+                session.catch_up()
+                if session.steps:
+                    _end_workers()
             error = self._conclude(error)
         if session.is_first_process or session.pace.work.total:
             if error is not None and not isinstance(error, SystemExit):
@@ -49,6 +55,22 @@ class ProcessEnd:
         session.journal.reopen()
         session.is_first_process = session.is_observed = False
         session.pace.work.steps = session.pace.work.total = 0
+        self._on_termination(signal.SIG_DFL)
+
+    def _on_termination(self, handler: Any) -> None:
+        """Replaces Paddle's handler, which allocates memory and so can hang, but none that the program has set."""
+        is_ours = signal.getsignal(signal.SIGTERM) in (signal.SIG_DFL, self._end_once_recorded)
+        if is_ours and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, handler)
+
+    def _end_once_recorded(self, *_: object) -> None:
+        """A pool terminates its workers as soon as it has their results, when they have yet to record the rest."""
+        self._is_terminated = True
+        if not self._is_concluding:
+            self._is_concluding = True  # the signal may come again
+            self._session.catch_up()
+            self._session.finish()
+            _terminate()
 
     def _start_thread(self, original: Any, thread: threading.Thread) -> None:
         def run(own_run: Any) -> None:
@@ -74,7 +96,7 @@ class ProcessEnd:
 
     def _conclude(self, error: BaseException | None) -> BaseException | None:
         """Returns the error that remains, once a graph that lacked its data has been given synthetic batches."""
-        session = self._session
+        session, self._is_concluding = self._session, True
         session.catch_up()
         error = self._error_of_a_reader(error) or error
         described = session.describe(error) if error is not None else None
@@ -90,6 +112,9 @@ class ProcessEnd:
             session.write(CrashEvent(described))
         session.finish()
         session.write(EndEvent())
+        self._is_concluding = False
+        if self._is_terminated:
+            _terminate()
         return error
 
     def _error_of_a_reader(self, error: BaseException | None) -> Exception | None:
@@ -116,6 +141,11 @@ def _pass_on(error: BaseException | None) -> None:
         raise error
 
 
+def _terminate() -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
 def _exit_status(error: BaseException | None) -> int:
     code = getattr(error, "code", None)
     return code if isinstance(code, int) else int(error is not None)
@@ -128,6 +158,12 @@ def _wait_for_others() -> None:
         is_the_programs = not type(other).__module__.startswith("concurrent.") and "ThreadPool" not in other.name
         if not other.daemon and other is not threading.current_thread() and is_the_programs:
             other.join()
+
+
+def _end_workers() -> None:
+    """As Python does next. The worker of a pool that was left open records its end only now."""
+    with contextlib.suppress(Exception):  # Paddle's data loader raises when its workers die
+        util._exit_function()  # type: ignore[attr-defined]
 
 
 def _may_lack_data(error: BaseException | None, described: CaughtError) -> bool:

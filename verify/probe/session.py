@@ -69,7 +69,8 @@ class Session:
         self.claimed_elsewhere: set[int] = set()
         #: Whether a dygraph tensor's `backward` has been called.
         self.called_backward = False
-        #: Called after each step, when the rehearsal begins, and before the process ends.
+        #: Called when a worker begins to build or train, after each step, when the rehearsal begins, and at the end.
+        self.before_leading: list[Callable[[], None]] = []
         self.after_step: list[Callable[[], None]] = []
         self.after_first_steps: list[Callable[[], None]] = []
         self.finishers: list[Callable[[], object]] = []
@@ -107,6 +108,8 @@ class Session:
 
     def take_the_lead(self) -> None:
         """This process is about to build or train. It goes on from where the other processes of the run have got."""
+        for action in () if self.is_observed else self.before_leading:
+            action()
         self.is_observed = True
         self.catch_up()
 
