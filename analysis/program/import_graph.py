@@ -67,9 +67,18 @@ class ImportGraph:
                 return [found]
             if written.level or importer in self._outsiders:
                 continue
-            if guessed := _through_sys_path(dotted, [file for file in namesakes if file not in self._outsiders]):
+            guessed = _through_sys_path(dotted, [file for file in namesakes if file not in self._outsiders])
+            if len(guessed) > 1:
+                guessed = [file for file in guessed if not self._is_anothers(file, dotted, importer)]
+            if guessed:
                 return guessed
         return []
+
+    def _is_anothers(self, file: Path, dotted: str, importer: Path) -> bool:
+        """Whether a script beside this namesake imports it, and the importer never names its folder."""
+        folder = _import_path(file).parents[dotted.count(".")]
+        neighbours = (each for each in self._files_naming[_import_path(file).name] if each.parent == folder)
+        return any("__main__" in text_of(each) for each in neighbours) and folder.name not in text_of(importer)
 
 
 def text_of(file: Path) -> str:

@@ -96,6 +96,12 @@ def other_dependents_of(module: Module) -> list[Path]:
 
 
 @per_module
+def related_paths(module: Module) -> list[Path]:
+    """The files of each program that this one is part of."""
+    return module.project.import_graph.dependencies(dependents_of(module))
+
+
+@per_module
 def reaches_fluid(module: Module) -> bool:
     """Whether the file is written for fluid: it, or what it imports, uses fluid or did before a partial run."""
     return any(outline.fluid_names or outline.awaits_importers for outline in reachable_outlines(module))

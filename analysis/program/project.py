@@ -31,6 +31,7 @@ _COST_OF_PARSING = 2
 """At its peak, as a multiple of what keeping the tree takes."""
 _FEW_FILES = 10
 """So few that fill the room are large, and parsing them again costs less than keeping them."""
+_WORD = re.compile(r"\w+")
 _CALLED_NAME = re.compile(r"\b(\w+)\(")
 
 
@@ -52,6 +53,7 @@ class Project:
         self._added: dict[Path, Module] = {}
         self._mentions: dict[tuple[Path, tuple[str, ...]], bool] = {}
         self._called_names: dict[Path, frozenset[str]] = {}
+        self._words: dict[Path, frozenset[str]] = {}
         self._search_paths: dict[Path, list[Path]] = {}
         self._found: dict[tuple[str, str, int], Path | None] = {}
 
@@ -105,6 +107,12 @@ class Project:
         if path not in self._called_names:
             self._called_names[path] = frozenset(map(sys.intern, _CALLED_NAME.findall(text_of(path))))
         return name in self._called_names[path]
+
+    def has_word(self, path: Path, word: str) -> bool:
+        """As `mentions` for a whole word, but with one read of the file for all words."""
+        if path not in self._words:
+            self._words[path] = frozenset(map(sys.intern, _WORD.findall(text_of(path))))
+        return word in self._words[path]
 
     def covers(self, path: Path) -> bool:
         """Whether the user named this file, or a folder above it."""

@@ -3,15 +3,17 @@
 import ast
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from ...sources.paths import absolute
 from ...sources.support_marks import is_support_module
 from .calls import calls_named
+from .distributions import is_distributed
 from .module import Module, per_module
 from .names import import_target
-from .outline import importers_of, mentions, other_dependents_of, reachable_paths
-from .scripts import acts_as_script, is_in_package, is_main_block
+from .outline import dependents_of, importers_of, mentions, other_dependents_of, reachable_paths
+from .scripts import acts_as_script, is_in_package, is_main_block, may_be_imported, may_start_process
 
 PLAIN_PACKAGES = sys.stdlib_module_names - {"importlib", "imp", "runpy", "pkgutil"} | set(
     "paddle numpy PIL cv2 matplotlib six yaml tqdm scipy sklearn pandas visualdl h5py easydict gym".split()
@@ -29,11 +31,25 @@ def scripts_running(module: Module) -> list[Module]:
     for user in users:
         if not user or is_in_package(user) or user.source.is_notebook:
             return []
-        if user.tree.body and (any(map(is_main_block, user.tree.body)) or acts_as_script(user)):
+        if _is_script(user):
             scripts.append(user)
         elif not module.project.roots or not importers_of(user):
             return []
     return scripts if all(map(_is_closed, scripts)) else []
+
+
+@per_module
+def has_only_seen_users(module: Module) -> bool:
+    """Whether the file is a script or serves scripts, and no library or notebook offers it to others."""
+    if not may_be_imported(module):
+        return may_start_process(module)
+    paths = dependents_of(module)
+    if any(
+        path.suffix != ".py" or module.project.fact((is_distributed, path), partial(is_distributed, path))
+        for path in paths
+    ):
+        return False
+    return any(map(_is_script, filter(None, map(module.project.imported, paths))))
 
 
 def files_of(script: Module, mentioning: str) -> Iterator[Module]:
@@ -52,6 +68,10 @@ def other_files(script: Module) -> list[Path]:
     """Without a support module, so that an earlier run changes no answer."""
     own = absolute(script.path)
     return [path for path in reachable_paths(script) if path != own and not is_support_module(path)]
+
+
+def _is_script(module: Module) -> bool:
+    return bool(module.tree.body) and (any(map(is_main_block, module.tree.body)) or acts_as_script(module))
 
 
 @per_module

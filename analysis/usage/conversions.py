@@ -9,6 +9,7 @@ from ..program.module import Module
 from ..program.names import qualified_name
 from ..program.outline import reachable_modules
 from ..values import value_of
+from .printing import LOG_LEVELS
 
 _CONVERTERS = frozenset({"float", "int", "range", "map"})
 _TAKE_SEQUENCES = frozenset({"math.fsum", "math.prod", "math.dist", "builtins.map"})
@@ -16,7 +17,6 @@ _STATISTICS = frozenset("fmean mean median stdev pstdev variance pvariance geome
 _SUM_NUMBERS = frozenset({"math.fsum", *(f"statistics.{name}" for name in _STATISTICS)})
 _SCALAR_LOGGERS = frozenset({"add_scalar", "add_record", "log_metric", "log_value"})
 """Methods of VisualDL, TensorBoard and the like, whose second argument goes through `float`."""
-_LOG_LEVELS = frozenset({"debug", "info", "warning", "error"})
 _FIELD = re.compile(r"%[-+ #0]*\d*(?:\.\d+)?[hlL]?(.)")
 _NUMERIC_FIELDS = frozenset("dieEfFgG")
 
@@ -63,7 +63,7 @@ def converted_together(module: Module, node: ast.AST) -> ast.expr | None:
 
 
 def _is_logging(call: ast.Call) -> bool:
-    is_logged = isinstance(call.func, ast.Attribute) and call.func.attr in _LOG_LEVELS
+    is_logged = isinstance(call.func, ast.Attribute) and call.func.attr in LOG_LEVELS
     return is_logged and len(call.args) > 1 and isinstance(literal(call.args[0]), str)
 
 

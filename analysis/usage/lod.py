@@ -5,11 +5,10 @@ A program is any file with all that it imports: it may hand what one of them mak
 
 import ast
 from collections.abc import Iterator
-from pathlib import Path
 
 from ..program.literals import literal
 from ..program.module import Module, per_module
-from ..program.outline import api_uses, dependents_of, outline_of
+from ..program.outline import api_uses, outline_of, related_paths
 from ..values.lod import MAKE_LOD, NEED_LOD
 
 _READING_WORDS = sorted({name.rpartition(".")[2] for name in NEED_LOD})
@@ -56,10 +55,5 @@ def _makes_lod(module: Module) -> bool:
 def _related_files(module: Module, words: list[str]) -> Iterator[Module]:
     """The files of the programs that hold this one, if they mention one of the words."""
     project = module.project
-    suspects = (project.imported(path) for path in _related_paths(module) if project.mentions(path, *words))
+    suspects = (project.imported(path) for path in related_paths(module) if project.mentions(path, *words))
     return filter(None, suspects)
-
-
-@per_module
-def _related_paths(module: Module) -> list[Path]:
-    return module.project.import_graph.dependencies(dependents_of(module))

@@ -4,11 +4,11 @@ import ast
 from collections import defaultdict
 
 from ...sources.paths import absolute
-from ..program.calls import callee_of, class_of_self
+from ..program.calls import class_of_self
 from ..program.module import Module, per_module
 from ..program.scopes import end_position, position
 from ..program.scripts import is_whole_program
-from ..program.uses import attributes_named, only_target, reads_in, reads_of
+from ..program.uses import attributes_named, only_target
 from ..program.whole_programs import other_files, program_mentions, scripts_running
 
 _OTHER_WAYS_IN = ("sublayers(", "children(", "_sub_layers", "getattr(", "_post_hook(", "unfluid: ignore")
@@ -26,41 +26,6 @@ def calls_of_sublayer(module: Module, made: ast.AST) -> list[ast.Call]:
     calls = [call for each in own if isinstance(call := module.parent(each), ast.Call) and call.func is each]
     is_simple = all(position(call) > end_position(made) and not module.enclosing(call, ast.JoinedStr) for call in calls)
     return calls if is_simple and len(own) == len(calls) + 1 else []
-
-
-def calls_of_forward(module: Module, forward: ast.FunctionDef) -> list[ast.Call]:
-    """Each call of an object of this method's class. Empty unless nothing else can call it."""
-    owner = module.parent(forward)
-    if not isinstance(owner, ast.ClassDef) or not is_whole_program(module) or not _has_no_other_ways_in(module):
-        return []
-    if attributes_named(module, "forward"):
-        return []
-    if not _is_only_owner(module, reads_in(module, module.index.opened_by[forward], forward.args.args[0].arg)):
-        return []
-    calls: list[ast.Call] = []
-    for name in reads_in(module, module.scope(owner), owner.name):
-        made = module.parent(name)
-        if callee_of(module, made) == "builtins.super":
-            continue
-        if not isinstance(made, ast.Call) or made.func is not name:
-            return []
-        its_calls = calls_of_sublayer(module, made) or _calls_of_variable(module, made)
-        if not its_calls:
-            return []
-        calls += its_calls
-    return calls
-
-
-def _calls_of_variable(module: Module, made: ast.AST) -> list[ast.Call]:
-    variable = only_target(module, made)
-    reads = reads_of(module, variable) if variable else []
-    calls = [call for read in reads if isinstance(call := module.parent(read), ast.Call) and call.func is read]
-    others = [read for read in reads if module.parent(read) not in calls]
-    return calls if _is_only_owner(module, others) else []
-
-
-def _is_only_owner(module: Module, reads: list[ast.Name]) -> bool:
-    return all(isinstance(module.parent(read), ast.Attribute) for read in reads)
 
 
 @per_module

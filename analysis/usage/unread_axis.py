@@ -1,27 +1,79 @@
 """Whether anything reads the axis of a result that fluid gave shape `[1]`, so that it must keep it."""
 
 import ast
+from enum import Enum, auto
 
-from ..program.calls import is_method_call, receiver_of
+from ..program.calls import called_name, callee_of, is_method_call, receiver_of
 from ..program.literals import literal, written_items
-from ..program.module import Module, per_module
-from ..program.outline import mentions
-from ..program.scopes import Scope
-from ..program.scripts import is_whole_program, may_be_imported
-from ..program.uses import only_target, reads_in, reads_of, user_of, variable_of
-from ..values import value_of
-from ..values.callers import callers_of, has_only_seen_callers
+from ..program.module import Module
+from ..program.outline import api_uses
+from ..program.uses import reads_of, user_of
+from ..values import Kind, value_of
+from ..values.calls import outside_callee
 from .conversions import converted_to_numbers
-from .sublayer_calls import calls_of_forward
+from .destinations import Holder, Next, Place, Step, is_followed_to_its_ends
+from .printing import is_printed
+from .readers import files_beside
 
 _FLAGS = ("stop_gradient", "persistable")
-_DEEPEST = 12
+_ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow)
+_ELEMENTWISE = frozenset(
+    f"{owner}.{name}"
+    for owner in ("fluid.layers", "paddle")
+    for name in "sqrt square exp log abs cast scale clip relu".split()
+)
+_OF_TENSORS_WHOLE = frozenset(
+    "fluid.layers.mean fluid.layers.reduce_sum fluid.layers.reduce_mean paddle.mean paddle.sum".split()
+)
+_BACKWARD_PASSES = frozenset({"fluid.backward.append_backward", "fluid.backward.gradients"})
+_NUMPY_COPIES = frozenset({"numpy.array", "numpy.asarray"})
+_NUMPY_ELEMENTWISE = frozenset(f"numpy.{name}" for name in "exp log sqrt abs isnan isinf isfinite".split())
+_OF_ARRAYS_WHOLE = frozenset({"mean", "sum", "max", "min", "average", "any", "all"})
+_FORGET_THE_SHAPE = frozenset({"item", "flatten", "ravel", "reshape"})
 
 
-def is_axis_unread(module: Module, result: ast.AST) -> bool:
-    """Whether it only goes into backward passes, numbers, and arithmetic of which the same holds."""
-    may_be_read_unseen = any(mentions(module, text) for text in ("unfluid: ignore", "locals()", "eval('", 'eval("'))
-    return not may_be_read_unseen and not module.source.is_notebook and _suits_0d(module, result, _DEEPEST)
+class AxisUse(Enum):
+    NONE = auto()
+    PRINTED = auto()
+    """It only shows as the brackets around a printed number."""
+    MAY_BE_READ = auto()
+
+
+class _Form(Enum):
+    TENSOR = auto()
+    NAME = auto()
+    """The name by which it is fetched."""
+    ARRAY = auto()
+    SCALAR = auto()
+    """What NumPy's arithmetic makes of such an array. Unlike that, `+=` cannot change it in place."""
+    COLUMN = auto()
+    """An array of several such arrays."""
+
+
+_OF_NUMPY = (_Form.ARRAY, _Form.SCALAR)
+
+
+def use_of_axis(module: Module, result: ast.AST) -> AxisUse:
+    """It is not read if the value only goes into backward passes, numbers, and arithmetic of which the same holds."""
+    printed, consumed = [], []
+
+    def operate(place: Place) -> Next:
+        if _cannot_be_it(place):
+            return []
+        consumed.append(place)
+        further = _of_holder(place) if place.steps else _OPERATIONS[_Form(place.form)](place)
+        if further is None and place.form in _OF_NUMPY and is_printed(place.module, place.node):
+            printed.append(place)
+            return []
+        return further
+
+    if not is_followed_to_its_ends(Place(module, result, _Form.TENSOR), operate):
+        return AxisUse.MAY_BE_READ
+    # What nothing seems to read, or a global that is only trained on, is there for a reader that is out of sight.
+    is_global = module.scope(result) is module.index.globals
+    if all(is_global and _is_trained_on(each) for each in consumed):
+        return AxisUse.MAY_BE_READ
+    return AxisUse.PRINTED if printed else AxisUse.NONE
 
 
 def tensor_read_as_number(module: Module, node: ast.AST | None) -> ast.expr | None:
@@ -46,88 +98,163 @@ def _has_member_read(module: Module, number: ast.AST) -> bool:
     return any(isinstance(reader, ast.Attribute) for reader in readers)
 
 
-def _suits_0d(module: Module, node: ast.AST, depth: int) -> bool:
-    parent = module.parent(node)
-    if not depth:
-        return False
+def _cannot_be_it(place: Place) -> bool:
+    """Whether the original would have failed, so that this line only ever gets the value of another branch."""
+    if place.steps:
+        return _is_trained_on(place) and is_method_call(user_of(place.module, place.node), "minimize")
+    match place.node, place.module.parent(place.node):
+        case ast.Tuple(elts=[_, _, *_]) | ast.List(elts=[_, _, *_]) as targets, _:
+            return place.form is not _Form.COLUMN and not any(isinstance(each, ast.Starred) for each in targets.elts)
+        case _, ast.Subscript(slice=ast.Constant(str())):
+            return True
+    return False
+
+
+def _of_tensor(place: Place) -> Next:
+    module, node = place.module, place.node
+    parent, user = module.parent(node), user_of(module, node)
     match parent:
-        case ast.Assign(targets=[ast.Name() as name]):
-            return _variable_suits_0d(module, *variable_of(module, name), depth - 1)
-        case ast.AugAssign(target=ast.Name() as name):
-            return name is node or _variable_suits_0d(module, *variable_of(module, name), depth - 1)
-        case ast.Return():
-            calls = _calls_returned_to(module, parent)
-            return bool(calls) and all(_suits_0d(module, call, depth - 1) for call in calls)
-        case ast.Tuple(elts=items) if isinstance(statement := module.parent(parent), ast.Return):
-            targets = [_unpacked(module, call, items, node) for call in _calls_returned_to(module, statement)]
-            return bool(targets) and all(each and _item_suits_0d(module, each, depth - 1) for each in targets)
-        case ast.UnaryOp(op=ast.USub()):
-            return _suits_0d(module, parent, depth - 1)
-        case ast.BinOp(op=ast.Add() | ast.Sub() | ast.Mult() | ast.Div() | ast.Pow()):
-            other = value_of(module, parent.right if node is parent.left else parent.left).proved
-            return bool(other.is_tensor and other.least_rank > 1) or _suits_0d(module, parent, depth - 1)
-        case ast.Attribute(attr="numpy"):
-            array = module.parent(parent) or parent
-            return _is_converted(module, array) or tensor_read_as_number(module, module.parent(array)) is node
+        case ast.Attribute(attr="numpy") if is_method_call(array := module.parent(parent), "numpy"):
+            is_item = tensor_read_as_number(module, module.parent(array)) is node
+            return [] if is_item else [place.at(array)._replace(form=_Form.ARRAY)]
+        case ast.Attribute(attr="name"):
+            return [place.at(parent)._replace(form=_Form.NAME)]
         case ast.Attribute(attr=name):
-            return name == "backward" or (name in _FLAGS and isinstance(parent.ctx, ast.Store))
-    call = user_of(module, node)
-    if is_method_call(call, "minimize"):
-        return node in call.args[:1] or getattr(parent, "arg", None) == "loss"
-    return _is_converted(module, node)
-
-
-def _calls_returned_to(module: Module, statement: ast.Return) -> list[ast.AST]:
-    """Empty unless they are all in sight, and in this file."""
-    function = module.scope(statement).node
-    if not isinstance(function, ast.FunctionDef) or function.decorator_list or not is_whole_program(module):
+            return [] if name in ("backward", "item", "dtype", *_FLAGS) else None
+    if not isinstance(user, ast.Call):
+        return _in_arithmetic(place)
+    if _is_trained_on(place) or _is_converted(place):
         return []
-    if function.name == "forward" and function.args.args:
-        return [*calls_of_forward(module, function)]
-    is_plain = module.parent(function) is module.tree and has_only_seen_callers(module, function)
-    return [call.node for call in callers_of(module, function).certain] if is_plain else []
+    callee, is_first = (
+        outside_callee(module, user),
+        node in user.args[:1] or getattr(parent, "arg", "") in ("x", "input"),
+    )
+    if callee == "support.name_of":
+        return [Place(module, user, _Form.NAME)]
+    if callee in _OF_TENSORS_WHOLE and len(user.args) + len(user.keywords) == 1:
+        return []
+    is_scaled = called_name(user) == "scale_loss"
+    return (
+        [place.at(user)] if is_first and (callee in _ELEMENTWISE or is_scaled) else _fetched(place._replace(steps=()))
+    )
 
 
-def _unpacked(module: Module, call: ast.AST, items: list[ast.expr], item: ast.AST) -> ast.Name | None:
-    """The variable that takes one of the items that a call returns."""
-    names = written_items(only_target(module, call))
-    if not names or len(names) != len(items) or any(isinstance(each, ast.Starred) for each in items):
-        return None
-    name = next(name for name, each in zip(names, items, strict=True) if each is item)
-    return name if isinstance(name, ast.Name) else None
+def _of_name(place: Place) -> Next:
+    parent, user = place.module.parent(place.node), user_of(place.module, place.node)
+    takes_loss = is_method_call(user, "with_data_parallel") or callee_of(place.module, user) == "fluid.ParallelExecutor"
+    is_loss_name = takes_loss or getattr(parent, "arg", "") == "loss_name"
+    return [] if is_loss_name else _fetched(place)
 
 
-def _item_suits_0d(module: Module, target: ast.Name, depth: int) -> bool:
-    is_thrown_away = target.id == "_" and not reads_of(module, target)
-    return is_thrown_away or _variable_suits_0d(module, *variable_of(module, target), depth)
-
-
-@per_module
-def _variable_suits_0d(module: Module, owner: Scope | None, name: str, depth: int) -> bool:
-    if not owner or isinstance(owner.node, ast.ClassDef) or (owner is module.index.globals and may_be_imported(module)):
-        return False
-    reads = reads_in(module, owner, name)
-    # What nothing seems to read is there for a reader that is out of sight; so is a global that is only trained on.
-    if owner is module.index.globals and all(_is_trained_on(module, read) for read in reads):
-        return False
-    return bool(reads) and all(_is_assigned_back(module, read) or _suits_0d(module, read, depth) for read in reads)
-
-
-def _is_trained_on(module: Module, read: ast.Name) -> bool:
-    user = user_of(module, read)
-    return getattr(user, "attr", "") == "backward" or is_method_call(user, "minimize")
-
-
-def _is_assigned_back(module: Module, read: ast.Name) -> bool:
-    """As in `total = total + loss`, which gives the variable no new reader."""
-    node: ast.AST = read
-    while isinstance(parent := module.parent(node), ast.BinOp) and not isinstance(parent.op, ast.Mod | ast.MatMult):
-        node = parent
-    targets = parent.targets if isinstance(parent, ast.Assign) else ()
-    return len(targets) == 1 and getattr(targets[0], "id", None) == read.id
-
-
-def _is_converted(module: Module, node: ast.AST) -> bool:
+def _of_array(place: Place) -> Next:
+    module, node = place.module, place.node
     parent = module.parent(node)
-    user = module.parent(parent) if isinstance(parent, ast.Tuple) else parent
-    return user is not None and node in converted_to_numbers(module, user)
+    if isinstance(parent, ast.Attribute):
+        call = module.parent(parent)
+        if parent.attr == "astype" and call:
+            return [place.at(call)]
+        return [] if parent.attr in _FORGET_THE_SHAPE or _is_whole_method(module, parent) else None
+    if not isinstance(parent, ast.Call):
+        return _in_arithmetic(place)
+    if _is_converted(place) or _is_whole_function(module, parent):
+        return []
+    is_kept = callee_of(module, parent) in _NUMPY_COPIES | _NUMPY_ELEMENTWISE and parent.args == [node]
+    return [Place(module, parent, _Form.ARRAY)] if is_kept else None
+
+
+def _of_column(place: Place) -> Next:
+    parent = place.module.parent(place.node)
+    return [] if _is_whole_method(place.module, parent) or _is_whole_function(place.module, parent) else None
+
+
+def _of_holder(place: Place) -> Next:
+    module, (step, *inner) = place.module, place.steps
+    parent = module.parent(place.node)
+    if inner or step.holder is not Holder.SEQUENCE:
+        return None
+    if callee_of(module, parent) == "builtins.sum" and parent:
+        return [Place(module, parent, _Form.SCALAR if place.form in _OF_NUMPY else place.form)]
+    if place.form not in _OF_NUMPY:
+        return _fetched(place)
+    if isinstance(parent, ast.BinOp) and isinstance(place.node, ast.Tuple) and isinstance(step.key, int):
+        return [] if place.node.elts[step.key] in converted_to_numbers(module, parent) else None
+    if not step.is_among_its_like or not isinstance(parent, ast.Call):  # NumPy cannot stack arrays of two ranks.
+        return None
+    if callee_of(module, parent) in _NUMPY_COPIES:
+        return [Place(module, parent, _Form.COLUMN)]
+    return [] if _is_whole_function(module, parent) else None
+
+
+def _fetched(place: Place) -> Next:
+    """For a value in the `fetch_list` of an executor's run."""
+    module, node = place.module, place.node
+    run = user_of(module, node)
+    if not is_method_call(run, "run") or any(_defines_run(file) for file in files_beside(module, "fetch_list")):
+        return None
+    # A `ParallelExecutor` takes the list first, where an `Executor` takes the program.
+    is_by_position = node in run.args[:3:2] and value_of(module, receiver_of(run)).likely.is_a(Kind.EXECUTOR)
+    if not is_by_position and getattr(module.parent(node), "arg", "") != "fetch_list":
+        return None
+    is_alone = not place.steps or len(written_items(node) or ()) == 1
+    steps = (Step(Holder.SEQUENCE, 0, is_among_its_like=True),) if is_alone else place.steps
+    return [Place(module, run, _Form.ARRAY, steps)]
+
+
+def _defines_run(module: Module) -> bool:
+    methods = (each for each in module.nodes(ast.FunctionDef) if each.name == "run")
+    return any(parameter.arg == "fetch_list" for method in methods for parameter in method.args.args)
+
+
+def _in_arithmetic(place: Place) -> Next:
+    module, node = place.module, place.node
+    match parent := module.parent(node):
+        case ast.AugAssign(target=target) if target is node and place.form is _Form.ARRAY:
+            return None  # A 0-d array cannot take in one that kept its axis.
+        case ast.UnaryOp(op=ast.USub()):
+            return [place.at(parent)]
+        case ast.BinOp(left, op, right) | ast.AugAssign(left, op, right) if isinstance(op, _ARITHMETIC):
+            other = value_of(module, right if node is left else left).proved
+            result = Place(module, parent, _Form.SCALAR if place.form in _OF_NUMPY else place.form)
+            return [] if other.is_tensor and other.least_rank > 1 else [result]
+        case ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()]) if place.form in _OF_NUMPY:
+            return [place.at(parent)]
+    return [] if _is_converted(place) else None
+
+
+def _is_whole_method(module: Module, method: ast.AST | None) -> bool:
+    """As the `array.mean` of `array.mean()`."""
+    call = module.parent(method) if isinstance(method, ast.Attribute) else None
+    return is_method_call(call, *_OF_ARRAYS_WHOLE) and not call.args and not call.keywords
+
+
+def _is_whole_function(module: Module, call: ast.AST | None) -> bool:
+    library, _, name = callee_of(module, call).partition(".")
+    is_alone = isinstance(call, ast.Call) and len(call.args) == 1 and not call.keywords
+    return is_alone and library == "numpy" and name in _OF_ARRAYS_WHOLE
+
+
+def _is_trained_on(place: Place) -> bool:
+    module, node = place.module, place.node
+    user = user_of(module, node)
+    if not isinstance(user, ast.Call):
+        return getattr(user, "attr", "") == "backward"
+    if outside_callee(module, user) == "support.minimize":
+        return node in user.args[1:2]
+    is_loss = node in user.args[:1] or getattr(module.parent(node), "arg", None) == "loss"
+    return is_loss and (
+        is_method_call(user, "minimize", "backward") or api_uses(module).get(user.func) in _BACKWARD_PASSES
+    )
+
+
+def _is_converted(place: Place) -> bool:
+    parent = place.module.parent(place.node)
+    return parent is not None and place.node in converted_to_numbers(place.module, parent)
+
+
+_OPERATIONS = {
+    _Form.TENSOR: _of_tensor,
+    _Form.NAME: _of_name,
+    _Form.ARRAY: _of_array,
+    _Form.SCALAR: _of_array,
+    _Form.COLUMN: _of_column,
+}

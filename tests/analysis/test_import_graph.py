@@ -41,6 +41,15 @@ def test_a_namesake_is_not_the_file(tmp_path, text):
     assert importers(tmp_path, {FAR_AWAY: text, "tasks/text/blocks.py": ""}) == []
 
 
+@pytest.mark.parametrize(
+    ("text", "other", "is_imported"),
+    [("", "", True), ("", "other/blocks.py", False), ("sys.path.append('../../tool')", "other/blocks.py", True)],
+)
+def test_of_several_namesakes_one_that_serves_its_own_script_must_be_named(tmp_path, text, other, is_imported):
+    files = {FAR_AWAY: f"{text}\nimport blocks", "tool/run.py": "import blocks\nif __name__ == '__main__': pass"}
+    assert (FAR_AWAY in importers(tmp_path, {**files, other or "empty.py": ""}, "tool/blocks.py")) == is_imported
+
+
 @pytest.mark.parametrize("library", ["paddle", "logging"])
 def test_a_library_is_not_a_far_file_of_its_name(tmp_path, library):
     assert importers(tmp_path, {FAR_AWAY: f"import {library}"}, f"common/{library}.py") == []

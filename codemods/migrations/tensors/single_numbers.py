@@ -2,14 +2,17 @@
 
 import ast
 
-from ....analysis.usage.unread_axis import is_axis_unread, tensor_read_as_number
+from ....analysis.usage.unread_axis import AxisUse, tensor_read_as_number, use_of_axis
 from ..engine import DYGRAPH, Call, Example, Site, syntax
 
 
 def with_one_axis(call: Call, template: str) -> str:
     """The template of a 0-d result, reshaped unless nothing reads its axis."""
     is_plain = isinstance(call.node, ast.Call) and not call.dialect.has_modern_names
-    return template if is_plain and is_axis_unread(call.module, call.node) else f"{template}.reshape([1])"
+    use = use_of_axis(call.module, call.node) if is_plain else AxisUse.MAY_BE_READ
+    if use is AxisUse.PRINTED:
+        call.note("the result has no axis now, so it is printed without brackets.")
+    return f"{template}.reshape([1])" if use is AxisUse.MAY_BE_READ else template
 
 
 @syntax(

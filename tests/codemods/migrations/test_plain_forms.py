@@ -11,37 +11,10 @@ from unfluid.api import migrate
 from unfluid.codemods.migrations import migrate_text
 
 HEADER = "import numpy as np\nimport paddle.fluid as fluid\n"
-STEP = """
-def step(x):
-    loss = fluid.layers.mean(fluid.dygraph.to_variable(np.ones(3, 'float32')) * x)
-    loss.backward()
-    {}
-"""
 
 
 def migrated(code, target="2.6"):
     return migrate_text(HEADER + textwrap.dedent(code), target).text
-
-
-@pytest.mark.parametrize("reader", ["print(float(loss))", "print(loss.numpy()[0])", "(loss * 2).backward()"])
-def test_a_loss_whose_axis_is_not_read_is_not_reshaped(reader):
-    text = migrated(STEP.format(reader))
-    assert "reshape" not in text and ".numpy()[0]" not in text
-
-
-@pytest.mark.parametrize(
-    "reader",
-    ["return loss", "print(loss.shape)", "log(loss)", "print(loss.numpy())", "n = loss.numpy()[0]; n.astype(int)"],
-)
-def test_a_loss_keeps_its_axis_for_a_reader_that_may_need_it(reader):
-    text = migrated(STEP.format(reader))
-    assert ".reshape([1])" in text and ".item()" not in text
-
-
-@pytest.mark.parametrize(("reader", "is_reshaped"), [("", True), ("print(float(loss))", False)])
-def test_a_global_loss_that_the_script_never_shows_keeps_its_axis(reader, is_reshaped):
-    text = migrated(f"loss = fluid.layers.mean(fluid.layers.ones([2], 'float32'))\nsgd.minimize(loss)\n{reader}\n")
-    assert (".reshape([1])" in text) == is_reshaped
 
 
 def test_the_only_guard_of_a_script_gives_way_to_the_device():
@@ -123,28 +96,6 @@ def test_nn_is_not_imported_where_it_could_shadow_another(tmp_path, other, base)
     (tmp_path / "train.py").write_text(other + "\n")
     [change] = migrate(tmp_path).changes
     assert f"class Net({base}):" in change.after.decode()
-
-
-RETURNING = """
-class Net(fluid.dygraph.Layer):
-    def forward(self, x):
-        return fluid.layers.mean(x), x
-def penalty(x):
-    return fluid.layers.reduce_sum(x)
-with fluid.dygraph.guard():
-    net = Net()
-    loss, _ = net(fluid.dygraph.to_variable(np.ones(3)))
-    print(float(loss + penalty(_)))
-    {}
-"""
-
-
-@pytest.mark.parametrize(
-    ("other_use", "reshapes"),
-    [("", 0), ("print(loss.shape)", 1), ("train(net)", 1), ("net.forward(1)", 1), ("list(map(penalty, []))", 1)],
-)
-def test_a_returned_loss_needs_no_axis_if_all_its_callers_are_seen_not_to_read_it(other_use, reshapes):
-    assert migrated(RETURNING.format(other_use)).count(".reshape([1])") == reshapes
 
 
 GUARDS = """

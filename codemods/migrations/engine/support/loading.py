@@ -6,7 +6,6 @@ Where the code leaves a doubt, this errs towards more bases.
 """
 
 import os
-import re
 import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -14,13 +13,13 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from .....analysis.program.import_graph import LIBRARIES, text_of
+from .....analysis.program.distributions import is_distribution
+from .....analysis.program.import_graph import LIBRARIES
 from .....analysis.program.project import module_at
 from .....sources.paths import enclosing_folders
 from .file_imports import ImportStatement, folders_named_in, read_imports
 
 _STEPS_TO_A_NAMESAKE = 3
-_DECLARES_DISTRIBUTION = re.compile(r"setup\(|^\[(metadata|project|build-system|tool\.poetry)\]", re.MULTILINE)
 
 
 class ImportTarget(NamedTuple):
@@ -222,15 +221,3 @@ class Loading:
 def between(base: Path, file: Path) -> list[Path]:
     """The folders below the base that hold the file, outermost first."""
     return list(reversed(file.parents[: max(len(file.parts) - len(base.parts) - 1, 0)]))
-
-
-def packaging_text(folder: Path) -> str:
-    """What declares the code in this folder to be something that is installed."""
-    top = folder.parent if folder.name in ("src", "lib", "python") else folder
-    names = ("setup.py", "setup.cfg", "pyproject.toml")
-    texts = (text_of(place / name) for place in {folder, top} for name in names)
-    return "\n".join(text for text in texts if _DECLARES_DISTRIBUTION.search(text))
-
-
-def is_distribution(folder: Path) -> bool:
-    return bool(packaging_text(folder))

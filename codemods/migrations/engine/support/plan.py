@@ -11,6 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from .....analysis.dialects.context import Target
+from .....analysis.program.distributions import packaging_text
 from .....analysis.program.import_graph import LIBRARIES, text_of
 from .....analysis.program.nearby_files import importers_above
 from .....analysis.program.project import Project
@@ -18,7 +19,7 @@ from .....sources.paths import absolute, enclosing_folders
 from .....sources.support_marks import STEM
 from .file_imports import may_load_unseen
 from .homes import Access, SupportHome
-from .loading import Loading, packaging_text
+from .loading import Loading
 from .module_text import SupportNeeds, standing_module, wrapper_renames
 from .routes import Routes
 

@@ -7,11 +7,12 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from .....analysis.program.distributions import is_distribution
 from .....sources.paths import enclosing_folders
 from .....sources.support_marks import RELEASED_STEM
 from .file_imports import ImportStatement
 from .homes import Access
-from .loading import Loading, between, is_distribution
+from .loading import Loading, between
 from .module_text import Standing
 
 

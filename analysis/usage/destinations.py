@@ -1,0 +1,349 @@
+"""Where a value goes: through variables, attributes, containers, calls and returns, in all the project's files.
+
+It errs towards more places, and says so where it loses the trail.
+"""
+
+import ast
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from enum import Enum, auto
+from types import GeneratorType
+from typing import NamedTuple
+
+from ..program.calls import callee_of, class_of_self
+from ..program.functions import call_signature
+from ..program.literals import UNKNOWN, literal
+from ..program.module import Module
+from ..program.names import Definition, assigned_value, lineage, qualified_name, resolve
+from ..program.uses import attributes_named, reads_of, user_of
+from ..values import value_of
+from ..values.callers import RUN_BY_CALLING, invoked
+from ..values.calls import outside_callee
+from ..values.objects import bases_of
+from ..values.origins import Origin, unpacks
+from .readers import files_beside, readers_of_attribute, readers_of_name
+
+_MOST_PLACES = 600
+_DEEPEST_NESTING = 5
+_PLAIN_BASES = frozenset({"builtins.object", "abc.ABC", "fluid.dygraph.Layer"})
+_PLAIN_DECORATORS = frozenset(
+    {"builtins.staticmethod", "builtins.classmethod", "abc.abstractmethod", "fluid.dygraph.no_grad", "paddle.no_grad"}
+)
+_OTHER_WAYS_TO_A_LAYER = ("sublayers", "named_sublayers", "children", "named_children", "register_forward_post_hook")
+_LOOK_ONLY_AT_THE_HOLDER = frozenset(f"builtins.{name}" for name in ("len", "isinstance", "hasattr", "super", "type"))
+_MEMBERS_OF_CONTAINERS = frozenset(dir(list) + dir(OrderedDict) + dir(GeneratorType))
+_ADD_TO_THE_END = ("append", "extend")
+
+
+class Holder(Enum):
+    SEQUENCE = auto()
+    MAPPING = auto()
+    CALLABLE = auto()
+
+
+class Step(NamedTuple):
+    """From a holder to what it holds or returns."""
+
+    holder: Holder
+    key: object = UNKNOWN
+    is_among_its_like: bool = False
+    """One line gives the sequence all its items."""
+
+
+_CALL, _SOME_ITEM = Step(Holder.CALLABLE), Step(Holder.SEQUENCE)
+_EVERY_ITEM = Step(Holder.SEQUENCE, is_among_its_like=True)
+
+
+class Place(NamedTuple):
+    """An expression, a target, a parameter or a definition that may be the value, or hold it."""
+
+    module: Module
+    node: ast.AST
+    form: Hashable
+    """What the value has become, in the terms of the one who asks."""
+    steps: tuple[Step, ...] = ()
+    """The way from the node to the value."""
+
+    def at(self, node: ast.AST, *steps: Step) -> "Place":
+        """The value is in this node, these steps further in."""
+        return Place(self.module, node, self.form, (*steps, *self.steps))
+
+    @property
+    def opened(self) -> "Place":
+        return self._replace(steps=self.steps[1:])
+
+
+Next = list[Place] | None
+"""Where a value is after one more operation. None if that is not known."""
+
+
+def is_followed_to_its_ends(start: Place, operate: Callable[[Place], Next]) -> bool:
+    """`operate` is asked about each operation that does more than hand the value on."""
+    seen, pending = {start}, [start]
+    while pending:
+        place = pending.pop()
+        further = _handed_on(place)
+        further = operate(place) if further is None else further
+        if further is None or len(seen) > _MOST_PLACES or len(place.steps) > _DEEPEST_NESTING:
+            return False
+        pending += [each for each in further if each not in seen]
+        seen.update(further)
+    return True
+
+
+def _handed_on(place: Place) -> Next:
+    module, node = place.module, place.node
+    match node:
+        case ast.FunctionDef() | ast.ClassDef():
+            return _from_definition(place, node)
+        case ast.arg(arg=name) | ast.Name(id=name, ctx=ast.Store()) if not _is_updated(place):
+            return _at_readers(place, readers_of_name(module, node, name))
+        case ast.Attribute(attr=name, ctx=ast.Store()) if not _is_updated(place):
+            return _at_readers(place, readers_of_attribute(module, name) or None)
+        case ast.Subscript(ctx=ast.Store()) if not _is_updated(place):
+            return _put_in(place, node.value, Step(Holder.MAPPING, literal(node.slice)))
+        case ast.Tuple(ctx=ast.Store()) | ast.List(ctx=ast.Store()):
+            return _unpacked(place, node.elts)
+        case ast.AugAssign(target=target):
+            return _stored(place, target)
+    return _from_expression(place)
+
+
+def _is_updated(place: Place) -> bool:
+    """The target of `x += 1` stands for the old `x`, and the statement for the new."""
+    return isinstance(place.module.parent(place.node), ast.AugAssign)
+
+
+def _stored(place: Place, target: ast.expr) -> Next:
+    match target:
+        case ast.Name(id=name):
+            return _at_readers(place, readers_of_name(place.module, target, name))
+        case ast.Attribute(attr=name):
+            return _at_readers(place, readers_of_attribute(place.module, name))
+    return None
+
+
+def _at_readers(place: Place, readers: list[Origin] | None) -> Next:
+    return None if readers is None else [Place(*reader, place.form, place.steps) for reader in readers]
+
+
+def _from_definition(place: Place, definition: ast.FunctionDef | ast.ClassDef) -> Next:
+    module, owner = place.module, place.module.parent(definition)
+    decorators = {qualified_name(module, getattr(each, "func", each)) for each in definition.decorator_list}
+    if decorators == {"builtins.property"}:
+        place = place.opened
+    elif not decorators <= _PLAIN_DECORATORS:
+        return None
+    readers = _at_readers(place, readers_of_name(module, definition, definition.name))
+    if readers is not None and isinstance(definition, ast.ClassDef):
+        return readers + _selves(place.opened, Definition(module, definition)) if readers else None
+    if readers is None or not isinstance(owner, ast.ClassDef):
+        return readers or None  # What nothing seems to call has a caller that is out of sight.
+    if not bases_of(Definition(module, owner)) <= _PLAIN_BASES:
+        return None  # The library of its base may call it.
+    if definition.name not in RUN_BY_CALLING:
+        return None if definition.name.endswith("__") else readers or None
+    is_layer = "fluid.dygraph.Layer" in bases_of(Definition(module, owner))
+    files = files_beside(module, *_OTHER_WAYS_TO_A_LAYER) if is_layer else ()
+    if any(attributes_named(file, name) for file in files for name in _OTHER_WAYS_TO_A_LAYER):
+        return None
+    return [*readers, place.at(owner, _CALL)]
+
+
+def _selves(instance: Place, owner: Definition) -> list[Place]:
+    """The `self` of each method of the class and its ancestors."""
+    classes = (each for each in lineage(owner) if isinstance(each, Definition))
+    methods = ((each.module, node) for each in classes for node in each.node.body if isinstance(node, ast.FunctionDef))
+    firsts = ((home, first) for home, method in methods for first in method.args.args[:1])
+    return [instance._replace(module=home, node=first) for home, first in firsts if class_of_self(home, first)]
+
+
+def _unpacked(place: Place, targets: list[ast.expr]) -> Next:
+    if not place.steps or any(isinstance(target, ast.Starred) for target in targets):
+        return None
+    if place.steps[0].holder is not Holder.SEQUENCE:
+        return []
+    return [place.opened.at(target) for index, target in enumerate(targets) if place.steps[0].key in (index, UNKNOWN)]
+
+
+def _from_expression(place: Place) -> Next:
+    module, node = place.module, place.node
+    parent = module.parent(node)
+    match parent:
+        case ast.Expr() | ast.If() | ast.While() | ast.Assert() | ast.UnaryOp(op=ast.Not()):
+            return []
+        case ast.Compare(ops=[ast.Is() | ast.IsNot()]):
+            return []
+        case ast.Assign(targets=targets):
+            return [place.at(target) for target in targets]
+        case ast.AnnAssign(target=target):
+            return [place.at(target)]
+        case ast.IfExp(test=test):
+            return [] if node is test else [place.at(parent)]
+        case ast.BoolOp():
+            return [place.at(parent)]
+        case ast.Tuple(elts=items) | ast.List(elts=items) if isinstance(node, ast.expr):
+            is_fixed = not any(isinstance(item, ast.Starred) for item in items)
+            return [place.at(parent, Step(Holder.SEQUENCE, items.index(node)) if is_fixed else _SOME_ITEM)]
+        case ast.Dict(keys=keys, values=values) if node in values and (key := keys[values.index(node)]):
+            return [place.at(parent, Step(Holder.MAPPING, literal(key)))]
+        case ast.ListComp() | ast.GeneratorExp():
+            return [place.at(parent, _EVERY_ITEM)]
+        case ast.DictComp(value=value) if node is value:
+            return [place.at(parent, Step(Holder.MAPPING))]
+        case ast.Return():
+            return [place.at(module.scope(parent).node, _CALL)]
+        case ast.Lambda():
+            return [place.at(parent, _CALL)]
+    user = user_of(module, node)
+    if isinstance(user, ast.Call) and node is not user.func:
+        return _from_argument(place, user)
+    return _from_holder(place, parent) if place.steps else None
+
+
+def _from_holder(place: Place, user: ast.AST | None) -> Next:
+    step, content = place.steps[0], place.opened
+    is_sequence = step.holder is Holder.SEQUENCE
+    if step.holder is Holder.CALLABLE:
+        if isinstance(user, ast.ClassDef):
+            return [place.at(user)]
+        return [content.at(user)] if isinstance(user, ast.Call) else [] if isinstance(user, ast.Attribute) else None
+    match user:
+        case ast.Subscript(slice=ast.Slice(), ctx=ast.Load()):
+            return [content.at(user, step._replace(key=UNKNOWN))]
+        case ast.Subscript(value=holder, slice=index, ctx=context) if holder is place.node:
+            if isinstance(index, ast.Slice | ast.Tuple) or isinstance(context, ast.Del):
+                return None
+            is_read = isinstance(context, ast.Load) or isinstance(place.module.parent(user), ast.AugAssign)
+            return [content.at(user)] if is_read and _may_be_key(step, index) else []
+        case ast.For(target=target) | ast.comprehension(target=target):
+            return [content.at(target)] if is_sequence else []
+        case ast.BinOp(op=ast.Add(), left=left) | ast.AugAssign(op=ast.Add(), target=left) if is_sequence:
+            return [content.at(user, Step(Holder.SEQUENCE, step.key if left is place.node else UNKNOWN))]
+        case ast.Compare(ops=[ast.In() | ast.NotIn()]) if not is_sequence:
+            return []
+        case ast.Attribute(attr=name) if name not in _MEMBERS_OF_CONTAINERS:
+            return []  # This is the branch in which it is something else.
+        case ast.Attribute(attr=name) if isinstance(call := place.module.parent(user), ast.Call):
+            return _from_method_of_holder(place, name, call)
+    return None
+
+
+def _may_be_key(step: Step, index: ast.expr) -> bool:
+    key = literal(index)
+    return UNKNOWN in (key, step.key) or key == step.key or (isinstance(key, int) and key < 0)
+
+
+def _from_method_of_holder(place: Place, name: str, call: ast.Call) -> Next:
+    step, content = place.steps[0], place.opened
+    if step.holder is Holder.SEQUENCE:
+        return [] if name in _ADD_TO_THE_END else None
+    if name == "get" and call.args:
+        return [content.at(call)] if _may_be_key(step, call.args[0]) else []
+    found = {
+        "keys": [],
+        "update": [],
+        "copy": [place.at(call)],
+        "values": [content.at(call, _SOME_ITEM)],
+        "items": [content.at(call, _SOME_ITEM, Step(Holder.SEQUENCE, 1))],
+    }
+    return found.get(name)
+
+
+def _from_argument(place: Place, call: ast.Call) -> Next:
+    module, node = place.module, place.node
+    callee, holder = outside_callee(module, call), place.steps[0].holder if place.steps else None
+    if unpacks(call):
+        return None
+    if holder and callee in _LOOK_ONLY_AT_THE_HOLDER:
+        return []
+    if holder is Holder.CALLABLE and callee in ("fluid.dygraph.DataParallel", "paddle.DataParallel"):
+        return [place.at(call)]
+    if holder is Holder.SEQUENCE and node in call.args:
+        if callee in ("builtins.list", "builtins.tuple"):
+            return [place.at(call)]
+        if callee in ("builtins.zip", "builtins.enumerate"):
+            column = 1 if callee == "builtins.enumerate" else call.args.index(node)
+            return [place.opened.at(call, _SOME_ITEM, Step(Holder.SEQUENCE, column))]
+        if callee == "builtins.dict" and len(place.steps) > 1 and place.steps[1].key == 1:
+            return [place.opened.opened.at(call, Step(Holder.MAPPING))]
+    if callee:
+        return None
+    match call.func:
+        case ast.Attribute(value=container, attr="append"):
+            return _put_in(place, container, _SOME_ITEM)
+        case ast.Attribute(value=container, attr="extend") if holder is Holder.SEQUENCE:
+            return _put_in(place.opened, container, _SOME_ITEM)
+    return _at_parameters(place, call)
+
+
+def _at_parameters(place: Place, call: ast.Call) -> Next:
+    found = []
+    functions = _all_called_by(place.module, call)
+    for home, function in functions:
+        bound = call_signature(home, function).bind_written(call)
+        names = [name for name, value in bound.items() if value is place.node]
+        parameters = [each for each in (*function.args.args, *function.args.kwonlyargs) if each.arg in names]
+        if (
+            function.decorator_list
+            and not {qualified_name(home, each) for each in function.decorator_list} <= _PLAIN_DECORATORS
+        ):
+            return None
+        if not parameters and (function.args.vararg or function.args.kwarg or len(functions) == 1):
+            return None
+        found += [place._replace(module=home, node=parameter) for parameter in parameters]
+    return found or None
+
+
+def _all_called_by(module: Module, call: ast.Call) -> list[tuple[Module, ast.FunctionDef]]:
+    """Empty unless it surely calls the project. Any method of the same name may override the one that is seen."""
+    seen = [(each.module, each.node) for each in invoked(module, call) if isinstance(each.node, ast.FunctionDef)]
+    if isinstance(resolve(module, call.func), Definition):
+        return seen
+    if not isinstance(call.func, ast.Attribute) or isinstance(resolve(module, call.func.value), Definition):
+        return []
+    makers = value_of(module, call.func.value).likely.makers
+    if not makers or not all(isinstance(each, Definition) and bases_of(each) <= _PLAIN_BASES for each in makers):
+        return []
+    name = call.func.attr
+    functions = ((file, node) for file in files_beside(module, name) for node in file.nodes(ast.FunctionDef))
+    return [
+        (file, node) for file, node in functions if node.name == name and isinstance(file.parent(node), ast.ClassDef)
+    ]
+
+
+def _put_in(place: Place, container: ast.expr, step: Step) -> Next:
+    """Only into a list or dict that its one variable or attribute was given new, so that it has no other name yet."""
+    module = place.module
+    if isinstance(container, ast.Name):
+        scope = module.scope(container).owner(container.id)
+        stores = [Origin(module, each) for each in (scope.bindings.get(container.id, []) if scope else [])]
+    elif isinstance(container, ast.Attribute):
+        named = (
+            (file, node)
+            for file in files_beside(module, container.attr)
+            for node in attributes_named(file, container.attr)
+        )
+        stores = [Origin(file, node) for file, node in named if isinstance(node.ctx, ast.Store)]
+    else:
+        return None
+    made = [assigned_value(*store) for store in stores]
+    kinds = {_holder_made_by(store.module, each) for store, each in zip(stores, made, strict=True)}
+    if len(kinds) != 1 or (holder := kinds.pop()) is None:
+        return None
+    step = Step(holder, step.key if holder is Holder.MAPPING else UNKNOWN)
+    if holder is Holder.SEQUENCE and not any(getattr(each, "elts", True) for each in made):
+        step = step._replace(is_among_its_like=_is_filled_in_one_place(module, container))
+    return [Place(*store, place.form, (step, *place.steps)) for store in stores]
+
+
+def _holder_made_by(module: Module, node: ast.expr | None) -> Holder | None:
+    if isinstance(node, ast.List | ast.ListComp):
+        return Holder.SEQUENCE
+    is_mapping = isinstance(node, ast.Dict) or callee_of(module, node) in ("builtins.dict", "collections.OrderedDict")
+    return Holder.MAPPING if is_mapping else None
+
+
+def _is_filled_in_one_place(module: Module, container: ast.expr) -> bool:
+    users = [module.parent(read) for read in reads_of(module, container)]
+    return [user.attr for user in users if isinstance(user, ast.Attribute)] == ["append"]

@@ -1,0 +1,201 @@
+"""A result of shape `[1]` keeps that axis only where something in the project may read it."""
+
+import textwrap
+
+import pytest
+
+from kit.modules import write_files
+from unfluid.api import Outcome, VerifyOptions, migrate
+from unfluid.codemods.migrations import migrate_text
+
+HEADER = "import numpy as np\nimport paddle.fluid as fluid\n"
+STEP = """
+def step(x):
+    loss = fluid.layers.mean(fluid.dygraph.to_variable(np.ones(3, 'float32')) * x)
+    loss.backward()
+    {}
+"""
+
+
+def migrated(code):
+    return migrate_text(HEADER + textwrap.dedent(code), "2.6").text
+
+
+@pytest.mark.parametrize("reader", ["print(float(loss))", "print(loss.numpy()[0])", "(loss * 2).backward()"])
+def test_a_loss_whose_axis_is_not_read_is_not_reshaped(reader):
+    text = migrated(STEP.format(reader))
+    assert "reshape" not in text and ".numpy()[0]" not in text
+
+
+@pytest.mark.parametrize(
+    "reader",
+    [
+        "return loss",
+        "print(loss.shape)",
+        "log(loss)",
+        "open(path).write(str(loss.numpy()))",
+        "n = loss.numpy()[0]; n.astype(int)",
+    ],
+)
+def test_a_loss_keeps_its_axis_for_a_reader_that_may_need_it(reader):
+    text = migrated(STEP.format(reader))
+    assert ".reshape([1])" in text and ".item()" not in text
+
+
+@pytest.mark.parametrize(("reader", "is_reshaped"), [("", True), ("print(float(loss))", False)])
+def test_a_global_loss_that_the_script_never_shows_keeps_its_axis(reader, is_reshaped):
+    text = migrated(f"loss = fluid.layers.mean(fluid.layers.ones([2], 'float32'))\nsgd.minimize(loss)\n{reader}\n")
+    assert (".reshape([1])" in text) == is_reshaped
+
+
+RETURNING = """
+class Net(fluid.dygraph.Layer):
+    def forward(self, x):
+        return fluid.layers.mean(x), x
+def penalty(x):
+    return fluid.layers.reduce_sum(x)
+with fluid.dygraph.guard():
+    net = Net()
+    loss, _ = net(fluid.dygraph.to_variable(np.ones(3)))
+    print(float(loss + penalty(_)))
+    {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("other_use", "reshapes"),
+    [
+        ("", 0),
+        ("print(loss.shape)", 1),
+        ("train(net)", 1),
+        ("print(net.forward(1)[0].shape)", 1),
+        ("list(map(penalty, []))", 1),
+    ],
+)
+def test_a_returned_loss_needs_no_axis_if_all_its_callers_are_seen_not_to_read_it(other_use, reshapes):
+    assert migrated(RETURNING.format(other_use)).count(".reshape([1])") == reshapes
+
+
+def test_an_array_that_is_only_printed_loses_its_brackets_with_a_note():
+    result = migrate_text(HEADER + STEP.format("print('loss {}'.format(loss.numpy()))"), "2.6")
+    assert "reshape" not in result.text
+    assert [note.line for note in result.notes if "without brackets" in note.message] == [5]
+
+
+NETS = f"""{HEADER}
+class Base(object):
+    def outputs(self):
+        return {{"loss": self.cost, "scores": self.scores}}
+
+class Net(Base):
+    def build(self):
+        x = fluid.data("x", [None, 3])
+        self.scores = fluid.layers.fc(x, 1)
+        self.cost = fluid.layers.square(self.scores - 1)
+        self.cost = fluid.layers.reduce_mean(self.cost) * 0.5
+"""
+TRAIN = (
+    HEADER
+    + """
+import logging
+from models import nets
+
+def report(value):
+    print("%.5f" % value)
+
+def main():
+    net = getattr(nets, "N" + "et")()
+    net.build()
+    outputs = net.outputs()
+    loss = outputs["loss"]
+    fluid.optimizer.SGD(0.1).minimize(loss)
+    exe, history, total = fluid.Executor(fluid.CPUPlace()), [], 0.0
+    exe.run(fluid.default_startup_program())
+    wanted = [loss.name, outputs["scores"].name]
+    for step in range(4):
+        value, scores = fetched = exe.run(feed={{"x": np.eye(3, dtype="float32")}}, fetch_list=wanted)
+        print(scores[0])
+        {}
+    {}
+
+if __name__ == "__main__":
+    main()
+"""
+)
+NOT_READING = [
+    ("report(value)", ""),
+    ("print(np.mean(np.array(fetched[0])), np.exp(value).sum(), value.astype('float64').item())", ""),
+    ("history.append(value)", "print(np.mean(history), np.array(history).max(), float(sum(history) / len(history)))"),
+    ("total += value * 2", "print('%d %f' % (step, total))"),
+    ("print('loss: {} {}'.format(value, str(value)), f'{value}', value > 0.1)", ""),
+    ("pass", "for name, member in sorted(vars(net).items()): logging.debug('%s: %s' % (name, member))"),
+    ("for name, each in zip('ab', fetched[:1]): print(name, np.sum(each))", ""),
+]
+READING = [
+    ("print(value[0])", ""),
+    ("print('{0[0]}'.format(value))", ""),
+    ("print(len(value))", ""),
+    ("print(fetched[-2].shape)", ""),
+    ("history.extend(value)", ""),
+    ("history.append(value)", "print(np.array(history)[0, 0])"),
+    ("history.append(value); history.append(scores[0])", "print(np.mean(history))"),
+    ("history.append(value)", "print(np.concatenate(history))"),
+    ("value += scores[0]", ""),
+    ("fetched.reverse()", ""),
+    ("elsewhere.send(value)", ""),
+    ("", "fluid.io.save_inference_model('out', ['x'], [loss], exe)"),
+    ("", "print([each.shape for each in outputs.values()])"),
+    ("", "print(getattr(net, input()).shape)"),
+    ("", "keep(vars(net))"),
+    ("", "keep(locals())"),
+    ("", "print(fluid.layers.concat([net.cost, net.cost]))"),
+]
+
+
+def project(in_loop="report(value)", after=""):
+    return {"models/__init__.py": "", "models/nets.py": NETS, "train.py": TRAIN.format(in_loop, after)}
+
+
+def is_reshaped(folder, files):
+    write_files(folder, files)
+    assert not migrate(folder, write=True).errors
+    return ".reshape([1])" in (folder / "models/nets.py").read_text()
+
+
+@pytest.mark.parametrize("lines", NOT_READING + READING)
+def test_a_loss_is_followed_through_attributes_containers_and_fetches_into_other_files(tmp_path, lines):
+    assert is_reshaped(tmp_path, project(*lines)) == (lines in READING)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"setup.py": "from setuptools import setup\nsetup(name='models')\n"},
+        {"models-1.0.dist-info/METADATA": ""},
+        {"other.py": "from models.nets import *\nprint(Net().cost[0])\n"},
+        {"train.py": ""},
+    ],
+    ids=["library", "wheel", "second script", "no script"],
+)
+def test_a_loss_keeps_its_axis_for_users_beside_the_script(tmp_path, files):
+    assert is_reshaped(tmp_path, project() | files)
+
+
+@pytest.mark.parametrize("first", ["models", "train.py"])
+@pytest.mark.parametrize("target", ["2.6", "3"])
+def test_two_runs_drop_the_axis_as_one_does(tmp_path, first, target):
+    write_files(tmp_path, project())
+    for path in (tmp_path / first, tmp_path):
+        migrate(path, target=target, write=True)
+    assert "paddle.mean(self.cost) * 0.5" in (tmp_path / "models/nets.py").read_text()
+
+
+@pytest.mark.paddle
+@pytest.mark.parametrize("target", ["2.6", "3"])
+def test_every_reader_that_needs_no_axis_gets_the_numbers_of_the_original(tmp_path, monkeypatch, target):
+    in_loop, after = zip(*NOT_READING, strict=True)
+    write_files(tmp_path, project("\n        ".join(in_loop), "\n    ".join(after)))
+    monkeypatch.chdir(tmp_path)
+    verdict = migrate(".", target=target, write=True, verify=VerifyOptions(entry="train.py")).verdict
+    assert verdict.outcome is Outcome.PASSED and "printed numbers" in verdict.summary, verdict.summary
+    assert "reshape" not in (tmp_path / "models/nets.py").read_text()
