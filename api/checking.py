@@ -10,7 +10,6 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from ..analysis.program.import_graph import text_of
 from ..analysis.program.module import Module
 from ..analysis.program.nearby_files import files_near
 from ..analysis.program.project import Project
@@ -19,6 +18,7 @@ from ..codemods.repairs import RULES, Fault
 from ..codemods.repairs.finding import Examination, examine, may_drive_training, weigh
 from ..codemods.repairs.unsafe import without_consent
 from ..sources.errors import SourceError, changed_meanwhile
+from ..sources.glances import text_of
 from ..sources.paths import absolute, shortest
 from ..sources.pins import PinFinder
 from ..sources.suppressions import Suppressions

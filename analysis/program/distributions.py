@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
+from ...sources.glances import text_of
 from ...sources.installations import installation_folder, package_holding
-from .import_graph import text_of
 
 _DECLARES_DISTRIBUTION = re.compile(r"setup\(|^\[(metadata|project|build-system|tool\.poetry)\]", re.MULTILINE)
 

@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
-from ...sources.limits import MAX_NOTEBOOK_SIZE
+from ...sources.glances import text_of
+from ...sources.installations import package_holding
+from .distributions import is_distributed
 from .import_scanner import WrittenImport, scan_imports
 
 Locate = Callable[[Path, str, int], Path | None]
@@ -68,6 +70,7 @@ class ImportGraph:
             if written.level or importer in self._outsiders:
                 continue
             guessed = _through_sys_path(dotted, [file for file in namesakes if file not in self._outsiders])
+            guessed = [file for file in guessed if not _is_inside_other_library(file, dotted, importer)]
             if len(guessed) > 1:
                 guessed = [file for file in guessed if not self._is_anothers(file, dotted, importer)]
             if guessed:
@@ -81,21 +84,19 @@ class ImportGraph:
         return any("__main__" in text_of(each) for each in neighbours) and folder.name not in text_of(importer)
 
 
-def text_of(file: Path) -> str:
-    """Enough to search a file for ASCII words; empty if it cannot be read."""
-    try:
-        is_readable = file.is_file() and file.stat().st_size <= MAX_NOTEBOOK_SIZE
-        return file.read_bytes().decode(errors="replace") if is_readable else ""
-    except OSError:
-        return ""
-
-
 def _through_sys_path(dotted: str, namesakes: list[Path]) -> list[Path]:
     """Scripts add any folder to `sys.path`, so an import that is not found nearby may mean any file of that name."""
     parts = tuple(dotted.split("."))
     if parts[0] in sys.stdlib_module_names:
         return []
     return [file for file in namesakes if _import_path(file).parts[-len(parts) :] == parts and file.suffix == ".py"]
+
+
+def _is_inside_other_library(file: Path, dotted: str, importer: Path) -> bool:
+    """Only a library's own files put one of its inner folders on `sys.path`."""
+    package = package_holding(file)
+    is_inside = package and _import_path(file).parents[dotted.count(".")].is_relative_to(package)
+    return bool(package and is_inside and not importer.is_relative_to(package.parent) and is_distributed(file))
 
 
 def _last_name(importer: Path, dotted: str, level: int) -> str:

@@ -7,8 +7,8 @@ from itertools import takewhile
 from pathlib import Path
 
 from ...sources.discovery import belongs_to_a_tool, discover
+from ...sources.glances import text_of
 from ...sources.paths import enclosing_folders
-from .import_graph import text_of
 
 
 def files_near(folder: Path) -> Iterator[Path]:

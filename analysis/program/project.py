@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from ...sources.discovery import discover
 from ...sources.errors import SourceError
+from ...sources.glances import text_of
 from ...sources.paths import absolute
 from ...sources.source import Source, read_source
-from .import_graph import ImportGraph, text_of
+from .import_graph import ImportGraph
 from .module import Module
 from .nearby_files import files_near
 from .observations import SeenOperation

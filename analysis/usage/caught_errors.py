@@ -4,7 +4,7 @@ import ast
 
 from ..program.calls import called_name
 from ..program.module import Module, per_module
-from ..values.callers import callers_of, is_public, is_used_as_value
+from ..values.callers import callers_of, may_be_called_unseen
 
 _DEEPEST = 4
 _EXPECTS_ERRORS = ("raises", "suppress")
@@ -24,7 +24,7 @@ def may_be_caught(module: Module, node: ast.AST, depth: int = _DEEPEST) -> bool:
 
 @per_module
 def _may_callers_catch(module: Module, function: ast.FunctionDef, depth: int) -> bool:
-    if is_public(module, function) or is_used_as_value(module, function) or function.decorator_list:
+    if may_be_called_unseen(module, function) or function.decorator_list:
         return True
     certain, possible = callers_of(module, function)
     return not certain or any(may_be_caught(home, call, depth) for home, call in (*certain, *possible))

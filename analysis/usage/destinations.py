@@ -15,6 +15,7 @@ from ..program.functions import call_signature
 from ..program.literals import UNKNOWN, literal
 from ..program.module import Module
 from ..program.names import Definition, assigned_value, lineage, qualified_name, resolve
+from ..program.scripts import is_in_package
 from ..program.uses import attributes_named, reads_of, user_of
 from ..values import value_of
 from ..values.callers import RUN_BY_CALLING, invoked
@@ -77,18 +78,27 @@ Next = list[Place] | None
 """Where a value is after one more operation. None if that is not known."""
 
 
-def is_followed_to_its_ends(start: Place, operate: Callable[[Place], Next]) -> bool:
-    """`operate` is asked about each operation that does more than hand the value on."""
+def places_reached(start: Place, operate: Callable[[Place], Next]) -> set[Place] | None:
+    """None if the trail is lost. `operate` is asked about each operation that does more than hand the value on."""
     seen, pending = {start}, [start]
     while pending:
         place = pending.pop()
         further = _handed_on(place)
         further = operate(place) if further is None else further
         if further is None or len(seen) > _MOST_PLACES or len(place.steps) > _DEEPEST_NESTING:
-            return False
+            return None
         pending += [each for each in further if each not in seen]
         seen.update(further)
-    return True
+    return seen
+
+
+def is_offered_by_package(places: set[Place]) -> bool:
+    """Whether a package's function or object gives the value, perhaps also to users other than its scripts."""
+    return any(is_in_package(each.module) for each in places if _offers(each.node))
+
+
+def _offers(node: ast.AST) -> bool:
+    return isinstance(node, ast.FunctionDef) or (isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
 
 
 def _handed_on(place: Place) -> Next:

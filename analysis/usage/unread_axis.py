@@ -2,6 +2,7 @@
 
 import ast
 from enum import Enum, auto
+from typing import NamedTuple
 
 from ..program.calls import called_name, callee_of, is_method_call, receiver_of
 from ..program.literals import literal, written_items
@@ -11,7 +12,7 @@ from ..program.uses import reads_of, user_of
 from ..values import Kind, value_of
 from ..values.calls import outside_callee
 from .conversions import converted_to_numbers
-from .destinations import Holder, Next, Place, Step, is_followed_to_its_ends
+from .destinations import Holder, Next, Place, Step, is_offered_by_package, places_reached
 from .printing import is_printed
 from .readers import files_beside
 
@@ -32,11 +33,11 @@ _OF_ARRAYS_WHOLE = frozenset({"mean", "sum", "max", "min", "average", "any", "al
 _FORGET_THE_SHAPE = frozenset({"item", "flatten", "ravel", "reshape"})
 
 
-class AxisUse(Enum):
-    NONE = auto()
-    PRINTED = auto()
-    """It only shows as the brackets around a printed number."""
-    MAY_BE_READ = auto()
+class UnreadAxis(NamedTuple):
+    is_printed: bool
+    """It shows as the brackets around a printed number."""
+    is_offered: bool
+    """A package hands the value to its users."""
 
 
 class _Form(Enum):
@@ -53,8 +54,8 @@ class _Form(Enum):
 _OF_NUMPY = (_Form.ARRAY, _Form.SCALAR)
 
 
-def use_of_axis(module: Module, result: ast.AST) -> AxisUse:
-    """It is not read if the value only goes into backward passes, numbers, and arithmetic of which the same holds."""
+def unread_axis(module: Module, result: ast.AST) -> UnreadAxis | None:
+    """None unless the value only goes into backward passes, numbers, and arithmetic of which the same holds."""
     printed, consumed = [], []
 
     def operate(place: Place) -> Next:
@@ -67,13 +68,12 @@ def use_of_axis(module: Module, result: ast.AST) -> AxisUse:
             return []
         return further
 
-    if not is_followed_to_its_ends(Place(module, result, _Form.TENSOR), operate):
-        return AxisUse.MAY_BE_READ
+    places = places_reached(Place(module, result, _Form.TENSOR), operate)
     # What nothing seems to read, or a global that is only trained on, is there for a reader that is out of sight.
     is_global = module.scope(result) is module.index.globals
-    if all(is_global and _is_trained_on(each) for each in consumed):
-        return AxisUse.MAY_BE_READ
-    return AxisUse.PRINTED if printed else AxisUse.NONE
+    if not places or all(is_global and _is_trained_on(each) for each in consumed):
+        return None
+    return UnreadAxis(bool(printed), is_offered_by_package(places))
 
 
 def tensor_read_as_number(module: Module, node: ast.AST | None) -> ast.expr | None:

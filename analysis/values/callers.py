@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...sources.paths import absolute
+from ...sources.support_marks import is_support_module
 from ..program.calls import called_definition, called_function, callee_of, calls_named, class_of_self, is_method_call
 from ..program.literals import UNKNOWN, literal
 from ..program.module import Module, per_module
 from ..program.names import Definition, find_method, resolve
-from ..program.outline import other_dependents_of
+from ..program.outline import other_dependents_of, related_paths
 from ..program.reaching import MOST_BINDINGS
 from ..program.scripts import is_in_package
 from ..program.uses import attributes_named, reads_in
@@ -75,11 +76,13 @@ def constants(module: Module, node: ast.AST, depth: int = 3) -> list[Any]:
 def has_only_seen_callers(module: Module, function: ast.FunctionDef) -> bool:
     """A constructor has others if its class is subclassed or handed on."""
     owner = module.parent(function)
+    if may_be_called_unseen(module, function):
+        return False
     certain, possible = callers_of(module, function)
-    if is_public(module, function) or possible or not 0 < len(certain) < MOST_BINDINGS:
+    if possible or not 0 < len(certain) < MOST_BINDINGS:
         return False
     if not isinstance(owner, ast.ClassDef) or function.name != "__init__":
-        return function.name not in RUN_BY_CALLING and not is_used_as_value(module, function)
+        return True
     users = (module.parent(read) for read in reads_in(module, module.scope(owner), owner.name))
     calls = {call for _, call in certain}
     is_only_made = all(user in calls or callee_of(module, user) == "builtins.super" for user in users)
@@ -107,7 +110,30 @@ def is_used_as_value(module: Module, function: ast.FunctionDef) -> bool:
     )
 
 
-def is_public(module: Module, function: ast.FunctionDef) -> bool:
+@per_module
+def may_be_called_unseen(module: Module, function: ast.FunctionDef) -> bool:
+    """By a library's users, by a container of layers, as a value, or on an object that another file was handed."""
+    if _is_public(module, function) or function.name in RUN_BY_CALLING or is_used_as_value(module, function):
+        return True
+    owner, project = module.parent(function), module.project
+    if not isinstance(owner, ast.Module | ast.ClassDef) or function.name == "__init__" or not project.roots:
+        return False
+    dependents = other_dependents_of(module)
+    users = (project.imported(path) for path in dependents if project.has_word(path, function.name))
+    if any(_is_handed_on(user, function.name) for user in users if user):
+        return True
+    others = set(related_paths(module)[1:]).difference(dependents) if isinstance(owner, ast.ClassDef) else ()
+    return any(project.may_call(path, function.name) for path in others if not is_support_module(path))
+
+
+def _is_handed_on(module: Module, name: str) -> bool:
+    """Whether a file other than its own names a function and does not call it."""
+    reads: list[ast.expr] = [*attributes_named(module, name)]
+    reads += [read for owner in (None, module.index.globals) for read in reads_in(module, owner, name)]
+    return any(getattr(module.parent(read), "func", None) is not read for read in reads)
+
+
+def _is_public(module: Module, function: ast.FunctionDef) -> bool:
     """Whether it is part of a library's interface, and so has callers that no run sees."""
     owner = module.parent(function)
     is_private = function.name.startswith("_") and function.name not in _RUN_WITHOUT_NAME

@@ -11,7 +11,7 @@ from ..program.names import Definition, assigned_value, resolve
 from ..program.scopes import Scope
 from ..program.uses import assigned_name
 from . import attributes, calls, containers
-from .callers import callers_of, is_public, is_used_as_value
+from .callers import callers_of, is_used_as_value, may_be_called_unseen
 from .evaluator import Evaluator
 from .facts import (
     ANYTHING,
@@ -96,11 +96,11 @@ def _parameter(known: Evaluator, module: Module, parameter: ast.arg) -> Facts:
     function = function_of(module, parameter)
     if not function:
         return known.lost(module)
-    if not known.follows_callers or (is_public(module, function) and not known.guesses):
+    if not known.follows_callers or (not known.guesses and may_be_called_unseen(module, function)):
         return ANYTHING
     certain, possible = callers_of(module, function)
     is_handed_on = is_used_as_value(module, function)
-    if (possible or is_handed_on) and not known.guesses:
+    if possible and not known.guesses:
         return ANYTHING
 
     def passed(found: list[Origin]) -> list[Origin | Facts]:

@@ -50,6 +50,12 @@ def test_of_several_namesakes_one_that_serves_its_own_script_must_be_named(tmp_p
     assert (FAR_AWAY in importers(tmp_path, {**files, other or "empty.py": ""}, "tool/blocks.py")) == is_imported
 
 
+@pytest.mark.parametrize(("importer", "is_imported"), [("other/run.py", False), ("kit/tests/run.py", True)])
+def test_only_its_own_project_reaches_into_a_library(tmp_path, importer, is_imported):
+    files = {"kit/setup.py": "setup()", "kit/kit/__init__.py": "", importer: "import blocks"}
+    assert (importer in importers(tmp_path, files, "kit/kit/blocks.py")) == is_imported
+
+
 @pytest.mark.parametrize("library", ["paddle", "logging"])
 def test_a_library_is_not_a_far_file_of_its_name(tmp_path, library):
     assert importers(tmp_path, {FAR_AWAY: f"import {library}"}, f"common/{library}.py") == []

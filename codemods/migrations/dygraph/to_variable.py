@@ -38,9 +38,7 @@ def to_variable(call: Call) -> str:
             f"on the CPU this tensor shared the memory of `{value.id}`, which is changed later, and `paddle.to_tensor` "
             "copies. Call `paddle.to_tensor` after each change, or once here if the change should not show."
         )
-    # A container or a parent may call a Layer out of sight.
-    is_in_forward = getattr(call.module.scope(call.node).node, "name", "") in ("forward", "__call__")
-    facts = call.proved("value") if is_in_forward else call.value("value").reliable
+    facts = call.value("value").reliable
     # A list went through NumPy, so its floats were float64.
     data = "np.array(value)" if Kind.SEQUENCE in facts.kinds and call.is_default("dtype") else "value"
     if facts.is_tensor is not False and not call.goes_plain("ensure_tensor"):

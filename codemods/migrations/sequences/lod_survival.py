@@ -4,6 +4,7 @@ On Paddle 3 the helpers that need a LoD restore it themselves.
 """
 
 from ....analysis.usage.lod import may_hold_lod, uses_lod
+from ....analysis.usage.lod_readers import may_reach_lod_reader
 from ..engine import STATIC, UNKNOWN, Call, Example, Site, amendment
 from ..tensors.tensor_forms import batch_shape
 
@@ -47,11 +48,12 @@ def _pooled(code: str) -> str:
     modes=STATIC,
 )
 def keep_lod(call: Call) -> str | None:
-    """In code that uses LoD, reductions, `abs`, `matmul`, `cos_sim` and the like get their operand's LoD back."""
+    """Where something may need it, reductions, `abs`, `matmul`, `cos_sim` and the like get their operand's LoD back."""
     name = call.name.removeprefix("fluid.")
     if name in _REDUCTIONS and _reduces_rows(call.literal("dim")):
         return None
-    if not _may_carry_lod(call, _CARRIERS[name]) or call.goes_plain("with_lod_of"):
+    is_needed = _may_carry_lod(call, _CARRIERS[name]) and may_reach_lod_reader(call.module, call.node)
+    if not is_needed or call.goes_plain("with_lod_of"):
         return None
     return f"support.with_lod_of({_CARRIERS[name]}, {call.usual_template})"
 

@@ -15,6 +15,8 @@ def _operands(call: Call) -> str:
     if axis in (-1, None) or right.shape == (1,):
         call.ignore("axis")
         return "x, y"
+    if isinstance(axis, int) and None in (left.rank, right.rank):
+        left, right = call.value("x").reliable, call.value("y").reliable
     if not isinstance(axis, int) or axis < 0 or left.rank is None or right.rank is None:
         return "*support.aligned(x, y, axis=axis)"
     shorter, longer = sorted([left.rank, right.rank])

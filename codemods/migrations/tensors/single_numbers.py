@@ -2,17 +2,21 @@
 
 import ast
 
-from ....analysis.usage.unread_axis import AxisUse, tensor_read_as_number, use_of_axis
+from ....analysis.usage.unread_axis import tensor_read_as_number, unread_axis
 from ..engine import DYGRAPH, Call, Example, Site, syntax
 
 
 def with_one_axis(call: Call, template: str) -> str:
     """The template of a 0-d result, reshaped unless nothing reads its axis."""
     is_plain = isinstance(call.node, ast.Call) and not call.dialect.has_modern_names
-    use = use_of_axis(call.module, call.node) if is_plain else AxisUse.MAY_BE_READ
-    if use is AxisUse.PRINTED:
+    unread = unread_axis(call.module, call.node) if is_plain else None
+    if not unread:
+        return f"{template}.reshape([1])"
+    if unread.is_printed:
         call.note("the result has no axis now, so it is printed without brackets.")
-    return f"{template}.reshape([1])" if use is AxisUse.MAY_BE_READ else template
+    if unread.is_offered:
+        call.note("the result has no axis now. No code in sight reads one; any other must use `.item()` for `[0]`.")
+    return template
 
 
 @syntax(

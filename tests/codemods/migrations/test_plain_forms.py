@@ -355,3 +355,44 @@ def test_a_corner_of_paddle_3_gets_the_plain_call_and_a_note_on_its_line(code, p
     on_2, on_3 = (migrate_text(program, target) for target in ("2.6", "3"))
     assert f"result = {plain}\n" in on_3.text
     assert [[note.line for note in each.notes if told in note.message] for each in (on_2, on_3)] == [[], [4]]
+
+
+RAGGED = """
+def distances(words):
+    return fluid.layers.abs(words - 1)
+words = fluid.data("words", [None, 3], lod_level=1)
+pooled = fluid.layers.sequence_pool(words, "sum")
+far = fluid.layers.reduce_sum(distances(words), dim=1, keep_dim=True) * 2
+loss = fluid.layers.mean(far)
+"""
+
+
+@pytest.mark.parametrize(
+    ("reader", "helpers"),
+    [
+        ("", 0),
+        ("fluid.layers.sequence_last_step(fluid.layers.concat([far, far], 1))", 2),
+        ("fluid.layers.sequence_softmax(distances(words))", 1),
+        ("exe.run(fetch_list=[far], return_numpy=False)", 2),
+        ("fluid.layers.fill_constant_batch_size_like(far, [-1], 'int64', 0)", 2),
+    ],
+)
+def test_a_result_gets_its_lod_back_only_if_that_may_be_read(reader, helpers):
+    assert len(re.findall(r"(?<!def )\b_with_lod_of\(", migrated(RAGGED + reader))) == helpers
+
+
+@pytest.mark.parametrize(
+    ("other", "is_plain"),
+    [
+        ("", True),
+        ("def again(net, rows):\n    return net.excite(rows, rows)", False),
+        ("import model\nlayers = [model.Net.excite]", False),
+    ],
+)
+def test_operands_are_lined_up_by_their_callers_ranks_if_no_other_file_may_call(tmp_path, other, is_plain):
+    model = "class Net:\n    def excite(self, x, y):\n        return fluid.layers.elementwise_mul(x, y, axis=0)\n"
+    inputs = "fluid.data('x', [None, 3, 5, 5]), fluid.data('y', [None, 3])"
+    script = f"import model, other\nmodel.Net().excite({inputs})\n"
+    write_files(tmp_path, {"model.py": HEADER + model, "train.py": HEADER + script, "other.py": other})
+    migrate(tmp_path, write=True)
+    assert ("paddle.multiply(x, y.unsqueeze([2, 3]))" in (tmp_path / "model.py").read_text()) == is_plain

@@ -181,6 +181,12 @@ def test_a_loss_keeps_its_axis_for_users_beside_the_script(tmp_path, files):
     assert is_reshaped(tmp_path, project() | files)
 
 
+@pytest.mark.parametrize(("is_package", "lines"), [(True, [13]), (False, [])])
+def test_a_package_whose_loss_loses_its_axis_says_so_for_users_out_of_sight(tmp_path, is_package, lines):
+    write_files(tmp_path, {name: text for name, text in project().items() if is_package or text})
+    assert [note.line for note in migrate(tmp_path).notes if "No code in sight" in note.message] == lines
+
+
 @pytest.mark.parametrize("first", ["models", "train.py"])
 @pytest.mark.parametrize("target", ["2.6", "3"])
 def test_two_runs_drop_the_axis_as_one_does(tmp_path, first, target):

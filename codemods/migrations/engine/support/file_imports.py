@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from .....analysis.program.import_graph import text_of
 from .....analysis.program.scopes import Function, bound_name, position
 from .....analysis.program.scripts import is_main_block
 from .....sources.errors import SourceError
+from .....sources.glances import text_of
 from .....sources.paths import absolute
 from .....sources.source import read_source
 from .....sources.syntax import parse

@@ -12,9 +12,10 @@ from pathlib import Path
 
 from .....analysis.dialects.context import Target
 from .....analysis.program.distributions import packaging_text
-from .....analysis.program.import_graph import LIBRARIES, text_of
+from .....analysis.program.import_graph import LIBRARIES
 from .....analysis.program.nearby_files import importers_above
 from .....analysis.program.project import Project
+from .....sources.glances import text_of
 from .....sources.paths import absolute, enclosing_folders
 from .....sources.support_marks import STEM
 from .file_imports import may_load_unseen
