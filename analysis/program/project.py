@@ -50,6 +50,8 @@ class Project:
         """Small summaries of files, which outlive their modules."""
         self.helpers_named_in: Callable[[Module], Mapping[ast.expr, str]] = lambda module: {}
         """Where a file names a helper that an earlier run wrote, each as `support.name`. A migration sets it."""
+        self.facts_of_modules: dict[object, Any] = {}
+        """What rests on several modules, and goes when they do."""
         self._facts: dict[object, Any] = {}
         self._added: dict[Path, Module] = {}
         self._mentions: dict[tuple[Path, tuple[str, ...]], bool] = {}
@@ -74,6 +76,7 @@ class Project:
             return
         self._dropped, self._taken = set(self._modules) if len(self._modules) > _FEW_FILES else set(), 0
         # All at once, because modules hold on to what they resolved in each other.
+        self.facts_of_modules.clear()
         while self._modules:
             self._modules.popitem()[1].forget_facts()
         gc.collect()

@@ -52,7 +52,7 @@ def of_outside_call(known: Evaluator, module: Module, call: ast.Call, name: str)
     if understands(name):
         return result_of_paddle(known, module, call, name)
     facts = made_by_outside(PREDECESSORS.get(name, name))
-    return facts._replace(may_be_modern=module is known.home and not fluid_api.is_fluid(name))
+    return facts._replace(may_be_modern=not fluid_api.is_fluid(name) and known.is_modern_at_home(module))
 
 
 def of_call(known: Evaluator, module: Module, call: ast.Call) -> Facts:

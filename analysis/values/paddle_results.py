@@ -128,7 +128,8 @@ def result_of_paddle(
     else:
         rule = _DIFFERENT.get(name) or FUNCTIONS.get(old) or _OTHERS.get(old)
         facts = _with_traits(rule(arguments) if rule else _of_unlisted(module, call), old, arguments)
-    return facts.with_members(lambda each: each._replace(may_be_modern=is_modern and module is known.home))
+    is_modern = is_modern and known.is_modern_at_home(module)
+    return facts.with_members(lambda each: each._replace(may_be_modern=is_modern))
 
 
 def _arguments(known: Evaluator, module: Module, call: ast.Call, name: str) -> Arguments:

@@ -49,7 +49,7 @@ class Value:
     @cached_property
     def interpreted(self) -> Facts:
         """As `likely`; but where the trail is lost at something dynamic, the program is interpreted, which is slow."""
-        lost_in, known = self._followed.lost_in, _evaluator(self.module, Basis.GUESSED)
+        lost_in, known = self._followed.trail.lost_in, _evaluator(self.module, Basis.GUESSED)
         if not outline_of(self.module).apis:  # A file without Paddle is rarely worth running its callers.
             lost_in &= {self.module}
         if self.likely.is_complete or not lost_in:
@@ -60,7 +60,7 @@ class Value:
     @property
     def basis(self) -> Basis:
         """The strongest on which the kind, class, dtype and rank of `likely` are known."""
-        if self._followed.gave_up and not self.likely.is_complete:
+        if self._followed.trail.gave_up and not self.likely.is_complete:
             return Basis.GAVE_UP
         bases = (Basis.PROVED, Basis.SEEN_CALLERS)
         return next((basis for basis in bases if _gist(self._facts(basis)) == _gist(self.likely)), Basis.GUESSED)
@@ -138,7 +138,7 @@ class Value:
     @cached_property
     def _followed(self) -> Answer:
         answer = _evaluator(self.module, Basis.GUESSED).answer(self.module, self.node)
-        if answer.gave_up and not (answer.facts and answer.facts.is_complete):
+        if answer.trail.gave_up and not (answer.facts and answer.facts.is_complete):
             self._report(
                 f"`{ast.unparse(self.node)[:40]}` may come from {MOST_BINDINGS} or more assignments or calls, and "
                 "unfluid gave up on what it is. If it is a tensor or a fetched array, `--verify` shows whether this "
