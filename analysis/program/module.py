@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 N = TypeVar("N", bound=ast.AST)
 T = TypeVar("T")
 P = ParamSpec("P")
+_UNASKED = object()
 
 
 class Module:
@@ -123,9 +124,9 @@ def per_module(compute: Callable[Concatenate[Module, P], T]) -> Callable[Concate
     @wraps(compute)
     def remembered(module: Module, /, *args: P.args, **kwargs: P.kwargs) -> T:
         key = (compute, *args, *kwargs.items()) if args or kwargs else compute
-        if key not in module.facts:
-            module.facts[key] = compute(module, *args, **kwargs)
-        answer: T = module.facts[key]
+        answer: T = module.facts.get(key, _UNASKED)
+        if answer is _UNASKED:
+            answer = module.facts[key] = compute(module, *args, **kwargs)
         return answer
 
     return remembered

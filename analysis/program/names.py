@@ -55,6 +55,21 @@ def qualified_name(module: Module, node: ast.AST) -> str | None:
 
 def resolve(module: Module, node: ast.AST, trail: _Trail = frozenset()) -> Symbol | None:
     """What a name or a dotted name refers to."""
+    if trail or node not in module.index.parents:
+        return _resolved(module, node, trail)
+    known = _meanings(module)
+    if node not in known:
+        known[node] = _resolved(module, node, trail)
+    return known[node]
+
+
+@per_module
+def _meanings(module: Module) -> dict[ast.AST, Symbol | None]:
+    """Filled in as they are asked for. Most rules ask about each call."""
+    return {}
+
+
+def _resolved(module: Module, node: ast.AST, trail: _Trail) -> Symbol | None:
     attributes = []
     while access := attribute_access(module, node):
         node, attribute = access

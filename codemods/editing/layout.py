@@ -3,6 +3,7 @@
 import ast
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from ...analysis.program.module import Module
 
@@ -32,16 +33,20 @@ class Style:
         """Lay out a simple statement, or a block's header up to its colon, with black."""
         if len(code) > _LONGEST_FORMATTED or _has_multiline_string(code):
             return code
-        import black  # It takes longer to import than a small file takes to migrate.
-
         body = "\n    pass" if code.endswith(":") else ""
         width = max(self.line_length - len(margin.expandtabs(4)), _NARROWEST)
-        mode = black.Mode(line_length=width, string_normalization=False)
         try:
-            laid_out = black.format_str(code + body, mode=mode)
+            laid_out = _laid_out(code + body, width)
         except (ValueError, RecursionError):
             return code
         return self.reindent(laid_out.removesuffix(f"{body}\n"), margin)
+
+
+@lru_cache(maxsize=1024)  # Research code repeats itself.
+def _laid_out(code: str, width: int) -> str:
+    import black  # It takes longer to import than a small file takes to migrate.
+
+    return black.format_str(code, mode=black.Mode(line_length=width, string_normalization=False))
 
 
 def style_of(module: Module) -> Style:

@@ -5,6 +5,7 @@ import builtins
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import count, takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -99,9 +100,15 @@ def render_support_module(needs: Iterable[SupportNeeds], target: Target, existin
     parts = library.with_dependencies(wanted, present=standing)
     bodies = [*(adapt(part.text, (), '"') for part in parts), *(part.text for part in wrappers)]
     known = library.MODULE_IMPORTS | {name: line for part in parts for name, line in part.imports.items()}
-    read = {name for part in library.parts_in("\n" + "\n\n".join(bodies)) for name in part.references}
+    read = {name for body in bodies for name in _names_read(body)}
     imports = {known[name] for name in read if name in known and name not in standing}
     return _with_imports(text, tree, imports) + "".join(f"\n\n{body}\n" for body in bodies)
+
+
+@cache
+def _names_read(body: str) -> frozenset[str]:
+    """Each project of a run asks about the same few parts."""
+    return frozenset(name for part in library.parts_in(f"\n{body}") for name in part.references)
 
 
 def retitled(text: str, old: str, new: Target) -> str:
