@@ -36,13 +36,24 @@ def unknown_keywords(callee, call):
     return [keyword.arg for keyword in call.keywords if keyword.arg and keyword.arg not in parameters]
 
 
-def is_probed_for(node, parents):
+def is_in_untaken_branch(node, parents, aliases):
     """A helper that serves both targets asks with `hasattr` which one it is on."""
     while node in parents:
-        node = parents[node]
-        if isinstance(node, ast.If) and getattr(getattr(node.test, "func", None), "id", "") == "hasattr":
-            return True
+        part, node = node, parents[node]
+        test = node.test if isinstance(node, ast.If) and part is not node.test else None
+        if getattr(getattr(test, "func", None), "id", "") == "hasattr":
+            owner, name = spelling(test.args[0], aliases), getattr(test.args[1], "value", None)
+            if owner and isinstance(name, str) and exists(f"{owner}.{name}") != (part in node.body):
+                return True
     return False
+
+
+def exists(dotted):
+    try:
+        find(dotted)
+    except (AttributeError, ImportError):
+        return False
+    return True
 
 
 def problems(tree):
@@ -57,7 +68,7 @@ def problems(tree):
         try:
             found = find(name if isinstance(node.ctx, ast.Load) else name.rpartition(".")[0])
         except (AttributeError, ImportError):
-            if not is_probed_for(node, parents):
+            if not is_in_untaken_branch(node, parents, aliases):
                 yield node.lineno, name
             continue
         if isinstance(parent, ast.Call) and parent.func is node:

@@ -28,7 +28,7 @@ def may_convert(node: ast.Call | ast.BinOp) -> bool:
     if _is_logging(node) or called_name(node) in _SCALAR_LOGGERS:
         return True
     if isinstance(node.func, ast.Attribute):
-        return isinstance(node.func.value, ast.Name) and node.func.value.id in ("math", "statistics")
+        return isinstance(node.func.value, ast.Name) and node.func.value.id in ("math", "statistics", "struct")
     return called_name(node) in _CONVERTERS or called_name(node) in _STATISTICS or called_name(node) == "fsum"
 
 
@@ -44,6 +44,8 @@ def converted_to_numbers(module: Module, node: ast.AST) -> list[ast.expr]:
         return [] if is_own else node.args[1:2] + by_keyword
     if isinstance(node, ast.Call):
         name = qualified_name(module, node.func) or ""
+        if name == "struct.pack":
+            return node.args[1:]
         takes_numbers = name.startswith(("builtins.", "math.")) and name not in _TAKE_SEQUENCES
         return node.args if takes_numbers else []
     values = node.right.elts if isinstance(node.right, ast.Tuple) else [node.right]

@@ -18,7 +18,7 @@ from ..program.names import Definition, assigned_value, lineage, qualified_name,
 from ..program.scripts import is_in_package
 from ..program.uses import attributes_named, reads_of, user_of
 from ..values import value_of
-from ..values.callers import RUN_BY_CALLING, invoked
+from ..values.callers import RUN_BY_CALLING, invoked, methods_by_name
 from ..values.calls import outside_callee
 from ..values.objects import bases_of
 from ..values.origins import Origin, unpacks
@@ -30,7 +30,9 @@ _PLAIN_BASES = frozenset({"builtins.object", "abc.ABC", "fluid.dygraph.Layer"})
 _PLAIN_DECORATORS = frozenset(
     {"builtins.staticmethod", "builtins.classmethod", "abc.abstractmethod", "fluid.dygraph.no_grad", "paddle.no_grad"}
 )
-_OTHER_WAYS_TO_A_LAYER = ("sublayers", "named_sublayers", "children", "named_children", "register_forward_post_hook")
+_OTHER_WAYS_TO_A_LAYER = (
+    "sublayers named_sublayers children named_children _sub_layers register_forward_post_hook".split()
+)
 _LOOK_ONLY_AT_THE_HOLDER = frozenset(f"builtins.{name}" for name in ("len", "isinstance", "hasattr", "super", "type"))
 _MEMBERS_OF_CONTAINERS = frozenset(dir(list) + dir(OrderedDict) + dir(GeneratorType))
 _ADD_TO_THE_END = ("append", "extend")
@@ -48,11 +50,10 @@ class Step(NamedTuple):
     holder: Holder
     key: object = UNKNOWN
     is_among_its_like: bool = False
-    """One line gives the sequence all its items."""
+    """All the items of the sequence come the same way."""
 
 
 _CALL, _SOME_ITEM = Step(Holder.CALLABLE), Step(Holder.SEQUENCE)
-_EVERY_ITEM = Step(Holder.SEQUENCE, is_among_its_like=True)
 
 
 class Place(NamedTuple):
@@ -64,14 +65,27 @@ class Place(NamedTuple):
     """What the value has become, in the terms of the one who asks."""
     steps: tuple[Step, ...] = ()
     """The way from the node to the value."""
+    is_one_of_several: bool = False
+    """Other values come by here in turn, as in a loop over a list of results."""
 
     def at(self, node: ast.AST, *steps: Step) -> "Place":
         """The value is in this node, these steps further in."""
-        return Place(self.module, node, self.form, (*steps, *self.steps))
+        return self._replace(node=node, steps=(*steps, *self.steps))
+
+    def becomes(self, node: ast.AST, form: Hashable) -> "Place":
+        """The node is what an operation makes of the value."""
+        return self._replace(node=node, form=form, steps=())
 
     @property
     def opened(self) -> "Place":
-        return self._replace(steps=self.steps[1:])
+        """One step nearer, by whichever key."""
+        step = self.steps[0]
+        is_mixed = step.holder is not Holder.CALLABLE and not step.is_among_its_like
+        return self._replace(steps=self.steps[1:], is_one_of_several=self.is_one_of_several or is_mixed)
+
+    def picked(self, key: object) -> "Place":
+        """One step nearer, by this key."""
+        return self.opened if UNKNOWN in (key, self.steps[0].key) else self._replace(steps=self.steps[1:])
 
 
 Next = list[Place] | None
@@ -134,12 +148,12 @@ def _stored(place: Place, target: ast.expr) -> Next:
 
 
 def _at_readers(place: Place, readers: list[Origin] | None) -> Next:
-    return None if readers is None else [Place(*reader, place.form, place.steps) for reader in readers]
+    return None if readers is None else [place._replace(module=home, node=node) for home, node in readers]
 
 
 def _from_definition(place: Place, definition: ast.FunctionDef | ast.ClassDef) -> Next:
     module, owner = place.module, place.module.parent(definition)
-    decorators = {qualified_name(module, getattr(each, "func", each)) for each in definition.decorator_list}
+    decorators = _decorators(module, definition)
     if decorators == {"builtins.property"}:
         place = place.opened
     elif not decorators <= _PLAIN_DECORATORS:
@@ -160,6 +174,10 @@ def _from_definition(place: Place, definition: ast.FunctionDef | ast.ClassDef) -
     return [*readers, place.at(owner, _CALL)]
 
 
+def _decorators(module: Module, definition: ast.FunctionDef | ast.ClassDef) -> set[str | None]:
+    return {qualified_name(module, getattr(each, "func", each)) for each in definition.decorator_list}
+
+
 def _selves(instance: Place, owner: Definition) -> list[Place]:
     """The `self` of each method of the class and its ancestors."""
     classes = (each for each in lineage(owner) if isinstance(each, Definition))
@@ -173,7 +191,9 @@ def _unpacked(place: Place, targets: list[ast.expr]) -> Next:
         return None
     if place.steps[0].holder is not Holder.SEQUENCE:
         return []
-    return [place.opened.at(target) for index, target in enumerate(targets) if place.steps[0].key in (index, UNKNOWN)]
+    return [
+        place.picked(index).at(target) for index, target in enumerate(targets) if place.steps[0].key in (index, UNKNOWN)
+    ]
 
 
 def _from_expression(place: Place) -> Next:
@@ -198,11 +218,11 @@ def _from_expression(place: Place) -> Next:
         case ast.Dict(keys=keys, values=values) if node in values and (key := keys[values.index(node)]):
             return [place.at(parent, Step(Holder.MAPPING, literal(key)))]
         case ast.ListComp() | ast.GeneratorExp():
-            return [place.at(parent, _EVERY_ITEM)]
+            return [place.at(parent, Step(Holder.SEQUENCE, is_among_its_like=not place.is_one_of_several))]
         case ast.DictComp(value=value) if node is value:
             return [place.at(parent, Step(Holder.MAPPING))]
-        case ast.Return():
-            return [place.at(module.scope(parent).node, _CALL)]
+        case ast.Return() if isinstance(function := module.scope(parent).node, ast.FunctionDef):
+            return [place.at(function, _CALL)]
         case ast.Lambda():
             return [place.at(parent, _CALL)]
     user = user_of(module, node)
@@ -216,8 +236,10 @@ def _from_holder(place: Place, user: ast.AST | None) -> Next:
     is_sequence = step.holder is Holder.SEQUENCE
     if step.holder is Holder.CALLABLE:
         if isinstance(user, ast.ClassDef):
-            return [place.at(user)]
-        return [content.at(user)] if isinstance(user, ast.Call) else [] if isinstance(user, ast.Attribute) else None
+            return [place.at(user)] if place.node in user.bases else None
+        if isinstance(user, ast.Attribute):
+            return None if user.attr == "__call__" else []
+        return [content.at(user)] if isinstance(user, ast.Call) else None
     match user:
         case ast.Subscript(slice=ast.Slice(), ctx=ast.Load()):
             return [content.at(user, step._replace(key=UNKNOWN))]
@@ -225,7 +247,7 @@ def _from_holder(place: Place, user: ast.AST | None) -> Next:
             if isinstance(index, ast.Slice | ast.Tuple) or isinstance(context, ast.Del):
                 return None
             is_read = isinstance(context, ast.Load) or isinstance(place.module.parent(user), ast.AugAssign)
-            return [content.at(user)] if is_read and _may_be_key(step, index) else []
+            return [place.picked(literal(index)).at(user)] if is_read and _may_be_key(step, index) else []
         case ast.For(target=target) | ast.comprehension(target=target):
             return [content.at(target)] if is_sequence else []
         case ast.BinOp(op=ast.Add(), left=left) | ast.AugAssign(op=ast.Add(), target=left) if is_sequence:
@@ -294,10 +316,7 @@ def _at_parameters(place: Place, call: ast.Call) -> Next:
         bound = call_signature(home, function).bind_written(call)
         names = [name for name, value in bound.items() if value is place.node]
         parameters = [each for each in (*function.args.args, *function.args.kwonlyargs) if each.arg in names]
-        if (
-            function.decorator_list
-            and not {qualified_name(home, each) for each in function.decorator_list} <= _PLAIN_DECORATORS
-        ):
+        if not _decorators(home, function) <= _PLAIN_DECORATORS:
             return None
         if not parameters and (function.args.vararg or function.args.kwarg or len(functions) == 1):
             return None
@@ -316,10 +335,8 @@ def _all_called_by(module: Module, call: ast.Call) -> list[tuple[Module, ast.Fun
     if not makers or not all(isinstance(each, Definition) and bases_of(each) <= _PLAIN_BASES for each in makers):
         return []
     name = call.func.attr
-    functions = ((file, node) for file in files_beside(module, name) for node in file.nodes(ast.FunctionDef))
-    return [
-        (file, node) for file, node in functions if node.name == name and isinstance(file.parent(node), ast.ClassDef)
-    ]
+    methods = (each for file in files_beside(module, name) for each in methods_by_name(file).get(name, ()))
+    return [(each.module, each.node) for each in methods if isinstance(each.node, ast.FunctionDef)]
 
 
 def _put_in(place: Place, container: ast.expr, step: Step) -> Next:
@@ -329,11 +346,8 @@ def _put_in(place: Place, container: ast.expr, step: Step) -> Next:
         scope = module.scope(container).owner(container.id)
         stores = [Origin(module, each) for each in (scope.bindings.get(container.id, []) if scope else [])]
     elif isinstance(container, ast.Attribute):
-        named = (
-            (file, node)
-            for file in files_beside(module, container.attr)
-            for node in attributes_named(file, container.attr)
-        )
+        files = files_beside(module, container.attr)
+        named = ((file, node) for file in files for node in attributes_named(file, container.attr))
         stores = [Origin(file, node) for file, node in named if isinstance(node.ctx, ast.Store)]
     else:
         return None
@@ -343,8 +357,10 @@ def _put_in(place: Place, container: ast.expr, step: Step) -> Next:
         return None
     step = Step(holder, step.key if holder is Holder.MAPPING else UNKNOWN)
     if holder is Holder.SEQUENCE and not any(getattr(each, "elts", True) for each in made):
-        step = step._replace(is_among_its_like=_is_filled_in_one_place(module, container))
-    return [Place(*store, place.form, (step, *place.steps)) for store in stores]
+        step = step._replace(
+            is_among_its_like=not place.is_one_of_several and _is_filled_in_one_place(module, container)
+        )
+    return [place.at(store, step)._replace(module=home) for home, store in stores]
 
 
 def _holder_made_by(module: Module, node: ast.expr | None) -> Holder | None:
@@ -356,4 +372,7 @@ def _holder_made_by(module: Module, node: ast.expr | None) -> Holder | None:
 
 def _is_filled_in_one_place(module: Module, container: ast.expr) -> bool:
     users = [module.parent(read) for read in reads_of(module, container)]
-    return [user.attr for user in users if isinstance(user, ast.Attribute)] == ["append"]
+    readers = [
+        user for user in users if callee_of(module, user) or isinstance(user, ast.For | ast.comprehension | ast.If)
+    ]
+    return len(users) == len(readers) + 1

@@ -116,9 +116,9 @@ def _of_tensor(place: Place) -> Next:
     match parent:
         case ast.Attribute(attr="numpy") if is_method_call(array := module.parent(parent), "numpy"):
             is_item = tensor_read_as_number(module, module.parent(array)) is node
-            return [] if is_item else [place.at(array)._replace(form=_Form.ARRAY)]
+            return [] if is_item else [place.becomes(array, _Form.ARRAY)]
         case ast.Attribute(attr="name"):
-            return [place.at(parent)._replace(form=_Form.NAME)]
+            return [place.becomes(parent, _Form.NAME)]
         case ast.Attribute(attr=name):
             return [] if name in ("backward", "item", "dtype", *_FLAGS) else None
     if not isinstance(user, ast.Call):
@@ -130,13 +130,11 @@ def _of_tensor(place: Place) -> Next:
         node in user.args[:1] or getattr(parent, "arg", "") in ("x", "input"),
     )
     if callee == "support.name_of":
-        return [Place(module, user, _Form.NAME)]
+        return [place.becomes(user, _Form.NAME)]
     if callee in _OF_TENSORS_WHOLE and len(user.args) + len(user.keywords) == 1:
         return []
     is_scaled = called_name(user) == "scale_loss"
-    return (
-        [place.at(user)] if is_first and (callee in _ELEMENTWISE or is_scaled) else _fetched(place._replace(steps=()))
-    )
+    return [place.at(user)] if is_first and (callee in _ELEMENTWISE or is_scaled) else _fetched(place)
 
 
 def _of_name(place: Place) -> Next:
@@ -159,7 +157,7 @@ def _of_array(place: Place) -> Next:
     if _is_converted(place) or _is_whole_function(module, parent):
         return []
     is_kept = callee_of(module, parent) in _NUMPY_COPIES | _NUMPY_ELEMENTWISE and parent.args == [node]
-    return [Place(module, parent, _Form.ARRAY)] if is_kept else None
+    return [place.becomes(parent, _Form.ARRAY)] if is_kept else None
 
 
 def _of_column(place: Place) -> Next:
@@ -173,7 +171,7 @@ def _of_holder(place: Place) -> Next:
     if inner or step.holder is not Holder.SEQUENCE:
         return None
     if callee_of(module, parent) == "builtins.sum" and parent:
-        return [Place(module, parent, _Form.SCALAR if place.form in _OF_NUMPY else place.form)]
+        return [place.becomes(parent, _Form.SCALAR if place.form in _OF_NUMPY else place.form)]
     if place.form not in _OF_NUMPY:
         return _fetched(place)
     if isinstance(parent, ast.BinOp) and isinstance(place.node, ast.Tuple) and isinstance(step.key, int):
@@ -181,7 +179,7 @@ def _of_holder(place: Place) -> Next:
     if not step.is_among_its_like or not isinstance(parent, ast.Call):  # NumPy cannot stack arrays of two ranks.
         return None
     if callee_of(module, parent) in _NUMPY_COPIES:
-        return [Place(module, parent, _Form.COLUMN)]
+        return [place.becomes(parent, _Form.COLUMN)]
     return [] if _is_whole_function(module, parent) else None
 
 
@@ -197,7 +195,7 @@ def _fetched(place: Place) -> Next:
         return None
     is_alone = not place.steps or len(written_items(node) or ()) == 1
     steps = (Step(Holder.SEQUENCE, 0, is_among_its_like=True),) if is_alone else place.steps
-    return [Place(module, run, _Form.ARRAY, steps)]
+    return [place.becomes(run, _Form.ARRAY).at(run, *steps)]
 
 
 def _defines_run(module: Module) -> bool:
@@ -214,7 +212,7 @@ def _in_arithmetic(place: Place) -> Next:
             return [place.at(parent)]
         case ast.BinOp(left, op, right) | ast.AugAssign(left, op, right) if isinstance(op, _ARITHMETIC):
             other = value_of(module, right if node is left else left).proved
-            result = Place(module, parent, _Form.SCALAR if place.form in _OF_NUMPY else place.form)
+            result = place.becomes(parent, _Form.SCALAR if place.form in _OF_NUMPY else place.form)
             return [] if other.is_tensor and other.least_rank > 1 else [result]
         case ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()]) if place.form in _OF_NUMPY:
             return [place.at(parent)]

@@ -40,7 +40,7 @@ def invoked(module: Module, call: ast.Call) -> list[Definition]:
 
 def methods_named_like(module: Module, call: ast.Call) -> list[Definition]:
     """The file's methods that a call on an object of unknown class may run."""
-    return _methods(module).get(getattr(call.func, "attr", ""), []) if _has_unknown_owner(module, call) else []
+    return methods_by_name(module).get(getattr(call.func, "attr", ""), []) if _has_unknown_owner(module, call) else []
 
 
 @per_module
@@ -168,7 +168,7 @@ def _classes(module: Module, node: ast.expr) -> Iterator[Definition]:
 
 
 @per_module
-def _methods(module: Module) -> dict[str, list[Definition]]:
+def methods_by_name(module: Module) -> dict[str, list[Definition]]:
     methods: dict[str, list[Definition]] = defaultdict(list)
     for function in module.nodes(ast.FunctionDef):
         if isinstance(module.parent(function), ast.ClassDef):

@@ -24,9 +24,10 @@ from ..engine import DYGRAPH, Example, Script, Site, syntax
     ),
     Example(
         """
-        import math
+        import math, struct
         losses = [layers.mean(x), layers.mean(y)]
-        math.fsum(losses), math.fsum(loss.numpy() for loss in losses)
+        packed = struct.pack('iff', 1, losses[0], losses[1].numpy())
+        math.fsum(losses), math.fsum(loss.numpy() for loss in losses), list(struct.unpack('iff', packed))
         """,
         modes=DYGRAPH,
     ),
