@@ -43,7 +43,8 @@ def is_in_untaken_branch(node, parents, aliases):
         test = node.test if isinstance(node, ast.If) and part is not node.test else None
         if getattr(getattr(test, "func", None), "id", "") == "hasattr":
             owner, name = spelling(test.args[0], aliases), getattr(test.args[1], "value", None)
-            if owner and isinstance(name, str) and exists(f"{owner}.{name}") != (part in node.body):
+            # What a value has cannot be told from here, so only the branch for its lack is checked.
+            if (bool(owner) and exists(f"{owner}.{name}")) != (part in node.body):
                 return True
     return False
 

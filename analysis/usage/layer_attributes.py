@@ -2,12 +2,13 @@
 
 import ast
 
-from ..program.calls import class_of_self
+from ..program.calls import calls_named, class_of_self
+from ..program.literals import UNKNOWN, literal
 from ..program.module import Module
-from ..program.names import Definition
+from ..program.names import Definition, lineage
 from ..program.scopes import position
 from ..program.uses import attributes_named
-from ..values import Kind, value_of
+from ..values import Facts, Kind, value_of
 from ..values.callers import callers_of
 from ..values.objects import maker_order
 from ..values.origins import Origin, attribute_stores, function_of, passed_by, stored_by
@@ -20,14 +21,41 @@ def may_replace_a_tensor(module: Module, target: ast.Attribute) -> bool:
     owner = value_of(module, target.value).likely
     if Kind.LAYER not in owner.kinds or not _may_be_plain(module, target):
         return False
-    classes = sorted((maker for maker in owner.makers if isinstance(maker, Definition)), key=maker_order)
-    stores = [store for maker in classes for store in attribute_stores(maker, target.attr)]
-    outside = (node for node in attributes_named(module, target.attr) if isinstance(node.ctx, ast.Store))
-    stores += [stored_by(module, node) for node in outside if not class_of_self(module, node.value)]
+    stores = _stores(module, owner, target.attr)
     return any(_may_precede(store, module, target) and _may_be_tensor(store) for store in stores[:_MOST_STORES])
 
 
-def _may_be_plain(module: Module, target: ast.Attribute) -> bool:
+def may_set_over_a_tensor(module: Module, layer: ast.expr, name: ast.expr, value: ast.expr) -> bool:
+    """The same for the arguments of `setattr`."""
+    owner = value_of(module, layer).likely
+    if Kind.LAYER not in owner.kinds or not _may_be_plain(module, value):
+        return False
+    known = value_of(module, name).constant
+    homes = {each.module for maker in _classes(owner) for each in lineage(maker) if isinstance(each, Definition)}
+    stored = (node.attr for home in {module, *homes} for node in home.nodes(ast.Attribute) if _is_store(node))
+    # The empty name finds what only `setattr` stores.
+    names = [known] if isinstance(known, str) else sorted({"", *stored})
+    return any(_may_be_tensor(store) for each in names for store in _stores(module, owner, each)[:_MOST_STORES])
+
+
+def _classes(owner: Facts) -> list[Definition]:
+    return sorted((maker for maker in owner.makers if isinstance(maker, Definition)), key=maker_order)
+
+
+def _stores(module: Module, owner: Facts, name: str) -> list[Origin]:
+    """What the Layer's classes and this file give the attribute."""
+    stores = [store for maker in _classes(owner) for store in attribute_stores(maker, name)]
+    outside = filter(_is_store, attributes_named(module, name))
+    stores += [stored_by(module, node) for node in outside if not class_of_self(module, node.value)]
+    calls = (call.args for call in calls_named(module, "setattr") if len(call.args) == 3)
+    return stores + [Origin(module, value) for _, key, value in calls if literal(key) in (name, UNKNOWN)]
+
+
+def _is_store(node: ast.Attribute) -> bool:
+    return isinstance(node.ctx, ast.Store)
+
+
+def _may_be_plain(module: Module, target: ast.expr) -> bool:
     """A value counts as a likely tensor if any caller passes one, so each caller is asked."""
     value = value_of(module, target)
     given = [value.likely]
