@@ -19,6 +19,7 @@ PLAIN_PACKAGES = sys.stdlib_module_names - {"importlib", "imp", "runpy", "pkguti
     "paddle numpy PIL cv2 matplotlib six yaml tqdm scipy sklearn pandas visualdl h5py easydict gym".split()
 )
 """They run no model, and load no code that the imports do not show."""
+_OUTSIDE = PLAIN_PACKAGES | {"fluid"}
 
 
 @per_module
@@ -50,6 +51,11 @@ def has_only_seen_users(module: Module) -> bool:
     ):
         return False
     return any(map(_is_script, filter(None, map(module.project.imported, paths))))
+
+
+def may_be_of_project(name: str) -> bool:
+    """For a name from an import that was not found nearby, and that `sys.path` may lead to a file of the project."""
+    return name.partition(".")[0] not in _OUTSIDE
 
 
 def files_of(script: Module, mentioning: str) -> Iterator[Module]:
@@ -86,7 +92,4 @@ def _runs_unseen_code(module: Module) -> bool:
         return True
     targets = [import_target(module, alias.name) for each in module.nodes(ast.Import) for alias in each.names]
     targets += [import_target(module, each.module or "", each.level) for each in module.nodes(ast.ImportFrom)]
-    return any(
-        target is None or (isinstance(target, str) and target.partition(".")[0] not in {"fluid", *PLAIN_PACKAGES})
-        for target in targets
-    )
+    return any(target is None or (isinstance(target, str) and may_be_of_project(target)) for target in targets)

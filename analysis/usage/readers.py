@@ -19,7 +19,7 @@ from ..program.reaching import MOST_BINDINGS, reaching_bindings
 from ..program.scopes import bound_name
 from ..program.scripts import may_be_imported
 from ..program.uses import attributes_named, reads_in
-from ..program.whole_programs import has_only_seen_users
+from ..program.whole_programs import has_only_seen_users, may_be_of_project
 from ..values import Kind, value_of
 from ..values.origins import Origin
 from .printing import is_only_listed
@@ -62,7 +62,7 @@ def readers_of_attribute(module: Module, name: str) -> list[Origin] | None:
         if _hides_reads(other):
             return None
         named = [node for node in attributes_named(other, name) if _is_read(other, node)]
-        found += [Origin(other, node) for node in named if not isinstance(resolve(other, node.value), str | Path)]
+        found += [Origin(other, node) for node in named if not _is_module_or_library(other, node.value)]
         lookups = [each for each in _lookups(other, name) if _may_give_attribute(other, each, name)]
         if any(each.is_table for each in lookups):
             return None
@@ -114,14 +114,21 @@ def _is_read(module: Module, node: ast.Attribute) -> bool:
     return isinstance(node.ctx, ast.Load) or isinstance(module.parent(node), ast.AugAssign)
 
 
+def _is_module_or_library(module: Module, node: ast.expr) -> bool:
+    symbol = resolve(module, node)
+    return isinstance(symbol, Path) or (isinstance(symbol, str) and not may_be_of_project(symbol))
+
+
 def _may_give_global(module: Module, lookup: _Lookup) -> bool:
     if lookup.owner is None or isinstance(symbol := resolve(module, lookup.owner), Path):
         return True
-    return not isinstance(symbol, str) and Kind.UNKNOWN in value_of(module, lookup.owner).likely.kinds
+    if isinstance(symbol, str):
+        return may_be_of_project(symbol)
+    return Kind.UNKNOWN in value_of(module, lookup.owner).likely.kinds
 
 
 def _may_give_attribute(module: Module, lookup: _Lookup, name: str) -> bool:
-    if lookup.owner is None or isinstance(resolve(module, lookup.owner), str | Path):
+    if lookup.owner is None or _is_module_or_library(module, lookup.owner):
         return False
     owner = value_of(module, lookup.owner).likely
     classes = (each for maker in owner.makers if isinstance(maker, Definition) for each in lineage(maker))

@@ -12,11 +12,12 @@ from ...sources.support_marks import is_support_module
 from ..program.calls import called_definition, called_function, callee_of, calls_named, class_of_self, is_method_call
 from ..program.literals import UNKNOWN, literal
 from ..program.module import Module, per_module
-from ..program.names import Definition, find_method, resolve
+from ..program.names import Definition, find_method, qualified_name, resolve
 from ..program.outline import other_dependents_of, related_paths
 from ..program.reaching import MOST_BINDINGS
 from ..program.scripts import is_in_package
 from ..program.uses import attributes_named, reads_in
+from ..program.whole_programs import may_be_of_project
 from .origins import Origin, function_of, origins, passed_by
 
 RUN_BY_CALLING = ("__call__", "forward")
@@ -120,17 +121,19 @@ def may_be_called_unseen(module: Module, function: ast.FunctionDef) -> bool:
         return False
     dependents = other_dependents_of(module)
     users = (project.imported(path) for path in dependents if project.has_word(path, function.name))
-    if any(_is_handed_on(user, function.name) for user in users if user):
+    if any(_is_used_unseen(user, function.name) for user in users if user):
         return True
     others = set(related_paths(module)[1:]).difference(dependents) if isinstance(owner, ast.ClassDef) else ()
     return any(project.may_call(path, function.name) for path in others if not is_support_module(path))
 
 
-def _is_handed_on(module: Module, name: str) -> bool:
-    """Whether a file other than its own names a function and does not call it."""
+def _is_used_unseen(module: Module, name: str) -> bool:
+    """Whether a file other than its own names a function and does not call it, or has it through `sys.path`."""
     reads: list[ast.expr] = [*attributes_named(module, name)]
     reads += [read for owner in (None, module.index.globals) for read in reads_in(module, owner, name)]
-    return any(getattr(module.parent(read), "func", None) is not read for read in reads)
+    names = filter(None, (qualified_name(module, read) for read in reads))
+    is_only_called = all(getattr(module.parent(read), "func", None) is read for read in reads)
+    return not is_only_called or any(map(may_be_of_project, names))
 
 
 def _is_public(module: Module, function: ast.FunctionDef) -> bool:

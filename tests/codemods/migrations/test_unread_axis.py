@@ -184,6 +184,17 @@ def test_a_loss_keeps_its_axis_for_users_beside_the_script(tmp_path, files):
     assert is_reshaped(tmp_path, project() | files)
 
 
+@pytest.mark.parametrize(("reader", "is_kept"), [("print(float(value))", False), ("print(value[0])", True)])
+@pytest.mark.parametrize("importing", ["import cost", "from losses import cost", "from losses.cost import cost"])
+def test_a_loss_is_followed_into_a_script_that_finds_it_through_sys_path(tmp_path, importing, reader, is_kept):
+    call = "cost(x)" if ".cost" in importing else "cost.cost(x)"
+    script = f"import sys\nsys.path.append('../../common')\n{importing}\nvalue = {call}.numpy()\n{reader}\n"
+    loss = HEADER + "def cost(x):\n    return fluid.layers.mean(x)\n"
+    write_files(tmp_path, {"common/losses/cost.py": loss, "tasks/text/train.py": script})
+    [change] = (each for each in migrate(tmp_path).changes if each.path.name == "cost.py")
+    assert (b".reshape([1])" in change.after) == is_kept
+
+
 @pytest.mark.parametrize(("is_package", "lines"), [(True, [13]), (False, [])])
 def test_a_package_whose_loss_loses_its_axis_says_so_for_users_out_of_sight(tmp_path, is_package, lines):
     write_files(tmp_path, {name: text for name, text in project().items() if is_package or text})
