@@ -1,5 +1,6 @@
 """Losses. Fluid's give one value for each sample, where Paddle's average by default."""
 
+from ....analysis.program.outline import outline_of
 from ..engine import Call, Example, api, manual, mapping
 
 _PAIRS = {"left": "float32[N,1]", "right": "float32[N,1]", "order": "float32[N,1] = [1, -1, -1, 1]"}
@@ -88,6 +89,11 @@ api(
 )
 def cos_sim(call: Call) -> str:
     """`F.cosine_similarity` of the flattened samples, with shape `[N, 1]`."""
+    if not outline_of(call.module).apis.isdisjoint(("fluid.layers.reduce_max", "fluid.layers.reduce_min")):
+        call.note(
+            "equal rows may now differ in their last bit. A maximum over them, as of repeated negative samples, then "
+            "passes the gradient to one row, where 1.8.5 passed it to each."
+        )
     is_flat = 2 in (call.proved("X").rank, call.proved("Y").rank)
     operands = "X, Y" if is_flat else "X.flatten(1), Y.flatten(1)"
     return f"F.cosine_similarity({operands}).unsqueeze(1)"

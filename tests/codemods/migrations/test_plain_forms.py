@@ -396,3 +396,9 @@ def test_operands_are_lined_up_by_their_callers_ranks_if_no_other_file_may_call(
     write_files(tmp_path, {"model.py": HEADER + model, "train.py": HEADER + script, "other.py": other})
     migrate(tmp_path, write=True)
     assert ("paddle.multiply(x, y.unsqueeze([2, 3]))" in (tmp_path / "model.py").read_text()) == is_plain
+
+
+@pytest.mark.parametrize(("reduction", "lines"), [("reduce_max", [3]), ("reduce_mean", [])])
+def test_cosines_that_may_tie_in_a_maximum_get_a_note(reduction, lines):
+    result = migrate_text(f"{HEADER}alike = fluid.layers.cos_sim(x, y)\nfluid.layers.{reduction}(alike)\n", "2.6")
+    assert [note.line for note in result.notes if "last bit" in note.message] == lines
