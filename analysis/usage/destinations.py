@@ -16,7 +16,7 @@ from ..program.literals import UNKNOWN, literal
 from ..program.module import Module
 from ..program.names import Definition, assigned_value, lineage, qualified_name, resolve
 from ..program.scripts import is_in_package
-from ..program.uses import attributes_named, reads_of, user_of
+from ..program.uses import attributes_named, reads_of, user_of, variable_of
 from ..values import value_of
 from ..values.callers import RUN_BY_CALLING, invoked, methods_by_name
 from ..values.calls import outside_callee
@@ -121,7 +121,7 @@ def _handed_on(place: Place) -> Next:
         case ast.FunctionDef() | ast.ClassDef():
             return _from_definition(place, node)
         case ast.arg(arg=name) | ast.Name(id=name, ctx=ast.Store()) if not _is_updated(place):
-            return _at_readers(place, readers_of_name(module, node, name))
+            return _from_variable(place, node, name)
         case ast.Attribute(attr=name, ctx=ast.Store()) if not _is_updated(place):
             return _at_readers(place, readers_of_attribute(module, name) or None)
         case ast.Subscript(ctx=ast.Store()) if not _is_updated(place):
@@ -141,10 +141,27 @@ def _is_updated(place: Place) -> bool:
 def _stored(place: Place, target: ast.expr) -> Next:
     match target:
         case ast.Name(id=name):
-            return _at_readers(place, readers_of_name(place.module, target, name))
+            return _from_variable(place, target, name)
         case ast.Attribute(attr=name):
             return _at_readers(place, readers_of_attribute(place.module, name))
     return None
+
+
+def _from_variable(place: Place, binding: ast.AST, name: str) -> Next:
+    """A global that is only ever filled is there for a reader that is out of sight."""
+    module = place.module
+    readers = readers_of_name(module, binding, name)
+    is_global = isinstance(binding, ast.Name) and variable_of(module, binding)[0] is module.index.globals
+    if is_global and name != "_" and all(_is_for_filling(*reader, name) for reader in readers or ()):
+        return None
+    return _at_readers(place, readers)
+
+
+def _is_for_filling(module: Module, read: ast.AST, name: str) -> bool:
+    match module.statement(read):
+        case ast.AugAssign(target=filled) | ast.Assign(targets=[ast.Subscript(value=filled)]):
+            return getattr(filled, "id", "") == name
+    return getattr(module.parent(read), "attr", "") in _ADD_TO_THE_END
 
 
 def _at_readers(place: Place, readers: list[Origin] | None) -> Next:

@@ -42,7 +42,10 @@ def test_a_loss_keeps_its_axis_for_a_reader_that_may_need_it(reader):
     assert ".reshape([1])" in text and ".item()" not in text
 
 
-@pytest.mark.parametrize(("reader", "is_reshaped"), [("", True), ("print(float(loss))", False)])
+@pytest.mark.parametrize(
+    ("reader", "is_reshaped"),
+    [("", True), ("print(float(loss))", False), ("print(float(loss))\nkept = []\nkept.append(loss)", True)],
+)
 def test_a_global_loss_that_the_script_never_shows_keeps_its_axis(reader, is_reshaped):
     text = migrated(f"loss = fluid.layers.mean(fluid.layers.ones([2], 'float32'))\nsgd.minimize(loss)\n{reader}\n")
     assert (".reshape([1])" in text) == is_reshaped
