@@ -27,7 +27,8 @@ def may_reach_lod_reader(module: Module, result: ast.AST) -> bool:
 
     def operate(place: Place) -> Next:
         further = _after_operation(place)
-        ends.extend([place] if further == [] else [])
+        if further == []:
+            ends.append(place)
         return further
 
     places = places_reached(Place(module, result, None), operate)

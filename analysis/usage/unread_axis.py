@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..program.calls import called_name, callee_of, is_method_call, receiver_of
 from ..program.literals import literal, written_items
-from ..program.module import Module
+from ..program.module import Module, per_module
 from ..program.outline import api_uses
 from ..program.uses import reads_of, user_of
 from ..values import Kind, value_of
@@ -125,14 +125,12 @@ def _of_tensor(place: Place) -> Next:
         return _in_arithmetic(place)
     if _is_trained_on(place) or _is_converted(place):
         return []
-    callee, is_first = (
-        outside_callee(module, user),
-        node in user.args[:1] or getattr(parent, "arg", "") in ("x", "input"),
-    )
+    callee = outside_callee(module, user)
     if callee == "support.name_of":
         return [place.becomes(user, _Form.NAME)]
     if callee in _OF_TENSORS_WHOLE and len(user.args) + len(user.keywords) == 1:
         return []
+    is_first = node in user.args[:1] or getattr(parent, "arg", "") in ("x", "input")
     is_scaled = called_name(user) == "scale_loss"
     return [place.at(user)] if is_first and (callee in _ELEMENTWISE or is_scaled) else _fetched(place)
 
@@ -171,7 +169,7 @@ def _of_holder(place: Place) -> Next:
     if inner or step.holder is not Holder.SEQUENCE:
         return None
     if callee_of(module, parent) == "builtins.sum" and parent:
-        return [place.becomes(parent, _Form.SCALAR if place.form in _OF_NUMPY else place.form)]
+        return [_computed(place, parent)]
     if place.form not in _OF_NUMPY:
         return _fetched(place)
     if isinstance(parent, ast.BinOp) and isinstance(place.node, ast.Tuple) and isinstance(step.key, int):
@@ -187,7 +185,7 @@ def _fetched(place: Place) -> Next:
     """For a value in the `fetch_list` of an executor's run."""
     module, node = place.module, place.node
     run = user_of(module, node)
-    if not is_method_call(run, "run") or any(_defines_run(file) for file in files_beside(module, "fetch_list")):
+    if not is_method_call(run, "run") or _may_run_own_executor(module):
         return None
     # A `ParallelExecutor` takes the list first, where an `Executor` takes the program.
     is_by_position = node in run.args[:3:2] and value_of(module, receiver_of(run)).likely.is_a(Kind.EXECUTOR)
@@ -198,8 +196,11 @@ def _fetched(place: Place) -> Next:
     return [place.becomes(run, _Form.ARRAY).at(run, *steps)]
 
 
-def _defines_run(module: Module) -> bool:
-    methods = (each for each in module.nodes(ast.FunctionDef) if each.name == "run")
+@per_module
+def _may_run_own_executor(module: Module) -> bool:
+    """Whether a program with this file defines a `run` that takes a `fetch_list`."""
+    files = files_beside(module, "fetch_list")
+    methods = (each for file in files for each in file.nodes(ast.FunctionDef) if each.name == "run")
     return any(parameter.arg == "fetch_list" for method in methods for parameter in method.args.args)
 
 
@@ -212,11 +213,14 @@ def _in_arithmetic(place: Place) -> Next:
             return [place.at(parent)]
         case ast.BinOp(left, op, right) | ast.AugAssign(left, op, right) if isinstance(op, _ARITHMETIC):
             other = value_of(module, right if node is left else left).proved
-            result = place.becomes(parent, _Form.SCALAR if place.form in _OF_NUMPY else place.form)
-            return [] if other.is_tensor and other.least_rank > 1 else [result]
+            return [] if other.is_tensor and other.least_rank > 1 else [_computed(place, parent)]
         case ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()]) if place.form in _OF_NUMPY:
             return [place.at(parent)]
     return [] if _is_converted(place) else None
+
+
+def _computed(operand: Place, result: ast.AST) -> Place:
+    return operand.becomes(result, _Form.SCALAR if operand.form in _OF_NUMPY else operand.form)
 
 
 def _is_whole_method(module: Module, method: ast.AST | None) -> bool:

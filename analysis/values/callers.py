@@ -2,7 +2,7 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -106,9 +106,11 @@ def is_used_as_value(module: Module, function: ast.FunctionDef) -> bool:
     scope = module.scope(function)
     is_method = isinstance(scope.node, ast.ClassDef)
     mentions = attributes_named(module, function.name) if is_method else reads_in(module, scope, function.name)
-    return any(
-        getattr(module.parent(mention), "func", None) is not mention for mention in islice(mentions, MOST_BINDINGS)
-    )
+    return not _are_all_called(module, islice(mentions, MOST_BINDINGS))
+
+
+def _are_all_called(module: Module, mentions: Iterable[ast.expr]) -> bool:
+    return all(getattr(module.parent(mention), "func", None) is mention for mention in mentions)
 
 
 @per_module
@@ -132,8 +134,7 @@ def _is_used_unseen(module: Module, name: str) -> bool:
     reads: list[ast.expr] = [*attributes_named(module, name)]
     reads += [read for owner in (None, module.index.globals) for read in reads_in(module, owner, name)]
     names = filter(None, (qualified_name(module, read) for read in reads))
-    is_only_called = all(getattr(module.parent(read), "func", None) is read for read in reads)
-    return not is_only_called or any(map(may_be_of_project, names))
+    return not _are_all_called(module, reads) or any(map(may_be_of_project, names))
 
 
 def _is_public(module: Module, function: ast.FunctionDef) -> bool:
