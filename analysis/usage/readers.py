@@ -24,6 +24,7 @@ from ..values import Kind, value_of
 from ..values.origins import Origin
 from .printing import is_only_listed
 
+_IMPORT = ("importlib.import_module", "builtins.__import__")
 _GIVE_TABLES = ("globals", "locals", "vars")
 _LOOKUP_WORDS = ("getattr", "eval", "exec", "__dict__", *_GIVE_TABLES)
 
@@ -116,7 +117,9 @@ def _is_read(module: Module, node: ast.Attribute) -> bool:
 
 def _is_module_or_library(module: Module, node: ast.expr) -> bool:
     symbol = resolve(module, node)
-    return isinstance(symbol, Path) or (isinstance(symbol, str) and not may_be_of_project(symbol))
+    if isinstance(symbol, str | Path):
+        return isinstance(symbol, Path) or not may_be_of_project(symbol)
+    return isinstance(node, ast.Name) and all(each.callee in _IMPORT for each in value_of(module, node).origins())
 
 
 def _may_give_global(module: Module, lookup: _Lookup) -> bool:

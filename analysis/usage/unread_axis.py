@@ -4,6 +4,7 @@ import ast
 from enum import Enum, auto
 from typing import NamedTuple
 
+from ..dialects.context import Target
 from ..program.calls import called_name, callee_of, is_method_call, receiver_of
 from ..program.literals import literal, written_items
 from ..program.module import Module, per_module
@@ -13,16 +14,26 @@ from ..values import Kind, value_of
 from ..values.calls import outside_callee
 from .conversions import converted_to_numbers
 from .destinations import Holder, Next, Place, Step, is_offered_by_package, places_reached
+from .executors import has_only_helper_executors
 from .printing import is_printed
 from .readers import files_beside
 
 _FLAGS = ("stop_gradient", "persistable")
+_OF_OTHER_OBJECTS = frozenset(
+    "apply start reset set_batch_generator set_sample_generator set_sample_list_generator".split()
+)
+"""Functions return loaders and moving averages in one list with their losses."""
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow)
 _ELEMENTWISE = frozenset(
     f"{owner}.{name}"
     for owner in ("fluid.layers", "paddle")
     for name in "sqrt square exp log abs cast scale clip relu".split()
 )
+_ARITHMETIC_CALLS = frozenset(
+    {f"fluid.layers.elementwise_{name}" for name in ("add", "sub", "mul", "div")}
+    | {f"paddle.{name}" for name in ("add", "subtract", "multiply", "divide")}
+)
+_RESHAPES = ("fluid.layers.reshape", "paddle.reshape")
 _OF_TENSORS_WHOLE = frozenset(
     "fluid.layers.mean fluid.layers.reduce_sum fluid.layers.reduce_mean paddle.mean paddle.sum".split()
 )
@@ -54,7 +65,7 @@ class _Form(Enum):
 _OF_NUMPY = (_Form.ARRAY, _Form.SCALAR)
 
 
-def unread_axis(module: Module, result: ast.AST) -> UnreadAxis | None:
+def unread_axis(module: Module, result: ast.AST, target: Target) -> UnreadAxis | None:
     """None unless the value only goes into backward passes, numbers, and arithmetic of which the same holds."""
     printed, consumed = [], []
 
@@ -62,8 +73,10 @@ def unread_axis(module: Module, result: ast.AST) -> UnreadAxis | None:
         if _cannot_be_it(place):
             return []
         consumed.append(place)
+        if target == "2.6" and _fetched(place) and has_only_helper_executors(place.module):
+            return []  # They give a fetched number its axis back.
         further = _of_holder(place) if place.steps else _OPERATIONS[_Form(place.form)](place)
-        if further is None and place.form in _OF_NUMPY and is_printed(place.module, place.node):
+        if further is None and _is_printed(place):
             printed.append(place)
             return []
         return further
@@ -83,7 +96,7 @@ def tensor_read_as_number(module: Module, node: ast.AST | None) -> ast.expr | No
     if not is_method_call(node.value, "numpy") or _has_member_read(module, node):
         return None
     tensor = receiver_of(node.value)
-    facts = value_of(module, tensor).proved
+    facts = value_of(module, tensor).reliable
     is_single = facts.is_tensor and facts.shape == (1,) and not facts.may_be_modern
     return tensor if is_single and not module.enclosing(node, ast.JoinedStr) else None
 
@@ -98,6 +111,14 @@ def _has_member_read(module: Module, number: ast.AST) -> bool:
     return any(isinstance(reader, ast.Attribute) for reader in readers)
 
 
+def _is_printed(place: Place) -> bool:
+    module, node = place.module, place.node
+    if place.form in _OF_NUMPY:
+        return is_printed(module, node)
+    is_fetched = getattr(module.parent(node), "arg", "") == "fetch_list"
+    return is_fetched and is_method_call(user_of(module, node), "train_from_dataset", "infer_from_dataset")
+
+
 def _cannot_be_it(place: Place) -> bool:
     """Whether the original would have failed, so that this line only ever gets the value of another branch."""
     if place.steps:
@@ -107,6 +128,10 @@ def _cannot_be_it(place: Place) -> bool:
             return place.form is not _Form.COLUMN and not any(isinstance(each, ast.Starred) for each in targets.elts)
         case _, ast.Subscript(slice=ast.Constant(str())):
             return True
+        case node, ast.Call(func=called):
+            return called is node
+        case _, ast.Attribute(attr=name):
+            return name in _OF_OTHER_OBJECTS or (name == "name" and place.form is _Form.NAME)
     return False
 
 
@@ -130,9 +155,19 @@ def _of_tensor(place: Place) -> Next:
         return [place.becomes(user, _Form.NAME)]
     if callee in _OF_TENSORS_WHOLE and len(user.args) + len(user.keywords) == 1:
         return []
+    if callee in _ARITHMETIC_CALLS and len(user.args) + len(user.keywords) == 2:
+        return [place.at(user)]
     is_first = node in user.args[:1] or getattr(parent, "arg", "") in ("x", "input")
+    if is_first and callee in _RESHAPES and _has_fixed_sizes(user):
+        return []
     is_scaled = called_name(user) == "scale_loss"
     return [place.at(user)] if is_first and (callee in _ELEMENTWISE or is_scaled) else _fetched(place)
+
+
+def _has_fixed_sizes(reshape: ast.Call) -> bool:
+    """A size of 0 would copy the axis."""
+    sizes = [literal(each) for each in (*reshape.args[1:], *(word.value for word in reshape.keywords))]
+    return any(isinstance(each, list | tuple) and 0 not in each for each in sizes)
 
 
 def _of_name(place: Place) -> Next:
@@ -159,8 +194,10 @@ def _of_array(place: Place) -> Next:
 
 
 def _of_column(place: Place) -> Next:
-    parent = place.module.parent(place.node)
-    return [] if _is_whole_method(place.module, parent) or _is_whole_function(place.module, parent) else None
+    module, parent = place.module, place.module.parent(place.node)
+    if isinstance(parent, ast.Subscript) and isinstance(literal(parent.slice), int):
+        return [place.becomes(parent, _Form.SCALAR)]
+    return [] if _is_whole_method(module, parent) or _is_whole_function(module, parent) else None
 
 
 def _of_holder(place: Place) -> Next:
@@ -214,7 +251,7 @@ def _in_arithmetic(place: Place) -> Next:
         case ast.BinOp(left, op, right) | ast.AugAssign(left, op, right) if isinstance(op, _ARITHMETIC):
             other = value_of(module, right if node is left else left).proved
             return [] if other.is_tensor and other.least_rank > 1 else [_computed(place, parent)]
-        case ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()]) if place.form in _OF_NUMPY:
+        case ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()]):
             return [place.at(parent)]
     return [] if _is_converted(place) else None
 

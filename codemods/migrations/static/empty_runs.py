@@ -9,12 +9,8 @@ import ast
 
 from ....analysis.program.outline import outline_of
 from ....analysis.usage.devices import may_run_on_several_devices
-from ....analysis.usage.loaders import (
-    has_counting_executor,
-    imported_executor_makers,
-    may_count_steps,
-    may_run_started_loader,
-)
+from ....analysis.usage.executors import needs_helper_executor
+from ....analysis.usage.loaders import has_counting_executor, imported_executor_makers
 from ..engine import Call, Decline, Script, Site, amendment, syntax
 
 _EPOCHS = """
@@ -53,17 +49,10 @@ def _epochs(inputs: str, runner: str, run: str) -> Script:
     return Script(_EPOCHS.format(inputs=inputs, runner=f"{runner}; train = lambda: {run}fetch_list=[loss.name])"))
 
 
-def _needs_counting_executor(site: Site) -> bool:
-    module = site.module
-    if site.target != "2.6":
-        return False
-    return (may_run_started_loader(module) and may_count_steps(module)) or may_run_on_several_devices(module)
-
-
 @amendment(
     "empty-run",
     ["Executor"],
-    _needs_counting_executor,
+    lambda site: site.target == "2.6" and needs_helper_executor(site.module),
     _epochs(_FROM_LOADER, "program = None", "exe.run(program, "),
     _epochs(_FROM_PY_READER, "program = main", "exe.run(program, "),
     _epochs(_FROM_LOADER, "program = fluid.CompiledProgram(main)", "exe.run(program, "),

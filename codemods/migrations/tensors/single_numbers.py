@@ -9,7 +9,7 @@ from ..engine import DYGRAPH, Call, Example, Site, syntax
 def with_one_axis(call: Call, template: str) -> str:
     """The template of a 0-d result, reshaped unless nothing reads its axis."""
     is_plain = isinstance(call.node, ast.Call) and not call.dialect.has_modern_names
-    unread = unread_axis(call.module, call.node) if is_plain else None
+    unread = unread_axis(call.module, call.node, call.target) if is_plain else None
     if not unread:
         return f"{template}.reshape([1])"
     if unread.is_printed:

@@ -1,0 +1,43 @@
+"""The files whose executors are those of the support module on Paddle 2.6."""
+
+import ast
+
+from ..program.modes import EXECUTORS
+from ..program.module import Module, per_module
+from ..program.outline import api_uses
+from ..program.whole_programs import has_only_seen_users
+from ..values.calls import outside_callee
+from .devices import may_run_on_several_devices
+from .loaders import may_count_steps, may_run_started_loader
+from .readers import files_beside
+
+_HELPERS = ("StepCountingExecutor", "DataParallelExecutor", "AllDevicesExecutor")
+_MAY_STAY_AS_IT_IS = ("unfluid: ignore", "_StepCountingExecutor")
+"""A suppressed line, or the copy that an earlier release pasted."""
+
+
+def needs_helper_executor(module: Module) -> bool:
+    return (may_run_started_loader(module) and may_count_steps(module)) or may_run_on_several_devices(module)
+
+
+@per_module
+def has_only_helper_executors(module: Module) -> bool:
+    """Whether each executor that may run in this file is one of them, or will be once its file is migrated."""
+    if not has_only_seen_users(module):
+        return False
+    makers = [file for file in files_beside(module, "Executor", "ParallelExecutor", *_HELPERS) if _executors(file)]
+    return bool(makers) and all(map(_makes_only_helper_executors, makers))
+
+
+@per_module
+def _makes_only_helper_executors(module: Module) -> bool:
+    if any(sign in module.text for sign in _MAY_STAY_AS_IT_IS):
+        return False
+    helpers = {"fluid.ParallelExecutor", *(f"support.{name}" for name in _HELPERS)}
+    users = map(module.parent, _executors(module))
+    made = {outside_callee(module, user) if isinstance(user, ast.Call) else None for user in users} - helpers
+    return not made or (made == {"fluid.Executor"} and needs_helper_executor(module))
+
+
+def _executors(module: Module) -> list[ast.expr]:
+    return [node for node, name in api_uses(module).items() if name in EXECUTORS]
