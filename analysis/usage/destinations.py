@@ -22,16 +22,13 @@ from ..values.callers import RUN_BY_CALLING, invoked, methods_by_name
 from ..values.calls import outside_callee
 from ..values.objects import bases_of
 from ..values.origins import Origin, unpacks
-from .readers import files_beside, readers_of_attribute, readers_of_name
+from .readers import files_beside, may_reach_sublayers_otherwise, readers_of_attribute, readers_of_name
 
 _MOST_PLACES = 600
 _DEEPEST_NESTING = 5
 _PLAIN_BASES = frozenset({"builtins.object", "abc.ABC", "fluid.dygraph.Layer"})
 _PLAIN_DECORATORS = frozenset(
     {"builtins.staticmethod", "builtins.classmethod", "abc.abstractmethod", "fluid.dygraph.no_grad", "paddle.no_grad"}
-)
-_OTHER_WAYS_TO_A_LAYER = (
-    "sublayers named_sublayers children named_children _sub_layers register_forward_post_hook".split()
 )
 _LOOK_ONLY_AT_THE_HOLDER = frozenset(f"builtins.{name}" for name in ("len", "isinstance", "hasattr", "super", "type"))
 _MEMBERS_OF_CONTAINERS = frozenset(dir(list) + dir(OrderedDict) + dir(GeneratorType))
@@ -92,9 +89,9 @@ Next = list[Place] | None
 """Where a value is after one more operation. None if that is not known."""
 
 
-def places_reached(start: Place, operate: Callable[[Place], Next]) -> set[Place] | None:
+def places_reached(starts: list[Place], operate: Callable[[Place], Next]) -> set[Place] | None:
     """None if the trail is lost. `operate` is asked about each operation that does more than hand the value on."""
-    seen, pending = {start}, [start]
+    seen, pending = set(starts), list(starts)
     while pending:
         place = pending.pop()
         further = _handed_on(place)
@@ -184,9 +181,7 @@ def _from_definition(place: Place, definition: ast.FunctionDef | ast.ClassDef) -
         return None  # The library of its base may call it.
     if definition.name not in RUN_BY_CALLING:
         return None if definition.name.endswith("__") else readers or None
-    is_layer = "fluid.dygraph.Layer" in bases_of(Definition(module, owner))
-    files = files_beside(module, *_OTHER_WAYS_TO_A_LAYER) if is_layer else ()
-    if any(attributes_named(file, name) for file in files for name in _OTHER_WAYS_TO_A_LAYER):
+    if "fluid.dygraph.Layer" in bases_of(Definition(module, owner)) and may_reach_sublayers_otherwise(module):
         return None
     return [*readers, place.at(owner, _CALL)]
 

@@ -1,4 +1,4 @@
-"""The files whose executors are those of the support module on Paddle 2.6."""
+"""The executors of the programs that a file is part of, and which are the support module's on Paddle 2.6."""
 
 import ast
 
@@ -20,13 +20,20 @@ def needs_helper_executor(module: Module) -> bool:
     return (may_run_started_loader(module) and may_count_steps(module)) or may_run_on_several_devices(module)
 
 
+def may_run_graph(module: Module) -> bool:
+    return not has_only_seen_users(module) or bool(_makers_beside(module))
+
+
 @per_module
 def has_only_helper_executors(module: Module) -> bool:
-    """Whether each executor that may run in this file is one of them, or will be once its file is migrated."""
-    if not has_only_seen_users(module):
-        return False
-    makers = [file for file in files_beside(module, "Executor", "ParallelExecutor", *_HELPERS) if _executors(file)]
+    """Whether each executor that may run in this file is the support module's, or will be once its file is migrated."""
+    makers = _makers_beside(module) if has_only_seen_users(module) else []
     return bool(makers) and all(map(_makes_only_helper_executors, makers))
+
+
+@per_module
+def _makers_beside(module: Module) -> list[Module]:
+    return [file for file in files_beside(module, "Executor", "ParallelExecutor", *_HELPERS) if _executors(file)]
 
 
 @per_module

@@ -5,12 +5,16 @@ import ast
 from ..program.calls import callee_of, fluid_arguments
 from ..program.modes import reachable_modes
 from ..program.module import Module, per_module
+from ..program.names import assigned_value
 from ..program.outline import external_names, reachable_apis, reachable_outlines
+from ..program.reaching import reaching_bindings
 from ..program.scripts import may_be_imported, may_start_process
 from ..program.uses import runs_at_most_once
 from ..values import value_of
+from ..values.origins import unpacks
 
 _GUARD = "fluid.dygraph.guard"
+_PLACE_ARGUMENTS = {"fluid.CPUPlace": 0, "fluid.CUDAPlace": 1}
 _LEAVE_DYGRAPH = frozenset({"paddle.enable_static", "fluid.dygraph.disable_dygraph"})
 
 
@@ -41,6 +45,29 @@ def are_all_on_cpu(module: Module) -> bool:
 @per_module
 def are_all_on_default_place(module: Module) -> bool:
     return all(call and not (call.args or call.keywords) for call in _guards(module))
+
+
+def place_choices(module: Module, place: ast.expr) -> list[ast.expr]:
+    """The expressions that choose this place from `CPUPlace` and `CUDAPlace` calls, of which the last to run counts.
+
+    That is the place itself, or what its own function assigns to it. Empty if it may come from anything else.
+    """
+    choices: list[ast.expr | None] = [place]
+    if isinstance(place, ast.Name):
+        is_local = module.scope(place).owner(place.id) is module.scope(place)
+        bindings = reaching_bindings(module, place) if is_local else []
+        choices = [
+            assigned_value(module, each) if module.scope(each) is module.scope(place) else None for each in bindings
+        ]
+    found = [each for each in choices if each and _chooses_place(module, each)]
+    return found if found == choices and "unfluid: ignore" not in module.text else []
+
+
+def _chooses_place(module: Module, node: ast.expr) -> bool:
+    if isinstance(node, ast.IfExp):
+        return _chooses_place(module, node.body) and _chooses_place(module, node.orelse)
+    arguments = _PLACE_ARGUMENTS.get(callee_of(module, node))
+    return isinstance(node, ast.Call) and len(node.args) == arguments and not node.keywords and not unpacks(node)
 
 
 def resets_names_next(module: Module, block: ast.With) -> bool:

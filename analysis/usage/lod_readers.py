@@ -3,6 +3,7 @@
 import ast
 
 from ..dialects.successors import PREDECESSORS
+from ..program.calls import callee_of
 from ..program.literals import literal
 from ..program.module import Module
 from ..program.uses import user_of
@@ -18,6 +19,9 @@ _ONLY_PASS_IT_ON = layer_names(
     square_error_cost less_than greater_than equal argmax one_hot"""
 )
 _DROP_IT = layer_names("mean transpose shape accuracy")
+_READ_SEQUENCES = layer_names("sequence_pool sequence_first_step sequence_last_step sequence_conv") | {
+    "fluid.nets.sequence_conv_pool"
+}
 _REDUCTIONS = layer_names("reduce_sum reduce_mean reduce_max reduce_min")
 
 
@@ -31,9 +35,20 @@ def may_reach_lod_reader(module: Module, result: ast.AST) -> bool:
             ends.append(place)
         return further
 
-    places = places_reached(Place(module, result, None), operate)
+    places = places_reached([Place(module, result, None)], operate)
     # What nothing seems to use is there for a reader that is out of sight.
     return not places or not ends or is_offered_by_package(places)
+
+
+def gets_gradient_with_lod(module: Module, result: ast.AST) -> bool:
+    """Whether it only goes straight into operators on sequences, which give the gradient of their input its LoD."""
+
+    def operate(place: Place) -> Next:
+        callee = callee_of(module, user_of(place.module, place.node))
+        return [] if callee in _READ_SEQUENCES and not place.steps else None
+
+    places = places_reached([Place(module, result, None)], operate)
+    return places is not None and all(each.module is module for each in places) and not is_offered_by_package(places)
 
 
 def _after_operation(place: Place) -> Next:

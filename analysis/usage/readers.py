@@ -25,6 +25,9 @@ from ..values.origins import Origin
 from .printing import is_only_listed
 
 _IMPORT = ("importlib.import_module", "builtins.__import__")
+_OTHER_WAYS_TO_A_LAYER = (
+    "sublayers named_sublayers children named_children _sub_layers register_forward_post_hook".split()
+)
 _GIVE_TABLES = ("globals", "locals", "vars")
 _LOOKUP_WORDS = ("getattr", "eval", "exec", "__dict__", *_GIVE_TABLES)
 
@@ -69,6 +72,13 @@ def readers_of_attribute(module: Module, name: str) -> list[Origin] | None:
             return None
         found += [Origin(other, each.node) for each in lookups]
     return found
+
+
+@per_module
+def may_reach_sublayers_otherwise(module: Module) -> bool:
+    """Whether a program with this file may get at a Layer, or at its result, other than by an attribute."""
+    files = files_beside(module, *_OTHER_WAYS_TO_A_LAYER)
+    return any(attributes_named(file, name) for file in files for name in _OTHER_WAYS_TO_A_LAYER)
 
 
 def files_beside(module: Module, *words: str) -> Iterator[Module]:

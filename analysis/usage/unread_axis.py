@@ -65,8 +65,11 @@ class _Form(Enum):
 _OF_NUMPY = (_Form.ARRAY, _Form.SCALAR)
 
 
-def unread_axis(module: Module, result: ast.AST, target: Target) -> UnreadAxis | None:
-    """None unless the value only goes into backward passes, numbers, and arithmetic of which the same holds."""
+def unread_axis(module: Module, result: ast.AST, target: Target, items: tuple[int, ...]) -> UnreadAxis | None:
+    """None unless the value only goes into backward passes, numbers, and arithmetic of which the same holds.
+
+    With `items`, the result is a tuple, and those are the values.
+    """
     printed, consumed = [], []
 
     def operate(place: Place) -> Next:
@@ -81,7 +84,8 @@ def unread_axis(module: Module, result: ast.AST, target: Target) -> UnreadAxis |
             return []
         return further
 
-    places = places_reached(Place(module, result, _Form.TENSOR), operate)
+    whole = Place(module, result, _Form.TENSOR)
+    places = places_reached([whole.at(result, Step(Holder.SEQUENCE, item)) for item in items] or [whole], operate)
     # What nothing seems to read, or a global that is only trained on, is there for a reader that is out of sight.
     is_global = module.scope(result) is module.index.globals
     if not places or all(is_global and _is_trained_on(each) for each in consumed):

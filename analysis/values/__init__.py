@@ -4,6 +4,7 @@ The facts are those of fluid 1.8.5, where a full reduction has shape `[1]` and `
 
 - `value`: the question, and the order in which providers are asked. `facts`: the answer.
 - `evaluator`, `origins`, `callers`: following a value back to the code that made it.
+- `demands`: what a function shows of its own parameters.
 - `expressions`, `containers`, `attributes`, `calls`, `objects`: what each kind of node gives.
 - `fluid_results`, `paddle_results`, `python_results`, `lod`, `arguments`: tables of what libraries give.
 - `interpreted`: the interpreter in `flow/` as a provider. `observed`: a real run. `guesses`: names and habits.

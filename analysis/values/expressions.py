@@ -12,6 +12,7 @@ from ..program.scopes import Scope
 from ..program.uses import assigned_name
 from . import attributes, calls, containers
 from .callers import callers_of, is_used_as_value, may_be_called_unseen
+from .demands import as_demanded, asserted_number
 from .evaluator import Evaluator
 from .facts import (
     ANYTHING,
@@ -96,6 +97,12 @@ def _parameter(known: Evaluator, module: Module, parameter: ast.arg) -> Facts:
     function = function_of(module, parameter)
     if not function:
         return known.lost(module)
+    if asserted := asserted_number(module, function, parameter):
+        return asserted
+    return as_demanded(module, function, parameter, _passed_to(known, module, function, parameter))
+
+
+def _passed_to(known: Evaluator, module: Module, function: ast.FunctionDef, parameter: ast.arg) -> Facts:
     if not known.follows_callers or (not known.guesses and may_be_called_unseen(module, function)):
         return ANYTHING
     certain, possible = callers_of(module, function)
@@ -133,7 +140,8 @@ def _compared(known: Evaluator, module: Module, node: ast.Compare) -> Facts:
     left, right = known.facts(module, node.left), known.facts(module, node.comparators[0])
     if left.is_tensor:
         return broadcast(left, right).typed("bool").natural()
-    return ANYTHING._replace(may_be_read_tensor=left.may_be_read_tensor or right.may_be_read_tensor)
+    result = ARRAY_OR_NUMBER if left.is_a(Kind.ARRAY) else ANYTHING
+    return result._replace(may_be_read_tensor=left.may_be_read_tensor or right.may_be_read_tensor)
 
 
 def _operation(known: Evaluator, module: Module, node: ast.BinOp | ast.AugAssign) -> Facts:

@@ -1,5 +1,7 @@
 """Entering and leaving dygraph mode, and the classes of its tensors."""
 
+import ast
+
 from ....analysis.program.outline import outline_of
 from ....analysis.program.scripts import is_whole_program
 from ....analysis.usage.guards import (
@@ -7,11 +9,14 @@ from ....analysis.usage.guards import (
     are_all_on_default_place,
     guard_block,
     is_sole_guard,
+    place_choices,
     resets_names_next,
 )
 from ....analysis.usage.train_mode import may_obey_switch
+from ...editing.editor import Code, Editor
+from ...editing.precedence import Precedence
 from ...editing.unwrapping import can_unwrap
-from ..engine import REMOVE, Call, Script, api, manual, mapping
+from ..engine import REMOVE, Call, Script, api, code_for, manual, mapping
 from .examples import eager
 
 #: Once these are migrated, a later run still knows dygraph code by them. It does not by `paddle.set_device`.
@@ -50,6 +55,15 @@ _LASTING_SIGNS = frozenset({"fluid.dygraph.Layer", "fluid.dygraph.Linear", "flui
         with fluid.dygraph.guard(place):
             result = [fluid.dygraph.to_variable(np.ones(2)).numpy()]
     """),
+    Script("""
+        def main(use_gpu):
+            place = fluid.CUDAPlace(fluid.dygraph.parallel.Env().dev_id) if use_gpu else fluid.CPUPlace()
+            if use_gpu == "first":
+                place = fluid.CUDAPlace(0)
+            with fluid.dygraph.guard(place):
+                return [isinstance(place, fluid.CPUPlace), fluid.dygraph.to_variable(np.ones(2)).numpy()]
+        result = main(False)
+    """),
 )
 def guard(call: Call) -> str:
     """Paddle's own guard. A script's only guard gives way to a switch of mode or device, and its block moves out.
@@ -61,7 +75,7 @@ def guard(call: Call) -> str:
     if block and is_sole_guard(module, block) and can_unwrap(module, block):
         call.editor.unwrap(block)
         if not (stays_known and are_all_on_cpu(module)):
-            return enable(call)
+            return "paddle.disable_static()" if _sets_device_where_chosen(call) else enable(call)
         call.ignore("place")
         return "paddle.set_device('cpu')"
     # A new guard also switches dropout back on.
@@ -72,6 +86,33 @@ def guard(call: Call) -> str:
     if call["place"]:
         call.before("paddle.set_device('cpu')")
     return REMOVE if resets_names_next(module, block) else "paddle.utils.unique_name.guard()"
+
+
+def _sets_device_where_chosen(call: Call) -> bool:
+    """Whether `paddle.set_device`, which also returns the place, now stands where the guard's place was made."""
+    place = call["place"]
+    choices = place_choices(call.module, place) if place else []
+    for choice in choices:
+        switch = f"{code_for(call, 'paddle.set_device').text}({_device_name(call.editor, choice).text})"
+        if choice is place:
+            call.editor.insert_before(call.module.statement(call.node), switch)
+        else:
+            call.editor.replace(choice, Code(switch))
+        call.ignore("place")
+    return bool(choices)
+
+
+def _device_name(editor: Editor, choice: ast.expr) -> Code:
+    quote = editor.style.quote
+    match choice:
+        case ast.IfExp(test, body, orelse):
+            first, condition = (each.placed(Precedence.OR) for each in (_device_name(editor, body), editor.code(test)))
+            return Code(f"{first} if {condition} else {_device_name(editor, orelse).text}", Precedence.TEST)
+        case ast.Call(args=[ast.Constant(int(number))]):
+            return Code(f"{quote}gpu:{number}{quote}")
+        case ast.Call(args=[number]):
+            return Code(f"{quote}gpu:%d{quote} % {editor.code(number).placed(Precedence.ATOM)}", Precedence.OR)
+    return Code(f"{quote}cpu{quote}")
 
 
 _SWITCHING = """

@@ -74,12 +74,20 @@ api(
     Example("layers.label_smooth(prob, layers.reshape(v, [1, 6]), 0.3, 'float32')", gradients=False),
     drop="dtype",
 )
-api(
+
+
+@mapping(
     "layers.smooth_l1",
-    "support.smooth_l1(x, y, inside_weight=inside_weight, outside_weight=outside_weight, sigma=sigma)",
+    "layers.smooth_l1(layers.reshape(x, [-1, 6]) * 2, y), layers.smooth_l1(x, layers.reshape(y, [-1, 6]), sigma=1.0)",
     "layers.smooth_l1(x, y), layers.smooth_l1(seq, seq * 0.2, sigma=3.0)",
     "layers.smooth_l1(x, y, inside_weight=pos, outside_weight=prob, sigma=2.0)",
 )
+def smooth_l1(call: Call) -> str:
+    """`F.smooth_l1_loss` summed over each row; a helper for weights, a `sigma`, or a rank that is not seen to be 2."""
+    is_usual = call.is_default("inside_weight") and call.is_default("outside_weight")
+    if is_usual and call.literal("sigma") in (None, 1) and any(call.value(each).reliable.rank == 2 for each in "xy"):
+        return "F.smooth_l1_loss(x, y, reduction='none').sum(axis=1, keepdim=True)"
+    return "support.smooth_l1(x, y, inside_weight=inside_weight, outside_weight=outside_weight, sigma=sigma)"
 
 
 @mapping(

@@ -1,7 +1,10 @@
 """Metrics: those computed in the graph, and the classes that add them up."""
 
+import ast
+
+from ...editing.hoisting import can_hoist
 from ..engine import STATIC, Call, Example, Script, api, manual, mapping
-from ..tensors.single_numbers import with_one_axis
+from ..tensors.single_numbers import needs_no_axis, with_one_axis
 
 
 @mapping(
@@ -11,18 +14,36 @@ from ..tensors.single_numbers import with_one_axis
     hits, count = layers.zeros([1], 'int32'), layers.zeros([1], 'int32')
     layers.accuracy(x, label, 3, correct=hits, total=count), hits, count
     """,
+    "count = layers.create_tensor(dtype='int32')\nlayers.accuracy(x, label, total=count), count",
 )
 def accuracy(call: Call) -> str:
-    """`paddle.metric.accuracy`, with shape `[1]`; a helper where `correct` or `total` is to be filled in."""
-    if call.literal("correct") is None and call.literal("total") is None:
-        return with_one_axis(call, "paddle.metric.accuracy(input, label, k=k)")
-    return "support.accuracy_with_counts(input, label, k=k, correct=correct, total=total)"
+    """`paddle.metric.accuracy`, with shape `[1]`; `total` is assigned before it, and `correct` needs a helper."""
+    has_total = call.literal("total") is not None
+    if call.literal("correct") is not None or (has_total and not _can_count_first(call)):
+        return "support.accuracy_with_counts(input, label, k=k, correct=correct, total=total)"
+    if has_total:
+        count = "paddle.shape(input)[:1]" if call.target == "2.6" else "paddle.shape(input)[:1].astype('int32')"
+        call.before(f"paddle.assign({count}, total)")
+    return with_one_axis(call, "paddle.metric.accuracy(input, label, k=k)")
+
+
+def _can_count_first(call: Call) -> bool:
+    are_variables = all(isinstance(call[name], ast.Name) for name in ("input", "total"))
+    has_room = isinstance(call.node, ast.Call) and can_hoist(call.module, call.node)
+    return are_variables and has_room and bool(call.proved("total").is_tensor)
 
 
 _AUC_OPTIONS = "input, label, curve=curve, num_thresholds=num_thresholds, slide_steps=slide_steps"
+
+
+def _auc(call: Call) -> str:
+    """`paddle.static.auc`; a helper where its two results must keep shape `[1]`."""
+    return f"{'paddle.static.auc' if needs_no_axis(call, 0, 1) else 'support.streaming_auc'}({_AUC_OPTIONS})"
+
+
 api(
     "layers.auc",
-    f"support.streaming_auc({_AUC_OPTIONS})",
+    _auc,
     Script(
         """
         scores, clicks = fluid.data('scores', [None, 2]), fluid.data('clicks', [None, 1], 'int64')
@@ -33,6 +54,18 @@ api(
             feed = {'scores': rng.rand(12, 2).astype('float32'), 'clicks': rng.randint(0, 2, (12, 1))}
             result.append(exe.run(feed=feed, fetch_list=[overall, recent]))
         result += [(state.name, np.array(fluid.global_scope().find_var(state.name).get_tensor())) for state in states]
+        """
+    ),
+    Script(
+        """
+        def main():
+            scores, clicks = fluid.data('scores', [None, 2]), fluid.data('clicks', [None, 1], 'int64')
+            overall, _, _ = layers.auc(scores, clicks, num_thresholds=15)
+            exe, rng = fluid.Executor(fluid.CPUPlace()), np.random.RandomState(0)
+            exe.run(fluid.default_startup_program())
+            feed = {'scores': rng.rand(12, 2).astype('float32'), 'clicks': rng.randint(0, 2, (12, 1))}
+            return float(exe.run(feed=feed, fetch_list=[overall])[0])
+        result = main()
         """
     ),
     on3=f"support.auc({_AUC_OPTIONS})",

@@ -2,6 +2,7 @@
 
 import ast
 
+from ....analysis.program.names import qualified_name
 from ..engine import (
     STATIC,
     Decline,
@@ -10,6 +11,7 @@ from ..engine import (
     Site,
     api,
     manual,
+    syntax,
 )
 from .example_model import with_model
 
@@ -61,6 +63,24 @@ api(
     on3=_only_tested_for("Use `paddle.create_parameter`, or the program's own parameter; --target 2.6 keeps it."),
     as_class=_parameter_class,
 )
+
+
+@syntax(
+    "parameter-test",
+    [ast.Call],
+    lambda node: getattr(node.func, "id", "") == "isinstance" and len(node.args) == 2,
+    with_model("result = [isinstance(var, fluid.framework.Parameter) for var in (x, main.all_parameters()[0], 1)]"),
+)
+def parameter_test(site: Site) -> str | None:
+    """For 2.6, `paddle.framework.is_parameter` in place of a test for that class, which is private."""
+    node = site.node
+    assert isinstance(node, ast.Call)
+    if site.target != "2.6" or qualified_name(site.module, node.args[1]) != "fluid.framework.Parameter":
+        return None
+    site.bind(value=node.args[0])
+    return "paddle.framework.is_parameter(value)"
+
+
 api(
     "framework.Block",
     "paddle.base.framework.Block",

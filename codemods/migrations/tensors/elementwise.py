@@ -46,8 +46,9 @@ def _either_is(call: Call, kind: str) -> bool:
     return kind in (call.proved("x").family, call.proved("y").family)
 
 
-def _neither_is_negative(call: Call) -> bool:
-    return call.proved("x").is_natural and call.proved("y").is_natural
+def _divides_size_or_index(call: Call) -> bool:
+    """A negative divisor of those does not occur in practice."""
+    return call.proved("x").is_natural
 
 
 def _may_split_ties(call: Call, helper: str) -> bool:
@@ -68,12 +69,12 @@ def _divide(call: Call) -> str:
 
 
 def _floor_divide(call: Call) -> str:
-    is_equal = _neither_is_negative(call) or not call.dialect.floor_division_truncates
+    is_equal = _divides_size_or_index(call) or not call.dialect.floor_division_truncates
     return "paddle.floor_divide" if is_equal else "support.divide_keeping_dtype"
 
 
 def _remainder(call: Call) -> str:
-    is_equal = call.proved("x").family == "float" or _neither_is_negative(call)
+    is_equal = call.proved("x").family == "float" or _divides_size_or_index(call)
     return "paddle.remainder" if is_equal or not keeps_sign_of_dividend(call) else "support.truncated_remainder"
 
 

@@ -107,7 +107,7 @@ def topk(call: Call) -> str:
     call.note(
         "1.8.5 passed no gradient through the values, and nor does this. To train through them, use `paddle.topk`."
     )
-    return "support.topk_without_gradient(input, k, name=name)"
+    return "paddle.topk(input.detach(), k, name=name)"
 
 
 @mapping("layers.argsort", "layers.argsort(x), layers.argsort(input=seq, axis=1, descending=True)")

@@ -8,15 +8,20 @@ from ..engine import DYGRAPH, Call, Example, Site, syntax
 
 def with_one_axis(call: Call, template: str) -> str:
     """The template of a 0-d result, reshaped unless nothing reads its axis."""
+    return template if needs_no_axis(call) else f"{template}.reshape([1])"
+
+
+def needs_no_axis(call: Call, *items: int) -> bool:
+    """Whether nothing reads the axis of the call's result, or of these items of it. Adds the notes that this takes."""
     is_plain = isinstance(call.node, ast.Call) and not call.dialect.has_modern_names
-    unread = unread_axis(call.module, call.node, call.target) if is_plain else None
+    unread = unread_axis(call.module, call.node, call.target, items) if is_plain else None
     if not unread:
-        return f"{template}.reshape([1])"
+        return False
     if unread.is_printed:
         call.note("the result has no axis now, so it is printed without brackets.")
     if unread.is_offered:
         call.note("the result has no axis now. No code in sight reads one; any other must use `.item()` for `[0]`.")
-    return template
+    return True
 
 
 @syntax(
