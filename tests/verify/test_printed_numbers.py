@@ -45,6 +45,8 @@ def agree(original, new, is_whole=True):
         (["converged True"], ["converged False"], False),
         (["rate 1e-05"], ["rate 1e-06"], False),
         (["[100.0 0.00001]"], ["[100.0 0.00003]"], True),
+        (["[-inf 0.31]"], ["[-inf 0.97]"], False),
+        (["[nan 100.0 0.00001]"], ["[nan 100.0 0.00003]"], True),
         (["40000000000.0 0.31"], ["40000000000.0 0.97"], False),
         (["a 1", "b 2"], ["b 2", "a 1"], False),
         (["a 1", "a 2"], ["a 1"], False),

@@ -1,5 +1,6 @@
 """The numbers in a line of text, without those that belong to a date, a duration, a path, a name or a version."""
 
+import math
 import re
 from typing import NamedTuple
 
@@ -32,7 +33,7 @@ _BRACKETS = re.compile(r"\[[^\[\]]*\]|^[^\[\]]*\]|\[[^\[\]]*$", re.MULTILINE)
 class Number(NamedTuple):
     value: float
     text: str
-    #: The largest in the same row of an array, against which rounding is measured; else 0.
+    #: The largest finite one in the same row of an array, against which rounding is measured; else 0.
     neighbourhood: float
 
     @property
@@ -51,9 +52,9 @@ def numbers_in(text: str) -> list[Number]:
     text = re.sub(r"\b(?:(True)|False)\b", lambda found: "1" if found[1] else "0", _NOT_RESULTS.sub(" ", text))
     rows = [found.span() for found in _BRACKETS.finditer(text)]
     matches = [each for each in _FOUND.finditer(text) if not _UNIT_OF_TIME.match(text, each.end())]
+    finite = [each for each in matches if math.isfinite(float(each[1]))]
     largest = {
-        row: max((abs(float(each[1])) for each in matches if row[0] <= each.start() < row[1]), default=0)
-        for row in rows
+        row: max((abs(float(each[1])) for each in finite if row[0] <= each.start() < row[1]), default=0) for row in rows
     }
     return [
         Number(float(each[1]), each[1], next((largest[row] for row in rows if row[0] <= each.start() < row[1]), 0))
