@@ -2,7 +2,7 @@
 
 import pytest
 
-from kit.verifying import FIXTURES, verify_edited_migration, write
+from kit.verifying import FIVE_STEPS, FIXTURES, STATIC_GRAPH, verify_edited_migration, write
 from unfluid.api import Outcome, VerifyOptions, migrate, verify
 
 pytestmark = pytest.mark.paddle
@@ -89,3 +89,13 @@ def test_rows_that_sparse_adam_moves_by_accident_are_not_blamed_and_a_lazy_mode_
         verify_edited_migration(tmp_path, program, edits={"=0.001)": "=0.001, lazy_mode=True)"}).outcome
         is Outcome.FAILED
     )
+
+
+def test_an_array_that_the_program_saves_under_a_temporary_name_is_compared(tmp_path):
+    save = """
+        import os
+        np.save("scores.tmp.npy", np.ones(3) * 0.375)
+        os.replace("scores.tmp.npy", "scores.npy")
+    """
+    verdict = verify_edited_migration(tmp_path, STATIC_GRAPH, FIVE_STEPS, save, edits={"0.375": "0.7"})
+    assert verdict.outcome is Outcome.FAILED and "is saved with other values" in verdict.summary, verdict.summary

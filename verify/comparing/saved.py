@@ -19,7 +19,7 @@ from .tolerances import LARGEST_NOISE, VALUE_TOLERANCE, Array, magnitude, relati
 #: A name that Paddle made up, or a position, which may mean another array in another version.
 _AUTOMATIC = re.compile(r"(^|[_./])\d+(\.|$)|(^|/)$")
 #: What a run leaves in a variable that is marked persistable, and the copy that an average keeps while it is applied.
-_SCRATCH = re.compile(r"(^|[._])tmp(_\d+)?($|\.)|@GRAD|_backup_")
+_SCRATCH = re.compile(r"(^|[._])tmp_\d+($|\.)|@GRAD|_backup_")
 #: An optimizer's state holds every past gradient's rounding, where the weights are lent after each step.
 _STATE = re.compile(
     r"_(velocity|moment(?:um|\d)?|inf_norm|mean_square|mean_grad|_?avg_squared_\w+?|squared|linear)_\d+$"
