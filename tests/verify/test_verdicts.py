@@ -99,3 +99,24 @@ def test_an_array_that_the_program_saves_under_a_temporary_name_is_compared(tmp_
     """
     verdict = verify_edited_migration(tmp_path, STATIC_GRAPH, FIVE_STEPS, save, edits={"0.375": "0.7"})
     assert verdict.outcome is Outcome.FAILED and "is saved with other values" in verdict.summary, verdict.summary
+
+
+def test_an_accepted_gradient_excuses_clipped_updates_but_not_missing_ones(tmp_path):
+    program = """
+        import numpy as np
+        import paddle.fluid as fluid
+
+        x, rows = fluid.data("x", [None, 4], "float32"), fluid.data("rows", [None], "int64")
+        loss = fluid.layers.mean(fluid.layers.square(fluid.layers.gather(fluid.layers.fc(x, 2), rows)))
+        fluid.optimizer.SGD(0.1, grad_clip=fluid.clip.GradientClipByGlobalNorm(0.1)).minimize(loss)
+        exe = fluid.Executor(fluid.CPUPlace())
+        exe.run(fluid.default_startup_program())
+        for _ in range(8):
+            exe.run(feed={"x": np.random.rand(2, 4).astype("float32"), "rows": np.array([0, 0, 1])})
+    """
+    right, wrong = (
+        verify_edited_migration(tmp_path, program, edits=edits, accept=("gather",))
+        for edits in ({}, {"range(8)": "range(6)"})
+    )
+    assert right.outcome is Outcome.PASSED and right.known_reasons, right.summary
+    assert (wrong.outcome, wrong.summary) == (Outcome.FAILED, "the original makes 8 updates, the new program 6")

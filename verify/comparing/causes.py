@@ -71,6 +71,7 @@ def _trace_at(trial: Trial, index: int) -> ValueTrace | None:
 def _unexplained_updates(
     original: Trial, wrong: list[LocatedMeasurement], differing: set[str]
 ) -> list[LocatedMeasurement]:
-    if original.recording.last(GlobalClippingEvent):  # one gradient then scales every update
-        return []
-    return [each for each in wrong if each.quantity == "update" and each.name not in differing]
+    updates = [each for each in wrong if each.quantity == "update" and each.name not in differing]
+    if original.recording.last(GlobalClippingEvent):  # one gradient then scales every update, but adds or drops none
+        return [each for each in updates if each.is_a_count]
+    return updates

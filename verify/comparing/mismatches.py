@@ -12,9 +12,9 @@ def describe_mismatch(measurement: LocatedMeasurement, trials: Pair) -> Divergen
     """A mismatch by itself: placed at the parameter, or at the call that trains or predicts."""
     if measurement.stacks:
         return Divergence(measurement.remark, *map(Trial.place, trials, measurement.stacks))
-    name = measurement.name or measurement.new_name
-    if name in ("updates", "outputs") and measurement.remark:  # it is their number that differs
+    if measurement.is_a_count:
         return Divergence(measurement.remark)
+    name = measurement.name or measurement.new_name
     subject = {
         "gradient": f"the gradient of {name}",
         "update": f"the update of {name}",

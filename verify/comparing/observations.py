@@ -47,6 +47,11 @@ class LocatedMeasurement(Measurement):
     def is_of_a_step(self) -> bool:
         return self.quantity in ("loss", "gradient", "update") or self.name.startswith(FETCHED)
 
+    @property
+    def is_a_count(self) -> bool:
+        """Whether it compares how many updates or predictions the programs make, and not the values of one."""
+        return self.name in ("updates", "outputs") and not self.new_name
+
     def plain(self) -> Measurement:
         return Measurement(self.quantity, self.step, self.name, self.new_name, self.error, self.tolerance, self.remark)
 
