@@ -91,6 +91,24 @@ def test_rows_that_sparse_adam_moves_by_accident_are_not_blamed_and_a_lazy_mode_
     )
 
 
+@pytest.mark.parametrize("result", ['print("score", steps * 0.375)', 'np.save("score.npy", np.ones(3) * 0.375)'])
+def test_a_program_that_trains_for_a_set_time_is_still_held_to_its_results(tmp_path, result):
+    loop = """
+        import os, time
+        print("process", os.getpid())
+        start, steps = time.time(), 0
+        while steps < 12 and time.time() - start < 20:
+            exe.run(feed={"x": np.ones((2, 4), "float32")})
+            steps += 1
+    """
+    right, wrong = (
+        verify_edited_migration(tmp_path, STATIC_GRAPH, loop, f"{result}\n", edits=edits)
+        for edits in ({}, {"0.375": "0.7"})
+    )
+    assert right.outcome is Outcome.PASSED, right.summary
+    assert wrong.outcome is Outcome.FAILED and "score" in wrong.summary, wrong.summary
+
+
 def test_an_array_that_the_program_saves_under_a_temporary_name_is_compared(tmp_path):
     save = """
         import os

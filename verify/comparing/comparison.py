@@ -25,7 +25,7 @@ class Comparison:
         """A second run of the original, which shows what differs from run to run."""
         if self._control is None:
             self.runner.progress("Running the original again, to see what differs from run to run")
-            self._control = self.runner.repeat_on_another_day(self.trials.original).wait()
+            self._control = self.runner.run_on_another_day(self.trials.original)
         return self._control
 
     def retry(self, how: str, **plan_fields: object) -> bool:

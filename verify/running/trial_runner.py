@@ -10,7 +10,7 @@ from typing import Any
 
 from ..errors import CannotVerify
 from ..options import VerifyOptions
-from ..probe.events import AskedForCudaEvent, FirstStepsOverEvent, ParameterEvent, RaisedEvent, SeedEvent
+from ..probe.events import AskedForCudaEvent, FirstStepsOverEvent, ParameterEvent, RaisedEvent, SeedEvent, StepEvent
 from ..runtimes import Progress
 from ..sandbox.levels import Protection, find_protection
 from ..sandbox.scratch import remove_folder
@@ -109,10 +109,18 @@ class TrialRunner(ExitStack):
         }
         return self.start_again(original, original, **(borrowed | plan_fields))
 
-    def repeat_on_another_day(self, original: Trial) -> Trial:
-        """With what no program controls changed: the time, the machine's speed, and the order of sets."""
+    def run_on_another_day(self, original: Trial) -> Trial:
+        """Repeats it with what no program controls changed: the time, the machine's speed, and the order of sets.
+
+        A program that trains for a set time does not get as far on a slower machine, and then all its results
+        would seem to differ from run to run. It keeps its speed.
+        """
         start, tick = original.plan.clock
-        return self.repeat(original, clock=(start + 1234567.891, tick * 373.7), hash_seed=7)
+        start += 1234567.891
+        slower = self.repeat(original, clock=(start, tick * 373.7), hash_seed=7).wait()
+        if len(slower.recording.all(StepEvent)) == len(original.recording.all(StepEvent)):
+            return slower
+        return self.repeat(original, clock=(start, tick), hash_seed=7).wait()
 
     def _gives_in_on_cuda(self, trial: Trial) -> bool:
         """If a program quit on hearing that there is no GPU, later trials are told that there is one."""
