@@ -14,10 +14,10 @@ from .tolerances import relative_error
 
 def lend_seeds(comparison: Comparison) -> None:
     """A seed that comes from the process number or the like."""
-    seeds, new_seeds = map(_seeds, comparison.trials)
+    seeds, new_seeds = (trial.recording.seeds for trial in comparison.trials)
     if all(new_seeds.get(position, seed) == seed for position, seed in seeds.items()):
         return
-    again = _seeds(comparison.control())
+    again = comparison.control().recording.seeds
     unsteady = {position: seed for position, seed in seeds.items() if again.get(position, seed) != seed}
     if unsteady and comparison.retry("with the original's seeds", borrow_seeds=unsteady):
         original = comparison.trials.original
@@ -92,14 +92,10 @@ def _is_another_draw(comparison: Comparison, drew_alike: bool) -> bool:
     return are_random and not has_other_samples(original, reseeded, new)
 
 
-def _seeds(trial: Trial) -> dict[str, int]:
-    return {each.position: each.value for each in trial.recording.all(SeedEvent)}
-
-
 def _have_other_seeds(comparison: Comparison) -> bool:
     """A seed that the program states is its own work."""
-    seeds, new_seeds = map(_seeds, comparison.trials)
-    new_seeds |= comparison.trials.new.plan.borrow_seeds
+    original, new = comparison.trials
+    seeds, new_seeds = original.recording.seeds, new.recording.seeds | new.plan.borrow_seeds
     return len(seeds) == len(new_seeds) and seeds != new_seeds
 
 

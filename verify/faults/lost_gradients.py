@@ -21,7 +21,6 @@ from ..probe.events import (
     ParameterEvent,
     RepeatedIndexEvent,
     StepEvent,
-    SyntheticEvent,
 )
 from ..probe.graph import TakeOut
 from ..running.trial_runner import TrialRunner
@@ -52,11 +51,6 @@ def find_lost_gradients(runner: TrialRunner, trial: Trial) -> tuple[LostGradient
     for each in sorted(found, key=lambda each: not each.is_fault):
         first_of_line.setdefault((each.cause, each.place), each)
     return tuple(first_of_line.values())
-
-
-def trained_parameters(trial: Trial) -> set[str]:
-    steps = trial.recording.all(StepEvent)
-    return {label for step in steps for label, gradient in step.gradients.items() if not gradient.zero}
 
 
 class _Shortfall(NamedTuple):
@@ -100,9 +94,8 @@ class _Search:
         every = feeding | {each.label for each in self._recording.all(ParameterEvent)}
         given = [every if each.labels is None else set(each.labels) for each in self._optimizers]
         self._optimized = set().union(*given) if given else every
-        self._trained = trained_parameters(trial)
         #: Those that no path gives a gradient.
-        self._cut_off = every - self._trained - self._carried
+        self._cut_off = every - set(self._recording.trained) - self._carried
 
     def losses(self) -> _Found:
         explained: set[str] = set()
@@ -239,13 +232,12 @@ class _Search:
 
     def _gathered_twice(self) -> _Found:
         repeating = [each.stack for each in self._recording.all(RepeatedIndexEvent)]
-        is_made_up = bool(self._recording.last(SyntheticEvent) or self._trial.plan.callable)
         for _, paths in self._passes if repeating else ():
             for node in paths.graph.nodes:
                 is_suspect = node.op == "gather" and node.attributes.get("overwrite", True) and node.stack in repeating
                 if is_suspect and paths.carries_gradient(node):
                     # Indices that the model computes meet by chance, and change as it learns.
-                    is_fault = not (is_made_up or paths.reach(node.inputs["Index"][0]).feeding)
+                    is_fault = not (self._trial.has_synthetic_data or paths.reach(node.inputs["Index"][0]).feeding)
                     labels = paths.labels(paths.reach(node.inputs["X"][0]).carried) & self._optimized
                     yield _Shortfall("repeated index", node.stack, _PART, is_fault), labels
 

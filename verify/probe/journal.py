@@ -26,6 +26,7 @@ from .events import (
     OutputEvent,
     PhaseEvent,
     PrintedEvent,
+    SeedEvent,
     StepEvent,
     event_from_json,
 )
@@ -147,6 +148,17 @@ class Recording:
     def idle_optimizers(self) -> int:
         used = {number for step in self.all(StepEvent) for number in step.optimizers}
         return len({each.number for each in self.all(OptimizerEvent)} - used)
+
+    @property
+    def trained(self) -> list[str]:
+        """The labels that got a gradient other than zero, in any step."""
+        steps = self.all(StepEvent)
+        return list(dict.fromkeys(label for step in steps for label, each in step.gradients.items() if not each.zero))
+
+    @property
+    def seeds(self) -> dict[str, int]:
+        """Those that the program set, by their position."""
+        return {each.position: each.value for each in self.all(SeedEvent)}
 
     def reached(self) -> set[tuple[str, int]]:
         statements = (line.rstrip("\n").split(" ", 1) for line in self._lines(REACHED))

@@ -12,7 +12,7 @@ from ..missing_fluid import NO_FLUID
 from ..probe.events import ImportEvent
 from ..running.endings import failure_of
 from ..running.imports import files_of
-from ..running.packages import missing_at_import, options_to_add
+from ..running.packages import how_to_add, missing_at_import
 from ..running.trial_runner import TrialRunner
 from ..running.trials import Side, Trial
 from ..verdict import Failure, Outcome, Run, UnimportedModule, Verdict
@@ -97,8 +97,7 @@ def _obstacles(trial: Trial) -> _Obstacles:
 
 def _obstacle(trial: Trial, event: ImportEvent | None) -> _Obstacle:
     if event is None:
-        last_line = (trial.output.strip().splitlines() or ["no output"])[-1]
-        cause = f"{trial.timeout:g} seconds were over; --timeout allows more" if trial.timed_out else last_line
+        cause = f"{trial.timeout:g} seconds were over; --timeout allows more" if trial.timed_out else trial.last_line
         return _Obstacle(Failure(f"the run ended before it: {cause}"), is_timeout=True)
     if event.ended_by == signal.SIGALRM:
         limit = f"{trial.plan.seconds_to_import:g} seconds"
@@ -178,8 +177,7 @@ def _concluded(verdict: Verdict, trials: list[Trial], found: list[_Obstacles]) -
 def _lack_of_packages(trial: Trial, obstacles: Iterable[_Obstacle]) -> Iterator[str]:
     if named := [each.missing for each in obstacles if each.missing]:
         modules = missing_at_import(trial.side, named)
-        remedy = f"use --python or --requirements, or add: {options_to_add(modules)}"
-        yield f"Paddle {trial.paddle} has no {', '.join(map(repr, modules))} beside it; {remedy}"
+        yield f"Paddle {trial.paddle} has no {', '.join(map(repr, modules))} beside it; {how_to_add(modules)}"
 
 
 def _causes(unimported: list[UnimportedModule], trial: Trial) -> Iterator[str]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..comparing.comparison import Comparison
 from ..comparing.observations import partners
-from ..faults.lost_gradients import find_lost_gradients, trained_parameters
+from ..faults.lost_gradients import find_lost_gradients
 from ..probe.events import StepEvent
 from ..running.trial_runner import TrialRunner
 from ..running.trials import Trial
@@ -31,7 +31,7 @@ def lost_on_both_sides(comparison: Comparison) -> list[str]:
     original, new = comparison.trials
     faults = [each for each in find_lost_gradients(comparison.runner, original) if each.is_fault]
     if comparison.wrong:
-        names, trained = partners(new), trained_parameters(new)
+        names, trained = partners(new), set(new.recording.trained)
         faults = [each for each in faults if trained.isdisjoint(map(names.get, each.parameters))]
     return [f"In both programs, as at {_sentence(each)}" for each in faults]
 

@@ -15,9 +15,7 @@ _MAX_LOSSES_SHOWN = 6
 def summarise(trial: Trial) -> Run:
     """The outcome says whether the backward pass ran."""
     recording = trial.recording
-    steps = recording.first_steps
-    every_step = recording.all(StepEvent)
-    given = dict.fromkeys(label for step in every_step for label, each in step.gradients.items() if not each.zero)
+    steps, given = recording.first_steps, dict.fromkeys(recording.trained)
     trainable = [each.label for each in recording.all(ParameterEvent) if each.trainable or each.label in given]
     run = Run(
         label=trial.side.label,
@@ -29,7 +27,7 @@ def summarise(trial: Trial) -> Run:
         losses=tuple(float(recording.array(key).mean()) for step in steps for key in step.losses),
         with_gradient=tuple(label for label in trainable if label in given) or tuple(given),
         without_gradient=tuple(label for label in trainable if label not in given),
-        synthetic_data=bool(recording.last(SyntheticEvent) or trial.plan.callable),
+        synthetic_data=trial.has_synthetic_data,
     )
     if (failure := backward_failure(trial)) is not None:
         return replace(run, outcome=Outcome.FAILED, summary=failure.summary, failure=failure)

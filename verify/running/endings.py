@@ -6,7 +6,7 @@ import signal
 from ..diagnosis import failing_operator, headline
 from ..probe.events import CaughtError, CutEvent, EndEvent, FirstStepsOverEvent, RefusedEvent, StepEvent, SyntheticEvent
 from ..verdict import Failure, Place
-from .packages import missing_modules, options_to_add
+from .packages import how_to_add, missing_modules
 from .trials import Trial
 
 SEGMENTATION_FAULT = "Segmentation fault"
@@ -75,8 +75,7 @@ def lack_of_packages(trial: Trial) -> str:
     modules = missing_modules(trial.sides, missing_module(trial) or "")
     names = ", ".join(map(repr, modules))
     subject = f"the modules {names} are" if len(modules) > 1 else f"the module {names} is"
-    remedy = f"use --python or --requirements, or add: {options_to_add(modules)}"
-    return f"{subject} missing beside Paddle {trial.paddle}; {remedy}"
+    return f"{subject} missing beside Paddle {trial.paddle}; {how_to_add(modules)}"
 
 
 def crash(trial: Trial) -> Failure | None:
@@ -94,7 +93,7 @@ def crash(trial: Trial) -> Failure | None:
 def failure_of(trial: Trial, error: CaughtError) -> Failure:
     text = trial.in_users_terms(error.text)
     if error.type == "SystemExit" and text.lstrip("-").isdigit():
-        text = f"status {text}: {_last_line(trial)}"
+        text = f"status {text}: {headline(trial.last_line)}"
     message = f"{error.type}: {headline(text)}"
     return Failure(message, failing_operator(text), trial.place(error.operator_stack or error.stack))
 
@@ -113,7 +112,7 @@ def _refusal(trial: Trial) -> str | None:
 def _cause_of_death(trial: Trial) -> str:
     if trial.exit_status >= 0:  # that of a launch script or a parent, which the death of its child may not show in
         was_fault = f"Fatal Python error: {SEGMENTATION_FAULT}" in trial.output
-        return SEGMENTATION_FAULT if was_fault else f"exit status {trial.exit_status}: {_last_line(trial)}"
+        return SEGMENTATION_FAULT if was_fault else f"exit status {trial.exit_status}: {headline(trial.last_line)}"
     number = -trial.exit_status
     name = next((each.name for each in signal.Signals if each == number), f"signal {number}")
     return SEGMENTATION_FAULT if name == "SIGSEGV" else f"killed by {name}"
@@ -126,7 +125,3 @@ def _place_of_death(trial: Trial) -> Place | None:
     folder = str(trial.side.code.script.parent)
     dumped = re.findall(r'File "(.+)", line (\d+) in ', trial.output)
     return trial.place([(file, int(line)) for file, line in dumped if file.startswith(folder)])
-
-
-def _last_line(trial: Trial) -> str:
-    return headline((trial.output.strip().splitlines() or ["no output"])[-1])

@@ -59,9 +59,10 @@ def _absent(side: Side, blocks: tuple[type[_Block], ...]) -> list[str]:
     return absent_modules(side.runtime.python, sorted(names - own))
 
 
-def options_to_add(modules: Iterable[str]) -> str:
+def how_to_add(modules: Iterable[str]) -> str:
     packages = dict.fromkeys(_DISTRIBUTIONS.get(module, module) for module in modules)
-    return " ".join(f"--with {shlex.quote(package)}" for package in packages)
+    options = " ".join(f"--with {shlex.quote(package)}" for package in packages)
+    return f"use --python or --requirements, or add: {options}"
 
 
 def _imported(statements: list[ast.stmt], blocks: tuple[type[_Block], ...]) -> Iterator[str]:

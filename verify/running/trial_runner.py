@@ -10,7 +10,7 @@ from typing import Any
 
 from ..errors import CannotVerify
 from ..options import VerifyOptions
-from ..probe.events import AskedForCudaEvent, FirstStepsOverEvent, ParameterEvent, RaisedEvent, SeedEvent, StepEvent
+from ..probe.events import AskedForCudaEvent, FirstStepsOverEvent, ParameterEvent, RaisedEvent, StepEvent
 from ..runtimes import Progress
 from ..sandbox.levels import Protection, find_protection
 from ..sandbox.scratch import remove_folder
@@ -104,7 +104,7 @@ class TrialRunner(ExitStack):
         recording = original.recording
         borrowed = {
             "borrow_values": [each.label for each in recording.all(ParameterEvent)],
-            "borrow_seeds": {each.position: each.value for each in recording.all(SeedEvent)},
+            "borrow_seeds": recording.seeds,
             "borrow_batches": True,
         }
         return self.start_again(original, original, **(borrowed | plan_fields))

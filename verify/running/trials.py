@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import CannotVerify
-from ..probe.events import RaisedEvent
+from ..probe.events import RaisedEvent, SyntheticEvent
 from ..probe.isolation.mirror import unmirrored
 from ..probe.journal import EVENTS, Recording
 from ..probe.plan import Plan
@@ -65,6 +65,14 @@ class Trial:
         with open(os.path.join(self.plan.scratch, OUTPUT), "rb") as file:
             file.seek(max(0, file.seek(0, os.SEEK_END) - _OUTPUT_KEPT))
             return self.in_users_terms(file.read().decode(errors="replace"))
+
+    @property
+    def last_line(self) -> str:
+        return (self.output.strip().splitlines() or ["no output"])[-1]
+
+    @property
+    def has_synthetic_data(self) -> bool:
+        return bool(self.recording.last(SyntheticEvent) or self.plan.callable)
 
     def in_users_terms(self, text: str) -> str:
         return text.replace(self.plan.mirror, "")
