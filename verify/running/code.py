@@ -18,12 +18,10 @@ from ...sources.syntax import parse
 from ..verdict import Place
 from .by_hand import helpers_by_content
 from .entries import Entry
-from .imports import files_of, imported_files, real
+from .imports import files_of, imported_files, real, started_files
 
 _MAX_FOLLOWED_IMPORTS = 2000
 _MAX_FOLDERS = 5000
-#: What a launch script gives Python to run.
-_STARTED = re.compile(r"-m\s+([\w.]+)|([\w./-]+\.(?:py|sh))\b")
 
 
 class UserCode:
@@ -86,7 +84,8 @@ class UserCode:
         if self.entry.library:  # whose imports may lead to all that is installed beside it
             return self._readable(self.entry.library.modules.values())
         found = self._started_by(self.script) if self.entry.shell else [self.script]
-        found += [file for file in files_of(self.folder, self.entry.module or "") if self.entry.module]
+        if self.entry.module:
+            found += files_of(self.folder, self.entry.module)
         above = [folder for script in found for folder in script.parents[:2]]
         roots, sources = list(dict.fromkeys([*above, self.root, self.folder])), {}
         known = set(found)
@@ -106,18 +105,14 @@ class UserCode:
         return sources
 
     def _started_by(self, launch_script: Path) -> list[Path]:
-        scripts = [launch_script]
-        started: list[Path] = []
-        for script in scripts:  # which grows meanwhile
-            with suppress(SourceError):
-                for module, name in _STARTED.findall(self.source(script).text):
-                    for folder in (self.folder, script.parent, script.parent.parent):
-                        files = files_of(folder, f"{module}.__main__") + files_of(folder, module) if module else []
-                        files += [real(folder / name.lstrip("/"))] if name else []
-                        for file in filter(os.path.isfile, files):
-                            kind = scripts if file.suffix == ".sh" else started
-                            kind += [] if file in kind else [file]
-        return started
+        """The Python files, also through the scripts that it starts."""
+        found = [launch_script]
+        for file in found:  # which grows meanwhile
+            if file == launch_script or file.suffix == ".sh":
+                with suppress(SourceError):
+                    started = started_files(self.source(file).text, [self.folder, file.parent, file.parent.parent])
+                    found += [each for each in started if each not in found]
+        return [file for file in found[1:] if file.suffix != ".sh"]
 
     def mentions(self, pattern: re.Pattern[str]) -> bool:
         return any(pattern.search(source.text) for source in self.project_sources.values())

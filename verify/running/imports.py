@@ -1,9 +1,13 @@
-"""The files of a project that a module imports."""
+"""The files of a project that a module imports, or that a launch script starts."""
 
 import os
+import re
 from pathlib import Path
 
 from ...analysis.program.import_scanner import scan_imports
+
+#: What a launch script runs: a module, or a file.
+_STARTED = re.compile(r"-m\s+([\w.]+)|([\w./-]+\.(?:py|sh))\b")
 
 
 def real(path: Path) -> Path:
@@ -18,6 +22,18 @@ def imported_files(text: str, importer: Path, roots: list[Path]) -> list[Path]:
         for name in reversed(each.candidates):
             files += next(filter(None, (files_of(folder, name) for folder in folders)), [])
     return files
+
+
+def started_files(text: str, folders: list[Path]) -> list[Path]:
+    """A script may change its folder, so each name is looked for in all of `folders`."""
+    files = []
+    for module, name in _STARTED.findall(text):
+        for folder in folders:
+            if module:
+                files += files_of(folder, f"{module}.__main__") + files_of(folder, module)
+            else:
+                files.append(real(folder / name.lstrip("/")))
+    return list(dict.fromkeys(filter(os.path.isfile, files)))
 
 
 def files_of(folder: Path, module: str) -> list[Path]:
