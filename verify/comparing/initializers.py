@@ -32,8 +32,9 @@ def unequal_starts(trials: Pair) -> list[tuple[ParameterEvent, ParameterEvent]]:
 def other_start(trials: Pair, first: LocatedMeasurement) -> Divergence | None:
     """The cause of a mismatch, if a parameter still had another initial value when that was computed."""
     step = next(iter(trials.new.recording.all(StepEvent)[first.after_steps :]), None)
-    for theirs, own in unequal_starts(trials) if step and not first.stacks else ():
-        assert step is not None
+    if step is None or first.stacks:
+        return None
+    for theirs, own in unequal_starts(trials):
         if step.before.get(own.label, step.after.get(own.label)) == own.initial:
             old, new = _sample(trials.original, theirs.initial), _sample(trials.new, own.initial)
             how = f"{_describe(new, own)}, where the original has {_describe(old, theirs)}"

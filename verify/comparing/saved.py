@@ -156,8 +156,9 @@ def _compare_exports(trials: Pair) -> Iterator[LocatedMeasurement]:
     news = {each.position: each for each in trials.new.recording.all(ExportedEvent)}
     for original in trials.original.recording.all(ExportedEvent):
         new = news.get(original.position)
-        for name, key in original.arrays.items() if new else ():
-            assert new is not None
+        if new is None:  # the verdict warns of it
+            continue
+        for name, key in original.arrays.items():
             new_key = new.arrays.get(name)
             error = relative_error(load(trials.original, key), load(trials.new, new_key)) if new_key else math.inf
             remark = f"{name} of the exported model differs" if error > VALUE_TOLERANCE else ""

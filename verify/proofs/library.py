@@ -4,6 +4,7 @@ import re
 import signal
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ...sources.paths import shortest
 from ...sources.wording import first_few, plural
@@ -39,23 +40,18 @@ _Obstacles = dict[str, _Obstacle]
 
 def verify_imports(runner: TrialRunner, new: Side, original: Side | None = None) -> Verdict:
     """The original only tells whether a failure is the migration's."""
-    sides = [original, new] if original else [new]
-    own_names = [_names(side) for side in sides]
-    if original and {name.partition(".")[0] for name in own_names[0]}.isdisjoint(
-        n.partition(".")[0] for n in own_names[1]
-    ):
+    if original and _top_packages(original).isdisjoint(_top_packages(new)):
         raise CannotVerify("the two libraries have no package of the same name")
     # A module that the new code has lost is tried too.
-    names = sorted({name for each in own_names for name in each})
-    versions = " and ".join(side.runtime.version for side in sides)
+    names = sorted({*_modules(new), *(_modules(original) if original else ())})
+    libraries = [(original, list(_modules(original))), (new, names)] if original else [(new, names)]
+    versions = " and ".join(side.runtime.version for side, _ in libraries)
     runner.progress(f"Importing {plural(len(names), 'module')} on Paddle {versions}")
-    wanted = [*own_names[:-1], names]
-    trials = runner.run_imports(list(zip(sides, wanted, strict=True)))
+    trials = runner.run_imports(libraries)
     found = [_obstacles(trial) for trial in trials]
     before, after = found[0] if original else None, found[-1]
 
-    rewritten = set(new.code.rewritten_files)
-    files = new.code.entry.library.modules if new.code.entry.library else {}
+    files, rewritten = _modules(new), set(new.code.rewritten_files)
     unimported = []
     for name, obstacle in after.items():
         earlier = before.get(name) if before else None
@@ -75,9 +71,13 @@ def verify_imports(runner: TrialRunner, new: Side, original: Side | None = None)
     return _concluded(verdict, trials, found)
 
 
-def _names(side: Side) -> list[str]:
+def _modules(side: Side) -> dict[str, Path]:
     assert side.code.entry.library
-    return list(side.code.entry.library.modules)
+    return side.code.entry.library.modules
+
+
+def _top_packages(side: Side) -> set[str]:
+    return {name.partition(".")[0] for name in _modules(side)}
 
 
 def _obstacles(trial: Trial) -> _Obstacles:

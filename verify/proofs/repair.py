@@ -66,7 +66,6 @@ def verify_repaired(
     latent = latent_suspects(trials.new) if free_to_choose or stands_for_1_5(stated) else ()
     summary, runs = f"after the repair, {repaired.summary}", (unrepaired, repaired)
     verdict = Verdict("repair", repaired.outcome, summary, runs, latent_suspects=latent)
-    corrects = changes_learning or "silent-gradient" in rules
     if repaired.passed:
         verdict = _compare_gradients(runner, verdict, trials, rules, changes_learning)
         warnings = (*run_warnings(trials.new), *silent_fault_warnings(trials.new), *latent_warnings(latent))
@@ -75,6 +74,7 @@ def verify_repaired(
     if verdict.outcome is Outcome.PASSED and free_to_choose and repaired.paddle == REFERENCE:
         verdict = _also_before_1_8(runner, verdict, trials)
     if verdict.outcome is Outcome.PASSED:
+        corrects = changes_learning or "silent-gradient" in rules
         if rules and not corrects and all(run.passed for run in verdict.runs):
             notes.append(f"The unrepaired code runs on Paddle {repaired.paddle} too, so the fault did not show here.")
         verdict = _with_coverage(verdict, trials.new)
@@ -149,11 +149,12 @@ def _compare_gradients(
     comparison = rule_out_false_alarms(runner, pair)
     # A repair changes the graph, so what a program prints about that may change too.
     wrong = [each for each in comparison.wrong if each.quantity != "printed"]
-    printed = [describe_mismatch(each, pair) for each in comparison.wrong if not wrong][:1]
-    shown = [each for each in comparison.measurements if not each.is_rehearsed]
-    differences = (f"{each.new or each.original}: {each.description}" for each in printed)
-    verdict = replace(verdict, warnings=(*comparison.warnings, *differences))
-    verdict = replace(verdict, measurements=tuple(each.plain() for each in shown), notes=tuple(comparison.notes))
+    warnings = list(comparison.warnings)
+    if comparison.wrong and not wrong:
+        printed = describe_mismatch(comparison.wrong[0], comparison.trials)
+        warnings.append(f"{printed.new or printed.original}: {printed.description}")
+    shown = tuple(each.plain() for each in comparison.measurements if not each.is_rehearsed)
+    verdict = replace(verdict, measurements=shown, warnings=tuple(warnings), notes=tuple(comparison.notes))
     if not wrong:
         summary += f", and {where} the loss and gradients are those of the unrepaired code"
     elif "silent-gradient" in rules and not any(each.is_forward for each in wrong):
@@ -170,11 +171,11 @@ def _compare_gradients(
 
 def _compare_first_forward_pass(runner: TrialRunner, verdict: Verdict, trials: Pair, rules: Collection[str]) -> Verdict:
     """For a repair that is meant to change what is learnt."""
-    comparison = Comparison(runner, trials, measure(trials))
     if "eval-stops-training" in rules and _depends_on_the_mode(trials.new):
         note = "The first forward pass was not compared: dropout or batch norm now runs in training mode."
         summary = f"{verdict.summary}; learning changed on purpose"
         return with_extent(replace(verdict, summary=summary, notes=(note,)), trials.new)
+    comparison = Comparison(runner, trials, measure(trials))
     if not all(each.agrees for each in _first_forward_pass(comparison)):
         comparison = rule_out_false_alarms(runner, trials)
     first = _first_forward_pass(comparison)
