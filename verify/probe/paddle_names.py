@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -52,6 +53,11 @@ _DTYPES = {"FP16": "float16", "FP32": "float32", "FP64": "float64"}
 def in_dygraph() -> bool:
     # In 2.3 and 2.4 the public function knows only of eager tensors.
     return bool(getattr(framework, "_non_static_mode", framework.in_dygraph_mode)())
+
+
+def dygraph_mode() -> Any:
+    """A context for dygraph code, whether or not the program is inside its own guard."""
+    return contextlib.nullcontext() if in_dygraph() else base.dygraph.guard(core.CPUPlace())
 
 
 def is_pir(thing: Any) -> bool:

@@ -5,14 +5,13 @@ It waits until the run ends, where it cannot disturb the program. Later weights 
 
 from __future__ import annotations
 
-import contextlib
 from collections import deque
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Callable
 
 from ..events import EvaluationEvent
 from ..graph import sketch
-from ..paddle_names import base, core, in_dygraph, storage
+from ..paddle_names import dygraph_mode, storage
 from ..session import Session
 from .tensors import arrays_of, tensors_in
 from .tracing import Tracer
@@ -55,7 +54,7 @@ class DygraphReplay:
         calls = [call for calls in self._by_optimizer.values() for call in calls]
         if not calls:
             return
-        with contextlib.nullcontext() if in_dygraph() else base.dygraph.guard(core.CPUPlace()):
+        with dygraph_mode():
             self._put_weights_back()
             for call in calls:
                 call.layer.eval()

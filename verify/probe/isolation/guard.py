@@ -26,8 +26,8 @@ class _Link(enum.Enum):
     LEAVE = enum.auto()  # only the folder's entry changes
 
 
-#: Common functions that open a file in C: the module, the name, the position of the path, and what happens to the file.
-_NATIVE_WRITERS = (("sqlite3", "connect", 0, _Link.COPY), ("cv2", "imwrite", 0, _Link.DROP))
+#: Common functions that open a file in C: the module, the name, and what happens to the file, whose path comes first.
+_NATIVE_WRITERS = (("sqlite3", "connect", _Link.COPY), ("cv2", "imwrite", _Link.DROP))
 
 
 class WriteGuard:
@@ -83,8 +83,8 @@ class WriteGuard:
         hook_function(io, "open", self._open)
         builtins.open = io.open
         self._guard_file_objects()
-        for module, name, position, link in _NATIVE_WRITERS:
-            when_imported(module, functools.partial(self._guard_writer, name, position, link))
+        for module, name, link in _NATIVE_WRITERS:
+            when_imported(module, functools.partial(self._guard_writer, name, link))
 
     @contextlib.contextmanager
     def _unguarded(self) -> Iterator[None]:
@@ -125,11 +125,11 @@ class WriteGuard:
                         make_private(self._mirror, entry.path)
         return original(path)
 
-    def _guard_writer(self, name: str, position: int, link: _Link, module: Any) -> None:
+    def _guard_writer(self, name: str, link: _Link, module: Any) -> None:
         def write(original: Any, *args: Any, **kwargs: Any) -> Any:
-            path = argument(args, {}, position)
+            path = args[0] if args else None
             if isinstance(path, (str, os.PathLike)) and not os.fsdecode(path).startswith((":memory:", "file:")):
-                args = (*args[:position], self.for_writing(path, link) if path else path, *args[position + 1 :])
+                args = (self.for_writing(path, link) if path else path, *args[1:])
             return original(*args, **kwargs)
 
         if hasattr(module, name):

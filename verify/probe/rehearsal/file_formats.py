@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import itertools
 import numbers
 import pickle
 import struct
@@ -38,7 +39,7 @@ def arrays_in(data: bytes) -> dict[str, Array]:
             return {}
     except Exception:  # the first bytes misled, which a parser can report in any way
         return {}
-    return dict(pair for _, pair in zip(range(_MAX_ARRAYS), _flattened("", content, 0)))
+    return dict(itertools.islice(_flattened("", content, 0), _MAX_ARRAYS))
 
 
 def text_in(data: bytes) -> str | None:

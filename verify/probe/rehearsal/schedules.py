@@ -13,7 +13,7 @@ import numpy as np
 
 from ..events import ScheduleEvent
 from ..frames import user_stack
-from ..paddle_names import base, core, in_dygraph, overwrite, read
+from ..paddle_names import base, core, dygraph_mode, overwrite, read
 from ..session import Session
 from ..static.programs import stored_in, view
 from .loops import Loops
@@ -81,19 +81,15 @@ class Schedules:
         for number, watched in self._watched.items() if was_cut else ():
             leaders = {each.optimizer: each for each in leader.all(ScheduleEvent)}.get(number) if leader else None
             event = ScheduleEvent(watched.stack, number, session.updates[number])
+            mode = base.framework._dygraph_guard(None) if watched.graph else dygraph_mode()
             # A schedule of the user's own may fail in any way when it is moved by a leap.
-            with contextlib.suppress(Exception), self._mode_of(watched):
+            with contextlib.suppress(Exception), mode:
                 course = self._course(watched)
                 if course is not None:
                     points = leaders.points if leaders else self._points(course)
                     event.rates = list(map(course.rate_after, points))
                     event.unit, event.points, event.divides = course.unit, points, course.divides
             session.write(event)
-
-    def _mode_of(self, watched: _Watched) -> Any:
-        if watched.graph:
-            return base.framework._dygraph_guard(None)
-        return contextlib.nullcontext() if in_dygraph() else base.dygraph.guard(core.CPUPlace())
 
     def _points(self, course: _Course) -> list[int]:
         skipped = self._loops.skipped_steps if course.unit == "update" else self._loops.skipped_passes
