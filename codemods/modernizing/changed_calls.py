@@ -103,10 +103,14 @@ def _fromstring(module: Module, call: ast.Call) -> Outdated | None:
 
 
 def _asscalar(module: Module, call: ast.Call) -> Outdated | None:
-    if callee_of(module, call) != "numpy.asscalar" or len(call.args) != 1:
+    if callee_of(module, call) != "numpy.asscalar":
         return None
+
+    def mend(mender: Mender) -> None:
+        mender.write(call, f"{_atom(mender, call.args[0])}.item()")
+
     message = "numpy.asscalar: NumPy removed it. Write `array.item()`."
-    return Outdated(call, message, lambda mender: mender.write(call, f"{_atom(mender, call.args[0])}.item()"))
+    return Outdated(call, message, mend if len(call.args) == 1 and not _unpacks(call) else None)
 
 
 def _array_without_copy(module: Module, call: ast.Call) -> Outdated | None:

@@ -41,6 +41,10 @@ REMOVALS = {
     **_moved("Python 3.8 removed it", "cgi", "escape=html.escape"),
     **_moved("Python 3.9 removed it", "fractions", "gcd=math.gcd"),
     **_moved("Python 3.9 removed it", "base64", "encodestring=base64.encodebytes decodestring=base64.decodebytes"),
+    "numpy.asscalar": Removal("NumPy removed it", advice="Write `array.item()`."),
+    "inspect.getargspec": Removal(
+        "Python 3.11 removed it", advice="Use `getfullargspec`, whose `varkw` was `keywords`."
+    ),
     "inspect.formatargspec": Removal("Python 3.11 removed it", advice="Use `inspect.signature`."),
     "platform.linux_distribution": Removal("Python 3.8 removed it", advice="Use the package `distro`."),
     "imp": Removal("Python 3.12 removed it", advice="Use `importlib`.", is_certain=False),
@@ -63,6 +67,8 @@ REMOVALS = {
     **_moved(_PYTHON_2, "itertools", "izip=builtins.zip imap=builtins.map izip_longest=itertools.zip_longest"),
     **_moved(_PYTHON_2, "sys", "maxint=sys.maxsize"),
 }
+_CHANGED_CALLS = ("numpy.asscalar", "inspect.getargspec")
+"""A call of these is left to `changed_calls`, which can mend it."""
 _BUILTINS = _moved(
     _PYTHON_2,
     "",
@@ -84,6 +90,8 @@ def removed_names(module: Module) -> Iterator[Outdated]:
     for node in module.nodes(ast.Attribute):
         if node.attr in _LAST_PARTS and isinstance(node.ctx, ast.Load):
             name = names.qualified_name(module, node) or ""
+            if name in _CHANGED_CALLS and getattr(module.parent(node), "func", None) is node:
+                continue
             if (removal := _removal(name)) and not _is_restored(module, node):
                 yield _at_use(node, name, removal)
     for statement in module.imports():
@@ -92,10 +100,8 @@ def removed_names(module: Module) -> Iterator[Outdated]:
 
 def _removal(name: str) -> Removal | None:
     owner, _, last = name.rpartition(".")
-    if owner != "numpy" or not (last in numpy_names.REMOVED or last in numpy_names.UNRELIABLE):
+    if name in REMOVALS or owner != "numpy" or not (last in numpy_names.REMOVED or last in numpy_names.UNRELIABLE):
         return REMOVALS.get(name)
-    if last == "asscalar":  # It is a changed call.
-        return None
     is_certain = last in numpy_names.REMOVED
     cause = "NumPy removed it" if is_certain else "some releases of NumPy since 1.24 lack it"
     return Removal(cause, numpy_names.successor(last), numpy_names.advice(last) or "Replace it by hand.", is_certain)

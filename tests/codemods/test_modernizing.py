@@ -105,6 +105,24 @@ def test_what_has_no_mend_is_still_left():
     ]
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        NP + "a = map(np.asscalar, b)\n",
+        NP + "a = np.asscalar(a=b)\n",
+        NP + "a = np.asscalar(*b)\n",
+        "from numpy import asscalar\na = asscalar(b)\n",
+        "from numpy import *\na = asscalar(b)\n",
+        "from inspect import getargspec as spec\n",
+        "import inspect\na = map(inspect.getargspec, b)\n",
+    ],
+)
+def test_a_removed_function_is_left_to_do_where_no_call_can_be_mended(code):
+    write_tree({"a.py": code})
+    result = api.migrate("a.py", modernize=True)
+    assert ([each.rule for each in result.left], result.exit_code) == (["outdated-code"], 1)
+
+
 @pytest.mark.paddle
 def test_the_names_are_gone_from_the_real_numpy_and_their_successors_are_there():
     successors = sorted(filter(None, map(numpy_names.successor, numpy_names.REMOVED | numpy_names.UNRELIABLE)))
