@@ -48,12 +48,19 @@ MENDED = {
     "import cPickle\nfrom cStringIO import StringIO\n": "import pickle as cPickle\nfrom io import StringIO\n",
     "a = xrange(2), b.iteritems(), 1 + b.has_key(c)\n": "a = range(2), b.items(), 1 + (c in b)\n",
     "import sys\nreload(sys)\nsys.setdefaultencoding('utf8')\n": "import sys\n",
+    NP + "if hasattr(m, 'bias'):\n    a = np.float, m.bias.tostring()\n": (
+        NP + "if hasattr(m, 'bias'):\n    a = float, m.bias.tobytes()\n"
+    ),
 }
 SOUND = [
     "import six\nif six.PY2:\n    import cPickle\na = six.iteritems(b)\n",
     "try:\n    from collections.abc import Set\nexcept ImportError:\n    from collections import Set\n",
     "try:\n    import cPickle as pickle\nexcept:\n    import pickle\n",
     "import sys\nif sys.version_info < (3,):\n    reload(sys)\n",
+    "import time\na = time.perf_counter if hasattr(time, 'perf_counter') else time.clock\n",
+    "import PIL\na = font.getbbox(t) if hasattr(font, 'getbbox') else font.getsize(t)\n",
+    "a = hasattr({}, 'iteritems') and b.iteritems()\n",
+    "if hasattr(__builtins__, 'xrange'):\n    range = xrange\n",
     "from six.moves import xrange\na = xrange(2)\n",
     "import yaml\na = yaml.load(f, Loader=yaml.Loader), yaml.load(f, yaml.Loader)\n",
     "import os, PIL\na = os.path.getsize(b)\n",
