@@ -32,8 +32,7 @@ def report_outdated(module: Module, skip: Skip, *, mends: bool) -> tuple[list[Fi
 def mend_outdated(module: Module, skip: Skip, *, for_old_paddle: bool = False) -> Rendering | None:
     """None if there is nothing to mend. `for_old_paddle` leaves out the mends that its runtime could not run."""
     mender = Mender(module)
-    inner_first = sorted(_outdated(module, skip), key=lambda each: (end_position(each.node), _negated(each)))
-    for each in inner_first:
+    for each in sorted(_outdated(module, skip), key=_inner_first):
         if each.mend and not (for_old_paddle and each.needs_new_numpy):
             each.mend(mender)
     return mender.render()
@@ -47,6 +46,6 @@ def _outdated(module: Module, skip: Skip) -> Iterator[Outdated]:
                 yield each
 
 
-def _negated(outdated: Outdated) -> tuple[int, int]:
+def _inner_first(outdated: Outdated) -> tuple[int, ...]:
     line, column = position(outdated.node)
-    return -line, -column
+    return *end_position(outdated.node), -line, -column

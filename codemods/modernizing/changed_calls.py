@@ -9,7 +9,7 @@ from ...analysis.program import names
 from ...analysis.program.calls import called_name, callee_of, receiver_of
 from ...analysis.program.literals import literal
 from ...analysis.program.module import Module
-from ..editing.precedence import Precedence
+from ...analysis.values.origins import unpacks
 from .mending import Mender, Outdated
 
 _RENAMED_METHODS = {
@@ -45,13 +45,9 @@ def changed_calls(module: Module) -> Iterator[Outdated]:
         return
     for call in module.nodes(ast.Call):
         name = called_name(call)
-        if (
-            name in _FUNCTIONS
-            and (found := _FUNCTIONS[name](module, call))
-            or name in _METHODS
-            and _is_foreign_method(module, call)
-            and (found := _of_method(module, call, name))
-        ):
+        if name in _FUNCTIONS and (found := _FUNCTIONS[name](module, call)):
+            yield found
+        if name in _METHODS and _is_foreign_method(module, call) and (found := _of_method(module, call, name)):
             yield found
 
 
@@ -64,14 +60,14 @@ def _is_foreign_method(module: Module, call: ast.Call) -> bool:
 
 def _of_method(module: Module, call: ast.Call, name: str) -> Outdated | None:
     def owner(mender: Mender) -> str:
-        return mender.editor.code(receiver_of(call)).placed(Precedence.ATOM)
+        return mender.atom(receiver_of(call))
 
     if name in _RENAMED_METHODS and not call.args:
         cause, new = _RENAMED_METHODS[name]
         return Outdated(call, f"{name}: {cause}. Call `{new}`.", lambda m: m.write(call.func, f"{owner(m)}.{new}"))
     if name == "has_key" and len(call.args) == 1:
         message = "has_key: only Python 2 has it. Write `key in table`."
-        return Outdated(call, message, lambda m: m.write(call, f"{_atom(m, call.args[0])} in {owner(m)}"))
+        return Outdated(call, message, lambda m: m.write(call, f"{m.atom(call.args[0])} in {owner(m)}"))
     if name not in _REMOVED_METHODS or _REMOVED_METHODS[name][0] not in module.text:
         return None
     message = f"{name}: {_REMOVED_METHODS[name][1]}"
@@ -83,7 +79,7 @@ def _of_method(module: Module, call: ast.Call, name: str) -> Outdated | None:
 
 def _yaml_load(module: Module, call: ast.Call) -> Outdated | None:
     name = callee_of(module, call)
-    if name not in ("yaml.load", "yaml.load_all") or len(call.args) + len(call.keywords) != 1 or _unpacks(call):
+    if name not in ("yaml.load", "yaml.load_all") or len(call.args) + len(call.keywords) != 1 or unpacks(call):
         return None
     new = name.replace("load", "full_load")
     return Outdated(call, f"{name}: PyYAML 6 wants a loader. `{new}` is what it did.", partial(_rename, call, new))
@@ -91,7 +87,7 @@ def _yaml_load(module: Module, call: ast.Call) -> Outdated | None:
 
 def _fromstring(module: Module, call: ast.Call) -> Outdated | None:
     is_text = len(call.args) > 3 or any(word.arg == "sep" and literal(word.value) != "" for word in call.keywords)
-    if callee_of(module, call) != "numpy.fromstring" or is_text or _unpacks(call):
+    if callee_of(module, call) != "numpy.fromstring" or is_text or unpacks(call):
         return None
 
     def mend(mender: Mender) -> None:
@@ -107,10 +103,10 @@ def _asscalar(module: Module, call: ast.Call) -> Outdated | None:
         return None
 
     def mend(mender: Mender) -> None:
-        mender.write(call, f"{_atom(mender, call.args[0])}.item()")
+        mender.write(call, f"{mender.atom(call.args[0])}.item()")
 
     message = "numpy.asscalar: NumPy removed it. Write `array.item()`."
-    return Outdated(call, message, mend if len(call.args) == 1 and not _unpacks(call) else None)
+    return Outdated(call, message, mend if len(call.args) == 1 and not unpacks(call) else None)
 
 
 def _array_without_copy(module: Module, call: ast.Call) -> Outdated | None:
@@ -136,7 +132,7 @@ def _renamed_keyword(module: Module, call: ast.Call) -> Outdated | None:
         mender.write(call, f"{mender.editor.code(call.func).text}({arguments})")
 
     advice = f"Write `{new}=`." if new else "Pass it by position."
-    fits = new or (len(call.args) == 1 and word is call.keywords[0] and not _unpacks(call))
+    fits = new or (len(call.args) == 1 and word is call.keywords[0] and not unpacks(call))
     return Outdated(call, f"{name}: NumPy removed the keyword `{old}`. {advice}", mend if fits else None)
 
 
@@ -181,20 +177,12 @@ def _rename(call: ast.Call, name: str, mender: Mender) -> None:
     mender.write(call.func, mender.spelled(name, call))
 
 
-def _atom(mender: Mender, node: ast.expr) -> str:
-    return mender.editor.code(node).placed(Precedence.ATOM)
-
-
 def _arguments(mender: Mender, call: ast.Call, without: str = "", renamed: dict[str, str] | None = None) -> str:
     """A keyword that is renamed to nothing is passed by position."""
     code = mender.editor.code
     starts: dict[str | None, str] = {None: "**", **{old: new and f"{new}=" for old, new in (renamed or {}).items()}}
     words = (starts.get(w.arg, f"{w.arg}=") + code(w.value).text for w in call.keywords if w.arg != without)
     return ", ".join([*(code(each).text for each in call.args), *words])
-
-
-def _unpacks(call: ast.Call) -> bool:
-    return any(isinstance(each, ast.Starred) for each in call.args) or not all(word.arg for word in call.keywords)
 
 
 _METHODS = frozenset({*_RENAMED_METHODS, *_REMOVED_METHODS, "has_key"})

@@ -11,7 +11,7 @@ from ...analysis.program.scopes import bound_name, position
 from ...sources.source_map import Rendering
 from ..editing.editor import Code, Editor
 from ..editing.imports import Import, last_header_statement, remove_names
-from ..editing.precedence import precedence_of
+from ..editing.precedence import Precedence, precedence_of
 
 _LOADED_ON_DEMAND = frozenset({"collections.abc", "scipy.special", "urllib.parse", "urllib.request"})
 
@@ -36,6 +36,10 @@ class Mender:
 
     def write(self, node: ast.expr, code: str) -> None:
         self.editor.replace(node, Code(code, precedence_of(ast.parse(f"({code})", mode="eval").body)))
+
+    def atom(self, node: ast.expr) -> str:
+        """Its code as mended so far, in parentheses if an attribute could not follow it."""
+        return self.editor.code(node).placed(Precedence.ATOM)
 
     def spelled(self, name: str, near: ast.AST) -> str:
         """Code for a canonical name, through an import that the file has or now gets."""

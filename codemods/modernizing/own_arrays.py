@@ -9,7 +9,6 @@ from ...analysis.program.calls import callee_of, is_method_call, receiver_of
 from ...analysis.program.module import Module
 from ...analysis.usage.conversions import converted_to_numbers, may_convert
 from ...analysis.values import Kind, value_of
-from ..editing.precedence import Precedence
 from .mending import Mender, Outdated
 
 #: Labels were fed as columns, so each of their rows is such an array.
@@ -64,9 +63,7 @@ def _may_be_row(module: Module, node: ast.AST) -> bool:
 def _may_have_axis(module: Module, node: ast.expr) -> bool:
     """A fetched array is the migration's business, and what a call or a sum gives is mostly a NumPy scalar."""
     value = value_of(module, node)
-    if any(
-        map(partial(_is_read_vector, module), (origin.node for origin in value.origins() if origin.module is module))
-    ):
+    if any(home is module and _is_read_vector(module, origin) for home, origin in value.origins()):
         return True
     if not value.likely.is_a(Kind.ARRAY) or value.likely.may_have_tensor_axes:
         return False
@@ -92,7 +89,7 @@ def _is_read_vector(module: Module, node: ast.AST) -> bool:
 
 
 def _take_item(node: ast.expr, mender: Mender) -> None:
-    code = mender.editor.code(node).placed(Precedence.ATOM)
+    code = mender.atom(node)
     if not value_of(mender.module, node).proved.is_a(Kind.ARRAY):
         code = f"{mender.spelled('numpy.asarray', node)}({code})"
     mender.write(node, f"{code}.item()")
