@@ -7,5 +7,6 @@ where each backward pass goes, by means of `walks`. The rest is the interpreter:
 - `statements`, `expressions`, `arithmetic`, `scalars`, `calls`, `objects`, `containers`, `python_calls`: Python.
 - `registries`, `lookups`, `configs`, `fragments`: how toolkits choose their models, and code without its imports.
 - `paddle_calls`, `layers`, `sublayers`, `control_flow`, `programs`, `dtypes`: Paddle's functions and classes.
-- `building`: adding to the trace. `relevance`: which code need not be run.
+- `building`: adding to the trace.
+- `relevance`, `long_collections`: which code need not be run, and which values cost too much to follow.
 """

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from ..dialects import operators
 from ..dialects.operators import Role
 from . import dtypes
-from .graph import Backward, FlagWrite, Guard, Location, ModeSwitch, Op, Operand, Tensor, call_stack
+from .graph import Backward, EvalCall, FlagWrite, Guard, Location, Op, Operand, Tensor, call_stack
 from .state import Interpretation
 from .values import AbstractValue, Choice, Instance, Items, NameOf, Passed, Unknown, options_of, tensors_in
 
@@ -23,10 +23,10 @@ def new_op(run: Interpretation, name: str, site: Location) -> Op:
     return op
 
 
-def _eval_in_force(run: Interpretation) -> ModeSwitch | None:
+def _eval_in_force(run: Interpretation) -> EvalCall | None:
     """The call of `eval()` that holds, unless some way to this code leaves training on."""
     options = [option for _, option in options_of(run.narrow(run.switches["eval"]))]
-    switches = [option for option in options if isinstance(option, ModeSwitch)]
+    switches = [option for option in options if isinstance(option, EvalCall)]
     return switches[0] if len(switches) == len(options) else None
 
 

@@ -52,10 +52,9 @@ def call_value(run: Interpretation, callee: AbstractValue, call: EvaluatedCall) 
     if isinstance(callee, Library):
         owner, _, method = callee.name.rpartition(".")
         if method == "__init__" and isinstance(instance := call.get(0), Instance):
-            return layers.construct(run, instance, owner, EvaluatedCall(call.site, call.positional[1:], call.keywords))
+            return layers.construct(run, instance, owner, call.without_first())
         if owner in configs.DICTS and isinstance(table := call.get(0), Table):
-            rest = EvaluatedCall(call.site, call.positional[1:], call.keywords, call.is_exact)
-            return containers.call_dict_method(run, table, method, rest)
+            return containers.call_dict_method(run, table, method, call.without_first())
         if callee.name.startswith(("fluid.", "paddle.")):
             return paddle_calls.call_paddle(run, callee.name, call)
         if method == "minimize":

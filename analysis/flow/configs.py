@@ -75,8 +75,9 @@ def override(configuration: Table) -> None:
                 store[key] = plain()
             elif isinstance(value, Table | Unknown):
                 inner = value.entries if isinstance(value, Table) else value.parts
-                pending += [inner] if id(inner) not in seen else []
-                seen.add(id(inner))
+                if id(inner) not in seen:
+                    seen.add(id(inner))
+                    pending.append(inner)
 
 
 @per_module

@@ -99,14 +99,11 @@ class PlainHolder(NamedTuple):
 
 
 @dataclass(eq=False, slots=True)
-class ModeSwitch:
-    """A call of `train()` or `eval()`. `layer` is None if the receiver is unknown."""
+class EvalCall:
+    """A call of `eval()`. `layer` is None if the receiver is unknown."""
 
     site: Location
-    time: int
-    guard: Guard
     activation: Activation | None
-    is_eval: bool
     layer: LayerRecord | None
 
 
@@ -194,7 +191,7 @@ class Op:
     activation: Activation | None
     is_traced: bool = True
     """False under `no_grad` and in evaluation mode."""
-    untraced_by: ModeSwitch | None = None
+    untraced_by: EvalCall | None = None
     """The `eval()` call that is the only reason why it is not traced."""
     block: ControlBlock | None = None
     """The innermost one that it is in."""
@@ -256,7 +253,6 @@ class Trace:
     """In the order of their making, so each comes after its inputs."""
     backwards: list[Backward] = field(default_factory=list)
     startup_runs: list[StartupRun] = field(default_factory=list)
-    mode_switches: list[ModeSwitch] = field(default_factory=list)
     layers: list[LayerRecord] = field(default_factory=list)
     called: set[Location] = field(default_factory=set)
     """The functions that were entered from a call."""

@@ -4,7 +4,7 @@ import re
 
 from ..dialects import fluid_api, operators
 from . import building, calls, containers, control_flow, long_collections, paddle_calls, programs, sublayers
-from .graph import ModeSwitch, Tensor
+from .graph import EvalCall, Tensor
 from .state import Interpretation
 from .values import AbstractValue, EvaluatedCall, Instance, Items, Passed, Table, Unknown, plain, tensors_in, values_of
 
@@ -143,9 +143,7 @@ def call_any_method(run: Interpretation, receiver: AbstractValue, name: str, cal
 def switch_mode(run: Interpretation, receiver: AbstractValue, name: str, call: EvaluatedCall) -> None:
     """On fluid, `train()` and `eval()` switch the tracer, not one layer."""
     layer = receiver.layer if isinstance(receiver, Instance) else None
-    switch = ModeSwitch(call.site, run.tick(), run.guard, run.activation, name == "eval", layer)
-    run.trace.mode_switches.append(switch)
-    run.store(run.switches, "eval", switch if switch.is_eval else None)
+    run.store(run.switches, "eval", EvalCall(call.site, run.activation, layer) if name == "eval" else None)
 
 
 def sublayer_table(layer: Instance) -> Table:

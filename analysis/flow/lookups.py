@@ -131,10 +131,10 @@ def _names_in(run: Interpretation, owner: AbstractValue, site: Location) -> Iter
                 return  # It is one of those that were set under an unknown name.
             yield from (str(key) for key, value in owner.attributes.items() if is_code(value))
         for ancestor in objects.lineage(run, cls):
-            methods = ancestor.node.body if isinstance(ancestor, Class) else ()
-            for node in methods:
-                if isinstance(node, ast.FunctionDef) and "property" not in objects.decorators(node):
-                    yield from [node.name] if not node.name.startswith("__") else []
+            body = ancestor.node.body if isinstance(ancestor, Class) else ()
+            for method in (node for node in body if isinstance(node, ast.FunctionDef)):
+                if not method.name.startswith("__") and "property" not in objects.decorators(method):
+                    yield method.name
 
 
 def _public_names(module: Module | None, seen: set[Module]) -> Iterator[str]:

@@ -22,7 +22,7 @@ from . import (
     statements,
     sublayers,
 )
-from .graph import ALWAYS, Location, Tensor
+from .graph import Location, Tensor
 from .state import Interpretation
 from .values import (
     MISSING,
@@ -180,8 +180,7 @@ def class_member(
             cls.attributes[name] = Unknown()  # Ends the search if the attribute is defined by itself.
             cls.attributes[name] = _class_binding(run, cls, bindings)
             registries.note_registries(run, cls.frame.module, [cls.attributes[name]])
-        member = cls.attributes[name]
-        member = run.narrow(member)
+        member = run.narrow(cls.attributes[name])
         if isinstance(member, Choice) and any(isinstance(option, Function) for _, option in member.options):
             return run.each(member, partial(_bound, run, receiver=receiver, site=site))
         return _bound(run, member, receiver, site)
@@ -262,16 +261,14 @@ def _value_of(run: Interpretation, symbol: names.Symbol | None) -> AbstractValue
 
 
 def imported_frame(run: Interpretation, module: Module) -> Frame:
-    """A module's variables. Its top level runs when one of them is first needed, as if outside every branch."""
+    """A module's variables. Its top level runs when one of them is first needed."""
     frame = run.frame_of(module)
     if module not in run.executed and run.calls_deep < calls.DEEPEST:
         run.executed.add(module)
-        saved = run.journal, run.guard, run.sampling, run.activation
-        run.journal, run.guard, run.sampling, run.activation = None, ALWAYS, 0, None
         run.calls_deep += 1
-        statements.execute(run, frame, module.tree.body)
+        with run.importing():
+            statements.execute(run, frame, module.tree.body)
         run.calls_deep -= 1
-        run.journal, run.guard, run.sampling, run.activation = saved
         values = list(frame.variables.values())
         configs.note_configurations(module, values)
         registries.note_registries(run, module, values)

@@ -294,7 +294,7 @@ def _setattr(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
 
 @_handles("functools.partial")
 def _partial(run: Interpretation, call: EvaluatedCall) -> AbstractValue:
-    return Partial(call.get(0), EvaluatedCall(call.site, call.positional[1:], call.keywords, call.is_exact))
+    return Partial(call.get(0), call.without_first())
 
 
 @_handles("copy.copy", "copy.deepcopy")

@@ -7,7 +7,7 @@ from ..program.module import Module
 from ..program.outline import dependents_of
 from ..program.scopes import Function as FunctionNode
 from . import calls, expressions, objects
-from .graph import ALWAYS, Location
+from .graph import Location
 from .state import Interpretation
 from .values import (
     AbstractValue,
@@ -71,13 +71,11 @@ def fill(run: Interpretation, registry: Table) -> None:
 
 
 def _decorate_importers(run: Interpretation, home: Module) -> None:
-    saved = run.journal, run.guard, run.sampling, run.activation
-    run.journal, run.guard, run.sampling, run.activation = None, ALWAYS, 0, None
-    for path in dependents_of(home)[1:]:
-        module = home.project.imported(path) if home.project.mentions(path, "\n@") else None
-        if module and module not in run.executed:
-            _decorate_all(run, run.frame_of(module))
-    run.journal, run.guard, run.sampling, run.activation = saved
+    with run.importing():
+        for path in dependents_of(home)[1:]:
+            module = home.project.imported(path) if home.project.mentions(path, "\n@") else None
+            if module and module not in run.executed:
+                _decorate_all(run, run.frame_of(module))
 
 
 def _decorate_all(run: Interpretation, frame: Frame) -> None:

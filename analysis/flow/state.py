@@ -2,7 +2,8 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import count
 from operator import neg
 from typing import TypeVar
@@ -154,6 +155,14 @@ class Interpretation:
             return False
         self.depth += 1
         return True
+
+    @contextmanager
+    def importing(self) -> Iterator[None]:
+        """For a module's top level, which runs outside every branch, loop and call of the code that needs it."""
+        saved = self.journal, self.guard, self.sampling, self.activation
+        self.journal, self.guard, self.sampling, self.activation = None, ALWAYS, 0, None
+        yield
+        self.journal, self.guard, self.sampling, self.activation = saved
 
     def store(self, store: Store, key: object, value: AbstractValue) -> None:
         if self.journal is not None and (id(store), key) not in self.journal:

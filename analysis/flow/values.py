@@ -211,6 +211,9 @@ class EvaluatedCall:
     def values(self) -> list[AbstractValue]:
         return [argument.value for argument in (*self.positional, *self.keywords.values())]
 
+    def without_first(self) -> "EvaluatedCall":
+        return EvaluatedCall(self.site, self.positional[1:], self.keywords, self.is_exact)
+
 
 @dataclass(eq=False, slots=True)
 class Partial:

@@ -1,7 +1,7 @@
 import ast
 from collections.abc import Iterator
 
-from ....analysis.flow.graph import LayerRecord, ModeSwitch, Op, are_compatible
+from ....analysis.flow.graph import EvalCall, LayerRecord, Op, are_compatible
 from ....analysis.program.scopes import position
 from ....analysis.program.uses import assigned_target
 from ..faults import Action, Repair
@@ -73,7 +73,7 @@ def _outermost_layers(loss: Op) -> list[LayerRecord]:
     return list(dict.fromkeys(op.layers[0] for op in sorted(found, key=lambda each: each.time) if op.layers))
 
 
-def _training(layer: LayerRecord, switch: ModeSwitch) -> Repair | None:
+def _training(layer: LayerRecord, switch: EvalCall) -> Repair | None:
     """By the name that the Layer was given in the same function, once both it and the `eval()` have run."""
     module, call = switch.site
     target = assigned_target(module, layer.site.node) if layer.site.module is module else None
