@@ -39,11 +39,6 @@ class Examination:
     trains: bool = False
 
 
-def find_faults(project: Project, path: Path, paddle: str | None) -> list[Fault]:
-    """What running this file shows, also of the files that it calls. Pass the result through `merge_faults`."""
-    return examine(project, path, paddle).faults
-
-
 def may_drive_training(text: str) -> bool:
     return bool(_MAY_DRIVE_TRAINING.search(text))
 

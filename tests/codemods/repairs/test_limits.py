@@ -12,7 +12,8 @@ from unfluid.analysis.flow.entries import trace_of
 from unfluid.analysis.flow.flags import Assumptions, Flags
 from unfluid.analysis.flow.gradients import Passes
 from unfluid.analysis.program.project import Project
-from unfluid.codemods.repairs import find_faults, merge_faults
+from unfluid.codemods.repairs.faults import merge_faults
+from unfluid.codemods.repairs.finding import examine
 
 HEADER = (
     "import paddle.fluid as fluid\nfrom paddle.fluid import layers\nx = fluid.data('x', [4, 3], 'float32')\nh = x\n"
@@ -72,7 +73,7 @@ def test_files_that_import_each_other(tmp_path):
         },
     )
     (tmp_path / "broken.py").write_text("def (")
-    assert len(merge_faults(find_faults(Project([tmp_path]), tmp_path / "a.py", None))) == 1
+    assert len(merge_faults(examine(Project([tmp_path]), tmp_path / "a.py", None).faults)) == 1
 
 
 def test_work_and_findings_grow_in_step_with_the_file(tmp_path):
@@ -163,7 +164,7 @@ def test_merging_does_not_depend_on_order_or_process(tmp_path):
         "hidden.py": caller.format("x = fluid.layers.fc(x, 3)"),
     }
     write_files(tmp_path, files)
-    found = [fault for name in files for fault in find_faults(Project([tmp_path]), tmp_path / name, None)]
+    found = [fault for name in files for fault in examine(Project([tmp_path]), tmp_path / name, None).faults]
     (merged,) = merge_faults(found)
     assert [repair.action.name for repair in merged.repairs] == ["FREE_COPY"]
     for seed in range(5):

@@ -16,7 +16,8 @@ from pathlib import Path
 
 from kit.runtimes import python_of
 from unfluid.analysis.program.project import Project
-from unfluid.codemods.repairs import find_faults, merge_faults
+from unfluid.codemods.repairs.faults import merge_faults
+from unfluid.codemods.repairs.finding import examine
 from unfluid.codemods.repairs.writing import render_repairs
 
 _HEADER = """\
@@ -83,7 +84,8 @@ def read_variants(folder):
 
 def faults_in(folder, paddle=None):
     project = Project([folder])
-    return merge_faults(fault for path in sorted(folder.rglob("*.py")) for fault in find_faults(project, path, paddle))
+    examinations = [examine(project, path, paddle) for path in sorted(folder.rglob("*.py"))]
+    return merge_faults(fault for each in examinations for fault in each.faults)
 
 
 def repair_in_place(folder, paddle=None):
