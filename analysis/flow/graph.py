@@ -41,6 +41,11 @@ def call_stack(activation: Activation | None) -> Iterator[Activation]:
         activation = activation.caller
 
 
+def entry_call(activation: Activation | None) -> Activation | None:
+    """The call that led here and whose caller is out of sight. None if a module's top level led here."""
+    return next((each for each in call_stack(activation) if not each.site), None)
+
+
 BlockKind = Literal["While", "cond", "Switch", "IfElse", "StaticRNN", "DynamicRNN"]
 """`while_loop` opens a `While` block, and `case` and `switch_case` open `cond` blocks."""
 

@@ -19,9 +19,10 @@ class DropoutProduct(NamedTuple):
 
 
 def written_arguments(module: Module, call: ast.AST, layer: str) -> dict[str, ast.expr]:
-    """None unless it is a plain call of this layer."""
-    is_plain = isinstance(call, ast.Call) and not unpacks(call) and callee_of(module, call) == f"fluid.layers.{layer}"
-    return fluid_arguments(module, call) if is_plain and isinstance(call, ast.Call) else {}
+    """Empty unless it is a call of this layer that unpacks nothing."""
+    if isinstance(call, ast.Call) and not unpacks(call) and callee_of(module, call) == f"fluid.layers.{layer}":
+        return fluid_arguments(module, call)
+    return {}
 
 
 def has_movable_test_flag(module: Module, call: ast.AST) -> bool:

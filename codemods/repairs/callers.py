@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ...analysis.dialects import operators
 from ...analysis.dialects.operators import Role
-from ...analysis.flow.graph import Activation, Location, Op, Operand, Tensor, Trace, call_stack
+from ...analysis.flow.graph import Activation, Location, Op, Operand, Tensor, Trace, call_stack, entry_call
 from ...analysis.program.scopes import position
 from .faults import Action, FunctionId, Repair
 
@@ -17,8 +17,8 @@ _MOST_ANCESTORS = 200
 
 def entry_of(op: Op) -> FunctionId | None:
     """The function, examined without its callers, that led to the operator."""
-    entries = (_identity(activation.function) for activation in call_stack(op.activation) if not activation.site)
-    return next(entries, None)
+    entry = entry_call(op.activation)
+    return _identity(entry.function) if entry else None
 
 
 def called_before(op: Op) -> tuple[FunctionId, ...]:

@@ -4,12 +4,11 @@ import ast
 from bisect import bisect_left
 from typing import NamedTuple
 
-from ...analysis.dialects import fluid_api
-from ...analysis.dialects.signatures import BindingError
-from ...analysis.program import names
+from ...analysis.program.calls import is_method_call, receiver_of
 from ...analysis.program.module import Module, per_module
 from ...analysis.program.scopes import position
 from ..editing.hoisting import can_hoist, is_repeatable
+from .call_settings import written_arguments
 
 
 class MovableCast(NamedTuple):
@@ -38,15 +37,10 @@ def movable_cast(module: Module, argument: ast.AST) -> MovableCast | None:
 
 
 def _parts(module: Module, call: ast.Call, statement: ast.stmt | None) -> MovableCast | None:
-    signature = fluid_api.signature("fluid.layers.cast")
-    if isinstance(call.func, ast.Attribute) and call.func.attr == "astype" and len(call.args) == 1:
-        source, dtype = call.func.value, call.args[0]
-    elif signature and names.qualified_name(module, call.func) == "fluid.layers.cast":
-        try:
-            arguments = signature.bind_call(call)
-        except BindingError:
-            return None
-        source, dtype = arguments["x"], arguments["dtype"]
+    if is_method_call(call, "astype") and len(call.args) == 1:
+        source, dtype = receiver_of(call), call.args[0]
+    elif (given := written_arguments(module, call, "cast")).keys() == {"x", "dtype"}:
+        source, dtype = given["x"], given["dtype"]
     else:
         return None
     if not is_repeatable(dtype) or "#" in module.code(call):  # Moving it would lose a comment.

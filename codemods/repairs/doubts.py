@@ -3,7 +3,7 @@
 import ast
 
 from ...analysis.dialects import operators
-from ...analysis.flow.graph import Op, Trace, call_stack
+from ...analysis.flow.graph import Op, Trace, entry_call
 from ...analysis.program.module import Module, per_module
 from .callers import UnseenCallers
 from .run_rules import RuleMatch
@@ -62,10 +62,10 @@ def _leads_to_training(op: Op, guesses: frozenset[int]) -> bool:
 
 def _is_bypassed(trace: Trace, op: Op) -> bool:
     """Whether the file trains, and has calls of the function that the operator is in, none of which was made."""
-    outermost = [*call_stack(op.activation)][-1:]
-    if not (outermost and not outermost[0].site and trace.trains):
+    entry = entry_call(op.activation)
+    if not (entry and trace.trains):
         return False
-    module, function = outermost[0].function
+    module, function = entry.function
     calls = _own_calls(module).get(getattr(function, "name", ""), ())
     return any(function not in module.ancestors(call) for call in calls)
 

@@ -50,12 +50,23 @@ class Action(Enum):
     @property
     def suits_every_caller(self) -> bool:
         """Its rule has seen to that, so no other use of the place has a say."""
-        return self.value >= Action.FREE_RESULT.value
+        return self in _SUIT_EVERY_CALLER
 
     @property
     def changes_result(self) -> bool:
         """The others change only an argument."""
         return self not in (Action.STOP, Action.STOP_COPY, Action.FREE, Action.FREE_COPY)
+
+
+_SUIT_EVERY_CALLER = (
+    Action.FREE_RESULT,
+    Action.ADD_UP_REPEATS,
+    Action.USE_GLOBAL_STATS,
+    Action.AS_PRODUCT,
+    Action.AS_LAYER_LIST,
+    Action.MOVE_BELOW,
+    Action.ADD_BELOW,
+)
 
 
 class Repair(NamedTuple):

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from ....analysis.flow.graph import are_compatible, call_stack
+from ....analysis.flow.graph import are_compatible, call_stack, entry_call
 from ....analysis.program.scopes import position
 from ....analysis.usage.startup_runs import statement_to_follow
 from ..faults import Action, Repair
@@ -55,27 +55,26 @@ def startup_order(facts: PassFacts) -> Iterator[Symptom]:
     code between them uses the executor, or loads or reads parameters.
     """
     start = facts.start
-    if (
-        start.api != "minimize"
-        or start.startup is None
-        or not any(op.mode == "static" for op in facts.backward.reached)
-    ):
+    if start.api != "minimize" or start.startup is None:
+        return
+    if not any(op.mode == "static" for op in facts.backward.reached):
         return
     runs = [run for run in facts.trace.startup_runs if are_compatible(run.guard, start.guard)]
     if any(run.time > start.time and run.program in (start.startup, None) for run in runs):
         return
-    stack = list(call_stack(start.activation))
-    entry = [activation for activation in stack if not activation.site]
-    # Entries are examined one after the other, which says nothing of the order in which they are called.
     earlier = [run for run in runs if run.program is start.startup and run.time < start.time]
-    for run in [run for run in earlier if [each for each in call_stack(run.activation) if not each.site] == entry][-1:]:
-        sites = (site for site in (start.site, *(activation.site for activation in stack)) if site)
-        last = statement_to_follow(*run.site, (site.node for site in sites if site.module is run.site.module))
-        yield Symptom(
-            facts.stand_in("run", run.site, run.activation),
-            None,
-            "the startup program runs before `minimize` has added the optimizer's state to it",
-            "Tensor not initialized yet, or Input(LearningRate) is not initialized",
-            (Repair(Action.MOVE_BELOW, place=position(last)),) if last else (),
-            "Call `minimize` first, then run the startup program, and load parameters last.",
-        )
+    # Entries are examined one after the other, which says nothing of the order in which they are called.
+    entry = entry_call(start.activation)
+    run = next((run for run in reversed(earlier) if entry_call(run.activation) is entry), None)
+    if not run:
+        return
+    sites = filter(None, (start.site, *(activation.site for activation in call_stack(start.activation))))
+    last = statement_to_follow(*run.site, (site.node for site in sites if site.module is run.site.module))
+    yield Symptom(
+        facts.stand_in("run", run.site, run.activation),
+        None,
+        "the startup program runs before `minimize` has added the optimizer's state to it",
+        "Tensor not initialized yet, or Input(LearningRate) is not initialized",
+        (Repair(Action.MOVE_BELOW, place=position(last)),) if last else (),
+        "Call `minimize` first, then run the startup program, and load parameters last.",
+    )

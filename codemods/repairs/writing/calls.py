@@ -65,7 +65,8 @@ def as_layer_list(plan: RepairPlan, collection: ast.expr) -> None:
         name, line = "LayerList", statement_of("from paddle.fluid.dygraph import LayerList")
         header = last_header_statement(plan.module)
         added = plan.around(header).after if header else plan.around(collection).before
-        added += [] if any(map(line.deep_equals, added)) else [line]
+        if not any(map(line.deep_equals, added)):
+            added.append(line)
     is_empty = isinstance(collection, ast.List) and not collection.elts
     plan.rewrite(collection, lambda items: call_of(name) if is_empty else call_of(name, as_operand(items)))
 

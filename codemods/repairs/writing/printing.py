@@ -1,7 +1,7 @@
 """Taking changed lines from libcst's print of a file, and the others from the file: libcst loses some whitespace."""
 
 import ast
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ....analysis.program.module import Module
@@ -42,17 +42,17 @@ class LineChanges:
         old = max(lines) - min(lines) + 1
         self._changes.append(_LineChange(min(lines), _IN_PLACE, old, old + growth, LineKind.REWRITTEN))
 
-    def in_order(self) -> Iterator[_LineChange]:
+    def in_order(self) -> list[_LineChange]:
         """Rewrites that share a line are joined."""
-        last = None
+        joined: list[_LineChange] = []
         for change in sorted((each for each in self._changes if each.old or each.new), key=lambda each: each[:2]):
+            last = joined[-1] if joined else None
             if last and change.line < last.line + last.old:
                 old = max(last.old, change.line + change.old - last.line)
-                last = last._replace(old=old, new=old + last.new - last.old + change.new - change.old)
-                continue
-            yield from [last] if last else []
-            last = change
-        yield from [last] if last else []
+                joined[-1] = last._replace(old=old, new=old + last.new - last.old + change.new - change.old)
+            else:
+                joined.append(change)
+        return joined
 
 
 def print_changes(module: Module, before: Sequence[str], after: Sequence[str], changes: LineChanges) -> Rendering:
