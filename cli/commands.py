@@ -127,17 +127,14 @@ def migrate_command(
     delivery = Delivery(write=write, stdin=invocation.stdin, report=report, output=output, statistics=statistics)
     with invocation.batch() as batch:
         configuration = invocation.configuration
-        paddle, verification = paddle or configuration.paddle, options if verify else None
-        target = target or configuration.target
-        inline = configuration.inline_helpers if inline_helpers is None else inline_helpers
         result = migrate_batch(
             batch,
-            target,
-            verification,
+            target or configuration.target,
+            options if verify else None,
             write=delivery.in_place,
             output=output,
-            inline_helpers=inline,
-            paddle=paddle,
+            inline_helpers=configuration.inline_helpers if inline_helpers is None else inline_helpers,
+            paddle=paddle or configuration.paddle,
             modernize=configuration.modernize if modernize is None else modernize,
             plain=plain,
         )

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import groupby
 
 import click
@@ -21,6 +20,7 @@ ISOLATION = {
 }
 _MOST_PLACES = 20
 _LONGEST_CODE = 100
+_LONGEST_REHEARSAL_REMARK = 49
 
 
 def render_verdict(verdict: Verdict) -> str:
@@ -100,10 +100,9 @@ def _rehearsal(rehearsal: Rehearsal) -> Iterator[str]:
     if rehearsal.agreements:
         rows = [("rehearsal", "agree", "largest error", "in")]
         for agreement in rehearsal.agreements:
-            *_, error, name = _row(
-                [agreement.worst if len(agreement.worst.remark) < 50 else replace(agreement.worst, remark="")]
-            )
-            rows.append((agreement.worst.quantity, f"{agreement.agreeing} of {agreement.compared}", error, name))
+            worst = agreement.worst
+            where = _where(worst, with_remark=len(worst.remark) <= _LONGEST_REHEARSAL_REMARK)
+            rows.append((worst.quantity, f"{agreement.agreeing} of {agreement.compared}", _error(worst), where))
         yield from _aligned(rows)
     for place in rehearsal.cuts:
         yield f"cut short: {_place(place)}"
@@ -115,14 +114,16 @@ def _row_order(measurement: Measurement) -> tuple[bool, int, int]:
 
 def _row(measurements: list[Measurement]) -> tuple[str, str, str, str, str]:
     worst = max(measurements, key=severity)
-    name = worst.name if worst.new_name in (worst.name, "") else f"{worst.name or '-'} / {worst.new_name}"
-    return (
-        str(worst.step),
-        worst.quantity,
-        count_agreeing(measurements),
-        f"{worst.error:.1e}" if math.isfinite(worst.error) else "-",
-        printable(f"{name} ({worst.remark})" if worst.remark else name),
-    )
+    return str(worst.step), worst.quantity, count_agreeing(measurements), _error(worst), _where(worst)
+
+
+def _error(measurement: Measurement) -> str:
+    return f"{measurement.error:.1e}" if math.isfinite(measurement.error) else "-"
+
+
+def _where(found: Measurement, *, with_remark: bool = True) -> str:
+    name = found.name if found.new_name in (found.name, "") else f"{found.name or '-'} / {found.new_name}"
+    return printable(f"{name} ({found.remark})" if with_remark and found.remark else name)
 
 
 def _divergence(divergence: Divergence) -> Iterator[str]:

@@ -76,23 +76,14 @@ def verification_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Like `run_options`, with the `--entry` that `--verify` needs."""
 
     @functools.wraps(command)
-    def with_entry(options: VerifyOptions, entry: str | None, **values: Any) -> Any:
-        if entry is not None:
-            from ..verify.running.entries import split_command
-
-            script, *arguments = _split_entry(entry)
-            options = replace(
-                options,
-                entry=script if split_command(script) == [script] else shlex.quote(script),
-                arguments=tuple(arguments),
-            )
-        return command(options=options, **values)
+    def gather(options: VerifyOptions, entry: str | None, **values: Any) -> Any:
+        return command(options=options if entry is None else _with_entry(options, entry), **values)
 
     entry_help = "What --verify runs: a script, notebook or command with its arguments, or module.py:callable."
-    return click.option("--entry", metavar="'SCRIPT ARGS'", help=entry_help)(run_options(with_entry))
+    return click.option("--entry", metavar="'SCRIPT ARGS'", help=entry_help)(run_options(gather))
 
 
-def _split_entry(entry: str) -> list[str]:
+def _with_entry(options: VerifyOptions, entry: str) -> VerifyOptions:
     from ..verify.running.entries import split_command
 
     try:
@@ -101,4 +92,6 @@ def _split_entry(entry: str) -> list[str]:
         raise click.BadParameter(str(error), param_hint="--entry") from None
     if not words:
         raise click.BadParameter("it is empty", param_hint="--entry")
-    return words
+    script, *arguments = words
+    quoted = script if split_command(script) == [script] else shlex.quote(script)
+    return replace(options, entry=quoted, arguments=tuple(arguments))

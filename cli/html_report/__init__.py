@@ -49,7 +49,7 @@ def write_rewrite_report(path: Path, result: RewriteResult) -> None:
         *(evidence(verdict) if verdict else ()),
         section("Repaired", bullets(_finding(finding) for finding in result.findings if finding.fixable)),
         section("Notes", bullets(map(_note, note_groups(result.notes)))),
-        *(_migration_sections(result) if isinstance(result, MigrateResult) else ()),
+        _uses_of_fluid(result) if isinstance(result, MigrateResult) else None,
         _diffs([(change.path, change.diff()) for change in result.changes]),
     ]
     _write_page(path, verdict, headline(result), sections)
@@ -77,9 +77,9 @@ def _note(group: NoteGroup) -> Markup:
     return joined([_finding(group.first), tag("p", group.other_places(), class_="quiet") if group.others else None])
 
 
-def _migration_sections(result: MigrateResult) -> Iterator[Markup | None]:
+def _uses_of_fluid(result: MigrateResult) -> Markup | None:
     by_file = {str(path): tally for path, tally in result.by_file.items()}
-    yield section("Uses of fluid", _tallies("By API", "API", result.by_api), _tallies("By file", "File", by_file))
+    return section("Uses of fluid", _tallies("By API", "API", result.by_api), _tallies("By file", "File", by_file))
 
 
 def _tallies(title: str, head: str, tallies: dict[str, Tally]) -> Markup | None:
