@@ -10,11 +10,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tables import print_head, print_row
+
+from unfluid.analysis.dialects.versions import REFERENCE
 from unfluid.api import migrate
 from unfluid.verify.runtimes import ensure_runtime
+from unfluid.verify.runtimes.releases import TARGETS
 
-ORIGINAL = "1.8.5"
-RUNTIMES = {"2.6": "2.6.2", "3": "3.3.1"}
 LONGEST = (25, 50, 100, 200, 400)
 
 # Each makes `cost` from `vectors` and `tags`.
@@ -71,24 +73,23 @@ def step_seconds(model: str, target: str | None) -> list[float]:
         script.write_text(PROGRAM.format(model=MODELS[model], longest=LONGEST), encoding="utf-8")
         if target and (left := migrate(script, target=target, write=True).findings):
             raise SystemExit(f"{model} does not migrate to {target}: {left[0].message}")
-        python = ensure_runtime(RUNTIMES[target] if target else ORIGINAL).python
+        python = ensure_runtime(TARGETS[target] if target else REFERENCE).python
         environment = {**os.environ, "OMP_NUM_THREADS": "1", "PYTHONPATH": ""}
         done = subprocess.run([python, script], env=environment, capture_output=True, text=True, timeout=600)
     if done.returncode:
-        raise SystemExit(f"{model} fails on {target or ORIGINAL}:\n{done.stderr[-2000:]}")
+        raise SystemExit(f"{model} fails on {target or REFERENCE}:\n{done.stderr[-2000:]}")
     return list(json.loads(done.stdout.splitlines()[-1]))
 
 
 def main(models: list[str]) -> None:
     if unknown := set(models) - set(MODELS):
         raise SystemExit(f"no such model: {min(unknown)}. Choose from {', '.join(MODELS)}.")
-    print(f"| model | longest sequence | {ORIGINAL} | {' | '.join(RUNTIMES.values())} |")
-    print("|---|" + "---:|" * (2 + len(RUNTIMES)))
+    print_head("model", "longest sequence", REFERENCE, *TARGETS.values())
     for model in models or MODELS:
-        columns = [step_seconds(model, target) for target in (None, *RUNTIMES)]
+        columns = [step_seconds(model, target) for target in (None, *TARGETS)]
         for longest, original, *migrated in zip(LONGEST, *columns, strict=True):
-            cells = " | ".join(f"{seconds * 1000:.0f} ms ({seconds / original:.1f}x)" for seconds in migrated)
-            print(f"| {model} | {longest} | {original * 1000:.0f} ms | {cells} |", flush=True)
+            cells = (f"{seconds * 1000:.0f} ms ({seconds / original:.1f}x)" for seconds in migrated)
+            print_row(model, longest, f"{original * 1000:.0f} ms", *cells)
 
 
 if __name__ == "__main__":
