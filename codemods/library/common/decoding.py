@@ -45,17 +45,18 @@ def beam_search_decode(
     return tuple(run_operator("beam_search_decode", inputs, outputs, beam_size=beam_size, end_id=end_id))
 
 
-def dynamic_decode(
+def decoding_loop(
     decoder: Any,
-    inits: Any = None,
-    max_step_num: int | None = None,
-    output_time_major: bool = False,
-    impute_finished: bool = False,
-    is_test: bool = False,
-    return_length: bool = False,
-    **kwargs: Any,
+    inits: Any,
+    max_step_num: int | None,
+    output_time_major: bool,
+    impute_finished: bool,
+    is_test: bool,
+    return_length: bool,
+    step_options: dict[str, Any],
+    tracks_own_finished: bool,
 ) -> tuple[Any, ...]:
-    """Run a decoder in a static graph until each place in the batch has finished once, or past `max_step_num`."""
+    """A decoder's steps in a `While` loop. With `tracks_own_finished`, it takes the decoder's flags and lengths."""
     map_nest = paddle.utils.map_structure
     first_inputs, first_states, first_finished = decoder.initialize(inits)
     first = [first_inputs, first_states]
@@ -77,17 +78,21 @@ def dynamic_decode(
     with paddle.static.nn.control_flow.While(goes_on, is_test=is_test).block():
         now, following = paddle.assign(step), step + 1  # The backward pass needs each step's own index.
         inputs, states = read_items(carried_arrays, now, like=first)
-        outputs, new_states, new_inputs, has_ended = decoder.step(now, inputs, states, **kwargs)
-        has_ended = paddle.logical_or(has_ended, finished)
-        if impute_finished:
-            new_states = map_nest(unless_finished, new_states, states)
-        if is_test:  # Paddle 1 then kept one copy of the flags, for the decoder and for the loop.
-            new_states = map_nest(with_loop_flags, new_states, first_states)
+        outputs, new_states, new_inputs, has_ended = decoder.step(now, inputs, states, **step_options)
+        if tracks_own_finished:  # As a beam search must, whose beams change places.
+            new_lengths = getattr(new_states, "lengths", lengths)
+        else:
+            new_lengths = lengths + paddle.logical_not(finished).astype("int64")
+            has_ended = paddle.logical_or(has_ended, finished)
+            if impute_finished:
+                new_states = map_nest(unless_finished, new_states, states)
+            if is_test:  # Paddle 1 then kept one copy of the flags, for the decoder and for the loop.
+                new_states = map_nest(with_loop_flags, new_states, first_states)
         write_items([new_inputs, new_states], following, carried_arrays)
         output_arrays = arrays_outside_loop(outputs)
         write_items(outputs, now, output_arrays)
 
-        paddle.assign(lengths + paddle.logical_not(finished).astype("int64"), lengths)
+        paddle.assign(new_lengths, lengths)
         paddle.assign(has_ended, finished)
         paddle.assign(following, step)
         is_open = paddle.logical_not(paddle.all(has_ended)).reshape([1])
@@ -103,3 +108,35 @@ def dynamic_decode(
     if not output_time_major:
         outputs = map_nest(lambda x: x.transpose([1, 0, *range(2, x.ndim)]), outputs)
     return (outputs, states, lengths) if return_length else (outputs, states)
+
+
+def dynamic_decode(
+    decoder: Any,
+    inits: Any = None,
+    max_step_num: int | None = None,
+    output_time_major: bool = False,
+    impute_finished: bool = False,
+    is_test: bool = False,
+    return_length: bool = False,
+    **kwargs: Any,
+) -> tuple[Any, ...]:
+    """Run a decoder in a static graph until each place in the batch has finished once, or past `max_step_num`."""
+    options = inits, max_step_num, output_time_major, impute_finished, is_test, return_length
+    return decoding_loop(decoder, *options, kwargs, tracks_own_finished=False)
+
+
+def run_decoder(
+    decoder: Any,
+    inits: Any = None,
+    max_step_num: int | None = None,
+    output_time_major: bool = False,
+    impute_finished: bool = False,
+    is_test: bool = False,
+    return_length: bool = False,
+    **kwargs: Any,
+) -> tuple[Any, ...]:
+    """`paddle.nn.dynamic_decode`, whose own loop in a static graph fails or gives other results than Paddle 2.x's."""
+    options = inits, max_step_num, output_time_major, impute_finished, is_test, return_length
+    if paddle.in_dynamic_mode():
+        return tuple(paddle.nn.dynamic_decode(decoder, *options, **kwargs))
+    return decoding_loop(decoder, *options, kwargs, decoder.tracks_own_finished)

@@ -1,6 +1,6 @@
 """Beam search and the other decoders."""
 
-from ..engine import STATIC, Example, Script, api, manual
+from ..engine import STATIC, Example, Script, api, in_second_series, manual
 
 BEAM = {
     "last_ids": "int64[4,1] = [1, 2, 0, 4] lod [[2, 2], [1, 1, 1, 1]]",
@@ -21,6 +21,29 @@ SEARCH = """
     )
     found = layers.dynamic_decode(decoder, inits=x, max_step_num=6, return_length=True{options})
     found[0], found[2], layers.BeamSearchDecoder.tile_beam_merge_with_batch(seq, 2)
+"""
+HALVING = """
+    class Halving(layers.Decoder):
+        def initialize(self, inits):
+            return inits, inits * 2, layers.reduce_sum(inits * inits, dim=1) < 0
+
+        def step(self, time, inputs, states):
+            return inputs + states, states * 0.5, inputs * 0.5, layers.reduce_sum(inputs * inputs, dim=1) < 0.1
+
+    layers.dynamic_decode(Halving(), inits=x, max_step_num=9, impute_finished=True, return_length=True)
+"""
+COUNTDOWN = """
+    class Countdown(layers.Decoder):
+        def initialize(self, inits):
+            return inits, inits, inits[:, 0] < 0
+
+        def step(self, time, inputs, states):
+            return inputs, states, inputs - 1, inputs[:, 0] < 1
+
+    start = fluid.data('start', [None, 1])
+    counted, _ = layers.dynamic_decode(Countdown(), start)
+    exe = fluid.Executor(fluid.CPUPlace())
+    result = [exe.run(feed={'start': np.float32([[n], [1]])}, fetch_list=[counted]) for n in (4, 2, 3)]
 """
 
 api(
@@ -83,39 +106,23 @@ api(
     "layers.dynamic_decode",
     "support.dynamic_decode",
     Example(SEARCH.format(end=2, options=", output_time_major=True, is_test=True"), gradients=False),
-    Script(
-        """
-        class Countdown(layers.Decoder):
-            def initialize(self, inits):
-                return inits, inits, inits[:, 0] < 0
-
-            def step(self, time, inputs, states):
-                return inputs, states, inputs - 1, inputs[:, 0] < 1
-
-        start = fluid.data('start', [None, 1])
-        counted, _ = layers.dynamic_decode(Countdown(), start)
-        exe = fluid.Executor(fluid.CPUPlace())
-        result = [exe.run(feed={'start': np.float32([[n], [1]])}, fetch_list=[counted]) for n in (4, 2, 3)]
-        """
-    ),
+    Script(COUNTDOWN),
     modes=STATIC,
+)
+api(
+    "layers.dynamic_decode",
+    "support.run_decoder",
+    # Static only: beside NumPy 2.4, the `BeamSearchDecoder` of 2.6 fails in dygraph mode.
+    Example(SEARCH.format(end=1, options=""), modes=STATIC, gradients=False, reference="2.2.2"),
+    Example(SEARCH.format(end=2, options=", is_test=True"), modes=STATIC, gradients=False, reference="2.4.2"),
+    Example(HALVING, gradients=False, reference="2.2.2"),
+    Script("    paddle.enable_static()" + COUNTDOWN, reference="2.2.2"),
+    when=in_second_series,
 )
 api(
     "layers.Decoder",
     "paddle.nn.decode.Decoder",
-    Example(
-        """
-        class Halving(layers.Decoder):
-            def initialize(self, inits):
-                return inits, inits * 2, layers.reduce_sum(inits * inits, dim=1) < 0
-
-            def step(self, time, inputs, states):
-                return inputs + states, states * 0.5, inputs * 0.5, layers.reduce_sum(inputs * inputs, dim=1) < 0.1
-
-        layers.dynamic_decode(Halving(), inits=x, max_step_num=9, impute_finished=True, return_length=True)
-        """,
-        gradients=False,
-    ),
+    Example(HALVING, gradients=False),
     modes=STATIC,
 )
 manual(
