@@ -8,7 +8,7 @@ from typing import Any, Iterator
 
 import paddle
 
-from .operations import inner_ops, inserting_after, overwritten_value
+from .operations import declare_shape, inner_ops, inserting_after, overwritten_value, values_read_by
 
 
 def order_writes(op: Any) -> None:
@@ -43,7 +43,7 @@ def declare_one_rank(alternatives: Any) -> None:
         rank = max(value.ndim for value in alternatives)
         for value in alternatives:
             if value.ndim < rank:
-                value.set_type(paddle.pir.create_shaped_type(value.type(), [-1] * rank))
+                declare_shape(value, [-1] * rank)
 
 
 def cond(pred: Any, true_fn: Any = None, false_fn: Any = None, name: str | None = None) -> Any:
@@ -96,13 +96,13 @@ def gradient_path(loss: Any) -> Iterator[Any]:
     pending, seen = [loss], set()
     while pending:
         value = pending.pop()
-        if not value.initialized() or value.stop_gradient or value.id in seen:
+        if value.stop_gradient or value.id in seen:
             continue
         seen.add(value.id)
         yield value
         op = value.get_defining_op()
         if op is not None:
-            pending += [source for each in (op, *inner_ops(op)) for source in each.operands_source()]
+            pending += values_read_by(op)
 
 
 def check_gradient_path(loss: Any) -> None:
@@ -175,6 +175,5 @@ def array_read(array: Any, i: Any) -> Any:
     shapes = [op.operand_source(1).shape for op in array.all_used_ops() if op.name() == "pd_op.array_write_"]
     ranks = {len(shape) for shape in shapes}
     if len(ranks) == 1:
-        shared = [sizes[0] if len(set(sizes)) == 1 else -1 for sizes in zip(*shapes)]
-        item.set_type(paddle.pir.create_shaped_type(item.type(), shared))
+        declare_shape(item, [sizes[0] if len(set(sizes)) == 1 else -1 for sizes in zip(*shapes)])
     return item

@@ -8,8 +8,7 @@ import paddle
 
 from ..common.replicas import Replicas
 from .execution import ParallelExecutor
-from .inference import is_in_place
-from .operations import inner_ops, inserting_after, overwritten_value
+from .operations import inner_ops, inserting_after, is_in_place, overwritten_value
 from .parameters import all_parameters, global_var
 from .programs import clone, clone_history, lookup, named_values
 

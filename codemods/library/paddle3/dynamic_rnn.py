@@ -9,7 +9,6 @@ import paddle
 
 from ..common.step_blocks import RaggedSteps, longest_first
 from .lod import (
-    declare_shape,
     lengths_of,
     numbers_below,
     owners_for,
@@ -20,6 +19,7 @@ from .lod import (
     without_lod,
 )
 from .lod_levels import lod_level
+from .operations import declare_shape
 from .step_loops import StepLoop
 
 

@@ -8,23 +8,17 @@ from typing import Any
 import paddle
 
 from .lod_levels import declare_lod_level, declared_lod_level
-from .operations import inner_ops, overwritten_value
+from .operations import inner_ops, is_in_place, overwritten_value, values_read_by
 from .programs import clone, lookup, name_of, program_or_default
-
-
-def is_in_place(op: Any) -> bool:
-    """Whether the operation overwrites a variable. Batch norm is named like one that does, but not when it infers."""
-    return bool(op.name().endswith("_") and "batch_norm" not in op.name())
 
 
 def prune_to(program: Any, targets: Any) -> None:
     """Keep only what the targets need. Paddle's own pruning also drops the writes in place that they need."""
     needed = {value.id for value in targets}
     for op in program.global_block().ops[::-1]:
-        ops = [op, *inner_ops(op)]
-        written = [overwritten_value(inner) for inner in ops if is_in_place(inner)]
+        written = [overwritten_value(inner) for inner in (op, *inner_ops(op)) if is_in_place(inner)]
         if any(value.initialized() and value.id in needed for value in [*op.results(), *written]):
-            needed.update(value.id for inner in ops for value in inner.operands_source() if value.initialized())
+            needed.update(value.id for value in values_read_by(op))
         else:
             op.erase()
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import paddle
 
-from .operations import inner_ops
+from .operations import inner_ops, short_op_name
 from .programs import name_of, program_or_default
 
 # Paddle 1.x had no operators for these: they stand for variables and for attributes.
@@ -21,7 +21,7 @@ class OperatorView:
 
     def __init__(self, op: Any) -> None:
         self.op = op
-        self.type = op.name().partition(".")[2].rstrip("_").replace("depthwise_conv2d", "conv2d")
+        self.type = short_op_name(op).replace("depthwise_conv2d", "conv2d")
 
     @property
     def input_arg_names(self) -> list[str]:

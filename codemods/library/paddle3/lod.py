@@ -17,19 +17,13 @@ from .lod_levels import (
     lod_level,
     lod_source,
     making_op,
-    short_op_name,
 )
+from .operations import declare_shape, short_op_name
 
 # They pass on the LoD of their first operand, as they did in Paddle 1.x. Many others drop it.
 LOD_KEEPING_OPS = frozenset(
     "add add_n subtract multiply divide scale cast matmul embedding concat tanh sigmoid relu softmax dropout".split()
 )
-
-
-def declare_shape(value: Any, shape: Any) -> Any:
-    """Correct the shape that the graph has inferred for a value."""
-    value.set_type(paddle.pir.create_shaped_type(value.type(), list(shape)))
-    return value
 
 
 def declare_result(value: Any, shape: Any, dtype: Any, level: int) -> Any:

@@ -11,6 +11,8 @@ from typing import Any
 
 import paddle
 
+from .operations import short_op_name
+
 # Their results have other rows than their first operand, and so no LoD in Paddle 1.x. Paddle 3 may pass one on.
 REARRANGING_OPS = frozenset(
     """gather gather_nd index_select masked_select nonzero transpose tile expand expand_as repeat_interleave stack
@@ -41,10 +43,6 @@ def declare_lod_level(value: Any, level: int) -> Any:
 def lod_input(name: str, shape: Any, dtype: Any = "float32", lod_level: int = 0) -> Any:
     """An input whose rows are the steps of sequences. `paddle.static.data` would forget `lod_level`."""
     return declare_lod_level(paddle.static.data(name, shape, dtype), lod_level)
-
-
-def short_op_name(op: Any) -> str:
-    return str(op.name()).partition(".")[2].rstrip("_")
 
 
 def constant_operand(op: Any, position: int) -> Any:

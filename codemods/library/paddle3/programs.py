@@ -8,7 +8,7 @@ from typing import Any
 
 import paddle
 
-from .operations import inner_ops
+from .operations import all_ops
 from .parameters import find_var
 
 # The role that Paddle gives to backward and update operations.
@@ -147,7 +147,7 @@ def adopt_inherited_values(program: Any) -> None:
     """Where operations were added to a clone with the original's variables, make them read the clone's own."""
     if not hasattr(program, "cloned_from") or program.adopted_ops == program.num_ops():
         return  # No clone, or nothing was added since the last time.
-    for op in [op for outer in program.global_block().ops for op in (outer, *inner_ops(outer))]:
+    for op in all_ops(program):
         for operand in op.operands():
             value = operand.source()
             if value.initialized() and value.block.program is not program:

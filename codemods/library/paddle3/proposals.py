@@ -21,8 +21,9 @@ from ..common.proposal_targets import (
 )
 from .box_geometry import moved_boxes
 from .image_batches import cut_into_images, pad_images
-from .lod import declare_shape, with_own_lod
+from .lod import with_own_lod
 from .lod_levels import declare_lod_level
+from .operations import declare_shape
 
 
 def collapse_small_boxes(

@@ -13,7 +13,6 @@ from ..common.named_activation import activate_by_name
 from .lod import (
     as_column_of,
     cut_at,
-    declare_shape,
     lengths_of,
     numbers_below,
     offsets_for,
@@ -31,6 +30,7 @@ from .lod import (
     without_lod,
 )
 from .lod_levels import declare_lod_level, lod_level
+from .operations import declare_shape
 from .parameters import parameter
 
 

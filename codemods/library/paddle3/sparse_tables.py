@@ -6,6 +6,8 @@ from typing import Any
 
 import paddle
 
+from .operations import inserting_after, inserting_before
+
 
 def is_sparse_table(weight: Any) -> bool:
     """Whether the model only looks rows up in this parameter, each time with `is_sparse`."""
@@ -19,24 +21,24 @@ def operand_named(op: Any, name: str) -> Any:
 
 def advance_bias_correction(update: Any, beta1: Any, beta2: Any) -> None:
     """Make an Adam update correct its bias as if it were one step further."""
-    paddle.pir.set_insertion_point(update)
     for name, beta in (("beta1_pow", beta1), ("beta2_pow", beta2)):
         operand = operand_named(update, name)
         stored = operand.source()
-        advanced = stored * beta
-        paddle.assign(advanced, stored)
-        operand.set_source(paddle.assign(advanced))  # A copy, since the update advances what it is given.
+        with inserting_before(update):
+            advanced = stored * beta
+            paddle.assign(advanced, stored)
+            operand.set_source(paddle.assign(advanced))  # A copy, since the update advances what it is given.
 
 
 def spare_unused_rows(update: Any) -> None:
     """Undo an Adam update in the rows whose gradient is zero."""
-    paddle.pir.set_insertion_point(update)
     states = [operand_named(update, name).source() for name in ("param", "moment1", "moment2")]
-    is_used = paddle.any(operand_named(update, "grad").source() != 0, axis=1, keepdim=True)
-    before = [paddle.assign(state) for state in states]
-    paddle.pir.set_insertion_point_after(update)
-    for state, old in zip(states, before):
-        paddle.assign(paddle.where(is_used, state, old), state)
+    with inserting_before(update):
+        is_used = paddle.any(operand_named(update, "grad").source() != 0, axis=1, keepdim=True)
+        before = [paddle.assign(state) for state in states]
+    with inserting_after(update):
+        for state, old in zip(states, before):
+            paddle.assign(paddle.where(is_used, state, old), state)
 
 
 def keep_sparse_steps(optimizer: Any, params_grads: Any) -> None:
@@ -46,7 +48,6 @@ def keep_sparse_steps(optimizer: Any, params_grads: Any) -> None:
     """
     if not isinstance(optimizer, paddle.optimizer.Adam) or optimizer.regularization is not None:
         return
-    insertion_point = paddle.pir.get_current_insertion_point()
     for weight, gradient in params_grads:
         if gradient is None or getattr(weight, "regularizer", None) is not None or not is_sparse_table(weight):
             continue
@@ -55,4 +56,3 @@ def keep_sparse_steps(optimizer: Any, params_grads: Any) -> None:
             advance_bias_correction(update, optimizer._beta1, optimizer._beta2)
             if optimizer._lazy_mode:
                 spare_unused_rows(update)
-    paddle.pir.set_insertion_point(insertion_point)

@@ -8,8 +8,7 @@ from typing import Any, Iterator
 import paddle
 
 from ..common.step_blocks import TimeMajorSteps
-from .lod import declare_shape
-from .operations import inserting_before
+from .operations import declare_shape, inserting_before
 from .sequence_ops import building_loop_body
 
 

@@ -10,7 +10,7 @@ import paddle.nn.functional as F
 from ..common.operator_results import multiclass_nms3
 from .box_geometry import moved_boxes
 from .image_batches import box_counts, cut_into_images
-from .lod import declare_shape
+from .operations import declare_shape
 
 
 def lod_multiclass_nms2(

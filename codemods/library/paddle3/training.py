@@ -9,9 +9,9 @@ import paddle
 
 from .control_flow import check_gradient_path
 from .loop_gradients import streamlining_loops
-from .operations import inner_ops
+from .operations import all_ops, inner_ops, inserting_before, values_read_by
 from .parameters import all_parameters
-from .programs import TRAINING_ROLE, adopt_inherited_values, clone_history, lookup, program_or_default
+from .programs import TRAINING_ROLE, adopt_inherited_values, clone_history, lookup, named_values, program_or_default
 from .sparse_tables import keep_sparse_steps
 
 
@@ -39,8 +39,7 @@ def seed_dropout_in_loops(program: Any) -> None:
     for dropout in dropouts:
         seed = dropout.operand(1)
         if not seed.source().initialized():
-            with paddle.static.program_guard(program):
-                paddle.pir.set_insertion_point(dropout)
+            with paddle.static.program_guard(program), inserting_before(dropout):
                 seed.set_source(paddle.randint(1, 2**31 - 1, [1], "int32"))
 
 
@@ -59,8 +58,7 @@ def past_stopped_gradients(targets: Any) -> Iterator[None]:
         written = [op.operand_source(1)] if op.name() == "pd_op.assign_out_" else []
         results = [result for result in op.results() if result.initialized()]
         if any(value.id in live and not value.stop_gradient for value in results + written):
-            sources = (source for each in (op, *inner_ops(op)) for source in each.operands_source())
-            live.update(source.id for source in sources if source.initialized())
+            live.update(source.id for source in values_read_by(op))
         elif op.name().endswith("_grad"):
             idle += [result for result in results if not result.stop_gradient]
     for value in idle:
@@ -77,8 +75,7 @@ def keeping_counters(program: Any) -> Iterator[None]:
     """With a loop or an array in the graph, Paddle's backward pass undoes every increment, even that of a schedule."""
 
     def increments() -> list[Any]:
-        ops = [op for outer in program.global_block().ops for op in (outer, *inner_ops(outer))]
-        return [op for op in ops if op.name() == "pd_op.increment_" and op.operand_source(0).persistable]
+        return [op for op in all_ops(program) if op.name() == "pd_op.increment_" and op.operand_source(0).persistable]
 
     forward = {op.id() for op in increments()}
     yield
@@ -110,7 +107,7 @@ def append_backward(loss: Any, parameter_list: Any = None, no_grad_set: Any = No
     with backward_pass(program, [loss]), training_only(), streamlining_loops(program):
         found = paddle.static.gradients([loss], sources, no_grad_set=stopped) if sources else []
     named = {f"{value.name}@GRAD": gradient for value, gradient in zip(sources, found) if gradient is not None}
-    vars(program).setdefault("named_values", {}).update(named)
+    named_values(program).update(named)
     return [(weight, gradient) for weight, gradient in zip(trained, found) if gradient is not None]
 
 
