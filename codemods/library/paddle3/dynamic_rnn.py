@@ -12,7 +12,9 @@ from .lod import (
     lengths_of,
     numbers_below,
     owners_for,
+    rows_from,
     sizes_from,
+    starts_for,
     steps_for,
     with_lengths,
     with_lod,
@@ -42,7 +44,7 @@ class DynamicRNN(RaggedSteps):
         if self.order is None:
             self.plan_steps(x, lengths)
         with self.outside():
-            starts, plain = paddle.gather(lengths.cumsum(0) - lengths, self.order), without_lod(x)
+            starts, plain = paddle.gather(starts_for(lengths), self.order), without_lod(x)
         return paddle.gather(plain, self.running_rows(starts) + self.loop.time)
 
     def plan_steps(self, ragged: Any, lengths: Any) -> None:
@@ -68,8 +70,8 @@ class DynamicRNN(RaggedSteps):
             return self.running_rows(ordered)
         with self.outside():
             own = lengths_of(x)
-            lengths, starts = paddle.gather(own, self.order), paddle.gather(own.cumsum(0) - own, self.order)
-            ordered = paddle.gather(x, paddle.gather(starts, owners_for(lengths)) + steps_for(lengths))
+            lengths, starts = paddle.gather(own, self.order), paddle.gather(starts_for(own), self.order)
+            ordered = paddle.gather(x, rows_from(starts, lengths))
         running = self.running_rows(lengths)
         return with_lengths(first_rows(ordered, running.sum(keepdim=True)), running)
 

@@ -167,13 +167,13 @@ def summed_ones(x: Any) -> Any:
     return declare_result(sums, [-1, 1], "float32", max(lod_level(x) - 1, 0))
 
 
-def outer_lengths_of(x: Any) -> Any:
-    """The number of inner sequences in each outer one, for a LoD of two levels."""
-    return lengths_of(summed_ones(x))
-
-
 def numbers_below(count: Any) -> Any:
     return paddle.arange(count, dtype="int64")
+
+
+def starts_for(lengths: Any) -> Any:
+    """For each sequence, the number of its first row."""
+    return lengths.cumsum(0) - lengths
 
 
 def owners_for(lengths: Any) -> Any:
@@ -184,7 +184,12 @@ def owners_for(lengths: Any) -> Any:
 
 def steps_for(lengths: Any) -> Any:
     """For each row, its position in its sequence."""
-    return numbers_below(lengths.sum()) - paddle.gather(lengths.cumsum(0) - lengths, owners_for(lengths))
+    return numbers_below(lengths.sum()) - paddle.gather(starts_for(lengths), owners_for(lengths))
+
+
+def rows_from(starts: Any, lengths: Any) -> Any:
+    """The numbers of `lengths` rows from each of `starts` on, one run after the other."""
+    return paddle.gather(starts, owners_for(lengths)) + steps_for(lengths)
 
 
 def rows_or_filler(x: Any, rows: Any, is_real: Any, filler: Any) -> Any:
@@ -205,7 +210,7 @@ def sequence_pad(x: Any, pad_value: Any, maxlen: int | None = None, name: str | 
     lengths = lengths_of(x)
     width = lengths.max() if maxlen is None or maxlen < 0 else maxlen
     steps, column = numbers_below(width).unsqueeze(0), lengths.unsqueeze(1)
-    padded = rows_or_filler(x, column.cumsum(0) - column + steps, steps < column, pad_value)
+    padded = rows_or_filler(x, starts_for(column) + steps, steps < column, pad_value)
     return declare_shape(padded, [-1, width if isinstance(width, int) else -1, *x.shape[1:]]), lengths
 
 

@@ -6,7 +6,7 @@ import paddle
 
 from ..common.proposal_targets import at_most, is_among_first, marks_per_image, pixel_overlaps, places_in_turn
 from .image_batches import cut_into_images, pad_images
-from .lod import numbers_below, ones_of, owners_for, steps_for, with_lengths, without_lod
+from .lod import numbers_below, ones_of, owners_for, rows_from, starts_for, steps_for, with_lengths, without_lod
 
 
 def outline_sizes(outlines: paddle.Tensor, objects: paddle.Tensor) -> tuple[paddle.Tensor, paddle.Tensor]:
@@ -24,8 +24,7 @@ def outline_sizes(outlines: paddle.Tensor, objects: paddle.Tensor) -> tuple[padd
 def rows_of_groups(counts: paddle.Tensor, groups: paddle.Tensor) -> tuple[paddle.Tensor, paddle.Tensor]:
     """All rows of the chosen groups, which have `counts` rows each, and for each row its place among `groups`."""
     sizes = paddle.gather(counts, groups)
-    owners = owners_for(sizes)
-    return paddle.gather(paddle.gather(counts.cumsum(0) - counts, groups), owners) + steps_for(sizes), owners
+    return rows_from(paddle.gather(starts_for(counts), groups), sizes), owners_for(sizes)
 
 
 def first_rows_below(starts: paddle.Tensor, ends: paddle.Tensor, size: int) -> paddle.Tensor:
@@ -114,7 +113,7 @@ def mask_targets(
     hulls = pad_images(with_lengths(paddle.concat(hulls, axis=1), object_counts))[0]
     is_usable = (classes > 0) & (pad_images(is_crowd)[0] == 0)
     overlaps = (pixel_overlaps(boxes, hulls) + 1) * is_usable.astype(boxes.dtype).transpose([0, 2, 1])
-    objects = paddle.argmax(overlaps, axis=2) + (object_counts.cumsum(0) - object_counts).unsqueeze(1)
+    objects = paddle.argmax(overlaps, axis=2) + starts_for(object_counts).unsqueeze(1)
 
     chosen, kinds = paddle.gather_nd(boxes, places), paddle.gather_nd(labels, places).unsqueeze(1)
     masks = drawn_objects(points, polygon_counts, corner_counts, paddle.gather_nd(objects, places), chosen, resolution)

@@ -18,9 +18,11 @@ from .lod import (
     offsets_for,
     ones_of,
     owners_for,
+    rows_from,
     rows_or_filler,
     sequence_pad,
     sizes_from,
+    starts_for,
     steps_for,
     summed_ones,
     unpadded_rows,
@@ -183,9 +185,9 @@ def sequence_expand_as(x: Any, y: Any, name: str | None = None) -> Any:
 def sequence_concat(input: Any, name: str | None = None) -> Any:
     """The first sequences of all inputs joined into one, then the second ones, and so on."""
     lengths = paddle.stack([lengths_of(x) for x in input])
-    starts = lengths.reshape([-1]).cumsum(0) - lengths.reshape([-1])
+    starts = starts_for(lengths.reshape([-1]))
     piece_starts, piece_lengths = (each.reshape([len(input), -1]).t().reshape([-1]) for each in (starts, lengths))
-    rows = paddle.gather(piece_starts, owners_for(piece_lengths)) + steps_for(piece_lengths)
+    rows = rows_from(piece_starts, piece_lengths)
     return with_lengths(paddle.gather(paddle.concat([without_lod(x) for x in input]), rows), lengths.sum(0))
 
 
@@ -193,7 +195,7 @@ def sequence_slice(input: Any, offset: Any, length: Any, name: str | None = None
     """Of each sequence, `length` steps from `offset` on."""
     offset, length = (without_lod(each.astype("int64").reshape([-1])) for each in (offset, length))
     starts = offsets_for(lengths_of(input))[:-1] + offset
-    return with_lengths(paddle.gather(input, paddle.gather(starts, owners_for(length)) + steps_for(length)), length)
+    return with_lengths(paddle.gather(input, rows_from(starts, length)), length)
 
 
 def sequence_reshape(input: Any, new_dim: int) -> Any:
