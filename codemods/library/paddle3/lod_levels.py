@@ -84,10 +84,15 @@ def rearranges_rows(op: Any, result: Any) -> bool:
     return bool(rows != new_rows and (new_rows == 1 or rows >= 0))
 
 
+def may_inherit_lod(op: Any) -> bool:
+    """False for an input or a constant, and for an operation whose result has a LoD of its own."""
+    return bool(op and op.num_operands() and not op.has_attr("lod_level") and short_op_name(op) not in OPAQUE_OPS)
+
+
 def inherits_lod(value: Any) -> bool:
     """Whether in Paddle 1.x this value had the LoD of its operation's first operand."""
     op = making_op(value)
-    if not op or not op.num_operands() or op.has_attr("lod_level") or short_op_name(op) in OPAQUE_OPS:
+    if not may_inherit_lod(op):
         return False
     joins_batches = short_op_name(op) == "concat" and constant_operand(op, 1) in (0, -value.ndim)
     return not joins_batches and not rearranges_rows(op, value)
@@ -104,9 +109,7 @@ def has_rearranged_rows(value: Any) -> bool:
     """Whether any LoD that the value has at run time is a leftover, which Paddle 1.x would have dropped."""
     source = lod_source(value)
     op = making_op(source)
-    if not op or not op.num_operands() or op.has_attr("lod_level") or short_op_name(op) in OPAQUE_OPS:
-        return False
-    return rearranges_rows(op, source)
+    return may_inherit_lod(op) and rearranges_rows(op, source)
 
 
 def lod_level(value: Any) -> int:
