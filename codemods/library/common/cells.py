@@ -153,11 +153,8 @@ class BasicLSTMUnit(paddle.nn.Layer):  # type: ignore[misc]
 class RNNCell:
     """A recurrent step: subclasses define `call(inputs, states)` and `state_shape`."""
 
-    call: Any
-    state_shape: Any
-
     def __call__(self, inputs: Any, states: Any, **kwargs: Any) -> Any:
-        return self.call(inputs, states, **kwargs)
+        return self.call(inputs, states, **kwargs)  # type: ignore[attr-defined]
 
     def get_initial_states(
         self, batch_ref: Any, shape: Any = None, dtype: Any = "float32", init_value: float = 0, batch_dim_idx: int = 0
@@ -177,7 +174,7 @@ class RNNCell:
             state_dtype = dtypes.pop(0) if len(dtypes) > 1 else dtypes[0]
             return paddle.full([batch, *sizes], init_value, state_dtype)
 
-        return filled(self.state_shape if shape is None else shape)
+        return filled(self.state_shape if shape is None else shape)  # type: ignore[attr-defined]
 
 
 class GRUCell(RNNCell):
