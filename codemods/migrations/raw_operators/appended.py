@@ -3,7 +3,7 @@
 import ast
 
 from ....analysis.program.calls import is_method_call
-from ....analysis.program.literals import UNKNOWN, literal, written_items
+from ....analysis.program.literals import literal, written_items
 from ....analysis.usage.operator_arguments import Entries, empty_variable, entries_of, is_read, is_read_elsewhere
 from ..engine import STATIC, Decline, Site, syntax
 from ..sequences.sequence_ops import needs_lod
@@ -62,7 +62,7 @@ def operator_by_layer_helper(site: Site) -> str | None:
 
 
 def _text(node: ast.AST) -> str:
-    return value if (value := literal(node)) is not UNKNOWN and isinstance(value, str) else ""
+    return value if isinstance(value := literal(node), str) else ""
 
 
 def _assignment(site: Site, operator: RawOperator, arguments: dict[str, ast.expr]) -> str:

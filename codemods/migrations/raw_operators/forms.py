@@ -81,28 +81,23 @@ class OperatorForm:
         """A container that is built for this use alone gives way to its values."""
         module = self.site.module
         values = [value for group in entries.values.values() for value in group]
-        is_pure = not any(has_effects(module, node) for node in (*values, *self._other_arguments()))
+        is_pure = not any(has_effects(module, node) for node in (*values, *_arguments_of(self.site.node)))
         if not is_pure or not is_built_only_for(module, entries):
             return entries
         self.site.needless_statements += entries.statements
         return Entries(entries.values, entries.certain)
 
-    def _other_arguments(self) -> list[ast.expr]:
-        call = self.site.node
-        return [*call.args, *(word.value for word in call.keywords)] if isinstance(call, ast.Call) else []
-
     def _look_up(self, entries: Entries, name: str, role: str, default: str) -> None:
         assert entries.holder
         holder = operand(self.site, role, entries.holder)
-        values = entries.values[name]
-        if name in entries.certain and len(values) == 1 and isinstance(values[0], ast.Constant):
+        values, is_certain = entries.values[name], name in entries.certain
+        arguments = repr(name) if is_certain or default == "None" else f"{name!r}, {default}"
+        if is_certain and len(values) == 1 and isinstance(values[0], ast.Constant):
             self.parts[name] = operand(self.site, name, values[0], is_synthetic=True)
-        elif role != "pairs" and name in entries.certain:
-            self.parts[name] = f"{holder}[{name!r}]"
+        elif role == "pairs":
+            self.parts[name] = f"support.attribute({holder}, {arguments})"
         else:
-            arguments = repr(name) if name in entries.certain or default == "None" else f"{name!r}, {default}"
-            is_pairs = role == "pairs"
-            self.parts[name] = f"support.attribute({holder}, {arguments})" if is_pairs else f"{holder}.get({arguments})"
+            self.parts[name] = f"{holder}[{name!r}]" if is_certain else f"{holder}.get({arguments})"
 
     def _may_be_list(self, node: ast.expr) -> bool:
         origins = self.site.value_at(node).origins(follows_callers=True)
@@ -133,4 +128,8 @@ def _only_makes(site: Site, maker: ast.Assign) -> bool:
     module, call = site.module, maker.value
     if not isinstance(call, ast.Call) or module.block(maker) is not module.block(module.statement(site.node)):
         return False
-    return not any(has_effects(module, node) for node in (*call.args, *(word.value for word in call.keywords)))
+    return not any(has_effects(module, node) for node in _arguments_of(call))
+
+
+def _arguments_of(call: ast.AST) -> list[ast.expr]:
+    return [*call.args, *(word.value for word in call.keywords)] if isinstance(call, ast.Call) else []
