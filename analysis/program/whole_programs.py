@@ -13,30 +13,14 @@ from .distributions import is_distributed
 from .module import Module, per_module
 from .names import import_target
 from .outline import dependents_of, importers_of, mentions, other_dependents_of, reachable_paths
-from .scripts import acts_as_script, is_in_package, is_main_block, may_be_imported, may_start_process
+from .scripts import acts_as_script, is_main_block, may_be_imported, may_start_process
 
-PLAIN_PACKAGES = sys.stdlib_module_names - {"importlib", "imp", "runpy", "pkgutil"} | set(
-    "paddle numpy PIL cv2 matplotlib six yaml tqdm scipy sklearn pandas visualdl h5py easydict gym".split()
+_PLAIN_PACKAGES = sys.stdlib_module_names - {"importlib", "imp", "runpy", "pkgutil"} | set(
+    """paddle numpy PIL cv2 matplotlib six yaml tqdm scipy sklearn pandas visualdl h5py easydict gym pycocotools skimage
+    nltk sentencepiece lmdb requests wget tensorboardX cPickle cStringIO Queue ConfigParser""".split()
 )
 """They run no model, and load no code that the imports do not show."""
-_OUTSIDE = PLAIN_PACKAGES | {"fluid"}
-
-
-@per_module
-def scripts_running(module: Module) -> list[Module]:
-    """Each script that is or imports this file. Empty if code that is out of sight may share a process with it."""
-    if is_in_package(module):
-        return []
-    users = [module, *map(module.project.imported, other_dependents_of(module))]
-    scripts = []
-    for user in users:
-        if not user or is_in_package(user) or user.source.is_notebook:
-            return []
-        if _is_script(user):
-            scripts.append(user)
-        elif not module.project.roots or not importers_of(user):
-            return []
-    return scripts if all(map(_is_closed, scripts)) else []
+_OUTSIDE = _PLAIN_PACKAGES | {"fluid"}
 
 
 @per_module
@@ -44,13 +28,19 @@ def has_only_seen_users(module: Module) -> bool:
     """Whether the file is a script or serves scripts, and no library or notebook offers it to others."""
     if not may_be_imported(module):
         return may_start_process(module)
-    paths = dependents_of(module)
-    if any(
-        path.suffix != ".py" or module.project.fact((is_distributed, path), partial(is_distributed, path))
-        for path in paths
-    ):
-        return False
-    return any(map(_is_script, filter(None, map(module.project.imported, paths))))
+    return not _is_offered(module) and any(map(_is_script, _users(module)))
+
+
+@per_module
+def scripts_running(module: Module) -> list[Module]:
+    """Each script that is or imports this file. Empty if code that is out of sight may share a process with it."""
+    if module.source.is_notebook or (may_be_imported(module) and _is_offered(module)):
+        return []
+    users = _users(module)
+    if not all(_is_script(user) or (module.project.roots and importers_of(user)) for user in users):
+        return []
+    scripts = list(filter(_is_script, users))
+    return scripts if all(map(_is_closed, scripts)) else []
 
 
 def may_be_of_project(name: str) -> bool:
@@ -74,6 +64,18 @@ def other_files(script: Module) -> list[Path]:
     """Without a support module, so that an earlier run changes no answer."""
     own = absolute(script.path)
     return [path for path in reachable_paths(script) if path != own and not is_support_module(path)]
+
+
+def _users(module: Module) -> list[Module]:
+    return [module, *filter(None, map(module.project.imported, other_dependents_of(module)))]
+
+
+def _is_offered(module: Module) -> bool:
+    """Whether a notebook or an installable library is, or imports, this file."""
+    return any(
+        path.suffix != ".py" or module.project.fact((is_distributed, path), partial(is_distributed, path))
+        for path in dependents_of(module)
+    )
 
 
 def _is_script(module: Module) -> bool:

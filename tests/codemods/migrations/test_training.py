@@ -155,12 +155,13 @@ fluid.Executor(fluid.CPUPlace()).run(fluid.default_startup_program())
         ("import os, numpy", {}, True),
         ("hidden = fluid.embedding(hidden, [4, 4], flag)", {}, False),
         ("import paddlehub", {}, False),
-        ("from . import nets", {}, False),
-        ("import code", {"code.py": "import paddle.fluid as fluid\n"}, False),
+        ("import nets", {"nets.py": "import paddle.fluid as fluid\n"}, True),
+        ("import nets", {"nets.py": "import paddle.fluid as fluid\ntable = fluid.embedding\n"}, False),
+        ("import nets", {"nets.py": "import paddlehub\n"}, False),
         ("", {"other.py": "import main\n"}, False),
     ],
 )
-def test_momentum_is_plain_only_in_a_script_that_shows_its_whole_dense_graph(tmp_path, line, others, is_plain):
+def test_momentum_is_plain_only_in_a_program_that_shows_its_whole_dense_graph(tmp_path, line, others, is_plain):
     module = load(tmp_path, WHOLE_SCRIPT.format(line), others)
     text = migrate_module(module, "2.6").text
     assert ("_DenseDecayMomentum" not in text) == is_plain
