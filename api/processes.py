@@ -9,18 +9,23 @@ import signal
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import cache
+from itertools import groupby
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from ..analysis.program.nearby_files import top_package
 from ..sources.errors import SourceError
+from ..sources.paths import absolute
 
 Input = TypeVar("Input")
 Output = TypeVar("Output")
 Work = Callable[[Path, Input], Output]
-_Lane = deque[tuple[Path, Input]]
+_Chunk = list[tuple[Path, Input]]
+_Lane = deque[_Chunk[Input]]
 
-_LONGEST_CHUNK = 32
+_FILES_PER_CHUNK = 32
 _ALLOCATIONS_PER_COLLECTION = 100_000
 _NEVER = 1_000_000_000
 
@@ -43,14 +48,17 @@ def in_processes(
 ) -> Generator[tuple[Path, Output | SourceError], None, None]:
     """Each path with `work(path, input)`, as they are finished. Closing the generator ends the processes."""
     # Neighbouring files import the same modules, so each worker keeps to its own stretch of the list.
-    items = list(inputs.items())
-    lanes = [deque(items[len(items) * n // processes : len(items) * (n + 1) // processes]) for n in range(processes)]
+    lanes: list[_Lane[Input]] = [deque() for _ in range(processes)]
+    placed = 0
+    for group in _groups(inputs, largest=-(-len(inputs) // processes)):
+        lanes[(placed + len(group) // 2) * processes // len(inputs)].append(group)
+        placed += len(group)
     workers = [_Worker(work, lane) for lane in lanes]
     try:
         while any(lanes) or any(worker.pending for worker in workers):
             for worker in workers:
                 if any(lanes) and not worker.pending:
-                    worker.assign(_next_chunk(worker.lane, longest=max(lanes, key=len)))
+                    worker.assign(_next_chunk(worker.lane, longest=max(lanes, key=_files_in)))
             ready = wait([worker.connection for worker in workers if worker.pending])
             yield from [worker.receive() for worker in workers if worker.pending and worker.connection in ready]
     finally:
@@ -65,11 +73,11 @@ class _Worker(Generic[Input, Output]):
 
     def __init__(self, work: Work[Input, Output], lane: _Lane[Input]) -> None:
         self.lane = lane
-        self.pending: _Lane[Input] = deque()
+        self.pending: deque[tuple[Path, Input]] = deque()
         self._work = work
         self._process: multiprocessing.Process | None = None
 
-    def assign(self, chunk: list[tuple[Path, Input]]) -> None:
+    def assign(self, chunk: _Chunk[Input]) -> None:
         if not self._process:
             self._start()
         self.pending.extend(chunk)
@@ -81,7 +89,8 @@ class _Worker(Generic[Input, Output]):
         try:
             return path, self.connection.recv()
         except (EOFError, OSError):
-            self.lane.extendleft(reversed(self.pending))
+            if self.pending:
+                self.lane.appendleft(list(self.pending))
             self.pending.clear()
             return path, SourceError(path, _describe_death(self.stop()))
 
@@ -103,12 +112,25 @@ class _Worker(Generic[Input, Output]):
         theirs.close()
 
 
-def _next_chunk(own: _Lane[Input], longest: _Lane[Input]) -> list[tuple[Path, Input]]:
+def _groups(inputs: Mapping[Path, Input], largest: int) -> Iterator[_Chunk[Input]]:
+    """The files of a package call each other, so each process that got some of them would analyse them all."""
+    package_of = cache(top_package)
+    for _, files in groupby(inputs.items(), key=lambda item: package_of(absolute(item[0]).parent) or item[0]):
+        group = list(files)
+        yield from (group[start : start + largest] for start in range(0, len(group), largest))
+
+
+def _next_chunk(own: _Lane[Input], longest: _Lane[Input]) -> _Chunk[Input]:
     """From the front of a worker's own lane, or else the back of another. Chunks shrink, so that all end together."""
-    size = min(_LONGEST_CHUNK, 1 + len(own or longest) // 4)
-    if own:
-        return [own.popleft() for _ in range(size)]
-    return [longest.pop() for _ in range(size)][::-1]
+    size = min(_FILES_PER_CHUNK, 1 + _files_in(own or longest) // 4)
+    is_own, chunk = bool(own), _Chunk[Input]()
+    while len(chunk) < size:
+        chunk = chunk + own.popleft() if is_own else longest.pop() + chunk
+    return chunk
+
+
+def _files_in(lane: _Lane[Input]) -> int:
+    return sum(map(len, lane))
 
 
 def _serve(work: Work[Input, Output], connection: Connection, parents_end: Connection) -> None:
