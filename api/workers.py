@@ -40,10 +40,21 @@ def map_files(
     return {path: outcomes[path] for path in inputs}
 
 
+def _call_on_wide_stack(task: Task[Input, Output], project: Project, path: Path, given: Input) -> Output:
+    """CPython keeps frames in blocks of 16 KiB, and maps and unmaps one each time a recursion crosses their edge.
+
+    That took a tenth of a run. This frame is declared so large that its block has room for all those above it.
+    """
+    return task(project, path, given)
+
+
+_call_on_wide_stack.__code__ = _call_on_wide_stack.__code__.replace(co_stacksize=2**16)
+
+
 def _attempt(task: Task[Input, Output], workspace: Workspace, path: Path, given: Input) -> Output | SourceError:
     try:
         with room_for_deep_trees():
-            return task(workspace.project, path, given)
+            return _call_on_wide_stack(task, workspace.project, path, given)
     except SourceError as error:
         if os.path.abspath(error.path) != os.path.abspath(path):
             return SourceError(path, f"needs {error}")
