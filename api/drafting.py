@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from ..codemods import library
 from ..codemods.migrations import SupportNeeds, SupportPlan, registry
 from ..sources.errors import SourceError
 from ..sources.limits import room_for_deep_trees
@@ -36,7 +37,8 @@ def draft_of(batch: Batch, goal: Goal, conversions: Conversions) -> Draft:
     pastes = _pastes(files, batch, goal.inline_helpers)
     with fewer_collections(), room_for_deep_trees():
         plan = SupportPlan(batch.workspace.project, files, target, pastes=pastes, ceiling=goal.ceiling)
-    registry()  # Loaded here, forked workers share it.
+    registry()  # Loaded here, these are shared by forked workers.
+    library.parts()
     outcomes = map_files(migrate_file, {path: (goal, plan.home(path)) for path in files}, batch)
     again = {path: (goal, home) for path, home in plan.settled(_needs(outcomes)).items()}
     outcomes |= map_files(migrate_file, again, batch)

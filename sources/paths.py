@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 INSTALLATION_FOLDERS = ("site-packages", "dist-packages")
@@ -9,8 +10,15 @@ INSTALLATION_FOLDERS = ("site-packages", "dist-packages")
 
 def absolute(path: Path) -> Path:
     """Without `..`, but with symbolic links as they are."""
-    text = os.path.abspath(path)
-    return path if text == str(path) else Path(text)
+    text = str(path)
+    return _normal_path(text if path.is_absolute() else os.path.abspath(text))
+
+
+@lru_cache(maxsize=1 << 16)
+def _normal_path(text: str) -> Path:
+    """One object for each path: comparing two equal ones is slow, and the analysis keeps many tables of them."""
+    normal = os.path.normpath(text)
+    return Path(text) if normal == text else _normal_path(normal)
 
 
 def shortest(path: Path) -> Path:

@@ -3,6 +3,7 @@
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
+from functools import cache
 from pathlib import Path
 
 from ...sources.glances import text_of
@@ -30,6 +31,7 @@ class ImportGraph:
             for each in imports:
                 for dotted in each.candidates:
                     self._files_naming[_last_name(file, dotted, each.level)].add(file)
+        self._library_of = cache(_library_of)
         self._imports: dict[Path, set[Path]] = {}
         self._importers: dict[Path, list[Path]] = {}
 
@@ -40,7 +42,7 @@ class ImportGraph:
         """The files that import this one themselves."""
         if path not in self._importers:
             naming = self._files_naming.get(_import_path(path).name, ())
-            self._importers[path] = sorted(file for file in naming if file != path and path in self._imports_of(file))
+            self._importers[path] = sorted(file for file in naming if path in self._imports_of(file) and file != path)
         return self._importers[path]
 
     def dependents(self, paths: Iterable[Path]) -> list[Path]:
@@ -70,12 +72,19 @@ class ImportGraph:
             if written.level or importer in self._outsiders:
                 continue
             guessed = _through_sys_path(dotted, [file for file in namesakes if file not in self._outsiders])
-            guessed = [file for file in guessed if not _is_inside_other_library(file, dotted, importer)]
+            guessed = [file for file in guessed if not self._is_inside_other_library(file, dotted, importer)]
             if len(guessed) > 1:
                 guessed = [file for file in guessed if not self._is_anothers(file, dotted, importer)]
             if guessed:
                 return guessed
         return []
+
+    def _is_inside_other_library(self, file: Path, dotted: str, importer: Path) -> bool:
+        """Only a library's own files put one of its inner folders on `sys.path`."""
+        package = self._library_of(file)
+        if not package or importer.is_relative_to(package.parent):
+            return False
+        return _import_path(file).parents[dotted.count(".")].is_relative_to(package)
 
     def _is_anothers(self, file: Path, dotted: str, importer: Path) -> bool:
         """Whether a script beside this namesake imports it, and the importer never names its folder."""
@@ -92,11 +101,9 @@ def _through_sys_path(dotted: str, namesakes: list[Path]) -> list[Path]:
     return [file for file in namesakes if _import_path(file).parts[-len(parts) :] == parts and file.suffix == ".py"]
 
 
-def _is_inside_other_library(file: Path, dotted: str, importer: Path) -> bool:
-    """Only a library's own files put one of its inner folders on `sys.path`."""
+def _library_of(file: Path) -> Path | None:
     package = package_holding(file)
-    is_inside = package and _import_path(file).parents[dotted.count(".")].is_relative_to(package)
-    return bool(package and is_inside and not importer.is_relative_to(package.parent) and is_distributed(file))
+    return package if package and is_distributed(file) else None
 
 
 def _last_name(importer: Path, dotted: str, level: int) -> str:

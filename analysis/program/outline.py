@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, partial
+from operator import attrgetter
 from pathlib import Path
 
 from ...sources.paths import absolute
@@ -125,7 +126,7 @@ def reachable_fluid_apis(module: Module) -> frozenset[str]:
 
 @per_module
 def reachable_paths(module: Module) -> list[Path]:
-    return sorted({path for outline in reachable_outlines(module) for path in outline.imports})
+    return sorted({path for outline in reachable_outlines(module) for path in outline.imports}, key=attrgetter("parts"))
 
 
 def reachable_modules(module: Module, mentioning: str) -> Iterator[Module]:

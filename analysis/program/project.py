@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -32,8 +32,7 @@ _COST_OF_PARSING = 2
 """At its peak, as a multiple of what keeping the tree takes."""
 _FEW_FILES = 10
 """So few that fill the room are large, and parsing them again costs less than keeping them."""
-_WORD = re.compile(r"\w+")
-_CALLED_NAME = re.compile(r"\b(\w+)\(")
+_WORD_OR_CALL = re.compile(r"\w+\(?")
 
 
 class Project:
@@ -55,8 +54,9 @@ class Project:
         self._facts: dict[object, Any] = {}
         self._added: dict[Path, Module] = {}
         self._mentions: dict[tuple[Path, tuple[str, ...]], bool] = {}
-        self._called_names: dict[Path, frozenset[str]] = {}
         self._words: dict[Path, frozenset[str]] = {}
+        self._covered: dict[Path, bool] = {}
+        self._module_in = cache(_module_in)
         self._search_paths: dict[Path, list[Path]] = {}
         self._found: dict[tuple[str, str, int], Path | None] = {}
 
@@ -108,19 +108,17 @@ class Project:
 
     def may_call(self, path: Path, name: str) -> bool:
         """As `mentions` for `name(`, but with one read of the file for all names."""
-        if path not in self._called_names:
-            self._called_names[path] = frozenset(map(sys.intern, _CALLED_NAME.findall(text_of(path))))
-        return name in self._called_names[path]
+        return f"{name}(" in self._words_of(path)
 
     def has_word(self, path: Path, word: str) -> bool:
         """As `mentions` for a whole word, but with one read of the file for all words."""
-        if path not in self._words:
-            self._words[path] = frozenset(map(sys.intern, _WORD.findall(text_of(path))))
-        return word in self._words[path]
+        return word in self._words_of(path) or self.may_call(path, word)
 
     def covers(self, path: Path) -> bool:
         """Whether the user named this file, or a folder above it."""
-        return path in self._named_files or any(map(path.is_relative_to, self._named_folders))
+        if path not in self._covered:
+            self._covered[path] = path in self._named_files or any(map(path.is_relative_to, self._named_folders))
+        return self._covered[path]
 
     @cached_property
     def import_graph(self) -> ImportGraph:
@@ -129,15 +127,17 @@ class Project:
         for root in set(self.roots).difference(self._named_folders):
             files.update(root.glob("*.py"), root.glob("*.ipynb"))
         nearby = {file for root in set(self.roots) for file in files_near(root)}
-        return ImportGraph(sorted(files | nearby), self.locate, outsiders=nearby - files)
+        return ImportGraph(sorted(map(absolute, files | nearby)), self.locate, outsiders=nearby - files)
 
     def locate(self, importer: Path, dotted: str, level: int = 0) -> Path | None:
         """The file, or folder without `__init__.py`, that an import in `importer` means."""
         key = os.path.dirname(importer), dotted, level
         if key not in self._found:
-            folder = absolute(importer).parent
+            folder = absolute(absolute(importer).parent)
             bases = [folder, *folder.parents][level - 1 : level] if level else self._search_path(folder)
-            found = [path for base in bases if (path := module_at(base.joinpath(*dotted.split("."))))]
+            # Most imports are of libraries, so the first step alone rules them out.
+            bases = [base for base in bases if self._module_in(base, dotted.partition(".")[0])]
+            found = [path for base in bases if (path := self._module_in(base, dotted))]
             self._found[key] = min(found, key=lambda path: path.suffix != ".py", default=None)
         return self._found[key]
 
@@ -147,12 +147,17 @@ class Project:
             folders = [folder]
             # Scripts commonly add their parent to sys.path, so it is searched even outside the roots.
             while folders[-1].parent != folders[-1] and (len(folders) == 1 or self._continues_above(folders[-1])):
-                folders.append(folders[-1].parent)
+                folders.append(absolute(folders[-1].parent))
             self._search_paths[folder] = folders
         return self._search_paths[folder]
 
     def _continues_above(self, folder: Path) -> bool:
         return (folder / "__init__.py").is_file() or any(root in folder.parents for root in self.roots)
+
+    def _words_of(self, path: Path) -> frozenset[str]:
+        if path not in self._words:
+            self._words[path] = frozenset(map(sys.intern, set(_WORD_OR_CALL.findall(text_of(path)))))
+        return self._words[path]
 
     def _load(self, path: Path) -> Module:
         key = absolute(path)
@@ -166,6 +171,11 @@ class Project:
 
 def _size(module: Module) -> int:
     return len(module.text) + len(module.source.data) // 100
+
+
+def _module_in(base: Path, dotted: str) -> Path | None:
+    found = module_at(base.joinpath(*dotted.split(".")))
+    return found and absolute(found)
 
 
 def module_at(stem: Path) -> Path | None:

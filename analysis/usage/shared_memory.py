@@ -268,7 +268,7 @@ def _function_may_update(module: Module, function: ast.FunctionDef) -> bool:
     pending, seen = [(module, function)], {function}
     while pending and len(seen) < _MOST_STEPS:
         home, body = pending.pop()
-        for call in (node for node in ast.walk(body) if isinstance(node, ast.Call)):
+        for call in _calls_in(home, body):
             if called_name(call) in _UPDATES:
                 return True
             called = called_definition(home, call)
@@ -276,3 +276,8 @@ def _function_may_update(module: Module, function: ast.FunctionDef) -> bool:
                 seen.add(called.node)
                 pending.append((called.module, called.node))
     return bool(pending)
+
+
+@per_module
+def _calls_in(module: Module, function: ast.FunctionDef) -> list[ast.Call]:
+    return [node for node in ast.walk(function) if isinstance(node, ast.Call)]

@@ -1,13 +1,14 @@
 """The library's source, cut into top-level parts."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from ...analysis.dialects.signatures import Signature, signature_of
-from ...analysis.program.scopes import TreeIndex, bound_name
+from ...analysis.program.scopes import TreeIndex, bound_name, end_position
 
 MODULES = {
     "paddle": "paddle",
@@ -88,15 +89,18 @@ def parts_in(text: str, folder: str = "") -> Iterable[Part]:
     tree, lines = ast.parse(text), text.split("\n")
     index = TreeIndex(tree)
     imports = dict(_imports_of(tree))
+    free: dict[int, list[str]] = defaultdict(list)
+    for item in index.by_type[ast.Name]:
+        if isinstance(item, ast.Name) and index.scope_of[item].owner(item.id) in (index.globals, None):
+            free[item.lineno].append(item.id)
     for node in tree.body:
         name = _defined_name(node)
         if name:
             first = min(item.lineno for item in [node, *getattr(node, "decorator_list", ())]) - 1
             while first and lines[first - 1].startswith("#"):
                 first -= 1
-            reads = [item for item in ast.walk(node) if isinstance(item, ast.Name) and item.id != name]
-            outer = (index.globals, None)
-            references = frozenset(item.id for item in reads if index.scope_of[item].owner(item.id) in outer)
+            own_lines = range(first + 1, end_position(node)[0] + 1)
+            references = frozenset(each for line in own_lines for each in free.get(line, ())) - {name}
             used = {key: imports[key] for key in references if key in imports}
             code = "\n".join(lines[first : node.end_lineno])
             yield Part(name, folder, code, references, used, _signature(node), _private_name(node))

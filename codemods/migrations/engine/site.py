@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
@@ -51,7 +52,7 @@ class Site:
         self.needless_statements: list[ast.stmt] = []
         """Simple statements that only served this site, and go once it is rewritten."""
 
-    @property
+    @cached_property
     def mode(self) -> Mode | None:
         return mode_at(self.module, self.node)
 

@@ -55,6 +55,7 @@ class Loading:
         self._module_at = cache(module_at)
         self._holds = cache(lambda folder, name: bool(module_at(folder / name)))
         self._search = cache(self._search_afresh)
+        self._enclosing = cache(lambda folder: list(enclosing_folders(folder)))
         self._script_folders: set[Path] = set()
         self._namesakes: dict[str, list[Path]] = defaultdict(list)
         for file in self._files:
@@ -203,7 +204,7 @@ class Loading:
                     yield folder
 
     def _folders_above(self, folder: Path) -> Iterator[Path]:
-        for each in enclosing_folders(folder):
+        for each in self._enclosing(folder):
             yield each
             if not (self.is_package(each) or any(each.is_relative_to(root) for root in self._roots)):
                 break
