@@ -11,6 +11,7 @@ from ...analysis.program.literals import literal
 from ...analysis.program.module import Module
 from ...analysis.values.origins import unpacks
 from .mending import Mender, Outdated
+from .removed_names import REMOVALS, starred_name
 
 _RENAMED_METHODS = {
     "tostring": ("NumPy 2.3 and Python 3.9 removed it", "tobytes"),
@@ -35,8 +36,8 @@ _RENAMED_KEYWORDS = {
     **dict.fromkeys(("histogram", "histogram2d", "histogramdd"), ("normed", "density")),
 }
 _GLANCE = re.compile(
-    rf"(?:{'|'.join([*_RENAMED_METHODS, *_REMOVED_METHODS])}|has_key|fromstring|asscalar|getargspec|stack)\("
-    r"|yaml|copy ?= ?False|setdefaultencoding|reload\(sys|newshape|unravel_index|percentile|quantile|normed"
+    rf"(?:{'|'.join([*_RENAMED_METHODS, *_REMOVED_METHODS])}|has_key) *\(|fromstring|asscalar|getargspec|stack\b"
+    r"|yaml|copy *= *False|setdefaultencoding|reload\(sys|newshape|unravel_index|percentile|quantile|normed"
 )
 
 
@@ -45,10 +46,23 @@ def changed_calls(module: Module) -> Iterator[Outdated]:
         return
     for call in module.nodes(ast.Call):
         name = called_name(call)
-        if name in _FUNCTIONS and (found := _FUNCTIONS[name](module, call)):
-            yield found
+        if name in _FUNCTIONS or isinstance(call.func, ast.Name):  # A bare name may be any function's alias.
+            callee = callee_of(module, call) or _unbound_callee(module, call)
+            finder = _FUNCTIONS.get(callee.rpartition(".")[2])
+            if finder and (found := finder(module, call, callee)):
+                yield found
         if name in _METHODS and _is_foreign_method(module, call) and (found := _of_method(module, call, name)):
             yield found
+
+
+def _unbound_callee(module: Module, call: ast.Call) -> str:
+    """Python 2's `reload`, or what a star import gives. `removed_names` reports such a name that is gone."""
+    if not isinstance(call.func, ast.Name) or call.func.id not in _FUNCTIONS or names.resolve(module, call.func):
+        return ""
+    if call.func.id == "reload":
+        return "reload"
+    name = starred_name(module, call.func.id)
+    return "" if name in REMOVALS else name
 
 
 def _is_foreign_method(module: Module, call: ast.Call) -> bool:
@@ -77,17 +91,16 @@ def _of_method(module: Module, call: ast.Call, name: str) -> Outdated | None:
     return Outdated(call, message)
 
 
-def _yaml_load(module: Module, call: ast.Call) -> Outdated | None:
-    name = callee_of(module, call)
+def _yaml_load(module: Module, call: ast.Call, name: str) -> Outdated | None:
     if name not in ("yaml.load", "yaml.load_all") or len(call.args) + len(call.keywords) != 1 or unpacks(call):
         return None
     new = name.replace("load", "full_load")
     return Outdated(call, f"{name}: PyYAML 6 wants a loader. `{new}` is what it did.", partial(_rename, call, new))
 
 
-def _fromstring(module: Module, call: ast.Call) -> Outdated | None:
+def _fromstring(module: Module, call: ast.Call, name: str) -> Outdated | None:
     is_text = len(call.args) > 3 or any(word.arg == "sep" and literal(word.value) != "" for word in call.keywords)
-    if callee_of(module, call) != "numpy.fromstring" or is_text or unpacks(call):
+    if name != "numpy.fromstring" or is_text or unpacks(call):
         return None
 
     def mend(mender: Mender) -> None:
@@ -98,8 +111,8 @@ def _fromstring(module: Module, call: ast.Call) -> Outdated | None:
     return Outdated(call, message, mend if call.args else None)
 
 
-def _asscalar(module: Module, call: ast.Call) -> Outdated | None:
-    if callee_of(module, call) != "numpy.asscalar":
+def _asscalar(module: Module, call: ast.Call, name: str) -> Outdated | None:
+    if name != "numpy.asscalar":
         return None
 
     def mend(mender: Mender) -> None:
@@ -109,9 +122,9 @@ def _asscalar(module: Module, call: ast.Call) -> Outdated | None:
     return Outdated(call, message, mend if len(call.args) == 1 and not unpacks(call) else None)
 
 
-def _array_without_copy(module: Module, call: ast.Call) -> Outdated | None:
+def _array_without_copy(module: Module, call: ast.Call, name: str) -> Outdated | None:
     given = {word.arg: word.value for word in call.keywords}
-    if "copy" not in given or literal(given["copy"]) is not False or callee_of(module, call) != "numpy.array":
+    if "copy" not in given or literal(given["copy"]) is not False or name != "numpy.array":
         return None
 
     def mend(mender: Mender) -> None:
@@ -121,10 +134,11 @@ def _array_without_copy(module: Module, call: ast.Call) -> Outdated | None:
     return Outdated(call, message, mend if given.keys() <= {"copy", "dtype", "order"} else None, is_certain=False)
 
 
-def _renamed_keyword(module: Module, call: ast.Call) -> Outdated | None:
-    old, new = _RENAMED_KEYWORDS[called_name(call)]
+def _renamed_keyword(module: Module, call: ast.Call, name: str) -> Outdated | None:
+    library, _, function = name.rpartition(".")
+    old, new = _RENAMED_KEYWORDS[function]
     word = next((word for word in call.keywords if word.arg == old), None)
-    if not word or (name := callee_of(module, call)) != f"numpy.{called_name(call)}":
+    if not word or library != "numpy":
         return None
 
     def mend(mender: Mender) -> None:
@@ -136,10 +150,10 @@ def _renamed_keyword(module: Module, call: ast.Call) -> Outdated | None:
     return Outdated(call, f"{name}: NumPy removed the keyword `{old}`. {advice}", mend if fits else None)
 
 
-def _stack_of_iterator(module: Module, call: ast.Call) -> Outdated | None:
+def _stack_of_iterator(module: Module, call: ast.Call, name: str) -> Outdated | None:
     first = call.args[0] if call.args else None
     is_lazy = isinstance(first, ast.GeneratorExp) or callee_of(module, first) in ("builtins.map", "builtins.zip")
-    if not first or not is_lazy or not (name := callee_of(module, call)).startswith("numpy."):
+    if not first or not is_lazy or not name.startswith("numpy."):
         return None
 
     def mend(mender: Mender) -> None:
@@ -151,8 +165,8 @@ def _stack_of_iterator(module: Module, call: ast.Call) -> Outdated | None:
     return Outdated(call, f"{name}: NumPy no longer takes an iterator here. Pass a list.", mend)
 
 
-def _getargspec(module: Module, call: ast.Call) -> Outdated | None:
-    if callee_of(module, call) != "inspect.getargspec":
+def _getargspec(module: Module, call: ast.Call, name: str) -> Outdated | None:
+    if name != "inspect.getargspec":
         return None
 
     def mend(mender: Mender) -> None:
@@ -164,10 +178,10 @@ def _getargspec(module: Module, call: ast.Call) -> Outdated | None:
     return Outdated(call, message, None if re.search(r"\.keywords\b|import .*getargspec", module.text) else mend)
 
 
-def _default_encoding(module: Module, call: ast.Call) -> Outdated | None:
+def _default_encoding(module: Module, call: ast.Call, name: str) -> Outdated | None:
     statement = module.statement(call)
     is_reload = module.code(call) == "reload(sys)" and names.resolve(module, call.func) is None
-    if not is_reload and callee_of(module, call) != "sys.setdefaultencoding":
+    if not is_reload and name != "sys.setdefaultencoding":
         return None
     message = f"{called_name(call)}: only Python 2 has it, and Python 3 needs no default encoding. Remove the line."
     return Outdated(call, message, (lambda m: m.editor.remove(statement)) if module.parent(call) is statement else None)
@@ -186,7 +200,8 @@ def _arguments(mender: Mender, call: ast.Call, without: str = "", renamed: dict[
 
 
 _METHODS = frozenset({*_RENAMED_METHODS, *_REMOVED_METHODS, "has_key"})
-_FUNCTIONS: dict[str, Callable[[Module, ast.Call], Outdated | None]] = {
+#: By the last part of the canonical name, which each gets in full.
+_FUNCTIONS: dict[str, Callable[[Module, ast.Call, str], Outdated | None]] = {
     **dict.fromkeys(("load", "load_all"), _yaml_load),
     **dict.fromkeys(_STACKS, _stack_of_iterator),
     **dict.fromkeys(("reload", "setdefaultencoding"), _default_encoding),

@@ -7,7 +7,8 @@ from functools import partial
 from typing import NamedTuple
 
 from ...analysis.program import names
-from ...analysis.program.module import Module
+from ...analysis.program.calls import calls_named
+from ...analysis.program.module import Module, per_module
 from ...analysis.program.scopes import bound_name
 from . import numpy_names
 from .mending import Mender, Outdated, import_line
@@ -77,23 +78,28 @@ _BUILTINS = _moved(
 )
 _LAST_PARTS = {name.rpartition(".")[2] for name in REMOVALS} | numpy_names.REMOVED | numpy_names.UNRELIABLE
 _OWNERS = {name.partition(".")[0] for name in REMOVALS} | {"numpy"}
+_OWNER_STARRED = re.compile(rf"from (?:{'|'.join(sorted(_OWNERS))})[\w.]* import \*")
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _NAME = re.compile(r"[A-Za-z_][\w.]*")
 
 
 def removed_names(module: Module) -> Iterator[Outdated]:
     words = set(_WORD.findall(module.text))
-    if not words.isdisjoint(_BUILTINS) or ("numpy import *" in module.text):
+    if not words.isdisjoint(_BUILTINS) or ("import *" in module.text and _OWNER_STARRED.search(module.text)):
         yield from _unbound_names(module)
     if words.isdisjoint(_OWNERS) and "import *" not in module.text or words.isdisjoint(_LAST_PARTS):
         return
-    for node in module.nodes(ast.Attribute):
-        if node.attr in _LAST_PARTS and isinstance(node.ctx, ast.Load):
-            name = names.qualified_name(module, node) or ""
-            if name in _CHANGED_CALLS and getattr(module.parent(node), "func", None) is node:
-                continue
-            if (removal := _removal(name)) and not _is_restored(module, node):
-                yield _at_use(node, name, removal)
+    uses: list[ast.expr] = [
+        node for node in module.nodes(ast.Attribute) if node.attr in _LAST_PARTS and isinstance(node.ctx, ast.Load)
+    ]
+    if "getattr" in words:
+        uses += calls_named(module, "getattr")
+    for node in uses:
+        name = names.qualified_name(module, node) or ""
+        if name in _CHANGED_CALLS and getattr(module.parent(node), "func", None) is node:
+            continue
+        if (removal := _removal(name)) and name not in _restored(module):
+            yield _at_use(node, name, removal)
     for statement in module.imports():
         yield from filter(None, (_at_import(module, statement, alias) for alias in statement.names))
 
@@ -107,21 +113,35 @@ def _removal(name: str) -> Removal | None:
     return Removal(cause, numpy_names.successor(last), numpy_names.advice(last) or "Replace it by hand.", is_certain)
 
 
-def _is_restored(module: Module, use: ast.Attribute) -> bool:
-    """As by `np.float = float`."""
-    return bool(re.search(rf"(?m)^\s*{re.escape(module.code(use))} *=[^=]", module.text))
+@per_module
+def _restored(module: Module) -> set[str | None]:
+    """The names that the file sets, as by `np.float = float`."""
+    targets = (node for node in module.nodes(ast.Attribute) if isinstance(node.ctx, ast.Store))
+    return {names.qualified_name(module, node) for node in targets if node.attr in _LAST_PARTS}
+
+
+@per_module
+def _starred_libraries(module: Module) -> frozenset[str]:
+    """Those outside the project, but for Paddle."""
+    starred = (each.module or "" for each in module.index.globals.star_imports if not each.level)
+    found = (names.import_target(module, name) for name in starred)
+    return frozenset(each for each in found if isinstance(each, str) and not each.startswith(("fluid", "paddle")))
+
+
+def starred_name(module: Module, name: str) -> str:
+    """An unbound name as a member of the one library that is star-imported, or of the one beside NumPy; else empty."""
+    libraries = _starred_libraries(module)
+    candidates = libraries - {"numpy"} or libraries
+    return f"{min(candidates)}.{name}" if len(candidates) == 1 else ""
 
 
 def _unbound_names(module: Module) -> Iterator[Outdated]:
-    starred = {each.module for each in module.index.globals.star_imports if not each.level}
     # Any other library may give a name of Python 2, as `past.builtins` does.
-    outside = (names.import_target(module, name or "") for name in starred - {"numpy"})
-    may_be_given = any(isinstance(each, str) and not each.startswith(("fluid", "paddle")) for each in outside)
+    builtins = {} if _starred_libraries(module) - {"numpy"} else _BUILTINS
     for node in module.nodes(ast.Name):
-        is_numpy = "numpy" in starred and node.id in numpy_names.REMOVED
-        if (is_numpy or node.id in _BUILTINS) and not may_be_given and names.resolve(module, node) is None:
-            name = node.id if node.id in _BUILTINS else f"numpy.{node.id}"
-            if (removal := _BUILTINS.get(name) or _removal(name)) and not _reloads_sys(module, node):
+        if (node.id in builtins or node.id in _LAST_PARTS) and names.resolve(module, node) is None:
+            name = node.id if node.id in builtins else starred_name(module, node.id)
+            if (removal := builtins.get(name) or _removal(name)) and not _reloads_sys(module, node):
                 yield _at_use(node, name, removal)
 
 

@@ -45,6 +45,22 @@ MENDED = {
     "import inspect\na, b, c, d = inspect.getargspec(f)\n": (
         "import inspect\na, b, c, d = inspect.getfullargspec(f)[:4]\n"
     ),
+    "from numpy import fromstring as fs\na = fs(b)\n": (
+        "from numpy import fromstring as fs\nimport numpy as np\na = np.frombuffer(b).copy()\n"
+    ),
+    NP + "join = np.vstack\na = join(map(f, b))\n": NP + "join = np.vstack\na = join(list(map(f, b)))\n",
+    "from numpy import quantile as q\na = q(b, 1, interpolation=c)\n": (
+        "from numpy import quantile as q\na = q(b, 1, method=c)\n"
+    ),
+    "from yaml import load as read\na = read(f)\n": (
+        "from yaml import load as read\nimport yaml\na = yaml.full_load(f)\n"
+    ),
+    "from numpy import *\na = fromstring (b)\n": (
+        "from numpy import *\nimport numpy as np\na = np.frombuffer(b).copy()\n"
+    ),
+    "from time import *\na = clock()\n": "from time import *\nimport time\na = time.perf_counter()\n",
+    NP + "a = getattr(np, 'float')\n": NP + "a = float\n",
+    NP + "'''\nnp.int = int\n'''\na = np.int\n": NP + "'''\nnp.int = int\n'''\na = int\n",
     "import cPickle\nfrom cStringIO import StringIO\n": "import pickle as cPickle\nfrom io import StringIO\n",
     "a = xrange(2), b.iteritems(), 1 + b.has_key(c)\n": "a = range(2), b.items(), 1 + (c in b)\n",
     "import sys\nreload(sys)\nsys.setdefaultencoding('utf8')\n": "import sys\n",
@@ -67,6 +83,10 @@ SOUND = [
     NP + "a = np.fromstring(b, sep=' '), np.float32, b.float, np.random.rand().product\n",
     NP + "a = b.quantile(0.5, interpolation='lower'), np.reshape(b, newshape)\n",
     NP + "np.int = int\na = np.int\n",
+    NP + "import numpy\nnumpy.int = int\na = np.int, getattr(np, 'float', float)\n",
+    "from numpy import *\nfrom itertools import *\na = product(b, c)\n",
+    "from numpy import *\nfrom lxml.etree import *\na = fromstring(b)\n",
+    "from numpy import frombuffer as fromstring\na = fromstring(b)\n",
     NP + "a = np.float  # unfluid: ignore[outdated-code]\n",
 ]
 PYTHON_2 = FLUID + "def f(x, items):\n\tprint 'n', len(items) / 2 / 2\n        return fluid.layers.nope(x), x.n / 2\n"
@@ -101,6 +121,71 @@ def test_sound_code_is_not_touched(code):
     write_tree({"a.py": code})
     result = api.migrate("a.py")
     assert (result.findings, result.notes, api.migrate("a.py", modernize=True).changes) == ((), (), ())
+
+
+ON_PYTHON_3 = {
+    "six.PY3": True,
+    "six.PY2": False,
+    "not six.PY2": True,
+    "NEW": True,
+    "compat.OLD": False,
+    "compat.IS_PY3": True,
+    "sys.version_info[0] == 2": False,
+    "sys.version_info.major >= 3": True,
+    "sys.version_info < (3,)": False,
+    "(3, 3) <= sys.version_info[:2] < (4, 0)": True,
+    "sys.version_info[0] in (2,)": False,
+    "sys.version[0] == '2'": False,
+    "sys.version > '3'": True,
+    "sys.version.startswith('3')": True,
+    "int(platform.python_version()[0]) < 3": False,
+    "platform.python_version_tuple()[0] == '3'": True,
+    "sys.hexversion >= 0x03000000": True,
+    "six.PY2 and flag": False,
+    "flag or six.PY3": True,
+}
+COMPAT = """import sys
+major = sys.version_info[0]
+OLD = major == 2
+IS_PY3 = False
+if not OLD:
+    IS_PY3 = True
+"""
+
+
+def reported_lines(code):
+    """Counted from the first line of `code`."""
+    imports = "import collections, platform, six, sys, compat, numpy as np; from six import PY3 as NEW\n"
+    write_tree({"a.py": imports + code, "compat.py": COMPAT})
+    return [each.line - 1 for each in api.migrate("a.py").findings]
+
+
+def branches(test):
+    return f"if {test}:\n    a = collections.Set\nelse:\n    a = collections.Set\n"
+
+
+@pytest.mark.parametrize(("test", "holds"), ON_PYTHON_3.items())
+def test_only_the_branch_that_python_3_skips_is_guarded(test, holds):
+    assert reported_lines(branches(test)) == [2 if holds else 4]
+    assert reported_lines(f"a = (collections.Set\n if {test} else\n collections.Set)\n") == [1 if holds else 3]
+    assert reported_lines(f"f() and ({test}) and xrange\n({test}) or xrange\n") == [1 if holds else 2]
+
+
+@pytest.mark.parametrize(
+    ("code", "lines"),
+    [
+        (branches("six.PY3 and flag"), [2, 4]),
+        (branches("DEBUG") + "DEBUG = False\n", [2, 4]),
+        (branches("loop") + "loop = not loop\n", [2, 4]),
+        (branches("sys.version_info < (3, 10)"), []),
+        (branches("six.PY3 and np.__version__ < '1.20'"), []),
+        ("if isinstance(a, unicode) and six.PY2:\n    pass\n", [1]),
+        ("if six.PY2:\n    a = xrange\nelif flag:\n    a = xrange\n", [4]),
+        ("a = six.PY3 and str or unicode\n", []),
+    ],
+)
+def test_what_else_a_test_guards(code, lines):
+    assert reported_lines(code) == lines
 
 
 def test_what_has_no_mend_is_still_left():
