@@ -10,6 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from ..analysis.dialects.dialect import dialects_to_check
 from ..analysis.program.module import Module
 from ..analysis.program.nearby_files import files_near
 from ..analysis.program.project import Project
@@ -57,6 +58,21 @@ def check_batch(batch: Batch, paddle: str | None, rules: frozenset[str]) -> Chec
         pinned=survey.pinned,
         faults_elsewhere=survey.elsewhere,
     )
+
+
+def has_rules(paddle: str | None) -> bool:
+    return bool(dialects_to_check(paddle))
+
+
+def unchecked_files(result: CheckResult, paddle: str | None) -> dict[Path, str]:
+    """The files to whose Paddle no rule applies, each with that version. `paddle` is the one that was named."""
+    if paddle:
+        return {} if has_rules(paddle) else dict.fromkeys(result.files, paddle)
+    if all(has_rules(version) for version, _ in result.pinned):
+        return {}
+    finder = PinFinder()
+    pins = {path: finder.deciding_pin(absolute(path).parent) for path in result.files}
+    return {path: pin.version for path, pin in pins.items() if pin and pin.version and not has_rules(pin.version)}
 
 
 def choose_rules(select: Iterable[str], ignore: Iterable[str]) -> frozenset[str]:

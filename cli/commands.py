@@ -29,8 +29,9 @@ def check_command(paddle: str | None, select: tuple[str, ...], ignore: tuple[str
     invocation = Invocation(**shared)
     with invocation.batch() as batch:
         rules = choose_rules(*invocation.rules(select, ignore))
-        result = check_batch(batch, paddle or invocation.configuration.paddle, rules)
-    raise SystemExit(present(result, invocation.output_format))
+        paddle = paddle or invocation.configuration.paddle
+        result = check_batch(batch, paddle, rules)
+    raise SystemExit(present(result, invocation.output_format, paddle=paddle))
 
 
 @click.command("fix", short_help="Repair the faults of the backward pass, staying on fluid.")
@@ -69,7 +70,7 @@ def fix_command(
         result = fix_batch(
             batch, paddle, rules, options if verify else None, write=delivery.in_place, unsafe_fixes=unsafe_fixes
         )
-    raise SystemExit(present(result, invocation.output_format, delivery))
+    raise SystemExit(present(result, invocation.output_format, delivery, paddle=paddle))
 
 
 @click.command("migrate", short_help="Rewrite fluid code for Paddle 2.6 or 3.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import groupby
+from pathlib import Path
 
 from click import style
 
@@ -15,11 +16,11 @@ from .delivery import Delivery
 _ROWS_IN_SUMMARY = 5
 
 
-def summarize(result: Result, delivery: Delivery) -> str:
+def summarize(result: Result, delivery: Delivery, paddle: str | None) -> str:
     lines = []
     if isinstance(result, MigrateResult) and result.uses and not delivery.statistics:
         lines += ["", usage_tables(result, _ROWS_IN_SUMMARY), ""]
-    lines.append(style(headline(result), bold=True))
+    lines.append(style(headline(result, paddle), bold=True))
     if isinstance(result, CheckResult):
         lines += _scope(result)
     if isinstance(result, MigrateResult):
@@ -33,7 +34,8 @@ def summarize(result: Result, delivery: Delivery) -> str:
     return "\n".join(lines)
 
 
-def headline(result: Result) -> str:
+def headline(result: Result, paddle: str | None) -> str:
+    """`paddle` is the version that was named for `check` or `fix`."""
     failed = {error.path for error in result.errors}
     trouble = f" {plural(len(failed), 'path')} could not be processed." if failed else ""
     done = len([path for path in result.files if path not in failed])
@@ -43,6 +45,12 @@ def headline(result: Result) -> str:
         return trouble.strip()
     if isinstance(result, MigrateResult):
         return _migration_headline(result, done) + trouble
+    if unchecked := _unchecked(result, paddle):
+        no_rule = f"No rule applies to Paddle {' or '.join(sorted(set(unchecked.values())))}"
+        done -= len(unchecked.keys() - failed)
+        if not (done or result.findings):
+            return f"{no_rule}, so nothing was checked.{trouble}"
+        trouble = f" {no_rule}, so {plural(len(unchecked), 'file')} went unchecked.{trouble}"
     if not result.findings:
         return f"No faults found in {plural(done, 'file')}.{trouble}"
     fixable = sum(finding.fixable for finding in result.findings)
@@ -52,6 +60,14 @@ def headline(result: Result) -> str:
     if isinstance(result, FixResult):
         return f"{found}: {fixable:,} repaired, {len(result.left):,} left for you.{trouble}"
     return f"{found}; `unfluid fix` can repair {fixable:,}.{trouble}"
+
+
+def _unchecked(result: Result, paddle: str | None) -> dict[Path, str]:
+    if not isinstance(result, CheckResult):
+        return {}
+    from ...api.checking import unchecked_files  # It loads the rules, which `migrate` and `verify` do without.
+
+    return unchecked_files(result, paddle)
 
 
 def usage_tables(result: MigrateResult, limit: int | None = None) -> str:
@@ -87,10 +103,15 @@ def _source_version(source: SourcePaddle) -> str:
 
 
 def _scope(result: CheckResult) -> Iterator[str]:
+    from ...api.checking import has_rules
+
     for version, pins in groupby(result.pinned, key=lambda pin: pin[0]):
         first, *others = (path for _, path in pins)
         pinned_by = f"{first} and {plural(len(others), 'other file')} pin" if others else f"{first} pins"
-        yield printable(f"Applied the rules for Paddle {version} where {pinned_by} it; --paddle chooses another.")
+        if has_rules(version):
+            yield printable(f"Applied the rules for Paddle {version} where {pinned_by} it; --paddle chooses another.")
+        else:
+            yield printable(f"{pinned_by} Paddle {version}; --paddle chooses another.")
     if result.faults_elsewhere:
         names = ", ".join(map(str, result.faults_elsewhere))
         yield printable(f"There are faults in imported files that were not asked for: {names}")

@@ -28,6 +28,20 @@ def test_nothing_found():
     assert (result.exit_code, result.stdout, result.stderr) == (0, "", "No faults found in 2 files.\n")
 
 
+@pytest.mark.parametrize("command", ["check", "fix"])
+def test_a_version_without_rules_gets_no_all_clear(command):
+    write_tree({"new/train.py": FAULTY, "old/clean.py": OLD})
+    named = run(command, "--paddle", "2.2.2")
+    assert (named.exit_code, named.stdout) == (0, "")
+    assert named.stderr.startswith("No rule applies to Paddle 2.2.2, so nothing was checked.\n")
+
+    write_tree({"new/requirements.txt": "paddlepaddle==2.2.2\n"})
+    assert run(command, "new").stderr.startswith("No rule applies to Paddle 2.2.2, so nothing was checked.\n")
+    mixed = run(command).stderr
+    assert mixed.startswith("No faults found in 1 file. No rule applies to Paddle 2.2.2, so 1 file went unchecked.\n")
+    assert "requirements.txt pins Paddle 2.2.2" in mixed and "Applied" not in mixed
+
+
 def test_fix_prints_a_diff_that_does_what_write_does():
     files = {"my models/训练.py": FAULTY.replace("\n", "\r\n").encode(), "train.py": FAULTY.encode()}
     write_tree(files)
