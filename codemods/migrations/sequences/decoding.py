@@ -1,6 +1,10 @@
 """Beam search and the other decoders."""
 
-from ..engine import STATIC, Example, Script, api, in_second_series, manual
+import ast
+
+from ....analysis.program.names import qualified_name
+from ....analysis.program.outline import external_names, mentions, other_dependents_of, reachable_modules
+from ..engine import STATIC, Example, Script, Site, api, in_second_series, manual, syntax
 
 BEAM = {
     "last_ids": "int64[4,1] = [1, 2, 0, 4] lod [[2, 2], [1, 1, 1, 1]]",
@@ -119,6 +123,38 @@ api(
     Script("    paddle.enable_static()" + COUNTDOWN, reference="2.2.2"),
     when=in_second_series,
 )
+
+_MODERN_NAMES = ("paddle.nn.dynamic_decode", "paddle.nn.decode.dynamic_decode")
+
+
+def _as_static_2(code: str) -> str:
+    return "    paddle.enable_static()" + code.replace("layers.dynamic_decode", "paddle.nn.dynamic_decode")
+
+
+@syntax(
+    "modern-decoding",
+    [ast.Attribute, ast.Name],
+    lambda node: isinstance(node.ctx, ast.Load) and (isinstance(node, ast.Name) or node.attr == "dynamic_decode"),
+    Example(_as_static_2(SEARCH.format(end=1, options="")), modes=STATIC, gradients=False, reference="2.2.2"),
+    Script(_as_static_2(COUNTDOWN), reference="2.2.2"),
+    when=in_second_series,
+    in_files=lambda module: mentions(module, "dynamic_decode"),
+)
+def modern_decoding(site: Site) -> str | None:
+    """In a program that may be static, `paddle.nn.dynamic_decode` becomes a helper with 2.x's loop."""
+    if qualified_name(site.module, site.node) not in _MODERN_NAMES:
+        return None
+    return "support.run_decoder" if site.mode == "static" or _program_enables_static(site) else None
+
+
+def _program_enables_static(site: Site) -> bool:
+    """A Layer shows no mode of its own: the script that imports it may switch. The helper suits either mode."""
+    module, project = site.module, site.module.project
+    users = (project.imported(path) for path in other_dependents_of(module) if project.mentions(path, "enable_static"))
+    files = (*reachable_modules(module, "enable_static"), *filter(None, users))
+    return any("paddle.enable_static" in external_names(file).values() for file in files)
+
+
 api(
     "layers.Decoder",
     "paddle.nn.decode.Decoder",
