@@ -42,6 +42,7 @@ _SEEDED_STATIC = """
     [ast.Assign],
     lambda node: bool(_seeded_programs(node)),
     Script(_SEEDED),
+    Script(_SEEDED.replace("= 7", "= 0")),
     Script(_SEEDED_STATIC),
     note="runs repeat each other, but a seed gives other random numbers than it gave on 1.8.5.",
 )
@@ -59,13 +60,14 @@ def random_seed(site: Site) -> str | None:
         return None
     seed = statement.value
     is_last = not _seeds_program(site, following)  # One call serves a run of such assignments.
+    needs_call = is_last and literal(seed) not in (0, None)  # Those two meant that there is no seed.
     is_plain = isinstance(seed, ast.Constant | ast.Name | ast.Attribute)
     if is_plain and _is_only_for_dygraph(site, statement):
         site.bind(seed=seed)
-        return "paddle.seed(seed)" if is_last else REMOVE
-    if is_last and not is_plain:
+        return "paddle.seed(seed)" if needs_call else REMOVE
+    if needs_call and not is_plain:
         site.editor.insert_after(statement, _seed_from_target(site, statement))
-    elif is_last and literal(seed) not in (0, None):  # Those two meant that there is no seed.
+    elif needs_call:
         site.bind(seed=seed)
         site.after("paddle.seed(seed)")
     return None
