@@ -8,7 +8,7 @@ from typing import Any
 import paddle
 
 from .gradients import overwrite_gradients
-from .optimizers import last_learning_rate
+from .optimizers import last_learning_rate, make_optimizer
 
 
 @functools.cache
@@ -28,17 +28,15 @@ def optimizer_base(kind: Any, overwrites_gradients: bool = False) -> Any:
         def __init__(self, learning_rate: Any = 0.001, *args: Any, **options: Any) -> None:
             options = dict(**dict(zip(order, args)), **options)
             parameters, decay = options.pop("parameter_list", None), options.pop("regularization", None)
-            if paddle.in_dynamic_mode():
-                parameters = overwrite_gradients(parameters) if overwrites_gradients else parameters
-                super().__init__(learning_rate, parameters=parameters, weight_decay=decay, **options)
-                return
-            # The constructor rejects names of parameters and a rate that is a variable, so they are set afterwards.
-            is_variable = hasattr(learning_rate, "block")
-            super().__init__(1.0 if is_variable else learning_rate, weight_decay=decay, **options)
-            self._parameter_list = parameters
-            if is_variable:
-                self._learning_rate = learning_rate
-                self._learning_rate_map[paddle.static.default_main_program()] = learning_rate
+            if overwrites_gradients and paddle.in_dynamic_mode():
+                parameters = overwrite_gradients(parameters)
+            initialize = super().__init__
+
+            def initialized(rate: Any, **settings: Any) -> Any:
+                initialize(rate, **settings)
+                return self
+
+            make_optimizer(initialized, learning_rate, parameters=parameters, weight_decay=decay, **options)
 
         def minimize(
             self,

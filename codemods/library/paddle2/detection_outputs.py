@@ -68,13 +68,18 @@ def detection_output(
     return found if return_index else found[0]
 
 
+def cut_by_counts(rows: paddle.Tensor, counts: paddle.Tensor) -> paddle.Tensor:
+    """The rows, without a gradient, as one LoD sequence for each of the counts."""
+    rows = lod_reset(rows, paddle.concat([paddle.zeros([1], "int32"), paddle.cumsum(counts).astype("int32")]))
+    rows.stop_gradient = True
+    return rows
+
+
 def matrix_nms(*args: Any, return_index: bool = False, **kwargs: Any) -> Any:
     """Matrix NMS whose rows form one LoD sequence for each image."""
     rows, counts, index = paddle.vision.ops.matrix_nms(*args, return_index=True, return_rois_num=True, **kwargs)
-    offsets = paddle.concat([paddle.zeros([1], "int32"), paddle.cumsum(counts).astype("int32")])
-    rows = lod_reset(rows, offsets)
-    rows.stop_gradient = True
-    return (rows, lod_reset(index, offsets)) if return_index else rows
+    rows = cut_by_counts(rows, counts)
+    return (rows, cut_by_counts(index, counts)) if return_index else rows
 
 
 def generate_proposals(
@@ -113,12 +118,7 @@ def cascade_proposal_labels(*args: Any, **kwargs: Any) -> tuple[paddle.Tensor, .
     def pad(rows: paddle.Tensor) -> Any:
         return paddle.static.nn.sequence_pad(rows, paddle.zeros([1], rows.dtype))
 
-    def cut(rows: paddle.Tensor, counts: paddle.Tensor) -> paddle.Tensor:
-        rows = lod_reset(rows, paddle.concat([paddle.zeros([1], "int32"), paddle.cumsum(counts).astype("int32")]))
-        rows.stop_gradient = True
-        return rows
-
-    return proposal_targets(pad, cut, *args, **kwargs)
+    return proposal_targets(pad, cut_by_counts, *args, **kwargs)
 
 
 def collect_fpn_proposals(
