@@ -1,6 +1,6 @@
 """`paddle.flops` keeps its name, and fails beside the NumPy that the targets install."""
 
-from ..engine import DYGRAPH, Script, api
+from ..engine import DYGRAPH, Script, api, in_second_series
 
 _COUNTING = """
 def count_tanh(layer, inputs, output):
@@ -15,6 +15,6 @@ api(
     "paddle.flops(net, input_size, custom_ops=None, print_detail=False)",
     "support.count_flops",
     Script(_COUNTING, reference="2.4.2"),
-    when=lambda dialect: dialect.has_modern_names,
+    when=in_second_series,
     modes=DYGRAPH,
 )

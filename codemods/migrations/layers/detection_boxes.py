@@ -1,6 +1,6 @@
 """Detection: priors and anchors, box geometry and YOLO."""
 
-from ..engine import STATIC, Example, api
+from ..engine import STATIC, Example, api, in_second_series
 from .detection_samples import BOXES, SSD_HEAD
 
 YOLO = {
@@ -26,7 +26,7 @@ api(
         gradients=False,
         reference="2.2.2",
     ),
-    when=lambda dialect: dialect.has_modern_names,
+    when=in_second_series,
 )
 api(
     "layers.yolov3_loss",

@@ -171,7 +171,7 @@ def _counted(code: str) -> Example:
 
 
 def _has_counts(call: Call, parameter: str) -> bool:
-    has_counts = parameter in call.supplied and call.literal(parameter) is not None
+    has_counts = not call.is_default(parameter)
     if has_counts and call.mode != "dygraph":
         call.note(LOST_LOD)
     return has_counts

@@ -97,8 +97,12 @@ def adaptive_pool2d(call: Call) -> str:
     return _adaptive_pool(call, 2)
 
 
-@mapping("layers.adaptive_pool3d", "layers.adaptive_pool3d(vol, 2)", "layers.adaptive_pool3d(vol, [2, 1, 3], 'avg')")
+@mapping(
+    "layers.adaptive_pool3d",
+    "layers.adaptive_pool3d(vol, 2)",
+    "layers.adaptive_pool3d(vol, [2, 1, 3], 'avg')",
+    drop="name",
+)
 def adaptive_pool3d(call: Call) -> str:
     """`F.adaptive_max_pool3d`, or `F.adaptive_avg_pool3d`."""
-    call.ignore("name")
     return _adaptive_pool(call, 3)

@@ -8,14 +8,10 @@ _ANY_OFFSETS = {**OFFSETS, "features": "float32[3,8,8,8]", "ends": "int64[N] = [
 _COUNTS = {**OFFSETS, "counts": "int32[2] = [2, 1]"}
 
 
-def _is_given(call: Call, parameter: str) -> bool:
-    return parameter in call.supplied and call.literal(parameter) is not None
-
-
 def _given_or_counted(call: Call, parameter: str, counts: str) -> str:
     """The template of each image's number of boxes. Without one, Paddle 2.6 reads their LoD itself."""
     from_lod = "support.box_counts(rois)" if call.target == "3" and call.mode != "dygraph" else "None"
-    if not _is_given(call, parameter):
+    if call.is_default(parameter):
         return from_lod
     if call.proved(parameter).is_tensor or (from_lod, counts) == ("None", parameter):
         return counts
@@ -23,7 +19,7 @@ def _given_or_counted(call: Call, parameter: str, counts: str) -> str:
 
 
 def _box_counts(call: Call) -> str:
-    if _is_given(call, "rois_num"):
+    if not call.is_default("rois_num"):
         return _given_or_counted(call, "rois_num", "rois_num")
     # `paddle.diff` fails on a length that the graph does not know.
     return _given_or_counted(call, "rois_lod", "(rois_lod[1:] - rois_lod[:-1]).astype('int32')")
@@ -73,7 +69,7 @@ def roi_align(call: Call) -> str:
 )
 def roi_pool(call: Call) -> str:
     """`paddle.vision.ops.roi_pool`, or a helper where 2.x may be in dygraph, and so also gives each maximum's place."""
-    if _is_given(call, "rois_num") and call.mode != "static":
+    if not call.is_default("rois_num") and call.mode != "static":
         return "support.roi_pool_by_mode(input, rois, rois_num, pooled_height, pooled_width, spatial_scale)"
     return (
         f"paddle.vision.ops.roi_pool(input, rois, {_box_counts(call)}, (pooled_height, pooled_width), "

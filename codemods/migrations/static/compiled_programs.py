@@ -6,17 +6,7 @@ from ....analysis.program.calls import callee_of
 from ....analysis.program.outline import mentions
 from ....analysis.program.uses import only_assignment_for
 from ....analysis.usage.devices import is_one_place
-from ..engine import (
-    REMOVE,
-    Call,
-    Decline,
-    Script,
-    Site,
-    api,
-    manual,
-    mapping,
-    method,
-)
+from ..engine import REMOVE, Call, Decline, Script, Site, api, manual, mapping, method
 from .example_model import with_model
 
 _ONE_DEVICE = (

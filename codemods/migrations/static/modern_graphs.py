@@ -1,6 +1,6 @@
 """Static graphs that 2.x code spelled `paddle.static`. The engine gives most such names their fluid twin's form."""
 
-from ..engine import STATIC, Call, Script, api
+from ..engine import STATIC, Call, Script, api, in_second_series
 
 _TIED_TRAINING = """
 paddle.enable_static()
@@ -28,7 +28,7 @@ api(
     Script(_TIED_TRAINING, reference="2.4.2"),
     on3="support.fc(x, size, num_flatten_dims=num_flatten_dims, param_attr=weight_attr, bias_attr=bias_attr,"
     " act=activation, name=name)",
-    when=lambda dialect: dialect.has_modern_names,
+    when=in_second_series,
     modes=STATIC,
 )
 
@@ -69,12 +69,12 @@ api(
     Script(_EXPORT + _IMPORT, reference="2.4.2"),
     on3=_save_on_3,
     drop="clip_extra",
-    when=lambda dialect: dialect.has_modern_names,
+    when=in_second_series,
 )
 api(
     "paddle.static.load_inference_model(path_prefix, executor, model_filename=None, params_filename=None)",
     "paddle.static.load_inference_model",
     Script(_IMPORT, prepare=_EXPORT, reference="2.4.2"),
     on3="support.load_from_prefix",
-    when=lambda dialect: dialect.has_modern_names,
+    when=in_second_series,
 )

@@ -7,19 +7,18 @@ from ....analysis.program.uses import attributes_named
 from ....analysis.values import Kind
 from ..engine import STATIC, Decline, Example, Site, syntax
 from .example_model import with_model
+from .variable_names import INTERNALS
 
 _SETTABLE = frozenset(
     """do_model_average dtype is_distributed name need_clip optimize_attr persistable regularizer shape stop_gradient
     trainable""".split()
 )
-#: `variable-internals` reports these.
-_INTERNAL = frozenset({"op", "desc", "is_data", "error_clip"})
 
 
 def _sets_other_attribute(node: ast.Assign) -> bool:
     match node.targets:
         case [ast.Attribute(value=ast.Name(id=owner), attr=name)]:
-            return owner != "self" and name not in _SETTABLE and name not in _INTERNAL
+            return owner != "self" and name not in _SETTABLE and name not in INTERNALS
     return False
 
 

@@ -7,15 +7,11 @@ from ....analysis.program.calls import callee_of
 from ....analysis.program.literals import literal
 from ....analysis.program.outline import mentions, outline_of
 from ....analysis.values import Kind
-from ..engine import (
-    STATIC,
-    Decline,
-    Example,
-    Site,
-    syntax,
-)
+from ..engine import STATIC, Decline, Example, Site, syntax
 from .example_model import with_model
 
+INTERNALS = frozenset({"op", "desc", "is_data", "error_clip"})
+"""The attributes of a variable that get a TODO on Paddle 3, whether they are read or set."""
 _TEMPORARY = re.compile(r"[\w./@]+_\d+\.tmp_\d+|tmp_\d+")
 
 
@@ -132,7 +128,7 @@ def gradient_name(site: Site) -> str | None:
 @syntax(
     "variable-internals",
     [ast.Attribute],
-    lambda node: node.attr in ("op", "desc", "is_data", "error_clip"),
+    lambda node: node.attr in INTERNALS,
     Example("layers.relu(x).op.type", left_on=("3",)),
     Example("(lambda var: [var.stop_gradient, var.is_data])(layers.relu(x))", left_on=("3",)),
     modes=STATIC,

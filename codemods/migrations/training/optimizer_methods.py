@@ -38,12 +38,16 @@ def _minimize_by_position(call: Call) -> str | None:
     return by_position if _may_name_parameter_list(call) else None
 
 
+def _may_update_graph(call: Call) -> bool:
+    """Whether it may be Paddle's method in a static graph. A call on `super()` cannot be handed to a helper."""
+    module, node = call.module, call.node
+    return call.mode != "dygraph" and method_owner(module, node) != "project" and not is_on_super(module, node)
+
+
 def _minimize_on_3(call: Call) -> str | None:
     """A static graph goes through the support module, which takes names, applies `set_gradient_clip`, and marks the
     updates so that evaluation clones leave them out."""
-    if call.mode == "dygraph" or method_owner(call.module, call.node) == "project":
-        return minimize(call)
-    if is_on_super(call.module, call.node):
+    if not _may_update_graph(call):
         return minimize(call)
     _note_fetched_gradients(call)
     return f"support.minimize(self, loss{_keywords(call, _SELECTION, parameters_as='parameter_list')})"
@@ -130,7 +134,7 @@ def _is_optimizer_backward(call: Call) -> bool:
 
 def _backward_on_3(call: Call) -> str | None:
     """A static graph goes through the support module, as `minimize` does."""
-    if call.mode == "dygraph" or not _is_optimizer_backward(call) or is_on_super(call.module, call.node):
+    if not (_may_update_graph(call) and _is_optimizer_backward(call)):
         return optimizer_backward(call)
     return f"support.optimizer_backward(self, loss{_keywords(call, _SELECTION, parameters_as='parameter_list')})"
 
@@ -149,13 +153,7 @@ def optimizer_backward(call: Call) -> str | None:
 
 def _apply_gradients_on_3(call: Call) -> str | None:
     """A static graph goes through the support module, as `minimize` does."""
-    if (
-        call.mode == "dygraph"
-        or method_owner(call.module, call.node) == "project"
-        or is_on_super(call.module, call.node)
-    ):
-        return None
-    return "support.apply_gradients(self, params_grads)"
+    return "support.apply_gradients(self, params_grads)" if _may_update_graph(call) else None
 
 
 @method(
