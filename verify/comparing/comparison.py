@@ -6,16 +6,21 @@ from ..running.trial_runner import TrialRunner
 from ..running.trials import Pair, Trial
 from .measuring import measure
 from .observations import LocatedMeasurement
+from .omissions import Omissions
 
 
 @dataclass
 class Comparison:
     runner: TrialRunner
     trials: Pair
-    measurements: list[LocatedMeasurement]
+    measurements: list[LocatedMeasurement] = field(init=False)
+    omissions: Omissions = field(default_factory=Omissions)
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     _control: Trial | None = None
+
+    def __post_init__(self) -> None:
+        self.measurements = measure(self.trials, self.omissions)
 
     @property
     def wrong(self) -> list[LocatedMeasurement]:
@@ -36,12 +41,13 @@ class Comparison:
 
     def adopt_if_better(self, trials: Pair) -> bool:
         """Better trials agree for longer."""
-        measurements = measure(trials)
+        omissions = Omissions()
+        measurements = measure(trials, omissions)
         if _agreeing_start(measurements) <= _agreeing_start(self.measurements):
             return False
         if trials.original is not self.trials.original:
             self._control = None
-        self.trials, self.measurements = trials, measurements
+        self.trials, self.measurements, self.omissions = trials, measurements, omissions
         return True
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from ..probe.events import CutEvent, ExportedEvent, StepEvent, UncontrolledEvent
-from ..running.trials import Pair, Trial
+from ..running.trials import Trial
 from .comparison import Comparison
 from .cuts import first_unlike_cut
 from .initializers import initializer_warnings
@@ -12,7 +12,9 @@ from .printed import added_lines
 from .schedules import move_differently, uncompared_schedules
 
 
-def gaps_in_the_proof(trials: Pair) -> Iterator[str]:
+def gaps_in_the_proof(comparison: Comparison) -> Iterator[str]:
+    trials = comparison.trials
+    yield from comparison.omissions.warnings()
     yield from initializer_warnings(trials)
     for line in added_lines(trials)[:1]:
         yield f"{trials.new.place(line.stack)}: only the new program prints this line, so it is not proved."

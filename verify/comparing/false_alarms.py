@@ -20,7 +20,7 @@ _NOISE_MARGIN = 4
 
 
 def rule_out_false_alarms(runner: TrialRunner, trials: Pair) -> Comparison:
-    comparison = Comparison(runner, trials, measure(trials))
+    comparison = Comparison(runner, trials)
     lending = (lend_seeds, lend_order, _pair_by_attribute, lend_initial_values, lend_batches)
     for retry in (*lending, _drop_what_is_unsteady, _allow_for_rounding):
         if comparison.wrong:

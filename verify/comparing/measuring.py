@@ -9,6 +9,7 @@ from ..running.trials import Pair, Trial
 from .cuts import compare_cuts
 from .decay import compare_decay
 from .observations import LocatedMeasurement, observations, past_the_end
+from .omissions import Omissions
 from .outputs import compare_evaluations, compare_model_calls, compare_predictions
 from .printed import compare_printed
 from .saved import compare_saved
@@ -17,12 +18,16 @@ from .stray_rows import StrayRows
 from .training import TrainingMeter
 
 
-def measure(trials: Pair) -> list[LocatedMeasurement]:
+def measure(trials: Pair, omissions: Omissions | None = None) -> list[LocatedMeasurement]:
     """In the order in which the original computed the values, up to the step in which its training blew up."""
     last_step = max((step.number for step in trials.original.recording.first_steps), default=0)
-    stray_rows = StrayRows()
-    found = [*_compare_steps(trials, stray_rows), *compare_predictions(trials), *compare_model_calls(trials)]
-    found += compare_evaluations(trials, last_step)
+    stray_rows, omissions = StrayRows(), omissions or Omissions()
+    found = [
+        *_compare_steps(trials, stray_rows, omissions),
+        *compare_predictions(trials, omissions),
+        *compare_model_calls(trials, omissions),
+        *compare_evaluations(trials, last_step, omissions),
+    ]
     found.sort(key=lambda each: each.observations[0])
     found += [
         *compare_decay(trials, found),
@@ -44,9 +49,9 @@ def steps_before_blowing_up(original: Trial) -> int | None:
     return next((step.after_steps for step in unbounded), None)
 
 
-def _compare_steps(trials: Pair, stray_rows: StrayRows) -> Iterator[LocatedMeasurement]:
+def _compare_steps(trials: Pair, stray_rows: StrayRows, omissions: Omissions) -> Iterator[LocatedMeasurement]:
     steps, new_steps = (observations(trial, StepEvent) for trial in trials)
-    meter, first = TrainingMeter(trials, stray_rows), len(trials.original.recording.first_steps)
+    meter, first = TrainingMeter(trials, stray_rows, omissions), len(trials.original.recording.first_steps)
     for position, (original, new) in enumerate(zip(steps, new_steps, strict=False)):
         yield from meter.compare(original, new, is_rehearsed=position >= first)
     if len(new_steps) < len(steps) or (len(new_steps) > len(steps) and not _ended_by_force(trials.original)):

@@ -12,11 +12,13 @@ from ..running.endings import is_unfinished
 from ..running.trials import Pair, Trial
 from ..verdict import Quantity
 from .observations import LocatedMeasurement, Observation, observations, partners, past_the_end
+from .omissions import Omissions
 from .tolerances import VALUE_TOLERANCE, Array, relative_error
 
 _FIRST_PREDICTIONS = 24
 #: The original's observations, and the new program's.
 _BothSides = tuple[list[Observation[OutputEvent]], list[Observation[OutputEvent]]]
+_CallsByStep = dict[int, list[Observation[OutputEvent]]]
 _Evaluation = Observation[EvaluationEvent]
 
 
@@ -55,13 +57,20 @@ def _shown(lod: list[list[int]]) -> str:
     return textwrap.shorten(str(lod), 60, placeholder=" ...") if lod else "missing"
 
 
-def compare_predictions(trials: Pair) -> Iterator[LocatedMeasurement]:
+def compare_predictions(trials: Pair, omissions: Omissions) -> Iterator[LocatedMeasurement]:
     recording = trials.original.recording
     trains = recording.last(StepEvent) is not None
-    for (after_steps, source), (originals, news) in _group_predictions(trials, trains=trains).items():
-        is_cut_off = after_steps == len(recording.all(StepEvent)) and is_unfinished(trials.original)
-        if trains and (source != "run" or (len(originals) != len(news) and not is_cut_off)):
+    for (after_steps, source), (originals, news) in _group_predictions(trials, omissions, trains=trains).items():
+        if trains and source != "run":
             continue
+        counts = len(originals), len(news)
+        if counts[0] != counts[1] and not _is_cut_off(trials, after_steps):
+            first, noun = (originals or news)[0], "run" if source == "run" else "call"
+            if trains:
+                omissions.add_counts(first, _evaluation_after(after_steps), "makes", noun, counts)
+                continue
+            surplus = (originals[len(news) :] or news[len(originals) :])[0]
+            omissions.add_counts(surplus, "what is predicted from here on", "makes", noun, counts)
         for number, (original, new) in enumerate(zip(originals, news, strict=False), 1):
             found = compare_outputs("output", after_steps + 1 if trains else number, "output", original, new)
             is_early = after_steps < len(recording.first_steps) if trains else number <= _FIRST_PREDICTIONS
@@ -71,27 +80,59 @@ def compare_predictions(trials: Pair) -> Iterator[LocatedMeasurement]:
             yield LocatedMeasurement("output", len(news) + 1, "outputs", "", math.inf, 0, remark, past_the_end(*trials))
 
 
-def compare_model_calls(trials: Pair) -> Iterator[LocatedMeasurement]:
+def _is_cut_off(trials: Pair, after_steps: int) -> bool:
+    """Whether the original ended early here. The verdict says so, and the counts then mean nothing."""
+    return after_steps == len(trials.original.recording.all(StepEvent)) and is_unfinished(trials.original)
+
+
+def _evaluation_after(steps: int) -> str:
+    return f"the evaluation after step {steps}" if steps else "the evaluation before training"
+
+
+def compare_model_calls(trials: Pair, omissions: Omissions) -> Iterator[LocatedMeasurement]:
     """What the models of a dygraph program give in its evaluation loops."""
-    steps, names = len(trials.original.recording.all(StepEvent)), partners(trials.new)
+    names = partners(trials.new)
     calls, new_calls = (_calls_by_model(trial) for trial in trials)
     for labels, by_step in calls.items():
         new_by_step = new_calls.get(frozenset(names.get(each, "") for each in labels), {})
-        for position, (after_steps, originals) in enumerate(by_step.items()):
-            news = new_by_step.get(after_steps, [])
-            found = [
-                (each, original.event.is_testing or after_steps == steps)
-                for original, new in zip(originals, news if len(news) == len(originals) else [], strict=False)
-                for each in compare_outputs("evaluation", after_steps, original.event.name, original, new)
-            ]
-            if position == 0 and not (found and found[0][0].agrees):
-                break  # it does another share of the work, as when an activation has moved out of it
-            yield from (replace(each, is_rehearsed=True) for each, is_evaluation in found if is_evaluation)
+        yield from _compare_calls(trials, by_step, new_by_step, omissions)
 
 
-def _calls_by_model(trial: Trial) -> dict[frozenset[str], dict[int, list[Observation[OutputEvent]]]]:
+def _compare_calls(
+    trials: Pair, by_step: _CallsByStep, new_by_step: _CallsByStep, omissions: Omissions
+) -> Iterator[LocatedMeasurement]:
+    steps = len(trials.original.recording.all(StepEvent))
+    does_the_same = _does_the_same_work(by_step, new_by_step)
+    for after_steps, originals in by_step.items():
+        news = new_by_step.get(after_steps, [])
+        evaluating = [at for at, each in enumerate(originals) if each.event.is_testing or after_steps == steps]
+        if not evaluating:
+            continue
+        first, subject = originals[evaluating[0]], _evaluation_after(after_steps)
+        name, counts = first.event.name, (len(originals), len(news))
+        if does_the_same and counts[0] == counts[1]:
+            for at in evaluating:
+                found = compare_outputs("evaluation", after_steps, name, originals[at], news[at])
+                yield from (replace(each, is_rehearsed=True) for each in found)
+        elif counts[0] == counts[1] or not new_by_step:
+            omissions.add(first, "work", subject, f"no model of the new program gives what {name} gives")
+        elif not _is_cut_off(trials, after_steps):
+            omissions.add_counts(first, subject, "makes", f"{name} call", counts)
+
+
+def _does_the_same_work(by_step: _CallsByStep, new_by_step: _CallsByStep) -> bool:
+    """Told by the first calls that can be paired. A model does another share when an activation has moved out of it."""
+    for after_steps, originals in by_step.items():
+        news = new_by_step.get(after_steps, [])
+        if len(news) == len(originals):
+            first = next(compare_outputs("evaluation", after_steps, "", originals[0], news[0]), None)
+            return first is None or first.agrees
+    return False
+
+
+def _calls_by_model(trial: Trial) -> dict[frozenset[str], _CallsByStep]:
     """By the labels of the model's parameters, and the steps made before."""
-    calls: dict[frozenset[str], dict[int, list[Observation[OutputEvent]]]] = defaultdict(lambda: defaultdict(list))
+    calls: dict[frozenset[str], _CallsByStep] = defaultdict(lambda: defaultdict(list))
     labels = {each.model: frozenset(each.paths.values()) for each in trial.recording.all(AttributesEvent)}
     for each in observations(trial, OutputEvent):
         if each.event.source == "model":
@@ -99,7 +140,7 @@ def _calls_by_model(trial: Trial) -> dict[frozenset[str], dict[int, list[Observa
     return calls
 
 
-def compare_evaluations(trials: Pair, step: int) -> Iterator[LocatedMeasurement]:
+def compare_evaluations(trials: Pair, step: int, omissions: Omissions) -> Iterator[LocatedMeasurement]:
     if len({len(trial.recording.first_steps) for trial in trials}) > 1:  # they were replayed on other weights
         return
     originals, news = (observations(trial, EvaluationEvent) for trial in trials)
@@ -107,6 +148,8 @@ def compare_evaluations(trials: Pair, step: int) -> Iterator[LocatedMeasurement]
     if len(own) == len(new_own):
         for original, new in zip(own, new_own, strict=True):
             yield from _compare_test_programs(step, original, new)
+    elif own:
+        omissions.add_counts(own[0], "what the test programs give", "builds", "test program", (len(own), len(new_own)))
     replayed, new_replayed = ([each for each in side if not each.event.is_own] for side in (originals, news))
     yield from _compare_replays(step, replayed, new_replayed)
 
@@ -120,7 +163,7 @@ def _least_error(value: Array, candidates: Iterator[Array]) -> float:
     return least
 
 
-def _group_predictions(trials: Pair, *, trains: bool) -> dict[tuple[int, str], _BothSides]:
+def _group_predictions(trials: Pair, omissions: Omissions, *, trains: bool) -> dict[tuple[int, str], _BothSides]:
     """By the steps made before them and by source: a static "run", or in dygraph a "layer" or a "value" taken out."""
     groups: dict[tuple[int, str], _BothSides] = defaultdict(lambda: ([], []))
     for side, trial in enumerate(trials):
@@ -130,6 +173,11 @@ def _group_predictions(trials: Pair, *, trains: bool) -> dict[tuple[int, str], _
     values, new_values = groups.get((0, "value"), ([], []))
     cut_short = not trains and any(trial.recording.was_stopped for trial in trials)
     values_match = values and new_values and (len(values) == len(new_values) or cut_short)
+    # A single number may leave by `item` or `float`, which are not recorded.
+    arrays = [each for each in values if any(each.load(key).size > 1 for key in each.event.outputs if key)]
+    if arrays and not (values_match or trains):
+        counts = len(values), len(new_values)
+        omissions.add_counts(arrays[0], "what is taken out of Paddle", "takes out", "array", counts)
     groups.pop((0, "layer" if values_match else "value"), None)
     return groups
 

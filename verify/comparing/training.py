@@ -11,6 +11,7 @@ from ..probe.events import ParameterEvent, StepEvent
 from ..running.trials import Pair
 from ..verdict import Quantity
 from .observations import FETCHED, LocatedMeasurement, Observation, partners
+from .omissions import Omissions
 from .outputs import compare_outputs
 from .stray_rows import StrayRows
 from .tolerances import (
@@ -63,7 +64,8 @@ class _StepPair:
 class TrainingMeter:
     """Give it the steps in their order."""
 
-    def __init__(self, trials: Pair, stray_rows: StrayRows) -> None:
+    def __init__(self, trials: Pair, stray_rows: StrayRows, omissions: Omissions) -> None:
+        self._omissions = omissions
         self._partners = partners(trials.new)
         self._layers = _layers(trials.original.recording.all(ParameterEvent))
         self._first_updates = trials.original.plan.steps
@@ -88,15 +90,24 @@ class TrainingMeter:
             yield replace(each, is_rehearsed=True, tolerance=tolerance) if is_rehearsed else each
 
     def _compare(self, step: _StepPair) -> Iterator[LocatedMeasurement]:
-        original, new = step.original, step.new
         yield from _losses(step)
-        if len(original.event.outputs) == len(new.event.outputs):
-            yield from compare_outputs("output", original.event.number, FETCHED, original, new)
+        yield from self._fetches(step)
         gradients = list(self._gradients(step))
         yield from gradients
         # Clipping by the global norm passes one gradient's error on to every update.
         slack = max((each.error for each in gradients if each.agrees), default=0)
         yield from self._updates(step, UPDATE_TOLERANCE + min(slack, UPDATE_TOLERANCE))
+
+    def _fetches(self, step: _StepPair) -> Iterator[LocatedMeasurement]:
+        original, new = step.original, step.new
+        keys, new_keys = original.event.outputs, new.event.outputs
+        subject = f"what step {original.event.number} fetches"
+        if len(keys) == len(new_keys) and any(new_keys):
+            yield from compare_outputs("output", original.event.number, FETCHED, original, new)
+        elif any(keys) and len(keys) == len(new_keys):
+            self._omissions.add(original, "state", subject, "the new program fetches only its state")
+        elif any(keys):
+            self._omissions.add_counts(original, subject, "fetches", "value", (len(keys), len(new_keys)))
 
     def _gradients(self, step: _StepPair) -> Iterator[LocatedMeasurement]:
         """From the loss backward, as the gradients are computed."""

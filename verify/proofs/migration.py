@@ -116,7 +116,7 @@ def _as_if_passed(comparison: Comparison) -> Verdict:
         _agreement(comparison),
         tuple(map(_comparable_run, trials)),
         tuple(each.plain() for each in comparison.measurements if not each.is_rehearsed),
-        warnings=(*comparison.warnings, *gaps_in_the_proof(trials), *run_warnings(trials.original)),
+        warnings=(*comparison.warnings, *gaps_in_the_proof(comparison), *run_warnings(trials.original)),
         notes=tuple(notes),
     )
 

@@ -9,7 +9,6 @@ from ...sources.wording import plural
 from ..comparing.comparison import Comparison
 from ..comparing.crashes import crash_of_its_own
 from ..comparing.false_alarms import rule_out_false_alarms
-from ..comparing.measuring import measure
 from ..comparing.mismatches import describe_mismatch
 from ..comparing.observations import LocatedMeasurement
 from ..diagnosis import diagnose
@@ -149,7 +148,7 @@ def _compare_gradients(
     comparison = rule_out_false_alarms(runner, pair)
     # A repair changes the graph, so what a program prints about that may change too.
     wrong = [each for each in comparison.wrong if each.quantity != "printed"]
-    warnings = list(comparison.warnings)
+    warnings = [*comparison.warnings, *comparison.omissions.warnings()]
     if comparison.wrong and not wrong:
         printed = describe_mismatch(comparison.wrong[0], comparison.trials)
         warnings.append(f"{printed.new or printed.original}: {printed.description}")
@@ -175,7 +174,7 @@ def _compare_first_forward_pass(runner: TrialRunner, verdict: Verdict, trials: P
         note = "The first forward pass was not compared: dropout or batch norm now runs in training mode."
         summary = f"{verdict.summary}; learning changed on purpose"
         return with_extent(replace(verdict, summary=summary, notes=(note,)), trials.new)
-    comparison = Comparison(runner, trials, measure(trials))
+    comparison = Comparison(runner, trials)
     if not all(each.agrees for each in _first_forward_pass(comparison)):
         comparison = rule_out_false_alarms(runner, trials)
     first = _first_forward_pass(comparison)
