@@ -2,7 +2,7 @@
 
 import pytest
 
-from kit.verifying import DYGRAPH_MODEL, STATIC_GRAPH, replaced, verify_edited_migration
+from kit.verifying import DYGRAPH_MODEL, FIVE_STEPS, STATIC_GRAPH, replaced, verify_edited_migration
 from unfluid.api import Outcome
 
 pytestmark = pytest.mark.paddle
@@ -67,3 +67,31 @@ def test_arrays_that_a_predicting_program_takes_out_another_number_of_times(tmp_
     edits = {"(result * 2).numpy()": "(result * 3).numpy(), result.numpy()"}
     verdict = verify_edited_migration(tmp_path, PREDICTING, "scores = (result * 2).numpy()\n", edits=edits)
     assert_warns(verdict, "the original takes out 1 array, the new program 2.")
+
+
+LONG_EVALUATION = """
+    rows = fluid.dygraph.to_variable(X[:1])
+    for step in range(5):
+        train()
+    model.eval()
+    results = [model(rows).shape for _ in range(5000)]
+    model(rows * 2)
+"""
+
+
+def test_evaluation_beyond_the_limit_of_a_recording(tmp_path):
+    verdict = verify_edited_migration(tmp_path, DYGRAPH_MODEL, LONG_EVALUATION, edits={"rows * 2": "rows * 3"})
+    assert_warns(verdict, "old.py:25: evaluation was not compared from here on, after step 5: only 5,000 ")
+
+
+LONG_TEXTS = """
+    print("-" * 20000, 1)
+    with open("log.txt", "w") as file:
+        file.write("-" * 2**20 + " 1")
+"""
+
+
+def test_text_beyond_the_limits_of_a_recording(tmp_path):
+    edits = {"20000, 1": "20000, 2", '" 1"': '" 2"'}
+    verdict = verify_edited_migration(tmp_path, STATIC_GRAPH, FIVE_STEPS, LONG_TEXTS, edits=edits)
+    assert_warns(verdict, "the first 20,000 characters", "the first 1 MiB of log.txt")

@@ -28,6 +28,7 @@ def measure(trials: Pair, omissions: Omissions | None = None) -> list[LocatedMea
         *compare_model_calls(trials, omissions),
         *compare_evaluations(trials, last_step, omissions),
     ]
+    omissions.add_limits(trials)
     found.sort(key=lambda each: each.observations[0])
     found += [
         *compare_decay(trials, found),

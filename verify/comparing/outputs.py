@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..probe.events import AttributesEvent, EvaluationEvent, ObservationEvent, OutputEvent, StepEvent
+from ..probe.events import AttributesEvent, EvaluationEvent, LimitEvent, ObservationEvent, OutputEvent, StepEvent
 from ..probe.graph import sketches_agree
 from ..running.endings import is_unfinished
 from ..running.trials import Pair, Trial
@@ -64,6 +64,8 @@ def compare_predictions(trials: Pair, omissions: Omissions) -> Iterator[LocatedM
         if trains and source != "run":
             continue
         counts = len(originals), len(news)
+        if trains and counts[0] != counts[1] and _is_beyond_the_limit(trials, after_steps):
+            continue
         if counts[0] != counts[1] and not _is_cut_off(trials, after_steps):
             first, noun = (originals or news)[0], "run" if source == "run" else "call"
             if trains:
@@ -83,6 +85,12 @@ def compare_predictions(trials: Pair, omissions: Omissions) -> Iterator[LocatedM
 def _is_cut_off(trials: Pair, after_steps: int) -> bool:
     """Whether the original ended early here. The verdict says so, and the counts then mean nothing."""
     return after_steps == len(trials.original.recording.all(StepEvent)) and is_unfinished(trials.original)
+
+
+def _is_beyond_the_limit(trials: Pair, after_steps: int) -> bool:
+    """Whether a recording was full by then. That has its own warning, and the counts are not the programs'."""
+    limits = (each for trial in trials for each in trial.recording.all(LimitEvent))
+    return any(each.kind == "evaluation" and each.after_steps <= after_steps for each in limits)
 
 
 def _evaluation_after(steps: int) -> str:
@@ -116,7 +124,7 @@ def _compare_calls(
                 yield from (replace(each, is_rehearsed=True) for each in found)
         elif counts[0] == counts[1] or not new_by_step:
             omissions.add(first, "work", subject, f"no model of the new program gives what {name} gives")
-        elif not _is_cut_off(trials, after_steps):
+        elif not (_is_cut_off(trials, after_steps) or _is_beyond_the_limit(trials, after_steps)):
             omissions.add_counts(first, subject, "makes", f"{name} call", counts)
 
 

@@ -389,6 +389,15 @@ class NoteEvent(Event):
 
 
 @dataclass
+class LimitEvent(PlacedEvent):
+    """A recording has reached one of its limits, so that something goes uncompared."""
+
+    #: "evaluation", or another name for what is no longer recorded.
+    kind: str
+    text: str
+
+
+@dataclass
 class ImportEvent(Event):
     """A module of a library was imported, unless it raised or its process ended: by a signal, or 0 for an exit."""
 

@@ -18,6 +18,7 @@ from .events import (
     EndEvent,
     Event,
     Gradient,
+    LimitEvent,
     NoteEvent,
     ObservationEvent,
     OptimizerEvent,
@@ -36,7 +37,7 @@ from .patching import Nesting
 from .plan import Plan
 
 if TYPE_CHECKING:
-    from .journal import Array
+    from .journal import Array, Stack
     from .parameters import Parameters
     from .static.backward import StaticBackward
 
@@ -82,6 +83,7 @@ class Session:
         self._observations = 0
         self._predictions = 0
         self._notes: set[str] = set()
+        self._limits: set[str] = set()
         self._leader: Recording | None = None
         self._failure: tuple[BaseException, str] | None = None
 
@@ -144,6 +146,12 @@ class Session:
             self._notes.add(text)
             self.write(NoteEvent(text))
 
+    def reach_limit(self, kind: str, text: str, stack: Stack | None = None) -> None:
+        """Only the first of a kind is recorded. A worker's counts too, since what it prints is recorded."""
+        if kind not in self._limits:
+            self._limits.add(kind)
+            self.journal.write(LimitEvent(user_stack() if stack is None else stack, kind, text), self.steps)
+
     @contextlib.contextmanager
     def phase(self, name: str) -> Iterator[None]:
         """Marks a step that can kill the process, and remembers in which one an exception arose."""
@@ -193,15 +201,24 @@ class Session:
         return Gradient(key, zero=not gradient.any(), finite=bool(np.isfinite(gradient).all()))
 
     def save_output(self, array: Array) -> str:
-        is_early = not self.pace.is_rehearsing or array.size <= _MAX_ELEMENTS
-        return self.journal.save(array if is_early else array.ravel()[:: array.size // _MAX_ELEMENTS | 1])
+        if not self.pace.is_rehearsing or array.size <= _MAX_ELEMENTS:
+            return self.journal.save(array)
+        stride = array.size // _MAX_ELEMENTS | 1
+        if stride > 1:
+            self.note(f"After the first steps, outputs of over {_MAX_ELEMENTS:,} elements were compared on a sample.")
+        return self.journal.save(array.ravel()[::stride])
 
     def wants_prediction(self) -> bool:
         if not (self.plan.compare and self.is_observed):
             return False
-        if self.plan.rehearse:
-            return self._observations < _MAX_PREDICTIONS
-        return self._predictions < self.plan.steps * (1 if self.optimizers else PATIENCE)
+        if not self.plan.rehearse:
+            return self._predictions < self.plan.steps * (1 if self.optimizers else PATIENCE)
+        if self._observations < _MAX_PREDICTIONS:
+            return True
+        after = f", after step {self.steps:,}" if self.steps else ""
+        cause = f"only {_MAX_PREDICTIONS:,} steps and predictions are recorded"
+        self.reach_limit("evaluation", f"evaluation was not compared from here on{after}: {cause}.")
+        return False
 
     def count_prediction(self) -> None:
         self._predictions += 1

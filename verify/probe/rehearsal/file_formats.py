@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import itertools
 import numbers
 import pickle
 import struct
@@ -14,7 +13,7 @@ import numpy as np
 if TYPE_CHECKING:
     from ..journal import Array
 
-_MAX_ARRAYS, _LONGEST_TEXT, _DEEPEST = 20_000, 1 << 20, 8
+_DEEPEST = 8
 #: By their number in Paddle's `VarType`.
 _DTYPES = {0: "?", 1: "<i2", 2: "<i4", 3: "<i8", 4: "<f2", 5: "<f4", 6: "<f8", 20: "u1", 21: "i1"}
 _PLAIN_DATA = {
@@ -24,8 +23,8 @@ _PLAIN_DATA = {
 }
 
 
-def arrays_in(data: bytes) -> dict[str, Array]:
-    """By name; empty for a file of any other kind."""
+def arrays_in(data: bytes) -> Iterator[tuple[str, Array]]:
+    """Each with its name; none for a file of any other kind."""
     try:
         if data.startswith(b"\x93NUMPY"):
             content = _from_npy(data)
@@ -36,14 +35,14 @@ def arrays_in(data: bytes) -> dict[str, Array]:
         elif data.startswith(bytes(4)):
             content = dict(enumerate(_tensors(io.BytesIO(data))))
         else:
-            return {}
+            return
     except Exception:  # the first bytes misled, which a parser can report in any way
-        return {}
-    return dict(itertools.islice(_flattened("", content, 0), _MAX_ARRAYS))
+        return
+    yield from _flattened("", content, 0)
 
 
-def text_in(data: bytes) -> str | None:
-    return None if b"\0" in data or data.startswith(b"\x80") else data[:_LONGEST_TEXT].decode(errors="replace")
+def is_text(data: bytes) -> bool:
+    return not (b"\0" in data or data.startswith(b"\x80"))
 
 
 class _Anything:

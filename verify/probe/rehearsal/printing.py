@@ -86,6 +86,8 @@ class Printing:
             session.catch_up()
             session.lines_printed += 1
         session.journal.write(PrintedEvent(user_stack()[:3], text[:_LONGEST_LINE], in_background), session.steps)
+        if len(text) > _LONGEST_LINE:
+            session.reach_limit("line", f"only the first {_LONGEST_LINE:,} characters of this print were compared.")
         if session.lines_printed == _MAX_LINES:
-            session.note(f"Only the first {_MAX_LINES:,} printed lines were compared.")
+            session.reach_limit("lines", f"only the first {_MAX_LINES:,} printed lines were compared.")
         return not in_background

@@ -6,6 +6,7 @@ import builtins
 import contextlib
 import functools
 import io
+import itertools
 import os
 import shutil
 import subprocess
@@ -21,7 +22,7 @@ from ..frames import called_by_user, caller_package, user_stack
 from ..isolation.mirror import is_below, unmirrored
 from ..patching import Nesting, argument, hook_function, when_imported, wrap
 from ..session import Session
-from .file_formats import arrays_in, text_in
+from .file_formats import arrays_in, is_text
 
 if TYPE_CHECKING:
     from ..journal import Array, Stack
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 _SAVERS = ("numpy", "pandas", "zipfile", "pathlib", "codecs", "tempfile")
 _PAINTERS = ("imageio", "scipy", "skimage")
 _MAX_FILES, _LARGEST_FILE = 10_000, 2 << 30
+_MAX_ARRAYS, _LONGEST_TEXT = 20_000, 1 << 20
 
 
 @dataclass
@@ -123,13 +125,25 @@ class Saving:
             if written.open_file():
                 written.open_file().flush()
             if self._files > _MAX_FILES or os.path.getsize(file) - written.start > _LARGEST_FILE:
-                session.note("Some of the saved files were not compared, for their number or their size.")
+                text = "some of the saved files were not compared, for their number or their size."
+                session.reach_limit("files", text, written.stack)
                 return
             with open(file, "rb") as opened:
                 opened.seek(written.start)
                 data = opened.read()
-            arrays = arrays_in(data)
-            self._write(file, written, arrays, None if arrays or written.by_paddle else text_in(data))
+            self._write(file, written, *self._content(os.path.basename(file), written, data))
+
+    def _content(self, name: str, written: _Written, data: bytes) -> tuple[dict[str, Array], str | None]:
+        """Its arrays or its text, as far as they are recorded."""
+        found, reach_limit = arrays_in(data), self._session.reach_limit
+        arrays = dict(itertools.islice(found, _MAX_ARRAYS))
+        if next(found, None):
+            reach_limit("arrays", f"only the first {_MAX_ARRAYS:,} arrays of {name} were compared.", written.stack)
+        if arrays or written.by_paddle or not is_text(data):
+            return arrays, None
+        if len(data) > _LONGEST_TEXT:
+            reach_limit("text", f"only the first {_LONGEST_TEXT >> 20} MiB of {name} was compared.", written.stack)
+        return {}, data[:_LONGEST_TEXT].decode(errors="replace")
 
     def _write(self, file: str, written: _Written, arrays: dict[str, Array], text: str | None) -> None:
         journal, path = self._session.journal, unmirrored(self._session.plan.mirror, file)
