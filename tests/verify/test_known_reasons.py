@@ -175,3 +175,62 @@ def test_repeated_indices_are_seen_when_they_are_fed(tmp_path):
     """
     verdict = verify_edited_migration(tmp_path, program)
     assert (verdict.outcome, [each.name for each in verdict.known_reasons]) == (Outcome.KNOWN_DIFFERENCE, ["gather"])
+
+
+SAVING = """
+    import numpy as np
+    import paddle.fluid as fluid
+
+    rows = fluid.data("rows", [3], "int32")
+    table = fluid.layers.create_parameter([4, 2], "float32", name="table")
+    fluid.optimizer.Momentum(0.1, 0.9).minimize(fluid.layers.mean(fluid.layers.gather(table, rows)))
+    average = fluid.optimizer.ExponentialMovingAverage(0.5)
+    average.update()
+    executor = fluid.Executor(fluid.CPUPlace())
+    executor.run(fluid.default_startup_program())
+    for step in range(4):
+        executor.run(feed={"rows": np.int32([0, 0, 3])})
+    fluid.io.save_persistables(executor, "apart")
+    fluid.io.save_persistables(executor, "together", filename="all")
+    with average.apply(executor):
+        fluid.io.save_params(executor, "averaged")
+    np.save("table_scale.npy", np.arange(8) * 2)
+    np.save("weights.npy", np.array(fluid.global_scope().find_var(table.name).get_tensor()) * 1.0)
+"""
+
+
+@pytest.mark.paddle
+@pytest.mark.parametrize(
+    ("edits", "file"), [({"(8) * 2": "(8) * 3"}, "table_scale.npy"), ({"* 1.0": "* 1.5"}, "weights.npy")]
+)
+def test_a_reason_does_not_excuse_a_saved_array_that_it_cannot_explain(tmp_path, edits, file):
+    verdict = verify_edited_migration(tmp_path, SAVING, edits=edits, accept=("gather",))
+    assert (verdict.outcome, verdict.summary.split()[0]) == (Outcome.FAILED, file), verdict.summary
+
+
+@pytest.mark.paddle
+def test_a_reason_excuses_the_saved_state_and_averages_of_its_parameters(tmp_path):
+    verdict = verify_edited_migration(tmp_path, SAVING, accept=("gather",))
+    assert verdict.outcome is Outcome.PASSED, verdict.summary
+    assert any("saved arrays that follow from it" in note for note in verdict.notes), verdict.notes
+
+
+@pytest.mark.paddle
+def test_a_reason_excuses_a_saved_gradient_and_all_state_under_global_clipping(tmp_path):
+    program = """
+        head = fluid.dygraph.Linear(1, 3)
+        clip = fluid.clip.GradientClipByGlobalNorm(0.01)
+        optimizer = fluid.optimizer.Adam(0.05, parameter_list=model.parameters() + head.parameters(), grad_clip=clip)
+        rows = fluid.dygraph.to_variable(np.array([0, 0, 0, 0, 3]))
+        for step in range(4):
+            picked = fluid.layers.gather(model(fluid.dygraph.to_variable(X)), rows)
+            loss = fluid.layers.mean(fluid.layers.square(head(picked) - 1))
+            loss.backward()
+            np.save("gradient.npy", model[0].weight.gradient())
+            optimizer.minimize(loss)
+            optimizer.clear_gradients()
+        fluid.save_dygraph(model.state_dict(), "model")
+        fluid.save_dygraph(optimizer.state_dict(), "model")
+    """
+    verdict = verify_edited_migration(tmp_path, DYGRAPH_MODEL, program, accept=("gather",))
+    assert verdict.outcome is Outcome.PASSED, verdict.summary

@@ -65,6 +65,20 @@ def test_correcting_a_silently_wrong_gradient_reports_the_change_and_passes(tmp_
     assert any("silently wrong gradient" in note and "scale" in note for note in verdict.notes)
 
 
+def test_a_corrected_gradient_does_not_excuse_another_saved_array(tmp_path):
+    program = """
+        import numpy as np
+
+        exe = fluid.Executor(fluid.CPUPlace())
+        exe.run(fluid.default_startup_program())
+        exe.run(feed={"x": np.random.RandomState(0).randn(2, 3, 2, 2).astype("float32")})
+        np.save("flags.npy", np.full(3, x.stop_gradient))
+    """
+    script = write(tmp_path / "train.py", SILENT, program)
+    verdict = repaired(script, "silent-gradient", "h = fluid", "x.stop_gradient = False\nh = fluid", steps=1)
+    assert (verdict.outcome, "flags.npy is saved" in verdict.summary) == (Outcome.FAILED, True), verdict.summary
+
+
 def test_a_repair_that_the_entry_never_reaches_is_not_verified(tmp_path):
     script = write(tmp_path / "train.py", SILENT.replace("inplace_abn", "layer_norm"))
     verdict = repaired(script, "stopped-input", "    return x", "    return x + 0")

@@ -7,6 +7,7 @@ from ..probe.events import GlobalClippingEvent, ObservationEvent
 from ..running.trial_runner import TrialRunner
 from ..running.trials import Pair, Trial
 from ..verdict import Divergence, KnownReason
+from .consequences import without_consequences
 from .divergence import cut_gradient, forward_divergence
 from .initializers import other_start
 from .known_differences import known_reasons
@@ -23,6 +24,7 @@ class Cause:
 
 
 def find_cause(runner: TrialRunner, trials: Pair, wrong: list[LocatedMeasurement]) -> Cause:
+    wrong = without_consequences(trials, wrong)
     first = wrong[0]
     if start := other_start(trials, first):
         return Cause(start)
@@ -42,6 +44,7 @@ def find_cause(runner: TrialRunner, trials: Pair, wrong: list[LocatedMeasurement
     if not reasons:
         return Cause(mismatch)
     rest = [each for each in wrong if each.is_forward] or _unexplained_updates(trials.original, wrong, differing)
+    rest += [each for each in wrong if each.arrays]
     return Cause(_locate(runner, trials, rest[0]) if rest else None, reasons)
 
 

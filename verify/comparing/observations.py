@@ -1,5 +1,6 @@
 """The steps, outputs and evaluations in a journal, and measurements that remember which they come from."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -25,6 +26,17 @@ class Observation(Generic[E]):
 
 
 @dataclass(frozen=True)
+class SavedArrays:
+    """An array that both programs save."""
+
+    #: As the original knows it.
+    name: str
+    by_paddle: bool
+    #: In each trial's journal.
+    keys: tuple[str, str]
+
+
+@dataclass(frozen=True)
 class LocatedMeasurement(Measurement):
     """A measurement, with the index of the observation in each trial that it comes from."""
 
@@ -37,11 +49,12 @@ class LocatedMeasurement(Measurement):
     may_be_noise: bool = False
     #: For what cannot be traced: where each program prints or saves it.
     stacks: tuple[Any, Any] | None = None
+    arrays: SavedArrays | None = None
 
     @property
     def is_forward(self) -> bool:
         """Whether it could not follow from a differing gradient, as the values of a saved array could."""
-        return self.quantity not in ("gradient", "update") and not (self.quantity == "saved" and self.may_be_noise)
+        return self.quantity not in ("gradient", "update") and self.arrays is None
 
     @property
     def is_of_a_step(self) -> bool:
@@ -84,6 +97,10 @@ def past_the_end(original: Trial, new: Trial) -> tuple[int, int]:
 
 def load(trial: Trial, key: str) -> Array:
     return trial.recording.array(key).astype("float64").ravel()
+
+
+def size_of(key: str) -> int:
+    return math.prod(map(int, key.split()[2:]))
 
 
 def partners(new: Trial) -> dict[str, str]:

@@ -11,7 +11,7 @@ from functools import cached_property
 from ..probe.events import ExportedEvent, PrintedEvent, SavedEvent, StepEvent
 from ..running.endings import is_unfinished
 from ..running.trials import Pair, Trial
-from .observations import LocatedMeasurement, between, load
+from .observations import LocatedMeasurement, SavedArrays, between, load, size_of
 from .printed import compare_lines
 from .stray_rows import StrayRows
 from .tolerances import LARGEST_NOISE, VALUE_TOLERANCE, Array, magnitude, relative_error
@@ -41,7 +41,7 @@ class _Saved:
 
     @cached_property
     def size(self) -> int:
-        return math.prod(map(int, self.key.split()[2:]))
+        return size_of(self.key)
 
     @cached_property
     def name(self) -> str:
@@ -149,7 +149,10 @@ def _measurement(original: _Saved, new: _Saved | None, error: float, tolerance: 
     measurement = between(
         "saved", original.title, (original.event, new.event if new else None), error, tolerance, remark
     )
-    return replace(measurement, may_be_noise=new is not None)
+    if new is None:
+        return measurement
+    arrays = SavedArrays(original.name, original.event.by_paddle, (original.key, new.key))
+    return replace(measurement, may_be_noise=True, arrays=arrays)
 
 
 def _compare_exports(trials: Pair) -> Iterator[LocatedMeasurement]:

@@ -113,6 +113,8 @@ class SavedEvent(PlacedEvent):
     path: str
     arrays: dict[str, str]
     text: str | None
+    #: Whether Paddle wrote the file, and not the program or another library.
+    by_paddle: bool = False
 
 
 @dataclass

@@ -160,6 +160,8 @@ def _excused(verdict: Verdict, comparison: Comparison) -> Verdict:
     ops = ", ".join(reason.op for reason in verdict.known_reasons)
     affected = first_few(sorted({each.name for each in comparison.wrong if not each.stacks}))
     note = f"The gradient of {ops} affects {affected}, whose training is therefore not proved equal."
+    if saved := first_few(list(dict.fromkeys(each.name for each in comparison.wrong if each.arrays))):
+        note += f" Nor are the saved arrays that follow from it: {saved}."
     verdict = replace(verdict, notes=(*verdict.notes, note))
     if all(reason.accepted for reason in verdict.known_reasons):
         return replace(verdict, summary=f"apart from the accepted gradient of {ops}, {verdict.summary}")

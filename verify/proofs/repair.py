@@ -7,6 +7,7 @@ from ...analysis.dialects.dialect import dialect_of
 from ...analysis.dialects.versions import REFERENCE
 from ...sources.wording import plural
 from ..comparing.comparison import Comparison
+from ..comparing.consequences import without_consequences
 from ..comparing.crashes import crash_of_its_own
 from ..comparing.false_alarms import rule_out_false_alarms
 from ..comparing.mismatches import describe_mismatch
@@ -154,15 +155,17 @@ def _compare_gradients(
         warnings.append(f"{printed.new or printed.original}: {printed.description}")
     shown = tuple(each.plain() for each in comparison.measurements if not each.is_rehearsed)
     verdict = replace(verdict, measurements=shown, warnings=tuple(warnings), notes=tuple(comparison.notes))
+    wrong = without_consequences(comparison.trials, wrong)
+    unexplained = [each for each in wrong if each.is_forward or each.arrays] if "silent-gradient" in rules else wrong
     if not wrong:
         summary += f", and {where} the loss and gradients are those of the unrepaired code"
-    elif "silent-gradient" in rules and not any(each.is_forward for each in wrong):
+    elif not unexplained:
         changed = sorted({each.name or each.new_name for each in wrong if each.quantity == "gradient"})
         note = f"The repair corrects a silently wrong gradient, which changed for: {', '.join(changed)}."
         remarked = [each if each.agrees else replace(each, remark="corrected") for each in verdict.measurements]
         verdict = replace(verdict, measurements=tuple(remarked), notes=(*verdict.notes, note))
     else:
-        divergence = describe_mismatch(wrong[0], comparison.trials)
+        divergence = describe_mismatch(unexplained[0], comparison.trials)
         summary = f"the repaired code runs, but {where} it does not train as before: {divergence.description}"
         verdict = replace(verdict, outcome=Outcome.FAILED, divergence=divergence)
     return with_extent(replace(verdict, summary=summary), comparison.trials.original, comparison.measurements)

@@ -148,4 +148,4 @@ class Saving:
     def _write(self, file: str, written: _Written, arrays: dict[str, Array], text: str | None) -> None:
         journal, path = self._session.journal, unmirrored(self._session.plan.mirror, file)
         keys = {name: journal.save(array) for name, array in arrays.items()}
-        journal.write(SavedEvent(written.stack, path, keys, text), written.after_steps)
+        journal.write(SavedEvent(written.stack, path, keys, text, written.by_paddle), written.after_steps)
