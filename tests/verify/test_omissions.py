@@ -2,7 +2,7 @@
 
 import pytest
 
-from kit.verifying import DYGRAPH_MODEL, FIVE_STEPS, STATIC_GRAPH, replaced, verify_edited_migration
+from kit.verifying import DYGRAPH_MODEL, FIVE_STEPS, STATIC_GRAPH, joined, replaced, verify_edited_migration
 from unfluid.api import Outcome
 
 pytestmark = pytest.mark.paddle
@@ -34,12 +34,17 @@ def test_static_fetches_runs_and_test_programs_that_differ_in_number(tmp_path):
         for batch in range(3):
             exe.run(test, feed={"x": np.full((2, 4), batch, "float32")}, fetch_list=[loss.name])
     """
-    edits = {"[loss])": "[x, loss])", "for batch in range(3)": "spare = test.clone(), test.clone()\nfor batch in 7, 8"}
+    others = joined("""
+        with paddle.static.program_guard(test):
+            test.global_block().var(loss.name) * 2
+        spare = test.clone(), test.clone()
+    """)
+    edits = {"[loss])": "[x, loss])", "for batch in range(3)": f"{others}for batch in 7, 8"}
     assert_warns(
         verify_edited_migration(tmp_path, WITH_A_TEST_PROGRAM, program, edits=edits),
         "old.py:11: what step 1 fetches was not compared: the original fetches 1 value, the new program 2.",
         "old.py:13: the evaluation after step 5 was not compared: the original makes 3 runs, the new program 2.",
-        "the original builds 1 test program, the new program 2.",
+        "the original builds 1 program, the new program 2.",
     )
 
 

@@ -156,8 +156,8 @@ def compare_evaluations(trials: Pair, step: int, omissions: Omissions) -> Iterat
     if len(own) == len(new_own):
         for original, new in zip(own, new_own, strict=True):
             yield from _compare_test_programs(step, original, new)
-    elif own:
-        omissions.add_counts(own[0], "what the test programs give", "builds", "test program", (len(own), len(new_own)))
+    else:
+        yield from _match_test_programs(step, own, new_own, omissions)
     replayed, new_replayed = ([each for each in side if not each.event.is_own] for side in (originals, news))
     yield from _compare_replays(step, replayed, new_replayed)
 
@@ -197,6 +197,20 @@ def _compare_test_programs(step: int, original: _Evaluation, new: _Evaluation) -
     for measurement, size in zip(measurements, sizes, strict=True):
         if new_sizes.count(size) >= sizes.count(size):
             yield measurement
+
+
+def _match_test_programs(
+    step: int, originals: list[_Evaluation], news: list[_Evaluation], omissions: Omissions
+) -> Iterator[LocatedMeasurement]:
+    """Where one program builds more of them, as the helper for an export does, each is known by its results."""
+    for original in originals:
+        candidates = (list(_compare_test_programs(step, original, new)) for new in news)
+        equal = max((found for found in candidates if all(each.agrees for each in found)), key=len, default=[])
+        yield from equal
+        if not equal:
+            omissions.add_counts(
+                original, "what a test program gives", "builds", "program", (len(originals), len(news))
+            )
 
 
 def _compare_replays(step: int, originals: list[_Evaluation], news: list[_Evaluation]) -> Iterator[LocatedMeasurement]:
