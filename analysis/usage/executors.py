@@ -2,9 +2,9 @@
 
 import ast
 
-from ..program.modes import EXECUTORS
+from ..program.modes import EXECUTORS, may_be_called_in_dygraph
 from ..program.module import Module, per_module
-from ..program.outline import api_uses
+from ..program.outline import api_uses, outline_of
 from ..program.whole_programs import has_only_seen_users
 from ..values.calls import outside_callee
 from .devices import may_run_on_several_devices
@@ -22,6 +22,12 @@ def needs_helper_executor(module: Module) -> bool:
 
 def may_run_graph(module: Module) -> bool:
     return not has_only_seen_users(module) or bool(_makers_beside(module))
+
+
+def serves_only_dygraph(module: Module) -> bool:
+    """Whatever static code is left in the file, unless it opens a program of its own."""
+    opens_program = "fluid.program_guard" in outline_of(module).apis
+    return not opens_program and may_be_called_in_dygraph(module, ()) and not may_run_graph(module)
 
 
 @per_module

@@ -47,6 +47,13 @@ def slice_either_way(x: paddle.Tensor, axes: Any, starts: Any, ends: Any, stride
     return paddle.flip(x[tuple(parts)], [axis for axis, stride in zip(axes, strides) if stride < 0])
 
 
+def topk_without_gradient(x: paddle.Tensor, k: Any, name: str | None = None) -> tuple[paddle.Tensor, paddle.Tensor]:
+    """The `k` largest values of each row, through which no gradient flows, and their indices."""
+    values, indices = paddle.topk(x, k, name=name)
+    values.stop_gradient = indices.stop_gradient = True
+    return values, indices
+
+
 def sort_with_indices(x: paddle.Tensor, axis: int = -1, descending: bool = False) -> tuple[Any, Any]:
     """The sorted values, which pass a gradient in dygraph only, and their indices."""
     values = paddle.sort(x, axis, descending)

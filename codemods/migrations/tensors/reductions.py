@@ -1,6 +1,7 @@
 """Reductions, sorting and searching. A result that fluid gave as `[1]` stays so, unless nothing reads that axis."""
 
 from ....analysis.program.uses import is_result_unused
+from ....analysis.usage.lod import may_hold_lod
 from ..engine import UNKNOWN, Call, Example, api, mapping
 from .single_numbers import with_one_axis
 from .tensor_forms import is_integer_list, stored_in
@@ -101,12 +102,14 @@ def logsumexp(call: Call) -> str:
     "_, indices = layers.topk(input=x, k=layers.fill_constant([1], 'int32', 3))\nindices",
 )
 def topk(call: Call) -> str:
-    """`paddle.topk`. Its values pass no gradient, as in fluid."""
+    """`paddle.topk`. Its values pass no gradient, as in fluid. A helper where `detach` could drop a LoD."""
     if is_result_unused(call.module, call.node, 0):
         return "paddle.topk(input, k, name=name)"
     call.note(
         "1.8.5 passed no gradient through the values, and nor does this. To train through them, use `paddle.topk`."
     )
+    if call.mode != "dygraph" and may_hold_lod(call.module) and not call.proved("input").is_dense:
+        return "support.topk_without_gradient(input, k, name=name)"
     return "paddle.topk(input.detach(), k, name=name)"
 
 

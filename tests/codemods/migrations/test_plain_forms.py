@@ -36,8 +36,37 @@ def test_a_guard_stays_where_its_end_or_its_indent_matters(code):
     assert "with paddle.base.dygraph.guard():" in migrated(code)
 
 
+CHOOSING = "def main():\n    {}\n    with fluid.dygraph.guard(place):\n        fluid.dygraph.Layer()\nmain()\n"
+
+
+@pytest.mark.parametrize(
+    ("choice", "switch"),
+    [
+        ("place = fluid.CUDAPlace(0) if gpu else fluid.CPUPlace()", 'paddle.set_device("gpu:0" if gpu else "cpu")'),
+        ("place = fluid.CUDAPlace(first + rank())", 'paddle.set_device("gpu:%d" % (first + rank()))'),
+        ("place = fluid.CPUPlace()\n    if gpu: place = fluid.CUDAPlace(1)", 'paddle.set_device("gpu:1")'),
+    ],
+)
+def test_the_device_is_set_where_the_place_of_the_only_guard_is_chosen(choice, switch):
+    text = migrated(CHOOSING.format(choice))
+    assert f"place = {switch}\n    paddle.disable_static()\n    paddle.nn.Layer()\n" in text and "Place" not in text
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        "cpu, gpu = fluid.CPUPlace(), fluid.CUDAPlace(0)\n    place = gpu if use_gpu else cpu",
+        "place, spare = fluid.CUDAPlace(0), fluid.CPUPlace()\n    if slow: place = spare",
+        "place = fluid.CUDAPlace(0) if gpu else fluid.cpu_places()[0]",
+    ],
+)
+def test_a_place_that_need_not_be_the_last_one_made_is_set_by_the_helper(choice):
+    text = migrated(CHOOSING.format(choice))
+    assert "_use_dygraph(place)" in text and "= paddle.set_device" not in text
+
+
 @pytest.mark.parametrize("target", ["2.6", "3"])
-@pytest.mark.parametrize("place", ["", "fluid.CPUPlace()"])
+@pytest.mark.parametrize("place", ["", "fluid.CPUPlace()", "fluid.CUDAPlace(0)"])
 def test_a_script_that_lost_its_guard_stays_dygraph_code_in_a_later_run(target, place):
     once = migrated(f"with fluid.dygraph.guard({place}):\n    x = fluid.layers.ones([2], 'float32')\n", target)
     later = migrate_text(f"{once}import paddle.fluid as fluid\nprint(fluid.layers.relu(x))\n", target)
@@ -76,11 +105,17 @@ def test_a_file_of_layers_says_nn_and_activates_where_it_calls():
         "class Deeper(Net):\n    def forward(self, x):\n        return self.fc(self.fc(x))",
         "class Other(Net):\n    def replace(self, layer):\n        self.fc = layer",
         "    def layers(self):\n        return [self.fc]",
+        "def head(net, name, x):\n    return getattr(net, name)(x)",
     ],
 )
 def test_a_sublayer_that_may_be_called_elsewhere_keeps_its_activation(other_use):
     text = migrated(NET.format(other_use))
     assert "with_activation(nn.Linear(3, 3), F.relu)" in text and "F.relu(" not in text
+
+
+def test_a_lookup_in_the_options_does_not_keep_an_activation_in_its_layer():
+    lookup = "import argparse\nprint(getattr(argparse.ArgumentParser().parse_args(), input()))"
+    assert "return F.relu(self.fc(x))" in migrated(NET.format(lookup))
 
 
 def test_a_sublayer_that_is_left_keeps_its_activation_for_the_next_run():
@@ -402,3 +437,68 @@ def test_operands_are_lined_up_by_their_callers_ranks_if_no_other_file_may_call(
 def test_cosines_that_may_tie_in_a_maximum_get_a_note(reduction, lines):
     result = migrate_text(f"{HEADER}alike = fluid.layers.cos_sim(x, y)\nfluid.layers.{reduction}(alike)\n", "2.6")
     assert [note.line for note in result.notes if "last bit" in note.message] == lines
+
+
+@pytest.mark.parametrize(
+    ("first_line", "is_plain"),
+    [
+        ("pooled = fluid.layers.pool2d(x, global_pooling=True)", True),
+        ("if flag: pooled = fluid.layers.pool2d(x, global_pooling=True)", False),
+        ("pooled = fluid.layers.pool2d(x[0], global_pooling=True)", False),
+    ],
+)
+def test_a_parameter_that_is_always_pooled_is_known_to_be_an_image(first_line, is_plain):
+    product = "fluid.layers.elementwise_mul(x, fluid.layers.fc(pooled, 3), axis=0)"
+    text = migrated(f"def excite(x, flag):\n    {first_line}\n    return {product}\n")
+    assert (".unsqueeze([2, 3])" in text and "aligned" not in text) == is_plain
+
+
+@pytest.mark.parametrize(("check", "is_plain"), [("isinstance(lr, float)", True), ("lr is not None", False)])
+def test_a_rate_that_is_asserted_to_be_a_number_needs_no_helper(check, is_plain):
+    text = migrated(f"def make(lr):\n    assert {check}\n    return fluid.optimizer.SGD(lr)\n")
+    assert ("make_optimizer" not in text) == is_plain
+
+
+@pytest.mark.parametrize(("annotation", "is_plain"), [(": np.ndarray", True), ("", False)])
+def test_what_is_declared_an_array_is_not_divided_as_a_tensor(annotation, is_plain):
+    text = migrated(f"def half(size{annotation}):\n    return size // 2\nhalf(sizes or fluid.layers.argmax(x) - 1)\n")
+    assert ("return size // 2" in text) == is_plain
+
+
+@pytest.mark.parametrize(("script", "is_plain"), [("", True), ("fluid.Executor(place)", False)])
+def test_an_optimizer_is_plain_where_no_program_of_its_file_runs_a_graph(tmp_path, script, is_plain):
+    maker = (
+        "def unused():\n    return fluid.data('x', [1])\n"
+        "def make(rate, weights):\n    return fluid.optimizer.Momentum(rate, 0.9, parameter_list=weights)\n"
+    )
+    train = f"import maker\n{script}\nwith fluid.dygraph.guard():\n    maker.make(rate, weights)\n"
+    write_files(tmp_path, {"maker.py": HEADER + maker, "train.py": HEADER + train})
+    migrate(tmp_path, write=True)
+    text = (tmp_path / "maker.py").read_text()
+    assert ("return paddle.optimizer.Momentum(" in text and "overwrite_gradients(weights)" in text) == is_plain
+
+
+@pytest.mark.parametrize(
+    ("reader", "is_plain"), [("sequence_pool(rows, 'sum')", True), ("cross_entropy(rows, tags)", False)]
+)
+def test_unpadded_rows_need_no_helper_if_they_are_only_pooled(reader, is_plain):
+    code = f"def net(x, sizes):\n    rows = fluid.layers.sequence_unpad(x, sizes)\n    return fluid.layers.{reader}\n"
+    assert ("with_ragged_gradient" not in migrated(code)) == is_plain
+
+
+@pytest.mark.parametrize(
+    ("code", "plain"),
+    [
+        (
+            "total = fluid.layers.create_tensor('int64')\nfluid.layers.accuracy(x, y, total=total)",
+            "assign(paddle.shape",
+        ),
+        ("values, best = fluid.layers.topk(x, 2)\nprint(values)", "paddle.topk(x.detach(), 2)"),
+        ("fluid.layers.smooth_l1(fluid.data('x', [None, 4]), y)", "F.smooth_l1_loss("),
+        ("isinstance(x, fluid.framework.Parameter)", "paddle.framework.is_parameter(x)"),
+        ("fluid.layers.elementwise_mod(fluid.layers.argmax(x), width)", "paddle.remainder("),
+    ],
+)
+def test_a_call_with_an_equal_successor_needs_no_helper(code, plain):
+    result = migrate_text(f"{HEADER}{code}\n", "2.6")
+    assert plain in result.text and not any(use.through_helper for use in result.uses)

@@ -222,3 +222,40 @@ def test_every_reader_that_needs_no_axis_gets_the_numbers_of_the_original(tmp_pa
     verdict = migrate(".", target=target, write=True, verify=VerifyOptions(entry="train.py")).verdict
     assert verdict.outcome is Outcome.PASSED and "printed numbers" in verdict.summary, verdict.summary
     assert "reshape" not in (tmp_path / "models/nets.py").read_text()
+
+
+ON_ALL_DEVICES = "exe.run(fluid.CompiledProgram(fluid.default_main_program()).with_data_parallel(loss.name), feed="
+READS_AXIS = "history.extend(value); print(value[0], len(value))"
+
+
+def parallel_project(after=""):
+    files = project(READS_AXIS, after)
+    return files | {"train.py": files["train.py"].replace("exe.run(feed=", ON_ALL_DEVICES)}
+
+
+@pytest.mark.parametrize(
+    ("after", "is_kept"),
+    [
+        ("", False),
+        ("import paddle; paddle.static.Executor().run(fetch_list=[loss])[0][0]", True),
+        ("kind = fluid.Executor", True),
+        ("fluid.io.save_inference_model('out', ['x'], [loss], exe)", True),
+    ],
+)
+def test_a_loss_needs_no_axis_if_every_executor_that_fetches_it_gives_that_back(tmp_path, after, is_kept):
+    assert is_reshaped(tmp_path, parallel_project(after)) == is_kept
+
+
+@pytest.mark.paddle
+@pytest.mark.parametrize("devices", ["1", "3"])
+def test_the_executor_of_several_devices_gives_a_loss_the_axis_that_its_reader_needs(tmp_path, monkeypatch, devices):
+    tensors = (
+        "print(np.array(exe.run(feed={'x': np.eye(3, dtype='float32')}, fetch_list=[loss], return_numpy=False)[0])[0])"
+    )
+    files = parallel_project(tensors)
+    files["train.py"] = f"import os\nos.environ['CPU_NUM'] = '{devices}'\n{files['train.py']}"
+    write_files(tmp_path, files)
+    monkeypatch.chdir(tmp_path)
+    verdict = migrate(".", write=True, verify=VerifyOptions(entry="train.py")).verdict
+    assert verdict.outcome is Outcome.PASSED and "printed numbers" in verdict.summary, verdict.summary
+    assert "reshape" not in (tmp_path / "models/nets.py").read_text()
