@@ -176,6 +176,12 @@ def lineage(definition: Definition) -> Iterator[Definition | str]:
                 pending += [resolve(current.module, base) for base in reversed(current.node.bases)]
 
 
+def methods_of(definition: Definition) -> Iterator[tuple[Module, ast.FunctionDef]]:
+    """Those of a class and of its ancestors in the project, overridden or not."""
+    classes = (each for each in lineage(definition) if isinstance(each, Definition))
+    return ((each.module, node) for each in classes for node in each.node.body if isinstance(node, ast.FunctionDef))
+
+
 def find_method(definition: Definition, name: str) -> Definition | None:
     for ancestor in lineage(definition):
         if isinstance(ancestor, Definition):

@@ -133,6 +133,10 @@ def is_static_method(function: Function) -> bool:
     return any(isinstance(node, ast.Name) and node.id == "staticmethod" for node in function.decorator_list)
 
 
+def is_class_method(function: Function) -> bool:
+    return any(isinstance(node, ast.Name) and node.id == "classmethod" for node in function.decorator_list)
+
+
 def bound_name(alias: ast.alias) -> str:
     return alias.asname or alias.name.partition(".")[0]
 

@@ -28,7 +28,7 @@ def has_only_seen_users(module: Module) -> bool:
     """Whether the file is a script or serves scripts, and no library or notebook offers it to others."""
     if not may_be_imported(module):
         return may_start_process(module)
-    return not _is_offered(module) and any(map(_is_script, _users(module)))
+    return not _is_offered(module) and any(map(_is_script, users_of(module)))
 
 
 @per_module
@@ -36,7 +36,7 @@ def scripts_running(module: Module) -> list[Module]:
     """Each script that is or imports this file. Empty if code that is out of sight may share a process with it."""
     if module.source.is_notebook or (may_be_imported(module) and _is_offered(module)):
         return []
-    users = _users(module)
+    users = users_of(module)
     if not all(_is_script(user) or (module.project.roots and importers_of(user)) for user in users):
         return []
     scripts = list(filter(_is_script, users))
@@ -66,7 +66,8 @@ def other_files(script: Module) -> list[Path]:
     return [path for path in reachable_paths(script) if path != own and not is_support_module(path)]
 
 
-def _users(module: Module) -> list[Module]:
+def users_of(module: Module) -> list[Module]:
+    """This file, then all that import it, directly or not."""
     return [module, *filter(None, map(module.project.imported, other_dependents_of(module)))]
 
 

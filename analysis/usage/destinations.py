@@ -14,10 +14,11 @@ from ..program.calls import callee_of, class_of_self
 from ..program.functions import call_signature
 from ..program.literals import UNKNOWN, literal
 from ..program.module import Module
-from ..program.names import Definition, assigned_value, lineage, qualified_name, resolve
+from ..program.names import Definition, assigned_value, methods_of, qualified_name, resolve
+from ..program.scopes import is_class_method
 from ..program.scripts import is_in_package
 from ..program.uses import attributes_named, reads_of, user_of, variable_of
-from ..values import value_of
+from ..values import Kind, value_of
 from ..values.callers import RUN_BY_CALLING, invoked, methods_by_name
 from ..values.calls import outside_callee
 from ..values.objects import bases_of
@@ -174,7 +175,7 @@ def _from_definition(place: Place, definition: ast.FunctionDef | ast.ClassDef) -
         return None
     readers = _at_readers(place, readers_of_name(module, definition, definition.name))
     if readers is not None and isinstance(definition, ast.ClassDef):
-        return readers + _selves(place.opened, Definition(module, definition)) if readers else None
+        return readers + _first_parameters(place, Definition(module, definition)) if readers else None
     if readers is None or not isinstance(owner, ast.ClassDef):
         return readers or None  # What nothing seems to call has a caller that is out of sight.
     if not bases_of(Definition(module, owner)) <= _PLAIN_BASES:
@@ -190,12 +191,14 @@ def _decorators(module: Module, definition: ast.FunctionDef | ast.ClassDef) -> s
     return {qualified_name(module, getattr(each, "func", each)) for each in definition.decorator_list}
 
 
-def _selves(instance: Place, owner: Definition) -> list[Place]:
-    """The `self` of each method of the class and its ancestors."""
-    classes = (each for each in lineage(owner) if isinstance(each, Definition))
-    methods = ((each.module, node) for each in classes for node in each.node.body if isinstance(node, ast.FunctionDef))
-    firsts = ((home, first) for home, method in methods for first in method.args.args[:1])
-    return [instance._replace(module=home, node=first) for home, first in firsts if class_of_self(home, first)]
+def _first_parameters(place: Place, owner: Definition) -> list[Place]:
+    """For the place of a class: each `cls`, which is the class, and each `self`, which is what calling it gives."""
+    return [
+        (place if is_class_method(method) else place.opened)._replace(module=home, node=first)
+        for home, method in methods_of(owner)
+        for first in method.args.args[:1]
+        if class_of_self(home, first)
+    ]
 
 
 def _unpacked(place: Place, targets: list[ast.expr]) -> Next:
@@ -262,7 +265,9 @@ def _from_holder(place: Place, user: ast.AST | None) -> Next:
             return [place.picked(literal(index)).at(user)] if is_read and _may_be_key(step, index) else []
         case ast.For(target=target) | ast.comprehension(target=target):
             return [content.at(target)] if is_sequence else []
-        case ast.BinOp(op=ast.Add(), left=left) | ast.AugAssign(op=ast.Add(), target=left) if is_sequence:
+        case ast.BinOp(left, ast.Add(), right) | ast.AugAssign(left, ast.Add(), right) if is_sequence:
+            if Kind.ARRAY in value_of(place.module, right if left is place.node else left).likely.kinds:
+                return None  # NumPy adds the items, where a list would join them.
             return [content.at(user, Step(Holder.SEQUENCE, step.key if left is place.node else UNKNOWN))]
         case ast.Compare(ops=[ast.In() | ast.NotIn()]) if not is_sequence:
             return []

@@ -2,10 +2,10 @@
 
 import ast
 
-from ..program.modes import EXECUTORS, may_be_called_in_dygraph
+from ..program.modes import EXECUTORS, may_be_called_in_dygraph, reachable_modes
 from ..program.module import Module, per_module
 from ..program.outline import api_uses, outline_of
-from ..program.whole_programs import has_only_seen_users
+from ..program.whole_programs import has_only_seen_users, users_of
 from ..values.calls import outside_callee
 from .devices import may_run_on_several_devices
 from .loaders import may_count_steps, may_run_started_loader
@@ -20,8 +20,12 @@ def needs_helper_executor(module: Module) -> bool:
     return (may_run_started_loader(module) and may_count_steps(module)) or may_run_on_several_devices(module)
 
 
+@per_module
 def may_run_graph(module: Module) -> bool:
-    return not has_only_seen_users(module) or bool(_makers_beside(module))
+    """A static program that makes no executor leaves that to a library."""
+    if not has_only_seen_users(module) or _makers_beside(module):
+        return True
+    return any(reachable_modes(user) == {"static"} for user in users_of(module))
 
 
 def serves_only_dygraph(module: Module) -> bool:

@@ -3,7 +3,8 @@
 import ast
 from collections import defaultdict
 
-from ..program.calls import class_of_self
+from ..program.calls import calls_named, class_of_self
+from ..program.literals import literal
 from ..program.module import Module, per_module
 from ..program.names import Definition, lineage
 from ..program.scopes import end_position, position
@@ -30,7 +31,18 @@ def _is_only_named_here(module: Module, name: str) -> bool:
     readers = readers_of_attribute(module, name)
     if readers is None or not all(isinstance(node, ast.Attribute) for _, node in readers):
         return False
-    return not any(attributes_named(file, name) for file in files_beside(module, name) if file is not module)
+    files = files_beside(module, name)
+    return not any(
+        name in _names_set_by_text(file) or (file is not module and attributes_named(file, name)) for file in files
+    )
+
+
+@per_module
+def _names_set_by_text(module: Module) -> set[str]:
+    """The names that are written out in a `setattr` or an `add_sublayer`."""
+    calls = (*calls_named(module, "setattr"), *calls_named(module, "add_sublayer"))
+    given = (each for call in calls for each in (*call.args, *(word.value for word in call.keywords)))
+    return {text for text in map(literal, given) if isinstance(text, str)}
 
 
 @per_module

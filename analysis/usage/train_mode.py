@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from ..program.calls import callee_of, class_of_self, is_method_call, receiver_of
 from ..program.modes import guarded_mode
 from ..program.module import Module, per_module
-from ..program.names import Definition, lineage, resolve
+from ..program.names import Definition, lineage, methods_of, resolve
 from ..program.outline import reachable_apis
+from ..program.scopes import is_class_method
 from ..program.uses import attributes_named, runs_at_most_once, user_of
 from ..program.whole_programs import files_of, program_mentions, scripts_running
 from ..values import Facts, Kind, value_of
@@ -110,6 +111,8 @@ def _is_within(script: Module, layer: Definition, model: Definition, inner: tupl
 @per_module
 def _makings(script: Module, layer: Definition) -> list[tuple[Module, ast.Call]] | None:
     """The calls that make an object of this class or of a subclass; None if such a class is handed on as a value."""
+    if any(is_class_method(method) for _, method in methods_of(layer)):
+        return None
     made: list[tuple[Module, ast.Call]] = []
     for home in files_of(script, layer.node.name):
         aliases = {each.asname for each in home.nodes(ast.alias) if each.name == layer.node.name}
