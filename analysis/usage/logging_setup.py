@@ -2,8 +2,9 @@
 
 import ast
 
-from ..program.module import Module
-from ..program.outline import dependents_of
+from ..program.calls import called_name, callee_of
+from ..program.module import Module, per_module
+from ..program.outline import related_paths
 from ..program.scripts import imported_packages, imported_paths, may_be_imported
 from .fluid_company import serves_fluid
 from .import_time import runs_at_import
@@ -24,10 +25,15 @@ def runs_before_paddle(module: Module, call: ast.Call) -> bool:
 def is_only_setup(module: Module, call: ast.Call) -> bool:
     """Whether nothing else in the process gives the root logger a handler, as far as the project's text shows."""
     opens_file = any(word.arg in ("filename", "handlers", None) for word in call.keywords)
-    if module.text.count("basicConfig(") > 1 or "addHandler(" in module.text:
+    if _count_setups(module) > 1 or "addHandler(" in module.text:
         return False
     if opens_file and module.scope(call) is not module.index.globals:  # It may be called again.
         return False
-    project, own = module.project, dependents_of(module)[0]
-    around = project.import_graph.dependencies(dependents_of(module)) if project.roots else []
-    return not any(project.mentions(path, "basicConfig(", "addHandler(") for path in around if path != own)
+    others = related_paths(module)[1:] if module.project.roots else []
+    return not any(module.project.mentions(path, "basicConfig", "addHandler(") for path in others)
+
+
+@per_module
+def _count_setups(module: Module) -> int:
+    calls = module.nodes(ast.Call)
+    return sum(called_name(call) == "basicConfig" or callee_of(module, call) == "logging.basicConfig" for call in calls)

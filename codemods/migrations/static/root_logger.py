@@ -8,14 +8,15 @@ from ...editing.editor import Code
 from ..engine import Script, Site, syntax
 
 
-def _is_not_forced(call: ast.Call) -> bool:
-    return called_name(call) == "basicConfig" and all(word.arg != "force" for word in call.keywords)
+def _may_be_unforced_setup(call: ast.Call) -> bool:
+    may_be_setup = isinstance(call.func, ast.Name) or called_name(call) == "basicConfig"
+    return may_be_setup and all(word.arg != "force" for word in call.keywords)
 
 
 @syntax(
     "logging-setup",
     [ast.Call],
-    _is_not_forced,
+    _may_be_unforced_setup,
     Script("""
         import io, logging
         log = io.StringIO()

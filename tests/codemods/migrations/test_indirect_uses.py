@@ -91,3 +91,10 @@ def test_a_graph_that_another_library_runs_may_have_sparse_gradients(tmp_path):
     write_files(tmp_path, {"solver.py": HEADER + optimizer, "train.py": HEADER + textwrap.dedent(script)})
     migrate(tmp_path, target="2.6", write=True)
     assert "DenseDecayMomentum" in (tmp_path / "solver.py").read_text()
+
+
+@pytest.mark.parametrize(("lines", "forced"), [("setup(level=20)", 1), ("setup(level=20)\nlogging.basicConfig()", 0)])
+def test_a_logging_setup_is_known_under_another_name(lines, forced):
+    text = migrated(f"import logging\nfrom logging import basicConfig as setup\n{lines}\n")
+    assert "setup(level=20)" not in text and text.count("level=20, force=True") == forced
+    assert "basicConfig(force=True)" not in text
