@@ -8,9 +8,9 @@ from ...sources.paths import absolute
 from ..dialects import fluid_api
 from . import names
 from .module import Module, per_module
-from .outline import dependents_of, importers_of, other_dependents_of, outline_of, reaches_fluid_names
+from .outline import importers_of, other_dependents_of, outline_of, reaches_fluid_names
 from .scopes import bound_name
-from .scripts import imported_paths, may_start_process
+from .scripts import imported_paths, is_in_package, may_start_process
 from .source_version import package_mates
 
 
@@ -62,7 +62,7 @@ def hands_on(module: Module, alias: ast.alias) -> bool:
 def offers_alias(module: Module, target: ast.Name) -> bool:
     """Whether `name = fluid.x` is part of a library's interface. A short name for a module that it uses is not."""
     is_public = module.scope(target) is module.index.globals and not target.id.startswith("_")
-    if not is_public or not module.project.roots or not absolute(module.path).with_name("__init__.py").is_file():
+    if not is_public or not is_in_package(module):
         return False
     if not fluid_api.is_module(str(names.lookup(module, module.index.globals, target.id))):
         return True
@@ -73,7 +73,7 @@ def offers_alias(module: Module, target: ast.Name) -> bool:
 def has_script_in_sight(module: Module) -> bool:
     """Whether a program of the run imports it, so that it may be no library."""
     project = module.project
-    dependents = map(project.imported, filter(project.covers, dependents_of(module)[1:]))
+    dependents = map(project.imported, filter(project.covers, other_dependents_of(module)))
     return any(may_start_process(each) for each in dependents if each)
 
 
@@ -82,7 +82,7 @@ def _is_package_interface(module: Module, seen: frozenset[Path]) -> bool:
     path = absolute(module.path)
     if path.name == "__init__.py":
         return True
-    if path in seen or not module.project.roots or not path.with_name("__init__.py").is_file():
+    if path in seen or not is_in_package(module):
         return False
     importers = (each for each in star_importers(module) if not names.exported_names(each))
     return any(_is_package_interface(importer, seen | {path}) for importer in importers)
@@ -91,7 +91,7 @@ def _is_package_interface(module: Module, seen: frozenset[Path]) -> bool:
 def star_importers(module: Module) -> Iterator[Module]:
     """The files that take all its names."""
     project, path = module.project, absolute(module.path)
-    mentioning = (each for each in importers_of(module) if project.mentions(each, "import *")) if project.roots else ()
+    mentioning = (each for each in importers_of(module) if project.mentions(each, "import *"))
     for importer in filter(None, map(project.imported, mentioning)):
         if any(names.imported_symbol(importer, each.names[0]) == path for each in importer.index.globals.star_imports):
             yield importer

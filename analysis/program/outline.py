@@ -93,13 +93,17 @@ def dependents_of(module: Module) -> list[Path]:
 
 def other_dependents_of(module: Module) -> list[Path]:
     """All that import this file, directly or not. None are known where a text is migrated without its project."""
-    return dependents_of(module)[1:] if module.project.roots else []
+    return dependents_of(module)[1:]
 
 
 @per_module
 def related_paths(module: Module) -> list[Path]:
     """The files of each program that this one is part of."""
     return module.project.import_graph.dependencies(dependents_of(module))
+
+
+def other_related_paths(module: Module) -> list[Path]:
+    return related_paths(module)[1:]
 
 
 @per_module

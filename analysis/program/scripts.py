@@ -37,13 +37,13 @@ def is_in_package(module: Module) -> bool:
 
 def may_be_imported(module: Module) -> bool:
     """Whether the file is in a package, or another file of the project imports it."""
-    return bool(module.project.roots) and (is_in_package(module) or bool(importers_of(module)))
+    return is_in_package(module) or bool(importers_of(module))
 
 
 def is_imported_by_library(module: Module) -> bool:
     """Whether a file of a package imports this one, and is no script itself."""
-    paths = importers_of(module) if module.project.roots else []
-    importers = (module.project.imported(path) for path in paths if (path.parent / "__init__.py").is_file())
+    paths = (path for path in importers_of(module) if path.with_name("__init__.py").is_file())
+    importers = map(module.project.imported, paths)
     return any(importer and not may_start_process(importer) for importer in importers)
 
 

@@ -37,7 +37,7 @@ def scripts_running(module: Module) -> list[Module]:
     if module.source.is_notebook or (may_be_imported(module) and _is_offered(module)):
         return []
     users = users_of(module)
-    if not all(_is_script(user) or (module.project.roots and importers_of(user)) for user in users):
+    if not all(_is_script(user) or importers_of(user) for user in users):
         return []
     scripts = list(filter(_is_script, users))
     return scripts if all(map(_is_closed, scripts)) else []

@@ -1,7 +1,7 @@
 """Files that run in one process with fluid code, whether or not they use it themselves."""
 
 from ..program.module import Module, per_module
-from ..program.outline import dependents_of, reaches_fluid, reaches_fluid_names
+from ..program.outline import other_related_paths, reaches_fluid, reaches_fluid_names
 
 
 @per_module
@@ -10,8 +10,5 @@ def serves_fluid(module: Module) -> bool:
     if reaches_fluid(module) or "TODO(unfluid): paddle." in module.text:
         return True
     project = module.project
-    if not project.roots:
-        return False
-    around = project.import_graph.dependencies(dependents_of(module))
-    users = (project.imported(path) for path in around if project.mentions(path, "fluid"))
+    users = (project.imported(path) for path in other_related_paths(module) if project.mentions(path, "fluid"))
     return any(reaches_fluid_names(each) for each in users if each)

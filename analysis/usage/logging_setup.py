@@ -4,7 +4,7 @@ import ast
 
 from ..program.calls import called_name, callee_of
 from ..program.module import Module, per_module
-from ..program.outline import related_paths
+from ..program.outline import other_related_paths
 from ..program.scripts import imported_packages, imported_paths, may_be_imported
 from .fluid_company import serves_fluid
 from .import_time import runs_at_import
@@ -29,8 +29,7 @@ def is_only_setup(module: Module, call: ast.Call) -> bool:
         return False
     if opens_file and module.scope(call) is not module.index.globals:  # It may be called again.
         return False
-    others = related_paths(module)[1:] if module.project.roots else []
-    return not any(module.project.mentions(path, "basicConfig", "addHandler(") for path in others)
+    return not any(module.project.mentions(path, "basicConfig", "addHandler(") for path in other_related_paths(module))
 
 
 @per_module

@@ -14,7 +14,7 @@ from ..program.calls import callee_of, calls_named
 from ..program.literals import UNKNOWN
 from ..program.module import Module, per_module
 from ..program.names import Definition, lineage, resolve
-from ..program.outline import mentions, other_dependents_of, related_paths
+from ..program.outline import mentions, other_dependents_of, other_related_paths
 from ..program.reaching import MOST_BINDINGS, reaching_bindings
 from ..program.scopes import bound_name
 from ..program.scripts import may_be_imported
@@ -84,8 +84,7 @@ def may_reach_sublayers_otherwise(module: Module) -> bool:
 def files_beside(module: Module, *words: str) -> Iterator[Module]:
     """This file, and those of its programs that have one of the words."""
     yield module
-    paths = related_paths(module)[1:] if module.project.roots else []
-    yield from _having(module, paths, words)
+    yield from _having(module, other_related_paths(module), words)
 
 
 def _having(module: Module, paths: list[Path], words: tuple[str, ...]) -> Iterator[Module]:

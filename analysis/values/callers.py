@@ -13,7 +13,7 @@ from ..program.calls import called_definition, called_function, callee_of, calls
 from ..program.literals import UNKNOWN, literal
 from ..program.module import Module, per_module
 from ..program.names import Definition, find_method, qualified_name, resolve
-from ..program.outline import other_dependents_of, related_paths
+from ..program.outline import other_dependents_of, other_related_paths
 from ..program.reaching import MOST_BINDINGS
 from ..program.scripts import is_in_package
 from ..program.uses import attributes_named, reads_in
@@ -119,13 +119,13 @@ def may_be_called_unseen(module: Module, function: ast.FunctionDef) -> bool:
     if _is_public(module, function) or function.name in RUN_BY_CALLING or is_used_as_value(module, function):
         return True
     owner, project = module.parent(function), module.project
-    if not isinstance(owner, ast.Module | ast.ClassDef) or function.name == "__init__" or not project.roots:
+    if not isinstance(owner, ast.Module | ast.ClassDef) or function.name == "__init__":
         return False
     dependents = other_dependents_of(module)
     users = (project.imported(path) for path in dependents if project.has_word(path, function.name))
     if any(_is_used_unseen(user, function.name) for user in users if user):
         return True
-    others = set(related_paths(module)[1:]).difference(dependents) if isinstance(owner, ast.ClassDef) else ()
+    others = set(other_related_paths(module)).difference(dependents) if isinstance(owner, ast.ClassDef) else ()
     return any(project.may_call(path, function.name) for path in others if not is_support_module(path))
 
 
