@@ -9,7 +9,15 @@ from ..dialects.signatures import BindingError
 from .calls import callee_of, tensor_backward_calls
 from .module import Module, per_module
 from .names import Definition, lineage
-from .outline import api_uses, dependents_of, external_names, outline_of, reachable_apis
+from .outline import (
+    api_uses,
+    dependents_of,
+    external_names,
+    other_dependents_of,
+    outline_of,
+    reachable_apis,
+    reachable_modules,
+)
 from .scopes import Scope
 from .scripts import is_conditional
 
@@ -110,6 +118,15 @@ def switches_to_static(module: Module) -> bool:
     """A switch under a condition, as in `if args.use_xpu:`, does not count: the other branch was static too."""
     switches = (node for node, name in external_names(module).items() if name == "paddle.enable_static")
     return not all(is_conditional(module, node) for node in switches)
+
+
+@per_module
+def program_enables_static(module: Module) -> bool:
+    """Whether this file, one that it imports or one that imports it may switch to static mode."""
+    project = module.project
+    users = (project.imported(path) for path in other_dependents_of(module) if project.mentions(path, "enable_static"))
+    files = (*reachable_modules(module, "enable_static"), *filter(None, users))
+    return any("paddle.enable_static" in external_names(file).values() for file in files)
 
 
 def _modes_of(apis: Set[str]) -> frozenset[Mode]:

@@ -2,8 +2,9 @@
 
 import ast
 
+from ....analysis.program.modes import program_enables_static
 from ....analysis.program.names import qualified_name
-from ....analysis.program.outline import external_names, mentions, other_dependents_of, reachable_modules
+from ....analysis.program.outline import mentions
 from ..engine import STATIC, Example, Script, Site, api, in_second_series, manual, syntax
 
 BEAM = {
@@ -144,15 +145,8 @@ def modern_decoding(site: Site) -> str | None:
     """In a program that may be static, `paddle.nn.dynamic_decode` becomes a helper with 2.x's loop."""
     if qualified_name(site.module, site.node) not in _MODERN_NAMES:
         return None
-    return "support.run_decoder" if site.mode == "static" or _program_enables_static(site) else None
-
-
-def _program_enables_static(site: Site) -> bool:
-    """A Layer shows no mode of its own: the script that imports it may switch. The helper suits either mode."""
-    module, project = site.module, site.module.project
-    users = (project.imported(path) for path in other_dependents_of(module) if project.mentions(path, "enable_static"))
-    files = (*reachable_modules(module, "enable_static"), *filter(None, users))
-    return any("paddle.enable_static" in external_names(file).values() for file in files)
+    # A Layer shows no mode of its own: the script that imports it may switch. The helper suits either mode.
+    return "support.run_decoder" if site.mode == "static" or program_enables_static(site.module) else None
 
 
 api(
