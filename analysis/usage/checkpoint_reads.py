@@ -9,9 +9,7 @@ from ..program.outline import reachable_apis
 from ..program.uses import only_target, reads_of, user_of
 from ..program.whole_programs import scripts_running
 from ..values import value_of
-
-_SCHEDULE_WORDS = ("_decay", "warmup", "Warmup", "Plateau")
-_DECAYS_OF_WEIGHTS = ("fluid.regularizer.", "paddle.regularizer.")
+from .schedules import is_schedule
 
 
 def lacks_suffix(module: Module, path: ast.AST | None) -> bool:
@@ -44,10 +42,7 @@ def is_always_restored(module: Module, state: ast.Name) -> bool:
 def may_have_schedule(module: Module) -> bool:
     """Whether a process with this file may have a learning-rate schedule."""
     scripts = scripts_running(module)
-    names = (name for script in scripts for name in reachable_apis(script) if not name.startswith(_DECAYS_OF_WEIGHTS))
-    return not scripts or any(
-        "Decay" in name or "optimizer.lr" in name or any(word in name for word in _SCHEDULE_WORDS) for name in names
-    )
+    return not scripts or any(is_schedule(name) for script in scripts for name in reachable_apis(script))
 
 
 def _ending(module: Module, node: ast.AST) -> str:

@@ -8,11 +8,12 @@ from ..program.literals import literal
 from ..program.module import Module, per_module
 from ..program.outline import api_uses, importers_of, outline_of, reachable_apis, reachable_modules
 from ..program.whole_programs import program_mentions, scripts_running
+from .schedules import is_schedule
 
 _ONLY_WITH_STARTED_LOADERS = frozenset(
     {"fluid.core.EOFException", "fluid.layers.py_reader", "fluid.layers.create_py_reader_by_data"}
 )
-_COUNTS_STEPS = re.compile(r"_decay|warmup|counter|Average|Lookahead|DGC|contrib|incubate|optimizer\.lr")
+_OTHER_COUNTERS = re.compile(r"counter|Average|Lookahead|DGC|contrib|incubate")
 _COUNTING_EXECUTORS = frozenset({"support.StepCountingExecutor", "support.DataParallelExecutor"})
 _LOADERS = frozenset({"fluid.io.DataLoader.from_generator", "fluid.io.PyReader"})
 
@@ -30,7 +31,7 @@ def may_count_steps(module: Module) -> bool:
     scripts = scripts_running(module)
     names = {name for script in scripts for name in reachable_apis(script)}
     is_by_name = any(program_mentions(script, "increment", "getattr(", "load_inference_model") for script in scripts)
-    return not scripts or is_by_name or any(map(_COUNTS_STEPS.search, names))
+    return not scripts or is_by_name or any(is_schedule(name) or _OTHER_COUNTERS.search(name) for name in names)
 
 
 def imported_executor_makers(module: Module) -> list[Module]:
