@@ -3,6 +3,7 @@
 import ast
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Sequence
 
 from .literals import literal
 from .module import Module, per_module
@@ -53,12 +54,16 @@ def assigned_name(module: Module, value: ast.AST) -> ast.Name | None:
     return target if isinstance(target, ast.Name) else None
 
 
+def uses_of_target(module: Module, target: ast.expr) -> Sequence[ast.expr]:
+    """The file's reads of a variable, or all its attributes of the same name."""
+    return attributes_named(module, target.attr) if isinstance(target, ast.Attribute) else reads_of(module, target)
+
+
 def keywords_given(module: Module, value: ast.AST) -> set[str | None]:
     """The keywords under which the file passes the variable or attribute that this value is assigned to."""
     parent = module.parent(value)
-    uses: list[ast.expr] = []
-    for target in parent.targets if isinstance(parent, ast.Assign) else ():
-        uses += attributes_named(module, target.attr) if isinstance(target, ast.Attribute) else reads_of(module, target)
+    targets = parent.targets if isinstance(parent, ast.Assign) else []
+    uses = (use for target in targets for use in uses_of_target(module, target))
     return {word.arg for word in map(module.parent, uses) if isinstance(word, ast.keyword)}
 
 

@@ -6,7 +6,7 @@ import re
 from ..program.calls import callee_of, is_method_call, receiver_of
 from ..program.literals import literal, written_items
 from ..program.module import Module
-from ..program.uses import assigned_target, attributes_named, reads_of
+from ..program.uses import assigned_target, uses_of_target
 from ..values import value_of
 
 _FIELD = re.compile(r"%s|\{\d*\}")
@@ -49,11 +49,7 @@ def _is_applied_to_one_value(module: Module, function: ast.expr) -> bool:
     while isinstance(choice := module.parent(function), ast.IfExp | ast.BoolOp):
         function = choice
     target = assigned_target(module, function)
-    uses: list[ast.expr] = [function]
-    if target:
-        uses = [
-            *(attributes_named(module, target.attr) if isinstance(target, ast.Attribute) else reads_of(module, target))
-        ]
+    uses = uses_of_target(module, target) if target else [function]
     calls = [call for use in uses if isinstance(call := module.parent(use), ast.Call) and call.func is use]
     return bool(calls) and all(
         len(call.args) == 1 and not call.keywords and not isinstance(call.args[0], ast.Starred) for call in calls

@@ -5,7 +5,7 @@ import re
 
 from ..dialects import fluid_api
 from ..program.calls import called_name
-from ..program.module import Module
+from ..program.module import Module, per_module
 from ..program.names import lookup
 from ..program.outline import mentions
 from ..program.stand_ins import stood_in_for
@@ -45,5 +45,6 @@ def names_fluid(module: Module, node: ast.Constant) -> bool:
     return fluid_api.is_fluid(meaning) if isinstance(meaning, str) else meaning is None and first[1] == "fluid"
 
 
+@per_module
 def _evaluates(module: Module) -> bool:
-    return module.fact(_evaluates, lambda: bool(_EVALUATES.search(module.text)))
+    return bool(_EVALUATES.search(module.text))

@@ -10,7 +10,7 @@ from ..program.scopes import position
 from ..program.uses import attributes_named
 from ..values import Facts, Kind, value_of
 from ..values.callers import callers_of
-from ..values.objects import maker_order
+from ..values.objects import project_classes
 from ..values.origins import Origin, attribute_stores, function_of, passed_by, stored_by
 
 _MOST_STORES = 20
@@ -31,20 +31,17 @@ def may_set_over_a_tensor(module: Module, layer: ast.expr, name: ast.expr, value
     if Kind.LAYER not in owner.kinds or not _may_be_plain(module, value):
         return False
     known = value_of(module, name).constant
-    homes = {each.module for maker in _classes(owner) for each in lineage(maker) if isinstance(each, Definition)}
+    classes = (each for maker in project_classes(owner) for each in lineage(maker))
+    homes = {each.module for each in classes if isinstance(each, Definition)}
     stored = (node.attr for home in {module, *homes} for node in home.nodes(ast.Attribute) if _is_store(node))
     # The empty name finds what only `setattr` stores.
     names = [known] if isinstance(known, str) else sorted({"", *stored})
     return any(_may_be_tensor(store) for each in names for store in _stores(module, owner, each)[:_MOST_STORES])
 
 
-def _classes(owner: Facts) -> list[Definition]:
-    return sorted((maker for maker in owner.makers if isinstance(maker, Definition)), key=maker_order)
-
-
 def _stores(module: Module, owner: Facts, name: str) -> list[Origin]:
     """What the Layer's classes and this file give the attribute."""
-    stores = [store for maker in _classes(owner) for store in attribute_stores(maker, name)]
+    stores = [store for maker in project_classes(owner) for store in attribute_stores(maker, name)]
     outside = filter(_is_store, attributes_named(module, name))
     stores += [stored_by(module, node) for node in outside if not class_of_self(module, node.value)]
     calls = (call.args for call in calls_named(module, "setattr") if len(call.args) == 3)

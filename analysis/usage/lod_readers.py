@@ -44,7 +44,7 @@ def gets_gradient_with_lod(module: Module, result: ast.AST) -> bool:
     """Whether it only goes straight into operators on sequences, which give the gradient of their input its LoD."""
 
     def operate(place: Place) -> Next:
-        callee = callee_of(module, user_of(place.module, place.node))
+        callee = callee_of(place.module, user_of(place.module, place.node))
         return [] if callee in _READ_SEQUENCES and not place.steps else None
 
     places = places_reached([Place(module, result, None)], operate)

@@ -7,11 +7,10 @@ from collections.abc import Hashable, Iterator
 from ..program.calls import called_definition, called_name, callee_of, fluid_arguments, is_method_call, receiver_of
 from ..program.literals import literal
 from ..program.module import Module, per_module
-from ..program.names import Definition
 from ..program.scopes import Scope, position
 from ..program.uses import assigned_target, reads_of, user_of, variable_of
 from ..values import value_of
-from ..values.objects import maker_order
+from ..values.objects import project_classes
 from ..values.origins import Origin, attribute_stores
 
 _VIEWS = frozenset("detach reshape squeeze unsqueeze flatten transpose t slice strided_slice astype".split())
@@ -166,8 +165,7 @@ def may_be_state(module: Module, source: ast.expr, trusts_unknown: bool = True) 
 
 def _stores_of(module: Module, attribute: ast.Attribute) -> list[Origin]:
     """What the owner's class, if it is the project's, gives to this attribute."""
-    makers = value_of(module, attribute.value).likely.makers
-    classes = sorted((maker for maker in makers if isinstance(maker, Definition)), key=maker_order)
+    classes = project_classes(value_of(module, attribute.value).likely)
     return [store for maker in classes for store in attribute_stores(maker, attribute.attr)][:_MOST_STEPS]
 
 

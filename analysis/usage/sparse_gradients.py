@@ -12,7 +12,5 @@ _LOAD_GRAPHS = ("load_inference_model", "parse_from_string", "load_op_library")
 def may_have_sparse_gradients(module: Module) -> bool:
     """False only if no graph runs, or all the code of the file's scripts is in sight and shows no sign of one."""
     scripts = scripts_running(module)
-    is_in_sight = bool(scripts) and not any(
-        program_mentions(each, *_SPARSE_OPERATORS, *_LOAD_GRAPHS) for each in scripts
-    )
-    return not is_in_sight and may_run_graph(module)
+    has_sign = any(program_mentions(each, *_SPARSE_OPERATORS, *_LOAD_GRAPHS) for each in scripts)
+    return (has_sign or not scripts) and may_run_graph(module)

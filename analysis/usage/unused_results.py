@@ -24,8 +24,7 @@ def _is_local(module: Module, name: ast.Name) -> bool:
 
 def _collection_of(call: ast.AST | None) -> ast.expr | None:
     """The receiver of `add` or `append`."""
-    adds = isinstance(call, ast.Call) and (is_method_call(call, "add") or is_method_call(call, "append"))
-    return receiver_of(call) if adds and call else None
+    return receiver_of(call) if is_method_call(call, "add", "append") else None
 
 
 def _is_written_only(module: Module, collection: ast.expr | None) -> bool:

@@ -10,7 +10,7 @@ from ..program.names import Definition, find_method, resolve
 from ..program.uses import attributes_named
 from .evaluator import Evaluator
 from .facts import ANYTHING, ARRAY, DATA, OBJECT, TENSOR, TEXT, Facts, Kind, number, several
-from .objects import maker_order, outside_value
+from .objects import outside_value, project_classes
 from .origins import Origin, attribute_stores, constant, containers_of, origins, results_of, stored_by
 
 PROGRAM, BLOCK = OBJECT.of_kind(Kind.PROGRAM), OBJECT.of_kind(Kind.BLOCK)
@@ -47,7 +47,7 @@ def of_attribute(known: Evaluator, module: Module, node: ast.Attribute) -> Facts
         )
     if not known.follows_callers:
         return ANYTHING
-    classes = sorted((maker for maker in owner.makers if isinstance(maker, Definition)), key=maker_order)
+    classes = project_classes(owner)
     found = [known.once((maker, name), partial(_of_class, known, maker, name)) for maker in classes]
     if owner.is_a(Kind.DATA):
         found.append(DATA)

@@ -44,6 +44,11 @@ def maker_order(maker: Maker) -> tuple[str, int]:
     return (str(maker.module.path), maker.node.lineno) if isinstance(maker, Definition) else (str(maker), 0)
 
 
+def project_classes(value: Facts) -> list[Definition]:
+    """Those of the value's makers that the project defines, in the same order in every run."""
+    return sorted((maker for maker in value.makers if isinstance(maker, Definition)), key=maker_order)
+
+
 def instance_of(maker: Definition) -> Facts:
     """An object of a class of the project."""
     kinds = (kind for base in sorted(bases_of(maker)) if (kind := _kind_made_by(base)))
