@@ -5,6 +5,7 @@ import ast
 from ..program.modes import EXECUTORS, may_be_called_in_dygraph, reachable_modes
 from ..program.module import Module, per_module
 from ..program.outline import api_uses, outline_of
+from ..program.scripts import may_start_process
 from ..program.whole_programs import has_only_seen_users, users_of
 from ..values.calls import outside_callee
 from .devices import may_run_on_several_devices
@@ -25,7 +26,7 @@ def may_run_graph(module: Module) -> bool:
     """A static program that makes no executor leaves that to a library."""
     if not has_only_seen_users(module) or _makers_beside(module):
         return True
-    return any(reachable_modes(user) == {"static"} for user in users_of(module))
+    return any(reachable_modes(user) == {"static"} for user in users_of(module) if may_start_process(user))
 
 
 def serves_only_dygraph(module: Module) -> bool:

@@ -15,6 +15,7 @@ from ..values.calls import outside_callee
 from .conversions import converted_to_numbers
 from .destinations import Holder, Next, Place, Step, is_offered_by_package, places_reached
 from .executors import has_only_helper_executors
+from .methods import method_owner
 from .printing import is_printed
 from .readers import files_beside
 
@@ -284,9 +285,9 @@ def _is_trained_on(place: Place) -> bool:
     if outside_callee(module, user) == "support.minimize":
         return node in user.args[1:2]
     is_loss = node in user.args[:1] or getattr(module.parent(node), "arg", None) == "loss"
-    return is_loss and (
-        is_method_call(user, "minimize", "backward") or api_uses(module).get(user.func) in _BACKWARD_PASSES
-    )
+    if is_method_call(user, "minimize", "backward"):
+        return is_loss and method_owner(module, user) == "paddle"
+    return is_loss and api_uses(module).get(user.func) in _BACKWARD_PASSES
 
 
 def _is_converted(place: Place) -> bool:

@@ -7,7 +7,7 @@ from ..program.calls import callee_of, fluid_arguments
 from ..program.module import Module, per_module
 from ..program.names import qualified_name
 from ..program.reaching import reaching_bindings
-from .facts import ARRAY, Facts, number
+from .facts import Facts, number
 from .fluid_results import layer_names
 
 _NUMBERS = {"builtins.int": number("int"), "builtins.float": number("float")}
@@ -22,10 +22,12 @@ def asserted_number(module: Module, function: ast.FunctionDef, parameter: ast.ar
     return None
 
 
+def is_declared_array(module: Module, parameter: ast.arg) -> bool:
+    return parameter.annotation is not None and qualified_name(module, parameter.annotation) == "numpy.ndarray"
+
+
 def as_demanded(module: Module, function: ast.FunctionDef, parameter: ast.arg, passed: Facts) -> Facts:
     """The facts of what is passed, with what the function itself shows."""
-    if passed.is_tensor and parameter.annotation and qualified_name(module, parameter.annotation) == "numpy.ndarray":
-        return ARRAY._replace(may_be_read_tensor=True)
     calls = _calls_that_always_run(module, function).get(parameter, ())
     if passed.rank is None and any(callee_of(module, call) in _TAKE_IMAGES for call in calls):
         return passed.ranked(4)

@@ -12,7 +12,7 @@ from ..program.scopes import Scope
 from ..program.uses import assigned_name
 from . import attributes, calls, containers
 from .callers import callers_of, is_used_as_value, may_be_called_unseen
-from .demands import as_demanded, asserted_number
+from .demands import as_demanded, asserted_number, is_declared_array
 from .evaluator import Evaluator
 from .facts import (
     ANYTHING,
@@ -115,6 +115,9 @@ def _passed_to(known: Evaluator, module: Module, function: ast.FunctionDef, para
             passed_by(call, Definition(module, function), parameter.arg) or known.lost(call.module) for call in found
         ]
 
+    if is_declared_array(module, parameter) and known.guesses:  # That outranks a guess, but not a proof.
+        proved = (known.proved_facts(*each) for each in passed(certain) if isinstance(each, Origin))
+        return known.any_of([ARRAY._replace(may_be_read_tensor=True), *(each for each in proved if each.is_tensor)])
     if known.is_too_many(possible):
         return known.any_of([*passed(certain), known.lost(module)])
     return known.any_of(passed(certain + possible) + ([known.lost(module)] if is_handed_on else []))

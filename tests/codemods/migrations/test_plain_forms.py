@@ -459,9 +459,12 @@ def test_a_rate_that_is_asserted_to_be_a_number_needs_no_helper(check, is_plain)
     assert ("make_optimizer" not in text) == is_plain
 
 
-@pytest.mark.parametrize(("annotation", "is_plain"), [(": np.ndarray", True), ("", False)])
-def test_what_is_declared_an_array_is_not_divided_as_a_tensor(annotation, is_plain):
-    text = migrated(f"def half(size{annotation}):\n    return size // 2\nhalf(sizes or fluid.layers.argmax(x) - 1)\n")
+@pytest.mark.parametrize(
+    ("annotation", "other", "is_plain"),
+    [(": np.ndarray", "sizes or ", True), (": np.ndarray", "", False), ("", "sizes or ", False)],
+)
+def test_what_is_declared_an_array_is_one_unless_a_caller_surely_passes_a_tensor(annotation, other, is_plain):
+    text = migrated(f"def half(size{annotation}):\n    return size // 2\nhalf({other}fluid.layers.argmax(x) - 1)\n")
     assert ("return size // 2" in text) == is_plain
 
 

@@ -79,6 +79,11 @@ def test_a_returned_loss_needs_no_axis_if_all_its_callers_are_seen_not_to_read_i
     assert migrated(RETURNING.format(other_use)).count(".reshape([1])") == reshapes
 
 
+def test_a_loss_keeps_its_axis_for_a_minimize_of_the_projects_own():
+    own = "class Logged:\n    def minimize(self, loss):\n        print(loss.shape)\n"
+    assert ".reshape([1])" in migrated(own + STEP.format("optimizers[name].minimize(loss)"))
+
+
 def test_an_array_that_is_only_printed_loses_its_brackets_with_a_note():
     result = migrate_text(HEADER + STEP.format("print('loss {}'.format(loss.numpy()))"), "2.6")
     assert "reshape" not in result.text
