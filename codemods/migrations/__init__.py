@@ -12,6 +12,7 @@ from ...analysis.dialects.versions import REFERENCE
 from ...analysis.program.module import Module
 from ...analysis.program.project import Project
 from ...analysis.program.source_version import stated_version
+from ...sources.lines import normalize
 from ...sources.source import Source
 from .engine.declarations import REGISTRY, Registry
 from .engine.describing import describe, find_declaration
@@ -77,7 +78,7 @@ def migrate_text(
     text: str, target: Target, path: Path = Path("example.py"), paddle: str | None = REFERENCE
 ) -> Migration:
     """Migrate code that stands alone."""
-    module = Project().add(Source(path.absolute(), text))
+    module = Project().add(Source(path.absolute(), normalize(text)))
     return migrate_module(module, target, paddle=paddle)
 
 

@@ -118,6 +118,10 @@ def test_a_wrapper_keeps_the_notes_of_its_rule():
     assert "a `seed` made 1.8.5 drop the same elements" in note.message
 
 
+def test_a_last_line_needs_no_newline():
+    assert migrate_text(HEADER + "z = fluid.plus(a, b)", "2.6").text.endswith("z = a + b\n")
+
+
 def test_an_api_that_getattr_names_gets_the_same_wrapper(body):
     assert body('map(getattr(fluid.initializer, "Uniform"), xs)') == body("map(fluid.initializer.Uniform, xs)")
 
