@@ -6,6 +6,7 @@ from functools import cached_property, reduce
 
 from ...analysis.program.module import Module
 from ...sources.source_map import Rendering
+from .comments import comments_in
 from .fresh_names import FreshNames
 from .layout import Style, style_of
 from .lines import first_on_line, has_lines_aligned_after, last_on_line
@@ -66,13 +67,15 @@ class Editor:
             edits.is_ragged = True
 
     def replace_statement(self, statement: ast.stmt, text: str) -> None:
-        """Replace a simple statement."""
+        """Replace a simple statement. The comments that the new text lacks go above it."""
+        self._keep_comments(statement, text)
         self._edits.splices.replace(*self.module.span(statement), text)
         edits = self._edits.statements[statement]
         edits.is_changed, edits.is_ragged = True, False
 
     def remove(self, statement: ast.stmt) -> None:
-        """Remove a simple statement. Its trailing comment stays, and so does what was inserted around it."""
+        """Its comments stay, and so does what was inserted around it."""
+        self._keep_comments(statement, "")
         self._edits.statements[statement].is_removed = True
 
     def unwrap(self, block: ast.With) -> None:
@@ -141,6 +144,13 @@ class Editor:
     def render(self) -> Rendering:
         """The edited file. Call it once."""
         return reduce(unwrapped, (block.lineno for block in self._unwrapped), render(self._edits, self.style))
+
+    def _keep_comments(self, statement: ast.stmt, new_text: str) -> None:
+        if inside := comments_in(self.module.code(statement)):
+            above = self._edits.statements[first_on_line(self.module, statement)].comments
+            staying = (new_text, *above, *self._edits.statements[statement].before)
+            kept = {comment for text in staying for comment in comments_in(text)}
+            above += [comment for comment in inside if comment not in kept]
 
 
 def _is_enclosed(text: str) -> bool:

@@ -1,34 +1,24 @@
 """Adding and removing imports, and finding the place for new definitions."""
 
 import ast
-import re
 from collections.abc import Collection
 
 from ...analysis.program.module import Module
 from .editor import Editor
 
 Import = ast.Import | ast.ImportFrom
-_COMMENT = re.compile(r"#.*")
 
 
 def remove_names(editor: Editor, statement: Import, aliases: Collection[ast.alias]) -> None:
     """Take names out of an import statement, keeping the comments and layout of the others."""
-    old = editor.module.code(statement)
-    kept = [index for index, alias in enumerate(statement.names) if alias not in aliases]
-    new = _with_only(editor.module, statement, kept) if kept else ""
-    for comment in _COMMENT.findall(old):
-        if comment not in new:
-            editor.comment(statement, comment)
-    if new:
-        editor.replace_statement(statement, new)
+    if kept := [index for index, alias in enumerate(statement.names) if alias not in aliases]:
+        editor.replace_statement(statement, _with_only(editor.module, statement, kept))
     else:
         editor.remove(statement)
 
 
 def replace_with_imports(editor: Editor, statement: ast.Try, imports: list[str]) -> None:
     """Replace a `try` that holds nothing but imports, keeping its comments."""
-    for comment in _COMMENT.findall(editor.module.code(statement)):
-        editor.comment(statement, comment)
     for line in imports:
         editor.insert_after(statement, line)
     editor.remove(statement)

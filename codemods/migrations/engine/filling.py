@@ -7,6 +7,7 @@ from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 
 from ....analysis.program.scopes import COMPREHENSIONS, position
+from ...editing.comments import comments_in
 from ...editing.editor import Code
 from ...editing.hoisting import can_hoist, has_effects, is_repeatable, names_assigned_in, reads_any
 from ...editing.precedence import Precedence, precedence_of, required_precedence
@@ -14,8 +15,6 @@ from .site import Call, Decline, Site
 from .templates import Slot
 
 _BRACKETS = (ast.List, ast.Tuple, ast.Dict, ast.keyword)
-_COMMENT = re.compile(r"#.*")
-_STRING_OR_COMMENT = re.compile(r"""(?s:"{3}.*?"{3}|'{3}.*?'{3})|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(#.*)""")
 
 
 @dataclass(frozen=True)
@@ -190,9 +189,9 @@ def _comments_by_operand(site: Site) -> dict[ast.AST, list[str]]:
     for node in sorted(nodes | strings, key=lambda node: (module.span(node)[0], -module.span(node)[1])):
         first, last = module.span(node)
         if start <= first and last <= end:
-            comments.setdefault(owner, []).extend(_COMMENT.findall(module.text[start:first]))
+            comments.setdefault(owner, []).extend(comments_in(module.text[start:first]))
             owner, start = node, last
-    comments.setdefault(owner, []).extend(_COMMENT.findall(module.text[start:end]))
+    comments.setdefault(owner, []).extend(comments_in(module.text[start:end]))
     return comments
 
 
@@ -204,8 +203,8 @@ def _comments_lost(site: Site, filled: Filled, early: list[ast.expr]) -> list[st
     kept = [filled.code.text, *filled.comments, *(site.editor.code(node).text for node in early)]
     operands = {each.node for each in site.operands.values() if not each.is_synthetic}
     inside = (node for node in sorted(operands, key=position) if site.node in site.module.ancestors(node))
-    present = (found for node in inside for found in _STRING_OR_COMMENT.findall(site.editor.code(node).text))
-    return [comment for comment in dict.fromkeys(present) if comment and not any(comment in text for text in kept)]
+    present = (comment for node in inside for comment in comments_in(site.editor.code(node).text))
+    return [comment for comment in dict.fromkeys(present) if not any(comment in text for text in kept)]
 
 
 def _print(tree: ast.AST, quote: str) -> str:

@@ -135,6 +135,20 @@ def test_comments_survive(body):
     assert [text.count(f"# {word}") for word in ("one", "two", "three", "four")] == [1, 1, 1, 1]
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "L = (  # one\n    # two\n    fluid.layers\n)  # three\nL.same(x)",
+        "fluid.nothing(  # one\n    f('# four',  # two\n      ),\n)  # three",
+        "fluid.nothing(fluid.plus(  # one\n    a, b)  # two\n)  # three",
+        "from paddle.fluid import (  # one\n    plus,  # two\n)  # three",
+    ],
+)
+def test_the_comments_of_a_statement_that_goes_stay(body, code):
+    text = body(code)
+    assert [text.count(f"# {word}") for word in ("one", "two", "three", "four")] == [1, 1, 1, code.count("four")]
+
+
 @pytest.mark.parametrize("indent", ["\t", "  "])
 def test_long_statements_are_laid_out_in_the_files_indent(body, indent):
     name = "x" * 55
