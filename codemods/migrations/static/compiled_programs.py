@@ -6,6 +6,7 @@ from ....analysis.program.calls import callee_of
 from ....analysis.program.outline import mentions
 from ....analysis.program.uses import only_assignment_for
 from ....analysis.usage.devices import is_one_place
+from ...editing.hoisting import has_effects
 from ..engine import REMOVE, Call, Decline, Script, Site, api, manual, mapping, method
 from .example_model import with_model
 
@@ -22,10 +23,14 @@ def _drop_settings(call: Call, *names: str) -> None:
     for name in names:
         node = call[name] if name in call.supplied else None
         assignment = only_assignment_for(call.module, node) if isinstance(node, ast.Name) else None
-        if assignment and (
-            isinstance(assignment.value, ast.List) or callee_of(call.module, assignment.value) in _SETTINGS
-        ):
-            call.editor.remove(assignment)
+        if assignment and _only_makes_setting(call, assignment.value):
+            call.needless_statements.append(assignment)
+
+
+def _only_makes_setting(call: Call, value: ast.expr) -> bool:
+    if isinstance(value, ast.List):
+        return not has_effects(call.module, value)
+    return callee_of(call.module, value) in _SETTINGS
 
 
 def _may_sum_gradients(call: Call) -> bool:

@@ -67,6 +67,21 @@ def test_settings_that_only_data_parallelism_read_go_with_it(target):
     assert not names & {"strategy", "places"}
 
 
+def test_a_setting_stays_for_a_call_that_is_left():
+    code = """
+        strategy = fluid.ExecutionStrategy()
+        print(f"{program.with_data_parallel(exec_strategy=strategy, places=args.places['#'])}"
+              f'{thing}')
+    """
+    migration = migration_of(code)
+    assert len(migration.findings) == 1
+    assert "strategy = " in migration.text
+
+
+def test_a_list_of_places_that_does_something_stays():
+    assert "[thing()]" in migration_of("places = [thing()]\nprogram.with_data_parallel(places=places)").text
+
+
 def test_feed_is_copied_only_when_several_programs_get_it():
     once = "feed = {'x': 1}\nexe.run(program, feed=feed)\n"
     assert "dict(feed)" not in migration_of(once * 2, "2.6").text
