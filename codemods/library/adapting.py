@@ -45,13 +45,11 @@ class _Text:
             elif isinstance(node, ast.FunctionDef) and node.returns:
                 start, end = self._span(node.returns)
                 yield self.text.rindex(" -> ", 0, start), end, ""
-            elif isinstance(node, ast.AnnAssign):
+            elif isinstance(node, ast.AnnAssign) and node.value:
+                yield self._span(node.target)[1], self._span(node.annotation)[1], ""
+            elif isinstance(node, ast.AnnAssign):  # Its line goes, with the blank ones above it.
                 start, end = self._span(node)
-                yield (
-                    (self._span(node.target)[1], self._span(node.annotation)[1], "")
-                    if node.value
-                    else (start, end, "pass")
-                )
+                yield len(self.text[:start].rstrip()), end, ""
 
     def renamings(self, renames: Mapping[str, str]) -> Iterator[_Edit]:
         tree = ast.parse(self.text)

@@ -7,6 +7,7 @@ import pytest
 from kit.modules import write_files
 from unfluid.analysis.dialects import fluid_api
 from unfluid.codemods import library, migrations
+from unfluid.codemods.library.adapting import adapt
 from unfluid.codemods.migrations import registry
 from unfluid.codemods.migrations.engine import Manual
 
@@ -24,6 +25,23 @@ def test_every_rule_says_what_it_writes():
 
 def test_the_library_is_ascii_as_adapting_it_needs():
     assert all(part.text.isascii() for part in (*library.parts().values(), *library.repair_parts().values()))
+
+
+@pytest.mark.parametrize(
+    ("body", "adapted"),
+    [
+        ("    a: int\n    b: int = 1", "    b = 1"),
+        ("    b = 1\n    a: int", "    b = 1"),
+        ('    """A."""\n\n    a: int\n    c: int\n\n    b = 1', '    """A."""\n\n    b = 1'),
+    ],
+)
+def test_a_bare_annotation_leaves_no_line_in_a_helper(body, adapted):
+    assert adapt(f"class A:\n{body}", (), '"') == f"class A:\n{adapted}"
+
+
+def test_every_part_is_still_python_without_its_annotations():
+    for part in (*library.parts().values(), *library.repair_parts().values()):
+        compile(adapt(part.text, (), '"'), part.name, "exec")
 
 
 def test_helpers_import_only_what_is_copied_with_them():
