@@ -26,6 +26,7 @@ from ...editing.imports import Import, remove_names, replace_with_imports
 from .leftovers import UNSEEN_IMPORT, is_absent, root_of, stand_in_for_import, write_stand_in
 from .namespace import Namespace
 from .site import Decline
+from .use_log import UseLog
 
 
 class ImportJudge(Protocol):
@@ -33,8 +34,6 @@ class ImportJudge(Protocol):
 
     def new_name_of(self, node: ast.AST, name: str) -> str:
         """The code that can stand for it in every use. Raises `Decline`."""
-
-    def report(self, node: ast.AST, name: str, advice: str, *, is_note: bool = False) -> None: ...
 
 
 def alias_statements(module: Module, target: Target) -> dict[ast.expr, ast.Assign]:
@@ -64,8 +63,8 @@ def absent_import(module: Module, alias: ast.alias, target: Target) -> str | Non
 
 
 class ImportRemover:
-    def __init__(self, namespace: Namespace, judge: ImportJudge) -> None:
-        self.namespace, self.judge = namespace, judge
+    def __init__(self, namespace: Namespace, judge: ImportJudge, log: UseLog) -> None:
+        self.namespace, self.judge, self.log = namespace, judge, log
         self.editor, self.module, self.target = namespace.editor, namespace.module, namespace.target
         self._needed: dict[tuple[object, str], list[ast.expr]] = {}
         """The uses that stay as they were, by the scope and name that they start from."""
@@ -189,10 +188,10 @@ class ImportRemover:
             self.namespace.bind(statement, bound_name(alias), self.judge.new_name_of(alias, name))
         except Decline as error:
             if has_fallback(self.module, alias):
-                self.judge.report(alias, name, "this import now fails, so its fallback is used.", is_note=True)
+                self.log.add_note(alias, name, "this import now fails, so its fallback is used.")
                 self.namespace.avoid_guarded_imports()
                 return False
-            self.judge.report(alias, name, str(error))
+            self.log.add_leftover(alias, name, str(error))
             code = stand_in_for_import(self.namespace, alias, name)
             self.namespace.bind(statement, bound_name(alias), code, todo=(name, str(error)))
         return True
@@ -201,7 +200,7 @@ class ImportRemover:
         """Name what a suppressed line uses, so that the import no longer hides builtins that new code calls."""
         if not fluid_api.is_fluid(source):
             advice = f"{UNSEEN_IMPORT}. Import each name that is needed, and migrate again."
-            self.judge.report(statement.names[0], f"{source}.*", advice)
+            self.log.add_leftover(statement.names[0], f"{source}.*", advice)
             self.editor.todo(statement, f"{source}.*", advice)
         if used := sorted({name for owner, name in self._needed if not owner} & fluid_api.star_exports(source)):
             self.editor.replace_statement(

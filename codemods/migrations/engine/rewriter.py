@@ -1,7 +1,7 @@
 """Migrating one file: every use, inner ones first, and then its imports."""
 
 import ast
-from collections.abc import Callable, Set
+from collections.abc import Callable, Container, Set
 from dataclasses import replace
 
 from ....analysis.dialects import fluid_api, releases
@@ -20,7 +20,6 @@ from ....analysis.usage.probes import probe_of
 from ....analysis.values import observations_in
 from ....sources.support_marks import is_support_module
 from ...editing.editor import Code, Editor
-from ...findings import finding_at
 from . import applying, uncalled
 from .arguments import Argument, UncertainUnpacking, bind_arguments
 from .declarations import REGISTRY, Declaration, Manual
@@ -30,11 +29,12 @@ from .leftovers import LOST_EXPORT, write_stand_in
 from .moved import declaration_for, name_to_migrate
 from .namespace import Namespace
 from .partial_runs import record_partial_run
-from .results import MANUAL_RULE, NOTE_RULE, SOURCE_VERSION_RULE, Guard, Migration, UseOutcome
+from .results import MANUAL_RULE, Guard, Migration
 from .site import Call, Decline, Site
 from .support.homes import SupportHome
 from .templates import dotted_name, parse_template
 from .unfit_for_3 import unfit_for_3
+from .use_log import UseLog
 
 Skip = Callable[[int, str], bool]
 """Whether a comment suppresses a rule on a line."""
@@ -43,29 +43,44 @@ Skip = Callable[[int, str], bool]
 def rewrite(
     module: Module, target: Target, stated: SourceVersion | None, home: SupportHome, skip: Skip, needless: Set[Guard]
 ) -> Migration:
-    was_observed = bool(observations_in(module))
-    may_matter = was_observed or "import" in module.text or "paddle.fluid" in module.text or module.partial_run
-    if not may_matter or is_support_module(module.path):
+    if not _may_matter(module):
         return Migration(module.text)
     uses = external_names(module).values()
-    is_fluid_code = (
-        was_observed or (reaches_fluid(module) and not _is_finished(module)) or "TODO(unfluid): paddle." in module.text
-    )
-    imported = [absent_import(module, alias, target) for statement in module.imports() for alias in statement.names]
-    is_fluid_code |= any(map(releases.is_only_before_2, filter(None, (*uses, *imported))))
-    has_own_rules = any(rule.is_for_file(module, False) for rule in REGISTRY.for_some_files)
-    if not (is_fluid_code or uses or any(imported) or has_own_rules):
+    imported = (absent_import(module, alias, target) for statement in module.imports() for alias in statement.names)
+    paddle_names = [*uses, *filter(None, imported)]
+    shows_fluid = _shows_fluid(module, paddle_names)
+    has_own_rules = any(rule.is_for_file(module, is_fluid_code=False) for rule in REGISTRY.for_some_files)
+    if not (shows_fluid or paddle_names or has_own_rules):
         return Migration(module.text)
+
     source = stated or source_version(module)
-    is_fluid_code |= source.dialect.has_modern_names and bool(uses or any(imported))
-    unfit = []
-    if not is_fluid_code and not any(name in REGISTRY.apis for name in uses):
-        unfit = [each for each in (unfit_for_3(module) if target == "3" else []) if not skip(each.line, each.rule)]
-        if not has_own_rules:
-            return Migration(module.text, findings=unfit)
+    # Code for 2.0 to 2.5 may rest on fluid without naming it.
+    is_fluid_code = shows_fluid or (source.dialect.has_modern_names and bool(paddle_names))
+    is_modern = not is_fluid_code and not any(name in REGISTRY.apis for name in uses)
+    failing = unfit_for_3(module) if is_modern and target == "3" else []
+    unfit = [each for each in failing if not skip(each.line, each.rule)]
+    if is_modern and not has_own_rules:
+        return Migration(module.text, findings=unfit)
+
     namespace = Namespace(Editor(module), Context(source.dialect, target, source.others), home, needless)
     migration = _FileMigrator(namespace, skip).run(is_fluid_code)
     return replace(migration, source=source, findings=migration.findings + unfit)
+
+
+def _may_matter(module: Module) -> bool:
+    """A glance, before any analysis. A support module is never migrated."""
+    has_sign = observations_in(module) or "import" in module.text or "paddle.fluid" in module.text or module.partial_run
+    return bool(has_sign) and not is_support_module(module.path)
+
+
+def _shows_fluid(module: Module, paddle_names: list[str]) -> bool:
+    """Whether it is fluid code whatever version it was written for."""
+    return (
+        bool(observations_in(module))
+        or (reaches_fluid(module) and not _is_finished(module))
+        or "TODO(unfluid): paddle." in module.text
+        or any(map(releases.is_only_before_2, paddle_names))
+    )
 
 
 def _is_finished(module: Module) -> bool:
@@ -78,14 +93,26 @@ class _FileMigrator:
     def __init__(self, namespace: Namespace, skip: Skip) -> None:
         self.namespace, self.skip = namespace, skip
         self.module, self.dialect, self.editor = namespace.module, namespace.dialect, namespace.editor
-        self.result = Migration(self.module.text)
+        self.log = UseLog(self.editor)
         self.left: list[ast.expr] = []
         """The names that stay in the code as they were."""
-        self._helpers_by_use: dict[int, Set[str]] = {}
 
     def run(self, is_fluid_code: bool) -> Migration:
+        aliases = alias_statements(self.module, self.namespace.target)
+        self._rewrite_uses(is_fluid_code, aliases)
+        self._report_lost_exports()
+        if is_fluid_code:
+            ImportRemover(self.namespace, self, self.log).run(self.left, aliases)
+        support = self.namespace.finish()
+        uses = self.log.uses(self.namespace.discarded)
+        has_leftovers = bool(self.left) or any(fluid_api.is_paddle(use.api) for use in uses if not use.rewritten)
+        self.log.notes += record_partial_run(self.editor, self.dialect, has_leftovers=has_leftovers)
+        text, source_map = self.editor.render()
+        findings = sorted(self.log.findings, key=lambda finding: (finding.line, finding.column))
+        return Migration(text, source_map, uses, findings, self.log.notes, support, frozenset(self.namespace.guards))
+
+    def _rewrite_uses(self, is_fluid_code: bool, aliases: Container[ast.expr]) -> None:
         module = self.module
-        aliases = alias_statements(module, self.namespace.target)
         named = {
             self._whole_use(node): (node, name)
             for node, name in external_names(module).items()
@@ -103,22 +130,6 @@ class _FileMigrator:
                 self._rewrite_use(*named[node])
             else:
                 self._offer(node, others[node])
-        self._report_lost_exports()
-        if is_fluid_code:
-            ImportRemover(self.namespace, self).run(self.left, aliases)
-        self.result.support, self.result.guards = self.namespace.finish(), frozenset(self.namespace.guards)
-        for index, helpers in self._helpers_by_use.items():
-            self.result.uses[index] = replace(
-                self.result.uses[index], through_helper=not helpers <= self.namespace.discarded
-            )
-        has_leftovers = bool(self.left) or any(
-            fluid_api.is_paddle(use.api) for use in self.result.uses if not use.rewritten
-        )
-        self.result.notes += record_partial_run(self.editor, self.dialect, has_leftovers=has_leftovers)
-        self.result.text, self.result.source_map = self.editor.render()
-        self.result.uses.sort(key=lambda use: (use.line, use.column))
-        self.result.findings.sort(key=lambda finding: (finding.line, finding.column))
-        return self.result
 
     def _is_rewritten_outside_fluid(self, name: str, is_fluid_code: bool) -> bool:
         if REGISTRY.declared(name_to_migrate(name, self.dialect, self.namespace.target), self.dialect):
@@ -175,9 +186,9 @@ class _FileMigrator:
                 self._apply(declaration, node, meant)
         except Decline as error:
             if stands_for_import(node):  # It got its comment when it was written.
-                self.report(node, name, str(error))
+                self.log.add_leftover(node, name, str(error))
                 return
-            self._leave(node, name, str(error))
+            self.log.leave_with_todo(node, name, str(error))
             if not write_stand_in(self.namespace, node, name):
                 self.left.append(node)
 
@@ -202,8 +213,7 @@ class _FileMigrator:
         else:
             raise Decline(f"`{asked}`: {_advice_for_undeclared(member, self.dialect)}")
         self.editor.replace(probe, answer)
-        place = finding_at(self.module, node, NOTE_RULE, "")
-        self.result.uses.append(UseOutcome(name, place.line, place.column, rewritten=True))
+        self.log.add_rewrite(node, name)
         return True
 
     def _apply(self, declaration: Declaration, node: ast.expr, name: str) -> None:
@@ -309,12 +319,12 @@ class _FileMigrator:
             rewrite = applying.prepare(declaration, site, template) if template else None
             applying.commit(site, rewrite)
         except Decline as error:
-            self._leave(self._anchor(site.node), declaration.name, str(error))
+            self.log.leave_with_todo(site.node, declaration.name, str(error))
             return True
         if rewrite or site.statements_before or site.statements_after:
             self._record(declaration, site, rewrite.helpers if rewrite else set())
         else:
-            self._add_notes(site, site.notes)
+            self.log.add_notes_of(site)
         return bool(rewrite)
 
     def _report_lost_exports(self) -> None:
@@ -326,9 +336,9 @@ class _FileMigrator:
             name = f"{names.imported_symbol(module, alias)}{'.*' if alias.name == '*' else ''}"
             advice = f"{LOST_EXPORT}, and no longer does. Those outside this run must change."
             if has_script_in_sight(module):
-                self.result.notes.append(finding_at(module, alias, NOTE_RULE, f"{name}: {advice}"))
+                self.log.add_note(alias, name, advice)
             else:
-                self._leave(alias, name, f"{advice} Export here what they need of modern Paddle.")
+                self.log.leave_with_todo(alias, name, f"{advice} Export here what they need of modern Paddle.")
 
     def new_name_of(self, node: ast.AST, name: str) -> str:
         declaration = declaration_for(name, self.dialect, self.namespace.target)
@@ -346,34 +356,11 @@ class _FileMigrator:
         self._record(declaration, site, {code} if form.startswith("support.") else set())
         return code
 
-    def _anchor(self, node: ast.AST) -> ast.AST:
-        """Where a finding about the node is shown: one about the whole file, at its first statement."""
-        return self.module.tree.body[0] if node is self.module.tree else node
-
     def _record(self, declaration: Declaration, site: Site, helpers: Set[str]) -> None:
-        place = finding_at(self.module, self._anchor(site.node), NOTE_RULE, "")
-        self._helpers_by_use[len(self.result.uses)] = helpers
-        self.result.uses.append(UseOutcome(site.name, place.line, place.column, rewritten=True))
-        note = declaration.options.get("note")
-        self._add_notes(site, [note, *site.notes] if note else site.notes)
-
-    def _add_notes(self, site: Site, notes: list[str]) -> None:
-        node = self._anchor(site.node)
-        self.result.notes += [finding_at(self.module, node, NOTE_RULE, f"{site.name}: {note}") for note in notes]
-        for note in site.version_notes:
-            self.result.notes.append(finding_at(self.module, node, SOURCE_VERSION_RULE, f"{site.name}: {note}"))
-
-    def _leave(self, node: ast.AST, name: str, advice: str) -> None:
-        self.report(node, name, advice)
-        self.editor.todo(node, name, advice)
-
-    def report(self, node: ast.AST, name: str, advice: str, *, is_note: bool = False) -> None:
-        finding = finding_at(self.module, node, NOTE_RULE if is_note else MANUAL_RULE, f"{name}: {advice}")
-        if is_note:
-            self.result.notes.append(finding)
-            return
-        self.result.findings.append(finding)
-        self.result.uses.append(UseOutcome(name, finding.line, finding.column, rewritten=False, message=advice))
+        self.log.add_rewrite(site.node, site.name, helpers)
+        if note := declaration.options.get("note"):
+            self.log.add_note(site.node, site.name, note)
+        self.log.add_notes_of(site)
 
 
 def _is_rename(declaration: Declaration, template: str) -> bool:
