@@ -45,6 +45,12 @@ class Editor:
     def has_edits(self) -> bool:
         return bool(self._edits.statements)
 
+    def quote_at(self, node: ast.AST) -> str:
+        """The file's quote; inside an f-string, the other one than that string's."""
+        if string := self.module.enclosing(node, ast.JoinedStr):
+            return "'" if self.module.code(string).endswith('"') else '"'
+        return self.style.quote
+
     def code(self, node: ast.expr) -> Code:
         """The node's current text, without any parentheses around it."""
         if node in self._replaced:

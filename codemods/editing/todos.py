@@ -14,7 +14,7 @@ _NARROWEST = 60
 def todo_lines(
     module: Module, style: Style, statement: ast.stmt, subject: str, advice: str, added: Iterable[str]
 ) -> list[str]:
-    """None if a TODO with this subject or this advice stands above the statement, or is among the `added` lines."""
+    """No lines if a TODO with this subject or this advice stands above the statement, or is among the `added` lines."""
     heading = f"# TODO(unfluid): {subject}:"
     comments = [*reversed(comments_above(module, statement)), *added]
     said = " ".join(comment.lstrip("# ") for comment in comments)

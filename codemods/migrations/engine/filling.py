@@ -70,15 +70,7 @@ def _printed(site: Site, tree: ast.AST, temporaries: dict[ast.expr, str], commen
     for place in _places(tree):
         place.slot.id = _slot_text(site, place, temporaries, comments)
     precedence = _operand_code(site, tree, temporaries).precedence if isinstance(tree, Slot) else precedence_of(tree)
-    return Code(_print(tree, _quote_at(site)), precedence)
-
-
-def _quote_at(site: Site) -> str:
-    """The file's quote; inside an f-string, the other one than that string's."""
-    template = site.module.enclosing(site.node, ast.JoinedStr)
-    if template:
-        return "'" if site.module.code(template).endswith('"') else '"'
-    return site.editor.style.quote
+    return Code(_print(tree, site.editor.quote_at(site.node)), precedence)
 
 
 def _places(node: ast.AST, parent: ast.AST | None = None, is_deferred: bool = False) -> Iterator[_Place]:
@@ -150,11 +142,13 @@ def _operand_code(site: Site, slot: Slot, temporaries: dict[ast.expr, str]) -> C
     if slot.argument.is_synthetic:
         if isinstance(node, ast.Constant) and node.value is ...:
             raise Decline(f"fluid's default for `{slot.operand}` cannot be written out. Pass it explicitly.")
-        return Code(_print(ast.parse(ast.unparse(node), mode="eval").body, _quote_at(site)), precedence_of(node))
+        fresh = ast.parse(ast.unparse(node), mode="eval").body  # Printing changes a tree, and defaults are shared.
+        return Code(_print(fresh, site.editor.quote_at(site.node)), precedence_of(node))
     code = Code(temporaries[node]) if node in temporaries else site.editor.code(node)
     if key is None:
         return code
-    return Code(f"{code.placed(Precedence.ATOM)}[{_quoted(key, _quote_at(site)) if isinstance(key, str) else key}]")
+    index = _quoted(key, site.editor.quote_at(site.node)) if isinstance(key, str) else key
+    return Code(f"{code.placed(Precedence.ATOM)}[{index}]")
 
 
 def _slot_text(site: Site, place: _Place, temporaries: dict[ast.expr, str], comments: dict[ast.AST, list[str]]) -> str:

@@ -75,7 +75,5 @@ def _is_bound_here(module: Module, root: ast.expr) -> bool:
 
 
 def _quoted(namespace: Namespace, place: ast.AST, name: str) -> str:
-    module, quote = namespace.module, namespace.editor.style.quote
-    if string := module.enclosing(place, ast.JoinedStr):
-        quote = "'" if module.code(string).endswith('"') else '"'
+    quote = namespace.editor.quote_at(place)
     return f"{quote}{'paddle.' if fluid_api.is_fluid(name) else ''}{name}{quote}"

@@ -194,9 +194,7 @@ class Namespace:
             if may_be_support and (path := support_module_at(module, names.lookup(module, module.index.globals, name))):
                 return _Support(name, path)
         stem = home.path.stem
-        scopes = [module.index.globals, *(each for each in module.index.opened_by.values() if stem in each.bindings)]
-        meanings = {names.lookup(module, scope, stem) for scope in scopes} - {None}
-        is_free = all(support_module_at(module, meaning) == home.path for meaning in meanings)
+        is_free = all(support_module_at(module, meaning) == home.path for meaning in self._meanings(stem))
         spelling = stem if is_free else self.editor.names.new(stem)
         self._imports[spelling] = home.import_lines(absolute(module.path), spelling)
         self._spellings["support"] = spelling
@@ -223,10 +221,13 @@ class Namespace:
 
     def _means_only(self, name: str, dotted: str) -> bool:
         """Whether the name is free in every scope, or bound to this module alone."""
-        scopes = [scope for scope in self.module.index.opened_by.values() if name in scope.bindings]
-        return all(
-            names.lookup(self.module, scope, name) in (dotted, None) for scope in [self.module.index.globals, *scopes]
-        )
+        return self._meanings(name) <= {dotted}
+
+    def _meanings(self, name: str) -> set[names.Symbol]:
+        """In all the scopes of the file."""
+        index = self.module.index
+        scopes = [index.globals, *(scope for scope in index.opened_by.values() if name in scope.bindings)]
+        return {meaning for scope in scopes if (meaning := names.lookup(self.module, scope, name)) is not None}
 
     @cached_property
     def _suits_nn(self) -> bool:

@@ -54,8 +54,7 @@ def _only_names_a_class(module: Module, node: ast.AST) -> bool:
 def bind_wrapper(site: Site, api: str) -> str:
     """Let the site's template name the wrapper of a declared API. Returns the name to use there."""
     operand = api.replace(".", "_")
-    function = wrapper(site, REGISTRY.apis[api])
-    site.operands[operand] = Argument(ast.Name(function.text, ast.Load()), is_synthetic=True)
+    site.bind_variable(operand, wrapper(site, REGISTRY.apis[api]).text)
     return operand
 
 
@@ -64,9 +63,8 @@ def wrapper(site: Site, declaration: Declaration) -> Code:
     namespace, node, signature = site.namespace, site.node, declaration.signature_in(site.dialect)
     if not signature or signature.is_open or "..." in signature.text:
         raise Decline("its arguments cannot be seen here. Call it directly, in a lambda if need be, and migrate again.")
-    while isinstance(
-        node, ast.Call
-    ):  # `getattr(...)` or a stand-in names the API; a rule must not take it for its call.
+    # `getattr(...)` or a stand-in names the API; a rule must not take it for its call.
+    while isinstance(node, ast.Call):
         node = node.args[0]
     parameters = {name: Argument(ast.Name(name, ast.Load()), is_synthetic=True) for name in signature.parameters}
     call = Call(namespace, node, declaration.name, parameters, declaration.defaults_in(site.dialect))

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import count, takewhile
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from .....sources.source import read_source
 from .....sources.support_marks import RELEASED_STEM, STEM, TITLE, is_support_module
 from .....sources.syntax import parse
 from .... import library
+from ....editing.fresh_names import numbered
 from ....editing.imports import Import
 from ....library.adapting import adapt
 
@@ -79,7 +80,7 @@ def wrapper_renames(path: Path, needs: Iterable[SupportNeeds]) -> dict[Wrapper, 
     given = _definitions_in(path) if wrappers else {}
     renames = {}
     for wrapper in wrappers:
-        for name in (wrapper.usual_name + (f"_{number}" if number > 1 else "") for number in count(1)):
+        for name in numbered(wrapper.usual_name):
             code = ast.dump(ast.parse(wrapper.definition(name)).body[0])
             if given.setdefault(name, code) == code:
                 break

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from itertools import count
 from pathlib import Path
 
 from .....analysis.dialects.context import Target
@@ -18,6 +17,7 @@ from .....analysis.program.project import Project
 from .....sources.glances import text_of
 from .....sources.paths import absolute, enclosing_folders
 from .....sources.support_marks import STEM
+from ....editing.fresh_names import numbered
 from .file_imports import may_load_unseen
 from .homes import Access, SupportHome
 from .loading import Loading
@@ -94,7 +94,7 @@ class SupportPlan:
             known = [other for other in others if other]
             if None in others or is_listed_by_module(folder) or any(is_taken(path.stem, other) for other in known):
                 stem = f"{STEM}_{re.sub(r'[^a-z0-9]+', '_', folder.name.lower()).strip('_')}".rstrip("_")
-                stems = (each for each in _numbered(stem) if each != path.stem and not _exists(folder, each))
+                stems = (each for each in numbered(stem) if each != path.stem and not _exists(folder, each))
                 free = next(each for each in stems if not any(is_taken(each, other) for other in known))
                 moved[path] = folder / f"{free}.py"
             given[folder] = moved.get(path, path).stem
@@ -107,7 +107,9 @@ class SupportPlan:
         for process in self._loading.processes.values():
             for file, base in process.loads:
                 home = self._homes[file] if file in users else None
-                if home and home.access is not Access.FROM_PACKAGE and (base == file.parent or not _is_dual(home)):
+                if not home or home.access is Access.FROM_PACKAGE:
+                    continue
+                if home.access is not Access.EITHER or base == file.parent:  # It is imported by its bare name.
                     pairs.update((home.path.parent, other) for other in process.path)
         for file in users:
             folder = self._homes[file].path.parent
@@ -148,10 +150,6 @@ def is_listed_by_module(folder: Path) -> bool:
     return bool(re.search(r"\bpy[_-]modules\s*=\s*(?!\[\])", packaging_text(folder)))
 
 
-def _is_dual(home: SupportHome) -> bool:
-    return home.access is Access.EITHER
-
-
 def _names_support(file: Path, *, is_pending: bool) -> bool:
     text = text_of(file)
     return STEM in text or (is_pending and "fluid" in text)
@@ -161,13 +159,9 @@ def _holds_fluid(folder: Path) -> bool:
     return any("fluid" in text_of(file) for file in folder.glob("*.py"))
 
 
-def _numbered(stem: str) -> Iterator[str]:
-    return (stem if number == 1 else f"{stem}_{number}" for number in count(1))
-
-
 def _exists(folder: Path, stem: str) -> bool:
     return os.path.lexists(folder / stem) or os.path.lexists(folder / f"{stem}.py")
 
 
 def _free_path(folder: Path) -> Path:
-    return folder / f"{next(each for each in _numbered(STEM) if not _exists(folder, each))}.py"
+    return folder / f"{next(each for each in numbered(STEM) if not _exists(folder, each))}.py"
