@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from ..analysis.dialects import fluid_api
 from ..codemods.findings import Finding
 from ..codemods.migrations import MANUAL_RULE
-from ..sources.encoding import decode_loosely
+from ..sources.encoding import read_loosely
 
 #: A larger file is data.
 _LARGEST = 256 * 1024
@@ -23,10 +22,7 @@ _ADVICE = "a path into fluid, which can no longer be imported. Name its successo
 
 def fluid_in_configs(paths: Iterable[Path]) -> Iterator[Finding]:
     for path in paths:
-        data = b""
-        with suppress(OSError):
-            data = path.read_bytes() if path.is_file() and path.stat().st_size <= _LARGEST else b""
-        text = decode_loosely(data)
+        text = read_loosely(path, _LARGEST)
         for number, line in enumerate(re.split(r"\r\n?|\n", text) if "fluid" in text else (), 1):
             code = line.rstrip() if path.suffix.lower() == ".json" else _COMMENT.sub("", line.rstrip())
             for found in () if _IGNORED.search(line) else _PATH.finditer(code):

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .data_tables import is_large_data_table
-from .encoding import decode_loosely
+from .encoding import decode_loosely, read_loosely
 from .errors import SourceError, os_failure
-from .paths import absolute, enclosing_folders
+from .paths import INSTALLATION_FOLDERS, absolute, enclosing_folders
 from .patterns import Exclusion, Patterns, is_matched, is_pattern
 from .syntax import check_compiles
 
@@ -20,9 +20,9 @@ _RUN_BY_PYTHON = re.compile(r"#![^\r\n]*[/ ]python[\d.]*\b")
 _IMPORTS_PADDLE = re.compile(r"(?m)^(?:import|from) paddle\b")
 #: A larger file without a suffix or a `#!` line is data.
 _LARGEST_SCRIPT = 256 * 1024
-_INSTALLATION_FOLDERS = "site-packages dist-packages __pypackages__ node_modules .venv .tox .nox .eggs".split()
+_ENVIRONMENT_FOLDERS = "__pypackages__ node_modules .venv .tox .nox .eggs".split()
 _CACHE_FOLDERS = "__pycache__ __MACOSX .ipynb_checkpoints .mypy_cache .pytest_cache .ruff_cache".split()
-_TOOL_FOLDERS = frozenset({".git", ".hg", ".svn", *_INSTALLATION_FOLDERS, *_CACHE_FOLDERS})
+_TOOL_FOLDERS = frozenset({".git", ".hg", ".svn", *INSTALLATION_FOLDERS, *_ENVIRONMENT_FOLDERS, *_CACHE_FOLDERS})
 
 
 @dataclass
@@ -84,7 +84,7 @@ def _is_python_script(path: Path) -> bool:
                 start = file.read(200)
             if (first := decode_loosely(start)).startswith("#!") or b"\0" in start:
                 return bool(_RUN_BY_PYTHON.match(first))
-            text = decode_loosely(path.read_bytes()) if path.stat().st_size <= _LARGEST_SCRIPT else ""
+            text = read_loosely(path, _LARGEST_SCRIPT)
             if _IMPORTS_PADDLE.search(text):
                 check_compiles(text, path)
                 return True

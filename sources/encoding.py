@@ -38,6 +38,14 @@ def decode_loosely(data: bytes) -> str:
     return data.decode("utf-16" if _is_utf16(data) else "utf-8-sig", errors="replace")
 
 
+def read_loosely(path: Path, limit: int) -> str:
+    """As `decode_loosely`; empty for a file that has more bytes than `limit`, or cannot be read."""
+    try:
+        return decode_loosely(path.read_bytes()) if path.is_file() and path.stat().st_size <= limit else ""
+    except OSError:
+        return ""
+
+
 def _is_utf16(data: bytes) -> bool:
     return data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))
 

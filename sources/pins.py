@@ -10,7 +10,7 @@ from pathlib import Path
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import Version
 
-from .encoding import decode_loosely
+from .encoding import read_loosely
 from .limits import MAX_CODE_SIZE
 from .paths import enclosing_folders
 
@@ -95,12 +95,8 @@ class PinFinder:
 
 def requirements_text(start: Path) -> str:
     """All that the requirement files of this folder, and of those above it in the project, say."""
-    texts = []
-    for file in (file for folder in enclosing_folders(start) for file in _pin_files(folder)):
-        with suppress(OSError):
-            if file.is_file() and file.stat().st_size <= MAX_CODE_SIZE:
-                texts.append(decode_loosely(file.read_bytes()))
-    return "\n".join(texts)
+    files = (file for folder in enclosing_folders(start) for file in _pin_files(folder))
+    return "\n".join(read_loosely(file, MAX_CODE_SIZE) for file in files)
 
 
 def _pin_files(folder: Path) -> list[Path]:
@@ -112,13 +108,7 @@ def _pin_files(folder: Path) -> list[Path]:
 
 
 def _read_pins(path: Path) -> Iterator[Pin]:
-    try:
-        if not path.is_file() or path.stat().st_size > MAX_CODE_SIZE:
-            return
-        lines = decode_loosely(path.read_bytes()).splitlines()
-    except OSError:
-        return
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(read_loosely(path, MAX_CODE_SIZE).splitlines(), 1):
         yield from pins_in_line(path, number, line)
 
 
