@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -92,6 +92,11 @@ class Batch:
     @cached_property
     def found(self) -> Discovery:
         return discover(self.paths, self.exclusions, force_exclude=self.force_exclude)
+
+    def lone_file(self, files: Sequence[Path]) -> Path | None:
+        """The only one of these files. A package of one module does not count, if it was named by its folder."""
+        is_alone = len(files) == 1 and not (files[0].name == "__init__.py" and self.found.folders)
+        return files[0] if is_alone else None
 
     def errors(self, outcomes: Iterable[object]) -> tuple[SourceError, ...]:
         """Those of discovery and those among `outcomes`, in path order."""

@@ -67,8 +67,8 @@ def with_default_entry(options: VerifyOptions, batch: Batch) -> VerifyOptions:
     if options.entry is not None:
         return options
     files = batch.found.files
-    if len(files) == 1 and not (files[0].name == "__init__.py" and batch.found.folders):
-        return replace(options, entry=str(files[0]))
+    if file := batch.lone_file(files):
+        return replace(options, entry=str(file))
     return replace(options, modules=tuple(library_among(files, [path for path in batch.paths if path.is_dir()])))
 
 

@@ -94,10 +94,10 @@ def _source_versions(outcomes: Mapping[Path, FileMigration | SourceError]) -> tu
 
 
 def _pastes(files: Sequence[Path], batch: Batch, inline_helpers: bool) -> bool | None:
-    """None for a file that stands alone. A package of one module does not, if it was named by its folder."""
+    """None for a file that stands alone."""
     if inline_helpers or batch.content is not None:
         return True
-    return None if len(files) == 1 and not (files[0].name == "__init__.py" and batch.found.folders) else False
+    return None if batch.lone_file(files) else False
 
 
 def _needs(outcomes: Mapping[Path, FileMigration | SourceError]) -> dict[Path, SupportNeeds]:

@@ -6,10 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..analysis.dialects.context import TARGETS
-from ..codemods.migrations import (
-    SupportNeeds,
-    Target,
-)
+from ..codemods.migrations import SupportNeeds, Target
 from ..sources.copying import check_destination, write_copy
 from ..sources.errors import SourceError
 from ..sources.paths import absolute, common_folder
@@ -18,10 +15,7 @@ from .batch import Batch, Paths, UsageError, check_version
 from .delivering import may_write, verification_asked, write_in_place
 from .drafting import draft_of
 from .file_migration import Goal
-from .python2_files import (
-    changes_of,
-    convert_python2,
-)
+from .python2_files import changes_of, convert_python2
 from .results import MigrateResult
 
 

@@ -151,7 +151,14 @@ def bystander_notes(project: Project, outcomes: Mapping[Path, object]) -> dict[P
 
 def note_on(error: SourceError, outcome: str) -> Finding:
     line = error.line or 1
-    place = Finding(
-        path=error.path, line=line, column=1, end_line=line, end_column=1, rule=OUTDATED_RULE, message="", fixable=False
+    return Finding(
+        path=error.path,
+        cell=error.cell,
+        line=line,
+        column=1,
+        end_line=line,
+        end_column=1,
+        rule=OUTDATED_RULE,
+        message=f"{error.cause}. {outcome}.",
+        fixable=False,
     )
-    return replace(place, cell=error.cell, message=f"{error.cause}. {outcome}.")
