@@ -39,11 +39,11 @@ class Signature:
             if name not in self.parameters and "**" in self.text:
                 raise BindingError(f"`{name}` is not one of its named arguments, and only those are rewritten")
             if name not in self.parameters:
-                raise BindingError(f"fluid 1.8.5 has no argument `{name}` here")
+                raise BindingError(f"fluid has no argument `{name}` here")
             bound[name] = value
         for name in self.parameters:
             if name not in bound and name not in self.defaults:
-                raise BindingError(f"the argument `{name}` that fluid 1.8.5 requires is missing")
+                raise BindingError(f"the argument `{name}` that fluid requires is missing")
         return bound
 
     def bind_call(self, call: ast.Call) -> dict[str, ast.expr]:
