@@ -25,7 +25,7 @@ PARSE_AND_PRINT = Path(__file__).with_name("parse_and_print.py")
 PEER_PIN = "paddle_upgrade_tool==0.0.27"
 MIGRATE, CHECK = "unfluid migrate --target", "unfluid check"
 PEER, LIBCST = "paddle_upgrade_tool", "libcst parse and print"
-SPEED_BOUNDS = [*((f"{MIGRATE} {target}", PEER, 1 / 3) for target in TARGETS), (CHECK, LIBCST, 2)]
+SPEED_BOUNDS = [*((f"{MIGRATE} {target}", PEER, 1 / 4) for target in TARGETS), (CHECK, LIBCST, 2)]
 
 
 def install_peer(cache: Path) -> Path:
