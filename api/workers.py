@@ -43,7 +43,7 @@ def map_files(
 def _call_on_wide_stack(task: Task[Input, Output], project: Project, path: Path, given: Input) -> Output:
     """CPython keeps frames in blocks of 16 KiB, and maps and unmaps one each time a recursion crosses their edge.
 
-    That took a tenth of a run. This frame is declared so large that its block has room for all those above it.
+    This frame is declared so large that its block has room for all those above it, which saves those system calls.
     """
     return task(project, path, given)
 

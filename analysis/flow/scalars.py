@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from ..program.comparisons import COMPARISONS
 from .values import CONSTANTS, AbstractValue, Items, plain
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
@@ -15,12 +16,7 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Div: operator.truediv,
     ast.FloorDiv: operator.floordiv,
     ast.Mod: operator.mod,
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
+    **COMPARISONS,
 }
 _BUILTINS: dict[str, Callable[..., Any]] = {
     function.__name__: function for function in (int, float, str, bool, abs, min, max)

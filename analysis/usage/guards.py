@@ -54,11 +54,9 @@ def place_choices(module: Module, place: ast.expr) -> list[ast.expr]:
     """
     choices: list[ast.expr | None] = [place]
     if isinstance(place, ast.Name):
-        is_local = module.scope(place).owner(place.id) is module.scope(place)
-        bindings = reaching_bindings(module, place) if is_local else []
-        choices = [
-            assigned_value(module, each) if module.scope(each) is module.scope(place) else None for each in bindings
-        ]
+        scope = module.scope(place)
+        bindings = reaching_bindings(module, place) if scope.owner(place.id) is scope else []
+        choices = [assigned_value(module, each) if module.scope(each) is scope else None for each in bindings]
     found = [each for each in choices if each and _chooses_place(module, each)]
     return found if found == choices and "unfluid: ignore" not in module.text else []
 

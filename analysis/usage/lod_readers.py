@@ -9,6 +9,7 @@ from ..program.module import Module
 from ..program.uses import user_of
 from ..values.calls import outside_callee
 from ..values.fluid_results import layer_names
+from ..values.lod import POOLS
 from .destinations import Next, Place, is_offered_by_package, places_reached
 
 _ONLY_PASS_IT_ON = layer_names(
@@ -19,9 +20,7 @@ _ONLY_PASS_IT_ON = layer_names(
     square_error_cost less_than greater_than equal argmax one_hot"""
 )
 _DROP_IT = layer_names("mean transpose shape accuracy")
-_READ_SEQUENCES = layer_names("sequence_pool sequence_first_step sequence_last_step sequence_conv") | {
-    "fluid.nets.sequence_conv_pool"
-}
+_READ_SEQUENCES = POOLS | layer_names("sequence_conv")
 _REDUCTIONS = layer_names("reduce_sum reduce_mean reduce_max reduce_min")
 
 

@@ -10,6 +10,7 @@ from packaging.version import Version
 
 from ..dialects import releases
 from ..program.calls import called_name, callee_of
+from ..program.comparisons import COMPARISONS, MEMBERSHIP_TESTS
 from ..program.module import Module, per_module
 from ..program.names import assigned_value, qualified_name
 from ..values.origins import step_back
@@ -26,14 +27,8 @@ _TEXT_METHODS = frozenset(
     "split rsplit strip lstrip rstrip replace startswith endswith partition join lower find count isdigit".split()
 )
 _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-    ast.In: lambda item, whole: item in whole,
-    ast.NotIn: lambda item, whole: item not in whole,
+    **COMPARISONS,
+    **MEMBERSHIP_TESTS,
     ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Mult: lambda left, right: float(left) * float(right),

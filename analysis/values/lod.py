@@ -8,7 +8,7 @@ from ..program.module import Module, per_module
 from .arguments import Arguments
 from .fluid_results import layer_names
 
-_POOLS = layer_names("sequence_pool sequence_first_step sequence_last_step") | {"fluid.nets.sequence_conv_pool"}
+POOLS = layer_names("sequence_pool sequence_first_step sequence_last_step") | {"fluid.nets.sequence_conv_pool"}
 _SOURCES = layer_names(
     "sequence_conv sequence_softmax sequence_concat sequence_slice sequence_expand sequence_expand_as sequence_unpad "
     "sequence_reshape sequence_reverse sequence_enumerate dynamic_lstm dynamic_lstmp dynamic_gru lod_reset lod_append "
@@ -19,7 +19,7 @@ _DENSE = layer_names(
     "zeros ones range linear_chain_crf warpctc gather uniform_random gaussian_random"
 )
 NEED_LOD = (
-    _POOLS
+    POOLS
     | _SOURCES
     | layer_names("sequence_pad sequence_scatter linear_chain_crf warpctc chunk_eval edit_distance row_conv DynamicRNN")
     | {"fluid.create_lod_tensor"}
@@ -35,7 +35,7 @@ def gives_dense_result(name: str, call: Arguments) -> bool:
     """Any API that is not listed passes on the LoD of its first argument."""
     if name in _SOURCES or name in _DENSE:
         return name in _DENSE
-    if name in _POOLS:
+    if name in POOLS:
         return not has_nested_lod(call.module)
     if name in fluid_api.INPUTS:
         return bool(call.value("lod_level") == 0)

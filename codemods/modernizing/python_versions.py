@@ -10,22 +10,17 @@ from typing import Any
 
 from ...analysis.program import names
 from ...analysis.program.calls import callee_of
+from ...analysis.program.comparisons import COMPARISONS, MEMBERSHIP_TESTS
 from ...analysis.program.literals import UNKNOWN, literal
 from ...analysis.program.module import Module, per_module
 
 _MINORS = range(8, 15)
 _FLAG = re.compile(r"_*(?:is_?)?(?:py|python)_?([23])k?", re.IGNORECASE)
 _COMPARISONS: dict[type, Callable[[Any, Any], bool]] = {
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
+    **COMPARISONS,
+    **MEMBERSHIP_TESTS,
     ast.Is: operator.eq,
     ast.IsNot: operator.ne,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-    ast.In: lambda item, items: item in items,
-    ast.NotIn: lambda item, items: item not in items,
 }
 _CONVERSIONS = {"builtins.int": int, "builtins.float": float, "builtins.tuple": tuple}
 

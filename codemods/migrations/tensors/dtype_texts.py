@@ -5,7 +5,7 @@ import re
 
 from ....analysis.program.outline import mentions
 from ....analysis.usage.texts import is_formatted, is_only_shown
-from ..engine import DYGRAPH, Example, Site, syntax
+from ..engine import DYGRAPH, Example, Site, in_second_series, syntax
 
 _MEMBER = re.compile(r"BOOL|(?:U?INT|FP)\d+")
 
@@ -70,7 +70,7 @@ def dtype_in_format(site: Site) -> str | None:
     [ast.Attribute],
     lambda node: node.attr == "name" and getattr(node.value, "attr", "") == "dtype",
     Example("paddle.tanh(x).dtype.name == 'FP32', x.numpy().dtype.name", modes=DYGRAPH, reference="2.4.2"),
-    when=lambda dialect: dialect.has_modern_names,
+    when=in_second_series,
 )
 def dtype_name(site: Site) -> str | None:
     """On Paddle 3, where it is "FLOAT32", the end of that text."""

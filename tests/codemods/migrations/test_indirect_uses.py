@@ -5,14 +5,8 @@ import textwrap
 import pytest
 
 from kit.modules import write_files
+from kit.snippets import HEADER, migrated
 from unfluid.api import migrate
-from unfluid.codemods.migrations import migrate_text
-
-HEADER = "import numpy as np\nimport paddle.fluid as fluid\n"
-
-
-def migrated(code):
-    return migrate_text(HEADER + textwrap.dedent(code), "2.6").text
 
 
 @pytest.mark.parametrize(

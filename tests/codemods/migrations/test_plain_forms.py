@@ -1,20 +1,14 @@
 """Where the plain modern form is equal, it is the one that is written."""
 
 import re
-import textwrap
 from pathlib import Path
 
 import pytest
 
 from kit.modules import write_files
+from kit.snippets import HEADER, migrated
 from unfluid.api import migrate
 from unfluid.codemods.migrations import migrate_text
-
-HEADER = "import numpy as np\nimport paddle.fluid as fluid\n"
-
-
-def migrated(code, target="2.6"):
-    return migrate_text(HEADER + textwrap.dedent(code), target).text
 
 
 def test_the_only_guard_of_a_script_gives_way_to_the_device():

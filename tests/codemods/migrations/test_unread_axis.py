@@ -1,24 +1,18 @@
 """A result of shape `[1]` keeps that axis only where something in the project may read it."""
 
-import textwrap
-
 import pytest
 
 from kit.modules import write_files
+from kit.snippets import HEADER, migrated
 from unfluid.api import Outcome, VerifyOptions, migrate
 from unfluid.codemods.migrations import migrate_text
 
-HEADER = "import numpy as np\nimport paddle.fluid as fluid\n"
 STEP = """
 def step(x):
     loss = fluid.layers.mean(fluid.dygraph.to_variable(np.ones(3, 'float32')) * x)
     loss.backward()
     {}
 """
-
-
-def migrated(code):
-    return migrate_text(HEADER + textwrap.dedent(code), "2.6").text
 
 
 @pytest.mark.parametrize("reader", ["print(float(loss))", "print(loss.numpy()[0])", "(loss * 2).backward()"])
