@@ -128,6 +128,24 @@ def test_training_in_a_child_is_compared(tmp_path, start):
 
 
 @paddle
+def test_a_worker_ends_on_a_signal_that_does_not_interrupt_its_wait(tmp_path):
+    """As when a pool's signal comes just before the wait begins. A signal to another thread does so every time."""
+    waiting = """
+        import signal, threading
+
+        def train_and_wait():
+            main()
+            threading.Timer(0.5, lambda: signal.pthread_kill(threading.get_ident(), signal.SIGTERM)).start()
+            multiprocessing.Semaphore(0).acquire()
+    """
+    start = "child = multiprocessing.Process(target=train_and_wait); child.start(); child.join(); print(child.exitcode)"
+    script = write(tmp_path / "train.py", DYGRAPH_MODEL, waiting, IN_A_CHILD.format(start=start))
+    verdict = migrate(script, verify=VerifyOptions(timeout=60)).verdict
+    assert (verdict.outcome, verdict.rehearsal.ended_early) == (Outcome.PASSED, None), verdict.summary
+    assert "evaluation, printed numbers, later learning rates" in verdict.summary
+
+
+@paddle
 def test_a_launch_script_that_trains_and_then_evaluates_is_compared_in_both(tmp_path, monkeypatch):
     saving = 'fluid.io.save_params(exe, "weights")\n'
     evaluating = (

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import os
 import queue
-import signal
 import sys
 import threading
 import traceback
@@ -16,6 +15,7 @@ from .events import CaughtError, CrashEvent, EndEvent, SyntheticEvent
 from .journal import READER_DIED
 from .patching import wrap
 from .session import Session
+from .termination import Termination
 
 #: Faults of the program or its environment, which synthetic data must not paper over.
 _NOT_FOR_LACK_OF_DATA = (ImportError, NameError, SyntaxError, AttributeError, TypeError, MemoryError)
@@ -25,14 +25,15 @@ class ProcessEnd:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._thread_errors: queue.Queue[Exception] = queue.Queue()
-        self._is_concluding = self._is_terminated = False
+        self._termination = Termination(self._record_the_rest)
 
     def install(self) -> None:
         wrap(threading.Thread, "_bootstrap_inner", self._start_thread)
         wrap(process.BaseProcess, "_bootstrap", self._start_process)
-        self._session.before_leading.append(lambda: self._on_termination(self._end_once_recorded))
+        self._session.before_leading.append(self._termination.record_first)
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(before=self._session.catch_up, after_in_child=self._after_fork)
+        self._termination.install()
 
     def run(self, program: Callable[[], None]) -> None:
         session = self._session
@@ -55,22 +56,10 @@ class ProcessEnd:
         session.journal.reopen()
         session.is_first_process = session.is_observed = False
         session.pace.work.steps = session.pace.work.total = 0
-        self._on_termination(signal.SIG_DFL)
 
-    def _on_termination(self, handler: Any) -> None:
-        """Replaces Paddle's handler, which allocates memory and so can hang, but none that the program has set."""
-        is_ours = signal.getsignal(signal.SIGTERM) in (signal.SIG_DFL, self._end_once_recorded)
-        if is_ours and threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, handler)
-
-    def _end_once_recorded(self, *_: object) -> None:
-        """A pool terminates its workers as soon as it has their results, when they have yet to record the rest."""
-        self._is_terminated = True
-        if not self._is_concluding:
-            self._is_concluding = True  # the signal may come again
-            self._session.catch_up()
-            self._session.finish()
-            _terminate()
+    def _record_the_rest(self) -> None:
+        self._session.catch_up()
+        self._session.finish()
 
     def _start_thread(self, original: Any, thread: threading.Thread) -> None:
         def run(own_run: Any) -> None:
@@ -96,25 +85,23 @@ class ProcessEnd:
 
     def _conclude(self, error: BaseException | None) -> BaseException | None:
         """Returns the error that remains, once a graph that lacked its data has been given synthetic batches."""
-        session, self._is_concluding = self._session, True
-        session.catch_up()
-        error = self._error_of_a_reader(error) or error
-        described = session.describe(error) if error is not None else None
-        lacks_data = not session.steps if described is None else _may_lack_data(error, described)
-        if lacks_data and session.waiting_passes() and (error is not None or session.is_first_process):
-            session.write(SyntheticEvent(described))
-            session.is_unfinished = True
-            from .synthetic import train_on_synthetic_data  # needs Paddle
-
-            error = _error_of(lambda: train_on_synthetic_data(session))
+        session = self._session
+        with self._termination.put_off():
+            session.catch_up()
+            error = self._error_of_a_reader(error) or error
             described = session.describe(error) if error is not None else None
-        if described is not None:
-            session.write(CrashEvent(described))
-        session.finish()
-        session.write(EndEvent())
-        self._is_concluding = False
-        if self._is_terminated:
-            _terminate()
+            lacks_data = not session.steps if described is None else _may_lack_data(error, described)
+            if lacks_data and session.waiting_passes() and (error is not None or session.is_first_process):
+                session.write(SyntheticEvent(described))
+                session.is_unfinished = True
+                from .synthetic import train_on_synthetic_data  # needs Paddle
+
+                error = _error_of(lambda: train_on_synthetic_data(session))
+                described = session.describe(error) if error is not None else None
+            if described is not None:
+                session.write(CrashEvent(described))
+            session.finish()
+            session.write(EndEvent())
         return error
 
     def _error_of_a_reader(self, error: BaseException | None) -> Exception | None:
@@ -139,11 +126,6 @@ def _error_of(action: Callable[[], None]) -> BaseException | None:
 def _pass_on(error: BaseException | None) -> None:
     if error is not None:
         raise error
-
-
-def _terminate() -> None:
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    os.kill(os.getpid(), signal.SIGTERM)
 
 
 def _exit_status(error: BaseException | None) -> int:
