@@ -17,13 +17,21 @@ from ..program.module import Module
 from ..program.names import Definition, assigned_value, methods_of, qualified_name, resolve
 from ..program.scopes import is_class_method
 from ..program.scripts import is_in_package
-from ..program.uses import attributes_named, reads_of, user_of, variable_of
+from ..program.uses import reads_of, user_of, variable_of
 from ..values import Kind, value_of
 from ..values.callers import RUN_BY_CALLING, invoked, methods_by_name
 from ..values.calls import outside_callee
 from ..values.objects import bases_of
 from ..values.origins import Origin, unpacks
-from .readers import files_beside, may_reach_sublayers_otherwise, readers_of_attribute, readers_of_name
+from .flagged_returns import never_reaches
+from .merges import may_have_several_sources
+from .readers import (
+    files_beside,
+    may_reach_sublayers_otherwise,
+    readers_of_attribute,
+    readers_of_name,
+    stores_of_attribute,
+)
 
 _MOST_PLACES = 600
 _DEEPEST_NESTING = 5
@@ -47,6 +55,7 @@ class Step(NamedTuple):
 
     holder: Holder
     key: object = UNKNOWN
+    """That of a function is the `return` that gives the value."""
     is_among_its_like: bool = False
     """All the items of the sequence come the same way."""
 
@@ -99,9 +108,16 @@ def places_reached(starts: list[Place], operate: Callable[[Place], Next]) -> set
         further = operate(place) if further is None else further
         if further is None or len(seen) > _MOST_PLACES or len(place.steps) > _DEEPEST_NESTING:
             return None
+        further = list(map(_arrived, further))
         pending += [each for each in further if each not in seen]
         seen.update(further)
     return seen
+
+
+def _arrived(place: Place) -> Place:
+    return place._replace(
+        is_one_of_several=place.is_one_of_several or may_have_several_sources(place.module, place.node)
+    )
 
 
 def is_offered_by_package(places: set[Place]) -> bool:
@@ -237,7 +253,7 @@ def _from_expression(place: Place) -> Next:
         case ast.DictComp(value=value) if node is value:
             return [place.at(parent, Step(Holder.MAPPING))]
         case ast.Return() if isinstance(function := module.scope(parent).node, ast.FunctionDef):
-            return [place.at(function, _CALL)]
+            return [place.at(function, Step(Holder.CALLABLE, Origin(module, parent)))]
         case ast.Lambda():
             return [place.at(parent, _CALL)]
     user = user_of(module, node)
@@ -254,7 +270,10 @@ def _from_holder(place: Place, user: ast.AST | None) -> Next:
             return [place.at(user)] if place.node in user.bases else None
         if isinstance(user, ast.Attribute):
             return None if user.attr == "__call__" else []
-        return [content.at(user)] if isinstance(user, ast.Call) else None
+        if not isinstance(user, ast.Call):
+            return None
+        is_missed = isinstance(step.key, Origin) and never_reaches(Origin(place.module, user), step.key)
+        return [] if is_missed else [content.at(user)]
     match user:
         case ast.Subscript(slice=ast.Slice(), ctx=ast.Load()):
             return [content.at(user, step._replace(key=UNKNOWN))]
@@ -363,9 +382,7 @@ def _put_in(place: Place, container: ast.expr, step: Step) -> Next:
         scope = module.scope(container).owner(container.id)
         stores = [Origin(module, each) for each in (scope.bindings.get(container.id, []) if scope else [])]
     elif isinstance(container, ast.Attribute):
-        files = files_beside(module, container.attr)
-        named = ((file, node) for file in files for node in attributes_named(file, container.attr))
-        stores = [Origin(file, node) for file, node in named if isinstance(node.ctx, ast.Store)]
+        stores = stores_of_attribute(module, container.attr)
     else:
         return None
     made = [assigned_value(*store) for store in stores]

@@ -75,6 +75,13 @@ def readers_of_attribute(module: Module, name: str) -> list[Origin] | None:
 
 
 @per_module
+def stores_of_attribute(module: Module, name: str) -> list[Origin]:
+    """The targets that set it, on any object."""
+    named = ((file, node) for file in files_beside(module, name) for node in attributes_named(file, name))
+    return [Origin(file, node) for file, node in named if isinstance(node.ctx, ast.Store)]
+
+
+@per_module
 def may_reach_sublayers_otherwise(module: Module) -> bool:
     """Whether a program with this file may get at a Layer, or at its result, other than by an attribute."""
     files = files_beside(module, *_OTHER_WAYS_TO_A_LAYER)

@@ -73,6 +73,81 @@ def test_a_returned_loss_needs_no_axis_if_all_its_callers_are_seen_not_to_read_i
     assert migrated(RETURNING.format(other_use)).count(".reshape([1])") == reshapes
 
 
+FLAGGED = """
+def net(x, is_prediction=False):
+    scores = fluid.layers.fc(x, 2)
+    {}
+    return fluid.layers.mean(scores), scores
+def build(x, is_prediction):
+    if not is_prediction:
+        return net(x, is_prediction=is_prediction)[0]
+    return net(x, is_prediction)
+def main(x):
+    loss = build(x, False)
+    fluid.optimizer.SGD(0.1).minimize(loss)
+    print(float(loss))
+    fluid.io.save_inference_model('out', ['x'], [{}], fluid.Executor())
+"""
+LEAVES_EARLY = "if is_prediction: return scores"
+
+
+@pytest.mark.parametrize(
+    ("branch", "exported", "is_kept"),
+    [
+        (LEAVES_EARLY, "build(x, is_prediction=True)", False),
+        (LEAVES_EARLY, "net(x, True)", False),
+        (LEAVES_EARLY, "net(x)", True),
+        (LEAVES_EARLY, "build(x, 0)", True),
+        (LEAVES_EARLY, "build(x, args.predicts)", True),
+        (LEAVES_EARLY, "net(x, **options)", True),
+        ("if is_prediction: print(x)", "net(x, True)", True),
+        (f"is_prediction = not x\n    {LEAVES_EARLY}", "net(x, True)", True),
+        (f"for _ in x:\n        {LEAVES_EARLY}", "net(x, True)", True),
+    ],
+)
+def test_a_loss_does_not_reach_a_caller_whose_flag_chooses_another_return(branch, exported, is_kept):
+    assert (".reshape([1])" in migrated(FLAGGED.format(branch, exported))) == is_kept
+
+
+ALTERNATING = """
+class Log:
+    pass
+def either(step, first, second):
+    if step % 2:
+        return first
+    return second
+def main():
+    history, log, table = [], Log(), {{}}
+    for step in range(4):
+        x = fluid.dygraph.to_variable(np.arange(3, dtype='float32') + step)
+        first, second = fluid.layers.reduce_mean(x), fluid.layers.reduce_sum(x)
+        print(second.shape)
+        {}
+    print(np.mean(history))
+with fluid.dygraph.guard():
+    main()
+"""
+IN_TURN = [
+    "history.append((first if step % 2 else second).numpy())",
+    "loss = first\n        if step % 2: loss = second\n        history.append(loss.numpy())",
+    "log.loss = first\n        if step % 2: log.loss = second\n        history.append(log.loss.numpy())",
+    "table['k'] = first\n        if step % 2: table['k'] = second\n        history.append(table['k'].numpy())",
+    "history.append(either(step, first, second).numpy())",
+]
+
+
+@pytest.mark.parametrize("filling", [*IN_TURN, "history.append(first.numpy())"])
+def test_losses_that_take_turns_in_a_list_have_the_same_rank(filling):
+    assert migrated(ALTERNATING.format(filling)).count(".reshape([1])") == 1 + (filling in IN_TURN)
+
+
+@pytest.mark.paddle
+def test_numpy_can_average_losses_that_take_turns_in_a_list(tmp_path):
+    write_files(tmp_path, {"train.py": HEADER + ALTERNATING.format(IN_TURN[1])})
+    verdict = migrate(tmp_path / "train.py", verify=True).verdict
+    assert verdict.outcome is Outcome.PASSED and "printed numbers" in verdict.summary, verdict.summary
+
+
 def test_a_loss_keeps_its_axis_for_a_minimize_of_the_projects_own():
     own = "class Logged:\n    def minimize(self, loss):\n        print(loss.shape)\n"
     assert ".reshape([1])" in migrated(own + STEP.format("optimizers[name].minimize(loss)"))
