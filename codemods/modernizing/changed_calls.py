@@ -35,6 +35,12 @@ _RENAMED_KEYWORDS = {
     **dict.fromkeys(("percentile", "quantile", "nanpercentile", "nanquantile"), ("interpolation", "method")),
     **dict.fromkeys(("histogram", "histogram2d", "histogramdd"), ("normed", "density")),
 }
+_REFUSE_ONE_ARGUMENT = {
+    "numpy.fromstring": "since NumPy 2.3 it reads no bytes. Unless it gets `sep`, hand on `numpy.frombuffer`.",
+    "yaml.load": "PyYAML 6 wants a loader. Unless it gets one, hand on `yaml.full_load`.",
+    "yaml.load_all": "PyYAML 6 wants a loader. Unless it gets one, hand on `yaml.full_load_all`.",
+}
+_REFUSING_NAMES = frozenset(name.rpartition(".")[2] for name in _REFUSE_ONE_ARGUMENT)
 _GLANCE = re.compile(
     rf"(?:{'|'.join([*_RENAMED_METHODS, *_REMOVED_METHODS])}|has_key) *\(|fromstring|asscalar|getargspec|stack\b"
     r"|yaml|copy *= *False|setdefaultencoding|reload\(sys|newshape|unravel_index|percentile|quantile|normed"
@@ -53,6 +59,16 @@ def changed_calls(module: Module) -> Iterator[Outdated]:
                 yield found
         if name in _METHODS and _is_foreign_method(module, call) and (found := _of_method(module, call, name)):
             yield found
+    yield from _handed_on(module)
+
+
+def _handed_on(module: Module) -> Iterator[Outdated]:
+    """As to `map`, where the arguments cannot be seen. The calls of an alias are followed."""
+    for node in module.nodes(ast.Attribute):
+        parent = module.parent(node) if node.attr in _REFUSING_NAMES else None
+        is_argument = isinstance(parent, ast.keyword) or (isinstance(parent, ast.Call) and node is not parent.func)
+        if is_argument and (name := names.qualified_name(module, node) or "") in _REFUSE_ONE_ARGUMENT:
+            yield Outdated(node, f"{name}: {_REFUSE_ONE_ARGUMENT[name]}", is_certain=False)
 
 
 def _unbound_callee(module: Module, call: ast.Call) -> str:

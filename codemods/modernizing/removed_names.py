@@ -87,7 +87,7 @@ def removed_names(module: Module) -> Iterator[Outdated]:
     words = set(_WORD.findall(module.text))
     if not words.isdisjoint(_BUILTINS) or ("import *" in module.text and _OWNER_STARRED.search(module.text)):
         yield from _unbound_names(module)
-    if words.isdisjoint(_OWNERS) and "import *" not in module.text or words.isdisjoint(_LAST_PARTS):
+    if words.isdisjoint(_LAST_PARTS):
         return
     uses: list[ast.expr] = [
         node for node in module.nodes(ast.Attribute) if node.attr in _LAST_PARTS and isinstance(node.ctx, ast.Load)

@@ -357,3 +357,18 @@ def test_a_row_that_is_stored_as_one_element_becomes_a_number():
     assert Path("a.py").read_text() == NP + TARGETS.format("np.asarray(score).item()", "np.asarray(scores[b]).item()")
     assert api.migrate("a.py", modernize=True).changes == ()
     assert results_of("2.6.2", ".", "-c", "from a import *; print('RESULT', targets({}, [7]))") == [["5.0"]]
+
+
+def test_a_library_that_another_file_hands_on_is_followed():
+    write_tree({"compat.py": NP, "use.py": "from compat import np\na = np.float(1)\n"})
+    assert [(finding.path.name, finding.line) for finding in api.migrate(".").left] == [("use.py", 2)]
+    assert api.migrate(".", modernize=True, write=True).exit_code == 0
+    assert read_tree()["use.py"] == b"from compat import np\na = float(1)\n"
+
+
+@pytest.mark.parametrize("code", [NP + "a = map(np.fromstring, b)\n", "import yaml\na = pool.map(func=yaml.load)\n"])
+def test_a_changed_function_that_is_an_argument_gets_a_note(code):
+    write_tree({"use.py": code})
+    result = api.migrate(".", modernize=True)
+    assert [note.line for note in result.notes if note.rule == "outdated-code"] == [2]
+    assert (result.left, result.changes) == ((), ())
