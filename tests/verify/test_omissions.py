@@ -62,6 +62,12 @@ def test_calls_of_a_model_that_differ_in_number(tmp_path):
     assert_warns(verdict, "after step 5 was not compared: the original makes 2 Sequential calls, the new program 1.")
 
 
+def test_a_replayed_call_whose_work_has_moved(tmp_path):
+    edits = {"model(paddle.to_tensor(x))": "model[1](model[0](paddle.to_tensor(x)) * 2) / 2 + model[1].bias / 2"}
+    verdict = verify_edited_migration(tmp_path, DYGRAPH_MODEL, "for step in range(5): train()", edits=edits)
+    assert_warns(verdict, "Sequential in evaluation mode was not compared: no call of the new program gives the same")
+
+
 def test_one_more_call_before_training_does_not_hide_a_wrong_evaluation(tmp_path):
     edits = {"for step in": "model(paddle.to_tensor(X))\nfor step in", "X[8:16]": "-X[8:16]"}
     verdict = verify_edited_migration(tmp_path, DYGRAPH_MODEL, EVALUATING, edits=edits)

@@ -159,7 +159,7 @@ def compare_evaluations(trials: Pair, step: int, omissions: Omissions) -> Iterat
     else:
         yield from _match_test_programs(step, own, new_own, omissions)
     replayed, new_replayed = ([each for each in side if not each.event.is_own] for side in (originals, news))
-    yield from _compare_replays(step, replayed, new_replayed)
+    yield from _compare_replays(step, replayed, new_replayed, omissions)
 
 
 def _least_error(value: Array, candidates: Iterator[Array]) -> float:
@@ -213,15 +213,24 @@ def _match_test_programs(
             )
 
 
-def _compare_replays(step: int, originals: list[_Evaluation], news: list[_Evaluation]) -> Iterator[LocatedMeasurement]:
+def _compare_replays(
+    step: int, originals: list[_Evaluation], news: list[_Evaluation], omissions: Omissions
+) -> Iterator[LocatedMeasurement]:
     unclaimed = {each.index: each for each in news}
     for original in originals:
         new = next((each for each in unclaimed.values() if _is_same_call(original.event, each.event)), None)
-        if new is None or original.event.error:
+        name, failure = original.event.name, original.event.error
+        if new is None or failure:
+            cause = (
+                f"it raises {failure.type} in the original"
+                if failure
+                else "no call of the new program gives the same in training"
+            )
+            omissions.add(original, "replay", f"{name} in evaluation mode", cause)
             continue
         del unclaimed[new.index]
         error = new.event.error
-        for measurement in compare_outputs("evaluation", step, original.event.name, original, new):
+        for measurement in compare_outputs("evaluation", step, name, original, new):
             yield replace(measurement, remark=f"the new program raises {error.type}") if error else measurement
 
 
