@@ -6,7 +6,7 @@ from ..program.modes import EXECUTORS, may_be_called_in_dygraph, reachable_modes
 from ..program.module import Module, per_module
 from ..program.outline import api_uses, outline_of
 from ..program.scripts import may_start_process
-from ..program.whole_programs import has_only_seen_users, users_of
+from ..program.whole_programs import has_only_seen_users, program_mentions, users_of
 from ..values.calls import outside_callee
 from .devices import may_run_on_several_devices
 from .loaders import may_count_steps, may_run_started_loader
@@ -33,6 +33,12 @@ def serves_only_dygraph(module: Module) -> bool:
     """Whatever static code is left in the file, unless it opens a program of its own."""
     opens_program = "fluid.program_guard" in outline_of(module).apis
     return not opens_program and may_be_called_in_dygraph(module, ()) and not may_run_graph(module)
+
+
+def is_always_eager(module: Module) -> bool:
+    """For a file that shows no static mode: whether all its users are in sight, and none converts it to a graph."""
+    converts = any(program_mentions(user, "to_static", "declarative", "jit") for user in users_of(module))
+    return has_only_seen_users(module) and not converts
 
 
 @per_module

@@ -5,6 +5,7 @@ import ast
 from ....analysis.program.modes import program_enables_static
 from ....analysis.program.names import qualified_name
 from ....analysis.program.outline import mentions
+from ....analysis.usage.executors import is_always_eager
 from ..engine import STATIC, Example, Script, Site, api, in_second_series, manual, syntax
 
 BEAM = {
@@ -146,7 +147,14 @@ def modern_decoding(site: Site) -> str | None:
     if qualified_name(site.module, site.node) not in _MODERN_NAMES:
         return None
     # A Layer shows no mode of its own: the script that imports it may switch. The helper suits either mode.
-    return "support.run_decoder" if site.mode == "static" or program_enables_static(site.module) else None
+    if site.mode == "static" or program_enables_static(site.module):
+        return "support.run_decoder"
+    if not is_always_eager(site.module):
+        site.note(
+            "in a static graph, which `to_static` builds too, its loop now fails or gives other results than in "
+            "Paddle 2.x. In dygraph mode it is the same."
+        )
+    return None
 
 
 api(

@@ -26,4 +26,15 @@ def test_a_layer_of_a_static_program_gets_the_helper(tmp_path, target):
 def test_a_dygraph_program_stays_as_it_is(tmp_path):
     write_files(tmp_path, {"model.py": MODEL, "infer.py": SCRIPT.format("# paddle.enable_static()")})
     result = migrate(tmp_path, paddle="2.2.2")
-    assert (result.changes, result.findings) == ((), ())
+    assert (result.changes, result.findings, result.notes) == ((), (), ())
+
+
+@pytest.mark.parametrize(
+    "users",
+    [{}, {"infer.py": SCRIPT.format("paddle.jit.to_static(model.Translator())")}],
+    ids=["library", "to_static"],
+)
+def test_a_layer_that_may_become_a_graph_gets_a_note(tmp_path, users):
+    write_files(tmp_path, {"model.py": MODEL} | users)
+    notes = migrate(tmp_path, paddle="2.2.2").notes
+    assert [(note.path.name, note.line) for note in notes if "to_static" in note.message] == [("model.py", 6)] * 2
