@@ -57,22 +57,8 @@ def check_batch(batch: Batch, paddle: str | None, rules: frozenset[str]) -> Chec
         notes=survey.notes,
         pinned=survey.pinned,
         faults_elsewhere=survey.elsewhere,
+        unchecked=survey.unchecked,
     )
-
-
-def has_rules(paddle: str | None) -> bool:
-    return bool(dialects_to_check(paddle))
-
-
-def unchecked_files(result: CheckResult, paddle: str | None) -> dict[Path, str]:
-    """The files to whose Paddle no rule applies, each with that version. `paddle` is the one that was named."""
-    if paddle:
-        return {} if has_rules(paddle) else dict.fromkeys(result.files, paddle)
-    if all(has_rules(version) for version, _ in result.pinned):
-        return {}
-    finder = PinFinder()
-    pins = {path: finder.deciding_pin(absolute(path).parent) for path in result.files}
-    return {path: pin.version for path, pin in pins.items() if pin and pin.version and not has_rules(pin.version)}
 
 
 def choose_rules(select: Iterable[str], ignore: Iterable[str]) -> frozenset[str]:
@@ -104,12 +90,13 @@ class FileFaults:
 
 @dataclass(frozen=True)
 class Survey:
-    """What the analysis of a whole batch found. `pinned`, `elsewhere` and `notes` are as in `CheckResult`."""
+    """What the analysis of a whole batch found. From `pinned` on, it is as in `CheckResult`."""
 
     faulty: dict[Path, FileFaults]
     errors: list[SourceError]
     pinned: tuple[tuple[str, Path], ...]
     elsewhere: tuple[Path, ...]
+    unchecked: tuple[tuple[str, Path], ...]
     notes: tuple[Finding, ...] = ()
 
 
@@ -126,7 +113,8 @@ def survey_faults(batch: Batch, paddle: str | None, rules: frozenset[str]) -> Su
         path: None if paddle else finder.deciding_pin(absolute(path).parent)
         for path in (*files, *_importers_left_out(batch))
     }
-    outcomes = map_files(_analyse_file, {path: pin.version if pin else paddle for path, pin in pins.items()}, batch)
+    versions = {path: pin.version if pin else paddle for path, pin in pins.items()}
+    outcomes = map_files(_analyse_file, versions, batch)
     analysed = {path: outcome for path, outcome in outcomes.items() if isinstance(outcome, _Analysis)}
     named = {path: analysed[path] for path in files if path in analysed}
     asked = set(map(absolute, files))
@@ -146,6 +134,9 @@ def survey_faults(batch: Batch, paddle: str | None, rules: frozenset[str]) -> Su
             sorted({(pin.version, shortest(pin.path)) for pin in map(pins.get, files) if pin and pin.version})
         ),
         elsewhere=_faulty_elsewhere(by_file, asked),
+        unchecked=tuple(
+            (version, path) for path in files if (version := versions[path]) and not dialects_to_check(version)
+        ),
         notes=in_reading_order(chain.from_iterable(outcome for outcome in placed if isinstance(outcome, list))),
     )
 

@@ -82,6 +82,7 @@ def fix_batch(
         notes=survey.notes,
         pinned=survey.pinned,
         faults_elsewhere=survey.elsewhere,
+        unchecked=survey.unchecked,
         changes=_changes(repairs),
         verdict=verdict,
     )

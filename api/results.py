@@ -77,6 +77,8 @@ class CheckResult(Result):
     pinned: tuple[tuple[str, Path], ...] = ()
     #: Imported files that have faults, but were not among the paths.
     faults_elsewhere: tuple[Path, ...] = ()
+    #: The files that were written for a Paddle to which no rule applies, each after that version.
+    unchecked: tuple[tuple[str, Path], ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

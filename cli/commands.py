@@ -31,7 +31,7 @@ def check_command(paddle: str | None, select: tuple[str, ...], ignore: tuple[str
         rules = choose_rules(*invocation.rules(select, ignore))
         paddle = paddle or invocation.configuration.paddle
         result = check_batch(batch, paddle, rules)
-    raise SystemExit(present(result, invocation.output_format, paddle=paddle))
+    raise SystemExit(present(result, invocation.output_format))
 
 
 @click.command("fix", short_help="Repair the faults of the backward pass, staying on fluid.")
@@ -70,7 +70,7 @@ def fix_command(
         result = fix_batch(
             batch, paddle, rules, options if verify else None, write=delivery.in_place, unsafe_fixes=unsafe_fixes
         )
-    raise SystemExit(present(result, invocation.output_format, delivery, paddle=paddle))
+    raise SystemExit(present(result, invocation.output_format, delivery))
 
 
 @click.command("migrate", short_help="Rewrite fluid code for Paddle 2.6 or 3.")

@@ -39,7 +39,7 @@ def write_verdict_report(path: Path, verdict: Verdict) -> None:
     _write_page(path, verdict, None, [*causes(verdict), *evidence(verdict), _diffs(list(_diff_of_scripts(verdict)))])
 
 
-def write_rewrite_report(path: Path, result: RewriteResult, paddle: str | None = None) -> None:
+def write_rewrite_report(path: Path, result: RewriteResult) -> None:
     """The page for `fix` or `migrate`, verified or not."""
     verdict = result.verdict
     to_do = [*map(str, result.errors), *map(_finding, result.left)]
@@ -52,7 +52,7 @@ def write_rewrite_report(path: Path, result: RewriteResult, paddle: str | None =
         _uses_of_fluid(result) if isinstance(result, MigrateResult) else None,
         _diffs([(change.path, change.diff()) for change in result.changes]),
     ]
-    _write_page(path, verdict, headline(result, paddle), sections)
+    _write_page(path, verdict, headline(result), sections)
 
 
 def _write_page(path: Path, verdict: Verdict | None, rewrite: str | None, sections: Iterable[Markup | None]) -> None:

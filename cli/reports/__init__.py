@@ -20,11 +20,11 @@ __all__ = ["Delivery", "present", "present_verdict"]
 _MACHINE_FORMATS = {"json": as_json, "sarif": as_sarif, "github": as_github}
 
 
-def present(result: Result, output_format: str, delivery: Delivery | None = None, *, paddle: str | None = None) -> int:
-    """Print the result, its errors and a summary. Returns the exit code. `paddle` is the version that was named."""
+def present(result: Result, output_format: str, delivery: Delivery | None = None) -> int:
+    """Print the result, its errors and a summary. Returns the exit code."""
     delivery = delivery or Delivery()
     if delivery.report and isinstance(result, RewriteResult):
-        result = _with_report(result, delivery.report, paddle)
+        result = _with_report(result, delivery.report)
     if output_format in _MACHINE_FORMATS:
         if text := _MACHINE_FORMATS[output_format](result):
             out(text)
@@ -32,7 +32,7 @@ def present(result: Result, output_format: str, delivery: Delivery | None = None
         _print_text(result, delivery)
     for error in result.errors:
         print_error(str(error))
-    err(summarize(result, delivery, paddle))
+    err(summarize(result, delivery))
     return result.exit_code
 
 
@@ -53,12 +53,12 @@ def present_verdict(verdict: Verdict, output_format: str, report: Path | None) -
     return exit_code
 
 
-def _with_report(result: RewriteResult, report: Path, paddle: str | None) -> RewriteResult:
+def _with_report(result: RewriteResult, report: Path) -> RewriteResult:
     """`result` after an attempt to write its page."""
     from ..html_report import write_rewrite_report
 
     try:
-        write_rewrite_report(report, result, paddle)
+        write_rewrite_report(report, result)
     except SourceError as error:
         return replace(result, errors=(*result.errors, error))
     return result

@@ -21,6 +21,7 @@ def as_json(result: Result) -> str:
     if isinstance(result, CheckResult):
         document["pinned"] = [{"paddle": paddle, "path": path} for paddle, path in result.pinned]
         document["faults_elsewhere"] = result.faults_elsewhere
+        document["unchecked"] = [{"paddle": paddle, "path": path} for paddle, path in result.unchecked]
     if isinstance(result, MigrateResult):
         document |= {
             "target": result.target,

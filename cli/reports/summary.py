@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import groupby
-from pathlib import Path
 
 from click import style
 
@@ -16,11 +15,11 @@ from .delivery import Delivery
 _ROWS_IN_SUMMARY = 5
 
 
-def summarize(result: Result, delivery: Delivery, paddle: str | None) -> str:
+def summarize(result: Result, delivery: Delivery) -> str:
     lines = []
     if isinstance(result, MigrateResult) and result.uses and not delivery.statistics:
         lines += ["", usage_tables(result, _ROWS_IN_SUMMARY), ""]
-    lines.append(style(headline(result, paddle), bold=True))
+    lines.append(style(headline(result), bold=True))
     if isinstance(result, CheckResult):
         lines += _scope(result)
     if isinstance(result, MigrateResult):
@@ -34,8 +33,7 @@ def summarize(result: Result, delivery: Delivery, paddle: str | None) -> str:
     return "\n".join(lines)
 
 
-def headline(result: Result, paddle: str | None) -> str:
-    """`paddle` is the version that was named for `check` or `fix`."""
+def headline(result: Result) -> str:
     failed = {error.path for error in result.errors}
     trouble = f" {plural(len(failed), 'path')} could not be processed." if failed else ""
     done = len([path for path in result.files if path not in failed])
@@ -45,7 +43,8 @@ def headline(result: Result, paddle: str | None) -> str:
         return trouble.strip()
     if isinstance(result, MigrateResult):
         return _migration_headline(result, done) + trouble
-    if unchecked := _unchecked(result, paddle):
+    if isinstance(result, CheckResult) and result.unchecked:
+        unchecked = {path: version for version, path in result.unchecked}
         no_rule = f"No rule applies to Paddle {' or '.join(sorted(set(unchecked.values())))}"
         done -= len(unchecked.keys() - failed)
         if not (done or result.findings):
@@ -60,14 +59,6 @@ def headline(result: Result, paddle: str | None) -> str:
     if isinstance(result, FixResult):
         return f"{found}: {fixable:,} repaired, {len(result.left):,} left for you.{trouble}"
     return f"{found}; `unfluid fix` can repair {fixable:,}.{trouble}"
-
-
-def _unchecked(result: Result, paddle: str | None) -> dict[Path, str]:
-    if not isinstance(result, CheckResult):
-        return {}
-    from ...api.checking import unchecked_files  # It loads the rules, which `migrate` and `verify` do without.
-
-    return unchecked_files(result, paddle)
 
 
 def usage_tables(result: MigrateResult, limit: int | None = None) -> str:
@@ -103,12 +94,11 @@ def _source_version(source: SourcePaddle) -> str:
 
 
 def _scope(result: CheckResult) -> Iterator[str]:
-    from ...api.checking import has_rules
-
+    without_rules = {version for version, _ in result.unchecked}
     for version, pins in groupby(result.pinned, key=lambda pin: pin[0]):
         first, *others = (path for _, path in pins)
         pinned_by = f"{first} and {plural(len(others), 'other file')} pin" if others else f"{first} pins"
-        if has_rules(version):
+        if version not in without_rules:
             yield printable(f"Applied the rules for Paddle {version} where {pinned_by} it; --paddle chooses another.")
         else:
             yield printable(f"{pinned_by} Paddle {version}; --paddle chooses another.")

@@ -18,8 +18,8 @@ SIGNATURES = {
 RESULT = "files findings errors exit_code"
 REWRITE = "changes written verdict left"
 ATTRIBUTES = {
-    "CheckResult": f"{RESULT} pinned faults_elsewhere",
-    "FixResult": f"{RESULT} {REWRITE} pinned faults_elsewhere",
+    "CheckResult": f"{RESULT} pinned faults_elsewhere unchecked",
+    "FixResult": f"{RESULT} {REWRITE} pinned faults_elsewhere unchecked",
     "MigrateResult": f"{RESULT} {REWRITE} target source_versions uses notes total by_api by_file",
     "Finding": "path cell line column end_line end_column rule message fixable source_line chain error",
     "Step": "path cell line message source_line",

@@ -40,6 +40,7 @@ def test_a_version_without_rules_gets_no_all_clear(command):
     mixed = run(command).stderr
     assert mixed.startswith("No faults found in 1 file. No rule applies to Paddle 2.2.2, so 1 file went unchecked.\n")
     assert "requirements.txt pins Paddle 2.2.2" in mixed and "Applied" not in mixed
+    assert run_json(command)["unchecked"] == [{"paddle": "2.2.2", "path": "new/train.py"}]
 
 
 def test_fix_prints_a_diff_that_does_what_write_does():

@@ -54,7 +54,7 @@ def files():
 
 def test_json_of_check(files):
     document = run_json("check")
-    assert_keys(document, f"{SHARED_KEYS} files notes pinned faults_elsewhere")
+    assert_keys(document, f"{SHARED_KEYS} files notes pinned faults_elsewhere unchecked")
     assert (document["version"], document["files"]) == (version("unfluid"), 3)
     assert document["pinned"] == [{"paddle": "1.7.1", "path": "requirements.txt"}]
     assert_keys(document["findings"][0], FINDING_KEYS)
@@ -64,7 +64,7 @@ def test_json_of_check(files):
 
 def test_json_of_fix(files):
     document = run_json("fix")
-    assert_keys(document, f"{SHARED_KEYS} files notes pinned faults_elsewhere changes verdict")
+    assert_keys(document, f"{SHARED_KEYS} files notes pinned faults_elsewhere unchecked changes verdict")
     assert_keys(document["changes"][0], "path created written diff")
     assert document["verdict"] is None
 
