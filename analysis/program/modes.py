@@ -2,11 +2,12 @@
 
 import ast
 from collections.abc import Iterable, Set
-from typing import Literal
 
 from ..dialects import fluid_api
 from ..dialects.signatures import BindingError
 from .calls import callee_of, tensor_backward_calls
+from .mode_switches import Mode as Mode
+from .mode_switches import mode_switched_to
 from .module import Module, per_module
 from .names import Definition, lineage
 from .outline import (
@@ -20,8 +21,6 @@ from .outline import (
 )
 from .scopes import Scope
 from .scripts import is_conditional
-
-Mode = Literal["static", "dygraph"]
 
 
 def _fluid(names: str) -> frozenset[str]:
@@ -63,7 +62,8 @@ def mode_at(module: Module, node: ast.AST) -> Mode | None:
         inner = outer
     modes = (own_modes(module) or reachable_modes(module)) | ({"dygraph"} if is_in_layer else set())
     if len(modes) != 1:
-        return _mode_of_training(module, module.scope(node))
+        switched = mode_switched_to(module, node) if modes and node is not module.tree else None
+        return switched or _mode_of_training(module, module.scope(node))
     if "dygraph" in modes:
         return "dygraph"
     return None if _may_serve_dygraph(module) else "static"
@@ -78,6 +78,14 @@ def own_modes(module: Module) -> frozenset[Mode]:
 @per_module
 def reachable_modes(module: Module) -> frozenset[Mode]:
     return _modes_of(reachable_apis(module))
+
+
+@per_module
+def shows_static_code(module: Module) -> bool:
+    """Also what only loads or inspects a program that others build."""
+    names = external_names(module).values()
+    is_for_graphs = any(name.startswith("paddle.static.") and "InputSpec" not in name for name in names)
+    return is_for_graphs or "static" in own_modes(module)
 
 
 def guarded_mode(module: Module, block: ast.With) -> Mode | None:
@@ -177,7 +185,10 @@ def _may_serve_dygraph(module: Module) -> bool:
 
 @per_module
 def _scopes_with_a_backward_pass(module: Module) -> set[Scope]:
-    return {module.scope(call) for call in tensor_backward_calls(module) if not call.args}
+    """But not those that build or run a graph too, and so change their mode on the way."""
+    graphs = (node for node, name in api_uses(module).items() if name in _RUNS_GRAPHS)
+    passes = (call for call in tensor_backward_calls(module) if not call.args)
+    return set(map(module.scope, passes)) - set(map(module.scope, graphs))
 
 
 @per_module

@@ -9,7 +9,13 @@ from typing import TYPE_CHECKING, Any
 from ....analysis.dialects.context import Target
 from ....analysis.dialects.dialect import Dialect
 from ....analysis.program.literals import UNKNOWN, literal
-from ....analysis.program.modes import Mode, may_be_called_in_dygraph, mode_at, own_modes, reachable_modes
+from ....analysis.program.modes import (
+    Mode,
+    may_be_called_in_dygraph,
+    mode_at,
+    reachable_modes,
+    shows_static_code,
+)
 from ....analysis.program.module import Module
 from ....analysis.values import Facts, Value, value_of
 from ...editing.editor import Editor
@@ -61,7 +67,7 @@ class Site:
         """2.x starts in dygraph mode, so there only a file that shows static code may be."""
         if self.target != "3" or self.mode == "dygraph":
             return False
-        return self.dialect.starts_in_static_mode or self.mode == "static" or "static" in own_modes(self.module)
+        return self.dialect.starts_in_static_mode or self.mode == "static" or shows_static_code(self.module)
 
     @property
     def may_be_dygraph(self) -> bool:

@@ -53,7 +53,8 @@ def variable_name(site: Site) -> str | None:
     node = site.node
     if not site.may_be_static_on_3 or not isinstance(node, ast.Attribute):
         return None
-    if not _may_be_intermediate(site, node.value):
+    is_method = getattr(site.module.parent(node), "func", None) is node  # As on the description of a variable.
+    if is_method or not _may_be_intermediate(site, node.value):
         return None
     if _is_sought_in_scope(site, node):
         site.note(

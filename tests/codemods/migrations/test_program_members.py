@@ -113,3 +113,15 @@ def test_keyword_that_fluid_took_through_kwargs_is_not_called_unknown():
 def test_computed_variable_that_is_sought_in_the_scope_gets_a_note(variable, is_noted):
     notes = migration_of(f"kept = {variable}\nfluid.global_scope().find_var(kept.name)").notes
     assert any("scope holds only" in note.message for note in notes) == is_noted
+
+
+def test_a_name_that_is_called_is_no_variables():
+    code = (
+        "import paddle.fluid as fluid\ndef names(block):\n    fluid.Program()\n    return [v.name() for v in block]\n"
+    )
+    assert "v.name()" in migrate_text(code, "3").text
+
+
+def test_a_file_for_2_that_only_inspects_a_program_is_static_code():
+    code = "import paddle\ndef tensors(program):\n    return paddle.static.global_scope(), program.list_vars()\n"
+    assert "list_vars(program)" in migrate_text(code, "3", paddle="2.2.2").text
