@@ -109,7 +109,10 @@ def may_decompress(module: Module) -> bool:
     """Whether this file, or one that it imports, may call zlib."""
     if _DECOMPRESSES.search(module.text.encode(errors="replace")):
         return True
-    for path in reachable_paths(module):
+    # `from package.inner import name` runs the package's `__init__.py` too.
+    loaded = [path for statement in module.tree.body for path in imported_paths(module, statement)]
+    packages = filter(None, (module.project.imported(path) for path in loaded if path.name == "__init__.py"))
+    for path in {*loaded, *(each for start in (module, *packages) for each in reachable_paths(start))}:
         with suppress(OSError):
             if _DECOMPRESSES.search(path.read_bytes()):
                 return True

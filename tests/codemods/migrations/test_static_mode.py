@@ -177,6 +177,14 @@ def test_zlib_is_loaded_before_paddle_2_6(migrated, opening, is_needed):
     assert "zlib" not in texts["library.py"]
 
 
+def test_zlib_is_loaded_for_a_package_that_an_import_passes_through(migrated):
+    package = {"kit/__init__.py": "from . import data\n", "kit/data.py": "import gzip\n", "kit/model.py": LIBRARY}
+    texts, _ = migrated(
+        {**package, "run.py": 'from kit.model import train\n\nif __name__ == "__main__":\n    train()\n'}
+    )
+    assert texts["run.py"].startswith("import zlib")
+
+
 @pytest.mark.parametrize("top_level", ["exe = fluid.Executor(fluid.CPUPlace())", 'x = fluid.data("x", [None])'])
 def test_library_that_nothing_here_imports_does_not_switch_on_import(migrated, top_level):
     texts, notes = migrated({"library.py": f"import paddle.fluid as fluid\n\n{top_level}\n"})
