@@ -93,3 +93,7 @@ def _calls_by_name(module: Module) -> dict[str, list[ast.Call]]:
     for call in module.nodes(ast.Call):
         calls[called_name(call)].append(call)
     return calls
+
+
+def unpacks(call: ast.Call) -> bool:
+    return any(isinstance(value, ast.Starred) for value in call.args) or not all(word.arg for word in call.keywords)

@@ -10,7 +10,7 @@ from enum import Enum, auto
 from types import GeneratorType
 from typing import NamedTuple
 
-from ..program.calls import callee_of, class_of_self
+from ..program.calls import callee_of, class_of_self, unpacks
 from ..program.functions import call_signature
 from ..program.literals import UNKNOWN, literal
 from ..program.module import Module
@@ -22,7 +22,7 @@ from ..values import Kind, value_of
 from ..values.callers import RUN_BY_CALLING, invoked, methods_by_name
 from ..values.calls import outside_callee
 from ..values.objects import bases_of
-from ..values.origins import Origin, unpacks
+from ..values.origins import Origin
 from .flagged_returns import never_reaches
 from .merges import may_have_several_sources
 from .readers import (

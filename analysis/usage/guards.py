@@ -2,7 +2,7 @@
 
 import ast
 
-from ..program.calls import callee_of, fluid_arguments
+from ..program.calls import callee_of, fluid_arguments, unpacks
 from ..program.modes import reachable_modes
 from ..program.module import Module, per_module
 from ..program.names import assigned_value
@@ -11,7 +11,6 @@ from ..program.reaching import reaching_bindings
 from ..program.scripts import may_be_imported, may_start_process
 from ..program.uses import runs_at_most_once
 from ..values import value_of
-from ..values.origins import unpacks
 
 _GUARD = "fluid.dygraph.guard"
 _PLACE_ARGUMENTS = {"fluid.CPUPlace": 0, "fluid.CUDAPlace": 1}

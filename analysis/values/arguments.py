@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..dialects.signatures import Signature
+from ..program.calls import unpacks
 from ..program.literals import UNKNOWN, literal, written_items
 from ..program.module import Module
 from ..program.names import qualified_name
 from . import containers
 from .evaluator import Evaluator
 from .facts import ANYTHING, FAMILIES, Facts, Kind, Shape
-from .origins import constant, unpacks
+from .origins import constant
 
 _SPELLINGS = {"fp16": "float16", "fp32": "float32", "fp64": "float64", "bool_": "bool"}
 _NUMPY_INTEGERS = ("int", "numpy.int", "builtins.int")

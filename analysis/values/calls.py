@@ -5,7 +5,7 @@ from functools import partial
 
 from ..dialects import fluid_api
 from ..dialects.successors import PREDECESSORS
-from ..program.calls import called_definition, callee_of, class_of_self, receiver_of
+from ..program.calls import called_definition, callee_of, class_of_self, receiver_of, unpacks
 from ..program.functions import exits_of
 from ..program.literals import written_items
 from ..program.module import Module
@@ -18,7 +18,7 @@ from .evaluator import Evaluator
 from .facts import ANYTHING, ARRAY, DATA, OBJECT, TENSOR, Facts, Kind, number, several
 from .fluid_results import LAYERS
 from .objects import instance_of, made_by_outside, maker_order
-from .origins import Origin, origins, results_of, unpacks
+from .origins import Origin, origins, results_of
 from .paddle_results import result_of_paddle, understands
 
 _PARAMETERS = several(TENSOR.typed(None, "float")._replace(is_named=True, is_unbatched=True))

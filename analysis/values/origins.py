@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ..program.calls import called_definition, called_function, callee_of, class_of_self
+from ..program.calls import called_definition, called_function, callee_of, class_of_self, unpacks
 from ..program.functions import call_signature, exits_of, may_fall_through, returns_of
 from ..program.literals import UNKNOWN, literal, written_items
 from ..program.module import Module, per_module
@@ -151,10 +151,6 @@ def passed_by(call: Origin, function: Definition, parameter: str) -> Origin | No
         return Origin(call.module, value)
     default = signature.defaults.get(parameter)
     return Origin(function.module, default) if default and not unpacks(call.node) else None
-
-
-def unpacks(call: ast.Call) -> bool:
-    return any(isinstance(value, ast.Starred) for value in call.args) or not all(word.arg for word in call.keywords)
 
 
 def _past_assignment(module: Module, binding: ast.AST) -> Origin:

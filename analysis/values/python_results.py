@@ -3,7 +3,7 @@
 import ast
 
 from ..dialects.signatures import parse_signature
-from ..program.calls import called_name
+from ..program.calls import called_name, unpacks
 from ..program.literals import UNKNOWN, literal
 from ..program.module import Module
 from ..program.names import qualified_name
@@ -13,7 +13,6 @@ from .containers import any_item, entry, item
 from .evaluator import Evaluator
 from .facts import ANYTHING, ARRAY, ARRAY_OR_NUMBER, DATA, OBJECT, TEXT, Facts, Kind, mapping, number, several
 from .objects import made_by_outside
-from .origins import unpacks
 
 ASTYPE = parse_signature("dtype")
 _ARRAY_OF = parse_signature("object, dtype=None")

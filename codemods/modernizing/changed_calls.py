@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from ...analysis.program import names
-from ...analysis.program.calls import called_name, callee_of, receiver_of
+from ...analysis.program.calls import called_name, callee_of, receiver_of, unpacks
 from ...analysis.program.literals import literal
 from ...analysis.program.module import Module
-from ...analysis.values.origins import unpacks
 from .mending import Mender, Outdated
 from .removed_names import REMOVALS, starred_name
 

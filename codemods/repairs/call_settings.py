@@ -3,10 +3,9 @@
 import ast
 from typing import NamedTuple
 
-from ...analysis.program.calls import callee_of, fluid_arguments
+from ...analysis.program.calls import callee_of, fluid_arguments, unpacks
 from ...analysis.program.literals import literal
 from ...analysis.program.module import Module
-from ...analysis.values.origins import unpacks
 from ..editing.hoisting import is_repeatable
 from ..editing.precedence import Precedence, precedence_of
 

@@ -55,10 +55,7 @@ net = paddle.nn.Linear(6, 2, weight_attr=paddle.nn.initializer.Constant(0.5))
 fluid.dygraph.jit.save(net, 'net', input_spec=[paddle.static.InputSpec([None, 6])])
 fluid.dygraph.jit.load('net')(x.detach()).numpy()
 """
-for _name in ("save", "load"):
-    api(
-        f"dygraph.{_name}", f"paddle.jit.{_name}", Example(_EXPORTED, modes=DYGRAPH, gradients=False, reference="2.4.2")
-    )
+api("dygraph.save", "paddle.jit.save", Example(_EXPORTED, modes=DYGRAPH, gradients=False, reference="2.4.2"))
 api(
     "dygraph.amp_guard",
     "paddle.amp.auto_cast(enable, custom_white_list, custom_black_list, level=level, dtype=dtype)",

@@ -79,3 +79,9 @@ def test_fluid_catalogue_is_what_real_fluid_gives():
 def test_paddle_defaults_are_what_the_real_targets_give():
     made = output_of(sys.executable, CHECKOUT / "tools/catalogue_paddle.py", *map(python_of, VERSIONS.values()))
     assert json.loads(made) == json.loads((CHECKOUT / "codemods/migrations/engine/paddle_defaults.json").read_text())
+
+
+def test_changed_arguments_are_what_the_real_releases_give():
+    pythons = (f"{each}={python_of(each)}" for each in ("2.0.0b0", "2.2.2", "2.4.2", *VERSIONS.values()))
+    made = output_of(sys.executable, CHECKOUT / "tools/catalogue_changed_arguments.py", *pythons)
+    assert json.loads(made) == json.loads((CHECKOUT / "analysis/dialects/changed_arguments.json").read_text())

@@ -1,0 +1,89 @@
+"""Names outside fluid that the targets still have, but that take their arguments otherwise, or do less."""
+
+import ast
+
+from ....analysis.dialects.changed_arguments import (
+    ChangedArguments,
+    argument_changes,
+    has_changed_arguments,
+    last_names,
+)
+from ....analysis.program.calls import callee_of, unpacks
+from ....analysis.usage.subclasses import constructed_base
+from ..engine import DYGRAPH, Decline, Example, Script, Site, syntax
+
+_IN_A_SUBCLASS = """
+class Table(paddle.nn.Embedding):
+    def __init__(self, attr):
+        super().__init__(10, 2, None, False, attr)
+
+Table(paddle.ParamAttr(None, paddle.nn.initializer.Constant(0.5)))(ids)
+"""
+_FED_BY_LOADER = """
+class Rows(paddle.io.Dataset):
+    def __len__(self):
+        return 4
+
+    def __getitem__(self, index):
+        return (np.full(3, index, "float32"),)
+
+x, place = fluid.data("x", [None, 3]), fluid.CPUPlace()
+doubled, loader = x * 2, paddle.io.DataLoader(Rows(), feed_list=[x], places=place, batch_size=2)
+result = [fluid.Executor(place).run(feed=feed, fetch_list=[doubled]) for feed in loader()]
+"""
+
+
+def _may_have_changed(call: ast.Call) -> bool:
+    """A bare name may be any function's alias."""
+    return not isinstance(call.func, ast.Attribute) or call.func.attr == "__init__" or call.func.attr in last_names()
+
+
+@syntax(
+    "changed-arguments",
+    [ast.Call],
+    _may_have_changed,
+    Example("paddle.nn.functional.dropout(x, 0.25, None, False, 'downscale_in_infer')", reference="2.4.2"),
+    Example("paddle.uniform([4000])", is_random=True, gradients=False, reference="2.2.2"),
+    Example("paddle.nanmedian(x.detach()[:, :5], 1)", modes=DYGRAPH, gradients=False, reference="2.4.2"),
+    Example(_IN_A_SUBCLASS, modes=DYGRAPH, reference="2.4.2"),
+    Script(_FED_BY_LOADER, reference="2.0.0b0"),
+    when=has_changed_arguments,
+)
+def changed_arguments(site: Site) -> str | None:
+    """An argument that has moved gets its keyword, and a default that has changed is written out."""
+    call = site.node
+    assert isinstance(call, ast.Call)
+    name = constructed_base(site.module, call) or callee_of(site.module, call)
+    change = argument_changes(name, site.dialect, site.target) if name.startswith("paddle.") else None
+    if not change:
+        return None
+    if unpacks(call):
+        _check_unpacked(site, call, change)
+        return None
+    moved = change.positional[change.in_place : len(call.args)]
+    keywords = dict(zip(moved, call.args[change.in_place :], strict=False))
+    keywords |= {str(word.arg): word.value for word in call.keywords}
+    _refuse_gone(site, [*keywords], change)
+    given = {*change.positional[: len(call.args)], *keywords}
+    defaults = [f"{parameter}={value!r}" for parameter, value in change.defaults.items() if parameter not in given]
+    if not (moved or defaults) or len(call.args) > len(change.positional):
+        return None
+    in_place = {f"argument_{at}": node for at, node in enumerate(call.args[: change.in_place])}
+    site.bind(callee=call.func, **in_place, **{f"{parameter}_": node for parameter, node in keywords.items()})
+    return f"callee({', '.join([*in_place, *(f'{each}={each}_' for each in keywords), *defaults])})"
+
+
+def _check_unpacked(site: Site, call: ast.Call, change: ChangedArguments) -> None:
+    """Unpacked keywords that are gone fail loudly, but an argument in another place or a new default does not."""
+    written = [word.arg for word in call.keywords if word.arg]
+    _refuse_gone(site, written, change)
+    moved = change.positional[change.in_place :]
+    if moved and (len(call.args) > change.in_place or any(isinstance(each, ast.Starred) for each in call.args)):
+        site.note(f"its arguments from `{moved[0]}` on have moved. If they are passed here, pass them by keyword.")
+    if unstated := [f"`{name}={value!r}`" for name, value in change.defaults.items() if name not in written]:
+        site.note(f"its defaults have changed. Unless it is given others here, add {', '.join(unstated)}.")
+
+
+def _refuse_gone(site: Site, parameters: list[str], change: ChangedArguments) -> None:
+    if gone := next((name for name in parameters if name in change.gone), None):
+        raise Decline(f"Paddle {site.target} has no argument `{gone}` here. Look up what takes its place.")

@@ -1,0 +1,82 @@
+"""Calls outside fluid that mean something else on a target. The examples of their rules run them."""
+
+import pytest
+
+from kit.modules import write_files
+from kit.scripts import results_of
+from unfluid.api import migrate
+
+OPENING = "import paddle\nfrom paddle import nn\n"
+
+
+@pytest.fixture
+def migrated(tmp_path):
+    def run(code, paddle="2.2.2", target="3"):
+        write_files(tmp_path, {"a.py": OPENING + code})
+        result = migrate(tmp_path, paddle=paddle, target=target, write=True)
+        assert not result.errors and not migrate(tmp_path, paddle=paddle, target=target).changes
+        return (tmp_path / "a.py").read_text().removeprefix(OPENING), result
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("nn.Embedding(4, 2, 0, True)", "nn.Embedding(4, 2, 0, sparse=True)"),
+        ("nn.Dropout(p, (a or b), name='d')", "nn.Dropout(p, axis=a or b, name='d')"),
+        ("paddle.uniform([2], max=top)", "paddle.uniform([2], max=top, min=-1.0)"),
+        ("paddle.uniform([2], 'float32', 0)", "paddle.uniform([2], 'float32', 0)"),
+        ("nn.Embedding(4, 2, sparse=True)", "nn.Embedding(4, 2, sparse=True)"),
+    ],
+)
+def test_a_call_keeps_its_meaning_on_3(migrated, old, new):
+    text, result = migrated(f"made = {old}\n")
+    assert (text, result.exit_code) == (f"made = {new}\n", 0)
+
+
+def test_a_call_that_did_not_change_for_the_target_stays(migrated):
+    code = "made = nn.Embedding(4, 2, 0, True), paddle.uniform([2])\n"
+    assert migrated(code, target="2.6")[0] == code
+
+
+@pytest.mark.parametrize("arguments", ["x, use_calc_stream=True", "x, 0, None, True", "*given, use_calc_stream=True"])
+def test_an_argument_that_is_gone_is_left_to_do(migrated, arguments):
+    _, result = migrated(f"paddle.distributed.all_reduce({arguments})\n", target="2.6")
+    assert ["no argument `use_calc_stream`" in each.message for each in result.left] == [True]
+
+
+@pytest.mark.parametrize(
+    ("call", "advice"),
+    [("nn.Dropout(*given)", "from `axis` on"), ("paddle.uniform(**given)", "`min=-1.0`"), ("nn.Dropout(**given)", "")],
+)
+def test_unpacked_arguments_get_a_note_where_nothing_would_raise(migrated, call, advice):
+    _, result = migrated(f"made = {call}\n")
+    assert [advice in each.message for each in result.notes] == ([True] if advice else [])
+
+
+LOADING = "loaded = paddle.jit.load('net')\n"
+
+
+@pytest.mark.parametrize(
+    ("use", "target", "counts"),
+    [
+        ("loaded(x)", "2.6", (0, 0)),
+        ("student(loaded(x)).backward()", "2.6", (0, 1)),
+        ("make_optimizer(loaded.parameters()); loaded(x).backward()", "2.6", (1, 0)),
+        ("make_optimizer(loaded.parameters()); loaded(x).backward()", "3", (0, 1)),
+        ("paddle.fluid.io.save_inference_model('net', ['x'], [y], exe)", "3", (1, 0)),
+    ],
+)
+def test_what_a_loaded_model_cannot_do_is_said(migrated, use, target, counts):
+    _, result = migrated(f"{LOADING}{use}\n", target=target)
+    assert tuple(sum("jit.load" in each.message for each in found) for found in (result.left, result.notes)) == counts
+
+
+@pytest.mark.paddle
+@pytest.mark.parametrize(("version", "trains"), [("2.4.2", True), ("2.6.2", False)])
+def test_a_loaded_model_gets_no_gradient_on_2_6(tmp_path, version, trains):
+    script = "paddle.jit.save(nn.Linear(3, 2), 'net', [paddle.static.InputSpec([None, 3])])\n" + LOADING
+    script += "loaded.train()\nloaded(paddle.ones([2, 3])).mean().backward()\n"
+    write_files(tmp_path, {"a.py": f"{OPENING}{script}print('RESULT', loaded.parameters()[0].grad is not None)\n"})
+    assert results_of(version, tmp_path, "a.py") == [[str(trains)]]
