@@ -20,6 +20,8 @@ from .stand_ins import STAND_IN, stood_in_for
 class Outline:
     imports: frozenset[Path]
     """The project's modules that it imports."""
+    libraries: frozenset[str]
+    """The top names of all else that it imports."""
     fluid_names: frozenset[str]
     apis: frozenset[str]
     """What it reads of Paddle, by fluid's names where fluid had one. Migrating the file changes little in this."""
@@ -62,8 +64,10 @@ def outline_of(module: Module) -> Outline:
     if module.path not in outlines:
         targets = set(_import_targets(module))
         names = {*external_names(module).values(), *(target for target in targets if isinstance(target, str))}
+        tops = {target.partition(".")[0] for target in targets if isinstance(target, str)}
         outlines[module.path] = Outline(
             imports=frozenset(target for target in targets if isinstance(target, Path) and target.suffix == ".py"),
+            libraries=frozenset(top for top in tops if isinstance(import_target(module, top), str)),
             fluid_names=frozenset(filter(fluid_api.is_fluid, names)),
             apis=frozenset(name for node, name in api_uses(module).items() if not _only_seeds(module, node, name)),
             awaits_importers=bool(module.partial_run),

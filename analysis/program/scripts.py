@@ -2,19 +2,27 @@
 
 import ast
 import re
+import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
 
+from ...sources.glances import text_of
 from ...sources.paths import absolute
+from ...sources.support_marks import is_support_module
 from .calls import method_calls
 from .module import Module, per_module
 from .names import Definition, import_target, lineage
 from .outline import importers_of, reachable_outlines, reachable_paths
 
-# Recent builds of numpy.random decompress their own constants when they are imported.
-_DECOMPRESSES = re.compile(rb"\b(np|numpy)\.(random|load)\b|\b(gzip|tarfile|zipfile|zlib|paddle\.dataset)\b")
+# Recent builds of numpy.random decompress their own constants when they are imported. Paddle imports it to shuffle, to
+# seed a loader's workers, in its transforms, and when it converts code to a graph.
+_DECOMPRESSES = re.compile(
+    r"\b(np|numpy)\.(random|load)\b|from numpy import|\b(gzip|tarfile|zipfile|zlib|paddle\.dataset)\b"
+    r"|DataLoader\(|Sampler\(|\b(transforms|to_static|declarative|jit)\b"
+)
+_NEVER_DECOMPRESS = sys.stdlib_module_names | {"paddle", "numpy", "six"}
+"""Other than by the names above."""
 
 
 def is_main_block(statement: ast.AST) -> bool:
@@ -106,14 +114,12 @@ def is_whole_program(module: Module) -> bool:
 
 
 def may_decompress(module: Module) -> bool:
-    """Whether this file, or one that it imports, may call zlib."""
-    if _DECOMPRESSES.search(module.text.encode(errors="replace")):
-        return True
+    """Whether this file, or one that it imports, may call zlib. Any other library may, as pandas and Pillow do."""
     # `from package.inner import name` runs the package's `__init__.py` too.
     loaded = [path for statement in module.tree.body for path in imported_paths(module, statement)]
-    packages = filter(None, (module.project.imported(path) for path in loaded if path.name == "__init__.py"))
-    for path in {*loaded, *(each for start in (module, *packages) for each in reachable_paths(start))}:
-        with suppress(OSError):
-            if _DECOMPRESSES.search(path.read_bytes()):
-                return True
-    return False
+    starts = [module, *filter(None, (module.project.imported(path) for path in loaded if path.name == "__init__.py"))]
+    if any(not outline.libraries <= _NEVER_DECOMPRESS for start in starts for outline in reachable_outlines(start)):
+        return True
+    paths = {*loaded, *(path for start in starts for path in reachable_paths(start))}
+    texts = (text_of(path) for path in paths if not is_support_module(path))
+    return bool(_DECOMPRESSES.search(module.text)) or any(map(_DECOMPRESSES.search, texts))

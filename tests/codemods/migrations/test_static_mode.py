@@ -177,6 +177,20 @@ def test_zlib_is_loaded_before_paddle_2_6(migrated, opening, is_needed):
     assert "zlib" not in texts["library.py"]
 
 
+@pytest.mark.parametrize(
+    ("line", "is_needed"),
+    [
+        ("import pandas", True),
+        ("from numpy import random", True),
+        ("rows = DataLoader(data)", True),
+        ("from library import train", False),
+    ],
+)
+def test_zlib_is_loaded_for_what_decompresses_out_of_sight(migrated, line, is_needed):
+    script = f'import library\n{line}\n\nif __name__ == "__main__":\n    library.train()\n'
+    assert migrated({"library.py": LIBRARY, "run.py": script})[0]["run.py"].startswith("import zlib") == is_needed
+
+
 def test_zlib_is_loaded_for_a_package_that_an_import_passes_through(migrated):
     package = {"kit/__init__.py": "from . import data\n", "kit/data.py": "import gzip\n", "kit/model.py": LIBRARY}
     texts, _ = migrated(
