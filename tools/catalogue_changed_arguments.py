@@ -31,23 +31,29 @@ def signatures_here():
         for name in (name for name in dir(owner) if not name.startswith("_")):
             with contextlib.suppress(TypeError, ValueError):
                 parameters = inspect.signature(getattr(owner, name)).parameters.values()
-                if all(each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD) for each in parameters):
-                    yield f"{prefix}.{name}", [described(each) for each in parameters]
+                if all(each.kind != each.VAR_POSITIONAL for each in parameters):
+                    yield f"{prefix}.{name}", list(map(described, parameters))
 
 
 def described(parameter):
     default = parameter.default
-    is_number = isinstance(default, (bool, int, float)) and math.isfinite(default)
-    return parameter.name, parameter.kind != parameter.KEYWORD_ONLY, default if is_number else None
+    return {
+        "name": "**" if parameter.kind == parameter.VAR_KEYWORD else parameter.name,
+        "is_positional": parameter.kind in (parameter.POSITIONAL_ONLY, parameter.POSITIONAL_OR_KEYWORD),
+        "is_required": default is parameter.empty,
+        "default": default if isinstance(default, (bool, int, float)) and math.isfinite(default) else None,
+    }
 
 
 def changes(old, new):
     """Nothing if every old call means the same. A default counts if it was a number or a truth value, and still is."""
-    defaults = {name: default for name, _, default in new}
-    before, after = ([name for name, is_positional, _ in each if is_positional] for each in (old, new))
+    were, are = ({each["name"]: each["default"] for each in side} for side in (old, new))
+    before, after = ([each["name"] for each in side if each["is_positional"]] for side in (old, new))
+    # An option may have moved into `**kwargs`.
+    named = [each["name"] for each in old if each["name"] != "**" and (each["is_required"] or "**" not in are)]
     found = {
-        "gone": [name for name, _, _ in old if name not in defaults],
-        "defaults": {name: was for name, _, was in old if was is not None and defaults.get(name) not in (None, was)},
+        "gone": [name for name in named if name not in are],
+        "defaults": {name: was for name, was in were.items() if was is not None and are.get(name) not in (None, was)},
     }
     kept = next((at for at, name in enumerate(before) if after[at : at + 1] != [name]), len(before))
     # The first argument of many functions was only renamed, and nobody passes `name` by position.

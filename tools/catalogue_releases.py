@@ -104,7 +104,7 @@ def catalogue(run):
         "modules": {name: " ".join(sorted(exports)) for name, exports in modules.items()},
         "releases": releases,
         "successors": {key: dict(successors(signatures, homes, modern[version])) for key, version in TARGETS.items()},
-        "gone": {key: gone(later, modern[version]) for key, version in TARGETS.items()},
+        "gone": {key: gone([*later, modern["2.0.0b0"]], modern[version]) for key, version in TARGETS.items()},
         "before_2": sorted({name.split(".")[1] for name in modern["1.8.5"]}),
         "only_before_2": sorted(set(gone([modern["1.8.5"]], modern["2.6.2"])) - set(gone(later, modern["2.6.2"]))),
         "after_beta": gone(later, modern["2.0.0b0"]),

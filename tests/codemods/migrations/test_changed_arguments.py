@@ -55,6 +55,13 @@ def test_unpacked_arguments_get_a_note_where_nothing_would_raise(migrated, call,
     assert [advice in each.message for each in result.notes] == ([True] if advice else [])
 
 
+@pytest.mark.parametrize("target", ["2.6", "3"])
+@pytest.mark.parametrize("call", ["paddle.shuffle(x)", "paddle.io.load_program_state('a')", "paddle.load('a')"])
+def test_what_only_the_beta_had_is_left_to_do(migrated, call, target):
+    _, result = migrated(f"place = paddle.fluid.CPUPlace()\nmade = {call}\n", paddle="2.0.0b0", target=target)
+    assert [each.line for each in result.left] == [4]
+
+
 LOADING = "loaded = paddle.jit.load('net')\n"
 
 
