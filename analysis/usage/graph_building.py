@@ -17,9 +17,15 @@ from ..values.callers import invoked
 
 
 def fluid_calls(module: Module, statements: Iterable[ast.stmt]) -> Iterator[str]:
-    """The fluid APIs that these statements may call outside any `dygraph.guard`."""
+    """The fluid APIs that these statements may call outside any `dygraph.guard`, and that itself."""
+    names = (api_uses(home).get(call.func, "") for home, call in calls_run_by(module, statements))
+    return filter(fluid_api.is_fluid, names)
+
+
+def calls_run_by(module: Module, nodes: Iterable[ast.AST]) -> Iterator[tuple[Module, ast.Call]]:
+    """Also through the project's functions. Of a block in a `dygraph.guard`, only the guard."""
     entered: set[ast.AST] = set()
-    pending: list[tuple[Module, ast.AST]] = [(module, statement) for statement in statements]
+    pending: list[tuple[Module, ast.AST]] = [(module, node) for node in nodes]
 
     def enter(functions: Iterable[object]) -> None:
         for function in functions:
@@ -32,12 +38,13 @@ def fluid_calls(module: Module, statements: Iterable[ast.stmt]) -> Iterator[str]
         if isinstance(node, Function):  # Defining a function runs only its decorators.
             enter(resolve(home, decorator) for decorator in node.decorator_list)
         elif isinstance(node, ast.With) and guarded_mode(home, node) == "dygraph":
-            yield "fluid.dygraph.guard"
+            for entered_by in (item.context_expr for item in node.items):
+                if isinstance(entered_by, ast.Call) and api_uses(home).get(entered_by.func) == "fluid.dygraph.guard":
+                    yield home, entered_by
         elif not isinstance(node, ast.Lambda):
             pending.extend((home, child) for child in ast.iter_child_nodes(node))
         if isinstance(node, ast.Call):
-            if fluid_api.is_fluid(name := api_uses(home).get(node.func, "")):
-                yield name
+            yield home, node
             enter(invoked(home, node))
 
 
