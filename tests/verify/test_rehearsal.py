@@ -209,3 +209,9 @@ def test_a_saved_image_is_compared(tmp_path):
     assert "saved files" in verify_edited_migration(tmp_path, DYGRAPH_MODEL, program).summary
     verdict = verify_edited_migration(tmp_path, DYGRAPH_MODEL, program, edits={"* 200": "* 20"})
     assert (verdict.outcome, "weights.png is saved with other" in verdict.summary) == (Outcome.FAILED, True)
+
+
+def test_a_tensor_in_a_format_string_prints_its_values_on_3(tmp_path):
+    printing = 'train()\nrow = fluid.dygraph.to_variable(X[0])\nprint(f"{row}", "{}".format(row))\n'
+    verdict = migrate(write(tmp_path / "train.py", DYGRAPH_MODEL, printing), target="3", verify=True).verdict
+    assert (verdict.outcome, "printed numbers" in verdict.summary) == (Outcome.PASSED, True), verdict.summary

@@ -19,6 +19,9 @@ def print_tensors_as_arrays() -> None:
         array = read(stored)
         return f"<{type(value).__name__}>" if array is None else str(array)
 
+    def formatted(original: Any, value: Any, specification: str) -> Any:
+        return original(value, specification) if specification else as_text(original, value, specification)
+
     owners = {"core": core, "framework": framework, "paddle": paddle}
     names = (
         "core.VarBase core.LoDTensor core.DenseTensor framework.Variable framework.Parameter framework.ParamBase "
@@ -29,3 +32,5 @@ def print_tensors_as_arrays() -> None:
     for kind in filter(None, kinds):
         for method in ("__str__", "__repr__"):
             wrap(kind, method, as_text)
+        if "__format__" in vars(kind):  # Paddle 3's own, through which `__str__` would not count as the user's call.
+            wrap(kind, "__format__", formatted)
