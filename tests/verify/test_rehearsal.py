@@ -143,6 +143,12 @@ def test_an_original_that_cannot_go_on_is_no_failure(tmp_path, ending, reason, o
     assert "last.pdparams" in verdict.unreached[-1].text
 
 
+def test_an_operator_that_refuses_its_input_in_both_programs_is_no_fault_of_the_migration(tmp_path):
+    program = "for step in range(2):\n    train()\nfluid.layers.concat([], axis=0)\n"
+    verdict = migrate(write(tmp_path / "train.py", DYGRAPH_MODEL, program), verify=VerifyOptions(steps=2)).verdict
+    assert (verdict.outcome, "NOT to the end" in verdict.summary) == (Outcome.PASSED, True), verdict.summary
+
+
 def test_a_crash_of_another_kind_before_the_originals_own_fails(tmp_path):
     program = "for step in range(6):\n    train()\nname = 'absent'\nopen(name)\n"
     verdict = verify_edited_migration(

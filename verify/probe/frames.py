@@ -33,6 +33,12 @@ def is_users(file: str) -> bool:
     return not is_below(file, _STANDARD_LIBRARY)
 
 
+def ends_in_paddle(frames: list[str]) -> bool:
+    """For a formatted traceback. The probe's hooks around Paddle's operators do not count."""
+    files = [found[1] for found in map(_FRAME.search, frames) if found and not found[1].startswith(_PROBE)]
+    return any(f"{os.sep}paddle{os.sep}" in file for file in files[-1:])
+
+
 def is_called_from(function: str) -> bool:
     """Whether a function of this name in the user's code is running."""
     frame: FrameType | None = sys._getframe(1)

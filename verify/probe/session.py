@@ -29,7 +29,7 @@ from .events import (
     ReplayFailedEvent,
     StepEvent,
 )
-from .frames import parse_stack, user_stack
+from .frames import ends_in_paddle, parse_stack, user_stack
 from .journal import Journal, Recording
 from .markers import CLOSED, ENOUGH, put_marker
 from .pacing import PATIENCE, Pace
@@ -175,7 +175,7 @@ class Session:
             phase=self._failure[1] if self._failure and self._failure[0] is error else None,
             stack=parse_stack(frames) + user_stack(),
             operator_stack=parse_stack([str(error)]),
-            in_paddle=any(os.sep + "paddle" + os.sep in frame.partition("\n")[0] for frame in frames[-1:]),
+            in_paddle=ends_in_paddle(frames),
             missing_module=(error.name or "") if isinstance(error, ModuleNotFoundError) else None,
         )
 
