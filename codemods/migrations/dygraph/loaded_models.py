@@ -3,7 +3,7 @@
 import ast
 
 from ....analysis.program.calls import callee_of
-from ....analysis.program.outline import outline_of
+from ....analysis.program.outline import mentions, outline_of
 from ....analysis.usage.loaded_layers import is_seen_trained, may_be_in_training
 from ..engine import DYGRAPH, Call, Decline, Example, Script, Site, mapping, syntax
 
@@ -49,7 +49,8 @@ def loaded_model(site: Site) -> None:
 def _check_use(site: Site) -> None:
     if site.target == "3":
         advice = "Paddle 3's `jit.load` reads only the `.json` models that Paddle 3 exports, by their prefix."
-        if "fluid.io.save_inference_model" in outline_of(site.module).fluid_names:
+        is_left_from_before = isinstance(site, Call) and mentions(site.module, "save_inference_folder(")
+        if is_left_from_before or "fluid.io.save_inference_model" in outline_of(site.module).fluid_names:
             raise Decline(f"{advice} Give it `model` inside the folder of `save_inference_model`.")
         site.note(f"{advice} Export an older one again.")
         return

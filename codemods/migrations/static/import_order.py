@@ -19,15 +19,17 @@ def zlib_first(site: Site) -> None:
     module = site.module
     if site.target != "2.6" or module.source.is_notebook or not may_start_process(module):
         return
+    # The migration may add `import paddle` just below the last import of the header.
+    last = last_header_statement(module)
+    last = last if last and imported_packages(last) - {"__future__"} else None
     for statement in module.tree.body:
         packages = imported_packages(statement)
         if "paddle" in packages or any(imported_paths(module, statement)):
-            if ";" not in module.lines[statement.lineno - 1] and may_decompress(module):
-                site.editor.insert_before(statement, _LINE)
+            following = last if last and "paddle" not in packages and last.lineno < statement.lineno else statement
+            if ";" not in module.lines[following.lineno - 1] and may_decompress(module):
+                site.editor.insert_before(following, _LINE)
             return
         if packages & _LOAD_ZLIB:
             return
-    # Paddle is loaded later, by a function or by an import that the migration adds below this one.
-    last = last_header_statement(module)
-    if last and imported_packages(last) - {"__future__"} and may_decompress(module):
+    if last and may_decompress(module):  # Paddle is loaded later, by a function or by that new import.
         site.editor.insert_before(last, _LINE)

@@ -80,6 +80,12 @@ def test_what_a_loaded_model_cannot_do_is_said(migrated, use, target, counts):
     assert tuple(sum("jit.load" in each.message for each in found) for found in (result.left, result.notes)) == counts
 
 
+def test_a_second_run_keeps_the_todo_of_fluids_own_load(migrated):
+    exporting = "paddle.fluid.io.save_inference_model('net', ['x'], [y], exe)\n"
+    _, result = migrated(f"{exporting}loaded = paddle.fluid.dygraph.jit.load('net')\n")
+    assert ["jit.load" in each.message for each in result.left] == [True]
+
+
 @pytest.mark.paddle
 @pytest.mark.parametrize(("version", "trains"), [("2.4.2", True), ("2.6.2", False)])
 def test_a_loaded_model_gets_no_gradient_on_2_6(tmp_path, version, trains):

@@ -191,6 +191,12 @@ def test_zlib_is_loaded_for_what_decompresses_out_of_sight(migrated, line, is_ne
     assert migrated({"library.py": LIBRARY, "run.py": script})[0]["run.py"].startswith("import zlib") == is_needed
 
 
+def test_zlib_is_loaded_above_an_import_of_paddle_that_is_added(migrated):
+    script = "import sys\nsys.dont_write_bytecode = True\nimport pandas\nimport library\n\nlibrary.train()\n"
+    text = migrated({"library.py": LIBRARY, "run.py": script})[0]["run.py"]
+    assert text.index("import zlib") < text.index("import paddle")
+
+
 def test_zlib_is_loaded_for_a_package_that_an_import_passes_through(migrated):
     package = {"kit/__init__.py": "from . import data\n", "kit/data.py": "import gzip\n", "kit/model.py": LIBRARY}
     texts, _ = migrated(
