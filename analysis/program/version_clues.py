@@ -10,7 +10,7 @@ from ..dialects.additions import spans_needed
 from ..dialects.releases import RECORDED
 from ..dialects.signatures import parse_signature
 from ..dialects.versions import BETA
-from .calls import callee_of, is_on_super, method_calls, tensor_backward_calls
+from .calls import callee_of, is_on_super, method_calls, tensor_backward_calls, unpacks
 from .literals import literal
 from .modes import EXECUTORS
 from .module import Module, per_module
@@ -157,7 +157,7 @@ def _lacks_parameter_list(name: str, call: ast.AST | None) -> bool:
     signature = fluid_api.signature(name)
     if not signature or "parameter_list" not in signature.positional:
         return False
-    if any(isinstance(each, ast.Starred) for each in call.args) or any(not word.arg for word in call.keywords):
+    if unpacks(call):
         return False
     return "parameter_list" not in {*signature.positional[: len(call.args)], *(word.arg for word in call.keywords)}
 

@@ -37,8 +37,9 @@ def serves_only_dygraph(module: Module) -> bool:
 
 def is_always_eager(module: Module) -> bool:
     """For a file that shows no static mode: whether all its users are in sight, and none converts it to a graph."""
-    converts = any(program_mentions(user, "to_static", "declarative", "jit") for user in users_of(module))
-    return has_only_seen_users(module) and not converts
+    if not has_only_seen_users(module):
+        return False
+    return not any(program_mentions(user, "to_static", "declarative", "jit") for user in users_of(module))
 
 
 @per_module

@@ -1,11 +1,11 @@
-"""`jit.load`, whose layer passes no gradient on Paddle 2.6, and which reads no older export on Paddle 3."""
+"""`jit.save` and `jit.load`. A loaded layer passes no gradient on Paddle 2.6, and Paddle 3 reads no older export."""
 
 import ast
 
-from ....analysis.program.calls import callee_of
+from ....analysis.program.calls import called_name, callee_of
 from ....analysis.program.outline import mentions, outline_of
 from ....analysis.usage.loaded_layers import is_seen_trained, may_be_in_training
-from ..engine import DYGRAPH, Call, Decline, Example, Script, Site, mapping, syntax
+from ..engine import DYGRAPH, Call, Decline, Example, Script, Site, api, mapping, syntax
 
 _EXPORT = """
 net = paddle.nn.Linear(6, 2, weight_attr=paddle.nn.initializer.Constant(0.5))
@@ -17,16 +17,19 @@ loaded.train()
 loaded(paddle.ones([3, 6])).mean().backward()
 result = sorted(float(each.grad.sum()) for each in loaded.parameters())
 """
+_ROUND_TRIP = Example(
+    _EXPORT.format("fluid.dygraph.jit") + "fluid.dygraph.jit.load('net')(x.detach()).numpy()",
+    modes=DYGRAPH,
+    gradients=False,
+    reference="2.4.2",
+)
+
+api("dygraph.save", "paddle.jit.save", _ROUND_TRIP)
 
 
 @mapping(
     "dygraph.load(path, model_filename=None, params_filename=None)",
-    Example(
-        _EXPORT.format("fluid.dygraph.jit") + "fluid.dygraph.jit.load('net')(x.detach()).numpy()",
-        modes=DYGRAPH,
-        gradients=False,
-        reference="2.4.2",
-    ),
+    _ROUND_TRIP,
 )
 def load(call: Call) -> str:
     """`paddle.jit.load`, with the same TODOs as that."""
@@ -37,7 +40,7 @@ def load(call: Call) -> str:
 @syntax(
     "loaded-model",
     [ast.Call],
-    lambda node: getattr(node.func, "attr", getattr(node.func, "id", "")) == "load",
+    lambda node: called_name(node) == "load",
     Script(_EXPORT.format("paddle.jit") + _FINE_TUNE, left_on=("2.6",), reference="2.4.2"),
 )
 def loaded_model(site: Site) -> None:

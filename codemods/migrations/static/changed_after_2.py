@@ -1,4 +1,4 @@
-"""Names outside fluid that the targets still have, but that take their arguments otherwise, or do less."""
+"""Names outside fluid that the targets still have, but that take their arguments otherwise."""
 
 import ast
 

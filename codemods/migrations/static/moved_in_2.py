@@ -50,12 +50,6 @@ api(
     _eager("[callable(fluid.dygraph.declarative(fluid.dygraph.Flatten(), input_spec=None))]"),
     when=in_second_series,
 )
-_EXPORTED = """
-net = paddle.nn.Linear(6, 2, weight_attr=paddle.nn.initializer.Constant(0.5))
-fluid.dygraph.jit.save(net, 'net', input_spec=[paddle.static.InputSpec([None, 6])])
-fluid.dygraph.jit.load('net')(x.detach()).numpy()
-"""
-api("dygraph.save", "paddle.jit.save", Example(_EXPORTED, modes=DYGRAPH, gradients=False, reference="2.4.2"))
 api(
     "dygraph.amp_guard",
     "paddle.amp.auto_cast(enable, custom_white_list, custom_black_list, level=level, dtype=dtype)",
