@@ -26,7 +26,7 @@ _Chunk = list[tuple[Path, Input]]
 _Lane = deque[_Chunk[Input]]
 
 _FILES_PER_CHUNK = 32
-_ALLOCATIONS_PER_COLLECTION = 1_000_000
+_ALLOCATIONS_PER_COLLECTION = 10_000_000
 _NEVER = 1_000_000_000
 
 

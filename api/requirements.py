@@ -21,11 +21,10 @@ _DROPPED = {
     "yaml": "pyyaml",
 }
 _BY_TARGET = {"2.6": _DROPPED, "3": _DROPPED | {"astor": "astor", "decorator": "decorator"}}
-_GLANCE = re.compile(rf"\b(?:{'|'.join(_BY_TARGET['3'])})\b")
 
 
 def requirement_notes(module: Module, target: str) -> Iterator[Finding]:
-    if not _GLANCE.search(module.text):
+    if module.words.isdisjoint(_BY_TARGET[target]):
         return
     for statement in module.imports():
         attempt = module.parent(statement)

@@ -7,6 +7,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import accumulate
 from pathlib import Path
 
 from .errors import SourceError
@@ -31,7 +32,7 @@ def parse(text: str, path: Path) -> ast.Module:
                 symtable.symtable(text, "<source>", "exec")
         tree = ast.parse(text)
     if len(text) > MAX_DEPTH:
-        _check_depth(tree, path)
+        _check_depth(tree, text, path)
     return tree
 
 
@@ -60,7 +61,8 @@ def _as_source_error(text: str, path: Path) -> Iterator[None]:
         raise SourceError(path, f"invalid syntax: {error}") from error
 
 
-def _check_depth(tree: ast.Module, path: Path) -> None:
+def _check_depth(tree: ast.Module, text: str, path: Path) -> None:
+    characters_above = [0, *accumulate(map(len, text.replace(" ", "").split("\n")))]
     pending: list[tuple[ast.AST, int]] = [(tree, 0)]
     while pending:
         node, depth = pending.pop()
@@ -68,10 +70,12 @@ def _check_depth(tree: ast.Module, path: Path) -> None:
         depth += len(node.values) if isinstance(node, ast.BoolOp) else 1
         if depth > MAX_DEPTH:
             raise SourceError(path, _TOO_DEEP, getattr(node, "lineno", None))
-        if isinstance(node, ast.stmt | ast.expr) and node.lineno == node.end_lineno:
-            # No level of nesting takes less than half a character, so a short line cannot be too deep.
-            width = (node.end_col_offset or 0) - node.col_offset
-            if depth + 2 * width < MAX_DEPTH:
+        if isinstance(node, ast.stmt | ast.expr) and not getattr(node, "decorator_list", None):
+            # No level of nesting takes less than half a character, so short code cannot be too deep.
+            size = (node.end_col_offset or 0) - node.col_offset
+            if node.end_lineno and node.end_lineno > node.lineno:
+                size = characters_above[node.end_lineno] - characters_above[node.lineno - 1]
+            if depth + 2 * size < MAX_DEPTH:
                 continue
         for field in node._fields:
             value = getattr(node, field, None)

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import takewhile
 from typing import TypeVar
 
@@ -23,7 +23,7 @@ class Signature:
     is_open: bool
     """It has `*args` or `**kwargs`."""
 
-    @property
+    @cached_property
     def parameters(self) -> tuple[str, ...]:
         return self.positional + self.keyword_only
 

@@ -36,7 +36,7 @@ class ImportGraph:
         self._importers: dict[Path, list[Path]] = {}
 
     def files_below(self, folder: Path) -> list[Path]:
-        return [file for file in self._written if file.is_relative_to(folder)]
+        return [file for file in self._written if file.parts[: len(folder.parts)] == folder.parts]
 
     def importers(self, path: Path) -> list[Path]:
         """The files that import this one themselves."""

@@ -9,6 +9,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, cast
 
+from ...sources.glances import words_in
 from ...sources.partial_runs import PartialRun, read_partial_run
 from ...sources.source import Source
 from ...sources.syntax import parse
@@ -38,6 +39,10 @@ class Module:
     @cached_property
     def partial_run(self) -> PartialRun | None:
         return read_partial_run(self.text)
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return words_in(self.text)
 
     @cached_property
     def lines(self) -> list[str]:

@@ -3,7 +3,6 @@
 import ast
 import gc
 import os
-import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from ...sources.discovery import discover
 from ...sources.errors import SourceError
-from ...sources.glances import text_of
+from ...sources.glances import text_of, words_in
 from ...sources.paths import absolute
 from ...sources.source import Source, read_source
 from .import_graph import ImportGraph
@@ -32,7 +31,6 @@ _COST_OF_PARSING = 2
 """At its peak, as a multiple of what keeping the tree takes."""
 _FEW_FILES = 10
 """So few that fill the room are large, and parsing them again costs less than keeping them."""
-_WORD_OR_CALL = re.compile(r"\w+\(?")
 
 
 class Project:
@@ -112,7 +110,7 @@ class Project:
 
     def has_word(self, path: Path, word: str) -> bool:
         """As `mentions` for a whole word, but with one read of the file for all words."""
-        return word in self._words_of(path) or self.may_call(path, word)
+        return word in self._words_of(path)
 
     def covers(self, path: Path) -> bool:
         """Whether the user named this file, or a folder above it."""
@@ -156,7 +154,7 @@ class Project:
 
     def _words_of(self, path: Path) -> frozenset[str]:
         if path not in self._words:
-            self._words[path] = frozenset(map(sys.intern, set(_WORD_OR_CALL.findall(text_of(path)))))
+            self._words[path] = frozenset(map(sys.intern, words_in(text_of(path))))
         return self._words[path]
 
     def _load(self, path: Path) -> Module:

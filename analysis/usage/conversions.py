@@ -3,7 +3,7 @@
 import ast
 import re
 
-from ..program.calls import called_name
+from ..program.calls import called_name, callee_of
 from ..program.literals import literal
 from ..program.module import Module
 from ..program.names import qualified_name
@@ -50,6 +50,15 @@ def converted_to_numbers(module: Module, node: ast.AST) -> list[ast.expr]:
         return node.args if takes_numbers else []
     values = node.right.elts if isinstance(node.right, ast.Tuple) else [node.right]
     return _formatted_as_numbers(value_of(module, node.left).constant, values)
+
+
+def ends_as_number(module: Module, node: ast.AST) -> bool:
+    """Whether the formula that this is part of goes straight into `int`, `math.ceil`, a `%d` or NumPy."""
+    while isinstance(user := module.parent(node), ast.BinOp) and not isinstance(user.op, ast.Mod):
+        node = user
+    user = module.parent(user) if isinstance(user, ast.Tuple) else user
+    is_for_numpy = callee_of(module, user).startswith("numpy.")
+    return is_for_numpy or (user is not None and node in converted_to_numbers(module, user))
 
 
 def converted_together(module: Module, node: ast.AST) -> ast.expr | None:

@@ -16,13 +16,17 @@ _IMPORT = re.compile(
 )
 _FIRST_NAME = re.compile(r"([A-Za-z_]\w*)\.(?:[\w%{]|\Z)")
 _EVALUATES = re.compile(r"(?<![\w.])(?<!def )(?:eval|exec)\(")
-_GLANCE = re.compile(r"""["']paddle\.fluid|["'].*(?:import|from) paddle\b.*fluid|(?:"{3}|'{3})\\?\s*(?:import|from) """)
+# Each starts with a literal, which a search finds many times quicker than a choice of characters.
+_GLANCES = (
+    re.compile(r"""paddle\.fluid(?<=["']paddle\.fluid)"""),
+    *(re.compile(rf"{mark}(?:.*(?:import|from) paddle\b.*fluid|{mark * 2}\\?\s*(?:import|from) )") for mark in "'\""),
+)
 
 
 def may_name_fluid_in_string(module: Module) -> bool:
     if "paddle" not in module.text and "fluid" not in module.text:
         return False
-    return _evaluates(module) or (mentions(module, "fluid") and bool(_GLANCE.search(module.text)))
+    return _evaluates(module) or (mentions(module, "fluid") and any(each.search(module.text) for each in _GLANCES))
 
 
 def may_be_path(node: ast.Constant) -> bool:
@@ -47,4 +51,4 @@ def names_fluid(module: Module, node: ast.Constant) -> bool:
 
 @per_module
 def _evaluates(module: Module) -> bool:
-    return bool(_EVALUATES.search(module.text))
+    return not module.words.isdisjoint(("eval(", "exec(")) and bool(_EVALUATES.search(module.text))

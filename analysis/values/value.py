@@ -115,6 +115,10 @@ class Value:
             holder.likely.is_a(Kind.NUMBER, Kind.DATA) or holder._is_named_like(Kind.DATA) for holder in holders
         )
 
+    def looks_like_setting(self) -> bool:
+        """As `seems_setting`, where so little rests on it that a name needs no note."""
+        return value_of(self.module, self.node).seems_setting()
+
     def seems_one_for_each_row(self) -> bool:
         """Whether its rank is unseen, and it is named like what scales each row of a batch."""
         return guesses.looks_like_normalizer(self.node) and self.likely.rank is None and self.likely.least_rank < 2

@@ -40,14 +40,15 @@ _REFUSE_ONE_ARGUMENT = {
     "yaml.load_all": "PyYAML 6 wants a loader. Unless it gets one, hand on `yaml.full_load_all`.",
 }
 _REFUSING_NAMES = frozenset(name.rpartition(".")[2] for name in _REFUSE_ONE_ARGUMENT)
-_GLANCE = re.compile(
-    rf"(?:{'|'.join([*_RENAMED_METHODS, *_REMOVED_METHODS])}|has_key) *\(|fromstring|asscalar|getargspec|stack\b"
-    r"|yaml|copy *= *False|setdefaultencoding|reload\(sys|newshape|unravel_index|percentile|quantile|normed"
+_TELLING_WORDS = frozenset(
+    {*_RENAMED_METHODS, *_REMOVED_METHODS, *_STACKS, *(old for old, _ in _RENAMED_KEYWORDS.values())}
+    | {"has_key", "fromstring", "asscalar", "getargspec", "yaml", "setdefaultencoding", "reload"}
 )
+_REFUSES_COPY = re.compile(r"copy *= *False")
 
 
 def changed_calls(module: Module) -> Iterator[Outdated]:
-    if not _GLANCE.search(module.text):
+    if module.words.isdisjoint(_TELLING_WORDS) and not _REFUSES_COPY.search(module.text):
         return
     for call in module.nodes(ast.Call):
         name = called_name(call)

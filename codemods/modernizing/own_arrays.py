@@ -13,10 +13,9 @@ from .mending import Mender, Outdated
 
 #: Labels were fed as columns, so each of their rows is such an array.
 _MAKES_COLUMNS = re.compile(
-    r"(?<!layers)(?<!paddle)\.(?:reshape|zeros|ones|empty|randint)\([^\n]*(?:, ?|[(\[])1[\])]"
+    r"\.(?<!layers\.)(?<!paddle\.)(?:reshape|zeros|ones|empty|randint)\([^\n]*(?:, ?|[(\[])1[\])]"
     r"|\.from(?:string|buffer|file)\(|\[:, ?(?:None|np\.newaxis)\]"
 )
-_CONVERTS_LABELS = re.compile(r"\A(?=.*\b(?:int|float)\()(?=.*(?:label|gt_class))", re.DOTALL | re.IGNORECASE)
 _READ_VECTORS = ("numpy.fromstring", "numpy.frombuffer", "numpy.fromfile")
 _MESSAGE = "NumPy 2.4 refuses to make a number of an array of shape `[1]`, which this may be. Add `.item()`."
 
@@ -24,7 +23,8 @@ _MESSAGE = "NumPy 2.4 refuses to make a number of an array of shape `[1]`, which
 def arrays_as_numbers(module: Module) -> Iterator[Outdated]:
     if "numpy" not in module.text:
         return
-    makes_columns, takes_labels = _MAKES_COLUMNS.search(module.text), _CONVERTS_LABELS.search(module.text)
+    makes_columns, lowered = _MAKES_COLUMNS.search(module.text), module.text.lower()
+    takes_labels = not module.words.isdisjoint(("int(", "float(")) and ("label" in lowered or "gt_class" in lowered)
     if not (makes_columns or takes_labels):
         return
     nodes: list[ast.Call | ast.BinOp] = [*module.nodes(ast.Call), *module.nodes(ast.BinOp)]

@@ -79,12 +79,11 @@ _BUILTINS = _moved(
 _LAST_PARTS = {name.rpartition(".")[2] for name in REMOVALS} | numpy_names.REMOVED | numpy_names.UNRELIABLE
 _OWNERS = {name.partition(".")[0] for name in REMOVALS} | {"numpy"}
 _OWNER_STARRED = re.compile(rf"from (?:{'|'.join(sorted(_OWNERS))})[\w.]* import \*")
-_WORD = re.compile(r"[A-Za-z_]\w*")
 _NAME = re.compile(r"[A-Za-z_][\w.]*")
 
 
 def removed_names(module: Module) -> Iterator[Outdated]:
-    words = set(_WORD.findall(module.text))
+    words = module.words
     if not words.isdisjoint(_BUILTINS) or ("import *" in module.text and _OWNER_STARRED.search(module.text)):
         yield from _unbound_names(module)
     if words.isdisjoint(_LAST_PARTS):

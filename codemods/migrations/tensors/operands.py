@@ -4,8 +4,9 @@ import ast
 from dataclasses import dataclass
 
 from ....analysis.program.outline import mentions, outline_of
+from ....analysis.usage.conversions import ends_as_number
 from ....analysis.usage.tensor_uses import is_used_as_ids
-from ....analysis.values import Facts, Kind
+from ....analysis.values import Facts, Kind, Value
 from ..engine import Site
 
 
@@ -38,6 +39,8 @@ def bind_operands(site: Site, left: ast.expr, right: ast.expr) -> tuple[TypedOpe
     # The interpreter follows fluid's graphs, and adds little about code that has only modern calls.
     is_for_interpreter = not site.dialect.has_modern_names or bool(outline_of(site.module).fluid_names)
     is_at_stake = is_at_stake and is_for_interpreter and not _rules_out(second.likely, takes_numbers)
+    if is_at_stake and not has_tensor:
+        is_at_stake = not _seems_of_numbers(site, first, second)
     left_facts, right_facts = (each.interpreted if is_at_stake else each.likely for each in (first, second))
     is_unclear_quotient = isinstance(operator, ast.Div) and left_facts.is_tensor is not False and not left_facts.family
     if is_unclear_quotient and is_used_as_ids(site.module, site.node):
@@ -70,6 +73,17 @@ def _may_divide_otherwise(site: Site, operator: ast.AST | None) -> bool:
 def _may_divide_by_number_otherwise(site: Site, operator: ast.AST | None) -> bool:
     dialects = (site.dialect, *site.namespace.other_dialects)
     return not isinstance(operator, ast.Div) or any(each.divides_integers_as_integers for each in dialects)
+
+
+def _seems_of_numbers(site: Site, dividend: Value, divisor: Value) -> bool:
+    """Whether a quotient in which no tensor shows has other signs of being Python's or NumPy's, as most are."""
+    if dividend.likely.is_number and dividend.likely.family == "float":
+        return True
+    if any(each.likely.is_a(Kind.ARRAY) for each in (dividend, divisor)):
+        return True
+    if dividend.looks_like_setting() or (divisor.looks_like_setting() and dividend.likely.is_tensor is False):
+        return True
+    return ends_as_number(site.module, site.node)
 
 
 def _rules_out(operand: Facts, takes_numbers: bool) -> bool:

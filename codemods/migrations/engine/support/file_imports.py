@@ -23,6 +23,7 @@ _LOADS_BY_PATH = ("spec_from_file_location(", "load_source(", "SourceFileLoader(
 _IMPORTS_BY_NAME = ("__import__(", "import_module(")
 _RELATIVE_PATH = re.compile(r"""["']([\w.][\w./-]{0,200})["']""")
 _FOLDERS_ABOVE = 3
+_DEFINITION = re.compile(r"\n(?:def|class) .*(?:\n+[ \t#)].*)*")
 
 
 class ImportStatement(NamedTuple):
@@ -60,7 +61,7 @@ class FileImports:
 def read_imports(path: Path) -> FileImports:
     try:
         source = read_source(path)
-        tree = parse(source.text, path)
+        tree = _skimmed(source.text, path)
     except SourceError:  # It is reported when it is migrated.
         return FileImports()
     statements = list(_statements(tree))
@@ -94,6 +95,21 @@ def folders_named_in(file: Path, start: Path) -> set[Path]:
     """The folders that its strings name, counted from where the program starts."""
     written = set(_RELATIVE_PATH.findall(text_of(file)))
     return {folder for text in written if os.path.isdir(folder := absolute(start / text))} - {start}
+
+
+def _skimmed(text: str, path: Path) -> ast.Module:
+    """The tree, without the bodies of the definitions below the imports that import nothing. They are most of it."""
+
+    def emptied(definition: re.Match[str]) -> str:
+        code = definition[0]
+        is_needed = "import" in code or "sys.path" in code or any(code.count(quote * 3) % 2 for quote in "'\"")
+        return code if is_needed else "\ndef _(): pass" + "\n" * (code.count("\n") - 1)
+
+    start = max(text.rfind("\nimport "), text.rfind("\nfrom "), 0)
+    try:
+        return parse(text[:start] + _DEFINITION.sub(emptied, text[start:]), path)
+    except SourceError:  # A definition went on at the margin, inside brackets.
+        return parse(text, path)
 
 
 def _statements(node: ast.AST) -> Iterator[ast.stmt]:
