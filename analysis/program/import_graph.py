@@ -15,6 +15,11 @@ Locate = Callable[[Path, str, int], Path | None]
 
 LIBRARIES = frozenset({"paddle", "numpy"})
 """Never taken for a file or folder of the project that has the same name."""
+WELL_KNOWN = sys.stdlib_module_names | set(
+    """paddle numpy PIL cv2 matplotlib six yaml tqdm scipy sklearn pandas visualdl h5py easydict gym pycocotools skimage
+    nltk sentencepiece lmdb requests wget tensorboardX cPickle cStringIO Queue ConfigParser""".split()
+)
+"""A namesake of these counts only where the import is seen to find it."""
 
 
 class ImportGraph:
@@ -69,7 +74,8 @@ class ImportGraph:
             found = self._locate(importer, dotted, written.level)
             if found and found.suffix == ".py":
                 return [found]
-            if written.level or importer in self._outsiders:
+            is_prose = written.follows_word and importer.suffix == ".py"
+            if written.level or is_prose or importer in self._outsiders:
                 continue
             guessed = _through_sys_path(dotted, [file for file in namesakes if file not in self._outsiders])
             guessed = [file for file in guessed if not self._is_inside_other_library(file, dotted, importer)]
@@ -96,7 +102,7 @@ class ImportGraph:
 def _through_sys_path(dotted: str, namesakes: list[Path]) -> list[Path]:
     """Scripts add any folder to `sys.path`, so an import that is not found nearby may mean any file of that name."""
     parts = tuple(dotted.split("."))
-    if parts[0] in sys.stdlib_module_names:
+    if parts[0] in WELL_KNOWN:
         return []
     return [file for file in namesakes if _import_path(file).parts[-len(parts) :] == parts and file.suffix == ".py"]
 

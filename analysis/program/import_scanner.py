@@ -20,6 +20,8 @@ class WrittenImport(NamedTuple):
     name: str
     begins_line: bool
     """Unlike one in a comment."""
+    follows_word: bool
+    """As in the sentence "it has to import the module"."""
 
     @property
     def candidates(self) -> list[str]:
@@ -34,6 +36,6 @@ def scan_imports(text: str) -> Iterator[WrittenImport]:
         clause = _FROM.search(text, max(match.start() - _LONGEST_FROM_CLAUSE, 0), match.start())
         level, package = (len(clause[1]), clause[2]) if clause else (0, "")
         start = (clause or match).start()
-        begins_line = not text[max(start - _DEEPEST_INDENT, 0) : start].rpartition("\n")[2].strip()
+        before = text[max(start - _DEEPEST_INDENT, 0) : start].rpartition("\n")[2].strip()
         for name in _DOTTED_NAME.findall(_COMMENT_OR_ALIAS.sub("", match[1])):
-            yield WrittenImport(level, package, name, begins_line)
+            yield WrittenImport(level, package, name, not before, before[-1:].isalpha())

@@ -93,6 +93,12 @@ def is_in_loop(module: Module, node: ast.AST) -> bool:
     return any(isinstance(outer, ast.For | ast.While) for outer in module.ancestors(node))
 
 
+def may_run_again(module: Module, node: ast.AST) -> bool:
+    """Within one call of its function."""
+    scope = module.scope(node)
+    return any(isinstance(outer, _MAY_REPEAT) for outer in module.ancestors(node) if module.scope(outer) is scope)
+
+
 def runs_at_most_once(module: Module, node: ast.AST, depth: int = 3) -> bool:
     """In a file that nothing imports. `depth` is how many functions may lead to it."""
     for outer in module.ancestors(node):

@@ -1,7 +1,6 @@
 """The scripts that a file is part of, where all their code is in sight."""
 
 import ast
-import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -10,15 +9,13 @@ from ...sources.paths import absolute
 from ...sources.support_marks import is_support_module
 from .calls import calls_named
 from .distributions import is_distributed
+from .import_graph import WELL_KNOWN
 from .module import Module, per_module
 from .names import import_target
 from .outline import dependents_of, importers_of, mentions, other_dependents_of, reachable_paths
 from .scripts import acts_as_script, is_main_block, may_be_imported, may_start_process
 
-_PLAIN_PACKAGES = sys.stdlib_module_names - {"importlib", "imp", "runpy", "pkgutil"} | set(
-    """paddle numpy PIL cv2 matplotlib six yaml tqdm scipy sklearn pandas visualdl h5py easydict gym pycocotools skimage
-    nltk sentencepiece lmdb requests wget tensorboardX cPickle cStringIO Queue ConfigParser""".split()
-)
+_PLAIN_PACKAGES = WELL_KNOWN - {"importlib", "imp", "runpy", "pkgutil"}
 """They run no model, and load no code that the imports do not show."""
 _OUTSIDE = _PLAIN_PACKAGES | {"fluid"}
 
@@ -29,6 +26,11 @@ def has_only_seen_users(module: Module) -> bool:
     if not may_be_imported(module):
         return may_start_process(module)
     return not _is_offered(module) and any(map(_is_script, users_of(module)))
+
+
+def is_only_run(module: Module) -> bool:
+    """Whether it is a script that nothing imports. Many folders of scripts have an `__init__.py` that nothing needs."""
+    return may_start_process(module) and not importers_of(module) and has_only_seen_users(module)
 
 
 @per_module

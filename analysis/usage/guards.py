@@ -8,8 +8,8 @@ from ..program.module import Module, per_module
 from ..program.names import assigned_value
 from ..program.outline import external_names, reachable_apis, reachable_outlines
 from ..program.reaching import reaching_bindings
-from ..program.scripts import may_be_imported, may_start_process
 from ..program.uses import runs_at_most_once
+from ..program.whole_programs import is_only_run
 from ..values import value_of
 
 _GUARD = "fluid.dygraph.guard"
@@ -23,7 +23,7 @@ def guard_block(module: Module, call: ast.AST) -> ast.With | None:
     block = module.parent(item) if isinstance(item, ast.withitem) and not item.optional_vars else None
     if not isinstance(block, ast.With) or block.items[0] is not item:
         return None
-    if may_be_imported(module) or not may_start_process(module) or reachable_modes(module) != {"dygraph"}:
+    if not is_only_run(module) or reachable_modes(module) != {"dygraph"}:
         return None
     guarding = [outline for outline in reachable_outlines(module) if _GUARD in outline.apis]
     return block if len(guarding) == 1 and _LEAVE_DYGRAPH.isdisjoint(reachable_apis(module)) else None

@@ -49,7 +49,8 @@ def _makes_lod(module: Module) -> bool:
         if name in _LEVEL_POSITIONS and isinstance(call := module.parent(callee), ast.Call):
             levels += call.args[_LEVEL_POSITIONS[name] :][:1]
     items = (item for node in levels for item in (node.elts if isinstance(node, ast.List | ast.Tuple) else [node]))
-    return any(literal(item) not in (0, None) for item in items)
+    # `lod_level=other.lod_level` only hands one on.
+    return any(literal(item) not in (0, None) and getattr(item, "attr", "") != "lod_level" for item in items)
 
 
 def _related_files(module: Module, words: list[str]) -> Iterator[Module]:

@@ -17,7 +17,9 @@ _ONLY_PASS_IT_ON = layer_names(
     reduce_sum reduce_mean reduce_max reduce_min abs exp log sqrt rsqrt square pow scale clip cast sigmoid tanh relu
     softmax dropout matmul fc conv2d pool2d batch_norm layer_norm resize_bilinear reshape flatten squeeze unsqueeze
     expand concat stack sum sums cross_entropy softmax_with_cross_entropy sigmoid_cross_entropy_with_logits
-    square_error_cost less_than greater_than equal argmax one_hot"""
+    square_error_cost less_than greater_than equal argmax one_hot conv3d conv2d_transpose pool3d resize_nearest
+    group_norm affine_channel leaky_relu relu6 l2_normalize logical_and logical_or logical_not less_equal greater_equal
+    not_equal smooth_l1 log_loss huber_loss"""
 )
 _DROP_IT = layer_names("mean transpose shape accuracy")
 _READ_SEQUENCES = POOLS | layer_names("sequence_conv")

@@ -6,6 +6,7 @@ Each answer errs towards more readers, and is None where there may be others tha
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from ..program.outline import mentions, other_dependents_of, other_related_paths
 from ..program.reaching import MOST_BINDINGS, reaching_bindings
 from ..program.scopes import bound_name
 from ..program.scripts import may_be_imported
-from ..program.uses import attributes_named, reads_in
+from ..program.uses import assigned_name, attributes_named, reads_in, reads_of
 from ..program.whole_programs import has_only_seen_users, may_be_of_project
 from ..values import Kind, value_of
 from ..values.origins import Origin
@@ -58,8 +59,9 @@ def readers_of_name(module: Module, binding: ast.AST, name: str) -> list[Origin]
 
 @per_module
 def readers_of_attribute(module: Module, name: str) -> list[Origin] | None:
-    """On any object, in any program that this file is part of."""
-    if not has_only_seen_users(module):
+    """On any object, in any program that this file is part of. A library's users leave its private names alone."""
+    is_private = name.startswith("_") and not name.endswith("__") and may_be_imported(module)
+    if not is_private and not has_only_seen_users(module):
         return None
     found: list[Origin] = []
     for other in files_beside(module, name, *_LOOKUP_WORDS):
@@ -85,7 +87,18 @@ def stores_of_attribute(module: Module, name: str) -> list[Origin]:
 def may_reach_sublayers_otherwise(module: Module) -> bool:
     """Whether a program with this file may get at a Layer, or at its result, other than by an attribute."""
     files = files_beside(module, *_OTHER_WAYS_TO_A_LAYER)
-    return any(attributes_named(file, name) for file in files for name in _OTHER_WAYS_TO_A_LAYER)
+    ways = ((file, node) for file in files for name in _OTHER_WAYS_TO_A_LAYER for node in attributes_named(file, name))
+    return not all(_hands_on_no_layer(*way) for way in ways)
+
+
+def _hands_on_no_layer(module: Module, way: ast.Attribute) -> bool:
+    """As in `len(self.sublayers())`, or `self._sub_layers["norm"].set_dict(state)`, which goes on by an attribute."""
+    match list(islice(module.ancestors(way), 2)):
+        case [ast.Call(func=called), user] if called is way:
+            return callee_of(module, user) == "builtins.len"
+        case [ast.Subscript(), ast.Attribute(attr=name)]:
+            return name != "__call__"
+    return False
 
 
 def files_beside(module: Module, *words: str) -> Iterator[Module]:
@@ -165,7 +178,20 @@ def _hides_reads(module: Module) -> bool:
 @per_module
 def _reads_of_locals(module: Module) -> list[ast.Call]:
     without_owner = [call for call in _builtin_calls(module, "vars") if not call.args]
-    return [*_builtin_calls(module, "locals"), *_builtin_calls(module, "eval"), *without_owner]
+    return [*_builtin_calls(module, "locals"), *_evaluations(module), *without_owner]
+
+
+def _evaluations(module: Module) -> list[ast.Call]:
+    """But not `eval(str(args.seed))`, the idiom for an option that may be a literal or its text."""
+    return [call for call in _builtin_calls(module, "eval") if not _parses_option(module, call)]
+
+
+def _parses_option(module: Module, evaluation: ast.Call) -> bool:
+    name = assigned_name(module, evaluation)
+    if not name or not any(callee_of(module, text) == "builtins.str" for text in evaluation.args[:1]):
+        return False
+    users = map(module.parent, reads_of(module, name))
+    return all(isinstance(user, ast.Compare | ast.Assign | ast.If | ast.BinOp) for user in users)
 
 
 def _builtin_calls(module: Module, name: str) -> list[ast.Call]:
@@ -185,7 +211,7 @@ def _lookups_by_name(module: Module) -> dict[object, list[_Lookup]]:
         match call.args:
             case [owner, name, *_]:
                 found[name.value if isinstance(name, ast.Constant) else UNKNOWN].append(_Lookup(call, owner))
-    found[UNKNOWN] += [_Lookup(call, None) for call in _builtin_calls(module, "eval")]
+    found[UNKNOWN] += [_Lookup(call, None) for call in _evaluations(module)]
     calls = (call for name in _GIVE_TABLES for call in _builtin_calls(module, name))
     tables = [_Lookup(call, next(iter(call.args), None), is_table=True) for call in calls]
     tables += [_Lookup(node, node.value, is_table=True) for node in attributes_named(module, "__dict__")]

@@ -9,12 +9,14 @@ from ..program.calls import called_name, callee_of, is_method_call, receiver_of
 from ..program.literals import literal, written_items
 from ..program.module import Module, per_module
 from ..program.outline import api_uses
-from ..program.uses import reads_of, user_of
+from ..program.uses import user_of
 from ..values import Kind, value_of
 from ..values.calls import outside_callee
 from .conversions import converted_to_numbers
 from .destinations import Holder, Next, Place, Step, is_offered_by_package, places_reached
 from .executors import has_only_helper_executors
+from .first_elements import read_as_number
+from .formulas import ARITHMETIC, ARITHMETIC_CALLS, ELEMENTWISE_CALLS, gets_axis_from_partner
 from .methods import method_owner
 from .printing import is_printed
 from .readers import files_beside
@@ -24,20 +26,12 @@ _OF_OTHER_OBJECTS = frozenset(
     "apply start reset set_batch_generator set_sample_generator set_sample_list_generator".split()
 )
 """Functions return loaders and moving averages in one list with their losses."""
-_ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow)
-_ELEMENTWISE = frozenset(
-    f"{owner}.{name}"
-    for owner in ("fluid.layers", "paddle")
-    for name in "sqrt square exp log abs cast scale clip relu".split()
-)
-_ARITHMETIC_CALLS = frozenset(
-    {f"fluid.layers.elementwise_{name}" for name in ("add", "sub", "mul", "div")}
-    | {f"paddle.{name}" for name in ("add", "subtract", "multiply", "divide")}
-)
 _RESHAPES = ("fluid.layers.reshape", "paddle.reshape")
 _OF_TENSORS_WHOLE = frozenset(
     "fluid.layers.mean fluid.layers.reduce_sum fluid.layers.reduce_mean paddle.mean paddle.sum".split()
 )
+_ADD_ITEMS = ("builtins.sum", "fluid.layers.sum", "fluid.layers.sums", "paddle.add_n")
+"""They take items with and without the axis together."""
 _BACKWARD_PASSES = frozenset({"fluid.backward.append_backward", "fluid.backward.gradients"})
 _NUMPY_COPIES = frozenset({"numpy.array", "numpy.asarray"})
 _NUMPY_ELEMENTWISE = frozenset(f"numpy.{name}" for name in "exp log sqrt abs isnan isinf isfinite".split())
@@ -79,6 +73,9 @@ def unread_axis(module: Module, result: ast.AST, target: Target, items: tuple[in
         consumed.append(place)
         if target == "2.6" and _fetched(place) and has_only_helper_executors(place.module):
             return []  # They give a fetched number its axis back.
+        is_term = place.module is module and place.form is _Form.TENSOR and not place.steps
+        if is_term and gets_axis_from_partner(module, place.node, result):
+            return []
         further = _of_holder(place) if place.steps else _OPERATIONS[_Form(place.form)](place)
         if further is None and _is_printed(place):
             printed.append(place)
@@ -92,28 +89,6 @@ def unread_axis(module: Module, result: ast.AST, target: Target, items: tuple[in
     if not places or all(is_global and _is_trained_on(each) for each in consumed):
         return None
     return UnreadAxis(bool(printed), is_offered_by_package(places))
-
-
-def tensor_read_as_number(module: Module, node: ast.AST | None) -> ast.expr | None:
-    """The `loss` of `loss.numpy()[0]`, if it has one element and a Python number will do for NumPy's."""
-    if not isinstance(node, ast.Subscript) or not isinstance(node.ctx, ast.Load) or literal(node.slice) != 0:
-        return None
-    if not is_method_call(node.value, "numpy") or _has_member_read(module, node):
-        return None
-    tensor = receiver_of(node.value)
-    facts = value_of(module, tensor).reliable
-    is_single = facts.is_tensor and facts.shape == (1,) and not facts.may_be_modern
-    return tensor if is_single and not module.enclosing(node, ast.JoinedStr) else None
-
-
-def _has_member_read(module: Module, number: ast.AST) -> bool:
-    """As in `value.astype(...)`, which a Python number lacks."""
-    match module.parent(number):
-        case ast.Assign(targets=[ast.Name() as name]):
-            readers = [module.parent(read) for read in reads_of(module, name)]
-        case parent:
-            readers = [parent]
-    return any(isinstance(reader, ast.Attribute) for reader in readers)
 
 
 def _is_printed(place: Place) -> bool:
@@ -145,7 +120,7 @@ def _of_tensor(place: Place) -> Next:
     parent, user = module.parent(node), user_of(module, node)
     match parent:
         case ast.Attribute(attr="numpy") if is_method_call(array := module.parent(parent), "numpy"):
-            is_item = tensor_read_as_number(module, module.parent(array)) is node
+            is_item = read_as_number(module, module.parent(array)) is node
             return [] if is_item else [place.becomes(array, _Form.ARRAY)]
         case ast.Attribute(attr="name"):
             return [place.becomes(parent, _Form.NAME)]
@@ -160,13 +135,13 @@ def _of_tensor(place: Place) -> Next:
         return [place.becomes(user, _Form.NAME)]
     if callee in _OF_TENSORS_WHOLE and len(user.args) + len(user.keywords) == 1:
         return []
-    if callee in _ARITHMETIC_CALLS and len(user.args) + len(user.keywords) == 2:
+    if callee in ARITHMETIC_CALLS and len(user.args) + len(user.keywords) == 2:
         return [place.at(user)]
     is_first = node in user.args[:1] or getattr(parent, "arg", "") in ("x", "input")
     if is_first and callee in _RESHAPES and _has_fixed_sizes(user):
         return []
     is_scaled = called_name(user) == "scale_loss"
-    return [place.at(user)] if is_first and (callee in _ELEMENTWISE or is_scaled) else _fetched(place)
+    return [place.at(user)] if is_first and (callee in ELEMENTWISE_CALLS or is_scaled) else _fetched(place)
 
 
 def _has_fixed_sizes(reshape: ast.Call) -> bool:
@@ -177,6 +152,8 @@ def _has_fixed_sizes(reshape: ast.Call) -> bool:
 
 def _of_name(place: Place) -> Next:
     parent, user = place.module.parent(place.node), user_of(place.module, place.node)
+    if is_method_call(user, "var") and not place.steps:
+        return [place.becomes(user, _Form.TENSOR)]
     takes_loss = is_method_call(user, "with_data_parallel") or callee_of(place.module, user) == "fluid.ParallelExecutor"
     is_loss_name = takes_loss or getattr(parent, "arg", "") == "loss_name"
     return [] if is_loss_name else _fetched(place)
@@ -190,10 +167,14 @@ def _of_array(place: Place) -> Next:
         if parent.attr == "astype" and call:
             return [place.at(call)]
         return [] if parent.attr in _FORGET_THE_SHAPE or _is_whole_method(module, parent) else None
+    if read_as_number(module, parent) is node:
+        return []
     if not isinstance(parent, ast.Call):
         return _in_arithmetic(place)
     if _is_converted(place) or _is_whole_function(module, parent):
         return []
+    if callee_of(module, parent) in ("builtins.min", "builtins.max") and len(parent.args) > 1:
+        return [place.at(parent)]
     is_kept = callee_of(module, parent) in _NUMPY_COPIES | _NUMPY_ELEMENTWISE and parent.args == [node]
     return [place.becomes(parent, _Form.ARRAY)] if is_kept else None
 
@@ -202,7 +183,8 @@ def _of_column(place: Place) -> Next:
     module, parent = place.module, place.module.parent(place.node)
     if isinstance(parent, ast.Subscript) and isinstance(literal(parent.slice), int):
         return [place.becomes(parent, _Form.SCALAR)]
-    return [] if _is_whole_method(module, parent) or _is_whole_function(module, parent) else None
+    is_whole = _is_whole_method(module, parent) or _is_whole_function(module, parent)
+    return [] if is_whole or _is_converted(place) else None
 
 
 def _of_holder(place: Place) -> Next:
@@ -210,15 +192,18 @@ def _of_holder(place: Place) -> Next:
     parent = module.parent(place.node)
     if inner or step.holder is not Holder.SEQUENCE:
         return None
-    if callee_of(module, parent) == "builtins.sum" and parent:
+    if isinstance(parent, ast.Call) and outside_callee(module, parent) in _ADD_ITEMS and not parent.keywords:
         return [_computed(place, parent)]
-    if place.form not in _OF_NUMPY:
+    if place.form in (_Form.TENSOR, _Form.NAME):
         return _fetched(place)
     if isinstance(parent, ast.BinOp) and isinstance(place.node, ast.Tuple) and isinstance(step.key, int):
         return [] if place.node.elts[step.key] in converted_to_numbers(module, parent) else None
-    if not step.is_among_its_like or not isinstance(parent, ast.Call):  # NumPy cannot stack arrays of two ranks.
+    if place.form is _Form.COLUMN:
         return None
-    if callee_of(module, parent) in _NUMPY_COPIES:
+    is_alike = step.is_among_its_like or len(written_items(place.node) or ()) == 1
+    if not is_alike or not isinstance(parent, ast.Call):  # NumPy cannot stack arrays of two ranks.
+        return None
+    if callee_of(module, parent) in _NUMPY_COPIES | _NUMPY_ELEMENTWISE:
         return [place.becomes(parent, _Form.COLUMN)]
     return [] if _is_whole_function(module, parent) else None
 
@@ -253,7 +238,7 @@ def _in_arithmetic(place: Place) -> Next:
             return None  # A 0-d array cannot take in one that kept its axis.
         case ast.UnaryOp(op=ast.USub()):
             return [place.at(parent)]
-        case ast.BinOp(left, op, right) | ast.AugAssign(left, op, right) if isinstance(op, _ARITHMETIC):
+        case ast.BinOp(left, op, right) | ast.AugAssign(left, op, right) if isinstance(op, ARITHMETIC):
             other = value_of(module, right if node is left else left).proved
             return [] if other.is_tensor and other.least_rank > 1 else [_computed(place, parent)]
         case ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()]):

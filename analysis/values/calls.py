@@ -7,7 +7,7 @@ from ..dialects import fluid_api
 from ..dialects.successors import PREDECESSORS
 from ..program.calls import called_definition, callee_of, class_of_self, receiver_of, unpacks
 from ..program.functions import exits_of
-from ..program.literals import written_items
+from ..program.literals import literal, written_items
 from ..program.module import Module
 from ..program.names import Definition, find_method
 from . import python_results
@@ -64,6 +64,8 @@ def of_call(known: Evaluator, module: Module, call: ast.Call) -> Facts:
         return facts
     if not called and (facts := _of_layer(known, module, call)):
         return facts
+    if known.follows_callers and called and _is_plain_generator(called):
+        return _returned_by(known, [called])
     if known.guesses and (functions := [called] if called else invoked(module, call)):
         return _returned_by(known, functions)
     if known.guesses and (namesakes := methods_named_like(module, call)):
@@ -90,6 +92,8 @@ def _of_method(known: Evaluator, module: Module, call: ast.Call) -> Facts | None
         return facts
     if name == "add_sublayer" and len(call.args) == 2:
         return known.facts(module, call.args[1])
+    if name == "scale_loss" and len(call.args) == 1:
+        return known.facts(module, call.args[0])._replace(is_named=False)
     if name == "create_parameter" and owner.is_a(Kind.LAYER):
         return _PARAMETERS.items[0].typed(None)
     if name == "clone" and (owner.is_a(Kind.PROGRAM) or any(word.arg == "for_test" for word in call.keywords)):
@@ -105,18 +109,26 @@ def _of_method(known: Evaluator, module: Module, call: ast.Call) -> Facts | None
 
 def _fetched(known: Evaluator, module: Module, owner: Facts, call: ast.Call) -> Facts | None:
     """The results of `run`, if that may be an executor's."""
-    keywords = {word.arg for word in call.keywords}
+    keywords = {word.arg: word.value for word in call.keywords}
     is_executor = owner.is_a(Kind.EXECUTOR) or "fetch_list" in keywords
     if not is_executor and not (known.guesses and not owner.kinds.isdisjoint((Kind.EXECUTOR, Kind.UNKNOWN))):
         return None
-    may_keep_tensors = unpacks(call) or "return_numpy" in keywords or len(call.args) > _ARGUMENTS_UP_TO_FETCH_LIST
+    gives_arrays = "return_numpy" not in keywords or literal(keywords["return_numpy"]) is True
+    may_keep_tensors = unpacks(call) or not gives_arrays or len(call.args) > _ARGUMENTS_UP_TO_FETCH_LIST
     if not is_executor or may_keep_tensors:
         return several(_RESULT_OF_METRIC)
-    wanted = next((written_items(word.value) for word in call.keywords if word.arg == "fetch_list"), None)
-    ranks = [known.proved_facts(module, each).least_rank for each in wanted or ()]
-    if any(isinstance(each, ast.Starred) for each in wanted or ()):
-        ranks = []
-    return several(*(_READ_ARRAY.shaped(None, rank) for rank in ranks or [0]))
+    wanted = written_items(keywords.get("fetch_list"))
+    if not wanted or any(isinstance(each, ast.Starred) for each in wanted):
+        return several(_READ_ARRAY)
+    return several(*(_fetched_array(known, module, each) for each in wanted))
+
+
+def _fetched_array(known: Evaluator, module: Module, wanted: ast.expr) -> Facts:
+    """A single number has the shape that one device gives it. No guess needs that, so none follows the tensor."""
+    variable = wanted.value if isinstance(wanted, ast.Attribute) and wanted.attr == "name" else wanted
+    if not known.guesses and (tensor := known.facts(module, variable)).is_tensor and tensor.shape == (1,):
+        return _READ_ARRAY.shaped([1])._replace(may_be_modern=tensor.may_be_modern)
+    return _READ_ARRAY.shaped(None, known.proved_facts(module, wanted).least_rank)
 
 
 def _of_layer(known: Evaluator, module: Module, call: ast.Call) -> Facts | None:
@@ -150,6 +162,12 @@ def _may_have_name_scope(module: Module, embedding: ast.expr) -> bool:
             if len(made.args) + len(named) > 1 and not (made.args and isinstance(made.args[0], ast.List | ast.Tuple)):
                 return True
     return False
+
+
+def _is_plain_generator(function: Definition) -> bool:
+    node = function.node
+    exits = exits_of(function.module, node) if isinstance(node, ast.FunctionDef) and not node.decorator_list else []
+    return bool(exits) and all(isinstance(each, ast.Yield) and each.value for each in exits)
 
 
 def _returned_by(known: Evaluator, functions: list[Definition]) -> Facts:

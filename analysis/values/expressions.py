@@ -46,7 +46,7 @@ def facts_of(known: Evaluator, module: Module, node: ast.AST) -> Facts:
         return calls.of_outside_call(known, module, node, name)
     earlier = step_back(module, node)
     facts = known.any_of_few(earlier) if earlier else _RULES[kind](known, module, node)
-    if facts.least_rank and isinstance(node, ast.Name) and (module.scope(node), node.id) in _reshaped_in_place(module):
+    if facts.least_rank and isinstance(node, ast.Name) and (module.scope(node), node.id) in reshaped_in_place(module):
         facts = facts.shaped(None)
     if known.follows_callers and isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
         return containers.with_later_members(known, module, node, facts)
@@ -187,7 +187,7 @@ def _operated(known: Evaluator, left: Facts, operator: ast.operator, right: Fact
 
 
 @per_module
-def _reshaped_in_place(module: Module) -> set[tuple[Scope, str]]:
+def reshaped_in_place(module: Module) -> set[tuple[Scope, str]]:
     """The variables whose tensor `reshape(inplace=True)` gives another shape without binding them again."""
     found = set()
     for keyword in module.nodes(ast.keyword):

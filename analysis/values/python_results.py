@@ -159,8 +159,13 @@ def _of_numpy(known: Evaluator, module: Module, call: ast.Call, name: str) -> Fa
 def _elementwise(source: Facts) -> Facts:
     """A list of one array has one element too."""
     is_read = any(each.may_have_tensor_axes for each in (source, *source.items))
-    rows = tuple(ARRAY._replace(may_be_read_tensor=each.may_have_tensor_axes) for each in source.items)
-    return ARRAY._replace(may_be_read_tensor=is_read, items=rows, nesting=int(bool(rows)))
+    rows = tuple(map(_as_array, source.items))
+    return _as_array(source)._replace(may_be_read_tensor=is_read, items=rows, nesting=int(bool(rows)))
+
+
+def _as_array(source: Facts) -> Facts:
+    is_fetched_number = source.kinds == {Kind.ARRAY} and source.may_be_read_tensor and source.shape == (1,)
+    return source if is_fetched_number else ARRAY._replace(may_be_read_tensor=source.may_have_tensor_axes)
 
 
 def _drawn(distribution: str) -> Facts:

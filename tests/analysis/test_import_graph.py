@@ -56,9 +56,24 @@ def test_only_its_own_project_reaches_into_a_library(tmp_path, importer, is_impo
     assert (importer in importers(tmp_path, files, "kit/kit/blocks.py")) == is_imported
 
 
-@pytest.mark.parametrize("library", ["paddle", "logging"])
+@pytest.mark.parametrize("library", ["paddle", "logging", "visualdl"])
 def test_a_library_is_not_a_far_file_of_its_name(tmp_path, library):
     assert importers(tmp_path, {FAR_AWAY: f"import {library}"}, f"common/{library}.py") == []
+
+
+@pytest.mark.parametrize(
+    ("text", "is_imported"),
+    [("# We import blocks of text", False), ("try: import blocks", True), ("import os; import blocks", True)],
+)
+def test_a_sentence_does_not_import_a_far_file(tmp_path, text, is_imported):
+    assert bool(importers(tmp_path, {FAR_AWAY: text})) == is_imported
+
+
+def test_a_level_that_is_only_copied_makes_no_lod(tmp_path):
+    wrapper = "from paddle.fluid import layers\nimport blocks\npool = layers.sequence_pool\nmake(lod_level={})\n"
+    for level, expected in (("like.lod_level", False), ("level", True)):
+        write_files(tmp_path, {"blocks.py": "", "wrapper.py": wrapper.format(level)})
+        assert uses_lod(Project([tmp_path]).module(tmp_path / "blocks.py")) == expected
 
 
 def test_a_package_is_imported_by_its_name_and_by_a_dot(tmp_path):

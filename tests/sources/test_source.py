@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from kit.saved_forms import FORMS
 from unfluid.sources.errors import SourceError
+from unfluid.sources.glances import words_in
 from unfluid.sources.limits import MAX_CODE_SIZE, MAX_DEPTH
 from unfluid.sources.source import read_source, source_from_bytes
 from unfluid.sources.syntax import parse
@@ -162,6 +163,8 @@ DEEP = {
     "sum": lambda depth: "x = a" + " + a" * depth,
     "and": lambda depth: "x = a" + " and a" * depth,
     "attribute": lambda depth: "x = a" + ".b" * depth,
+    "lines": lambda depth: "def f():\n    x = (a" + "\n        + a" * depth + ")",
+    "decorator": lambda depth: "@a" + ".b" * depth + "\ndef f(): pass",
     "elif": lambda depth: "if a: pass\n" + "elif a: pass\n" * depth,
 }
 
@@ -179,3 +182,9 @@ def test_what_is_not_a_file_is_not_opened(tmp_path):
         read_source(tmp_path)
     with pytest.raises(SourceError, match="missing.py: cannot be read: No such file"):
         read_source(tmp_path / "missing.py")
+
+
+def test_words_are_found_with_and_without_their_bracket():
+    words = words_in("total = np.sum(x_1)[0]  # 总和 (all)\nf (y)")
+    assert words >= {"total", "np", "sum", "sum(", "x_1", "总和", "all", "f", "y"}
+    assert words.isdisjoint({"f(", "np.sum", "x"})

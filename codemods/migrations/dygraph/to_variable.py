@@ -2,6 +2,7 @@
 
 import ast
 
+from ....analysis.usage.batches import is_batch_data
 from ....analysis.usage.tensor_uses import relies_on_sharing
 from ....analysis.values import Kind
 from ..engine import DYGRAPH, TARGETS, Call, Decline, Example, mapping
@@ -41,6 +42,12 @@ def to_variable(call: Call) -> str:
     facts = call.value("value").reliable
     # A list went through NumPy, so its floats were float64.
     data = "np.array(value)" if Kind.SEQUENCE in facts.kinds and call.is_default("dtype") else "value"
-    if facts.is_tensor is not False and not call.goes_plain("ensure_tensor"):
+    if facts.is_tensor is not False and not _is_data(call) and not call.goes_plain("ensure_tensor"):
         return "support.ensure_tensor(value)" if call.is_default("dtype") else "support.ensure_tensor_as(value, dtype)"
     return f"paddle.to_tensor({data})" if call.is_default("dtype") else "paddle.to_tensor(value, dtype=dtype)"
+
+
+def _is_data(call: Call) -> bool:
+    """A copy of a loader's tensor loses nothing."""
+    value = call["value"]
+    return value is not None and not call.dialect.has_modern_names and is_batch_data(call.module, value)

@@ -2,6 +2,7 @@
 
 from ....analysis.program.outline import outline_of
 from ..engine import Call, Example, api, manual, mapping
+from ..tensors.single_numbers import single_number, with_one_axis
 
 _PAIRS = {"left": "float32[N,1]", "right": "float32[N,1]", "order": "float32[N,1] = [1, -1, -1, 1]"}
 
@@ -28,7 +29,7 @@ def cross_entropy(call: Call) -> str:
 
 
 api("layers.square_error_cost", "F.square_error_cost", "layers.square_error_cost(input=x, label=y)")
-api("layers.mse_loss", "F.mse_loss(input, label).reshape([1])", "layers.mse_loss(x, y)")
+single_number("layers.mse_loss", "F.mse_loss(input, label)", "layers.mse_loss(x, y)")
 api(
     "layers.log_loss",
     "F.log_loss",
@@ -52,14 +53,14 @@ api(
     "F.relu(margin - (left - right) * label.detach(), name=name)",
     Example("layers.margin_rank_loss(order, left, right), layers.margin_rank_loss(order, left, right, 1.0)", _PAIRS),
 )
-api(
+single_number(
     "layers.dice_loss",
-    "F.dice_loss(input, label, epsilon=epsilon, name=name).reshape([1])",
+    "F.dice_loss(input, label, epsilon=epsilon, name=name)",
     "layers.dice_loss(prob, label), layers.dice_loss(prob, label, 0.1)",
 )
-api(
+single_number(
     "layers.npair_loss",
-    "F.npair_loss(anchor, positive, labels, l2_reg=l2_reg).reshape([1])",
+    "F.npair_loss(anchor, positive, labels, l2_reg=l2_reg)",
     Example(
         "layers.npair_loss(m, n, classes), layers.npair_loss(m, n, classes, 0.1)",
         {"m": "float32[4,3]", "n": "float32[4,3]", "classes": "float32[4] = [0, 1, 0, 2]"},
@@ -79,14 +80,15 @@ api(
 @mapping(
     "layers.smooth_l1",
     "layers.smooth_l1(layers.reshape(x, [-1, 6]) * 2, y), layers.smooth_l1(x, layers.reshape(y, [-1, 6]), sigma=1.0)",
-    "layers.smooth_l1(x, y), layers.smooth_l1(seq, seq * 0.2, sigma=3.0)",
+    "layers.smooth_l1(x, y), layers.smooth_l1(seq, seq * 0.2), layers.smooth_l1(seq, seq * 0.2, sigma=3.0)",
     "layers.smooth_l1(x, y, inside_weight=pos, outside_weight=prob, sigma=2.0)",
 )
 def smooth_l1(call: Call) -> str:
-    """`F.smooth_l1_loss` summed over each row; a helper for weights, a `sigma`, or a rank that is not seen to be 2."""
+    """`F.smooth_l1_loss` summed over each row; a helper for weights or a `sigma`."""
     is_usual = call.is_default("inside_weight") and call.is_default("outside_weight")
-    if is_usual and call.literal("sigma") in (None, 1) and any(call.value(each).reliable.rank == 2 for each in "xy"):
-        return "F.smooth_l1_loss(x, y, reduction='none').sum(axis=1, keepdim=True)"
+    if is_usual and call.literal("sigma") in (None, 1):
+        rows = "" if any(call.value(each).reliable.rank == 2 for each in "xy") else ".flatten(1)"
+        return f"F.smooth_l1_loss(x, y, reduction='none'){rows}.sum(axis=1, keepdim=True)"
     return "support.smooth_l1(x, y, inside_weight=inside_weight, outside_weight=outside_weight, sigma=sigma)"
 
 
@@ -158,10 +160,11 @@ def sigmoid_cross_entropy_with_logits(call: Call) -> str:
     Example("layers.kldiv_loss(x, prob, 'batchmean')"),
 )
 def kldiv_loss(call: Call) -> str:
-    """`F.kl_div`, with shape `[1]` when it is reduced."""
+    """`F.kl_div`, with shape `[1]` where it is reduced and something may read that axis."""
     reduction = call.literal("reduction")
     if reduction in ("none", "mean", "sum"):
-        return "F.kl_div(x, target, reduction=reduction, name=name)" + ("" if reduction == "none" else ".reshape([1])")
+        loss = "F.kl_div(x, target, reduction=reduction, name=name)"
+        return loss if reduction == "none" else with_one_axis(call, loss)
     call.ignore("name")
     return "support.kl_divergence_loss(x, target, reduction)"
 

@@ -4,6 +4,7 @@ import ast
 
 from ....analysis.program.outline import reachable_apis
 from ....analysis.program.uses import is_result_unused
+from ....analysis.usage.beam_arrays import only_serves_beam_search
 from ....analysis.values import Kind
 from ..engine import STATIC, Call, Decline, Example, Script, Site, amendment, api, mapping
 
@@ -60,12 +61,12 @@ def create_array(call: Call) -> str:
     ),
 )
 def array_write(call: Call) -> str:
-    """`paddle.tensor.array_write`; in a graph, through a helper that keeps the array open to gradients."""
-    if call.mode == "dygraph":
-        return "paddle.tensor.array_write(x, i, array=array)"
+    """`paddle.tensor.array_write`; where a graph may train through the array, a helper keeps it open to that."""
+    is_untrained = call.proved("x").family in ("int", "bool") or only_serves_beam_search(call.module, call.node)
+    write = "paddle.tensor.array_write" if call.mode == "dygraph" or is_untrained else "support.write_item"
     if call.is_default("array") and _may_keep_length(call):
-        return "support.write_item(x, i, support.empty_array(x.dtype))"
-    return "support.write_item(x, i, array=array)"
+        return f"{write}(x, i, support.empty_array(x.dtype))"
+    return f"{write}(x, i, array=array)"
 
 
 api("layers.array_length", "paddle.tensor.array_length", _FILLED + "layers.array_length(array)")

@@ -4,7 +4,8 @@ That matters only where the ranks differ. Most ranks cannot be seen and most agr
 where the code hints that they do not.
 """
 
-from ....analysis.values import BATCH, Facts
+from ....analysis.usage.relative_ranks import axes_more
+from ....analysis.values import BATCH, Facts, Kind
 from ..engine import Site
 from .operands import TypedOperand
 from .tensor_forms import unsqueezed
@@ -17,6 +18,10 @@ def may_be_misaligned(site: Site, left: Facts, right: Facts) -> bool:
     if (left.rank and left.rank == right.rank) or (1,) in (left.shape, right.shape) or not _may_have_batch_axis(right):
         return False
     if not (_stands_out(right, left) or _stands_out(left, right)) or site.mode == "dygraph":
+        return False
+    if _seems_number(site, "left", left) or _seems_number(site, "right", right):
+        return False
+    if axes_more(site.module, site["left"], site["right"]) == 0:
         return False
     return site.depends_on(
         lambda dialect: dialect.aligns_operands_by_axis, "a graph lined up operands by their first axis"
@@ -31,6 +36,11 @@ def certainly_aligned(site: Site, left: TypedOperand, right: TypedOperand) -> tu
     if len(left_shape) < len(right_shape):
         return unsqueezed("left", list(range(len(left_shape), len(right_shape)))), "right"
     return "left", unsqueezed("right", list(range(len(right_shape), len(left_shape))))
+
+
+def _seems_number(site: Site, operand: str, likely: Facts) -> bool:
+    """No tensor shows, and it is an option, or some caller passes a number."""
+    return Kind.TENSOR not in likely.kinds and (Kind.NUMBER in likely.kinds or site.value(operand).looks_like_setting())
 
 
 def _may_have_batch_axis(operand: Facts) -> bool:

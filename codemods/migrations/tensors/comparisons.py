@@ -4,6 +4,7 @@ import ast
 
 from ....analysis.program.literals import UNKNOWN, literal
 from ..engine import Call, Example, Site, api, mapping, syntax
+from .single_numbers import single_number, with_one_axis
 from .tensor_forms import stored_in
 
 _FLAGS = {"p": "bool[N,3]", "q": "bool[N,3]"}
@@ -36,9 +37,9 @@ for _name in "logical_and logical_or logical_xor".split():
 _declare("logical_not", "x, name=name", "out", Example("layers.logical_not(p)", _FLAGS))
 
 api("layers.elementwise_equal", "paddle.equal", "layers.elementwise_equal(a, b)")
-api(
+single_number(
     "layers.allclose",
-    "paddle.allclose(input, other, rtol=rtol, atol=atol, equal_nan=equal_nan, name=name).reshape([1])",
+    "paddle.allclose(input, other, rtol=rtol, atol=atol, equal_nan=equal_nan, name=name)",
     "layers.allclose(x, y), layers.allclose(x, x + 0.01, atol=0.1)",
 )
 for _old, _new in {
@@ -47,12 +48,14 @@ for _old, _new in {
     "has_nan": "paddle.isnan(x).any()",
 }.items():
     _code = f"layers.{_old}(x), layers.{_old}(layers.log(x)), layers.{_old}(layers.exp(x * 1000))"
-    api(f"layers.{_old}", f"{_new}.reshape([1])", Example(_code, gradients=False))
+    single_number(f"layers.{_old}", _new, Example(_code, gradients=False))
 
 
 @mapping("layers.is_empty", "layers.is_empty(x), layers.is_empty(layers.where(pos > 2))")
 def is_empty(call: Call) -> str:
-    """`paddle.is_empty`, with shape `[1]`."""
+    """`paddle.is_empty`, with shape `[1]` unless nothing reads that axis."""
+    if call.is_default("cond"):
+        return with_one_axis(call, "paddle.is_empty(x)")
     return stored_in(call, "cond", "paddle.is_empty(x).reshape([1])")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from ....analysis.usage.relative_ranks import axes_more
 from ..engine import STATIC, Call, Example, api
 from .operator_dtypes import keeps_sign_of_dividend
 from .tensor_forms import unsqueezed, with_activation
@@ -15,6 +16,9 @@ def _operands(call: Call) -> str:
     if axis in (-1, None) or right.shape == (1,):
         call.ignore("axis")
         return "x, y"
+    more = axes_more(call.module, call["x"], call["y"]) if axis == 0 else None
+    if more in (0, 1):
+        return "x, y.unsqueeze(-1)" if more else "x, y"
     if isinstance(axis, int) and None in (left.rank, right.rank):
         left, right = call.value("x").reliable, call.value("y").reliable
     if not isinstance(axis, int) or axis < 0 or left.rank is None or right.rank is None:
@@ -106,7 +110,19 @@ _declare(
         _COLUMNS,
     ),
 )
-_declare("sub", "paddle.subtract", "`paddle.subtract`.", _broadcasts("sub"))
+_declare(
+    "sub",
+    "paddle.subtract",
+    "`paddle.subtract`.",
+    _broadcasts("sub"),
+    """
+    def normalized(values):
+        centred = layers.elementwise_sub(values, layers.reduce_mean(values, -1, keep_dim=True), axis=0)
+        norms = layers.sqrt(layers.reduce_sum(layers.square(centred), dim=1) + 1e-6)
+        return centred, layers.elementwise_div(centred[:, :1], norms, axis=0), layers.elementwise_div(centred, norms, 0)
+    eval('normalized')(x)
+    """,
+)
 _declare(
     "mul",
     "paddle.multiply",

@@ -1,5 +1,6 @@
 """Picking elements out of tensors, and putting them in."""
 
+from ....analysis.program.literals import written_items
 from ..engine import STATIC, Call, Example, api, mapping
 from .tensor_forms import is_integer_list
 
@@ -72,14 +73,21 @@ def gather(call: Call) -> str:
 @mapping(
     "layers.strided_slice",
     "layers.strided_slice(seq, [1, 2], [0, 1], [5, 100], [2, 3])",
+    "[layers.strided_slice(seq, [2], [1], [seq.shape[2]], [1 + step]) for step in (1, 2)]",
     "layers.strided_slice(x, [1], [4], [-1], [-1]), layers.strided_slice(seq, [2, 1], [-1, 0], [1, 4], [-2, 1])",
 )
 def strided_slice(call: Call) -> str:
     """`paddle.strided_slice`; a helper if a stride may be negative, since each version ends such a slice elsewhere."""
     strides = call.literal("strides")
-    is_forward = is_integer_list(strides) and all(stride > 0 for stride in strides)
+    is_forward = (is_integer_list(strides) and all(stride > 0 for stride in strides)) or _runs_to_the_end(call)
     function = "paddle.strided_slice" if is_forward else "support.slice_either_way"
     return f"{function}(input, axes, starts, ends, strides)"
+
+
+def _runs_to_the_end(call: Call) -> bool:
+    """Whether each end is a size, as `x.shape[1]`. Fluid refused to go backwards to one."""
+    ends = written_items(call["ends"])
+    return bool(ends) and all(getattr(getattr(end, "value", None), "attr", "") == "shape" for end in ends or ())
 
 
 def _one_hot(call: Call, ids: str, column: str) -> str:

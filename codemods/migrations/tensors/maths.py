@@ -1,7 +1,10 @@
 """Mathematical functions, scaling and sums."""
 
-from ..engine import STATIC, Call, Example, api, mapping
+import ast
+
+from ..engine import STATIC, UNKNOWN, Call, Example, api, mapping
 from .frozen_inputs import behind_frozen_layer
+from .single_numbers import single_number
 from .tensor_forms import stored_in, with_activation
 
 _SQUARES = {"m": "float32[3,3]", "n": "float32[3,3]"}
@@ -13,7 +16,7 @@ for _name in "acos asin log reciprocal rsqrt sqrt".split():
 
 api("layers.erf", "paddle.erf", "layers.erf(x)")
 api("layers.t", "paddle.t", "layers.t(w), layers.t(input=v)")
-api("layers.dist", "paddle.dist(x, y, p=p).reshape([1])", "layers.dist(x, y), layers.dist(x, y, 1)")
+single_number("layers.dist", "paddle.dist(x, y, p=p)", "layers.dist(x, y), layers.dist(x, y, 1)")
 api(
     "layers.cross",
     # 9 means the first axis of size 3, as None and 0 did in fluid.
@@ -27,12 +30,24 @@ api(
     Example("layers.round(x), layers.round(halves)", {"halves": "float32[5] = [0.5, 1.5, 2.5, -0.5, -2.5]"}),
     on3="support.round_half_away",
 )
-api(
+
+
+@mapping(
     "layers.l2_normalize",
-    "support.l2_normalize(x, axis, epsilon=epsilon)",
     "layers.l2_normalize(x, 1), layers.l2_normalize(seq * 1e-3, axis=-1, epsilon=1e-5), layers.l2_normalize(v, 1)",
+    "rows = layers.reshape(x, [-1, 6]) * 1e-6\nlayers.l2_normalize(rows, 1), layers.l2_normalize(v, -1)",
     drop="name",
 )
+def l2_normalize(call: Call) -> str:
+    """The formula, since `F.normalize` does not add `epsilon` under the root. A helper for what may be a vector, of
+    which fluid ignored the axis."""
+    axis = call.literal("axis")
+    has_axis = axis in (0, -1) or (isinstance(axis, int) and call.value("x").reliable.least_rank > 1)
+    if has_axis and isinstance(call["x"], ast.Name):
+        return "x / paddle.sqrt(x.square().sum(axis=axis, keepdim=True) + epsilon)"
+    return "support.l2_normalize(x, axis, epsilon=epsilon)"
+
+
 api(
     "layers.clip_by_norm",
     "(x * (max_norm / paddle.clip(paddle.sqrt(paddle.sum(paddle.square(x))), min=max_norm))).detach()",
@@ -116,15 +131,19 @@ def scale(call: Call) -> str:
 @mapping(
     "layers.cumsum",
     "layers.cumsum(seq), layers.cumsum(x, 0)",
+    "[layers.cumsum(counts, exclusive=flag) for counts in [layers.cast(a, 'int32')] for flag in (True, False)]",
+    "counts = layers.cast(a, 'int32')\nlayers.cumsum(counts), layers.cumsum([counts].pop(), exclusive=True)",
     "layers.cumsum(x, exclusive=True), layers.cumsum(seq, 1, reverse=True), layers.cumsum(a, 0, True, True)",
 )
 def cumsum(call: Call) -> str:
-    """`paddle.cumsum`, along the last axis by default; a helper for `exclusive` and `reverse`."""
+    """`paddle.cumsum`, along the last axis by default; a helper for `reverse`."""
     axis = "-1 if axis is None else axis"
-    is_plain = call.literal("exclusive") in (None, False) and call.literal("reverse") in (None, False)
-    if is_plain and call.proved("x").dtype != "int32":  # `paddle.cumsum` would widen that.
-        return f"paddle.cumsum(x, axis={axis})"
-    return f"support.running_sum(x, axis={axis}, exclusive=exclusive, reverse=reverse)"
+    exclusive, source = call.literal("exclusive"), call.proved("x")
+    if exclusive is UNKNOWN or call.literal("reverse") not in (None, False):
+        return f"support.running_sum(x, axis={axis}, exclusive=exclusive, reverse=reverse)"
+    may_widen = source.dtype == "int32" or (exclusive and source.family != "float" and not source.dtype)
+    total = f"paddle.cumsum(x, axis={axis})" + (".astype(x.dtype)" if may_widen else "")
+    return f"{total} - x" if exclusive else total
 
 
 api("layers.sum", "paddle.add_n(x)", "layers.sum([x, y, pos]), layers.sum(x), layers.sum(x=[a, b])")

@@ -3,7 +3,7 @@
 from ....analysis.program.uses import is_result_unused
 from ....analysis.usage.lod import may_hold_lod
 from ..engine import UNKNOWN, Call, Example, api, mapping
-from .single_numbers import with_one_axis
+from .single_numbers import single_number, with_one_axis
 from .tensor_forms import is_integer_list, stored_in
 
 _FLAGS = {"flags": "bool[N,3]"}
@@ -79,12 +79,7 @@ for _function in ("all", "any"):
     _declare(_function, Example(f"layers.reduce_{_function}(flags), layers.reduce_{_function}(flags, 1, True)", _FLAGS))
 
 
-@mapping("layers.mean", "layers.mean(x), layers.mean(x=seq, name='loss')")
-def mean(call: Call) -> str:
-    """`paddle.mean`, with shape `[1]` unless nothing reads that axis."""
-    return with_one_axis(call, "paddle.mean(x, name=name)")
-
-
+single_number("layers.mean", "paddle.mean(x, name=name)", "layers.mean(x), layers.mean(x=seq, name='loss')")
 api("layers.argmax", "paddle.argmax(x, axis=axis)", "layers.argmax(x), layers.argmax(seq, -1), layers.argmax(v)")
 api("layers.argmin", "paddle.argmin(x, axis=axis)", "layers.argmin(x), layers.argmin(x=seq, axis=1)")
 

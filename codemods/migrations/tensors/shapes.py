@@ -2,6 +2,7 @@
 
 from ..engine import STATIC, Call, Example, api, mapping
 from .frozen_inputs import behind_frozen_layer
+from .single_numbers import single_number
 
 api("layers.transpose", "paddle.transpose", "layers.transpose(seq, [0, 2, 1]), layers.transpose(x=x, perm=[1, 0])")
 api("layers.unstack", "paddle.unstack", "layers.unstack(seq, 1), layers.unstack(x=w), layers.unstack(w, axis=1, num=5)")
@@ -42,7 +43,7 @@ api(
 )
 api("layers.tril", "paddle.tril(input, diagonal=diagonal, name=name)", "layers.tril(w), layers.tril(seq, -1)")
 api("layers.triu", "paddle.triu(input, diagonal=diagonal, name=name)", "layers.triu(w), layers.triu(seq, diagonal=2)")
-api("layers.size", "paddle.numel(input).reshape([1])", "layers.size(seq)")
+single_number("layers.size", "paddle.numel(input)", "layers.size(seq)")
 api("layers.rank", "paddle.rank", "layers.rank(seq)")
 api(
     "layers.shape",

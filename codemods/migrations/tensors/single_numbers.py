@@ -2,13 +2,25 @@
 
 import ast
 
-from ....analysis.usage.unread_axis import tensor_read_as_number, unread_axis
-from ..engine import DYGRAPH, Call, Example, Site, syntax
+from ....analysis.program.literals import literal
+from ....analysis.usage.first_elements import read_as_number
+from ....analysis.usage.unread_axis import unread_axis
+from ..engine import DYGRAPH, Call, Example, Script, Site, api, syntax
 
 
 def with_one_axis(call: Call, template: str) -> str:
     """The template of a 0-d result, reshaped unless nothing reads its axis."""
     return template if needs_no_axis(call) else f"{template}.reshape([1])"
+
+
+def single_number(name: str, template: str, *examples: Example | str) -> None:
+    """Declare an API whose successor gives a 0-d result."""
+
+    def rule(call: Call) -> str:
+        return with_one_axis(call, template)
+
+    rule.__doc__ = f"`{template.replace(', name=name', '')}`, with shape `[1]` unless nothing reads that axis."
+    api(name, rule, *examples)
 
 
 def needs_no_axis(call: Call, *items: int) -> bool:
@@ -27,7 +39,7 @@ def needs_no_axis(call: Call, *items: int) -> bool:
 @syntax(
     "first-of-one",
     [ast.Subscript],
-    lambda node: isinstance(node.value, ast.Call) and getattr(node.value.func, "attr", "") == "numpy",
+    lambda node: literal(node.slice) == 0,
     Example(
         """
         def step(weight):
@@ -42,11 +54,21 @@ def needs_no_axis(call: Call, *items: int) -> bool:
         modes=DYGRAPH,
         gradients=False,
     ),
+    Script("""
+        def evaluate():
+            x = fluid.data("x", [None, 2])
+            cost, total, rows = layers.mean(x), layers.reduce_sum(x), layers.reduce_sum(x, 1)
+            exe, feed = fluid.Executor(fluid.CPUPlace()), {"x": np.eye(2, dtype="float32")}
+            first, second, third = exe.run(feed=feed, fetch_list=[cost, total.name, rows])
+            listed = exe.run(feed=feed, fetch_list=[cost])
+            return [float(first[0]), "%.2f" % np.array(second)[0], float(third[0]), float(np.array(listed)[0][0])]
+        result = evaluate()
+    """),
     when=lambda dialect: not dialect.has_modern_names,
 )
 def first_of_one(site: Site) -> str | None:
-    """`.item()` for the `.numpy()[0]` of a tensor with one element, which then needs no axis."""
-    tensor = tensor_read_as_number(site.module, site.node)
+    """`.item()` for the `[0]` of a single number's `.numpy()`, or of its fetched array. It then needs no axis."""
+    tensor = read_as_number(site.module, site.node)
     if not tensor:
         return None
     site.bind(tensor=tensor)

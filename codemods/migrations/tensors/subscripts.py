@@ -6,7 +6,7 @@ from ....analysis.program.calls import is_method_call
 from ....analysis.program.literals import literal
 from ....analysis.program.outline import outline_of
 from ....analysis.usage.elements import is_read_as_array, may_need_its_axis, suits_0d
-from ....analysis.values import Facts
+from ....analysis.values import Facts, Kind
 from ...editing.editor import Code
 from ...editing.precedence import Precedence
 from ..engine import DYGRAPH, STATIC, Example, Site, syntax
@@ -107,6 +107,8 @@ def _certain_element(site: Site, node: ast.Subscript) -> str | None:
 def _may_be_element(site: Site, node: ast.Subscript, source: Facts) -> bool:
     if not source.is_tensor:
         return is_read_as_array(site.module, node)
+    if Kind.SEQUENCE in site.value("source").reliable.kinds:
+        return False  # A function gives a loss in one mode and a tuple in another, and this is the tuple's.
     if source.rank is None:
         return may_need_its_axis(site.module, node)
     return source.rank == len(_parts(node))

@@ -492,6 +492,11 @@ def test_unpadded_rows_need_no_helper_if_they_are_only_pooled(reader, is_plain):
         ),
         ("values, best = fluid.layers.topk(x, 2)\nprint(values)", "paddle.topk(x.detach(), 2)"),
         ("fluid.layers.smooth_l1(fluid.data('x', [None, 4]), y)", "F.smooth_l1_loss("),
+        ("fluid.layers.smooth_l1(x, y)", ".flatten(1).sum(axis=1, keepdim=True)"),
+        ("fluid.layers.l2_normalize(x, -1)", "x / paddle.sqrt(x.square().sum(axis=-1, keepdim=True) + 1e-12)"),
+        ("fluid.layers.cumsum(x, 0, exclusive=True)", "paddle.cumsum(x, axis=0).astype(x.dtype) - x"),
+        ("fluid.layers.strided_slice(x, [1], [0], [x.shape[1]], [step])", "paddle.strided_slice("),
+        ("fluid.layers.array_write(fluid.layers.argmax(x), i, ids)", "paddle.tensor.array_write("),
         ("isinstance(x, fluid.framework.Parameter)", "paddle.framework.is_parameter(x)"),
         ("fluid.layers.elementwise_mod(fluid.layers.argmax(x), width)", "paddle.remainder("),
     ],
@@ -499,3 +504,97 @@ def test_unpadded_rows_need_no_helper_if_they_are_only_pooled(reader, is_plain):
 def test_a_call_with_an_equal_successor_needs_no_helper(code, plain):
     result = migrate_text(f"{HEADER}{code}\n", "2.6")
     assert plain in result.text and not any(use.through_helper for use in result.uses)
+
+
+@pytest.mark.parametrize(
+    ("last_line", "helpers"),
+    [
+        ("fluid.layers.beam_search_decode(ids, scores, 4, 1)", 0),
+        ("fluid.layers.beam_search_decode(ids, scores, 4, 1), fluid.layers.tensor_array_to_tensor(scores)[0]", 1),
+        ("fluid.layers.array_read(scores, i)", 1),
+    ],
+)
+def test_the_scores_of_a_beam_search_need_no_gradient(last_line, helpers):
+    code = f"def search(first, i, ids):\n    scores = fluid.layers.array_write(first, i)\n    return {last_line}\n"
+    assert migrated(code).count("write_item(first") == helpers
+
+
+RELATED = "def scale(x, other):\n    fluid.Executor\n    {}\n    return {}\n"
+NORMS = "norm = fluid.layers.sqrt(fluid.layers.reduce_sum(x * x, {}) + 1e-6)"
+DIVIDED = "fluid.layers.elementwise_div(x, norm, axis=0)"
+
+
+@pytest.mark.parametrize(
+    ("lines", "result", "written"),
+    [
+        (NORMS.format("1"), DIVIDED, "paddle.divide(x, norm.unsqueeze(-1))"),
+        (NORMS.format("-1, keep_dim=True"), DIVIDED, "paddle.divide(x, norm)"),
+        (NORMS.format("-1, keep_dim=True"), "x / norm", "return x / norm"),
+        (NORMS.format("1"), "x / norm", "batchwise("),
+        (NORMS.format("-1"), DIVIDED, "aligned(x"),
+        (NORMS.format("1").replace("x * x", "x * other"), DIVIDED, "aligned(x"),
+        (NORMS.format("1") + "; x = other", DIVIDED, "aligned(x"),
+        (NORMS.format("1") + "; fluid.layers.reshape(x, [-1], inplace=True)", DIVIDED, "aligned(x"),
+        (f"for x in other:\n        if x: {NORMS.format(1)}", DIVIDED, "aligned(x"),
+    ],
+)
+def test_operands_of_one_source_are_lined_up_whatever_its_rank(lines, result, written):
+    assert written in migrated(RELATED.format(lines, result))
+
+
+@pytest.mark.parametrize(("limit", "is_plain"), [("cfg.TRAIN.limit", True), ("seen", True), ("unseen", False)])
+def test_an_option_or_a_number_beside_a_batch_gets_no_helper(limit, is_plain):
+    code = f"""
+        def above(cfg, seen, unseen):
+            return fluid.layers.reduce_max(fluid.data("x", [None, 3]), dim=1) > {limit}
+        above(load(), 0.5, load()), above(load(), load(), load())
+    """
+    assert ("batchwise" not in migrated(code)) == is_plain
+
+
+def test_an_item_of_what_may_be_a_tuple_keeps_no_axis():
+    code = """
+        def build(x, trains):
+            return fluid.layers.mean(x) if trains else (fluid.layers.argmax(x), x)
+        outputs = {"best": build(fluid.data("x", [None, 3]), flag)[0]}
+    """
+    assert "keep_one_axis" not in migrated(code)
+
+
+READING = """
+def rows():
+    yield np.ones(3), fluid.layers.tanh(weight)
+def main(reader, model, unseen):
+    {}
+        fluid.dygraph.to_variable(x)
+main(*load())
+"""
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_plain"),
+    [
+        ("for step, (x, y) in enumerate(reader()):", True),
+        ("for batch in reader():\n        x = batch[0].astype('int64')", True),
+        ("if 1:\n        x = unseen.reshape((-1, 1))", True),
+        ("if 1:\n        x = (unseen.numpy() != 0).astype('float32')", True),
+        ("for x, _ in rows():", True),
+        ("for _, x in rows():", False),
+        ("for x in model.features():", False),
+        ("for x in model(unseen):", False),
+        ("for x in reader():\n        x = model(x) if unseen else x", False),
+        ("if 1:\n        x = unseen.astype('float32')", False),
+    ],
+)
+def test_data_from_a_reader_or_from_numpy_has_no_gradient_to_lose(lines, is_plain):
+    assert ("paddle.to_tensor(x)" in migrated(READING.format(lines))) == is_plain
+
+
+@pytest.mark.parametrize(
+    ("other", "is_plain"), [({}, True), ({"setup.py": "setup()"}, False), ({"kit/a.py": "from . import train"}, False)]
+)
+def test_an_init_file_that_nothing_needs_does_not_keep_a_scripts_guard(tmp_path, other, is_plain):
+    script = HEADER + "if __name__ == '__main__':\n    with fluid.dygraph.guard():\n        fluid.dygraph.Layer()\n"
+    write_files(tmp_path, {"kit/__init__.py": "", "kit/train.py": script, **other})
+    migrate(tmp_path, write=True)
+    assert ("guard" not in (tmp_path / "kit/train.py").read_text()) == is_plain

@@ -12,6 +12,7 @@ from kit.modules import write_files
 from kit.runtimes import python_of
 from kit.saved_forms import code_cells, notebook
 from unfluid import api
+from unfluid.codemods.migrations.engine.support.file_imports import read_imports
 
 FLUID = "import paddle.fluid as fluid\n"
 # Each needs another part of the library, so a module that is taken for another one fails.
@@ -264,3 +265,21 @@ def test_a_library_built_into_a_wheel_serves_an_application(tmp_path, monkeypatc
     monkeypatch.setenv("PYTHONPATH", str(wheel))
     assert "GOT 2.0" in output_of(["train.py"], tmp_path / "app", version)
     assert "GOT 2.0" in output_of(using("toolbox.more"), Path(tmp_path.anchor), version)
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        "def f():\n    return 1",
+        "@wraps\nclass A:\n\n    def f(self,\n):\n# a remark\n        pass",
+        "def f():\n    return [\n1]",
+        "def f():\n    '''Said\nimport nothing\ndef at_the_margin():\n    '''",
+        'TEXT = """\ndef quoted():\n    end"""',
+    ],
+)
+def test_the_imports_below_any_definition_are_read_with_their_lines(tmp_path, definition):
+    text = f"import os\n{definition}\ndef late():\n    import json\nif __name__ == '__main__':\n    import sys\n"
+    write_files(tmp_path, {"script.py": text})
+    found, last = read_imports(tmp_path / "script.py"), text.count("\n")
+    assert [(each.module, each.line) for each in found.imports] == [("os", 1), ("json", last - 2), ("sys", last)]
+    assert found.is_entry

@@ -1,5 +1,7 @@
 """A result of shape `[1]` keeps that axis only where something in the project may read it."""
 
+import textwrap
+
 import pytest
 
 from kit.modules import write_files
@@ -203,6 +205,9 @@ NOT_READING = [
     ("report(value)", ""),
     ("print(np.mean(np.array(fetched[0])), np.exp(value).sum(), value.astype('float64').item())", ""),
     ("history.append(value)", "print(np.mean(history), np.array(history).max(), float(sum(history) / len(history)))"),
+    ("print('%.3f %.3f' % (min(value, 100), np.exp([min(value, 3)])))", ""),
+    ("pass", "fluid.gradients(fluid.default_main_program().global_block().var(loss.name), outputs['scores'])"),
+    ("pass", "seed = eval(str(3)); print(seed == 3)"),
     ("total += value * 2", "print('%d %f' % (step, total))"),
     ("print('loss: {} {}'.format(value, str(value)), f'{value}', value > 0.1)", ""),
     ("pass", "for name, member in sorted(vars(net).items()): logging.debug('%s: %s' % (name, member))"),
@@ -228,6 +233,7 @@ READING = [
     ("", "print(getattr(net, input()).shape)"),
     ("", "keep(vars(net))"),
     ("", "keep(locals())"),
+    ("", "found = eval(str(input())); print(found.shape)"),
     ("", "print(fluid.layers.concat([net.cost, net.cost]))"),
 ]
 
@@ -333,3 +339,103 @@ def test_the_executor_of_several_devices_gives_a_loss_the_axis_that_its_reader_n
     verdict = migrate(".", write=True, verify=VerifyOptions(entry="train.py")).verdict
     assert verdict.outcome is Outcome.PASSED and "printed numbers" in verdict.summary, verdict.summary
     assert "reshape" not in (tmp_path / "models/nets.py").read_text()
+
+
+FORMULAS = """
+def losses(x, y, flag):
+    first = fluid.layers.mean(x)
+    second = fluid.layers.reduce_sum(y)
+    {}
+    return total
+x = fluid.data("x", [None, 3])
+x.stop_gradient = False
+for flag in (True, False):
+    total = losses(x, fluid.layers.square(x), flag)
+    fetched = [fluid.layers.concat([total, total]), *fluid.gradients(total, x)]
+    print(fluid.Executor(fluid.CPUPlace()).run(feed={{"x": np.eye(3, dtype="float32")}}, fetch_list=fetched))
+"""
+RESHAPES_BY_FORMULA = {
+    "total = first / (second + 1e-5)": 1,
+    "total = fluid.layers.elementwise_add(fluid.layers.sqrt(second), -first * 2)": 1,
+    "total = first * 2; total += second; total = total - fluid.layers.mse_loss(x, y)": 1,
+    "total = first * fluid.layers.ones([1], 'float32') + second * fluid.layers.ones([1], 'float32')": 0,
+    "total = fluid.layers.sum([first, second])": 2,
+    "total = first + second if flag else first": 2,
+    "total = first * (second if flag else 2)": 2,
+}
+
+
+@pytest.mark.parametrize(("formula", "reshapes"), RESHAPES_BY_FORMULA.items())
+def test_the_last_term_of_a_formula_gives_it_the_axis_for_all(formula, reshapes):
+    assert migrated(FORMULAS.format(formula)).count(".reshape([1])") == reshapes
+
+
+@pytest.mark.paddle
+@pytest.mark.parametrize("target", ["2.6", "3"])
+def test_formulas_with_fewer_reshapes_give_the_numbers_of_the_original(tmp_path, target):
+    parts = (FORMULAS.format(each).replace("losses", f"losses_{n}") for n, each in enumerate(RESHAPES_BY_FORMULA))
+    blocks = (f"with fluid.program_guard(fluid.Program()):{textwrap.indent(part, '    ')}" for part in parts)
+    write_files(tmp_path, {"train.py": HEADER + "".join(blocks)})
+    verdict = migrate(tmp_path / "train.py", target=target, verify=True).verdict
+    assert verdict.outcome is Outcome.PASSED and "printed numbers" in verdict.summary, verdict.summary
+
+
+FETCHING = """
+def main():
+    loss = fluid.layers.mean(fluid.data("x", [None, 3]))
+    [value] = exe.run({}, fetch_list=[loss.name], return_numpy=True)
+    {}
+main()
+"""
+
+
+@pytest.mark.parametrize(
+    ("program", "reader", "is_item"),
+    [
+        ("program", "print(value[0])", True),
+        ("program", "print('%.2f' % np.array(value)[0])", True),
+        ("program", "history.append(value[0])", False),
+        ("fluid.CompiledProgram(program).with_data_parallel()", "print(value[0])", False),
+    ],
+)
+def test_the_number_in_a_fetched_array_is_read_as_an_item(program, reader, is_item):
+    text = migrated(FETCHING.format(program, reader))
+    assert (".item()" in text, ".reshape([1])" in text) == (is_item, not is_item)
+
+
+@pytest.mark.parametrize(
+    ("script", "reader"),
+    [
+        (STEP.format("show(loss)"), "loss.numpy()[0]"),
+        (FETCHING.format("program", "show(value)"), "loss[0]"),
+    ],
+)
+@pytest.mark.parametrize(("imports", "is_item"), [("", False), (HEADER, True)])
+def test_a_reader_in_a_file_that_is_never_changed_keeps_the_axis(tmp_path, script, reader, imports, is_item):
+    helper = f"{imports}def show(loss):\n    print({reader})\n"
+    write_files(tmp_path, {"train.py": f"{HEADER}from report import show\n{script}", "report.py": helper})
+    migrate(tmp_path, write=True)
+    train, report = ((tmp_path / name).read_text() for name in ("train.py", "report.py"))
+    assert (".item()" in report, ".reshape([1])" in train) == (is_item, not is_item)
+
+
+@pytest.mark.parametrize(("name", "is_kept"), [("_cost", False), ("cost", True), ("__call__", True)])
+def test_a_library_keeps_the_axis_only_of_what_is_public(tmp_path, name, is_kept):
+    model = f"""{HEADER}
+class Net:
+    def {name}(self, x):
+        return fluid.layers.mean(x)
+    def fit(self, x):
+        self.{name}(x).backward()
+"""
+    write_files(tmp_path, {"setup.py": "setup()", "kit/__init__.py": "", "kit/net.py": model})
+    migrate(tmp_path, write=True)
+    assert (".reshape([1])" in (tmp_path / "kit/net.py").read_text()) == is_kept
+
+
+@pytest.mark.parametrize(
+    ("other_use", "reshapes"),
+    [("len(net.sublayers())", 0), ("net._sub_layers['a'].set_dict(state)", 0), ("net.sublayers()[0](1)[0].shape", 1)],
+)
+def test_counting_sublayers_calls_none(other_use, reshapes):
+    assert migrated(RETURNING.format(other_use)).count(".reshape([1])") == reshapes
