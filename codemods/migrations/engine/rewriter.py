@@ -33,6 +33,7 @@ from .results import MANUAL_RULE, Guard, Migration
 from .site import Call, Decline, Site
 from .support.homes import SupportHome
 from .templates import dotted_name, parse_template
+from .unbound_fluid import unbound_fluid
 from .unfit_for_3 import unfit_for_3
 from .use_log import UseLog
 
@@ -41,6 +42,14 @@ Skip = Callable[[int, str], bool]
 
 
 def rewrite(
+    module: Module, target: Target, stated: SourceVersion | None, home: SupportHome, skip: Skip, needless: Set[Guard]
+) -> Migration:
+    migration = _migration(module, target, stated, home, skip, needless)
+    unbound = [each for each in unbound_fluid(module) if not skip(each.line, each.rule)]
+    return replace(migration, findings=migration.findings + unbound)
+
+
+def _migration(
     module: Module, target: Target, stated: SourceVersion | None, home: SupportHome, skip: Skip, needless: Set[Guard]
 ) -> Migration:
     if not _may_matter(module):

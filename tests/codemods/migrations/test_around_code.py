@@ -181,3 +181,17 @@ def test_a_name_is_read_on_the_same_side_of_its_walrus():
     body = migrate_text(code, "2.6").text.removeprefix("import paddle\n")
     exec(body.replace("paddle.subtract", "(lambda x, y: x - y)"), defined := {})
     assert defined["f"](1) == (1, 5)
+
+
+@pytest.mark.parametrize(
+    ("code", "lines"),
+    [
+        ("import paddle\n@paddle.jit.to_static\ndef f(x):\n    return fluid.layers.relu(x)\n", [4]),
+        ("from library import *\nplace = fluid.CPUPlace()\n", [2]),
+        ("x = fluid.layers.relu(y)\n", [1]),
+        ("from physics import *\nprint(fluid.density)\n", []),
+        ("def mix(fluid):\n    return fluid.layers\n", []),
+    ],
+)
+def test_fluid_that_nothing_in_sight_imports_is_left_to_do(code, lines):
+    assert [each.line for each in migrate_text(code, "2.6").findings] == lines
