@@ -21,6 +21,7 @@ FLAT = "def flat(x, axis=0):\n    return fluid.layers.flatten(x, axis)\n"
 ONES = "__import__('paddle').disable_static() or __import__('paddle').ones([1])"
 MAIN = "if __name__ == '__main__':\n    print('GOT', {}.numpy().sum())\n"
 UP = "import os, sys\nsys.path.append(os.path.join(os.path.dirname(os.path.abspath(__file__)), {!r}))\n"
+PICK = "import sys\ndef pick(path, name):\n    sys.path.append(path)\n    return __import__(name)\n"
 SETUP = "from setuptools import setup\nsetup(name='kit')\n"
 
 
@@ -30,6 +31,10 @@ def script(imports, call, own=FLAT):
 
 def using(module):
     return ["-c", f"import {module} as m; print('GOT', m.add({ONES}).numpy().sum())"]
+
+
+def picking(library, folder):
+    return ["-c", f"import {library}; print('GOT', {library}.pick('{folder}', 'a').add({ONES}).numpy().sum())"]
 
 
 class Layout(NamedTuple):
@@ -126,13 +131,32 @@ LAYOUTS = {
     ),
     "modules that are imported by a computed name": Layout(
         {
-            "train.py": "import sys\ndef pick(path, name):\n    sys.path.append(path)\n    return __import__(name)\n"
-            + MAIN.format(f"pick(*sys.argv[1:]).add({ONES})"),
+            "train.py": PICK + MAIN.format(f"pick(*sys.argv[1:]).add({ONES})"),
             "nets/__init__.py": "",
             "nets/a.py": FLUID + ADD,
         },
         "nets/paddle_support.py",
         [["train.py", "nets", "a"]],
+    ),
+    "a library that picks its own modules": Layout(
+        {
+            "setup.py": SETUP,
+            "kit/__init__.py": PICK,
+            "kit/nets/__init__.py": "",
+            "kit/nets/a.py": FLUID + ADD,
+        },
+        "kit/paddle_support.py",
+        [picking("kit", "kit/nets"), using("kit.nets.a")],
+    ),
+    "a checkout that is the package, and picks its own modules": Layout(
+        {
+            "Kit/setup.py": SETUP,
+            "Kit/__init__.py": PICK,
+            "Kit/nets/__init__.py": "",
+            "Kit/nets/a.py": FLUID + ADD,
+        },
+        "Kit/nets/paddle_support.py",
+        [picking("Kit", "Kit/nets"), using("Kit.nets.a")],
     ),
     "files that are loaded by their path": Layout(
         {

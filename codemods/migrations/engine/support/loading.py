@@ -74,6 +74,20 @@ class Loading:
         """Whether a symbolic link leads to this file or folder, which has other neighbours there."""
         return os.path.realpath(path) in self._link_targets
 
+    def may_load_loosely(self, package: Path, file: Path) -> bool:
+        """Whether a library that loads files by their paths may so load this one of its own, outside its package."""
+        is_plain_module = not self.imports_of(file).package_depth and file.stem != "__init__"
+        return is_plain_module and package in self._folders_with_loader
+
+    def is_imported_by_name(self, package: Path) -> bool:
+        return bool(self._importing_bases[package])
+
+    @cached_property
+    def _folders_with_loader(self) -> set[Path]:
+        facts = ((file, self.imports_of(file)) for file in self._files)
+        loaders = (file for file, each in facts if each.loads_by_path or each.imports_from_anywhere)
+        return {folder for file in loaders for folder in file.parents}
+
     @cached_property
     def _link_targets(self) -> set[str]:
         folders = {folder for file in self._files for folder in self._folders_above(file.parent)}
@@ -132,7 +146,7 @@ class Loading:
             by_path = any(self.imports_of(file).loads_by_path for file in files)
             if not (by_path or any(self.imports_of(file).imports_from_anywhere for file in files)):
                 continue
-            if not process.scripts or self.is_package(start):  # A library loads its users' files.
+            if not process.scripts or self.is_package(start):  # See `may_load_loosely`.
                 continue
             reach = process.path.difference(start.parents)  # What is above may hold many other projects.
             named = {folder for file in files for folder in folders_named_in(file, start)}

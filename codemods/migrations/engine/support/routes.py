@@ -65,7 +65,17 @@ class Routes:
             return Route(base)
         if self._ceiling and not package.is_relative_to(self._ceiling):
             package = self._ceiling
+        elif not linked and self._loading.may_load_loosely(package, file):
+            return self._without_relative_import(file, package, base)
         return Route(package, Access.FROM_PACKAGE, "." * (len(file.parts) - len(package.parts)))
+
+    def _without_relative_import(self, file: Path, package: Path, base: Path) -> Route:
+        """A checkout that is itself the package may be installed under another name than its folder's."""
+        steps = package.relative_to(base).parts
+        has_its_name = self._loading.is_imported_by_name(package) or not is_distribution(package)
+        if has_its_name and all(map(str.isidentifier, steps)):
+            return Route(package, Access.FROM_PACKAGE, ".".join(steps))
+        return Route(file.parent, Access.EITHER)
 
     def _top_package(self, base: Path, file: Path) -> Path:
         """Other projects may share a namespace package, so a regular one inside it comes first."""
