@@ -11,7 +11,7 @@ from ..sources.errors import SourceError
 from ..sources.limits import room_for_deep_trees
 from ..sources.support_marks import is_support_module
 from .batch import Batch
-from .config_files import fluid_in_configs
+from .config_files import fluid_in_configs, temporaries_in_configs
 from .earlier_changes import counted_from_before
 from .file_migration import FileMigration, Goal, migrate_file
 from .locations import in_reading_order
@@ -62,15 +62,17 @@ def draft_of(batch: Batch, goal: Goal, conversions: Conversions) -> Draft:
     converted = [each for each in conversions.values() if isinstance(each, Conversion)]
     notes += [*bystanders.values(), *(note for each in converted for note in each.notes)]
     notes += neighbour_notes(batch, conversions)
+    findings = [*(finding for done in made for finding in done.findings), *fluid_in_configs(batch.found.configs)]
+    if target == "3":
+        findings += temporaries_in_configs(batch.found.configs, target)
     if any(done.uses for done in migrations):
         notes += first_of_each(note for done in migrations for note in done.requirements)
+        notes += temporaries_in_configs(batch.found.configs, target) if target == "2.6" else ()
     result = MigrateResult(
         target=target,
         source_versions=_source_versions(outcomes),
         files=tuple(files),
-        findings=in_reading_order(
-            [*(finding for done in made for finding in done.findings), *fluid_in_configs(batch.found.configs)]
-        ),
+        findings=in_reading_order(findings),
         notes=in_reading_order(notes),
         uses=tuple(use for done in migrations for use in done.uses),
         errors=batch.errors(outcomes.values()),

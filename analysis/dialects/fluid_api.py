@@ -5,6 +5,7 @@ An object of 1.8.5 has the name and signature that it had there. Those that othe
 
 import builtins
 import json
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from .signatures import Signature, parse_signature
 
 INPUTS = frozenset({"fluid.data", "fluid.layers.data"})
 """The APIs that declare an input of a graph."""
+TEMPORARY = re.compile(r"(?:[\w./@]+\.)?tmp_\d+")
+"""The name that fluid gave a layer's result, such as `fc_0.tmp_1`."""
 
 
 @cache

@@ -12,11 +12,13 @@ from .distributions import is_distributed
 from .import_graph import WELL_KNOWN
 from .module import Module, per_module
 from .names import import_target
-from .outline import dependents_of, importers_of, mentions, other_dependents_of, reachable_paths
+from .nearby_files import top_package
+from .outline import dependents_of, importers_of, mentions, other_dependents_of, reachable_paths, related_paths
 from .scripts import acts_as_script, is_main_block, may_be_imported, may_start_process
 
 _PLAIN_PACKAGES = WELL_KNOWN - {"importlib", "imp", "runpy", "pkgutil"}
 """They run no model, and load no code that the imports do not show."""
+_LOADERS = ("__import__", "import_module", "spec_from_file_location", "load_source")
 _OUTSIDE = _PLAIN_PACKAGES | {"fluid"}
 
 
@@ -54,6 +56,21 @@ def files_of(script: Module, mentioning: str) -> Iterator[Module]:
     """Each of the user's files in a script that has this text, once."""
     others = (path for path in other_files(script) if script.project.mentions(path, mentioning))
     return filter(None, (script if mentions(script, mentioning) else None, *map(script.project.imported, others)))
+
+
+def files_maybe_loaded(module: Module, *words: str) -> Iterator[Module]:
+    """Those with one of the words that a program of this file may import by a computed name, as it does plug-ins."""
+    project = module.project
+    paths = (path for path in _paths_maybe_loaded(module) if project.mentions(path, *words))
+    return filter(None, (project.imported(path) for path in paths if not is_support_module(path)))
+
+
+@per_module
+def _paths_maybe_loaded(module: Module) -> list[Path]:
+    project, folder = module.project, absolute(module.path).parent
+    if not any(project.may_call(path, loader) for path in related_paths(module) for loader in _LOADERS):
+        return []
+    return project.import_graph.files_below(top_package(folder) or folder)
 
 
 def program_mentions(script: Module, *words: str) -> bool:

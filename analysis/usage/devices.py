@@ -7,6 +7,7 @@ from ..program.calls import callee_of, method_calls
 from ..program.literals import literal, written_items
 from ..program.module import Module, per_module
 from ..program.outline import importers_of, reachable_modules
+from ..program.whole_programs import files_maybe_loaded
 from ..values import value_of
 
 _PLACES = frozenset({"fluid.CPUPlace", "fluid.CUDAPlace"})
@@ -20,9 +21,10 @@ def is_one_place(module: Module, places: ast.AST | None) -> bool:
 
 @per_module
 def may_run_on_several_devices(module: Module) -> bool:
-    """Whether such a program is made in this file, in a file that imports it, or in anything that they import."""
+    """Whether such a program is made in this file, in a file that imports it, or in anything that they may load."""
     importers = filter(None, map(module.project.imported, importers_of(module)))
-    return any(map(_reaches_spread_program, (module, *importers)))
+    picked = files_maybe_loaded(module, "with_data_parallel", _HELPER)
+    return any(map(_reaches_spread_program, (module, *importers, *picked)))
 
 
 @per_module

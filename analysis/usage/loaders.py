@@ -2,12 +2,13 @@
 
 import ast
 import re
+from itertools import chain
 
 from ..dialects import fluid_api
 from ..program.literals import literal
 from ..program.module import Module, per_module
 from ..program.outline import api_uses, importers_of, outline_of, reachable_apis, reachable_modules
-from ..program.whole_programs import program_mentions, scripts_running
+from ..program.whole_programs import files_maybe_loaded, program_mentions, scripts_running
 from .schedules import is_schedule
 
 _ONLY_WITH_STARTED_LOADERS = frozenset(
@@ -20,9 +21,10 @@ _LOADERS = frozenset({"fluid.io.DataLoader.from_generator", "fluid.io.PyReader"}
 
 @per_module
 def may_run_started_loader(module: Module) -> bool:
-    """Whether such a loader shows in this file, in a file that imports it, or in anything that they import."""
+    """Whether such a loader shows in this file, in a file that imports it, or in anything that they may load."""
     importers = filter(None, map(module.project.imported, importers_of(module)))
-    return _reaches_started_loader(module) or any(map(_reaches_started_loader, importers))
+    picked = files_maybe_loaded(module, "EOFException", "py_reader", "iterable")
+    return any(map(_reaches_started_loader, chain([module], importers, picked)))
 
 
 @per_module

@@ -27,6 +27,8 @@ def auc(
             paddle.assign(new, stored)
         return area.reshape([1])
 
-    recent_counts = new_counts([(1 + slide_steps) * (num_thresholds + 1) + 1])
-    all_counts = new_counts([1, num_thresholds + 1])
+    # Without a window, a run leaves the recent counts in the shape of the others, and a checkpoint holds them so.
+    whole = [1, num_thresholds + 1]
+    recent_counts = new_counts([(1 + slide_steps) * (num_thresholds + 1) + 1] if slide_steps else whole)
+    all_counts = new_counts(whole)
     return updated_area(all_counts, 0), updated_area(recent_counts, slide_steps), recent_counts + all_counts

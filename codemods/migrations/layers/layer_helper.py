@@ -7,10 +7,12 @@ from ....analysis.program.calls import is_method_call, receiver_of
 from ....analysis.program.literals import literal
 from ....analysis.program.names import qualified_name
 from ....analysis.program.uses import reads_of, statements_around
+from ....analysis.usage.methods import method_owner
 from ...editing.hoisting import has_effects
-from ..engine import REMOVE, STATIC, Example, Site, api, manual, syntax
+from ..engine import REMOVE, STATIC, Decline, Example, Site, api, manual, syntax
 
 _HELPER = "fluid.layer_helper.LayerHelper"
+_MAKE_GLOBALS = ("create_global_variable", "create_or_get_global_variable", "set_variable_initializer")
 _PLAIN_ACTIVATIONS = frozenset("relu relu6 sigmoid tanh softmax gelu elu swish softplus softsign".split())
 
 api(
@@ -95,6 +97,30 @@ def activation_by_layer_helper(site: Site) -> str | None:
         return f"F.{name}(x)"
     site.bind(act=act)
     return "support.activate_by_name(x, act)"
+
+
+@syntax(
+    "variable-by-layer-helper",
+    [ast.Call],
+    lambda node: is_method_call(node, *_MAKE_GLOBALS),
+    Example(
+        """
+        helper = fluid.layer_helper.LayerHelper("counter")
+        count, _ = helper.create_or_get_global_variable(name="count", persistable=True, dtype="float32", shape=[1])
+        helper.set_variable_initializer(count, fluid.initializer.Constant(2.0))
+        x * count
+        """,
+        left_on=("3",),
+    ),
+    modes=STATIC,
+)
+def variable_by_layer_helper(site: Site) -> None:
+    """For Paddle 3, a TODO where a `LayerHelper` makes or initializes a global variable."""
+    if site.may_be_static_on_3 and method_owner(site.module, site.node) != "project":
+        raise Decline(
+            "on Paddle 3 a `LayerHelper` cannot make a global variable. Write `fluid.layers.create_global_var` with "
+            "its first value, and migrate again; --target 2.6 keeps this code."
+        )
 
 
 manual(

@@ -41,9 +41,25 @@ def _auc(call: Call) -> str:
     return f"{'paddle.static.auc' if needs_no_axis(call, 0, 1) else 'support.streaming_auc'}({_AUC_OPTIONS})"
 
 
+_WITHOUT_WINDOW = """
+scores, clicks = fluid.data('scores', [None, 2]), fluid.data('clicks', [None, 1], 'int64')
+overall, recent, _ = layers.auc(scores, clicks, num_thresholds=15, slide_steps=0)
+exe, rng = fluid.Executor(fluid.CPUPlace()), np.random.RandomState({seed})
+exe.run(fluid.default_startup_program())
+{before}
+feed = {{'scores': rng.rand(12, 2).astype('float32'), 'clicks': rng.randint(0, 2, (12, 1))}}
+result = exe.run(feed=feed, fetch_list=[overall, recent])
+fluid.io.save_persistables(exe, 'counts')
+fluid.io.load_persistables(exe, 'counts')
+"""
+
 api(
     "layers.auc",
     _auc,
+    Script(
+        _WITHOUT_WINDOW.format(seed=1, before="fluid.io.load_persistables(exe, 'counts')"),
+        prepare=_WITHOUT_WINDOW.format(seed=0, before=""),
+    ),
     Script(
         """
         scores, clicks = fluid.data('scores', [None, 2]), fluid.data('clicks', [None, 1], 'int64')

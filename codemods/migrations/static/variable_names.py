@@ -1,8 +1,8 @@
 """Names of intermediate values. Paddle 3 gives them none, and 2.6 may give them others."""
 
 import ast
-import re
 
+from ....analysis.dialects.fluid_api import TEMPORARY
 from ....analysis.program.calls import callee_of
 from ....analysis.program.literals import literal
 from ....analysis.program.outline import mentions, outline_of
@@ -12,7 +12,6 @@ from .example_model import with_model
 
 INTERNALS = frozenset({"op", "desc", "is_data", "error_clip"})
 """The attributes of a variable that get a TODO on Paddle 3, whether they are read or set."""
-_TEMPORARY = re.compile(r"[\w./@]+_\d+\.tmp_\d+|tmp_\d+")
 
 
 @syntax(
@@ -161,7 +160,7 @@ def _may_be_intermediate(site: Site, node: ast.expr) -> bool:
 @syntax(
     "temporary-by-name",
     [ast.Constant],
-    lambda node: isinstance(node.value, str) and "tmp_" in node.value and bool(_TEMPORARY.fullmatch(node.value)),
+    lambda node: isinstance(node.value, str) and "tmp_" in node.value and bool(TEMPORARY.fullmatch(node.value)),
     with_model('result = exe.run(test, batch, fetch_list=["fc_0.tmp_1"])', only_2_6=True),
 )
 def temporary_by_name(site: Site) -> None:

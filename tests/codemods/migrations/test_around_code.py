@@ -88,6 +88,20 @@ def test_fluid_in_a_configuration():
     assert found == [("b.json", 1), ("a.yml", 3), ("a.yml", 4), ("a.yml", 5)]
 
 
+@pytest.mark.parametrize("target", ["2.6", "3"])
+def test_the_name_of_a_result_in_a_configuration(target):
+    lines = ['fetch: ["cos_sim_0.tmp_0", l3.tmp_2]', "out: save_infer_model/scale_0.tmp_0", "folder: tmp_1"]
+    write_tree({"a.py": RELU, "a.yml": "\n".join([*lines, "old: fc_0.tmp_1  # unfluid: ignore"])})
+    result = api.migrate(".", target=target)
+    told = [each.message.partition(":")[0] for each in (result.findings if target == "3" else result.notes)]
+    assert told == ["cos_sim_0.tmp_0", "l3.tmp_2"] and bool(result.findings) == (target == "3")
+
+
+def test_the_result_of_a_named_layer_has_no_name_on_3():
+    [finding] = migrate_text(RELU + "exe.run(fetch_list=['head.tmp_2'])\n", "3").findings
+    assert "`head.tmp_2` finds nothing" in finding.message
+
+
 @pytest.mark.parametrize("line", ["from paddle.incubate.hapi import Model", "import paddle.dataset.sentiment as Model"])
 def test_a_name_that_only_1_x_had_is_left_even_without_fluid(line):
     result = migrate_text(f"{line}\ndef f():\n    return Model.train()\n", "3")

@@ -82,3 +82,18 @@ def test_verifying_counts_that_run_on_1_8_5_too(tmp_path):
     write_files(tmp_path, {"train.py": IMPORT + SHORT_EPOCHS})
     verdict = migrate([tmp_path], verify=VerifyOptions(entry=str(tmp_path / "train.py"))).verdict
     assert verdict.exit_code == 0, verdict.summary
+
+
+@pytest.mark.parametrize(
+    ("plug_in", "executor"),
+    [
+        (EPOCH, "StepCountingExecutor"),
+        ("def spread(main):\n    return fluid.CompiledProgram(main).with_data_parallel()\n", "DataParallelExecutor"),
+    ],
+)
+@pytest.mark.parametrize("picks", [True, False])
+def test_an_executor_serves_the_modules_that_its_program_imports_by_a_computed_name(tmp_path, plug_in, executor, picks):
+    trainer = IMPORT + MAKE_EXECUTOR + "def runner(name):\n    return __import__(name)\n" * picks
+    files = {"__init__.py": "", "trainer.py": trainer, "runners/__init__.py": "", "runners/single.py": IMPORT + plug_in}
+    migrate_files(tmp_path / "kit", files)
+    assert (f"{executor}(" in (tmp_path / "kit/trainer.py").read_text()) == picks
