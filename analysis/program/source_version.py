@@ -13,7 +13,7 @@ from ..dialects.dialect import FLUID_1_8_5, Dialect, dialect_of
 from ..dialects.versions import BETA
 from .module import Module, per_module
 from .nearby_files import top_package
-from .outline import dependents_of, outline_of, reachable_paths
+from .outline import dependents_of, outline_of, reachable_paths, related_paths
 from .project import Project
 from .version_clues import ANY, FIRST_SERIES, SECOND_SERIES, Clue, clues_in
 
@@ -56,6 +56,9 @@ def source_version(module: Module) -> SourceVersion:
     nearby = _gathered(project, related, True) + own
     found = _decided(in_package, allowed) or _decided(nearby + in_package, allowed)
     evidence = nearby + in_package
+    if not found and not package and project.roots:
+        # What a script imports beside this file runs on the same Paddle.
+        found = _decided(evidence + _gathered(project, related_paths(module), True), allowed)
     if not found and any(each.uses_fluid for each in evidence) and not any(each.is_output for each in evidence):
         # Files without fluid count last, and not those of a library, which may have been migrated on its own.
         found = _decided(evidence + _gathered(project, users, False), allowed)

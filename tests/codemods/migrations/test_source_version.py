@@ -73,6 +73,16 @@ def test_one_file_shows_the_version_of_its_package_and_all_of_that_is_migrated(t
     assert "ids / 2" in changed["ops.py"] and "paddle.mean(x).item()" in changed["log.py"]
 
 
+def test_the_files_that_one_script_imports_have_one_version(tmp_path):
+    files = {
+        "model.py": f"{FLUID}layer = fluid.dygraph.FC('fc', 2)\n",
+        "learner.py": f"{FLUID}{HALVED}def optimizer():\n    return fluid.optimizer.Adam(0.1)\n",
+        "train.py": f"{FLUID}import learner, model\nwith fluid.dygraph.guard():\n    learner.optimizer()\n",
+    }
+    assert versions_of(tmp_path, files, write=True) == ["1.6.1"]
+    assert "optimizer_of_every_parameter(" in (tmp_path / "learner.py").read_text()
+
+
 def test_modern_code_comes_back_as_it_is(tmp_path):
     write_files(tmp_path, {"net.py": MODERN + "print(Net()(paddle.ones([2])).numpy()[0])\n"})
     assert not migrate(tmp_path).changes and not migrate(tmp_path, target="3").changes
