@@ -15,7 +15,7 @@ from .arguments import arguments_of
 from .attributes import BLOCK, PROGRAM
 from .callers import RUN_BY_CALLING, invoked, methods_named_like
 from .evaluator import Evaluator
-from .facts import ANYTHING, ARRAY, DATA, OBJECT, TENSOR, Facts, Kind, number, several
+from .facts import ANYTHING, ARRAY, DATA, OBJECT, READ_ARRAY, TENSOR, Facts, Kind, number, several
 from .fluid_results import LAYERS
 from .objects import instance_of, made_by_outside, maker_order
 from .origins import Origin, origins, results_of
@@ -23,15 +23,14 @@ from .paddle_results import result_of_paddle, understands
 
 _PARAMETERS = several(TENSOR.typed(None, "float")._replace(is_named=True, is_unbatched=True))
 _VARIABLES = several(TENSOR._replace(is_named=True))
-_READ_ARRAY = ARRAY._replace(may_be_read_tensor=True)
 _BY_NAME_ALONE = {
     **dict.fromkeys(("global_block", "current_block"), BLOCK),
     **dict.fromkeys(("all_parameters", "iter_parameters", "parameters"), _PARAMETERS),
-    **dict.fromkeys(("numpy", "gradient"), _READ_ARRAY),
+    **dict.fromkeys(("numpy", "gradient", "copy_to_cpu", "as_ndarray", "__array__"), READ_ARRAY),
+    "get_tensor": Facts(may_be_read_tensor=True),
     "list_vars": _VARIABLES,
     "with_data_parallel": OBJECT,
     "parse_args": DATA,
-    "ravel": ARRAY,
     "item": number(None),
     "index": number("int"),
 }
@@ -102,6 +101,8 @@ def _of_method(known: Evaluator, module: Module, call: ast.Call) -> Facts | None
         return PROGRAM
     if name == "block" and owner.is_a(Kind.PROGRAM):
         return BLOCK
+    if name == "ravel":
+        return ARRAY._replace(may_be_read_tensor=owner.may_be_read_tensor)
     if name == "eval":
         return _RESULT_OF_METRIC._replace(items=(_RESULT_OF_METRIC,), nesting=1)
     return _BY_NAME_ALONE.get(name) or python_results.of_method(known, module, call, owner)
@@ -119,7 +120,7 @@ def _fetched(known: Evaluator, module: Module, owner: Facts, call: ast.Call) -> 
         return several(_RESULT_OF_METRIC)
     wanted = written_items(keywords.get("fetch_list"))
     if not wanted or any(isinstance(each, ast.Starred) for each in wanted):
-        return several(_READ_ARRAY)
+        return several(READ_ARRAY)
     return several(*(_fetched_array(known, module, each) for each in wanted))
 
 
@@ -127,8 +128,8 @@ def _fetched_array(known: Evaluator, module: Module, wanted: ast.expr) -> Facts:
     """A single number has the shape that one device gives it. No guess needs that, so none follows the tensor."""
     variable = wanted.value if isinstance(wanted, ast.Attribute) and wanted.attr == "name" else wanted
     if not known.guesses and (tensor := known.facts(module, variable)).is_tensor and tensor.shape == (1,):
-        return _READ_ARRAY.shaped([1])._replace(may_be_modern=tensor.may_be_modern)
-    return _READ_ARRAY.shaped(None, known.proved_facts(module, wanted).least_rank)
+        return READ_ARRAY.shaped([1])._replace(may_be_modern=tensor.may_be_modern)
+    return READ_ARRAY.shaped(None, known.proved_facts(module, wanted).least_rank)
 
 
 def _of_layer(known: Evaluator, module: Module, call: ast.Call) -> Facts | None:

@@ -22,6 +22,7 @@ from .facts import (
     FAMILIES,
     NONE,
     OBJECT,
+    READ_ARRAY,
     SCALARS,
     TEXT,
     Facts,
@@ -117,7 +118,7 @@ def _passed_to(known: Evaluator, module: Module, function: ast.FunctionDef, para
 
     if is_declared_array(module, parameter) and known.guesses:  # That outranks a guess, but not a proof.
         proved = (known.proved_facts(*each) for each in passed(certain) if isinstance(each, Origin))
-        return known.any_of([ARRAY._replace(may_be_read_tensor=True), *(each for each in proved if each.is_tensor)])
+        return known.any_of([READ_ARRAY, *(each for each in proved if each.is_tensor)])
     if known.is_too_many(possible):
         return known.any_of([*passed(certain), known.lost(module)])
     return known.any_of(passed(certain + possible) + ([known.lost(module)] if is_handed_on else []))

@@ -168,6 +168,7 @@ ANYTHING = Facts()
 TENSOR, ARRAY, OBJECT = (ANYTHING.of_kind(kind) for kind in (Kind.TENSOR, Kind.ARRAY, Kind.OBJECT))
 TEXT, DATA = (Facts(_ONLY[kind], is_dense=True) for kind in (Kind.TEXT, Kind.DATA))
 NONE = Facts(_ONLY[Kind.NONE], frozenset(), is_dense=True)
+READ_ARRAY = ARRAY._replace(may_be_read_tensor=True)
 ARRAY_OR_NUMBER = Facts(frozenset({Kind.ARRAY, Kind.NUMBER}))
 
 

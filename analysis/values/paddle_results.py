@@ -11,7 +11,7 @@ from . import lod
 from .arguments import Arguments, arguments_of
 from .attributes import PROGRAM
 from .evaluator import Evaluator
-from .facts import ANYTHING, TENSOR, TEXT, Facts, broadcast, several
+from .facts import ANYTHING, READ_ARRAY, TENSOR, TEXT, Facts, broadcast, either, mapping, several
 from .fluid_results import FUNCTIONS, Rule, layer_names, reduced, without_axes
 from .objects import made_by_outside
 
@@ -105,8 +105,13 @@ _NEW: dict[str, tuple[str, Rule]] = {
     ),
 }
 """Those that succeed no one fluid API, each with its parameters."""
+_STATE = mapping(either, [(None, READ_ARRAY)])
 _OTHERS: dict[str, Rule] = {
-    "fluid.io.load_inference_model": lambda call: several(PROGRAM, several(TEXT), several(TENSOR))
+    "fluid.io.load_inference_model": lambda call: several(PROGRAM, several(TEXT), several(TENSOR)),
+    "fluid.executor._fetch_var": lambda call: Facts(may_be_read_tensor=True),
+    "fluid.executor.as_numpy": lambda call: several(READ_ARRAY)._replace(kinds=ANYTHING.kinds, may_be_read_tensor=True),
+    "fluid.io.load_program_state": lambda call: _STATE,
+    "fluid.dygraph.load_dygraph": lambda call: several(_STATE, ANYTHING),
 }
 
 

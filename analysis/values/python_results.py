@@ -13,6 +13,7 @@ from .containers import any_item, entry, item
 from .evaluator import Evaluator
 from .facts import ANYTHING, ARRAY, ARRAY_OR_NUMBER, DATA, OBJECT, TEXT, Facts, Kind, mapping, number, several
 from .objects import made_by_outside
+from .origins import Origin
 
 ASTYPE = parse_signature("dtype")
 _ARRAY_OF = parse_signature("object, dtype=None")
@@ -48,6 +49,11 @@ _GIVE_PYTHON_OBJECTS = frozenset(
     f"numpy.{name}" for name in "float int bool shape size ndim where nonzero split meshgrid unique histogram".split()
 )
 _ARRAY_METHODS = frozenset("transpose squeeze repeat sum mean max min clip swapaxes argmax".split())
+_DROP_AXES = frozenset(
+    """sum mean average max min amax amin prod std var median argmax argmin all any count_nonzero squeeze norm nansum
+    nanmean nanmax nanmin percentile quantile dot vdot inner trace ptp tolist tobytes asscalar""".split()
+)
+"""NumPy's functions and methods that give a plain number for one array, unless they are told which axis."""
 
 
 def of_library_call(known: Evaluator, module: Module, call: ast.Call, name: str) -> Facts:
@@ -78,12 +84,13 @@ def of_method(known: Evaluator, module: Module, call: ast.Call, owner: Facts) ->
     if owner.is_a(Kind.ARRAY, Kind.NUMBER):
         if name in ("copy", "flatten"):
             return owner.shaped(None)
-        return ARRAY if name in _ARRAY_METHODS else DATA
+        result = ARRAY if name in _ARRAY_METHODS else DATA
+        return result._replace(may_be_read_tensor=owner.may_be_read_tensor and _may_keep_axes(call))
     if name == "copy" and not known.follows_callers:
         return OBJECT if owner.is_tensor is False else DATA  # Tensors have no such method.
     if not known.follows_callers:
         return TEXT if owner.is_a(Kind.TEXT) and name in ("format", "join") else None
-    if name in ("copy", "flatten") and (owner.items or owner.may_be_read_tensor):
+    if name in ("copy", "flatten", "round", "clip") and (owner.items or owner.may_be_read_tensor):
         return owner
     if name in ("get", "pop", "setdefault") and call.args and isinstance(key := literal(call.args[0]), str):
         return entry(known, module, owner, key)
@@ -139,7 +146,7 @@ def _of_numpy(known: Evaluator, module: Module, call: ast.Call, name: str) -> Fa
         shape = arguments.integers("shape") or ([None] if arguments.tensor("shape").is_number else None)
         return arguments.with_dtype(ARRAY.shaped(shape))
     arguments = arguments_of(known, module, call, _ARRAY_OF)
-    facts = _elementwise(arguments.first) if name in _ELEMENTWISE else ARRAY
+    facts = _elementwise(arguments.first) if name in _ELEMENTWISE else _worked_out(known, module, call)
     source = arguments.supplied.get("object")
     if isinstance(source, ast.List) and name in _ELEMENTWISE:  # Scripts work out a perplexity as `np.exp([cost])`.
         facts = facts._replace(may_be_read_tensor=True)
@@ -158,9 +165,23 @@ def _of_numpy(known: Evaluator, module: Module, call: ast.Call, name: str) -> Fa
 
 def _elementwise(source: Facts) -> Facts:
     """A list of one array has one element too."""
-    is_read = any(each.may_have_tensor_axes for each in (source, *source.items))
     rows = tuple(map(_as_array, source.items))
-    return _as_array(source)._replace(may_be_read_tensor=is_read, items=rows, nesting=int(bool(rows)))
+    return _as_array(source)._replace(may_be_read_tensor=_is_read(source), items=rows, nesting=int(bool(rows)))
+
+
+def _worked_out(known: Evaluator, module: Module, call: ast.Call) -> Facts:
+    """The result of any other function of NumPy, which may pass on the axes of what it is given."""
+    given = call.args if known.guesses and _may_keep_axes(call) else []
+    # Joined with an array, so that the result need not wait for an operand that is worked out from it.
+    return ARRAY._replace(may_be_read_tensor=_is_read(known.any_of([ARRAY, *(Origin(module, each) for each in given)])))
+
+
+def _may_keep_axes(call: ast.Call) -> bool:
+    return called_name(call) not in _DROP_AXES or any(word.arg in ("axis", "keepdims") for word in call.keywords)
+
+
+def _is_read(source: Facts) -> bool:
+    return any(each.may_have_tensor_axes for each in (source, *source.items))
 
 
 def _as_array(source: Facts) -> Facts:

@@ -77,6 +77,25 @@ from ..engine import DYGRAPH, Example, Script, Site, syntax
         result.append('%f' % accuracy.eval())
         """
     ),
+    Script(
+        """
+        weight = layers.create_parameter([1], 'float32', 'w', default_initializer=fluid.initializer.Constant(2.5))
+        exe = fluid.Executor(fluid.CPUPlace())
+        exe.run(fluid.default_startup_program())
+        stored = np.array(fluid.global_scope().find_var('w').get_tensor())
+        (value,) = exe.run(fetch_list=[weight * 2])
+        result = ['%.1f' % stored, float(np.around(value, 1)), float(np.maximum(value, 1)), float(value.round(1))]
+        result += [float(np.mean([value, value], axis=0)), float(stored.ravel()), float(np.mean(value))]
+        """
+    ),
+    Script(
+        """
+        weight = layers.create_parameter([1], 'float32', 'w', default_initializer=fluid.initializer.Constant(2.5))
+        fluid.Executor(fluid.CPUPlace()).run(fluid.default_startup_program())
+        fluid.save(fluid.default_main_program(), 'model')
+        result = [float(fluid.load_program_state('model')['w']), float(fluid.executor._fetch_var('w'))]
+        """
+    ),
 )
 def tensor_as_number(site: Site) -> str | None:
     """`.item()` where a tensor or a fetched array of shape `[1]` becomes a number, which NumPy 2.4 refuses."""
