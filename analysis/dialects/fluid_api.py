@@ -80,6 +80,12 @@ def is_in_reference(name: str) -> bool:
     return name in _catalogue()["signatures"]
 
 
+def releases_that_added(name: str) -> frozenset[str]:
+    """The 2.x releases that have this function or class, if 1.8.5 lacks it."""
+    later = (release for release in releases.RECORDED if release.startswith("2.") and not is_in_reference(name))
+    return frozenset(release for release in later if releases.changed_signature(release, name) is not None)
+
+
 def public_names() -> list[str]:
     """Every function, class and object that some fluid module lists in `__all__`."""
     return list(_catalogue()["public"])

@@ -15,7 +15,7 @@ from .module import Module, per_module
 from .nearby_files import top_package
 from .outline import dependents_of, outline_of, reachable_paths, related_paths
 from .project import Project
-from .version_clues import ANY, FIRST_SERIES, SECOND_SERIES, Clue, clues_in
+from .version_clues import ANY, FIRST_SERIES, SECOND_SERIES, Clue, allows_for_first_series, clues_in
 
 _PREFERRED = ("1.8.5", "1.6.1", "2.4.2", "2.2.2", "2.0.2", "2.5.2", BETA)
 _SIGNS_OF_OUTPUT = ("TODO(unfluid)", "unfluid: ignore", STEM, "static_support", "unfluid: migrated")
@@ -54,14 +54,15 @@ def source_version(module: Module) -> SourceVersion:
     own = _evidence_of(module)
     in_package = project.fact((_gathered, package[:1]), partial(_gathered, project, package, True)) if package else own
     nearby = _gathered(project, related, True) + own
-    found = _decided(in_package, allowed) or _decided(nearby + in_package, allowed)
     evidence = nearby + in_package
+    decided = partial(_decided, module, allowed)
+    found = decided(in_package) or decided(evidence)
     if not found and not package and project.roots:
         # What a script imports beside this file runs on the same Paddle.
-        found = _decided(evidence + _gathered(project, related_paths(module), True), allowed)
+        found = decided(evidence + _gathered(project, related_paths(module), True))
     if not found and any(each.uses_fluid for each in evidence) and not any(each.is_output for each in evidence):
         # Files without fluid count last, and not those of a library, which may have been migrated on its own.
-        found = _decided(evidence + _gathered(project, users, False), allowed)
+        found = decided(evidence + _gathered(project, users, False))
     return found or _chosen(allowed, "nothing in the code says otherwise" if allowed == ANY else "its pin allows that")
 
 
@@ -77,6 +78,7 @@ class _Evidence(NamedTuple):
     is_output: bool = False
     """An earlier run wrote some of it, so its modern names say nothing."""
     recorded: str | None = None
+    allows_for_first_series: bool = False
 
 
 def _gathered(project: Project, paths: Iterable[Path], with_fluid: bool) -> list[_Evidence]:
@@ -101,16 +103,20 @@ def _evidence_of(module: Module) -> list[_Evidence]:
     is_output = any(sign in module.text for sign in _SIGNS_OF_OUTPUT) or bool(module.project.helpers_named_in(module))
     uses_fluid = bool(outline_of(module).fluid_names)
     recorded = module.partial_run.version if module.partial_run else None
-    return [_Evidence(() if is_output else tuple(clues_in(module)), uses_fluid, is_output, recorded)]
+    clues = () if is_output else tuple(clues_in(module))
+    return [_Evidence(clues, uses_fluid, is_output, recorded, allows_for_first_series(module))]
 
 
-def _decided(evidence: list[_Evidence], allowed: frozenset[str]) -> SourceVersion | None:
+def _decided(module: Module, allowed: frozenset[str], evidence: list[_Evidence]) -> SourceVersion | None:
     """None while the code fits both 1.8 and 2.x."""
     for version in sorted(filter(None, (each.recorded for each in evidence))):
         if version.replace(".", "").isalnum() and version[0].isdigit() and (dialect := dialect_of(version)):
             return SourceVersion(dialect, "an earlier run recorded that")
     has_fluid = any(each.uses_fluid for each in evidence)
     clues = sorted({clue for each in evidence for clue in each.clues}, key=lambda clue: (*clue[1:], sorted(clue.fits)))
+    optional = [clue for clue in clues if clue.is_in_branch and clue.fits.isdisjoint(("1.6.1", "1.8.5"))]
+    if optional and _is_meant_for_first_series(module, evidence):
+        clues = [clue for clue in clues if clue not in optional]
     if not has_fluid or not clues:
         return None
     # Dead code may contradict the rest, so the releases that fit the most clues win.
@@ -122,6 +128,12 @@ def _decided(evidence: list[_Evidence], allowed: frozenset[str]) -> SourceVersio
     rivals = SECOND_SERIES if release == "1.8.5" else {"1.8.5"}
     telling = next((clue for clue in clues if release in clue.fits and clue.fits.isdisjoint(rivals)), clues[0])
     return _chosen(best, f"{telling.reason} ({shortest(telling.path)}:{telling.line})")
+
+
+def _is_meant_for_first_series(module: Module, evidence: list[_Evidence]) -> bool:
+    """Then a branch that needs 2.x, such as one for a newer device, is an option and no requirement."""
+    related = _gathered(module.project, related_paths(module), True) if module.project.roots else []
+    return any(each.allows_for_first_series for each in evidence + related)
 
 
 def _chosen(fitting: frozenset[str], reason: str) -> SourceVersion:

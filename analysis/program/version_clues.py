@@ -32,15 +32,25 @@ class Clue(NamedTuple):
     path: Path
     line: int
     reason: str
+    is_in_branch: bool
 
 
 def clues_in(module: Module) -> list[Clue]:
     """One for each set of releases. Code that tries, or tests first, may be meant for another release than the rest."""
-    found: dict[frozenset[str], Clue] = {}
+    found: dict[tuple[frozenset[str], bool], Clue] = {}
     for fits, node, reason in (*_of_names(module), *_of_mode(module), *_of_dygraph_habits(module)):
-        if fits and fits != ANY and fits not in found and not _is_guarded(module, node):
-            found[fits] = Clue(fits, module.path, node.lineno, reason)
-    return list(found.values())
+        if not fits or fits == ANY or (fits, False) in found or _is_guarded(module, node):
+            continue
+        is_in_branch = is_conditional(module, node)
+        found.setdefault((fits, is_in_branch), Clue(fits, module.path, node.lineno, reason, is_in_branch))
+    return [clue for clue in found.values() if not clue.is_in_branch or (clue.fits, False) not in found]
+
+
+def allows_for_first_series(module: Module) -> bool:
+    """Whether it calls `enable_static()` only where that exists, which shows that it is meant to run on 1.x too."""
+    return any(
+        name == "paddle.enable_static" and _is_guarded(module, node) for node, name in external_names(module).items()
+    )
 
 
 def _of_names(module: Module) -> Iterator[tuple[frozenset[str], ast.expr, str]]:
@@ -69,8 +79,7 @@ def _with_beta(fitting: frozenset[str]) -> frozenset[str]:
 def _releases_with(name: str) -> frozenset[str]:
     if name == "fluid.dygraph.FC":  # The other names that 1.8.5 lacks were still in 1.7, which is read as 1.8.5.
         return frozenset({"1.6.1"})
-    later = frozenset(release for release in SECOND_SERIES if releases.changed_signature(release, name) is not None)
-    if later and not fluid_api.is_in_reference(name):
+    if later := fluid_api.releases_that_added(name):
         return later
     lacking = {release for release in RECORDED if releases.lacks(release, name)}
     return ANY - (lacking if name.startswith(_TRUSTED_HOMES) else lacking & {"1.6.1", "2.5.2"})

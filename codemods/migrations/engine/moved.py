@@ -20,7 +20,8 @@ def name_to_migrate(name: str, dialect: Dialect, target: Target) -> str:
 def declaration_for(name: str, dialect: Dialect, target: Target) -> Declaration | None:
     declared = REGISTRY.covering(name, dialect)
     is_vague = not declared or (isinstance(declared.form, Manual) and fluid_api.is_module(declared.name))
-    if not dialect.has_modern_names or not is_vague:
+    # Code for 1.x may have a branch for a name that only 2.x had.
+    if not is_vague or not (dialect.has_modern_names or fluid_api.releases_that_added(name)):
         return declared
     owner = name
     while owner and not releases.successor(owner, target):

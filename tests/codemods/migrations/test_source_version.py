@@ -8,6 +8,7 @@ from unfluid.api import check, migrate
 
 FLUID = "import numpy as np\nimport paddle\nimport paddle.fluid as fluid\n"
 HALVED = "def half():\n    ids = fluid.dygraph.to_variable(np.array([3], 'int64'))\n    return ids / 2\n"
+OPTIONAL_SWITCH = "try:\n    paddle.enable_static()\nexcept AttributeError:\n    pass"
 MODERN = "import paddle\n\n\nclass Net(paddle.nn.Layer):\n    def forward(self, x):\n        return paddle.tanh(x)\n"
 
 
@@ -29,7 +30,7 @@ def versions_of(folder, files, **options):
         ("import paddle.fluid.dygraph as dg\nwith dg.guard():\n    print(half().numpy())", "1.8.5"),
         ("paddle.nn.BatchNorm1d(3)", "2.0.0b0"),
         ("fluid.dygraph.Conv2D('conv', 3, 3)", "1.6.1"),
-        ("try:\n    paddle.enable_static()\nexcept AttributeError:\n    pass", "1.8.5"),
+        (OPTIONAL_SWITCH, "1.8.5"),
         ("if hasattr(paddle, 'nn'):\n    paddle.nn.Tanh()", "1.8.5"),
     ],
 )
@@ -81,6 +82,21 @@ def test_the_files_that_one_script_imports_have_one_version(tmp_path):
     }
     assert versions_of(tmp_path, files, write=True) == ["1.6.1"]
     assert "optimizer_of_every_parameter(" in (tmp_path / "learner.py").read_text()
+
+
+@pytest.mark.parametrize(
+    ("switch", "call", "version"),
+    [
+        (OPTIONAL_SWITCH, "if use_xpu:\n    fluid.xpu_places()", "1.8.5"),
+        (OPTIONAL_SWITCH, "if use_xpu:\n    fluid.xpu_places()\nfluid.xpu_places()", "2.4.2"),
+        ("paddle.enable_static()", "if use_xpu:\n    fluid.xpu_places()", "2.4.2"),
+    ],
+)
+def test_a_branch_for_2_is_optional_in_a_project_that_allows_for_1(tmp_path, switch, call, version):
+    files = {"kit/__init__.py": "", "kit/mode.py": f"{FLUID}{HALVED}{switch}\n"}
+    files["train.py"] = f"{FLUID}import kit.mode\n{call}\n"
+    assert versions_of(tmp_path, files, write=True) == [version]
+    assert "paddle.static.xpu_places()" in (tmp_path / "train.py").read_text()
 
 
 def test_modern_code_comes_back_as_it_is(tmp_path):
