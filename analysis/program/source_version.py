@@ -132,8 +132,8 @@ def _decided(module: Module, allowed: frozenset[str], evidence: list[_Evidence])
 
 def _is_meant_for_first_series(module: Module, evidence: list[_Evidence]) -> bool:
     """Then a branch that needs 2.x, such as one for a newer device, is an option and no requirement."""
-    related = _gathered(module.project, related_paths(module), True) if module.project.roots else []
-    return any(each.allows_for_first_series for each in evidence + related)
+    related = [*reachable_paths(module), *related_paths(module)] if module.project.roots else []
+    return any(each.allows_for_first_series for each in evidence + _gathered(module.project, related, True))
 
 
 def _chosen(fitting: frozenset[str], reason: str) -> SourceVersion:

@@ -9,6 +9,8 @@ from kit.command_line import run
 from kit.verifying import DYGRAPH_MODEL, FIVE_STEPS, STATIC_GRAPH, replaced, write
 from unfluid.api import Outcome, VerifyOptions, migrate, verify
 from unfluid.verify.errors import CannotVerify
+from unfluid.verify.proofs.runtime_choice import original_version
+from unfluid.verify.running.code import UserCode
 from unfluid.verify.running.entries import parse_entry
 
 paddle = pytest.mark.paddle
@@ -165,10 +167,19 @@ def test_a_launch_script_that_trains_and_then_evaluates_is_compared_in_both(tmp_
 @paddle
 def test_all_missing_packages_are_named_at_once(tmp_path):
     write(tmp_path / "data.py", "import sklearn.metrics\ntry:\n    import optional\nexcept ImportError:\n    pass\n")
-    script = write(tmp_path / "train.py", "import jieba, json\nimport cv2\nimport data\n", STATIC_GRAPH, FIVE_STEPS)
+    imports = "import jieba, json\nimport cv2\nimport data\ndef on_gpu():\n    import nvidia.dali\n"
+    script = write(tmp_path / "train.py", imports, STATIC_GRAPH, FIVE_STEPS)
     verdict = migrate(script, verify=True).verdict
     assert verdict.outcome is Outcome.COULD_NOT_VERIFY
     assert verdict.summary.endswith("add: --with jieba --with scikit-learn --with opencv-python-headless")
+
+
+def test_the_original_runs_on_the_version_that_its_whole_project_shows(tmp_path):
+    write(tmp_path / "kit/__init__.py")
+    fluid = "import paddle\nimport paddle.fluid as fluid\nfluid.CPUPlace()\n"
+    write(tmp_path / "kit/mode.py", fluid, "try:\n    paddle.enable_static()\nexcept AttributeError:\n    pass\n")
+    script = write(tmp_path / "tools/train.py", fluid, "import kit.mode\nif use_xpu:\n    fluid.xpu_places()\n")
+    assert original_version(UserCode(parse_entry(script)), VerifyOptions()) == "1.8.5"
 
 
 @pytest.mark.parametrize("version", ["2", "4.0"])

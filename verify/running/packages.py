@@ -12,6 +12,8 @@ from .trials import Side
 
 _Block = ast.FunctionDef | ast.ClassDef | ast.With | ast.For | ast.While
 _RUN_AT_IMPORT = (ast.ClassDef, ast.With, ast.For, ast.While)
+#: A run on the CPU does not reach these, and what the index has under their names is something else.
+_FOR_THE_GPU = ("nvidia", "tensorrt", "pycuda", "cupy")
 #: Where the name to install is not the name to import.
 _DISTRIBUTIONS = {
     "attr": "attrs",
@@ -47,16 +49,16 @@ def missing_at_import(side: Side, first: Iterable[str]) -> list[str]:
 
 def _absent(side: Side, blocks: tuple[type[_Block], ...]) -> list[str]:
     names: set[str] = set()
-    own = {"paddle", *(path.stem for path in side.code.changes)}
+    known = {"paddle", *_FOR_THE_GPU, *(path.stem for path in side.code.changes)}
     for path, source in side.code.project_sources.items():
-        own.update(path.with_suffix("").parts)
+        known.update(path.with_suffix("").parts)
         with suppress(SourceError):
             names.update(_imported(parse(source.text, path).body, blocks))
     library = side.code.entry.library
     beside = {package.parent for package in library.packages} if library else set()
     for folder in beside or {path.parent for path in side.code.project_sources} | {side.code.folder}:
-        own.update(name for name in names if (folder / name).is_dir() or any(folder.glob(f"{name}.*")))
-    return absent_modules(side.runtime.python, sorted(names - own))
+        known.update(name for name in names if (folder / name).is_dir() or any(folder.glob(f"{name}.*")))
+    return absent_modules(side.runtime.python, sorted(names - known))
 
 
 def how_to_add(modules: Iterable[str]) -> str:
