@@ -39,7 +39,7 @@ def clues_in(module: Module) -> list[Clue]:
     """One for each set of releases. Code that tries, or tests first, may be meant for another release than the rest."""
     found: dict[tuple[frozenset[str], bool], Clue] = {}
     for fits, node, reason in (*_of_names(module), *_of_mode(module), *_of_dygraph_habits(module)):
-        if not fits or fits == ANY or (fits, False) in found or _is_guarded(module, node):
+        if not fits or fits == ANY or (fits, False) in found or is_guarded(module, node):
             continue
         is_in_branch = is_conditional(module, node)
         found.setdefault((fits, is_in_branch), Clue(fits, module.path, node.lineno, reason, is_in_branch))
@@ -49,7 +49,7 @@ def clues_in(module: Module) -> list[Clue]:
 def allows_for_first_series(module: Module) -> bool:
     """Whether it calls `enable_static()` only where that exists, which shows that it is meant to run on 1.x too."""
     return any(
-        name == "paddle.enable_static" and _is_guarded(module, node) for node, name in external_names(module).items()
+        name == "paddle.enable_static" and is_guarded(module, node) for node, name in external_names(module).items()
     )
 
 
@@ -176,7 +176,8 @@ def _is_in_dygraph_guard(module: Module, node: ast.AST) -> bool:
     return any(callee_of(module, item.context_expr) == "fluid.dygraph.guard" for each in blocks for item in each.items)
 
 
-def _is_guarded(module: Module, node: ast.AST) -> bool:
+def is_guarded(module: Module, node: ast.AST) -> bool:
+    """Whether it stands under `try`, `hasattr` or a version test, and so need not run on every release."""
     for outer in module.ancestors(node):
         if isinstance(outer, ast.Try) and outer.handlers:
             return True

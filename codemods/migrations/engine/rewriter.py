@@ -34,7 +34,7 @@ from .site import Call, Decline, Site
 from .support.homes import SupportHome
 from .templates import dotted_name, parse_template
 from .unbound_fluid import unbound_fluid
-from .unfit_for_3 import unfit_for_3
+from .unfit_code import unfit_for
 from .use_log import UseLog
 
 Skip = Callable[[int, str], bool]
@@ -66,7 +66,7 @@ def _migration(
     # Code for 2.0 to 2.5 may rest on fluid without naming it.
     is_fluid_code = shows_fluid or (source.dialect.has_modern_names and bool(paddle_names))
     is_modern = not is_fluid_code and not any(name in REGISTRY.apis for name in uses)
-    failing = unfit_for_3(module) if is_modern and target == "3" else []
+    failing = unfit_for(module, target) if is_modern else []
     unfit = [each for each in failing if not skip(each.line, each.rule)]
     if is_modern and not has_own_rules:
         return Migration(module.text, findings=unfit)

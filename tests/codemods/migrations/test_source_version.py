@@ -104,6 +104,20 @@ def test_modern_code_comes_back_as_it_is(tmp_path):
     assert not migrate(tmp_path).changes and not migrate(tmp_path, target="3").changes
 
 
+@pytest.mark.parametrize("target", ["2.6", "3"])
+def test_a_removed_name_is_reported_in_code_without_fluid(tmp_path, target):
+    write_files(tmp_path, {"net.py": f"{MODERN}paddle.nn.functional.hard_sigmoid(x)\n"})
+    result = migrate(tmp_path, target=target)
+    assert [(each.line, "no longer has this name" in each.message) for each in result.findings] == [(7, True)]
+    assert not result.changes
+
+
+def test_a_removed_name_behind_a_test_is_no_finding(tmp_path):
+    tested = "if hasattr(paddle.nn.functional, 'pool2d'):\n    paddle.nn.functional.pool2d(x)\n"
+    write_files(tmp_path, {"net.py": MODERN + tested})
+    assert not migrate(tmp_path).findings
+
+
 @pytest.mark.parametrize(("code", "version"), [("", "1.8.5"), ("paddle.to_tensor(1)\n", "2.4.2")])
 def test_a_second_run_reads_a_file_with_a_todo_as_the_first_did(tmp_path, code, version):
     write_files(tmp_path, {"model.py": f"{FLUID}{HALVED}{code}def later():\n    fluid.DistributeTranspiler()\n"})
