@@ -3,7 +3,7 @@
 import pytest
 
 from kit.verifying import DYGRAPH_MODEL, verify_edited_migration, write
-from unfluid.api import Outcome, VerifyOptions, verify
+from unfluid.api import Outcome, VerifyOptions, migrate, verify
 from unfluid.verify.comparing.known_differences import NAMES
 
 #: For each reason, an expression of a 4 by 6 parameter `w` in fluid, and its correct migration.
@@ -149,6 +149,18 @@ def test_a_later_clip_is_not_blamed_for_repeated_indices(tmp_path):
     """
     verdict = verify_edited_migration(tmp_path, DYGRAPH_MODEL, program, accept=("gather",))
     assert (verdict.outcome, [each.name for each in verdict.known_reasons]) == (Outcome.PASSED, ["gather"])
+
+
+@pytest.mark.paddle
+def test_a_tie_in_an_accuracy_fails_with_its_cause_and_has_a_note(tmp_path):
+    program = """
+        scores = fluid.layers.relu(model[0](fluid.dygraph.to_variable(X)) - 5)
+        hits = fluid.layers.accuracy(scores, fluid.dygraph.to_variable(np.zeros([64, 1], "int64")))
+        (hits * fluid.layers.mean(model(fluid.dygraph.to_variable(X)))).backward()
+    """
+    result = migrate(write(tmp_path / "train.py", DYGRAPH_MODEL, program), verify=True)
+    assert (result.verdict.outcome, "equal values are the cause" in result.verdict.summary) == (Outcome.FAILED, True)
+    assert any("among equal values" in note.message for note in result.notes)
 
 
 @pytest.mark.paddle

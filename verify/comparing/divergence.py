@@ -16,6 +16,7 @@ _ACTIVATIONS = frozenset(
     "relu relu6 leaky_relu elu selu gelu swish silu tanh sigmoid softmax log_softmax softplus "
     "hardswish hardsigmoid".split()
 )
+_TIES = "; if its arguments are the same, equal values are the cause, which modern Paddle ranks in another order"
 
 
 def forward_divergence(original: ValueTrace, new: ValueTrace, when: str) -> Divergence | None:
@@ -28,7 +29,8 @@ def forward_divergence(original: ValueTrace, new: ValueTrace, when: str) -> Dive
         new_culprit = short
     (place, layer), (new_place, new_layer) = original.places(culprit), new.places(new_culprit)
     op = next(_readable(node.op) for node in (culprit, new_culprit) if node)
-    return Divergence(f"the result of {op} differs {when}", place, new_place, layer, new_layer)
+    hint = _TIES if op in ("topk", "top_k") else ""
+    return Divergence(f"the result of {op} differs {when}{hint}", place, new_place, layer, new_layer)
 
 
 def _line_that_stops_short(original: ValueTrace, first: int, new: ValueTrace, second: int | None) -> Node | None:

@@ -4,6 +4,7 @@ import ast
 
 from ...editing.hoisting import can_hoist
 from ..engine import STATIC, Call, Example, Script, api, manual, mapping
+from ..tensors.reductions import TOP_K_TIES
 from ..tensors.single_numbers import needs_no_axis, with_one_axis
 
 
@@ -18,6 +19,7 @@ from ..tensors.single_numbers import needs_no_axis, with_one_axis
 )
 def accuracy(call: Call) -> str:
     """`paddle.metric.accuracy`, with shape `[1]`; `total` is assigned before it, and `correct` needs a helper."""
+    call.note(TOP_K_TIES)
     has_total = call.literal("total") is not None
     if call.literal("correct") is not None or (has_total and not _can_count_first(call)):
         return "support.accuracy_with_counts(input, label, k=k, correct=correct, total=total)"

@@ -91,6 +91,9 @@ def logsumexp(call: Call) -> str:
     return stored_in(call, "out", _keeping_an_axis(call, template, "x", "keepdim"))
 
 
+TOP_K_TIES = "among equal values, as after a ReLU or a saturated softmax, modern Paddle may rank another one first."
+
+
 @mapping(
     "layers.topk",
     "values, indices = layers.topk(x, k=2)\nvalues * y[:, :2], indices, layers.topk(seq, 1)[1]",
@@ -98,6 +101,8 @@ def logsumexp(call: Call) -> str:
 )
 def topk(call: Call) -> str:
     """`paddle.topk`. Its values pass no gradient, as in fluid. A helper where `detach` could drop a LoD."""
+    if not is_result_unused(call.module, call.node, 1):
+        call.note(TOP_K_TIES)
     if is_result_unused(call.module, call.node, 0):
         return "paddle.topk(input, k, name=name)"
     call.note(
