@@ -7,6 +7,7 @@ from ...analysis.program.scopes import end_position, position
 from ...sources.source_map import Rendering
 from ..findings import Finding, finding_at
 from .changed_calls import changed_calls
+from .generated_messages import old_generated_messages
 from .guards import is_guarded
 from .mending import Mender, Outdated
 from .own_arrays import arrays_as_numbers
@@ -40,7 +41,7 @@ def mend_outdated(module: Module, skip: Skip, *, for_old_paddle: bool = False) -
 
 def _outdated(module: Module, skip: Skip) -> Iterator[Outdated]:
     """Each finder glances at the text before it asks for the tree."""
-    for finder in (removed_names, changed_calls, arrays_as_numbers):
+    for finder in (removed_names, changed_calls, arrays_as_numbers, old_generated_messages):
         for each in finder(module):
             if not skip(position(each.node)[0], OUTDATED_RULE) and not is_guarded(module, each.node):
                 yield each

@@ -372,3 +372,16 @@ def test_a_changed_function_that_is_an_argument_gets_a_note(code):
     result = api.migrate(".", modernize=True)
     assert [note.line for note in result.notes if note.rule == "outdated-code"] == [2]
     assert (result.left, result.changes) == ((), ())
+
+
+OLD_MESSAGES = """from google.protobuf import descriptor as _descriptor
+FIRST = _descriptor.Descriptor(name="A", full_name="A", filename=None, containing_type=None, fields=[],
+    nested_types=[], enum_types=[], extensions=[])
+SECOND = _descriptor.EnumDescriptor(name="B", full_name="B", filename=None, values=[])
+"""
+
+
+def test_messages_from_an_old_protoc_are_left_to_do_once_for_each_file():
+    newer = "from google.protobuf import descriptor, descriptor_pool\nKIND = descriptor.FieldDescriptor.TYPE_INT32\n"
+    write_tree({"old_pb2.py": OLD_MESSAGES, "new_pb2.py": newer})
+    assert [(each.path.name, each.line) for each in api.migrate(".", modernize=True).left] == [("old_pb2.py", 2)]
