@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any
 
 import paddle
@@ -18,6 +19,27 @@ class ListCaller(paddle.nn.Layer):  # type: ignore[misc]
         return self.layer(*inputs)
 
 
+class UnconvertedCaller(ListCaller):
+    """The same, with the layer's code run as it is written."""
+
+    def forward(self, inputs: list[Any]) -> Any:
+        return self.call_layer(inputs)
+
+    @paddle.jit.not_to_static  # type: ignore[untyped-decorator]
+    def call_layer(self, inputs: list[Any]) -> Any:
+        return self.layer(*inputs)
+
+
+def converted_program(caller: ListCaller, specs: list[Any]) -> Any:
+    """The graph that this caller builds for such inputs."""
+    caller = paddle.jit.to_static(caller, input_spec=[specs], full_graph=True)
+    forward: Any = caller.forward
+    try:
+        return forward.concrete_program
+    finally:
+        forward.rollback()  # The layer gets its own `forward` methods back.
+
+
 class LayerProgram:
     """A layer as a static program, in the mode that it had then. The program shares the layer's weights."""
 
@@ -28,9 +50,15 @@ class LayerProgram:
             paddle.static.InputSpec([None, *x.shape[1:]] if x.ndim else [], x.dtype, f"feed_{number}")
             for number, x in enumerate(inputs)
         ]
-        caller = paddle.jit.to_static(ListCaller(layer), input_spec=[specs], full_graph=True)
-        converted = caller.forward.concrete_program
-        caller.forward.rollback()  # The layer gets its own `forward` methods back.
+        try:
+            converted = converted_program(ListCaller(layer), specs)
+        except Exception as error:  # The converter compiles the source anew, and runs its decorators again.
+            converted = converted_program(UnconvertedCaller(layer), specs)
+            warnings.warn(
+                f"{type(layer).__name__} could not be converted ({type(error).__name__}) and was traced as it is "
+                "written. If it branches on the value of a tensor, check the program's results.",
+                stacklevel=3,
+            )
         with paddle.base.framework._dygraph_guard(None):
             self.program = converted.main_program if layer.training else self.for_test(converted.main_program)
         self.scope = paddle.base.core.Scope()

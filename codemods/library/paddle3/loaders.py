@@ -127,3 +127,15 @@ def from_generator(
     if paddle.in_dynamic_mode():
         return paddle.base.io.DataLoader.from_generator(*options, use_multiprocess, drop_last)
     return GeneratorLoader(*options, drop_last)
+
+
+def batch_reader(
+    feed_list: Any = None,
+    capacity: int | None = None,
+    use_double_buffer: bool = True,
+    iterable: bool = True,
+    return_list: bool = False,
+) -> Any:
+    """A `PyReader` for the current mode."""
+    loader = paddle.base.io.PyReader if paddle.in_dynamic_mode() else GeneratorLoader
+    return loader(feed_list, capacity, use_double_buffer, iterable, return_list)

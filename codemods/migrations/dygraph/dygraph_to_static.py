@@ -54,6 +54,26 @@ _TRACED = Script("""
         program, names, targets = fluid.io.load_inference_model(folder, exe)
         result += [names, exe.run(program, dict(zip(names, batch(4))), targets)]
 """)
+_TRACED_WITH_DECORATOR = Script("""
+    def documented(function):
+        function.__doc__ += " More."
+        return function
+
+    class Net(fluid.dygraph.Layer):
+        def __init__(self):
+            super().__init__()
+            self.linear = fluid.dygraph.Linear(3, 2, fluid.initializer.Constant(0.3))
+
+        @documented
+        def forward(self, x):
+            "Scores."
+            return self.linear(x)
+
+    with fluid.dygraph.guard(fluid.CPUPlace()):
+        net, rows = Net(), fluid.dygraph.to_variable(np.eye(3, dtype="float32"))
+        _, traced = fluid.dygraph.TracedLayer.trace(net, [rows[:2]])
+        result = [traced([rows]), net(rows).numpy()]
+""")
 _CONVERTED = (
     "the layer is now converted by `paddle.jit.to_static`, so a branch on a tensor is kept where tracing froze it. "
     "Only the first axis of an input may differ from the traced one."
@@ -62,6 +82,7 @@ api(
     "dygraph.TracedLayer.trace(layer, inputs)",
     "support.TracedProgram.trace(layer, inputs)",
     _TRACED,
+    _TRACED_WITH_DECORATOR,
     on3="support.TracedLayer.trace(layer, inputs)",
     note=_CONVERTED,
 )

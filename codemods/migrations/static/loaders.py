@@ -31,7 +31,8 @@ def _from_generator_on_3(call: Call) -> str:
 
 def _py_reader_class_on_3(call: Call) -> str:
     """The support module's loader for static graphs, which can also be started; Paddle's own for dygraph."""
-    return _loader_on_3(call, "support.GeneratorLoader", "paddle.base.io.PyReader")
+    loader = "support.GeneratorLoader" if call.mode == "static" else "support.batch_reader"
+    return _loader_on_3(call, loader, "paddle.base.io.PyReader")
 
 
 def _loader_on_3(call: Call, static: str, dygraph: str) -> str:
@@ -76,6 +77,20 @@ api(
         PLAIN_INPUTS + "loader = fluid.io.PyReader(feed_list=[x, y], capacity=2, iterable=False)",
         "decorate_sample_list_generator(fluid.io.batch(samples, 4))",
     ),
+    Script("""
+        def loader_of(batches):
+            inputs = [layers.data("rows", [-1, 3], append_batch_size=False)]
+            loader = fluid.io.PyReader(inputs, capacity=2, return_list=fluid.in_dygraph_mode())
+            loader.decorate_batch_generator(batches, places=fluid.CPUPlace())
+            return loader
+
+        def batches():
+            yield [np.eye(3, dtype="float32")]
+
+        result = [np.array(feed[0]["rows"]) for feed in loader_of(batches)()]
+        with fluid.dygraph.guard(fluid.CPUPlace()):
+            result += [rows.numpy() for (rows,) in loader_of(batches)()]
+    """),
     on3=_py_reader_class_on_3,
 )
 api("core.EOFException", "paddle.base.core.EOFException", "issubclass(fluid.core.EOFException, Exception)")
