@@ -152,6 +152,21 @@ def test_a_later_clip_is_not_blamed_for_repeated_indices(tmp_path):
 
 
 @pytest.mark.paddle
+@pytest.mark.parametrize(
+    ("mode", "old", "new"),
+    [
+        ("static", "layers.argsort(w)[0]", "paddle.sort(w)"),
+        ("static", "layers.topk(w, 6)[0]", "paddle.topk(w, 6)[0]"),
+        ("dygraph", "layers.topk(w, 6)[0]", "paddle.topk(w, 6)[0]"),
+    ],
+)
+def test_a_lost_gradient_is_not_excused_where_the_original_freed_the_values(tmp_path, mode, old, new):
+    freed = f"[setattr(values, 'stop_gradient', False) or values + w for values in [{old}]][0]"
+    verdict = compare(tmp_path, mode, {"w": (freed, f"{new}.detach() + w")}, accept=("argsort", "topk"))
+    assert (verdict.outcome, verdict.known_reasons) == (Outcome.FAILED, ())
+
+
+@pytest.mark.paddle
 def test_a_tie_in_an_accuracy_fails_with_its_cause_and_has_a_note(tmp_path):
     program = """
         scores = fluid.layers.relu(model[0](fluid.dygraph.to_variable(X)) - 5)

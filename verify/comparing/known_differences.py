@@ -43,6 +43,11 @@ def _ignores_a_label(node: Node, graph: Graph) -> bool:
     return bool(least <= node.attributes.get("ignore_index", -100) <= greatest)
 
 
+def _has_stopped_values(node: Node, graph: Graph) -> bool:
+    """The program may have freed them, and then they do pass a gradient."""
+    return all(graph.values[each].stopped for each in node.written if graph.values[each].dtype.startswith("float"))
+
+
 def _keeps_all_axes(node: Node, graph: Graph) -> bool:
     return bool(node.attributes.get("keep_dim") and graph.values[node.written[0]].size == 1)
 
@@ -57,12 +62,13 @@ _ODDITIES = (
         until="2.5",
     ),
     _Oddity("scatter", "scatter", "X", "fluid passes a gradient into the rows that were overwritten"),
-    _Oddity("topk", "top_k", "X", "fluid gives the values no gradient", until="2.5"),
+    _Oddity("topk", "top_k", "X", "fluid gives the values no gradient", _has_stopped_values, until="2.5"),
     _Oddity(
         "argsort",
         "argsort",
         "X",
         "a static fluid graph gives the sorted values no gradient",
+        _has_stopped_values,
         modes=("static",),
         until="2.5",
     ),

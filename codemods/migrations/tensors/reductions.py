@@ -1,6 +1,7 @@
 """Reductions, sorting and searching. A result that fluid gave as `[1]` stays so, unless nothing reads that axis."""
 
 from ....analysis.program.uses import is_result_unused
+from ....analysis.usage.freed_gradients import is_freed_at_once, may_be_freed
 from ....analysis.usage.lod import may_hold_lod
 from ..engine import UNKNOWN, Call, Example, api, mapping
 from .single_numbers import single_number, with_one_axis
@@ -94,17 +95,30 @@ def logsumexp(call: Call) -> str:
 TOP_K_TIES = "among equal values, as after a ReLU or a saturated softmax, modern Paddle may rank another one first."
 
 
+def _freed(call: str) -> list[str]:
+    """Examples in which the code asks for the gradient of the values: at once, and where it gets them."""
+    return [
+        f"values, order = {call}\norder.stop_gradient = True\nvalues.stop_gradient = False\nvalues * values",
+        f"def best():\n    return {call}[0]\nvalues = best()\nvalues.stop_gradient = False\nvalues * values",
+    ]
+
+
 @mapping(
     "layers.topk",
     "values, indices = layers.topk(x, k=2)\nvalues * y[:, :2], indices, layers.topk(seq, 1)[1]",
     "_, indices = layers.topk(input=x, k=layers.fill_constant([1], 'int32', 3))\nindices",
+    *_freed("layers.topk(x, 2)"),
 )
 def topk(call: Call) -> str:
-    """`paddle.topk`. Its values pass no gradient, as in fluid. A helper where `detach` could drop a LoD."""
+    """`paddle.topk`. As in fluid, its values pass no gradient unless the code frees them. A helper where it may do
+    that later, or where `detach` could drop a LoD.
+    """
     if not is_result_unused(call.module, call.node, 1):
         call.note(TOP_K_TIES)
-    if is_result_unused(call.module, call.node, 0):
+    if is_result_unused(call.module, call.node, 0) or is_freed_at_once(call.module, call.node):
         return "paddle.topk(input, k, name=name)"
+    if may_be_freed(call.module, call.node):
+        return "support.topk_without_gradient(input, k, name=name)"
     call.note(
         "1.8.5 passed no gradient through the values, and nor does this. To train through them, use `paddle.topk`."
     )
@@ -113,14 +127,21 @@ def topk(call: Call) -> str:
     return "paddle.topk(input.detach(), k, name=name)"
 
 
-@mapping("layers.argsort", "layers.argsort(x), layers.argsort(input=seq, axis=1, descending=True)")
+@mapping(
+    "layers.argsort",
+    "layers.argsort(x), layers.argsort(input=seq, axis=1, descending=True)",
+    *_freed("layers.argsort(x)"),
+)
 def argsort(call: Call) -> str:
-    """The pair of `paddle.sort` and `paddle.argsort`. In a static graph the values pass no gradient, as in fluid."""
+    """The pair of `paddle.sort` and `paddle.argsort`. As in fluid, the values of a static graph pass no gradient
+    unless the code frees them.
+    """
     options = "input, axis=axis, descending=descending"
     call.ignore("name")
-    if call.mode == "dygraph" or is_result_unused(call.module, call.node, 0):
+    is_free = call.mode == "dygraph" or is_freed_at_once(call.module, call.node)
+    if is_free or is_result_unused(call.module, call.node, 0):
         return f"(paddle.sort({options}), paddle.argsort({options}))"
-    if call.mode == "static":
+    if call.mode == "static" and not may_be_freed(call.module, call.node):
         return f"(paddle.sort({options}).detach(), paddle.argsort({options}))"
     return f"support.sort_with_indices({options})"
 
