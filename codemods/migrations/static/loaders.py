@@ -31,8 +31,7 @@ def _from_generator_on_3(call: Call) -> str:
 
 def _py_reader_class_on_3(call: Call) -> str:
     """The support module's loader for static graphs, which can also be started; Paddle's own for dygraph."""
-    loader = "support.GeneratorLoader" if call.mode == "static" else "support.batch_reader"
-    return _loader_on_3(call, loader, "paddle.base.io.PyReader")
+    return _loader_on_3(call, "support.batch_reader", "paddle.base.io.PyReader")
 
 
 def _loader_on_3(call: Call, static: str, dygraph: str) -> str:
