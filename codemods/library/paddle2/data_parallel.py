@@ -115,7 +115,9 @@ class DataParallelExecutor(StepCountingExecutor):
         *args: Any,
         **kwargs: Any,
     ) -> Any:
-        if hasattr(program, "replicas") and program.replicas.count(self.place) > 1:
+        devices = program.replicas.count(self.place) if hasattr(program, "replicas") else 1
+        if devices > 1:
+            program._places = [self.place] * devices  # Scripts count the devices by it.
             return program.replicas.run(self, feed, fetch_list, scope, return_numpy)
         others: Any = (feed_var_name, fetch_var_name, scope, return_numpy, *args)
         return super().run(program, feed, fetch_list, *others, **kwargs)

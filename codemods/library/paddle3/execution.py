@@ -123,9 +123,12 @@ class Executor(paddle.static.Executor):  # type: ignore[misc]
         if callable(program):  # Such as a moving average's `apply_program`.
             program(self)
             return []
-        if hasattr(program, "replicas") and program.replicas.count(self.place) > 1:
-            return program.replicas.run(self, feed, fetch_list, scope, *args[:1] or [kwargs.get("return_numpy", True)])
+        devices = program.replicas.count(self.place) if hasattr(program, "replicas") else 1
         is_compiled = isinstance(program, CompiledProgram)
+        if is_compiled:
+            program._places = [self.place] * devices  # Scripts count the devices by it.
+        if devices > 1:
+            return program.replicas.run(self, feed, fetch_list, scope, *args[:1] or [kwargs.get("return_numpy", True)])
         program = program_or_default(program)
         others = (feed_var_name, fetch_var_name, scope, *args)
         if not isinstance(program, paddle.pir.Program):  # An inference model that Paddle 1.x saved.

@@ -63,7 +63,7 @@ _COMPILED = with_model("""
     result = [exe.run(train, feed=feed, fetch_list=[loss.name]) for feed in (batch, [batch])]
     evaluation = fluid.CompiledProgram(test)
     evaluation.with_data_parallel(share_vars_from=train)
-    result.append(exe.run(evaluation, feed=batch, fetch_list=[prediction]))
+    result += [exe.run(evaluation, feed=batch, fetch_list=[prediction]), len(train._places)]
 """)
 api(
     "CompiledProgram",
@@ -136,6 +136,7 @@ _FED = _on_three_devices(
     evaluation.with_data_parallel(share_vars_from=train)
     result += [exe.run(train, feed, wanted) for feed in (rows(11), [rows(4), rows(2), rows(3)], rows(9))]
     result += [exe.run(evaluation, rows(count), [loss.name, h.name]) for count in (6, 4, 1)]
+    result.append(len(train._places))
     """,
     "Momentum(rate, 0.9, grad_clip=fluid.clip.GradientClipByGlobalNorm(1.0))",
 )
