@@ -51,6 +51,7 @@ class TrainingObserver:
         self._asked_for: list[Array] = []
         #: The circumstances in which a backward pass has been inspected.
         self._inspected: set[str] = set()
+        self._hooked: set[type] = set(OPTIMIZER_BASES)
         self._optimized: set[tuple[str, ...] | None] = set()
         #: Whether the program has read a gradient since the last backward pass.
         self._has_read_gradient = False
@@ -125,6 +126,7 @@ class TrainingObserver:
         if not in_dygraph() or self._updating:
             return original(optimizer, *args, **kwargs)
         self._number(optimizer)
+        self._hook_overrides(type(optimizer))
         result = original(optimizer, *args, **kwargs)
         # Now, since an optimizer that is seldom used may make no update in this run.
         given = map(self._parameters.of_tensor, tensors_in(getattr(optimizer, "_parameter_list", None)))
@@ -132,6 +134,13 @@ class TrainingObserver:
         if known:
             self._record_optimized(known)
         return result
+
+    def _hook_overrides(self, kind: type) -> None:
+        """What a subclass does around `apply_optimize`, such as a decay, is part of the update on both sides."""
+        for each in kind.__mro__:
+            if "apply_optimize" in vars(each) and each not in self._hooked:
+                self._hooked.add(each)
+                wrap(each, "apply_optimize", self._apply)
 
     def _number(self, optimizer: Any) -> int:
         if id(optimizer) not in self._optimizers:

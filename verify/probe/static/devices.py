@@ -20,6 +20,12 @@ def device_count(given: Any) -> int:
     return len(given._places or base.cpu_places())
 
 
+def record_places(given: Any, place: Any) -> None:
+    """As compiling does, which a run under the probe leaves out. Programs count their devices by `_places`."""
+    if isinstance(given, base.CompiledProgram) and not getattr(given, "_places", True):
+        given._places = [place] * device_count(given)
+
+
 def shares_of(feed: Any, count: int) -> list[Feed]:
     """A feed for each device that gets data."""
     if isinstance(feed, (list, tuple)):

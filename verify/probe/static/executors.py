@@ -19,7 +19,7 @@ from ..rehearsal.schedules import GraphRate, Schedules
 from ..session import Session
 from .backward import StaticBackward
 from .block_programs import BlockProgram
-from .devices import DeviceRuns, device_count, joined, shares_of
+from .devices import DeviceRuns, device_count, joined, record_places, shares_of
 from .programs import Tracing, fitting_lod, listed, lod_tensor, stored_in, view
 
 if TYPE_CHECKING:
@@ -96,6 +96,7 @@ class ExecutorObserver:
             with self._running, self._session.in_hook, self._session.phase("run"):
                 self._exchange(feed, program.replica_number)
                 return original(*args, **kwargs)
+        record_places(given.get("program"), given["self"].place)
         devices = device_count(given.get("program")) if self._session.plan.compare else 1
         feeds = shares_of(feed, devices) if devices > 1 or isinstance(feed, (list, tuple)) else [dict(feed)]
         if len(feeds) > 1 and devices == 1 and self._session.plan.compare:
