@@ -108,14 +108,22 @@ def _walk(top: Path, excluded: list[Patterns], inherited: list[Patterns], found:
             if not (is_folder or is_config or _is_source_name(name) or "." not in name):
                 continue
             path = folder / name
-            if any(is_matched(absolute(path), layers, is_folder=is_folder) for layers in (excluded, ignores)):
+            own_ignores = _ignores_of_package(path, ignores) if is_folder else ignores
+            if any(is_matched(absolute(path), layers, is_folder=is_folder) for layers in (excluded, own_ignores)):
                 continue
             if is_config:
                 found.configs.append(path)
             elif not is_folder:
                 found.files += [path] if "." in name or _is_python_script(path) else []
             elif not belongs_to_a_tool(path):
-                pending.append((path, ignores))
+                pending.append((path, own_ignores))
+
+
+def _ignores_of_package(folder: Path, ignores: list[Patterns]) -> list[Patterns]:
+    """A pattern such as `dist/` or `data/` is not meant for a Python package that has this name."""
+    if not ignores or not os.path.isfile(folder / "__init__.py"):
+        return ignores
+    return [patterns for patterns in ignores if not patterns.matches(absolute(folder), is_folder=True)]
 
 
 def _inherited_ignores(folder: Path) -> list[Patterns]:

@@ -113,15 +113,23 @@ class Project:
         return word in self._words_of(path)
 
     def covers(self, path: Path) -> bool:
-        """Whether the user named this file, or a folder above it."""
+        """Whether the user named this file, or a folder whose search finds it. `.gitignore` may hide it from that."""
         if path not in self._covered:
-            self._covered[path] = path in self._named_files or any(map(path.is_relative_to, self._named_folders))
+            self._covered[path] = path in self._named_files or os.path.realpath(path) in self._real_files_in_folders
         return self._covered[path]
+
+    @cached_property
+    def _files_in_folders(self) -> list[Path]:
+        return discover(self._named_folders).files
+
+    @cached_property
+    def _real_files_in_folders(self) -> set[str]:
+        return set(map(os.path.realpath, self._files_in_folders))
 
     @cached_property
     def import_graph(self) -> ImportGraph:
         """Among the files that the user named, and those near enough to import them."""
-        files = set(discover(self._named_folders).files)
+        files = set(self._files_in_folders)
         for root in set(self.roots).difference(self._named_folders):
             files.update(root.glob("*.py"), root.glob("*.ipynb"))
         nearby = {file for root in set(self.roots) for file in files_near(root)}

@@ -9,10 +9,10 @@ SEEDED = """\
 import paddle.fluid as fluid
 
 def first(x):
-    return fluid.layers.topk(x, 1)
+    return fluid.layers.topk(x, 1)[0]
 
 def second(x):
-    return fluid.layers.topk(x, 2)
+    return fluid.layers.topk(x, 2)[0]
 """
 CONVOLUTION = """\
 import paddle.fluid as fluid

@@ -30,6 +30,13 @@ def test_ignored_files_and_environments_are_skipped():
     assert found(".") == ["a.py", "b.ipynb", "dist/train.py", "src/keep_gen.py", "src/m.py", "src/vendor/v.py"]
 
 
+def test_a_package_is_taken_although_its_name_is_ignored():
+    write_tree(dict.fromkeys(["src/output/__init__.py", "src/output/deep/w.py", "output/lib/__init__.py"], ""))
+    packaged = ["src/output/__init__.py", "src/output/deep/w.py"]
+    assert [path for path in found(".") if "output" in path] == packaged
+    assert not [path for path in found(".", exclude=["output/"]) if "output" in path]
+
+
 def test_ignore_files_above_the_folder_count():
     assert found("src") == ["src/keep_gen.py", "src/m.py", "src/vendor/v.py"]
 

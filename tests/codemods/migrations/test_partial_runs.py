@@ -75,6 +75,12 @@ def test_an_imported_file_that_still_needs_fluid_is_reported(tmp_path):
     assert (file, line) == ("train.py", 2) and "model.py still needs fluid" in message
 
 
+def test_so_is_one_that_gitignore_hides(tmp_path):
+    write_files(tmp_path, {"data/model.py": MODEL, ".gitignore": "data/\n", "train.py": "from data import model\n"})
+    [(file, line, message)] = messages(migrate(tmp_path).notes)
+    assert (file, line) == ("train.py", 1) and "model.py still needs fluid" in message
+
+
 @pytest.mark.parametrize(
     ("files", "place"),
     [
