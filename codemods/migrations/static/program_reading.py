@@ -67,7 +67,10 @@ def block_operators(site: Site) -> str | None:
     if is_on_3 and not _only_reads(reads):
         raise Decline(EDITS_BY_HAND)
     if reads.has_other_type_use or reads.takes_position or reads.is_handed_on or not reads.types:
-        site.note("rewritten layers build other operators than before, and more of them.")
+        site.note(
+            "rewritten layers build other operators than before, and more of them. They also lack the slots that they "
+            "do not use, such as a convolution's `Bias`, and `op.input` raises for those."
+        )
     elif "conv2d" in reads.types:
         site.note("a convolution that was a `depthwise_conv2d`, through `use_cudnn=False`, may now be a `conv2d`.")
     if not is_on_3:
