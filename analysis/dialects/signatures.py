@@ -1,7 +1,7 @@
 """Binding a call's arguments to parameter names."""
 
 import ast
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import takewhile
@@ -26,6 +26,14 @@ class Signature:
     @cached_property
     def parameters(self) -> tuple[str, ...]:
         return self.positional + self.keyword_only
+
+    def without(self, names: Collection[str]) -> "Signature":
+        """What stood behind one of these can only be given by keyword, so that no argument takes another's place."""
+        positional = list(takewhile(lambda name: name not in names, self.positional))
+        others = [name for name in self.parameters if name not in names and name not in positional]
+        words = positional + (["*", *others] if others else [])
+        written = (f"{word}={ast.unparse(self.defaults[word])}" if word in self.defaults else word for word in words)
+        return parse_signature(", ".join(written))
 
     def bind(self, positional: Iterable[T], keywords: Iterable[tuple[str, T]]) -> dict[str, T]:
         """The supplied arguments by parameter name, in the order written."""

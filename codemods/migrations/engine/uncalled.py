@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable
 
+from ....analysis.dialects.signatures import Signature
 from ....analysis.program.module import Module
 from ....analysis.program.names import qualified_name
 from ...editing.editor import Code
@@ -60,9 +61,23 @@ def bind_wrapper(site: Site, api: str) -> str:
 
 def wrapper(site: Site, declaration: Declaration) -> Code:
     """The name of a function that takes fluid's arguments and does what the API did."""
-    namespace, node, signature = site.namespace, site.node, declaration.signature_in(site.dialect)
+    signature = declaration.signature_in(site.dialect)
     if not signature or signature.is_open or "..." in signature.text:
         raise Decline("its arguments cannot be seen here. Call it directly, in a lambda if need be, and migrate again.")
+    try:
+        return _wrapper_taking(site, declaration, signature)
+    except Decline:
+        older = declaration.signature.parameters if declaration.signature else signature.parameters
+        added = [name for name in signature.parameters if name not in older]
+        if not added:
+            raise
+    code = _wrapper_taking(site, declaration, signature.without(added))
+    site.note("its function lacks the arguments that 2.x added, and raises TypeError if it is given one.")
+    return code
+
+
+def _wrapper_taking(site: Site, declaration: Declaration, signature: Signature) -> Code:
+    namespace, node = site.namespace, site.node
     # `getattr(...)` or a stand-in names the API; a rule must not take it for its call.
     while isinstance(node, ast.Call):
         node = node.args[0]

@@ -1,5 +1,7 @@
 """Optimizers and regularizers that a configuration names, as in `getattr(fluid.optimizer, config.optimizer)`."""
 
+from dataclasses import replace
+
 from ....analysis.dialects import fluid_api
 from ....analysis.usage.computed_names import plain_getattr
 from ..engine import TARGETS, Decline, Example, Site, bind_wrapper, module_value
@@ -22,7 +24,12 @@ def _namespace(site: Site, spellings: list[str]) -> str:
             f"`getattr({site.name}, name)` with no default, or a dict of the classes that you need, such as "
             f"`dict({spellings[0]}={site.name}.{spellings[0]})`; then migrate again."
         )
-    members = (f"{name}={bind_wrapper(site, fluid_api.member(site.name, name))}" for name in spellings)
+    members = []
+    for name in spellings:
+        try:
+            members.append(f"{name}={bind_wrapper(site, fluid_api.member(site.name, name))}")
+        except Decline:  # One rare class must not hold up the others.
+            site.note(f"`{name}` has no form for all of its arguments, so that name now raises AttributeError.")
     return f"types.SimpleNamespace({', '.join(members)})"
 
 
@@ -42,6 +49,7 @@ def _runs_by_name(name: str) -> tuple[Example, Example]:
 @module_value(
     "optimizer",
     *(run for name in ("SGD", "MomentumOptimizer", "Adam", "RMSProp", "Lamb") for run in _runs_by_name(name)),
+    *(replace(run, reference="2.4.2") for run in _runs_by_name("Momentum")),
     Example("hasattr(fluid.optimizer, 'dpsgd'.title())", left_on=TARGETS),
     note="a name that is not in the namespace, such as Dpsgd or ModelAverage, now raises AttributeError. You can "
     "delete the entries that your configurations never name, and their functions.",
