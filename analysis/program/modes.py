@@ -88,6 +88,15 @@ def shows_static_code(module: Module) -> bool:
     return is_for_graphs or "static" in own_modes(module)
 
 
+@per_module
+def serves_static_code(module: Module) -> bool:
+    """Whether it fetches, or names fluid and is imported by a file that has an executor."""
+    if "fetch_list" in module.words:
+        return True
+    users = other_dependents_of(module) if outline_of(module).fluid_names else []
+    return any(module.project.has_word(user, "Executor") for user in users)
+
+
 def guarded_mode(module: Module, block: ast.With) -> Mode | None:
     """The mode inside `with fluid.dygraph.guard():` or `with fluid.program_guard(...):`."""
     calls = (item.context_expr for item in block.items)

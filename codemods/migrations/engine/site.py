@@ -14,6 +14,7 @@ from ....analysis.program.modes import (
     may_be_called_in_dygraph,
     mode_at,
     reachable_modes,
+    serves_static_code,
     shows_static_code,
 )
 from ....analysis.program.module import Module
@@ -64,10 +65,11 @@ class Site:
 
     @property
     def may_be_static_on_3(self) -> bool:
-        """2.x starts in dygraph mode, so there only a file that shows static code may be."""
+        """2.x starts in dygraph mode, so there only a file that shows or serves static code may be."""
         if self.target != "3" or self.mode == "dygraph":
             return False
-        return self.dialect.starts_in_static_mode or self.mode == "static" or shows_static_code(self.module)
+        is_static = self.dialect.starts_in_static_mode or self.mode == "static"
+        return is_static or shows_static_code(self.module) or serves_static_code(self.module)
 
     @property
     def may_be_dygraph(self) -> bool:

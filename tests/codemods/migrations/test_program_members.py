@@ -5,7 +5,9 @@ import textwrap
 
 import pytest
 
+from kit.modules import write_files
 from unfluid.analysis.dialects.signatures import BindingError, parse_signature
+from unfluid.api import migrate
 from unfluid.codemods.migrations import migrate_text
 
 HEADER = (
@@ -125,3 +127,15 @@ def test_a_name_that_is_called_is_no_variables():
 def test_a_file_for_2_that_only_inspects_a_program_is_static_code():
     code = "import paddle\ndef tensors(program):\n    return paddle.static.global_scope(), program.list_vars()\n"
     assert "list_vars(program)" in migrate_text(code, "3", paddle="2.2.2").text
+
+
+@pytest.mark.parametrize(
+    "sign", ["import paddle.fluid as fluid\nPLACE = fluid.CPUPlace()", "import paddle\npaddle.device\nfetch_list = []"]
+)
+def test_a_2x_file_that_only_serves_a_graph_names_its_values_on_3(tmp_path, sign):
+    fetches = f"{sign}\ndef names(fetches):\n    return [each.name for each in fetches.values()]\n"
+    script = "import paddle\nimport paddle.fluid as fluid\nimport fetches\npaddle.enable_static()\n"
+    script += "fluid.Executor().run(fetch_list=fetches.names(build()))\n"
+    write_files(tmp_path, {"fetches.py": fetches, "train.py": script})
+    migrate(tmp_path, target="3", paddle="2.4.2", write=True)
+    assert "name_of(each)" in (tmp_path / "fetches.py").read_text()
