@@ -46,6 +46,8 @@ class Dialect:
     """Adam does not scale its epsilon by the bias correction."""
     lamb_rule: Literal["uncorrected", "early", "modern"]
     """Lamb has no bias correction, takes steps that no later release does, or is that of `paddle.optimizer`."""
+    average_keeps_bias_correction: bool
+    """`ExponentialMovingAverage.apply` writes the corrected values back into the averages."""
     takes_include_sublayers: bool
     """As the first argument of `sublayers`, which is now `include_self`."""
     has_positional_operators: bool
@@ -130,6 +132,7 @@ FLUID_1_8_5 = Dialect(
     refuses_partial_state=True,
     adam_adds_plain_epsilon=True,
     lamb_rule="uncorrected",
+    average_keeps_bias_correction=True,
     takes_include_sublayers=True,
     has_positional_operators=False,
     has_modern_names=False,
@@ -189,7 +192,7 @@ PADDLE_2_0 = replace(
     lamb_rule="early",
     has_modern_names=True,
 )
-PADDLE_2_2 = replace(PADDLE_2_0, version="2.2.2", takes_include_sublayers=False)
+PADDLE_2_2 = replace(PADDLE_2_0, version="2.2.2", average_keeps_bias_correction=False, takes_include_sublayers=False)
 PADDLE_2_4 = replace(
     PADDLE_2_2,
     version="2.4.2",

@@ -10,8 +10,12 @@ import paddle
 class ScheduledMovingAverage(paddle.static.ExponentialMovingAverage):  # type: ignore[misc]
     """Paddle 1.x's moving average: `thres_steps` works, and `apply` keeps the bias correction in the averages."""
 
-    def __init__(self, decay: float = 0.999, thres_steps: Any = None, name: str | None = None) -> None:
+    def __init__(
+        self, decay: float = 0.999, thres_steps: Any = None, name: str | None = None, keeps_correction: bool = True
+    ) -> None:
         super().__init__(decay, thres_steps, name)
+        if not keeps_correction:
+            return
         block = self.apply_program.global_block()
         with paddle.static.program_guard(self.apply_program):
             # By now the program has put the corrected averages in place of the weights.

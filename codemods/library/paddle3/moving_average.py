@@ -22,7 +22,10 @@ def averaged_parameters() -> list[Any]:
 class ExponentialMovingAverage:
     """Averages the parameters at each run after `update()`; inside `apply()` the averages take their place."""
 
-    def __init__(self, decay: float = 0.999, thres_steps: Any = None, name: str | None = None) -> None:
+    def __init__(
+        self, decay: float = 0.999, thres_steps: Any = None, name: str | None = None, keeps_correction: bool = True
+    ) -> None:
+        self.keeps_correction = keeps_correction
         self.decay = global_var([1], decay, "float32", "scheduled_ema_decay_rate")
         if thres_steps is not None:
             with training_only():
@@ -49,7 +52,8 @@ class ExponentialMovingAverage:
             self.originals[weight.name] = self._read(weight.name)
             corrected = self._read(average_name) / bias_correction
             self._stored(weight.name).set(corrected, executor.place)
-            self._stored(average_name).set(corrected, executor.place)  # As Paddle 1.x did.
+            if self.keeps_correction:  # As Paddle 1.x did.
+                self._stored(average_name).set(corrected, executor.place)
 
     def restore_program(self, executor: Any) -> None:
         self.restore(executor)

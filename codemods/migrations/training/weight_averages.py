@@ -46,6 +46,23 @@ def moving_average(call: Call) -> str:
     return "support.ScheduledMovingAverage(decay, thres_steps=thres_steps, name=name)"
 
 
+@mapping(
+    "optimizer.ExponentialMovingAverage",
+    *(
+        replace(_averaged_run(f"ExponentialMovingAverage(0.9{steps})\naverage.update()"), reference=release)
+        for steps in ("", ", thres_steps=layers.learning_rate_scheduler._decay_step_counter()")
+        for release in ("2.2.2", "2.4.2")
+    ),
+    when=lambda dialect: not dialect.average_keeps_bias_correction,
+)
+def later_moving_average(call: Call) -> str:
+    """`paddle.static.ExponentialMovingAverage`. With `thres_steps`, or on Paddle 3, the support module's."""
+    if call.target == "2.6" and call.is_default("thres_steps"):
+        return "paddle.static.ExponentialMovingAverage(decay, name=name)"
+    kind = "ExponentialMovingAverage" if call.target == "3" else "ScheduledMovingAverage"
+    return f"support.{kind}(decay, thres_steps=thres_steps, name=name, keeps_correction=False)"
+
+
 _WINDOW = "average_window_rate, min_average_window=min_average_window, max_average_window=max_average_window"
 api(
     "optimizer.ModelAverage",
