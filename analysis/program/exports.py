@@ -8,10 +8,9 @@ from ...sources.paths import absolute
 from ..dialects import fluid_api
 from . import names
 from .module import Module, per_module
-from .outline import importers_of, other_dependents_of, outline_of, reaches_fluid_names
+from .outline import importers_of, other_dependents_of, outline_of, package_mates, reaches_fluid_names
 from .scopes import bound_name
 from .scripts import imported_paths, is_in_package, may_start_process
-from .source_version import package_mates
 
 
 @per_module

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable, Set
 
+from ...sources.paths import absolute
 from ..dialects import fluid_api
 from ..dialects.signatures import BindingError
 from .calls import callee_of, tensor_backward_calls
@@ -16,6 +17,7 @@ from .outline import (
     external_names,
     other_dependents_of,
     outline_of,
+    package_mates,
     reachable_apis,
     reachable_modules,
 )
@@ -90,11 +92,14 @@ def shows_static_code(module: Module) -> bool:
 
 @per_module
 def serves_static_code(module: Module) -> bool:
-    """Whether it fetches, or names fluid and is imported by a file that has an executor."""
+    """Whether it fetches, or names fluid while a file that imports it or shares its package runs a graph."""
     if "fetch_list" in module.words:
         return True
-    users = other_dependents_of(module) if outline_of(module).fluid_names else []
-    return any(module.project.has_word(user, "Executor") for user in users)
+    if not outline_of(module).fluid_names:
+        return False
+    project = module.project
+    others = (*other_dependents_of(module), *package_mates(project, absolute(module.path)))
+    return any(project.has_word(path, word) for path in others for word in ("Executor", "fetch_list"))
 
 
 def guarded_mode(module: Module, block: ast.With) -> Mode | None:

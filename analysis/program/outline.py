@@ -12,6 +12,8 @@ from ..dialects import fluid_api
 from ..dialects.successors import PREDECESSORS
 from .module import Module, per_module
 from .names import attribute_access, import_target, lookup, qualified_name
+from .nearby_files import top_package
+from .project import Project
 from .scopes import Scope
 from .stand_ins import STAND_IN, stood_in_for
 
@@ -104,6 +106,12 @@ def other_dependents_of(module: Module) -> list[Path]:
 def related_paths(module: Module) -> list[Path]:
     """The files of each program that this one is part of."""
     return module.project.import_graph.dependencies(dependents_of(module))
+
+
+def package_mates(project: Project, path: Path) -> list[Path]:
+    """The files of its top package; none for a loose file."""
+    top = top_package(path.parent) if project.roots else None
+    return project.fact((package_mates, top), partial(project.import_graph.files_below, top)) if top else []
 
 
 def other_related_paths(module: Module) -> list[Path]:

@@ -12,8 +12,7 @@ from ...sources.support_marks import STEM
 from ..dialects.dialect import FLUID_1_8_5, Dialect, dialect_of
 from ..dialects.versions import BETA
 from .module import Module, per_module
-from .nearby_files import top_package
-from .outline import dependents_of, outline_of, reachable_paths, related_paths
+from .outline import dependents_of, outline_of, package_mates, reachable_paths, related_paths
 from .project import Project
 from .version_clues import ANY, FIRST_SERIES, SECOND_SERIES, Clue, allows_for_first_series, clues_in
 
@@ -64,12 +63,6 @@ def source_version(module: Module) -> SourceVersion:
         # Files without fluid count last, and not those of a library, which may have been migrated on its own.
         found = decided(evidence + _gathered(project, users, False))
     return found or _chosen(allowed, "nothing in the code says otherwise" if allowed == ANY else "its pin allows that")
-
-
-def package_mates(project: Project, path: Path) -> list[Path]:
-    """The files of its top package; none for a loose file."""
-    top = top_package(path.parent) if project.roots else None
-    return project.fact((package_mates, top), partial(project.import_graph.files_below, top)) if top else []
 
 
 class _Evidence(NamedTuple):

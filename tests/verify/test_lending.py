@@ -2,8 +2,8 @@
 
 import pytest
 
-from kit.verifying import DYGRAPH_MODEL, verify_edited_migration
-from unfluid.api import Outcome
+from kit.verifying import DYGRAPH_MODEL, verify_edited_migration, write
+from unfluid.api import Outcome, migrate
 
 pytestmark = pytest.mark.paddle
 
@@ -115,3 +115,31 @@ def test_parallel_readers_that_draw_as_they_go_need_nothing_lent(tmp_path):
     """
     verdict = verify_edited_migration(tmp_path, DYGRAPH_MODEL, program)
     assert (verdict.outcome, verdict.warnings, verdict.notes) == (Outcome.PASSED, (), ()), verdict.summary
+
+
+DROPPING_ON_1_6 = """
+    import numpy as np
+    import paddle.fluid as fluid
+
+    class Net(fluid.dygraph.Layer):
+        def __init__(self):
+            super().__init__("net")
+            self.dense = fluid.dygraph.FC("dense", 8)
+
+        def forward(self, x):
+            return fluid.layers.dropout(self.dense(x), 0.5, dropout_implementation="upscale_in_train")
+
+    with fluid.dygraph.guard(fluid.CPUPlace()):
+        net, optimizer = Net(), fluid.optimizer.SGD(0.1)
+        for _ in range(3):
+            loss = fluid.layers.mean(net(fluid.dygraph.to_variable(np.ones([4, 3], "float32"))))
+            loss.backward()
+            optimizer.minimize(loss)
+            net.clear_gradients()
+"""
+
+
+def test_no_mask_is_lent_where_1_6_has_stopped_dropping(tmp_path):
+    verdict = migrate(write(tmp_path / "train.py", DROPPING_ON_1_6), verify=True).verdict
+    assert (verdict.runs[0].paddle, verdict.outcome) == ("1.6.1", Outcome.PASSED), verdict.summary
+    assert "evaluation" in verdict.summary

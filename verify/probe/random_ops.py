@@ -80,7 +80,7 @@ class RandomOps:
             self._session.write(UncontrolledEvent(user_stack(), op))
         elif out.persistable and op in _KINDS and in_dygraph():
             return self._initialise_again(op, out, attrs, original(block, *args, **kwargs))
-        if op in _UNCONTROLLED or out.persistable or (op == "dropout" and not _drops(attrs)):
+        if op in _UNCONTROLLED or out.persistable or (op == "dropout" and (_forces_is_test() or not _drops(attrs))):
             return original(block, *args, **kwargs)
         given = kwargs.get("inputs", {})
         source = _first(given.get("X", given.get("Input")))
@@ -146,6 +146,11 @@ class RandomOps:
 def _drops(attrs: dict[str, Any]) -> bool:
     rate = attrs.get("dropout_prob")
     return isinstance(rate, (int, float)) and rate > 0 and not attrs.get("is_test")
+
+
+def _forces_is_test() -> bool:
+    """After `eval()`, 1.x sets that on an operator only while it is appended."""
+    return paddle.__version__.startswith("1.") and in_dygraph() and not framework._dygraph_tracer()._train_mode
 
 
 def _in_startup_program() -> bool:

@@ -139,3 +139,10 @@ def test_a_2x_file_that_only_serves_a_graph_names_its_values_on_3(tmp_path, sign
     write_files(tmp_path, {"fetches.py": fetches, "train.py": script})
     migrate(tmp_path, target="3", paddle="2.4.2", write=True)
     assert "name_of(each)" in (tmp_path / "fetches.py").read_text()
+
+
+def test_so_does_one_whose_package_runs_the_graph(tmp_path):
+    loss = "import paddle.fluid as fluid\ndef named(x):\n    return fluid.layers.relu(x).name\n"
+    write_files(tmp_path / "kit", {"__init__.py": "", "loss.py": loss, "run.py": "exe.run(fetch_list=[])\n"})
+    migrate(tmp_path, target="3", paddle="2.4.2", write=True)
+    assert "name_of(" in (tmp_path / "kit/loss.py").read_text()
