@@ -1,3 +1,4 @@
+import ast
 import re
 from importlib import import_module
 from pathlib import Path
@@ -42,6 +43,13 @@ def test_a_bare_annotation_leaves_no_line_in_a_helper(body, adapted):
 def test_every_part_is_still_python_without_its_annotations():
     for part in (*library.parts().values(), *library.repair_parts().values()):
         compile(adapt(part.text, (), '"'), part.name, "exec")
+
+
+def test_a_pasted_definition_has_a_docstring_to_tell_it_from_the_users_own():
+    pastable = [ast.parse(part.text).body[0] for part in library.parts().values() if part.is_pastable]
+    definitions = [each for each in pastable if isinstance(each, ast.FunctionDef | ast.ClassDef)]
+    assert definitions
+    assert [each.name for each in definitions if not ast.get_docstring(each)] == []
 
 
 def test_helpers_import_only_what_is_copied_with_them():
