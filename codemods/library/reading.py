@@ -33,6 +33,8 @@ class Part:
     imports: Mapping[str, str]
     """The import statement that binds each of those that is imported."""
     signature: Signature | None
+    base: str | None
+    """The class whose constructor it inherits."""
     private_name: str | None
     """What it stands for, if it only names an internal of Paddle."""
 
@@ -103,7 +105,7 @@ def parts_in(text: str, folder: str = "") -> Iterable[Part]:
             references = frozenset(each for line in own_lines for each in free.get(line, ())) - {name}
             used = {key: imports[key] for key in references if key in imports}
             code = "\n".join(lines[first : node.end_lineno])
-            yield Part(name, folder, code, references, used, _signature(node), _private_name(node))
+            yield Part(name, folder, code, references, used, _signature(node), _constructing_base(node), _private_name(node))
 
 
 def _imports_of(tree: ast.Module) -> Iterable[tuple[str, str]]:
@@ -132,3 +134,9 @@ def _signature(node: ast.stmt) -> Signature | None:
     if isinstance(node, ast.ClassDef):
         node = next((item for item in node.body if getattr(item, "name", "") == "__init__"), node)
     return signature_of(node.args) if isinstance(node, ast.FunctionDef) else None
+
+
+def _constructing_base(node: ast.stmt) -> str | None:
+    if isinstance(node, ast.ClassDef) and len(node.bases) == 1 and _signature(node) is None:
+        return ast.unparse(node.bases[0])
+    return None

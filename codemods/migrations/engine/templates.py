@@ -48,9 +48,10 @@ def _paddle_defaults() -> dict[str, dict[str, Any]]:
 @cache
 def _defaults_of(callee: str) -> Mapping[str, Any] | None:
     root, _, rest = callee.partition(".")
-    if root == "support" and rest in library.parts():
-        signature = library.parts()[rest].signature
-        return {name: literal(value) for name, value in signature.defaults.items()} if signature else None
+    if root == "support" and (part := library.parts().get(rest)):
+        if part.base:
+            return _defaults_of(f"support.{part.base}" if part.base in library.parts() else part.base)
+        return {name: literal(value) for name, value in part.signature.defaults.items()} if part.signature else None
     return _paddle_defaults().get(f"{MODULES.get(root)}.{rest}")
 
 

@@ -134,6 +134,18 @@ def test_an_optimizer_whose_rate_may_be_a_variable_spells_out_no_defaults():
     assert text.endswith("_make_optimizer(paddle.optimizer.Adam, learning_rate=rate, beta1=0.5)\n")
 
 
+@pytest.mark.parametrize(
+    ("call", "ending"),
+    [
+        ("Adam(rate, epsilon=1e-3)", "(_PlainEpsilonAdam, learning_rate=rate, epsilon=1e-3)"),
+        ("Adam(0.1, epsilon=1e-3)", "_PlainEpsilonAdam(learning_rate=0.1, epsilon=1e-3)"),
+        ("Momentum(rate, 0.5)", "(_DenseDecayMomentum, learning_rate=rate, momentum=0.5)"),
+    ],
+)
+def test_a_helper_class_spells_out_no_defaults_of_its_base(call, ending):
+    assert migrate(f"def make(rate):\n    return fluid.optimizer.{call}\n").text.endswith(ending + "\n")
+
+
 def test_momentum_is_ready_for_a_sparse_embedding_that_its_file_does_not_show():
     code = "def make():\n    return fluid.optimizer.Momentum(0.1, 0.9)\n"
     assert "return _DenseDecayMomentum(" in migrate(code).text
