@@ -105,7 +105,9 @@ def parts_in(text: str, folder: str = "") -> Iterable[Part]:
             references = frozenset(each for line in own_lines for each in free.get(line, ())) - {name}
             used = {key: imports[key] for key in references if key in imports}
             code = "\n".join(lines[first : node.end_lineno])
-            yield Part(name, folder, code, references, used, _signature(node), _constructing_base(node), _private_name(node))
+            yield Part(
+                name, folder, code, references, used, _signature(node), _inherited_from(node), _private_name(node)
+            )
 
 
 def _imports_of(tree: ast.Module) -> Iterable[tuple[str, str]]:
@@ -136,7 +138,7 @@ def _signature(node: ast.stmt) -> Signature | None:
     return signature_of(node.args) if isinstance(node, ast.FunctionDef) else None
 
 
-def _constructing_base(node: ast.stmt) -> str | None:
+def _inherited_from(node: ast.stmt) -> str | None:
     if isinstance(node, ast.ClassDef) and len(node.bases) == 1 and _signature(node) is None:
         return ast.unparse(node.bases[0])
     return None
