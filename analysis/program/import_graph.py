@@ -35,7 +35,8 @@ class ImportGraph:
             self._files_named[_import_path(file).name].append(file)
             for each in imports:
                 for dotted in each.candidates:
-                    self._files_naming[_last_name(file, dotted, each.level)].add(file)
+                    for name in (*dotted.split(".")[:-1], _last_name(file, dotted, each.level)):
+                        self._files_naming[name].add(file)
         self._library_of = cache(_library_of)
         self._imports: dict[Path, set[Path]] = {}
         self._importers: dict[Path, list[Path]] = {}
@@ -73,7 +74,7 @@ class ImportGraph:
                 continue
             found = self._locate(importer, dotted, written.level)
             if found and found.suffix == ".py":
-                return [found]
+                return [found, *packages_entered(importer, dotted, found)]
             is_prose = written.follows_word and importer.suffix == ".py"
             if written.level or is_prose or importer in self._outsiders:
                 continue
@@ -82,7 +83,7 @@ class ImportGraph:
             if len(guessed) > 1:
                 guessed = [file for file in guessed if not self._is_anothers(file, dotted, importer)]
             if guessed:
-                return guessed
+                return [*guessed, *(each for file in guessed for each in packages_entered(importer, dotted, file))]
         return []
 
     def _is_inside_other_library(self, file: Path, dotted: str, importer: Path) -> bool:
@@ -97,6 +98,13 @@ class ImportGraph:
         folder = _import_path(file).parents[dotted.count(".")]
         neighbours = (each for each in self._files_naming[_import_path(file).name] if each.parent == folder)
         return any("__main__" in text_of(each) for each in neighbours) and folder.name not in text_of(importer)
+
+
+def packages_entered(importer: Path, dotted: str, found: Path) -> list[Path]:
+    """The `__init__.py` files that run on the way to a module. Those around the importer have run before it."""
+    folders = _import_path(found).parents[: dotted.count(".")]
+    files = (folder / "__init__.py" for folder in folders if not importer.is_relative_to(folder))
+    return [file for file in files if file.is_file()]
 
 
 def _through_sys_path(dotted: str, namesakes: list[Path]) -> list[Path]:

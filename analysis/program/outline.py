@@ -10,6 +10,7 @@ from pathlib import Path
 from ...sources.paths import absolute
 from ..dialects import fluid_api
 from ..dialects.successors import PREDECESSORS
+from .import_graph import packages_entered
 from .module import Module, per_module
 from .names import attribute_access, import_target, lookup, qualified_name
 from .nearby_files import top_package
@@ -195,6 +196,8 @@ def _import_targets(module: Module) -> Iterator[str | Path | None]:
             yield from (import_target(module, ".".join(parts[: count + 1])) for count in range(len(parts)))
     for statement in module.nodes(ast.ImportFrom):
         package = statement.module or ""
-        yield import_target(module, package, statement.level)
+        yield (target := import_target(module, package, statement.level))
+        if isinstance(target, Path):
+            yield from packages_entered(absolute(module.path), package, target)
         for alias in statement.names:
             yield import_target(module, f"{package}.{alias.name}".lstrip("."), statement.level)

@@ -115,7 +115,7 @@ def is_whole_program(module: Module) -> bool:
 
 def may_decompress(module: Module) -> bool:
     """Whether this file, or one that it imports, may call zlib. Any other library may, as pandas and Pillow do."""
-    # `from package.inner import name` runs the package's `__init__.py` too.
+    # Outlines leave out the packages around a file, but a script inside one may be the first to import it.
     loaded = [path for statement in module.tree.body for path in imported_paths(module, statement)]
     starts = [module, *filter(None, (module.project.imported(path) for path in loaded if path.name == "__init__.py"))]
     if any(not outline.libraries <= _NEVER_DECOMPRESS for start in starts for outline in reachable_outlines(start)):

@@ -34,6 +34,12 @@ def test_spellings_of_an_import(tmp_path, text):
     assert importers(tmp_path, {FAR_AWAY: text}) == [FAR_AWAY]
 
 
+@pytest.mark.parametrize("text", ["import common.models.blocks", "from common.models.blocks import score"])
+def test_an_import_from_outside_runs_the_packages_on_its_way(tmp_path, text):
+    files = {COMMON: "", "common/models/heads.py": text, "train.py": text, FAR_AWAY: text}
+    assert importers(tmp_path, files, imported="common/__init__.py") == [FAR_AWAY, "train.py"]
+
+
 @pytest.mark.parametrize(
     "text", ["import blocks", "from . import blocks", "import os as blocks", "import other.blocks"]
 )

@@ -74,6 +74,15 @@ def test_one_file_shows_the_version_of_its_package_and_all_of_that_is_migrated(t
     assert "ids / 2" in changed["ops.py"] and "paddle.mean(x).item()" in changed["log.py"]
 
 
+def test_dygraph_that_a_package_enables_is_no_sign_of_2(tmp_path):
+    files = {
+        "net/__init__.py": f"{FLUID}fluid.enable_dygraph()\n",
+        "net/sizes.py": "WIDTH = 2\n",
+        "train.py": f"{FLUID}from net.sizes import WIDTH\nprint(fluid.layers.ones([WIDTH], 'float32').numpy())\n",
+    }
+    assert versions_of(tmp_path, files) == ["1.8.5"]
+
+
 def test_the_files_that_one_script_imports_have_one_version(tmp_path):
     files = {
         "model.py": f"{FLUID}layer = fluid.dygraph.FC('fc', 2)\n",

@@ -81,6 +81,12 @@ def test_switch_precedes_an_import_that_builds_a_graph(migrated, paddle_import):
     assert notes == {"graph.py"}
 
 
+def test_switch_precedes_an_import_whose_package_builds_a_graph(migrated):
+    script = "from net.sizes import WIDTH\nprint(WIDTH)\n"
+    texts, _ = migrated({"net/__init__.py": GRAPH_ON_IMPORT, "net/sizes.py": "WIDTH = 2\n", "run.py": script})
+    assert texts["run.py"] == f"import paddle\n{SWITCH}\n{script}"
+
+
 def test_library_that_runs_a_graph_on_import_switches_itself(migrated):
     runs = GRAPH_ON_IMPORT + "    fluid.Executor(fluid.CPUPlace()).run(fluid.default_startup_program())\n"
     texts, _ = migrated({"tagger/__init__.py": "def load():\n    from . import model\n", "tagger/model.py": runs})
