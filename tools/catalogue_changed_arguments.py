@@ -1,4 +1,4 @@
-"""Print the functions and classes outside fluid whose arguments a target takes otherwise than 2.x did, as JSON.
+"""Print the functions, classes and tensor methods whose arguments a target takes otherwise than 2.x did, as JSON.
 
 Usage: python catalogue_changed_arguments.py VERSION=PYTHON..., for each version in `SOURCES` and `TARGETS`.
 The output is `analysis/dialects/changed_arguments.json`.
@@ -16,7 +16,7 @@ SOURCES = ("2.0.0b0", "2.2.2", "2.4.2", "2.6.2")
 TARGETS = {"2.6": "2.6.2", "3": "3.3.1"}
 MODULES = """
 nn nn.functional nn.initializer nn.utils optimizer optimizer.lr io static static.nn jit metric amp linalg regularizer
-distributed distribution vision.ops vision.transforms
+distributed distribution vision.ops vision.transforms Tensor
 """
 
 
@@ -30,9 +30,10 @@ def signatures_here():
     for prefix, owner in owners.items():
         for name in (name for name in dir(owner) if not name.startswith("_")):
             with contextlib.suppress(TypeError, ValueError):
-                parameters = inspect.signature(getattr(owner, name)).parameters.values()
+                parameters = list(inspect.signature(getattr(owner, name)).parameters.values())
                 if all(each.kind != each.VAR_POSITIONAL for each in parameters):
-                    yield f"{prefix}.{name}", list(map(described, parameters))
+                    written = parameters[1:] if inspect.isclass(owner) else parameters
+                    yield f"{prefix}.{name}", list(map(described, written))
 
 
 def described(parameter):

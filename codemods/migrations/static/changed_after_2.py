@@ -45,6 +45,8 @@ def _may_have_changed(call: ast.Call) -> bool:
     Example("paddle.nn.functional.dropout(x, 0.25, None, False, 'downscale_in_infer')", reference="2.4.2"),
     Example("paddle.uniform([4000])", is_random=True, gradients=False, reference="2.2.2"),
     Example("paddle.nanmedian(x.detach()[:, :5], 1)", modes=DYGRAPH, gradients=False, reference="2.4.2"),
+    Example("paddle.abs(x.detach())[:, :5].nanmedian(1)", modes=DYGRAPH, gradients=False, reference="2.4.2"),
+    Example("paddle.zeros([4000]).uniform_()", modes=DYGRAPH, is_random=True, gradients=False, reference="2.4.2"),
     Example(_IN_A_SUBCLASS, modes=DYGRAPH, reference="2.4.2"),
     Script(_FED_BY_LOADER, reference="2.0.0b0"),
     when=has_changed_arguments,
@@ -54,11 +56,12 @@ def changed_arguments(site: Site) -> str | None:
     call = site.node
     assert isinstance(call, ast.Call)
     name = constructed_base(site.module, call) or callee_of(site.module, call)
-    change = argument_changes(name, site.dialect, site.target) if name.startswith("paddle.") else None
+    change = argument_changes(name, site.dialect, site.target) if name else _method_changes(site, call)
     if not change:
         return None
     if unpacks(call):
-        _check_unpacked(site, call, change)
+        _refuse_gone(site, [word.arg for word in call.keywords if word.arg], change)
+        _note_silent_changes(site, call, change)
         return None
     moved = change.positional[change.in_place : len(call.args)]
     keywords = dict(zip(moved, call.args[change.in_place :], strict=False))
@@ -73,15 +76,28 @@ def changed_arguments(site: Site) -> str | None:
     return f"callee({', '.join([*in_place, *(f'{each}={each}_' for each in keywords), *defaults])})"
 
 
-def _check_unpacked(site: Site, call: ast.Call, change: ChangedArguments) -> None:
-    """Unpacked keywords that are gone fail loudly, but an argument in another place or a new default does not."""
-    written = [word.arg for word in call.keywords if word.arg]
-    _refuse_gone(site, written, change)
+def _method_changes(site: Site, call: ast.Call) -> ChangedArguments | None:
+    """None unless the owner is seen to be a tensor, since other libraries have methods of these names."""
+    if not isinstance(call.func, ast.Attribute):
+        return None
+    change = argument_changes(f"paddle.Tensor.{call.func.attr}", site.dialect, site.target)
+    if not change:
+        return None
+    is_tensor = site.value_at(call.func.value).likely.is_tensor
+    if is_tensor is None:
+        _note_silent_changes(site, call, change, "if this is a Paddle tensor's method, ")
+    return change if is_tensor else None
+
+
+def _note_silent_changes(site: Site, call: ast.Call, change: ChangedArguments, condition: str = "") -> None:
+    """A keyword that is gone fails loudly, but an argument in another place or a new default does not."""
+    has_star = any(isinstance(each, ast.Starred) for each in call.args)
     moved = change.positional[change.in_place :]
-    if moved and (len(call.args) > change.in_place or any(isinstance(each, ast.Starred) for each in call.args)):
-        site.note(f"its arguments from `{moved[0]}` on have moved. If they are passed here, pass them by keyword.")
-    if unstated := [f"`{name}={value!r}`" for name, value in change.defaults.items() if name not in written]:
-        site.note(f"its defaults have changed. Unless it is given others here, add {', '.join(unstated)}.")
+    if moved and (len(call.args) > change.in_place or has_star):
+        site.note(f"{condition}its arguments from `{moved[0]}` on have moved. Pass any of those by keyword.")
+    given = {*change.positional[: 0 if has_star else len(call.args)], *(word.arg for word in call.keywords)}
+    if unstated := [f"`{name}={value!r}`" for name, value in change.defaults.items() if name not in given]:
+        site.note(f"{condition}its defaults have changed. Unless it is given others here, add {', '.join(unstated)}.")
 
 
 def _refuse_gone(site: Site, parameters: list[str], change: ChangedArguments) -> None:

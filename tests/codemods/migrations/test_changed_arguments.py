@@ -27,6 +27,9 @@ def migrated(tmp_path):
         ("nn.Dropout(p, (a or b), name='d')", "nn.Dropout(p, axis=a or b, name='d')"),
         ("paddle.uniform([2], max=top)", "paddle.uniform([2], max=top, min=-1.0)"),
         ("paddle.uniform([2], 'float32', 0)", "paddle.uniform([2], 'float32', 0)"),
+        ("paddle.zeros([2]).uniform_(max=2)", "paddle.zeros([2]).uniform_(max=2, min=-1.0)"),
+        ("nn.Linear(2, 2).weight.uniform_(0, 1)", "nn.Linear(2, 2).weight.uniform_(0, 1)"),
+        ("paddle.ones([2]).cumprod(0, 'float64')", "paddle.ones([2]).cumprod(0, dtype='float64')"),
         ("nn.Embedding(4, 2, sparse=True)", "nn.Embedding(4, 2, sparse=True)"),
     ],
 )
@@ -52,6 +55,17 @@ def test_an_argument_that_is_gone_is_left_to_do(migrated, arguments):
 )
 def test_unpacked_arguments_get_a_note_where_nothing_would_raise(migrated, call, advice):
     _, result = migrated(f"made = {call}\n")
+    assert [advice in each.message for each in result.notes] == ([True] if advice else [])
+
+
+@pytest.mark.parametrize(
+    ("call", "advice"),
+    [("weight.uniform_()", "`min=-1.0`"), ("weight.uniform_(0, 1)", ""), ("np.ones(2).cumprod(0, 'float64')", "")],
+)
+def test_a_method_of_what_may_be_no_tensor_stays(migrated, call, advice):
+    code = f"import numpy as np\n@paddle.no_grad()\ndef start(weight):\n    return {call}\n"
+    text, result = migrated(code)
+    assert text == code
     assert [advice in each.message for each in result.notes] == ([True] if advice else [])
 
 
