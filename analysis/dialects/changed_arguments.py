@@ -38,6 +38,11 @@ def last_names() -> frozenset[str]:
 
 
 @cache
+def method_names() -> frozenset[str]:
+    return frozenset(key.rpartition(".")[2] for key in _recorded() if " paddle.Tensor." in key)
+
+
+@cache
 def _recorded() -> dict[str, Any]:
     changes: dict[str, Any] = json.loads(Path(__file__).with_suffix(".json").read_bytes())
     return changes

@@ -52,14 +52,16 @@ def rewrite(
 def _migration(
     module: Module, target: Target, stated: SourceVersion | None, home: SupportHome, skip: Skip, needless: Set[Guard]
 ) -> Migration:
-    if not _may_matter(module):
+    if is_support_module(module.path):
+        return Migration(module.text)
+    own_rules = [rule for rule in REGISTRY.for_some_files if rule.is_for_file(module, is_fluid_code=False)]
+    if not (own_rules or _may_name_paddle(module)):
         return Migration(module.text)
     uses = external_names(module).values()
     imported = (absent_import(module, alias, target) for statement in module.imports() for alias in statement.names)
     paddle_names = [*uses, *filter(None, imported)]
     shows_fluid = _shows_fluid(module, paddle_names)
-    has_own_rules = any(rule.is_for_file(module, is_fluid_code=False) for rule in REGISTRY.for_some_files)
-    if not (shows_fluid or paddle_names or has_own_rules):
+    if not (shows_fluid or paddle_names or own_rules):
         return Migration(module.text)
 
     source = stated or source_version(module)
@@ -68,7 +70,7 @@ def _migration(
     is_modern = not is_fluid_code and not any(name in REGISTRY.apis for name in uses)
     failing = unfit_for(module, target) if is_modern else []
     unfit = [each for each in failing if not skip(each.line, each.rule)]
-    if is_modern and not has_own_rules:
+    if is_modern and not any(rule.is_for(source.dialect) for rule in own_rules):
         return Migration(module.text, findings=unfit)
 
     namespace = Namespace(Editor(module), Context(source.dialect, target, source.others), home, needless)
@@ -76,10 +78,11 @@ def _migration(
     return replace(migration, source=source, findings=migration.findings + unfit)
 
 
-def _may_matter(module: Module) -> bool:
-    """A glance, before any analysis. A support module is never migrated."""
-    has_sign = observations_in(module) or "import" in module.text or "paddle.fluid" in module.text or module.partial_run
-    return bool(has_sign) and not is_support_module(module.path)
+def _may_name_paddle(module: Module) -> bool:
+    """A glance, before any analysis."""
+    return bool(
+        observations_in(module) or "import" in module.text or "paddle.fluid" in module.text or module.partial_run
+    )
 
 
 def _shows_fluid(module: Module, paddle_names: list[str]) -> bool:

@@ -9,6 +9,7 @@ from ....analysis.dialects.changed_arguments import (
     last_names,
 )
 from ....analysis.program.calls import callee_of, unpacks
+from ....analysis.usage.changed_methods import may_be_changed_method, may_call_changed_method
 from ....analysis.usage.subclasses import constructed_base
 from ..engine import DYGRAPH, Decline, Example, Script, Site, syntax
 
@@ -45,8 +46,6 @@ def _may_have_changed(call: ast.Call) -> bool:
     Example("paddle.nn.functional.dropout(x, 0.25, None, False, 'downscale_in_infer')", reference="2.4.2"),
     Example("paddle.uniform([4000])", is_random=True, gradients=False, reference="2.2.2"),
     Example("paddle.nanmedian(x.detach()[:, :5], 1)", modes=DYGRAPH, gradients=False, reference="2.4.2"),
-    Example("paddle.abs(x.detach())[:, :5].nanmedian(1)", modes=DYGRAPH, gradients=False, reference="2.4.2"),
-    Example("paddle.zeros([4000]).uniform_()", modes=DYGRAPH, is_random=True, gradients=False, reference="2.4.2"),
     Example(_IN_A_SUBCLASS, modes=DYGRAPH, reference="2.4.2"),
     Script(_FED_BY_LOADER, reference="2.0.0b0"),
     when=has_changed_arguments,
@@ -56,9 +55,33 @@ def changed_arguments(site: Site) -> str | None:
     call = site.node
     assert isinstance(call, ast.Call)
     name = constructed_base(site.module, call) or callee_of(site.module, call)
-    change = argument_changes(name, site.dialect, site.target) if name else _method_changes(site, call)
-    if not change:
+    change = argument_changes(name, site.dialect, site.target) if name else None
+    return _with_old_meaning(site, call, change) if change else None
+
+
+@syntax(
+    "changed-method-arguments",
+    [ast.Call],
+    may_be_changed_method,
+    Example("paddle.abs(x.detach())[:, :5].nanmedian(1)", modes=DYGRAPH, gradients=False, reference="2.4.2"),
+    Example("paddle.zeros([4000]).uniform_()", modes=DYGRAPH, is_random=True, gradients=False, reference="2.4.2"),
+    when=has_changed_arguments,
+    in_files=may_call_changed_method,
+)
+def changed_method_arguments(site: Site) -> str | None:
+    """Moved arguments and changed defaults of a tensor's method. An owner that may be no tensor gets a note."""
+    call = site.node
+    assert isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute)
+    change = argument_changes(f"paddle.Tensor.{call.func.attr}", site.dialect, site.target)
+    if not change or callee_of(site.module, call):
         return None
+    is_tensor = site.value_at(call.func.value).likely.is_tensor
+    if is_tensor is None:
+        _note_silent_changes(site, call, change, "if this is a Paddle tensor's method, ")
+    return _with_old_meaning(site, call, change) if is_tensor else None
+
+
+def _with_old_meaning(site: Site, call: ast.Call, change: ChangedArguments) -> str | None:
     if unpacks(call):
         _refuse_gone(site, [word.arg for word in call.keywords if word.arg], change)
         _note_silent_changes(site, call, change)
@@ -74,19 +97,6 @@ def changed_arguments(site: Site) -> str | None:
     in_place = {f"argument_{at}": node for at, node in enumerate(call.args[: change.in_place])}
     site.bind(callee=call.func, **in_place, **{f"{parameter}_": node for parameter, node in keywords.items()})
     return f"callee({', '.join([*in_place, *(f'{each}={each}_' for each in keywords), *defaults])})"
-
-
-def _method_changes(site: Site, call: ast.Call) -> ChangedArguments | None:
-    """None unless the owner is seen to be a tensor, since other libraries have methods of these names."""
-    if not isinstance(call.func, ast.Attribute):
-        return None
-    change = argument_changes(f"paddle.Tensor.{call.func.attr}", site.dialect, site.target)
-    if not change:
-        return None
-    is_tensor = site.value_at(call.func.value).likely.is_tensor
-    if is_tensor is None:
-        _note_silent_changes(site, call, change, "if this is a Paddle tensor's method, ")
-    return change if is_tensor else None
 
 
 def _note_silent_changes(site: Site, call: ast.Call, change: ChangedArguments, condition: str = "") -> None:

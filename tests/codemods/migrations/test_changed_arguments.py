@@ -69,6 +69,22 @@ def test_a_method_of_what_may_be_no_tensor_stays(migrated, call, advice):
     assert [advice in each.message for each in result.notes] == ([True] if advice else [])
 
 
+@pytest.mark.parametrize(
+    ("caller", "new", "notes"),
+    [
+        (f"{OPENING}start(paddle.zeros([2]))", "uniform_(min=-1.0)", 0),
+        (f"{OPENING}nn.Linear(2, 2).apply(start)", "uniform_()", 1),
+        ("import torch\nstart(torch.zeros([2]))", "uniform_()", 0),
+    ],
+)
+def test_a_method_is_seen_in_a_file_that_imports_nothing(tmp_path, caller, new, notes):
+    files = {"a.py": f"from b import start\n{caller}\n", "b.py": "def start(weight):\n    weight.uniform_()\n"}
+    write_files(tmp_path, files)
+    result = migrate(tmp_path, paddle="2.4.2", target="3", write=True)
+    assert (tmp_path / "b.py").read_text() == f"def start(weight):\n    weight.{new}\n"
+    assert ["`min=-1.0`" in each.message for each in result.notes] == [True] * notes
+
+
 @pytest.mark.parametrize("target", ["2.6", "3"])
 @pytest.mark.parametrize("call", ["paddle.shuffle(x)", "paddle.io.load_program_state('a')", "paddle.load('a')"])
 def test_what_only_the_beta_had_is_left_to_do(migrated, call, target):
