@@ -3,13 +3,14 @@
 import ast
 
 from ..dialects.changed_arguments import method_names
+from ..program.calls import is_method_call
 from ..program.module import Module
 from ..program.outline import other_related_paths
 
 
 def may_be_changed_method(call: ast.Call) -> bool:
     """A quick test of the node alone."""
-    return isinstance(call.func, ast.Attribute) and call.func.attr in method_names()
+    return is_method_call(call, *method_names())
 
 
 def may_call_changed_method(module: Module) -> bool:
