@@ -56,6 +56,8 @@ def changed_arguments(site: Site) -> str | None:
     assert isinstance(call, ast.Call)
     name = constructed_base(site.module, call) or callee_of(site.module, call)
     change = argument_changes(name, site.dialect, site.target) if name else None
+    if change and name.startswith("paddle.Tensor."):  # Called on the class, a method takes its tensor first.
+        change = change._replace(positional=["self", *change.positional], in_place=change.in_place + 1)
     return _with_old_meaning(site, call, change) if change else None
 
 

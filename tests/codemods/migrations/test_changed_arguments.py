@@ -30,6 +30,9 @@ def migrated(tmp_path):
         ("paddle.zeros([2]).uniform_(max=2)", "paddle.zeros([2]).uniform_(max=2, min=-1.0)"),
         ("nn.Linear(2, 2).weight.uniform_(0, 1)", "nn.Linear(2, 2).weight.uniform_(0, 1)"),
         ("paddle.ones([2]).cumprod(0, 'float64')", "paddle.ones([2]).cumprod(0, dtype='float64')"),
+        ("paddle.Tensor.cumprod(t, 0)", "paddle.Tensor.cumprod(t, 0)"),
+        ("paddle.Tensor.cumprod(t, 0, 'float64')", "paddle.Tensor.cumprod(t, 0, dtype='float64')"),
+        ("paddle.Tensor.uniform_(t)", "paddle.Tensor.uniform_(t, min=-1.0)"),
         ("nn.Embedding(4, 2, sparse=True)", "nn.Embedding(4, 2, sparse=True)"),
     ],
 )
